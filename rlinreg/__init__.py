@@ -1,0 +1,5 @@
+"""R-style linear and ridge regression."""
+
+from rlinreg.errors import RlinregError, RlinregWarning
+
+__all__ = ["RlinregError", "RlinregWarning"]

@@ -1,0 +1,62 @@
+"""The errors and warnings that rlinreg raises, and the phrases they share."""
+
+import difflib
+import sys
+import warnings
+from collections.abc import Iterable
+from itertools import islice
+from types import FrameType
+
+
+class RlinregError(ValueError):
+    """Any input that rlinreg refuses. The message names the cause and the way out."""
+
+
+class FormulaError(RlinregError):
+    """A formula, or other R text, that cannot be read or evaluated."""
+
+
+class DataError(RlinregError):
+    """Data that cannot be fitted or predicted as it stands."""
+
+
+class LimitError(RlinregError):
+    """A formula or design past a stated limit of size or nesting."""
+
+
+class RlinregWarning(UserWarning):
+    """A result that is correct but needs care, such as a prediction left as NaN."""
+
+
+def outside_frame() -> tuple[FrameType, int]:
+    """The nearest calling frame outside this package, and how many calls up it is."""
+    frame, depth = sys._getframe(1), 1
+    while frame.f_back and str(frame.f_globals.get("__name__")).startswith("rlinreg."):
+        frame, depth = frame.f_back, depth + 1
+    return frame, depth
+
+
+def warn(message: str) -> None:
+    """Warn at the user's own line, however deep the cause lies."""
+    warnings.warn(message, RlinregWarning, stacklevel=outside_frame()[1])
+
+
+def shortened(text: str, most: int = 80) -> str:
+    return text if len(text) <= most else text[: most - 3] + "..."
+
+
+def listing(items: Iterable[object], most: int = 6) -> str:
+    """The first few items, quoted, for a message."""
+    shown = [shortened(repr(item)) for item in islice(items, most + 1)]
+    return ", ".join(shown[:most] + ["..."] * (len(shown) > most))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the known names nearest to a mistyped one, or nothing."""
+    by_folded = {candidate.casefold(): candidate for candidate in islice(known, 5000)}
+    nearest = difflib.get_close_matches(name[:100].casefold(), by_folded, n=3, cutoff=0.5)
+    return f" Did you mean {' or '.join(repr(by_folded[n]) for n in nearest)}?" if nearest else ""
