@@ -1,0 +1,75 @@
+"""Figures and axes to draw on. Only this module imports matplotlib, and only when called."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rlinreg.errors import RlinregError, counted
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.lines import Line2D
+
+RED, GREY = "#DF536B", "#8C8C8C"
+GUIDE: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 1}
+PANEL_INCHES = (4.8, 3.9)
+
+
+def ink(ax: Axes) -> Any:
+    """The foreground colour of the user's style, so that dark themes work."""
+    return ax.xaxis.label.get_color()
+
+
+def one_axes(ax: object) -> Axes:
+    return several_axes(ax, 1)[0]
+
+
+def several_axes(ax: object, count: int) -> list[Axes]:
+    """The user's axes, checked, or those of a new figure if `ax` is None."""
+    from matplotlib.axes import Axes
+
+    if ax is None:
+        return _new_axes(count)
+    given = list(np.asarray(ax, dtype=object).flat)
+    strays = [type(item).__name__ for item in given if not isinstance(item, Axes)]
+    if strays or len(given) != count:
+        raise RlinregError(
+            f"ax must hold {count} matplotlib Axes for {counted(count, 'plot')}, not "
+            f"{strays[0] if strays else len(given)}. Pass one Axes from plt.subplots() for each "
+            "plot, or leave ax out to get a new figure."
+        )
+    return given
+
+
+def current_axes() -> Axes:
+    from matplotlib import pyplot
+
+    return pyplot.gca()
+
+
+def add_endless_line(ax: Axes, intercept: float, slope: float, **style: Any) -> Line2D:
+    """Like `Axes.axline`, but without stretching the view to include (0, intercept)."""
+    from matplotlib.lines import AxLine
+
+    line = AxLine((0, intercept), None, slope, **style)
+    ax.add_artist(line)
+    return line
+
+
+def _new_axes(count: int) -> list[Axes]:
+    from matplotlib import pyplot
+
+    rows = 1 if count <= 3 else round(math.sqrt(count))
+    columns = math.ceil(count / rows)
+    size = None if count == 1 else (PANEL_INCHES[0] * columns, PANEL_INCHES[1] * rows)
+    figure = pyplot.figure(figsize=size, layout="constrained")
+    if "inline" in pyplot.get_backend():
+        # A notebook shows a cell's value, and then every open figure. Closing the figure as it
+        # is displayed keeps it from showing twice.
+        vars(figure)["_repr_html_"] = partial(pyplot.close, figure)
+    grid = figure.add_gridspec(rows, columns)
+    return [figure.add_subplot(grid[place]) for place in range(count)]

@@ -1,0 +1,85 @@
+"""Users' words on a plot: literal, short, inside the axes and clear of one another."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rlinreg.arrays import Floats
+from rlinreg.errors import shortened
+from rlinreg.plots.canvas import GREY
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+LONGEST_NAME = 24
+MOST_ARRANGED_LABELS = 50
+GAP_POINTS = 5
+
+# Where a label's centre may go, best first, in half-widths and half-heights from its point.
+_PLACES = np.array(
+    [(1, 0), (-1, 0), (0, 1), (0, -1)]
+    + [(side, up * rise) for rise in range(1, 12) for up in (1, -1) for side in (1, -1)]
+)
+
+
+def one_line(text: object, most: int = LONGEST_NAME) -> str:
+    return shortened(" ".join(str(text).split()), most)
+
+
+def write_note(ax: Axes, note: str, x: float, y: float, **style: Any) -> None:
+    """Small grey text, at fractions of the axes' width and height."""
+    ax.text(x, y, note, transform=ax.transAxes, color=GREY, size="small", **LITERAL | style)
+
+
+def label_points(ax: Axes, points: Floats, names: Iterable[object], obstacles: Floats) -> None:
+    """Name each (x, y) point, covering few obstacles. Call it once the axis limits are final."""
+    ax.get_xlim(), ax.get_ylim()  # Settles any pending autoscaling.
+    pixels_per_point = ax.figure.dpi / 72
+    avoided = ax.transData.transform(obstacles)
+    taken = np.empty((0, 2, 2))
+    for point, name in zip(points, names, strict=True):
+        label = ax.annotate(
+            one_line(name),
+            tuple(point),
+            xytext=(0, 0),
+            textcoords="offset points",
+            ha="center",
+            va="center",
+            size="small",
+            in_layout=False,
+            **LITERAL,
+        )
+        half = label.get_window_extent().size / 2
+        offsets = _PLACES * (half + pixels_per_point * np.array([GAP_POINTS, GAP_POINTS - 1]))
+        centres = ax.transData.transform(point) + offsets
+        boxes = np.stack([centres - half, centres + half], axis=1)
+        best = _costs(ax, boxes, taken, avoided).argmin()
+        label.set_position(tuple(offsets[best] / pixels_per_point))
+        if abs(_PLACES[best, 1]) > 1:
+            start = offsets[best] - np.sign(offsets[best]) * half
+            _draw_leader(ax, point, start / pixels_per_point)
+        if len(taken) < MOST_ARRANGED_LABELS:
+            taken = np.concatenate([taken, boxes[[best]]])
+        else:
+            avoided = avoided[:0]  # The plot is past tidying, so save the time.
+
+
+def _costs(ax: Axes, boxes: Floats, labels: Floats, points: Floats) -> Floats:
+    """How bad each box is as a label's place. A box is its lower left and upper right corner."""
+    low, high = boxes[:, None, 0], boxes[:, None, 1]
+    overhang = np.maximum(ax.bbox.min - low, high - ax.bbox.max).clip(0).sum(axis=(1, 2))
+    labels_hit = ((low < labels[:, 1]) & (high > labels[:, 0])).all(axis=2).sum(axis=1)
+    points_hit = ((low - 3 < points) & (high + 3 > points)).all(axis=2).sum(axis=1)
+    distance = np.arange(len(boxes))
+    return 1000 * np.ceil(overhang) + 100 * labels_hit + 8 * points_hit.clip(0, 3) + distance
+
+
+def _draw_leader(ax: Axes, point: Floats, offset: Floats) -> None:
+    line = {"arrowstyle": "-", "color": GREY, "linewidth": 0.6, "shrinkA": 0, "shrinkB": 3}
+    ax.annotate(
+        "", tuple(point), tuple(offset), textcoords="offset points", arrowprops=line
+    ).set_in_layout(False)
