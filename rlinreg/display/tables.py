@@ -1,0 +1,116 @@
+"""DataFrames that print as R's tables do. Whatever is derived from one is a plain DataFrame."""
+
+import math
+from collections.abc import Sequence
+from typing import Self
+
+import pandas as pd
+
+from rlinreg.arrays import Floats
+from rlinreg.display.columns import (
+    coefficient_blocks,
+    number_cells,
+    p_value_cells,
+    starred,
+    statistic_cells,
+)
+from rlinreg.display.layout import Block, Grid, as_labels, blocks_text
+from rlinreg.display.markup import blocks_html
+from rlinreg.display.numbers import zap_small
+
+_DIGITS = 5
+_STATISTIC_COLUMNS = ("F", "F value", "Cp", "Chisq")
+_TEST_COLUMNS = ("F", "F value", "Chisq")
+
+
+class _PrintedTable(pd.DataFrame):
+    def __repr__(self) -> str:
+        if self._has_r_shape():
+            return blocks_text(self._printout(self._numbers()))
+        return repr(pd.DataFrame(self))
+
+    def _repr_html_(self) -> str:
+        if self._has_r_shape():
+            return blocks_html(self._printout(self._numbers()))
+        return pd.DataFrame(self).to_html()
+
+    def _numbers(self) -> Floats:
+        return self.to_numpy(dtype=float, na_value=math.nan)
+
+    def _has_r_shape(self) -> bool:
+        """False once an edit in place has made the table something that R's layout cannot show."""
+        return all(dtype.kind in "iuf" for dtype in self.dtypes)
+
+    def _printout(self, values: Floats) -> list[Block]:
+        raise NotImplementedError
+
+
+class AnovaTable(_PrintedTable):
+    """R's "anova" class: the result of `anova`, `drop1`, `add1` and `linearHypothesis`."""
+
+    _metadata = ["heading"]  # noqa: RUF012 (pandas pickles the attributes listed here)
+    heading: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, heading: Sequence[str]) -> Self:
+        table = cls(frame)
+        table.heading = tuple(heading)
+        return table
+
+    def _printout(self, values: Floats) -> list[Block]:
+        row_names, column_names = as_labels(self.index), as_labels(self.columns)
+        columns = values.T.tolist()
+        untested = _untested_rows(dict(zip(column_names, columns, strict=True)), len(self))
+        cells = [
+            _anova_cells(name, column, untested)
+            for name, column in zip(column_names, columns, strict=True)
+        ]
+        p_values = columns[-1] if columns and _is_p_value(column_names[-1]) else []
+        return [*self.heading, *starred(Grid(row_names, column_names, cells), p_values)]
+
+
+class CoefficientTests(_PrintedTable):
+    """R's `lmtest::coeftest` result: estimates, errors, t or z values, and p-values."""
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame) -> Self:
+        return cls(frame)
+
+    def _has_r_shape(self) -> bool:
+        labels = as_labels(self.columns)
+        return len(labels) == 4 and _is_p_value(labels[-1]) and super()._has_r_shape()
+
+    def _printout(self, values: Floats) -> list[Block]:
+        column_names = as_labels(self.columns)
+        statistic = "z" if "z value" in column_names else "t"
+        table = coefficient_blocks(as_labels(self.index), column_names, values, _DIGITS)
+        return ["", f"{statistic} test of coefficients:", "", *table, ""]
+
+
+def _is_p_value(column_name: str) -> bool:
+    return column_name.startswith("Pr(")
+
+
+def _anova_cells(name: str, values: list[float], untested: list[bool]) -> list[str]:
+    """R leaves NA blank but spells out NaN. Only a quotient can be NaN, so other gaps are NA."""
+    if _is_p_value(name):
+        return p_value_cells(values, untested, _DIGITS, na="")
+    absent = untested if name in _TEST_COLUMNS else [name != "Mean Sq"] * len(values)
+    if name in _STATISTIC_COLUMNS:
+        return statistic_cells(values, absent, _DIGITS, na="")
+    if name.startswith(("Sum ", "Mean ")) or name.endswith("Df"):
+        values = zap_small(values, _DIGITS)
+    return number_cells(values, absent, _DIGITS, na="")
+
+
+def _untested_rows(columns: dict[str, list[float]], n_rows: int) -> list[bool]:
+    """Rows with no test: a baseline, the residuals, or a change that nests no model in another."""
+    dfs = columns.get("Df", [math.nan] * n_rows)
+    changes = columns.get("Sum of Sq", dfs)
+    untested = [
+        math.isnan(df) or df == 0 or df * change < 0
+        for df, change in zip(dfs, changes, strict=True)
+    ]
+    if "Mean Sq" in columns and untested:
+        untested[-1] = True
+    return untested
