@@ -1,0 +1,69 @@
+"""The classic data sets that come with R."""
+
+from typing import overload
+
+import pandas as pd
+
+from rlinreg.errors import RlinregError, listing, suggestion
+from rlinreg.resources import bundled_folder
+
+_TITLES = {
+    "airquality": "New York Air Quality Measurements",
+    "anscombe": "Anscombe's Quartet of 'Identical' Simple Linear Regressions",
+    "cars": "Speed and Stopping Distances of Cars",
+    "faithful": "Old Faithful Geyser Data",
+    "iris": "Edgar Anderson's Iris Data",
+    "longley": "Longley's Economic Regression Data",
+    "mtcars": "Motor Trend Car Road Tests",
+    "PlantGrowth": "Results from an Experiment on Plant Growth",
+    "stackloss": "Brownlee's Stack Loss Plant Data",
+    "swiss": "Swiss Fertility and Socioeconomic Indicators (1888) Data",
+    "ToothGrowth": "The Effect of Vitamin C on Tooth Growth in Guinea Pigs",
+    "trees": "Diameter, Height and Volume for Black Cherry Trees",
+    "warpbreaks": "The Number of Breaks in Yarn during Weaving",
+}
+
+# A CSV file cannot hold the order of the levels, which decides a model's baseline.
+_FACTOR_LEVELS = {
+    "iris": {"Species": ["setosa", "versicolor", "virginica"]},
+    "PlantGrowth": {"group": ["ctrl", "trt1", "trt2"]},
+    "ToothGrowth": {"supp": ["OJ", "VC"]},
+    "warpbreaks": {"wool": ["A", "B"], "tension": ["L", "M", "H"]},
+}
+
+
+@overload
+def data() -> pd.DataFrame: ...
+@overload
+def data(name: str) -> pd.DataFrame: ...
+def data(name: str | None = None) -> pd.DataFrame:
+    """A fresh copy of one of R's data sets or, with no name, the list of them: R's `data()`.
+
+    The index holds R's row names, so rows that R numbers count from 1. Factors are Categoricals
+    with R's order of levels. An integer column with missing values is float, with NaN for NA.
+
+    >>> from rlinreg import data
+    >>> data("mtcars").loc[["Mazda RX4", "Valiant"], ["mpg", "wt"]]
+                mpg    wt
+    Mazda RX4  21.0  2.62
+    Valiant    18.1  3.46
+    >>> data()["Item"].head(3).tolist()
+    ['airquality', 'anscombe', 'cars']
+    """
+    if name is None:
+        return pd.DataFrame({"Item": list(_TITLES), "Title": list(_TITLES.values())})
+    if not isinstance(name, str):
+        raise RlinregError(
+            f'data() takes a name in quotes, such as "mtcars", not a {type(name).__name__}.'
+        )
+    if name not in _TITLES:
+        raise RlinregError(
+            f"There is no data set named {listing([name])}.{suggestion(name, _TITLES)}"
+            " Call data() to list them all."
+        )
+    factors = {
+        column: pd.CategoricalDtype(levels)
+        for column, levels in _FACTOR_LEVELS.get(name, {}).items()
+    }
+    path = bundled_folder("datasets") / f"{name}.csv"
+    return pd.read_csv(path, index_col=0, dtype=factors)
