@@ -46,7 +46,7 @@ class Grid:
         for name, cells in zip(self.column_names, self.columns, strict=True):
             column = [_printable(name), *cells]
             width = 1 + max(map(_width, column))
-            if len(panel) > 1 and used + width > LINE_WIDTH:
+            if len(panel) > 1 and used + width >= LINE_WIDTH:
                 yield from map("".join, zip(*panel, strict=True))
                 panel, used = [margin], label_width
             panel.append([_padding(text, width) + text for text in column])
@@ -82,7 +82,8 @@ def matrix_text(
 ) -> str:
     """R's `print()` of a numeric matrix, which formats each column on its own."""
     columns = [format_numbers(column, digits) for column in values.T.tolist()]
-    return blocks_text([Grid(as_labels(row_names), as_labels(column_names), columns)])
+    grid = Grid(as_labels(row_names), as_labels(column_names), columns)
+    return "<0 x 0 matrix>" if values.shape == (0, 0) else blocks_text([grid])
 
 
 def fit_text(

@@ -19,8 +19,9 @@ from rlinreg.display.markup import blocks_html
 from rlinreg.display.numbers import zap_small
 
 _DIGITS = 5
-_STATISTIC_COLUMNS = ("F", "F value", "Cp", "Chisq")
 _TEST_COLUMNS = ("F", "F value", "Chisq")
+_STATISTIC_COLUMNS = (*_TEST_COLUMNS, "Cp")
+_ZAPPED_COLUMNS = ("Df", "Res.Df", "Sum Sq", "Mean Sq", "Sum of Sq", "RSS", "AIC")
 
 
 class _PrintedTable(pd.DataFrame):
@@ -92,13 +93,13 @@ def _is_p_value(column_name: str) -> bool:
 
 
 def _anova_cells(name: str, values: list[float], untested: list[bool]) -> list[str]:
-    """R leaves NA blank but spells out NaN. Only a quotient can be NaN, so other gaps are NA."""
+    """R leaves NA blank but spells out NaN, which only a division by zero can leave."""
     if _is_p_value(name):
         return p_value_cells(values, untested, _DIGITS, na="")
-    absent = untested if name in _TEST_COLUMNS else [name != "Mean Sq"] * len(values)
+    absent = untested if name in _TEST_COLUMNS else [name not in ("Mean Sq", "Cp")] * len(values)
     if name in _STATISTIC_COLUMNS:
         return statistic_cells(values, absent, _DIGITS, na="")
-    if name.startswith(("Sum ", "Mean ")) or name.endswith("Df"):
+    if name in _ZAPPED_COLUMNS:
         values = zap_small(values, _DIGITS)
     return number_cells(values, absent, _DIGITS, na="")
 
