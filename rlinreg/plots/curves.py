@@ -94,7 +94,7 @@ def draw_ridge_path(
         ax.fill_between(lambdas, np.fmin.reduce(rest, 1), np.fmax.reduce(rest, 1), color="0.85")
     if keys:
         # Names go in afterwards, as a legend may skip those that start with an underscore.
-        legend = ax.legend(keys, [" "] * len(keys), loc="best", fontsize="small", ncols=2)
+        legend = ax.legend(keys, [" "] * len(keys), loc="best", fontsize="small", labelspacing=0.2)
         for entry, text in zip(legend.get_texts(), texts, strict=True):
             entry.set(text=text, **LITERAL)
     return ax

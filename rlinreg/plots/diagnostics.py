@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import TYPE_CHECKING, TypeGuard
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -66,17 +66,19 @@ def draw_diagnostics(
     axes = several_axes(ax, len(numbers))
     undefined = np.isnan(diagnostics.standardized)
     if numbers != [1] and undefined.any() and not undefined.all():
-        warn(
-            f"Not plotting observations with leverage one: {listing(diagnostics.labels[undefined])}."
-        )
-    for number, panel_axes in zip(numbers, axes, strict=True):
-        panel = _Panel(panel_axes, diagnostics, id_n or 0)
-        _PLOTS[number](panel, panel_axes, diagnostics)
-        panel.finish()
+        omitted = listing(diagnostics.labels[undefined])
+        warn(f"Not plotting observations with leverage one: {omitted}.")
+    panels = [_Panel(panel_axes, diagnostics, id_n or 0) for panel_axes in axes]
+    for number, panel in zip(numbers, panels, strict=True):
+        _PLOTS[number](panel, panel.ax, diagnostics)
     figure = axes[0].figure.figure  # The second step leads out of a subfigure.
     if ax is None:
         caption = one_line(diagnostics.caption, most=int(11 * figure.get_figwidth()))
         figure.suptitle(caption, size="medium", **LITERAL)
+        if layout := figure.get_layout_engine():
+            layout.execute(figure)
+    for panel in panels:
+        panel.finish()
     return axes[0] if len(axes) == 1 else figure
 
 
@@ -96,13 +98,14 @@ def _plot_numbers(which: int | Iterable[int]) -> list[int]:
 
 
 class _Panel:
-    """One plot's marks. Their labels wait for `finish`, when the axis limits are known."""
+    """One plot's marks. Their labels wait for `finish`, when the layout is known."""
 
     def __init__(self, ax: Axes, diagnostics: Diagnostics, id_n: int) -> None:
         self.ax, self.labels, self.id_n = ax, diagnostics.labels, id_n
         self.drawn = self.extremes = np.empty((0, 2))
         self.names = self.labels[:0]
-        ax.margins(0.05, 0.1)
+        ax.margins(0.05, 0.12)
+        ax.locator_params(axis="x", nbins=6)
 
     def scatter(self, x: Floats, y: Floats, extremity: Floats, smooth: bool = True) -> None:
         x, y, extremes = self._select(x, y, extremity)
@@ -167,7 +170,7 @@ def _scale_location(panel: _Panel, ax: Axes, fit: Diagnostics) -> None:
 def _cooks_distance(panel: _Panel, ax: Axes, fit: Diagnostics) -> None:
     ax.set(title="Cook's distance", xlabel="Obs. number", ylabel="Cook's distance")
     panel.spikes(fit.cooks)
-    ax.locator_params(axis="x", integer=True, nbins=6)
+    ax.locator_params(axis="x", integer=True)
     ax.set_ylim(bottom=0)
 
 
@@ -185,7 +188,6 @@ def _residuals_vs_leverage(panel: _Panel, ax: Axes, fit: Diagnostics) -> None:
     ax.update_datalim([(0, 0)])
     ax.axvline(0, **GUIDE)
     ax.autoscale_view()
-    ax.locator_params(axis="x", nbins=6)
     if fit.rank and len(panel.drawn):
         ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
         draw_cook_contours(ax, fit.rank)
@@ -197,7 +199,9 @@ def _name_cells(ax: Axes, names: Sequence[str]) -> None:
     cells = range(0, len(names), -(-len(names) // MOST_NAMED_CELLS))
     shown = [one_line(names[cell]) for cell in cells]
     crowded = len(shown) * max(map(len, shown)) > 40
-    tilt = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    tilt: dict[str, Any] = (
+        {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    )
     ax.set_xticks(cells, shown, size="small", **LITERAL | tilt)
     ax.set_xlim(-0.5, len(names) - 0.5)
 
@@ -208,23 +212,27 @@ def _cooks_vs_leverage(panel: _Panel, ax: Axes, fit: Diagnostics) -> None:
     panel.scatter(_odds(np.where(fit.leverage < 1, fit.leverage, np.nan)), fit.cooks, fit.cooks)
     if not len(panel.drawn):
         return
-    right, top = panel.drawn.max(axis=0) * (1.08, 1.12)
-    ax.set(xlim=(0, right or 1), ylim=(0, top or 1))
-    # Ticks are evenly spaced in the odds, then moved to a nearby round leverage.
-    odds = np.arange(0, right, round_step(right))[1:]
-    leverages = np.unique([_round_leverage(value / (1 + value)) for value in odds])
-    leverages = np.append(0, leverages[_odds(leverages) <= right])
-    ax.set_xticks(_odds(leverages), [f"{leverage:.12g}" for leverage in leverages])
+    right, top = (float(edge) or 1 for edge in panel.drawn.max(axis=0))
+    ax.set(xlim=(0, 1.1 * right), ylim=(-0.04 * top, 1.12 * top))
+    _mark_leverages(ax)
     draw_residual_contours(ax, fit.rank, largest=np.nanmax(np.abs(fit.standardized)))
 
 
-def _odds(leverage: Floats) -> Floats:
+def _odds(leverage: Any) -> Any:
     return leverage / (1 - leverage)
 
 
-def _round_leverage(leverage: float) -> float:
-    """Two significant digits of the distance to 0 or to 1, whichever is nearer."""
-    return float(f"{leverage:.2g}") if leverage < 0.5 else 1 - float(f"{1 - leverage:.2g}")
+def _mark_leverages(ax: Axes) -> None:
+    """Put ticks at round leverages on an axis of their odds, skipping any that would collide."""
+    right = ax.get_xlim()[1]
+    highest = right / (1 + right)
+    evenly = np.arange(0, highest, round_step(highest))
+    near_one = 1 - np.outer(0.1 ** np.arange(1, 10), [2, 1, 0.5]).ravel()
+    ticks = [0.0]
+    for leverage in np.union1d(evenly, near_one):
+        if _odds(ticks[-1]) + right / 8 < _odds(leverage) <= right:
+            ticks.append(leverage)
+    ax.set_xticks([_odds(tick) for tick in ticks], [f"{tick:.10g}" for tick in ticks])
 
 
 _PLOTS = {

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rlinreg.arrays import Floats, Integers
+from rlinreg.arrays import EPSILON, Floats, Integers
 
 SPAN = 2 / 3
 ROBUSTNESS_ITERATIONS = 3
@@ -33,8 +33,8 @@ def lowess(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     for _ in range(ROBUSTNESS_ITERATIONS):
         misses = np.abs(y - np.interp(x, knots, heights))
         cutoff = 6 * np.median(misses)
-        if cutoff <= 1e-7 * misses.mean():  # Weights would be made of rounding error.
-            break
+        if cutoff <= max(1e-7 * misses.mean(), 100 * EPSILON * np.abs(heights).max()):
+            break  # The weights would be made of rounding error.
         heights = smooth(_taper(misses, cutoff, power=2))
     return knots, heights
 

@@ -38,7 +38,10 @@ def draw_points(ax: Axes, x: Floats, y: Floats, keep: Integers) -> Floats:
 
 
 def draw_spikes(ax: Axes, x: Floats, heights: Floats) -> Floats:
-    """Draw a spike at each increasing x, or the tallest of each narrow strip; return the tips."""
+    """Draw a spike at each increasing x, or the tallest of each narrow strip.
+
+    Returns (x, y) pairs along the spikes that were drawn.
+    """
     if len(x) > MOST_MARKS:
         strips = _bins(x, MOST_MARKS // 3)
         tallest = np.zeros(strips[-1] + 1)
@@ -47,7 +50,8 @@ def draw_spikes(ax: Axes, x: Floats, heights: Floats) -> Floats:
         rows = rows[np.unique(strips[rows], return_index=True)[1]]
         x, heights = x[rows], heights[rows]
     ax.vlines(x, 0, heights, color=ink(ax), linewidth=0.9)
-    return np.column_stack([x, heights])
+    shares = np.linspace(0, 1, 30)
+    return np.column_stack([np.repeat(x, len(shares)), np.outer(heights, shares).ravel()])
 
 
 def _bins(values: Floats, count: int) -> Integers:

@@ -22,7 +22,7 @@ GAP_POINTS = 5
 # Where a label's centre may go, best first, in half-widths and half-heights from its point.
 _PLACES = np.array(
     [(1, 0), (-1, 0), (0, 1), (0, -1)]
-    + [(side, up * rise) for rise in range(1, 12) for up in (1, -1) for side in (1, -1)]
+    + [(side, up * (rise + 0.5)) for rise in range(0, 24, 2) for up in (1, -1) for side in (1, -1)]
 )
 
 
@@ -37,7 +37,7 @@ def write_note(ax: Axes, note: str, x: float, y: float, **style: Any) -> None:
 
 def label_points(ax: Axes, points: Floats, names: Iterable[object], obstacles: Floats) -> None:
     """Name each (x, y) point, covering few obstacles. Call it once the axis limits are final."""
-    ax.get_xlim(), ax.get_ylim()  # Settles any pending autoscaling.
+    ax.autoscale_view()
     pixels_per_point = ax.figure.dpi / 72
     avoided = ax.transData.transform(obstacles)
     taken = np.empty((0, 2, 2))
@@ -53,19 +53,19 @@ def label_points(ax: Axes, points: Floats, names: Iterable[object], obstacles: F
             in_layout=False,
             **LITERAL,
         )
-        half = label.get_window_extent().size / 2
-        offsets = _PLACES * (half + pixels_per_point * np.array([GAP_POINTS, GAP_POINTS - 1]))
+        half = np.array(label.get_window_extent().size) / 2 + pixels_per_point
+        offsets = _PLACES * half + np.sign(_PLACES) * GAP_POINTS * pixels_per_point
         centres = ax.transData.transform(point) + offsets
         boxes = np.stack([centres - half, centres + half], axis=1)
         best = _costs(ax, boxes, taken, avoided).argmin()
         label.set_position(tuple(offsets[best] / pixels_per_point))
-        if abs(_PLACES[best, 1]) > 1:
-            start = offsets[best] - np.sign(offsets[best]) * half
-            _draw_leader(ax, point, start / pixels_per_point)
-        if len(taken) < MOST_ARRANGED_LABELS:
-            taken = np.concatenate([taken, boxes[[best]]])
-        else:
+        if len(taken) == MOST_ARRANGED_LABELS:
             avoided = avoided[:0]  # The plot is past tidying, so save the time.
+            continue
+        taken = np.concatenate([taken, boxes[[best]]])
+        if offsets[best, 1]:  # A level leader would read as a minus sign.
+            nearest = np.clip(0, offsets[best] - half, offsets[best] + half)
+            _draw_leader(ax, point, nearest / pixels_per_point)
 
 
 def _costs(ax: Axes, boxes: Floats, labels: Floats, points: Floats) -> Floats:
