@@ -1,5 +1,116 @@
-"""R-style linear and ridge regression."""
+"""R-style linear and ridge regression: R's formulas, numbers, names and printout."""
 
-from rlinreg.errors import RlinregError, RlinregWarning
+from rlinreg.analysis.anova import anova
+from rlinreg.analysis.collinearity import vif
+from rlinreg.analysis.criteria import AIC, BIC, extractAIC, logLik
+from rlinreg.analysis.estimates import confint, sigma, vcov
+from rlinreg.analysis.extractors import (
+    coef,
+    deviance,
+    df_residual,
+    fitted,
+    formula,
+    model_matrix,
+    nobs,
+    resid,
+)
+from rlinreg.analysis.influence import (
+    cooks_distance,
+    covratio,
+    dfbeta,
+    dfbetas,
+    dffits,
+    hatvalues,
+    rstandard,
+    rstudent,
+)
+from rlinreg.analysis.robust import bptest, vcovHC
+from rlinreg.analysis.single_terms import add1, drop1
+from rlinreg.analysis.stepwise import step
+from rlinreg.analysis.summary import RidgeSummary, Summary, summary
+from rlinreg.analysis.tidy import augment, glance, tidy
+from rlinreg.analysis.update import update
+from rlinreg.analysis.wald import coeftest, linearHypothesis
+from rlinreg.api.descent import GradientDescent, gradient_descent
+from rlinreg.api.fitting import linreg, lm
+from rlinreg.api.mass_ridge import RidgeTrace, lm_ridge, select
+from rlinreg.api.plotting import abline, boxcox, plot
+from rlinreg.api.predict import predict
+from rlinreg.api.result import LinearModel
+from rlinreg.api.tuning import LambdaSelection, selectlambda
+from rlinreg.datasets import data
+from rlinreg.errors import DataError, FormulaError, LimitError, RlinregError, RlinregWarning
+from rlinreg.vignettes import vignette
 
-__all__ = ["RlinregError", "RlinregWarning"]
+__version__ = "0.1.0"
+
+# R has two names for each of these.
+coefficients = coef
+residuals = resid
+fitted_values = fitted
+
+__all__ = [
+    "AIC",
+    "BIC",
+    "DataError",
+    "FormulaError",
+    "GradientDescent",
+    "LambdaSelection",
+    "LimitError",
+    "LinearModel",
+    "RidgeSummary",
+    "RidgeTrace",
+    "RlinregError",
+    "RlinregWarning",
+    "Summary",
+    "abline",
+    "add1",
+    "anova",
+    "augment",
+    "boxcox",
+    "bptest",
+    "coef",
+    "coefficients",
+    "coeftest",
+    "confint",
+    "cooks_distance",
+    "covratio",
+    "data",
+    "deviance",
+    "df_residual",
+    "dfbeta",
+    "dfbetas",
+    "dffits",
+    "drop1",
+    "extractAIC",
+    "fitted",
+    "fitted_values",
+    "formula",
+    "glance",
+    "gradient_descent",
+    "hatvalues",
+    "linearHypothesis",
+    "linreg",
+    "lm",
+    "lm_ridge",
+    "logLik",
+    "model_matrix",
+    "nobs",
+    "plot",
+    "predict",
+    "resid",
+    "residuals",
+    "rstandard",
+    "rstudent",
+    "select",
+    "selectlambda",
+    "sigma",
+    "step",
+    "summary",
+    "tidy",
+    "update",
+    "vcov",
+    "vcovHC",
+    "vif",
+    "vignette",
+]

@@ -1,0 +1,1 @@
+"""A fit -> tables: predictions, inference, diagnostics and selection."""

@@ -1,0 +1,105 @@
+"""The profile likelihood of the Box-Cox power of the response."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rlinreg import checks
+from rlinreg.arrays import Floats
+from rlinreg.design.pieces import augmented
+from rlinreg.design.specification import Design
+from rlinreg.errors import DataError, RlinregError, counted, warn
+from rlinreg.frame.model_frame import ModelFrame
+from rlinreg.model.fit import Fit, require_least_squares
+from rlinreg.model.rows import Total
+from rlinreg.solver.linear_algebra import column_norms, upper_factor
+from rlinreg.solver.reduction import triangulate
+from rlinreg.solver.tall import Built, Rows
+from rlinreg.solver.triangle import Triangle
+
+_DEFAULT_POWERS = np.arange(-20, 21) / 10
+_MOST_POWERS = 10_000
+_POWERS_AT_ONCE = 64
+
+
+class BoxCox(NamedTuple):
+    """As in R: the powers in `x`, and the log-likelihood of each in `y`."""
+
+    x: Floats
+    y: Floats
+
+
+def profile_likelihood(fit: Fit, lambda_: Any, interpolate: bool) -> BoxCox:
+    solution = require_least_squares(fit, "boxcox")
+    powers = (
+        _DEFAULT_POWERS.copy()
+        if lambda_ is None
+        else checks.finite_array("lambda_", lambda_, "numbers")
+    )
+    if len(powers) > _MOST_POWERS:
+        raise RlinregError(f"lambda_ has more than the limit of {_MOST_POWERS:,} values.")
+    if fit.problem.spec.offsets:
+        warn("As in R, boxcox() leaves out the offset, which is on the response's first scale.")
+    rows = fit.reduced.triangle.observations
+    log_mean = fit.rows.reduce(_sum_of_logs).value / rows
+    norms = []
+    for start in range(0, len(powers), _POWERS_AT_ONCE):
+        some = powers[start : start + _POWERS_AT_ONCE]
+        factor = fit.rows.reduce(partial(_transformed, fit.design, some, log_mean)).about()
+        # One factor serves many responses. Below X's rows it holds their residuals.
+        kept = upper_factor(np.column_stack([factor[:, solution.kept], factor[:, -len(some) :]]))
+        norms.append(column_norms(kept[fit.rank :, fit.rank :]))
+    with np.errstate(divide="ignore"):
+        profile = BoxCox(powers, -rows * np.log(np.concatenate(norms)))
+    if not np.isfinite(profile.y).all():
+        raise DataError("The likelihood is not finite: the fit is perfect, or a power overflows.")
+    return (
+        _interpolated(profile)
+        if interpolate and 4 <= len(np.unique(powers)) == len(powers) < 100
+        else profile
+    )
+
+
+def _counted_response(frame: ModelFrame) -> Floats:
+    assert frame.response is not None
+    return (
+        frame.response if frame.weights is None else np.where(frame.weights > 0, frame.response, 1)
+    )
+
+
+def _sum_of_logs(frame: ModelFrame) -> Total:
+    response = _counted_response(frame)
+    if count := int(np.count_nonzero(response <= 0)):
+        raise DataError(
+            f"boxcox() needs a positive response, and it is 0 or less in {counted(count, 'row')}. "
+            "Add a constant to it, as in I(y + 1) ~ x."
+        )
+    return Total(float(np.log(response).sum()))
+
+
+def _transformed(design: Design, powers: Floats, log_mean: float, frame: ModelFrame) -> Triangle:
+    # Relative to the geometric mean, the transformation's Jacobian is 1.
+    logs = np.log(_counted_response(frame)) - log_mean
+
+    def read(rows: Rows) -> Floats:
+        columns = np.expm1(np.outer(powers, logs[rows])) / np.where(powers, powers, 1)[:, None]
+        columns[powers == 0] = logs[rows]
+        return columns.T
+
+    return triangulate(augmented(design, frame, Built(len(powers), read)))
+
+
+def _interpolated(profile: BoxCox) -> BoxCox:
+    """100 points of R's default spline, whose ends follow a cubic through the last four points."""
+    # scipy.interpolate is slow to import, and little else needs it.
+    from scipy.interpolate import make_interp_spline
+
+    order = np.argsort(profile.x)
+    x, y = profile.x[order], profile.y[order]
+    ends: Any = [
+        [(3, 6 * np.polyfit(x[end] - x[end].mean(), y[end], 3)[0])]
+        for end in (slice(4), slice(-4, None))
+    ]
+    fine = np.linspace(x[0], x[-1], 100)
+    return BoxCox(fine, make_interp_spline(x, y, bc_type=ends)(fine))

@@ -1,0 +1,30 @@
+"""Tail areas and quantiles, from scipy.special, which imports far faster than scipy.stats."""
+
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+
+def ratio(top: Any, bottom: Any) -> Any:
+    """Division that gives Inf and NaN quietly, as R's does for a perfect or saturated fit."""
+    with np.errstate(all="ignore"):
+        return np.divide(top, bottom, dtype=float)
+
+
+def t_test(statistic: Any, df: float) -> Any:
+    """Two-sided. Infinite degrees of freedom give the normal test."""
+    return 2 * special.stdtr(df, -np.abs(statistic))
+
+
+def t_multiplier(level: float, df: float) -> float:
+    return -float(special.stdtrit(df, (1 - level) / 2))
+
+
+def f_test(statistic: Any, numerator_df: Any, denominator_df: Any) -> Any:
+    numerator_df = np.where(np.asarray(numerator_df) > 0, numerator_df, np.nan)
+    return special.fdtrc(numerator_df, denominator_df, np.maximum(statistic, 0))
+
+
+def chi_squared_test(statistic: Any, df: Any) -> Any:
+    return special.chdtrc(np.where(np.asarray(df) > 0, df, np.nan), np.maximum(statistic, 0))

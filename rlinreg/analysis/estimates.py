@@ -1,0 +1,114 @@
+"""The estimates' errors, covariance and intervals."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlinreg import checks
+from rlinreg.analysis.distributions import ratio, t_multiplier, t_test
+from rlinreg.arrays import Floats
+from rlinreg.display.numbers import format_numbers
+from rlinreg.errors import LimitError, RlinregError, suggestion
+from rlinreg.limits import CELLS
+from rlinreg.model.fit import Fit, require_fit, require_least_squares
+from rlinreg.solver.linear_algebra import column_norms
+
+TEST_COLUMNS = pd.Index(["Estimate", "Std. Error", "t value", "Pr(>|t|)"], dtype=object)
+
+
+def sigma(fit: Fit) -> float:
+    """The residual standard error: R's `sigma`.
+
+    >>> from rlinreg import data, lm, sigma
+    >>> round(sigma(lm("dist ~ speed", data("cars"))), 4)
+    15.3796
+    """
+    df = require_fit(fit, "sigma").df_residual
+    return math.sqrt(fit.rss / df) if df > 0 else math.nan
+
+
+def standard_errors(fit: Fit) -> Floats:
+    """For every coefficient, with NaN for an aliased one."""
+    errors = np.full(fit.design.width, np.nan)
+    errors[fit.solution.kept] = sigma(fit) * column_norms(fit.solution.covariance_root.T)
+    return errors
+
+
+def coefficient_tests(estimates: Floats, errors: Floats, df: float) -> Floats:
+    """The four columns of `TEST_COLUMNS`."""
+    t = ratio(estimates, errors)
+    return np.array([estimates, errors, t, t_test(t, df)]).T
+
+
+def kept_names(fit: Fit) -> pd.Index:
+    names = fit.design.names
+    return names.view() if fit.rank == len(names) else names[fit.solution.kept]
+
+
+def unscaled_covariance(fit: Fit) -> pd.DataFrame:
+    if fit.rank**2 > CELLS:
+        raise LimitError(
+            f"The covariance of {fit.rank:,} coefficients is past the limit of {CELLS:,} numbers. "
+            "Their standard errors are in summary(fit).coefficients."
+        )
+    root = fit.solution.covariance_root
+    return pd.DataFrame(root @ root.T, kept_names(fit), kept_names(fit), copy=False)
+
+
+def vcov(fit: Fit, complete: bool = True) -> pd.DataFrame:
+    """The covariance matrix of the coefficients: R's `vcov`.
+
+    Aliased coefficients get NaN, or with `complete=False` are left out. For a ridge fit it is the
+    ridge estimator's own covariance.
+
+    >>> from rlinreg import data, lm, vcov
+    >>> vcov(lm("dist ~ speed", data("cars"))).round(3)
+                 (Intercept)  speed
+    (Intercept)       45.677 -2.659
+    speed             -2.659  0.173
+    """
+    covariance = unscaled_covariance(require_fit(fit, "vcov")) * sigma(fit) ** 2
+    if fit.rank == fit.design.width or not checks.flag("complete", complete):
+        return covariance
+    full = np.full((fit.design.width, fit.design.width), np.nan)
+    full[np.ix_(fit.solution.kept, fit.solution.kept)] = covariance
+    return pd.DataFrame(full, fit.design.names.view(), fit.design.names.view())
+
+
+def confint(fit: Fit, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
+    """Confidence intervals for the coefficients: R's `confint`.
+
+    `parm` picks coefficients by name, or by position counted from 0.
+
+    >>> from rlinreg import confint, data, lm
+    >>> confint(lm("dist ~ speed", data("cars"))).round(3)
+                  2.5 %  97.5 %
+    (Intercept) -31.168  -3.990
+    speed         3.097   4.768
+    """
+    solution = require_least_squares(fit, "confint")
+    level = checks.proportion("level", level)
+    margins = t_multiplier(level, fit.df_residual) * standard_errors(fit)
+    bounds = np.column_stack([solution.coefficients - margins, solution.coefficients + margins])
+    table = pd.DataFrame(bounds, fit.design.names.view(), _percentages(level), copy=False)
+    return table if parm is None else table.iloc[_chosen(parm, fit.design.names.tolist())]
+
+
+def _percentages(level: float) -> list[str]:
+    tail = 50 * (1 - level)
+    decimals = format_numbers([tail], 3)[0].partition(".")[2] if tail > 1e-3 else "0" * 8
+    return [f"{percent:.{len(decimals)}f} %" for percent in (tail, 100 - tail)]
+
+
+def _chosen(parm: Any, names: list[str]) -> list[int]:
+    positions = []
+    for each in parm if pd.api.types.is_list_like(parm) else [parm]:
+        if not isinstance(each, str):
+            positions.append(checks.count("A position in parm", each, 0, len(names) - 1))
+        elif each in names:
+            positions.append(names.index(each))
+        else:
+            raise RlinregError(f"The fit has no coefficient {each!r}.{suggestion(each, names)}")
+    return positions

@@ -1,0 +1,1 @@
+"""Model frame -> design matrix: R's coding decided here, and the matrix filled by patsy."""

@@ -1,0 +1,133 @@
+"""Decide R's coding of each term, and name its columns."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, pairwise, product
+from typing import NamedTuple
+
+import pandas as pd
+
+from rlinreg import limits
+from rlinreg.design.variables import Variable
+from rlinreg.errors import LimitError, shortened
+from rlinreg.formula.terms import Term, label
+from rlinreg.frame.values import Kind
+
+INTERCEPT = "(Intercept)"
+
+
+class CodedTerm(NamedTuple):
+    """A term, with those of its factors that get a dummy for every level, not contrasts."""
+
+    variables: Term
+    dummies: frozenset[str] = frozenset()
+
+    @property
+    def label(self) -> str:
+        return label(self.variables)
+
+
+@dataclass(frozen=True)
+class Design:
+    """The one definition of the design matrix, as plain data."""
+
+    intercept: bool
+    variables: dict[str, Variable]
+    terms: tuple[CodedTerm, ...]
+
+    def suffixes(self, term: CodedTerm, text: str) -> Sequence[str]:
+        """What follows a variable's name in each of the columns that it brings to a term."""
+        variable = self.variables[text]
+        if variable.levels is None or variable.contrast is None:
+            return variable.columns
+        levels = variable.levels.labels
+        return levels if text in term.dummies else variable.contrast.column_names(levels)
+
+    @cached_property
+    def widths(self) -> list[int]:
+        return [
+            math.prod([len(self.suffixes(term, text)) for text in term.variables])
+            for term in self.terms
+        ]
+
+    @cached_property
+    def width(self) -> int:
+        return self.intercept + sum(self.widths)
+
+    @cached_property
+    def spans(self) -> list[range]:
+        """The columns of each term."""
+        edges = accumulate(self.widths, initial=int(self.intercept))
+        return [range(start, stop) for start, stop in pairwise(edges)]
+
+    @property
+    def is_matrix_form(self) -> bool:
+        return any(each.kind is Kind.COLUMNS for each in self.variables.values())
+
+    def labelled_spans(self) -> list[tuple[str, range]]:
+        """Each term's label and columns. In the matrix form, each column counts as a term."""
+        if self.is_matrix_form:
+            return [(self.names[at], range(at, at + 1)) for at in range(self.intercept, self.width)]
+        return [(term.label, span) for term, span in zip(self.terms, self.spans, strict=True)]
+
+    @cached_property
+    def names(self) -> pd.Index:
+        names = [INTERCEPT] * self.intercept
+        for term in self.terms:
+            parts = [self._column_names(term, text) for text in term.variables]
+            if len(parts) == 1:
+                names += parts[0]
+            else:
+                # The first variable changes fastest.
+                names += [":".join(cell[::-1]) for cell in product(*parts[::-1])]
+        return pd.Index(names, dtype=object)
+
+    def _column_names(self, term: CodedTerm, text: str) -> Sequence[str]:
+        suffixes = self.suffixes(term, text)
+        if self.variables[text].kind is Kind.COLUMNS:
+            return suffixes
+        return [text + suffix for suffix in suffixes]
+
+    def check_size(self, rows: float) -> None:
+        """Refuse a design whose triangular factor would not fit in memory."""
+        too_wide = self.width > limits.COLUMNS and not self.is_matrix_form
+        if too_wide or min(rows, self.width) * self.width > limits.CELLS:
+            width, term = max(zip(self.widths, self.terms, strict=True), key=lambda pair: pair[0])
+            most = min(limits.COLUMNS, max(math.isqrt(limits.CELLS), int(limits.CELLS / rows)))
+            raise LimitError(
+                f"The design has {self.width:,} columns, past the limit of {most:,} for this many "
+                f"rows. The widest term is {shortened(term.label)}, with {width:,}. Leave it out, "
+                "or merge some of its levels."
+            )
+
+
+def code_terms(terms: Iterable[Term], intercept: bool, variables: dict[str, Variable]) -> Design:
+    """R's rule for which factors get contrasts, given terms in order of degree.
+
+    A factor in a term gets contrasts if the rest of the term is empty or lies within an earlier
+    term. Without an intercept, the very first factor gets dummies instead.
+    """
+    terms_with: defaultdict[str, set[int]] = defaultdict(set)
+    earlier: set[Term] = set()
+    needs_constant = not intercept
+    coded = []
+
+    def covered(rest: Term) -> bool:
+        if not rest or rest in earlier:
+            return True
+        return bool(set.intersection(*sorted((terms_with[text] for text in rest), key=len)))
+
+    for number, term in enumerate(terms):
+        factors = [text for text in term if variables[text].levels]
+        dummies = [f for f in factors if not covered(tuple(text for text in term if text != f))]
+        if needs_constant and factors:
+            dummies.append(factors[0])
+            needs_constant = False
+        coded.append(CodedTerm(term, frozenset(dummies)))
+        earlier.add(term)
+        for text in term:
+            terms_with[text].add(number)
+    return Design(intercept, variables, tuple(coded))

@@ -1,0 +1,127 @@
+"""What a fit remembers of each predictor: its type, and its levels or columns."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from rlinreg import limits
+from rlinreg.errors import DataError, LimitError, listing, shortened, warn
+from rlinreg.formula.syntax import Name, Node
+from rlinreg.frame.contrasts import Contrast
+from rlinreg.frame.evaluate import changed_type, explained
+from rlinreg.frame.factors import Levels, as_factor
+from rlinreg.frame.learning import Stage
+from rlinreg.frame.model_frame import ModelFrame
+from rlinreg.frame.untidy import check_no_stray_spaces, check_not_numbers
+from rlinreg.frame.values import CATEGORICAL, CODED, TIMES, Kind, Misuse, Value
+
+_TREATMENT = Contrast()
+_POLYNOMIAL = Contrast("poly")
+_NUMERIC = (Kind.NUMBER, Kind.INTEGER)
+
+
+class Variable(NamedTuple):
+    """A predictor. It has `levels` if it is categorical, and named `columns` if it is not."""
+
+    node: Node
+    kind: Kind
+    columns: tuple[str, ...] = ("",)
+    levels: Levels | None = None
+    contrast: Contrast | None = None
+
+    @classmethod
+    def of(cls, node: Node, value: Value) -> "Variable":
+        if value.kind in CATEGORICAL:
+            return cls(node, value.kind, (), Levels.of(value), value.contrast)
+        if value.kind is Kind.COLUMNS:
+            return cls(node, value.kind, value.labels)
+        if value.data.ndim == 1 or (width := value.data.shape[1]) == 1:
+            return cls(node, value.kind)
+        if not width:
+            raise DataError(f"{shortened(node.text)} has no columns.")
+        return cls(node, value.kind, value.labels or tuple(map(str, range(1, width + 1))))
+
+    def merge(self, other: "Variable") -> "Variable":
+        """The variable over two partitions."""
+        if Kind.MISSING in (self.kind, other.kind):
+            return other if self.kind is Kind.MISSING else self
+        if _family(self.kind) != _family(other.kind):
+            raise DataError(
+                f"{shortened(self.node.text)} holds {self.kind.value} in one partition and "
+                f"{other.kind.value} in another. Give the column one type with astype."
+            )
+        if self.levels and other.levels:
+            return self._replace(levels=self.levels.merge(other.levels))
+        return self
+
+    def settled(self, rows: int, chosen: Contrast | None) -> "Variable":
+        """The variable as fitted: checked, without unused levels, and with its contrast."""
+        if self.levels is None:
+            return self
+        name = shortened(self.node.text)
+        levels = self.levels if self.kind is Kind.LOGICAL else self.levels.without_unused()
+        if self.kind is Kind.TEXT and isinstance(self.node, Name):
+            check_not_numbers(name, levels.labels, rows)
+            check_no_stray_spaces(name, levels.labels)
+        if len(levels.labels) > limits.LEVELS:
+            raise LimitError(
+                f"{name} has {len(levels.labels):,} levels, past the limit of {limits.LEVELS:,}. "
+                f"If it is an identifier, leave it out, as in y ~ . - {name}."
+            )
+        if len(levels.labels) < 2:
+            raise DataError(
+                f"{name} has only one level ({listing(levels.labels)}) in the rows used, and a "
+                "factor needs two or more. Leave it out of the formula."
+            )
+        attached = self.contrast
+        if attached and not chosen and len(levels.labels) < len(self.levels.labels):
+            warn(
+                f"As in R, the contrasts of {name} were dropped, since some of its levels do not "
+                "occur. To code the levels that do, use contrasts=."
+            )
+            attached = None
+        contrast = chosen or attached or (_POLYNOMIAL if self.kind is Kind.ORDERED else _TREATMENT)
+        contrast.check(name, levels.labels)
+        return self._replace(levels=levels, contrast=contrast)
+
+    def conform(self, value: Value) -> Value:
+        """The value in the fitted form: the same columns, or codes of the same levels."""
+        if value.kind is self.kind and value.kind in _NUMERIC:
+            return value
+        if not value.size:
+            shape = (0, len(self.columns)) if self.levels is None else 0
+            return Value(np.empty(shape, dtype=np.intp if self.levels else float), self.kind)
+        if self.levels and self.kind in CODED:
+            return self._on_levels(value, self.levels)
+        if _family(value.kind) != _family(self.kind):
+            raise changed_type(self.node, self.kind, value.kind)
+        width = math.prod(value.data.shape[1:])
+        if self.levels is None and width != len(self.columns):
+            raise DataError(
+                f"{shortened(self.node.text)} was fitted with {len(self.columns)} columns, but "
+                f"now has {width}."
+            )
+        return value
+
+    def _on_levels(self, value: Value, levels: Levels) -> Value:
+        try:
+            return levels.impose(value if value.kind in CATEGORICAL else as_factor(value))
+        except Misuse as misuse:
+            if value.kind not in CODED:
+                raise changed_type(self.node, self.kind, value.kind) from None
+            raise explained(misuse, self.node.text, Stage.PREDICTION) from None
+
+
+def _family(kind: Kind) -> Kind:
+    """Kinds of one family can stand for each other."""
+    if kind in CODED:
+        return Kind.FACTOR
+    return kind if kind is Kind.LOGICAL or kind in TIMES else Kind.NUMBER
+
+
+def conformed(frame: ModelFrame, variables: Mapping[str, Variable]) -> ModelFrame:
+    values = {text: each.conform(frame.predictors[text]) for text, each in variables.items()}
+    return replace(frame, predictors=values)

@@ -1,0 +1,1 @@
+"""Formula text -> syntax tree -> terms. Nothing here sees data."""

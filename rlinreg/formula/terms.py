@@ -1,0 +1,192 @@
+"""Expand the operators of a formula into R's list of terms."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+from rlinreg import limits
+from rlinreg.errors import FormulaError, LimitError, shortened, warn
+from rlinreg.formula import syntax
+from rlinreg.formula.syntax import Call, Chain, Constant, Formula, Group, Name, Node, Unary
+
+# The texts of the variables that a term multiplies, in the order of their first appearance.
+Term = tuple[str, ...]
+# An ordered set of terms whose variables are not yet in order.
+_TermSet = dict[frozenset[str], None]
+_TERM_OPERATORS = frozenset({"+", "-", "*", "/", ":", "^", "%in%"})
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What a formula means. `variables` holds all that it mentions, even in removed terms."""
+
+    response: Node | None
+    intercept: bool
+    terms: tuple[Term, ...]
+    offsets: tuple[Node, ...]
+    variables: dict[str, Node]
+
+    def formula(self, terms: Iterable[Term] | None = None) -> Formula:
+        """The plain sum of these terms, or of others over the same variables."""
+        parts = [
+            syntax.joined(":", [syntax.operand(self.variables[text]) for text in term])
+            for term in (self.terms if terms is None else terms)
+        ]
+        first, *rest = [*parts, *self.offsets] or [syntax.ONE]
+        links = [("+", part) for part in rest] + [("-", syntax.ONE)] * (not self.intercept)
+        return Formula(self.response, syntax.chain(first, links))
+
+
+def label(term: Term) -> str:
+    return ":".join(term)
+
+
+def other_columns(formula: Formula, columns: Sequence[str]) -> list[Node]:
+    """What `.` stands for: the columns that the left side does not use."""
+    left = syntax.walk(formula.left) if formula.left else ()
+    used = {node.member for node in left if isinstance(node, Name)}
+    return [syntax.name(column) for column in columns if column not in used]
+
+
+def expand(formula: Formula, columns: Sequence[str] | None = None) -> Terms:
+    """Apply R's term algebra. `columns` are the data's, which `.` draws on."""
+    response = formula.left
+    expansion = _Expansion(formula, columns)
+    if response:
+        expansion.variables[response.text] = response
+    found = expansion.terms(formula.right, adding=True)
+    variables = expansion.variables
+
+    offsets = {
+        text: node
+        for text, node in variables.items()
+        if isinstance(node, Call) and node.function == "offset"
+    }
+    for text in offsets:
+        if frozenset([text]) not in found:
+            warn(f"As in R, {text} applies wherever it is written. To lose it, leave it out.")
+    if response and found.pop(frozenset([response.text]), False) is None:
+        warn(f"The response {response.text} is also on the right side, and was dropped there.")
+
+    position = {text: place for place, text in enumerate(variables)}.__getitem__
+    terms = [tuple(sorted(term, key=position)) for term in found if term.isdisjoint(offsets)]
+    terms.sort(key=len)
+    return Terms(response, expansion.intercept, tuple(terms), tuple(offsets.values()), variables)
+
+
+def updated(old: Terms, change: Formula) -> Formula:
+    """Apply a change such as `. ~ . - hp`, where each dot is that side of the old formula."""
+    left = old.response
+    if change.left and left:
+        left = syntax.replace_dot(change.left, left)
+    return expand(Formula(left, syntax.replace_dot(change.right, old.formula().right))).formula()
+
+
+class _Expansion:
+    def __init__(self, formula: Formula, columns: Sequence[str] | None) -> None:
+        self.formula = formula
+        self.columns = columns
+        self.dot: _TermSet | None = None
+        self.variables: dict[str, Node] = {}
+        self.intercept = True
+        self.work = 0
+
+    def terms(self, node: Node, adding: bool) -> _TermSet:
+        """The node's terms. `adding` is false under a minus, where 1 and 0 swap meanings."""
+        match node:
+            case Name(".", _, _):
+                return self.all_columns()
+            case Constant(_, value):
+                if value not in (0, 1, None):
+                    raise FormulaError(
+                        f"{shortened(node.text)} is not a term. Put arithmetic inside I(), as in "
+                        "I(2 * x), and an unusual column name in backticks."
+                    )
+                if value is not None:
+                    self.intercept = bool(value) == adding
+                return {}
+            case Group(_, inner) | Unary(_, "+", inner):
+                return self.terms(inner, adding)
+            case Unary(_, "-", removed):
+                self.terms(removed, not adding)
+                return {}
+            case Chain(_, first, links) if links[0][0] in _TERM_OPERATORS:
+                found = self.terms(first, adding)
+                for operator, right in links:
+                    found = self.combine(found, operator, right, adding, node)
+                    self.check_size(len(found), node)
+                return found
+        self.variables.setdefault(node.text, node)
+        return {frozenset([node.text]): None}
+
+    def all_columns(self) -> _TermSet:
+        if self.columns is None:
+            raise FormulaError("`.` stands for the other columns of the data, so it needs data=.")
+        if self.dot is None:
+            names = other_columns(self.formula, self.columns)
+            for name in names:
+                self.variables.setdefault(name.text, name)
+            self.dot = {frozenset([name.text]): None for name in names}
+        self.work += len(self.dot)
+        self.check_size(len(self.dot), syntax.DOT)
+        return self.dot.copy()
+
+    def combine(
+        self, left: _TermSet, operator: str, operand: Node, adding: bool, whole: Node
+    ) -> _TermSet:
+        if operator == "^":
+            return self.power(left, operand, whole)
+        if operator not in _TERM_OPERATORS:
+            raise FormulaError(f"{operator} does not join terms. Write I({shortened(whole.text)}).")
+        right = self.terms(operand, adding != (operator == "-"))
+        if operator == "+":
+            left.update(right)
+            return left
+        if operator == "-":
+            for term in right:
+                left.pop(term, None)
+            return left
+        if not left:
+            text = shortened(whole.text)
+            warn(f"As in R, {text} adds no term to the model. For arithmetic, write I({text}).")
+            return left
+        if operator == ":":
+            return self.products(left, right, whole)
+        if operator == "*":
+            return left | right | self.products(left, right, whole)
+        if operator == "/":
+            return left | self.products([frozenset().union(*left)], right, whole)
+        return self.products(left, [frozenset().union(*right)], whole)
+
+    def power(self, base: _TermSet, exponent: Node, whole: Node) -> _TermSet:
+        order = exponent.value if isinstance(exponent, Constant) else None
+        if not isinstance(order, int | float) or not 2 <= order < 2**31:
+            text = shortened(whole.text)
+            raise FormulaError(
+                f"In {text}, ^ crosses terms and takes a whole number from 2 up. "
+                f"For a power, write I({text})."
+            )
+        found = base
+        for _ in range(min(int(order) - 1, len(base))):
+            found = self.products(base, found, whole)
+        return found
+
+    def products(
+        self, left: Collection[frozenset[str]], right: Collection[frozenset[str]], whole: Node
+    ) -> _TermSet:
+        # Long terms cost more to multiply, so they count for more.
+        longest = max(map(len, [*left, *right]), default=0)
+        self.work += len(left) * len(right) * (1 + longest // 16)
+        self.check_size(0, whole)
+        found: _TermSet = {}
+        for one in left:
+            found.update(dict.fromkeys(one | other for other in right))
+            self.check_size(len(found), whole)
+        return found
+
+    def check_size(self, count: int, node: Node) -> None:
+        if count > limits.TERMS or self.work > limits.TERM_PRODUCTS:
+            raise LimitError(
+                f"{shortened(node.text)} expands past the limit of {limits.TERMS:,} terms or "
+                f"{limits.TERM_PRODUCTS:,} products of terms. Cross fewer variables, or lower "
+                "the order, as in (a + b + c)^2."
+            )

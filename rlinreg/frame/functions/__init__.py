@@ -1,0 +1,16 @@
+"""The functions that R text can call. Importing a module registers its functions."""
+
+from rlinreg.frame.functions import (  # noqa: F401
+    categorical,
+    coding,
+    conversions,
+    cut,
+    mathematics,
+    polynomials,
+    splines,
+    summaries,
+    vectors,
+)
+from rlinreg.frame.functions.registry import FUNCTIONS
+
+__all__ = ["FUNCTIONS"]

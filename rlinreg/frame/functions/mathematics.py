@@ -1,0 +1,114 @@
+"""Functions that work on each number by itself."""
+
+from collections.abc import Callable
+from functools import partial, reduce
+
+import numpy as np
+
+from rlinreg.arrays import Floats
+from rlinreg.errors import counted, shortened, warn
+from rlinreg.frame.functions.registry import function
+from rlinreg.frame.learning import Learner
+from rlinreg.frame.operators import elementwise
+from rlinreg.frame.values import FALSE, ZERO, Value, flag, vector, whole
+
+_PLAIN = {
+    "abs": np.abs,
+    "sign": np.sign,
+    "sqrt": np.sqrt,
+    "exp": np.exp,
+    "expm1": np.expm1,
+    "log2": np.log2,
+    "log10": np.log10,
+    "log1p": np.log1p,
+    "floor": np.floor,
+    "ceiling": np.ceil,
+    "trunc": np.trunc,
+    "sin": np.sin,
+    "cos": np.cos,
+    "tan": np.tan,
+    "asin": np.arcsin,
+    "acos": np.arccos,
+    "atan": np.arctan,
+    "sinh": np.sinh,
+    "cosh": np.cosh,
+    "tanh": np.tanh,
+    "asinh": np.arcsinh,
+    "acosh": np.arccosh,
+    "atanh": np.arctanh,
+}
+_SIX = vector(6)
+
+
+def _within_domain(operation: Callable[[Floats], Floats], learn: Learner, x: Value) -> Value:
+    """Apply the operation, and warn as R does when it makes NaN, since such rows are dropped."""
+    result = elementwise(operation, [x])
+    undefined = np.count_nonzero(np.isnan(result.data))
+    if undefined and (made := undefined - np.count_nonzero(np.isnan(x.data))):
+        values = counted(int(made), "value")
+        warn(f"NaNs produced: {shortened(learn.text)} is undefined for {values}, now missing.")
+    return result
+
+
+for _name, _operation in _PLAIN.items():
+    function(_name)(partial(_within_domain, _operation))
+
+
+@function("log", "logb")
+def log(learn: Learner, x: Value, base: Value | None = None) -> Value:
+    if base is None:
+        return _within_domain(np.log, learn, x)
+    if base.data.tolist() in ([2], [10]):
+        return _within_domain(np.log2 if base.data[0] == 2 else np.log10, learn, x)
+    return elementwise(lambda top, of: top / np.log(of), [_within_domain(np.log, learn, x), base])
+
+
+@function("atan2")
+def atan2(y: Value, x: Value) -> Value:
+    return elementwise(np.arctan2, [y, x])
+
+
+def _scaled(values: Floats, digits: Floats | int) -> Floats:
+    """Values times 10^digits, by a power of ten that is exact."""
+    power = 10.0 ** np.abs(digits)
+    return np.where(np.asarray(digits) >= 0, values * power, values / power)
+
+
+@function("round")
+def round_(x: Value, digits: Value = ZERO) -> Value:
+    places = whole(digits, "digits", -300, 300)
+
+    def nearest(values: Floats) -> Floats:
+        # R takes the nearer of the two candidates as stored, so round(0.15, 1) is 0.1.
+        scaled = _scaled(values, places)
+        below = np.floor(scaled)
+        down, up = _scaled(below, -places), _scaled(np.ceil(scaled), -places)
+        lead = (up - values) - (values - down)
+        rounded = np.where((lead > 0) | ((lead == 0) & (below % 2 == 0)), down, up)
+        return np.where(np.abs(scaled) < 1e15, rounded, values)
+
+    return elementwise(nearest, [x])
+
+
+@function("signif")
+def signif(x: Value, digits: Value = _SIX) -> Value:
+    figures = max(1, whole(digits, "digits", 0, 22))
+
+    def nearest(values: Floats) -> Floats:
+        places = figures - 1 - np.floor(np.log10(np.abs(values)))
+        rounded = _scaled(np.rint(_scaled(values, places)), -places)
+        return np.where(np.isfinite(rounded), rounded, values)
+
+    return elementwise(nearest, [x])
+
+
+@function("pmin")
+def pmin(x: Value, *others: Value, na_rm: Value = FALSE) -> Value:
+    lesser = np.fmin if flag(na_rm, "na.rm") else np.minimum
+    return elementwise(lambda *arrays: reduce(lesser, arrays), [x, *others])
+
+
+@function("pmax")
+def pmax(x: Value, *others: Value, na_rm: Value = FALSE) -> Value:
+    greater = np.fmax if flag(na_rm, "na.rm") else np.maximum
+    return elementwise(lambda *arrays: reduce(greater, arrays), [x, *others])

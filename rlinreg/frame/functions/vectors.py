@@ -1,0 +1,182 @@
+"""Functions that build, choose from and bind vectors."""
+
+import numpy as np
+
+from rlinreg import limits
+from rlinreg.arrays import Integers
+from rlinreg.errors import listing
+from rlinreg.frame.factors import shared_codes, strings
+from rlinreg.frame.functions.registry import function
+from rlinreg.frame.learning import Learner, Stage
+from rlinreg.frame.operators import sequence
+from rlinreg.frame.values import (
+    CODED,
+    FACTORS,
+    MATRICES,
+    ONE,
+    Kind,
+    Misuse,
+    Value,
+    column_numbers,
+    common_size,
+    logical,
+    matrix,
+    numbers,
+    scalar,
+    whole,
+)
+
+
+@function("I", "offset")
+def identity(x: Value) -> Value:
+    return x
+
+
+def _common_kind(values: list[Value]) -> Kind:
+    kinds = {value.kind for value in values} - {Kind.MISSING} or {Kind.MISSING}
+    return kinds.pop() if len(kinds) == 1 and kinds.isdisjoint(MATRICES) else Kind.NUMBER
+
+
+def _check_length(length: float) -> None:
+    if length > limits.SEQUENCE_LENGTH:
+        raise Misuse(f"the result is longer than the limit of {limits.SEQUENCE_LENGTH:,}")
+
+
+@function("c", labelled=True)
+def concatenate(*arguments: tuple[str, Value]) -> Value:
+    values = [value for _, value in arguments]
+    _check_length(sum(value.data.size for value in values))
+    if any(value.kind in CODED for value in values):
+        codes, labels = shared_codes(values)
+        return Value(np.concatenate(codes), Kind.TEXT, labels)
+    data = np.concatenate([[], *(value.data.ravel("F") for value in values)])
+    return Value(data, _common_kind(values))
+
+
+@function("cbind", labelled=True)
+def cbind(*arguments: tuple[str, Value]) -> Value:
+    if not arguments:
+        raise Misuse("it needs at least one column")
+    rows = common_size([value for _, value in arguments])
+    columns, labels = [], list[str]()
+    for label, value in arguments:
+        data = numbers(value)
+        columns.append(np.broadcast_to(data, (rows, *data.shape[1:])))
+        labels += [label] if data.ndim == 1 else value.labels or [""] * data.shape[1]
+    return matrix(np.column_stack(columns), labels if any(labels) else ())
+
+
+@function("seq")
+def seq(
+    from_: Value | None = None,
+    to: Value | None = None,
+    by: Value | None = None,
+    length_out: Value | None = None,
+) -> Value:
+    if from_ and not (to or by or length_out):
+        from_, to = ONE, from_
+    start = scalar(from_ or ONE, "from")
+    if length_out is None:
+        end = scalar(to or ONE, "to")
+        return sequence(start, end, scalar(by, "by") if by else 1 if end >= start else -1)
+    count = whole(length_out, "length.out", 1, limits.SEQUENCE_LENGTH)
+    if from_ and to:
+        if by:
+            raise Misuse("give at most three of from, to, by and length.out")
+        return Value(np.linspace(start, scalar(to, "to"), count))
+    steps = np.arange(count) * scalar(by or ONE, "by")
+    return Value(scalar(to, "to") - steps[::-1] if to else start + steps)
+
+
+@function("rep")
+def rep(x: Value, times: Value = ONE, *, each: Value = ONE) -> Value:
+    counts = column_numbers(times)
+    repeats = whole(each, "each", 1, limits.SEQUENCE_LENGTH)
+    if not (counts >= 0).all() or times.size not in (1, x.size * repeats):
+        raise Misuse("times must be one count, or a count for each element")
+    _check_length(max(x.data.size, 1) * repeats * max(counts.mean() if times.size else 0, 1))
+    rows = np.arange(x.size).repeat(repeats)
+    whole_counts = counts.astype(np.intp)
+    return x.take(np.tile(rows, whole_counts[0]) if times.size == 1 else rows.repeat(whole_counts))
+
+
+@function("ifelse")
+def ifelse(test: Value, yes: Value, no: Value) -> Value:
+    common_size([test, yes, no])
+    condition = column_numbers(test)
+    unknown = np.isnan(condition)
+    # R would return a factor's codes here, which is never what was meant.
+    if yes.kind in CODED or no.kind in CODED:
+        (chosen, other), labels = shared_codes([yes, no])
+        codes = np.where(unknown, -1, np.where(condition != 0, chosen, other))
+        return Value(codes, Kind.TEXT, labels)
+    data = np.where(condition != 0, column_numbers(yes), column_numbers(no))
+    return Value(np.where(unknown, np.nan, data), _common_kind([yes, no]))
+
+
+@function("is.na")
+def is_na(x: Value) -> Value:
+    return logical(x.missing())
+
+
+@function("which")
+def which(learn: Learner, x: Value) -> Value:
+    _refuse_positions(learn, x)
+    return Value(np.flatnonzero(column_numbers(x) == 1) + 1.0, Kind.INTEGER)
+
+
+def _refuse_positions(learn: Learner, x: Value) -> None:
+    if learn.stage is Stage.OUTLINE and not x.size:
+        raise Misuse("rows have no positions in partitioned data. Use a condition such as x > 0")
+
+
+def positions(index: Value, count: int) -> Integers:
+    """What an R index picks from `count` things, counted from 0."""
+    if index.kind in (Kind.LOGICAL, Kind.MISSING):
+        if index.size not in (1, count):
+            raise Misuse(f"it has {index.size:,} values for {count:,} rows")
+        return np.flatnonzero(np.broadcast_to(index.data != 0, count))
+    picks = column_numbers(index)
+    if (picks == 0).any():
+        raise Misuse(
+            "R text counts positions from 1, and this has a 0. Pass Python positions without "
+            "quotes, and write a 0/1 column as x == 1"
+        )
+    if not ((picks == np.floor(picks)).all() and ((picks > 0).all() or (picks < 0).all())):
+        raise Misuse("positions must be whole numbers, all positive or all negative")
+    if picks.size and np.abs(picks).max() > count:
+        raise Misuse(f"a position lies beyond the last of the {count:,} there are")
+    found = np.abs(picks).astype(np.intp) - 1
+    return np.delete(np.arange(count), found) if picks.size and picks[0] < 0 else found
+
+
+@function("[")
+def pick(learn: Learner, x: Value, i: Value | None = None, j: Value | None = None) -> Value:
+    if j:
+        x = _columns(x, j)
+    if i is None:
+        return x
+    if i.kind is Kind.LOGICAL:
+        if not i.is_finite():
+            raise Misuse("the condition is NA for some rows. Add & !is.na(...)")
+        return x.take(positions(i, x.size))
+    _refuse_positions(learn, x)
+    if i.size == 1 and scalar(i, "a position") > 0:
+        # One element, as in t - t[1], is a constant to keep for prediction.
+        return learn(lambda value: value.take(positions(i, value.size)), x)
+    return x.take(positions(i, x.size))
+
+
+def _columns(x: Value, j: Value) -> Value:
+    if x.kind not in MATRICES:
+        raise Misuse("only a matrix has columns")
+    if j.kind in (Kind.TEXT, *FACTORS):
+        names = strings(j, "a column name")
+        if not set(names) <= set(x.labels):
+            raise Misuse(f"the columns are {listing(x.labels) or 'not named'}")
+        chosen = [x.labels.index(name) for name in names]
+    else:
+        chosen = positions(j, x.data.shape[1]).tolist()
+    if len(chosen) == 1:
+        return Value(x.data[:, chosen[0]])
+    return matrix(x.data[:, chosen], [x.labels[at] for at in chosen] if x.labels else ())

@@ -1,0 +1,150 @@
+"""R's arithmetic, comparison and logic, with NA."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from rlinreg import limits
+from rlinreg.arrays import Floats
+from rlinreg.errors import listing
+from rlinreg.frame.collation import sort_key
+from rlinreg.frame.columns import read_column
+from rlinreg.frame.factors import as_text, shared_codes
+from rlinreg.frame.learning import Learner
+from rlinreg.frame.values import (
+    CODED,
+    MATRICES,
+    TIMES,
+    Kind,
+    Misuse,
+    Value,
+    column_numbers,
+    common_size,
+    logical,
+    matrix,
+    numbers,
+    scalar,
+)
+
+_ARITHMETIC = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "^": np.power,
+    "%%": np.mod,
+    "%/%": np.floor_divide,
+}
+_COMPARISONS = {
+    "==": np.equal,
+    "!=": np.not_equal,
+    "<": np.less,
+    "<=": np.less_equal,
+    ">": np.greater,
+    ">=": np.greater_equal,
+}
+
+
+def elementwise(operation: Callable[..., Floats], values: Sequence[Value]) -> Value:
+    """Apply an operation to numbers of one shape. A vector goes down each column of a matrix."""
+    common_size(values)
+    arrays = [numbers(value) for value in values]
+    matrices = [value for value in values if value.kind in MATRICES]
+    if not matrices:
+        return Value(operation(*arrays))
+    if len({each.data.shape[1] for each in matrices}) > 1:
+        raise Misuse("the matrices have different numbers of columns")
+    columns = [array if array.ndim > 1 else array[:, None] for array in arrays]
+    return matrix(operation(*columns), matrices[0].labels)
+
+
+def unary(operator: str, value: Value) -> Value:
+    if operator == "!":
+        return logical(column_numbers(value) == 0, value.missing())
+    return elementwise(np.negative if operator == "-" else np.positive, [value])
+
+
+def binary(operator: str, left: Value, right: Value, learn: Learner) -> Value:
+    if left.kind in TIMES and right.kind in TIMES and left.kind is not right.kind:
+        raise Misuse("it mixes dates, which count days, with timestamps, which count seconds")
+    if operator == "^" and right.data.shape == (1,) and right.kind not in CODED:
+        # NumPy has quick routes for a Python scalar, such as 2.
+        return elementwise(lambda base: base ** float(right.data[0]), [left])
+    if operator in _ARITHMETIC:
+        return elementwise(_ARITHMETIC[operator], [left, right])
+    if operator == ":":
+        start, end = scalar(left, "each end of a range"), scalar(right, "each end of a range")
+        return sequence(start, end, 1 if end >= start else -1)
+    if operator == "%in%":
+        return _membership(left, right, learn)
+    common_size([left, right])
+    if operator in _COMPARISONS:
+        first, second = _comparable(left, right, operator not in ("==", "!="), learn)
+        return logical(_COMPARISONS[operator](first, second), np.isnan(first) | np.isnan(second))
+    # FALSE decides an "and", and TRUE decides an "or", even beside NA.
+    deciding = operator[0] == "|"
+    first, second = (np.abs(np.sign(column_numbers(side))) for side in (left, right))
+    decided = (first == deciding) | (second == deciding)
+    return logical(decided == deciding, ~decided & np.isnan(first + second))
+
+
+def sequence(start: float, end: float, step: float) -> Value:
+    steps = 0.0 if start == end else (end - start) / step if step else -1.0
+    if steps < 0:
+        raise Misuse("the step never reaches the end")
+    if steps >= limits.SEQUENCE_LENGTH:
+        raise Misuse(f"the sequence is longer than the limit of {limits.SEQUENCE_LENGTH:,}")
+    data = start + np.arange(int(steps + 1e-10) + 1, dtype=float) * step
+    whole = float(start).is_integer() and abs(step) == 1
+    return Value(
+        np.clip(data, min(start, end), max(start, end)), Kind.INTEGER if whole else Kind.NUMBER
+    )
+
+
+def parse_times(value: Value, like: Value) -> Floats:
+    """Text such as "2024-01-31" on the scale of the dates or timestamps in `like`."""
+    try:
+        moments = pd.Series(pd.to_datetime(list(value.labels), format="ISO8601"))
+        if like.keys and like.keys[0] and not moments.dt.tz:
+            moments = moments.dt.tz_localize(like.keys[0])
+    except ValueError:
+        raise Misuse(f'write dates as in "2024-01-31", not {listing(value.labels, 3)}') from None
+    seconds = read_column(moments, "The date").data
+    return np.append(seconds // 86_400 if like.kind is Kind.DATE else seconds, np.nan)[value.data]
+
+
+def _comparable(left: Value, right: Value, ordering: bool, learn: Learner) -> list[Floats]:
+    """Both sides as numbers that compare as the values do."""
+    sides = (left, right)
+    if not any(side.kind in CODED for side in sides):
+        return [column_numbers(side) for side in sides]
+    if time := next((side for side in sides if side.kind in TIMES), None):
+        return [parse_times(s, time) if s.kind in CODED else s.data for s in sides]
+    codes, labels = shared_codes(sides)
+    ranks = _ranks(labels, sides, learn) if ordering else range(len(labels))
+    return [np.array([*ranks, np.nan])[side] for side in codes]
+
+
+def _ranks(labels: Sequence[str], sides: Sequence[Value], learn: Learner) -> list[int]:
+    kinds = {side.kind for side in sides} - {Kind.MISSING}
+    if Kind.ORDERED in kinds:
+        order = list(learn.settled(next(s for s in sides if s.kind is Kind.ORDERED)).labels)
+        others = [as_text(side).labels for side in sides if side.kind is not Kind.ORDERED]
+        if unknown := [label for each in others for label in each if label not in order]:
+            raise Misuse(f"{listing(unknown)} is not among the levels {listing(order)}")
+    elif kinds == {Kind.TEXT}:
+        order = sorted(labels, key=sort_key)
+    else:
+        raise Misuse(
+            f"{sides[0].kind.value} and {sides[1].kind.value} have no common order. Use == or "
+            "%in%, or convert to numbers or to an ordered factor"
+        )
+    rank = {label: place for place, label in enumerate(order)}
+    return [rank.get(label, -1) for label in labels]
+
+
+def _membership(left: Value, right: Value, learn: Learner) -> Value:
+    members = learn.from_all_rows(lambda value: value, right, "List the values in c()")
+    needles, haystack = _comparable(left, members, False, learn)
+    return logical(np.isin(needles, haystack) | (np.isnan(needles) & np.isnan(haystack).any()))

@@ -1,0 +1,69 @@
+"""Call a function that the user supplied in `env=`, with NumPy arrays and Python scalars."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from rlinreg.errors import FormulaError, shortened
+from rlinreg.formula.syntax import Call
+from rlinreg.frame.columns import read_object
+from rlinreg.frame.values import CODED, Kind, Misuse, Value
+
+
+def call_own(
+    function: Callable[..., Any],
+    node: Call,
+    values: Sequence[Value],
+    per_row: Sequence[bool],
+    is_partition: bool,
+) -> Value:
+    """`per_row` tells a column of one row from a scalar."""
+
+    def run(arguments: Sequence[Value]) -> Value:
+        given = [
+            (keyword, _array(value) if is_array else _scalar(value))
+            for (keyword, _), value, is_array in zip(
+                node.arguments, arguments, per_row, strict=True
+            )
+        ]
+        try:
+            result = function(*(v for k, v in given if not k), **{k: v for k, v in given if k})
+        except Exception as error:
+            raise FormulaError(
+                f"Your function failed in {shortened(node.text)}: {error!r}"
+            ) from error
+        return read_object(result, node.text)
+
+    result = run(values)
+    if is_partition and result.size > 1:
+        half = slice(result.size // 2)
+        again = run([value.take(half) if value.size == result.size else value for value in values])
+        if not _same(again, result.take(half)):
+            raise Misuse(
+                "the result for a row depends on other rows, so it would differ from one "
+                "partition to the next. Compute the column first"
+            )
+    return result
+
+
+def _array(value: Value) -> np.ndarray:
+    if value.kind in CODED:
+        return np.array([*value.labels, None], dtype=object)[value.data]
+    # Always a copy, in case the function changes its argument.
+    return value.data.astype(bool if value.kind is Kind.LOGICAL and value.is_finite() else float)
+
+
+def _scalar(value: Value) -> Any:
+    item = _array(value)[:1].tolist()[0]
+    return (
+        int(item) if isinstance(item, float) and item.is_integer() and abs(item) < 2**31 else item
+    )
+
+
+def _same(one: Value, other: Value) -> bool:
+    if one.data.shape != other.data.shape:
+        return False
+    if one.kind in CODED or other.kind in CODED:
+        return np.array_equal(_array(one), _array(other))
+    return np.allclose(one.data, other.data, rtol=1e-12, atol=0, equal_nan=True)

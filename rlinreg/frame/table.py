@@ -1,0 +1,164 @@
+"""The user's table as it was at the time of the call, read a column at a time."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlinreg.errors import DataError
+from rlinreg.frame.columns import NUMPY_KINDS, read_object
+from rlinreg.frame.values import Kind, Value
+
+# From pandas 3 on, a shallow copy is safe from later changes to the original, and costs nothing.
+_COPY_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
+# About how many cells pandas converts in the time that it takes to hand over one column.
+_CELLS_PER_LOOKUP = 2000
+
+
+def snapshot(thing: Any) -> Any:
+    """A copy of a column or table that nothing the user does later can change."""
+    if isinstance(thing, pd.Series | pd.DataFrame):
+        return thing.copy(deep=not _COPY_ON_WRITE)
+    if isinstance(thing, np.ndarray):
+        return thing.copy(order="K")
+    if isinstance(thing, pd.api.extensions.ExtensionArray):
+        return thing.copy()
+    if isinstance(thing, pd.Index):
+        return thing.array.copy()
+    if hasattr(thing, "to_pandas"):
+        converted = _from_arrow(thing)
+        return converted.array if isinstance(converted, pd.Series) else converted
+    if isinstance(thing, Mapping):
+        return {key: snapshot(column) for key, column in thing.items()}
+    return list(thing) if pd.api.types.is_list_like(thing) else thing
+
+
+def _from_arrow(thing: Any) -> Any:
+    # Polars would otherwise turn dates into timestamps, which count seconds and not days.
+    return thing.to_pandas(date_as_object=True)
+
+
+class Table(ABC):
+    """Columns by name, whatever holds them. `index` is None when there are no row labels."""
+
+    index: pd.Index | None
+
+    def __init__(self, source: Any, labels: Iterable[Any]) -> None:
+        self.source = source
+        self.labels = list(labels)
+        self.names = [str(label) for label in self.labels]
+        self.positions = {name: position for position, name in enumerate(self.names)}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.positions
+
+    @cached_property
+    def _counts(self) -> Counter[str]:
+        return Counter(self.names)
+
+    def position(self, name: str) -> int:
+        if len(self.positions) < len(self.names) and self._counts[name] > 1:
+            raise DataError(
+                f"The data has {self._counts[name]} columns named {name!r}. Rename or drop all "
+                "but one."
+            )
+        return self.positions[name]
+
+    @abstractmethod
+    def column(self, name: str) -> Any:
+        """The column as a Series, or as a dict holds it."""
+
+    @abstractmethod
+    def only(self, names: Collection[str]) -> "Table":
+        """The same rows with just these columns."""
+
+    def longest(self) -> int:
+        """The number of rows of a table that has no index to count."""
+        return max((read_presence(self.column(name), name).size for name in self.names), default=1)
+
+    def read_numeric(self, names: Collection[str]) -> dict[str, Value]:
+        """Those of the columns that are quicker to read together than one by one."""
+        return {}
+
+
+class _PandasTable(Table):
+    def __init__(self, frame: pd.DataFrame) -> None:
+        super().__init__(frame, frame.columns.tolist())
+        self.index = frame.index
+
+    def column(self, name: str) -> pd.Series:
+        position = self.position(name)
+        # By label is quicker, but only a string is sure to mean one column.
+        by_label = isinstance(self.labels[position], str)
+        return self.source[name] if by_label else self.source.iloc[:, position]
+
+    def only(self, names: Collection[str]) -> Table:
+        return _PandasTable(self.source.iloc[:, [self.position(name) for name in names]])
+
+    def read_numeric(self, names: Collection[str]) -> dict[str, Value]:
+        rows, columns = self.source.shape
+        if len(names) < 3 or rows * columns > _CELLS_PER_LOOKUP * len(names):
+            return {}
+        dtypes = self.source.dtypes.tolist()
+        if not all(isinstance(d, np.dtype) and d.kind in NUMPY_KINDS for d in set(dtypes)):
+            return {}
+        grid = self.source.to_numpy(dtype=float).T
+        places = zip(names, map(self.position, names), strict=True)
+        return {name: Value(grid[at], NUMPY_KINDS[dtypes[at].kind]) for name, at in places}
+
+
+class _ArrowTable(Table):
+    """A Polars DataFrame or a PyArrow Table."""
+
+    def __init__(self, table: Any) -> None:
+        names = table.column_names if hasattr(table, "column_names") else table.columns
+        super().__init__(table[:], names)
+        self.index = pd.RangeIndex(len(table))
+
+    def column(self, name: str) -> pd.Series:
+        self.position(name)
+        return _from_arrow(self.source[name])
+
+    def only(self, names: Collection[str]) -> Table:
+        return _PandasTable(pd.DataFrame({name: self.column(name) for name in names}, self.index))
+
+
+class DictTable(Table):
+    def __init__(self, columns: Mapping[Any, Any], index: pd.Index | None = None) -> None:
+        super().__init__(columns, columns)
+        labelled = (c for c in columns.values() if isinstance(c, pd.Series | pd.DataFrame))
+        self.index = next((column.index for column in labelled), None) if index is None else index
+
+    def column(self, name: str) -> Any:
+        return self.source[self.labels[self.position(name)]]
+
+    def only(self, names: Collection[str]) -> Table:
+        return DictTable({name: self.column(name) for name in names}, self.index)
+
+
+def open_table(data: Any, argument: str = "data", keep: bool = True) -> Table:
+    """Wrap the user's data. `keep` is for a table that outlives the call."""
+    if isinstance(data, pd.DataFrame):
+        return _PandasTable(snapshot(data) if keep else data)
+    if isinstance(data, Mapping):
+        return DictTable(snapshot(data))
+    if hasattr(data, "to_pandas") and hasattr(data, "schema"):
+        return _ArrowTable(data)
+    advice = " Call .collect() on it first." if hasattr(data, "collect") else ""
+    if isinstance(data, pd.Series):
+        advice = " For one row of a DataFrame, write df.iloc[[i]]."
+    raise DataError(
+        f"{argument} must be a pandas, Polars, PyArrow or Dask table, or a dict of columns, not "
+        f"{type(data).__name__}.{advice}"
+    )
+
+
+def read_presence(column: Any, name: str) -> Value:
+    """Only where a column is missing, which can be told whatever it holds."""
+    if not isinstance(column, pd.Series):
+        return read_object(column, name)
+    return Value(np.where(column.isna().to_numpy(), np.nan, 0.0), Kind.NUMBER)

@@ -1,0 +1,188 @@
+"""A fit: the problem, its triangular factor and its solution, as plain frozen data."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from rlinreg.arrays import Floats
+from rlinreg.design.pieces import augmented, predictors
+from rlinreg.design.specification import Design
+from rlinreg.errors import DataError, RlinregError, shortened
+from rlinreg.frame.model_frame import ModelFrame, Tally
+from rlinreg.model.problem import Problem, check_tally
+from rlinreg.model.rows import InMemory, Layout, PerRow, Rows
+from rlinreg.solver.compensated import Misfit, misfit
+from rlinreg.solver.least_squares import LeastSquares, Solution, least_squares
+from rlinreg.solver.reduction import triangulate
+from rlinreg.solver.refinement import refined
+from rlinreg.solver.ridge import ridge_path
+from rlinreg.solver.triangle import Triangle
+
+
+class Reduced(NamedTuple):
+    """All that a fit needs to know of its rows. `log_weight` sums over the positive weights."""
+
+    triangle: Triangle
+    tally: Tally
+    log_weight: float = 0.0
+    lightest: float = math.inf
+    heaviest: float = 0.0
+
+    @classmethod
+    def of(cls, design: Design, frame: ModelFrame) -> "Reduced":
+        triangle, weights = triangulate(augmented(design, frame)), frame.weights
+        if weights is None or not frame.size:
+            return cls(triangle, frame.tally)
+        log_weight = float(np.log(weights if weights.all() else weights[weights > 0]).sum())
+        return cls(triangle, frame.tally, log_weight, float(weights.min()), float(weights.max()))
+
+    def merge(self, other: "Reduced") -> "Reduced":
+        return Reduced(
+            self.triangle.merge(other.triangle),
+            self.tally.merge(other.tally),
+            self.log_weight + other.log_weight,
+            min(self.lightest, other.lightest),
+            max(self.heaviest, other.heaviest),
+        )
+
+
+def reduce_rows(problem: Problem) -> Reduced:
+    reduced = problem.rows.reduce(partial(Reduced.of, problem.design))
+    check_tally(reduced.tally, problem.request)
+    check_triangle(reduced.triangle, problem.design)
+    return reduced
+
+
+def check_triangle(triangle: Triangle, design: Design) -> None:
+    if not triangle.observations:
+        raise DataError("There are no rows to fit: every weight is 0.")
+    # Sums of squares must not overflow either.
+    if not np.abs(triangle.shifted).max() < 1e150:
+        column = int((np.abs(triangle.shifted) < 1e150).all(axis=0).argmin())
+        name = [*design.names, "The response"][column]
+        raise DataError(f"{shortened(name)} is too large to square in floating point. Rescale it.")
+
+
+def fitted_means(design: Design, coefficients: Floats, frame: ModelFrame) -> Floats:
+    means = predictors(design, frame).times(coefficients)
+    return means if frame.offset is None else means + frame.offset
+
+
+def raw_residuals(design: Design, coefficients: Floats, frame: ModelFrame) -> Floats:
+    assert frame.response is not None
+    return frame.response - fitted_means(design, coefficients, frame)
+
+
+def _misfit(design: Design, coefficients: Floats, frame: ModelFrame) -> Misfit:
+    return misfit(augmented(design, frame), coefficients)
+
+
+def _solve(problem: Problem, triangle: Triangle) -> Solution:
+    request, design = problem.request, problem.design
+    if request.ridge:
+        return ridge_path(triangle, design.intercept, request.convention).solution(request.ridge)
+    # Refinement costs several passes, so the dearer a pass is, the more must be at stake.
+    is_small = triangle.observations * design.width < 1_000_000
+    tolerated = (1e-13 if is_small else 1e-11) if isinstance(problem.rows, InMemory) else 1e-9
+    return refined(
+        least_squares(triangle, request.tol),
+        triangle,
+        lambda coefficients: problem.rows.reduce(partial(_misfit, design, coefficients)),
+        tolerated,
+    )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit:
+    """`anova` is the path that `step` took, for a fit that it returned."""
+
+    problem: Problem
+    reduced: Reduced
+    solution: Solution
+    anova: pd.DataFrame | None = None
+
+    @classmethod
+    def of(cls, problem: Problem) -> Self:
+        reduced = reduce_rows(problem)
+        return cls(problem, reduced, _solve(problem, reduced.triangle))
+
+    @property
+    def design(self) -> Design:
+        return self.problem.design
+
+    @property
+    def rows(self) -> Rows:
+        return self.problem.rows
+
+    @property
+    def coefficients(self) -> pd.Series:
+        """The estimates under R's names, with NaN for an aliased column."""
+        return named_coefficients(self.problem, self.solution.coefficients)
+
+    @property
+    def rss(self) -> float:
+        """The residual sum of squares, weighted if the fit is."""
+        return self.solution.rss
+
+    @property
+    def ridge(self) -> float:
+        return self.problem.request.ridge
+
+    @property
+    def rank(self) -> int:
+        """The number of coefficients that were estimated."""
+        return len(self.solution.kept)
+
+    @property
+    def df_residual(self) -> float:
+        """Observations less the rank or, for ridge, less the effective degrees of freedom."""
+        return self.reduced.triangle.observations - self.solution.model_df
+
+    @cached_property
+    def fitted_values(self) -> PerRow:
+        return self.rows.per_row(
+            partial(fitted_means, self.design, self.solution.effective), self._layout
+        )
+
+    @cached_property
+    def residuals(self) -> PerRow:
+        """The response less the fitted values, unweighted."""
+        return self.rows.per_row(
+            partial(raw_residuals, self.design, self.solution.effective), self._layout
+        )
+
+    @property
+    def _layout(self) -> Layout:
+        form = self.problem.request.matrix_form
+        return Layout(form.y_column if form else None)
+
+
+def named_coefficients(problem: Problem, coefficients: Floats) -> pd.Series:
+    series = pd.Series(coefficients, problem.design.names.view(), copy=True)
+    if (form := problem.request.matrix_form) and form.y_column:
+        # So that predict(X, fit.coefficients) has the shape of y too.
+        series.attrs["y_column"] = form.y_column
+    return series
+
+
+def require_fit(given: Any, function: str) -> Fit:
+    if not isinstance(given, Fit):
+        raise RlinregError(
+            f"{function}() needs a fit from lm() or linreg(), not a {type(given).__name__}."
+        )
+    return given
+
+
+def require_least_squares(given: Any, function: str) -> LeastSquares:
+    solution = require_fit(given, function).solution
+    if not isinstance(solution, LeastSquares):
+        raise RlinregError(
+            f"{function}() has no valid meaning for a ridge fit: ridge estimates are biased, so "
+            "the intervals, tests and criteria of least squares do not hold. Refit with "
+            "update(fit, ridge=0), or compare penalties with selectlambda()."
+        )
+    return solution

@@ -1,0 +1,112 @@
+"""Read the matrix form, y and X, as a model with one term that holds X's columns."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlinreg.arrays import Floats
+from rlinreg.errors import DataError, listing
+from rlinreg.formula.parser import parse_formula
+from rlinreg.frame.columns import read_object
+from rlinreg.frame.table import DictTable, snapshot
+from rlinreg.frame.values import CODED, Kind, Value
+from rlinreg.model.request import MatrixForm, Request
+
+_FORMULAS = {
+    (True, True): parse_formula("y ~ X"),
+    (False, True): parse_formula("y ~ 0 + X"),
+    (True, False): parse_formula("y ~ 1"),
+    (False, False): parse_formula("y ~ 0"),
+}
+
+
+def read_matrix(
+    given: Any, name: str = "X", keep: bool = False
+) -> tuple[Floats, tuple[str, ...] | None, pd.Index | None]:
+    """X's numbers, with its column labels and index if it has any. A vector is one column."""
+    if hasattr(given, "dask") or not (
+        pd.api.types.is_list_like(given) or hasattr(given, "to_pandas")
+    ):
+        raise DataError(
+            f"{name} must be an array of numbers in memory, not {type(given).__name__}. For a "
+            'table, use a formula, as in linreg("y ~ .", data=df).'
+        )
+    if keep or not isinstance(given, np.ndarray | pd.DataFrame):
+        given = snapshot(given)
+    value = read_object(given, name)
+    if value.kind in CODED:
+        raise DataError(
+            f"{name} must hold numbers, not {value.kind.value} ({listing(value.labels, 3)})."
+        )
+    index = given.index if isinstance(given, pd.DataFrame | pd.Series) else None
+    has_names = isinstance(given, pd.DataFrame) and not isinstance(given.columns, pd.RangeIndex)
+    matrix = value.data if value.data.ndim > 1 else value.data[:, None]
+    return matrix, value.labels if has_names else None, index
+
+
+def _without_ones(x: Floats) -> Floats:
+    first = x[:, :1]
+    if not x.shape[1] or not ((first == 1) | np.isnan(first)).all():
+        raise DataError(
+            "The first column of X must be all ones, for the intercept. Add it with "
+            "np.column_stack([np.ones(len(X)), X]), or pass intercept=False to fit without one."
+        )
+    gaps = np.isnan(first)
+    # A row that is missing altogether stays missing without its first column.
+    return np.where(gaps, np.nan, x[:, 1:]) if gaps.any() else x[:, 1:]
+
+
+def matrix_request(function: str, y: Any, x: Any, intercept: bool, **settings: Any) -> Request:
+    if not (pd.api.types.is_list_like(y) or hasattr(y, "to_pandas")) or hasattr(y, "dask"):
+        raise DataError(
+            f'Give a formula in quotes, such as "y ~ x", or a vector y, not {type(y).__name__}.'
+        )
+    y = snapshot(y)
+    matrix, labels, index = read_matrix(x, keep=True)
+    response = read_object(y, "y")
+    if response.size != len(matrix):
+        raise DataError(
+            f"The lengths differ: y has {response.size:,} values and X has {len(matrix):,} rows."
+        )
+    columns = _without_ones(matrix) if intercept else matrix
+    names = labels[intercept:] if labels else [f"x{n + 1}" for n in range(columns.shape[1])]
+    y_label = y.columns[0] if isinstance(y, pd.DataFrame) and y.shape[1] else 0
+    form = MatrixForm(labels, (y_label,) if response.data.ndim > 1 else None)
+    table = DictTable({"y": y, "X": Value(columns, Kind.COLUMNS, tuple(names))}, index)
+    formula = _FORMULAS[intercept, bool(names)]
+    return Request(function, formula, table, matrix_form=form, **settings)
+
+
+def in_order(x: Floats, labels: tuple[str, ...] | None, wanted: tuple[str, ...] | None) -> Floats:
+    """X with its columns in the wanted order, when both sides name them."""
+    if labels is None or wanted is None or labels == wanted or len(labels) != len(wanted):
+        return x
+    # The column of ones goes by many names.
+    position = {wanted[0]: 0} if labels[0] not in wanted and (x[:, 0] == 1).all() else {}
+    position |= {label: at for at, label in enumerate(labels)}
+    if absent := [label for label in wanted if label not in position]:
+        raise DataError(
+            f"X has no column {listing(absent)}. Rename its columns, or pass X.to_numpy() to "
+            "match them by position."
+        )
+    return x[:, [position[label] for label in wanted]]
+
+
+def check_width(x: Floats, width: int) -> None:
+    if x.shape[1] != width:
+        advice = " Is its first column of ones missing?" if x.shape[1] == width - 1 else ""
+        if x.shape == (width, 1):
+            advice = " For one row, pass X.reshape(1, -1)."
+        raise DataError(
+            f"X has {x.shape[1]:,} columns, but there are {width:,} coefficients.{advice}"
+        )
+
+
+def new_matrix_table(form: MatrixForm, given: Any, width: int, intercept: bool) -> DictTable:
+    matrix, labels, index = read_matrix(given)
+    check_width(matrix, width)
+    matrix = in_order(matrix, labels, form.x_labels)
+    columns = _without_ones(matrix) if intercept else matrix
+    index = pd.RangeIndex(len(matrix)) if index is None else index
+    return DictTable({"X": Value(columns, Kind.MATRIX)}, index)

@@ -1,0 +1,155 @@
+"""Carry a request as far as its design and its rows: all that comes before solving."""
+
+import math
+from collections.abc import Sized
+from dataclasses import dataclass, replace
+from typing import Any
+
+from rlinreg.design.specification import Design, code_terms
+from rlinreg.design.variables import Variable, conformed
+from rlinreg.errors import DataError, FormulaError, listing, suggestion
+from rlinreg.formula import syntax
+from rlinreg.formula.syntax import Formula, Node
+from rlinreg.formula.terms import Terms, expand, other_columns
+from rlinreg.frame.learning import Memory, Stage
+from rlinreg.frame.model_frame import FrameSpec, Tally
+from rlinreg.frame.scope import capture
+from rlinreg.model.arguments import row_argument
+from rlinreg.model.matrix_form import new_matrix_table
+from rlinreg.model.partitions import DaskTable, Partitions, open_any_table, survey_partitions
+from rlinreg.model.request import Request
+from rlinreg.model.rows import FrameMaker, InMemory, Rows, Survey
+
+
+@dataclass(frozen=True)
+class Problem:
+    """`constants` are the captured variables that do not have a value for each row."""
+
+    request: Request
+    terms: Terms
+    spec: FrameSpec
+    memory: Memory
+    constants: dict[str, Any]
+    design: Design
+    rows: Rows
+
+    @property
+    def formula(self) -> Formula:
+        """The formula as written, with `.` spelled out."""
+        written = self.request.formula
+        if syntax.DOT not in syntax.walk(written.right):
+            return written
+        columns = [
+            c
+            for c in other_columns(written, self.request.table.names)
+            if c.text in self.terms.variables
+        ]
+        meaning = syntax.joined("+", columns or [syntax.ONE])
+        return Formula(written.left, syntax.replace_dot(written.right, meaning))
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Columns and variables that the model does not use may be large, or private.
+        table = self.request.table
+        used = set(self.spec.names)
+        narrow = table.only([name for name in table.names if name in used])
+        return vars(self) | {"request": replace(self.request, table=narrow, env=None)}
+
+    def new_rows(self, newdata: Any, weights: Any = None) -> Rows:
+        """Other data as the design sees it, with NaN in any result for an incomplete row."""
+        request, design = self.request, self.design
+        if request.matrix_form:
+            table: Any = new_matrix_table(
+                request.matrix_form, newdata, design.width, design.intercept
+            )
+        else:
+            table = open_any_table(newdata, "newdata", keep=False)
+        if "(offset)" in request.captured:
+            raise DataError(
+                "The offset was given as an array, so new data has none. Fit with R text, such as "
+                'offset="log(exposure)", which can be computed from newdata.'
+            )
+        constants = dict(self.constants)
+        node = row_argument("weights", weights, table, constants)
+        if node:
+            constants = capture(syntax.walk(node), table, request.env, {}) | constants
+        spec = FrameSpec(self.spec.predictors, self.spec.offsets, weights=node, padded=True)
+        maker = FrameMaker(spec, constants, self.memory, Stage.PREDICTION, design.variables)
+        if isinstance(table, DaskTable):
+            return Partitions(table.needed_by(maker), maker)
+        return InMemory(maker(table))
+
+
+def prepare(request: Request) -> Problem:
+    table = request.table
+    terms = expand(request.formula, table.names if request.data_name else None)
+    spec = _frame_spec(request, terms)
+    request = replace(request, captured=capture(spec.nodes, table, request.env, request.captured))
+    maker = FrameMaker(spec, request.captured, Memory(), Stage.TRAINING)
+
+    rows: Rows
+    if isinstance(table, DaskTable):
+        survey = survey_partitions(table, maker)
+        variables = _settled(survey, request)
+        maker = replace(maker, stage=Stage.PARTITION, variables=variables)
+        rows, length = Partitions(table.needed_by(maker), maker), math.inf
+    else:
+        frame = maker(table)
+        survey = Survey.of(spec, frame)
+        variables = _settled(survey, request)
+        rows, length = InMemory(conformed(frame, variables)), frame.table_size
+
+    design = code_terms(terms.terms, terms.intercept, variables)
+    design.check_size(survey.tally.kept if survey.tally else math.inf)
+    constants = {
+        name: thing
+        for name, thing in request.captured.items()
+        if isinstance(thing, str) or not isinstance(thing, Sized) or len(thing) < length
+    }
+    return Problem(request, terms, spec, maker.memory, constants, design, rows)
+
+
+def check_tally(tally: Tally, request: Request) -> None:
+    if tally.dropped and request.na_action == "fail":
+        raise DataError(f"{tally.describe_missing()} {request.missing_advice()}")
+    if tally.dropped and not tally.kept:
+        raise DataError(f"No rows are left to fit. {tally.describe_missing()}")
+    if not tally.kept:
+        cause = "subset selects none" if request.subset else "the data is empty"
+        raise DataError(f"There are no rows to fit: {cause}.")
+
+
+def _frame_spec(request: Request, terms: Terms) -> FrameSpec:
+    in_terms = {text for term in terms.terms for text in term}
+    predictors = {text: node for text, node in terms.variables.items() if text in in_terms}
+    offsets = (*terms.offsets, *filter(None, [request.offset]))
+    spec = FrameSpec(
+        predictors,
+        offsets,
+        terms.response,
+        (),
+        request.weights,
+        request.groups,
+        request.subset,
+        padded=request.na_action == "exclude",
+    )
+    evaluated = {node.text for node in spec.evaluated()}
+    mentioned: list[Node] = [*terms.variables.values(), *request.screened]
+    screened = tuple(node for node in mentioned if node.text not in evaluated)
+    return replace(spec, screened=screened) if screened else spec
+
+
+def _settled(survey: Survey, request: Request) -> dict[str, Variable]:
+    if survey.tally:
+        check_tally(survey.tally, request)
+    chosen = {}
+    for name, contrast in request.contrasts.items():
+        text = name if name in survey.variables else syntax.spelled(name)
+        if text not in survey.variables or not survey.variables[text].levels:
+            factors = [each for each, variable in survey.variables.items() if variable.levels]
+            advice = suggestion(name, factors) or f" Its factors are: {listing(factors) or 'none'}."
+            raise FormulaError(
+                f"contrasts names {name!r}, which is no factor of the model.{advice}"
+            )
+        chosen[text] = contrast
+    rows = survey.tally.kept if survey.tally else 0
+    return {text: each.settled(rows, chosen.get(text)) for text, each in survey.variables.items()}

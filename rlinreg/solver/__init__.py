@@ -1,0 +1,1 @@
+"""Design matrix -> triangular factor -> estimates. The solver sees arrays only."""

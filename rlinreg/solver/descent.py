@@ -1,0 +1,67 @@
+"""Row-by-row gradient descent, computed a block of rows at a time.
+
+Within a block, each row's error depends linearly on the errors before it, so the errors solve one
+triangular system. A whole epoch is therefore an affine map of the coefficients, found once.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.linalg import blas
+
+from rlinreg.arrays import Floats
+from rlinreg.solver.tall import TallMatrix
+from rlinreg.solver.triangle import Triangle
+
+_STEP_ROWS = 48
+# This many times the RSS of all-zero coefficients is no fit at all.
+_HOPELESS = 100
+
+
+class Diverged(Exception):
+    def __init__(self, epoch: int) -> None:
+        self.epoch = epoch
+
+
+def descend(
+    tall: TallMatrix, triangle: Triangle, alpha: float, epochs: int
+) -> tuple[Floats, Floats]:
+    """The last coefficients and the RSS after each epoch over [X y], starting from zeros."""
+    previous, losses, first_move = np.zeros(tall.width - 1), np.empty(epochs), 0.0
+    factor = triangle.about()
+    at_start = float(factor[:, -1] @ factor[:, -1])
+    with np.errstate(all="ignore"):
+        for epoch, state in enumerate(_states(tall, alpha, epochs)):
+            errors, coefficients = factor @ state, state[:-1]
+            losses[epoch] = loss = errors @ errors
+            move = float(np.linalg.norm(coefficients - previous))
+            previous, first_move = coefficients, first_move or move
+            # A stable descent can wobble above where it started, but its moves never grow.
+            if not loss <= _HOPELESS * at_start or (loss > at_start and move > first_move):
+                raise Diverged(epoch + 1)
+    return previous, losses
+
+
+def _states(tall: TallMatrix, alpha: float, epochs: int) -> Iterator[Floats]:
+    # With -1 under the coefficients, a row of [X y] times this state is that row's error.
+    state = np.zeros((tall.width, 1))
+    state[-1] = -1
+    # Finding the map costs about as much as one epoch, and one more for every few columns.
+    is_worth_mapping = tall.width < min(8 * (epochs - 1), tall.height)
+    epoch_map = _epoch(tall, alpha, np.eye(tall.width)) if is_worth_mapping else None
+    for _ in range(epochs):
+        state = _epoch(tall, alpha, state) if epoch_map is None else epoch_map @ state
+        yield state[:, 0]
+
+
+def _epoch(tall: TallMatrix, alpha: float, state: Floats) -> Floats:
+    state = state.copy()
+    for _, block in tall.blocks():
+        rows = np.ascontiguousarray(block)
+        steps = alpha * rows[:, :-1]
+        for start in range(0, len(rows), _STEP_ROWS):
+            these, step = rows[start : start + _STEP_ROWS], steps[start : start + _STEP_ROWS]
+            coupling = these[:, :-1] @ step.T
+            errors = blas.dtrsm(1.0, coupling.T, (these @ state).T, side=1, diag=1)
+            state[:-1] -= (errors @ step).T
+    return state

@@ -1,0 +1,104 @@
+"""Reduce a tall matrix to its triangular factor, by the quickest route that loses no accuracy.
+
+Cross-products are several times quicker than Householder reflections, but square the condition
+number. So they are used only for the strong columns: a set in which no variance inflation factor
+is large. What is left of the other columns, once the strong ones are regressed out of them row by
+row, goes through Householder. The response is one such weak column when the fit is near perfect.
+"""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from rlinreg.arrays import Floats, Integers
+from rlinreg.solver.gram import cross_products
+from rlinreg.solver.linear_algebra import solve_upper, upper_factor, upper_factor_of_blocks
+from rlinreg.solver.tall import TallMatrix
+from rlinreg.solver.triangle import Triangle
+
+# Cross-products lose a factor of the inflation in accuracy, and Householder its square root.
+MOST_INFLATION = 100.0
+_FEWEST_ROWS_FOR_CROSS_PRODUCTS = 2000
+_SAMPLED_ROWS = 512
+
+
+def triangulate(tall: TallMatrix) -> Triangle:
+    weights = tall.row_weights()
+    observations = tall.height if weights is None else int(np.count_nonzero(weights))
+    weight = float(tall.height if weights is None else weights.sum())
+    with np.errstate(all="ignore"):
+        if tall.height < max(_FEWEST_ROWS_FOR_CROSS_PRODUCTS, 2 * tall.width):
+            block = tall.read()
+            shift = _means(block, weights, tall.has_constant)
+            block -= shift
+            return Triangle(
+                upper_factor(tall.weighted(block, slice(None))), shift, observations, weight
+            )
+
+        dense, columns, _ = tall.split()
+        sample = slice(None, None, tall.height // _SAMPLED_ROWS | 1)
+        shift = np.zeros(tall.width)
+        shift[columns] = _means(dense.read(sample), tall.row_weights(sample), tall.has_constant)
+        return Triangle(_factor(tall, shift), shift, observations, weight)
+
+
+def _means(block: Floats, weights: Floats | None, has_constant: bool) -> Floats:
+    total = len(block) if weights is None else weights.sum()
+    if not (has_constant and total):
+        return np.zeros(block.shape[1])
+    means = (block.sum(axis=0) if weights is None else weights @ block) / total
+    means[0] = 0
+    return means
+
+
+def _factor(tall: TallMatrix, shift: Floats) -> Floats:
+    gram = cross_products(tall, shift)
+    strong = strong_columns(gram)
+    if not len(strong):
+        return upper_factor_of_blocks((block for _, block in tall.blocks(shift)), tall.width)
+    strong_factor = lapack.dpotrf(gram[np.ix_(strong, strong)])[0]
+    if len(strong) == tall.width:
+        return strong_factor
+
+    weak = np.delete(np.arange(tall.width), strong)
+    explained = solve_upper(strong_factor, gram[np.ix_(strong, weak)], transposed=True)
+    to_residuals = np.zeros((tall.width, len(weak)))
+    to_residuals[strong] = -solve_upper(strong_factor, explained)
+    to_residuals[weak, np.arange(len(weak))] = 1
+    residuals = (block for _, block in tall.products(to_residuals, shift))
+    factor = np.zeros((tall.width, tall.width))
+    factor[: len(strong), strong] = strong_factor
+    factor[:, weak] = np.vstack([explained, upper_factor_of_blocks(residuals, len(weak))])
+    return upper_factor(factor)
+
+
+def strong_columns(gram: Floats) -> Integers:
+    """Columns among which no inflation factor passes the limit; none, if under half would be."""
+    squares = gram.diagonal()
+    none = np.empty(0, dtype=np.intp)
+    if not np.isfinite(gram).all():
+        return none
+    # Smaller squares may have lost digits to underflow.
+    columns = np.flatnonzero(squares > 1e-250)
+    if 2 * len(columns) < len(gram):
+        return none
+    scale = squares[columns] ** -0.5
+    correlation = gram[np.ix_(columns, columns)] * scale * scale[:, None]
+    # The nudge makes aliased columns show as hugely inflated, where they would stop Cholesky.
+    correlation.flat[:: len(columns) + 1] += 1e-9
+    factor, failed = lapack.dpotrf(correlation.T, overwrite_a=True)
+    if failed:
+        return none
+    inverse = lapack.dpotri(factor, overwrite_c=True)[0]
+    inflation = inverse.diagonal().copy()
+    is_strong = np.ones(len(columns), dtype=bool)
+    # Taking a column out of the set changes the inverse by one outer product.
+    removed = np.empty((0, len(columns)))
+    while inflation[worst := inflation.argmax()] > MOST_INFLATION:
+        if 2 * (len(columns) - len(removed) - 1) < len(gram):
+            return none
+        row = np.concatenate([inverse[:worst, worst], inverse[worst, worst:]])
+        row = (row - removed[:, worst] @ removed) / np.sqrt(inflation[worst])
+        removed = np.vstack([removed, row])
+        inflation -= row * row
+        inflation[worst], is_strong[worst] = 0, False
+    return columns[is_strong]

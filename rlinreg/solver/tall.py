@@ -1,0 +1,170 @@
+"""A matrix with too many rows to hold, read a block of rows at a time."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from rlinreg.arrays import Floats, Integers
+
+Rows = slice | Integers
+
+# Blocks are sized to stay in the processor's cache, but are never too short for the BLAS.
+_BLOCK_CELLS = 200_000
+_FEWEST_BLOCK_ROWS = 1024
+# Wider than this, summing by cell is quicker than writing a grouped term's columns out.
+_MOST_EXPANDED_COLUMNS = 6
+
+
+class Stored(NamedTuple):
+    """A column, or several, that is already in memory."""
+
+    values: Floats
+
+    @property
+    def width(self) -> int:
+        return self.values.shape[1] if self.values.ndim > 1 else 1
+
+    def read(self, rows: Rows) -> Floats:
+        return self.values[rows]
+
+
+class Built(NamedTuple):
+    """Columns that are computed when they are read."""
+
+    width: int
+    read: Callable[[Rows], Floats]
+
+
+class Grouped(NamedTuple):
+    """Columns whose row i is `coding[cells[i]]`, times `slope[i]` if there is one."""
+
+    cells: Integers
+    coding: Floats
+    slope: Floats | None = None
+
+    @property
+    def width(self) -> int:
+        return self.coding.shape[1]
+
+    def read(self, rows: Rows) -> Floats:
+        columns = self.coding.take(self.cells[rows], axis=0)
+        return columns if self.slope is None else columns * self.slope[rows, None]
+
+
+Piece = Stored | Built | Grouped
+
+
+class TallMatrix:
+    """Pieces side by side, on the chosen `rows` of each.
+
+    With `weights`, each row is multiplied by the square root of its weight. `has_constant` says
+    that the first column is all ones.
+    """
+
+    def __init__(
+        self,
+        pieces: Sequence[Piece],
+        rows: range | Integers,
+        weights: Floats | None = None,
+        has_constant: bool = False,
+    ) -> None:
+        self.pieces = pieces
+        self.rows = rows
+        self.weights = weights
+        self.has_constant = has_constant
+        edges = list(accumulate([piece.width for piece in pieces], initial=0))
+        self.spans = [slice(start, stop) for start, stop in pairwise(edges)]
+        self.height, self.width = len(rows), edges[-1]
+        self.block_height = max(_FEWEST_BLOCK_ROWS, _BLOCK_CELLS // (self.width or 1))
+
+    def take(self, rows: Rows) -> "TallMatrix":
+        chosen = self.rows[rows] if isinstance(rows, slice) else self._positions(rows)
+        return TallMatrix(self.pieces, chosen, self.weights, self.has_constant)
+
+    def held_if_small(self) -> "TallMatrix":
+        """Build a small matrix once, ahead of many readings."""
+        if self.height > self.block_height:
+            return self
+        return TallMatrix(
+            [Stored(self.read())], range(self.height), self.row_weights(), self.has_constant
+        )
+
+    def _positions(self, rows: Integers) -> Integers:
+        if isinstance(self.rows, range):
+            return self.rows.start + self.rows.step * rows
+        return self.rows[rows]
+
+    def source(self, part: slice = slice(None)) -> Rows:
+        """Where some of this matrix's rows lie in its pieces."""
+        rows = self.rows[part]
+        return slice(rows.start, rows.stop, rows.step) if isinstance(rows, range) else rows
+
+    def row_weights(self, part: slice = slice(None)) -> Floats | None:
+        return None if self.weights is None else self.weights[self.source(part)]
+
+    def parts(self, height: int | None = None) -> list[slice]:
+        step = height or self.block_height
+        return [slice(start, start + step) for start in range(0, self.height, step)]
+
+    def read(
+        self, part: slice = slice(None), shift: Floats | None = None, out: Floats | None = None
+    ) -> Floats:
+        """Some rows, unweighted, less `shift`. They are written into the top of `out` if given."""
+        rows, height = self.source(part), len(self.rows[part])
+        block = np.empty((height, self.width), order="F") if out is None else out[:height]
+        for piece, span in zip(self.pieces, self.spans, strict=True):
+            values = piece.read(rows)
+            place = span if values.ndim > 1 else span.start
+            if shift is None:
+                block[:, place] = values
+            else:
+                np.subtract(values, shift[place], out=block[:, place])
+        return block
+
+    def weighted(self, block: Floats, part: slice) -> Floats:
+        weights = self.row_weights(part)
+        if weights is not None:
+            block *= np.sqrt(weights)[:, None]
+        return block
+
+    def blocks(self, shift: Floats | None = None) -> Iterator[tuple[slice, Floats]]:
+        """The weighted rows. Each block is overwritten by the next."""
+        buffer = np.empty((min(self.height, self.block_height), self.width), order="F")
+        for part in self.parts():
+            yield part, self.weighted(self.read(part, shift, buffer), part)
+
+    def split(self) -> tuple["TallMatrix", Integers, list[tuple[slice, Grouped]]]:
+        """The part to be written out, with its columns, and the grouped pieces that are not."""
+        dense, groups, written = [], [], np.ones(self.width, dtype=bool)
+        for piece, span in zip(self.pieces, self.spans, strict=True):
+            if isinstance(piece, Grouped) and piece.width > _MOST_EXPANDED_COLUMNS:
+                groups.append((span, piece))
+                written[span] = False
+            else:
+                dense.append(piece)
+        part = TallMatrix(dense, self.rows, self.weights, self.has_constant) if groups else self
+        return part, np.flatnonzero(written), groups
+
+    def products(self, by: Floats, shift: Floats | None = None) -> Iterator[tuple[slice, Floats]]:
+        """Blocks of the weighted rows times the matrix `by`. Grouped pieces are never shifted."""
+        dense, columns, groups = self.split()
+        lookups = [group._replace(coding=group.coding @ by[span]) for span, group in groups]
+        dense_by = by[columns] if groups else by
+        height = min(
+            dense.block_height, max(_FEWEST_BLOCK_ROWS, _BLOCK_CELLS // (by.shape[1] or 1))
+        )
+        buffer = np.empty((min(self.height, height), dense.width), order="F")
+        for part in self.parts(height):
+            block = dense.read(part, None if shift is None else shift[columns], buffer) @ dense_by
+            for lookup in lookups:
+                block += lookup.read(self.source(part))
+            yield part, self.weighted(block, part)
+
+    def times(self, by: Floats, each: Callable[[Floats], Floats] | None = None) -> Floats:
+        """The product with a vector or matrix. `each` reduces every row of it to one number."""
+        result = np.empty((self.height, *(() if each else by.shape[1:])))
+        for part, block in self.products(by if by.ndim > 1 else by[:, None]):
+            result[part] = each(block) if each else block if by.ndim > 1 else block[:, 0]
+        return result

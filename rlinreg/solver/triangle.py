@@ -1,0 +1,55 @@
+"""The small factor to which [X y] reduces, and on which every later step works."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rlinreg.arrays import Floats, Integers
+from rlinreg.solver.linear_algebra import upper_factor
+
+
+class Triangle(NamedTuple):
+    """An upper triangular R with RᵀR = AᵀWA, where A is [X y] less `shift` in every row.
+
+    The shift is near the columns' means, so that a large offset costs no digits. It is zero unless
+    the first column is constant, and then it touches only the first row of R. `observations`
+    counts the rows of positive weight, and `weight` sums their weights.
+    """
+
+    shifted: Floats
+    shift: Floats
+    observations: int
+    weight: float
+
+    def about(self, shift: Floats | float = 0.0) -> Floats:
+        """R for another shift; by default, for the data as they are."""
+        factor = self.shifted.copy(order="F")
+        factor[:1] += factor[:1, :1] * (self.shift - shift)
+        return factor
+
+    def merge(self, other: "Triangle") -> "Triangle":
+        """The factor of both sets of rows."""
+        if not (self.observations and other.observations):
+            return self if self.observations else other
+        # The heavier side's shift is the nearer to the joint mean.
+        heavier = self if self.weight >= other.weight else other
+        stacked = np.vstack([self.about(heavier.shift), other.about(heavier.shift)])
+        observations, weight = self.observations + other.observations, self.weight + other.weight
+        return Triangle(upper_factor(stacked), heavier.shift, observations, weight)
+
+    def select(self, columns: Sequence[int] | Integers) -> "Triangle":
+        """The factor of some of X's columns, in the given order, and y."""
+        chosen = [*columns, -1]
+        if len(chosen) > 1 and chosen[0] == 0:
+            return self._replace(
+                shifted=upper_factor(self.shifted[:, chosen]), shift=self.shift[chosen]
+            )
+        return self._replace(
+            shifted=upper_factor(self.about()[:, chosen]), shift=np.zeros(len(chosen))
+        )
+
+    def rss(self, coefficients: Floats) -> Floats:
+        """The weighted residual sum of squares of these rows, for each column of coefficients."""
+        factor = self.about()
+        return np.square(factor[:, -1:] - factor[:, :-1] @ coefficients).sum(axis=0)

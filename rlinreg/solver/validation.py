@@ -1,0 +1,112 @@
+"""Held-out residual sums of squares for a grid of λ, without refitting from the rows."""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from rlinreg.arrays import Floats
+from rlinreg.solver.least_squares import TOLERANCE, LeastSquares, least_squares
+from rlinreg.solver.linear_algebra import column_norms
+from rlinreg.solver.ridge import Convention, RidgePath, ridge_path
+from rlinreg.solver.tall import TallMatrix
+from rlinreg.solver.triangle import Triangle
+
+# A row whose leverage is this near 1 is all that determines some coefficient.
+_PIVOTAL = 1e-9
+_MOST_SCORES_AT_ONCE = 2_000_000
+
+
+class Scores(NamedTuple):
+    """For each λ, the mean of the folds' scores and their sum of squares about it."""
+
+    folds: int
+    mean: Floats
+    spread: Floats
+
+    @classmethod
+    def of(cls, by_fold: Floats) -> "Scores":
+        mean = by_fold.sum(axis=0) / max(len(by_fold), 1)
+        return cls(len(by_fold), mean, np.square(by_fold - mean).sum(axis=0))
+
+    def merge(self, other: "Scores") -> "Scores":
+        folds = self.folds + other.folds
+        gap, share = other.mean - self.mean, other.folds / max(folds, 1)
+        spread = self.spread + other.spread + gap * gap * self.folds * share
+        return Scores(folds, self.mean + gap * share, spread)
+
+    @property
+    def standard_error(self) -> Floats:
+        return np.sqrt(self.spread / (self.folds - 1) / self.folds)
+
+
+def coefficient_path(
+    triangle: Triangle, lambdas: Floats, intercept: bool, convention: Convention
+) -> Floats:
+    """A column of coefficients for each λ. At 0 that is least squares, with NaN where aliased."""
+    path = ridge_path(triangle, intercept, convention).coefficients(lambdas)
+    if not lambdas.all():
+        path[:, lambdas == 0] = least_squares(triangle).coefficients[:, None]
+    return path
+
+
+def fold_scores(
+    folds: Sequence[Triangle], lambdas: Floats, intercept: bool, convention: Convention
+) -> Scores:
+    def score(held_out: Triangle, training: Triangle) -> Scores:
+        path = coefficient_path(training, lambdas, intercept, convention)
+        return Scores.of(held_out.rss(np.nan_to_num(path, copy=False))[None])
+
+    return reduce(Scores.merge, map(score, folds, _all_but_each(folds, [])))
+
+
+def _all_but_each(folds: Sequence[Triangle], outside: list[Triangle]) -> Iterator[Triangle]:
+    """The factor of the other folds, for each fold. Halving takes k log k merges, not k²."""
+    if len(folds) == 1:
+        yield outside[0]
+        return
+    first, second = folds[: len(folds) // 2], folds[len(folds) // 2 :]
+    for inside, others in ((first, second), (second, first)):
+        yield from _all_but_each(inside, [reduce(Triangle.merge, [*outside, *others])])
+
+
+def leave_one_out_scores(
+    tall: TallMatrix, path: RidgePath, ordinary: LeastSquares, lambdas: Floats
+) -> Scores:
+    """Each row's squared residual when it is left out, which is r / (1 - h) of the full fit."""
+    total = Scores.of(np.empty((0, len(lambdas))))
+    shrinkage = path.shrinkage(lambdas)
+    shrunk_effects = path.effects[:, None] * shrinkage
+    to_basis = path.directions / path.singular
+    for part in tall.parts(min(tall.block_height, _MOST_SCORES_AT_ONCE // len(lambdas))):
+        block, weights = tall.weighted(tall.read(part), part), tall.row_weights(part)
+        block = block if weights is None else block[weights > 0]
+        x, y = block[:, :-1], block[:, -1]
+        basis = x @ to_basis
+        squares = basis * basis
+        # Start from least squares and add what the penalty gives back, so that nothing cancels.
+        slack = 1 - squares.sum(axis=1)
+        free = slack > _PIVOTAL
+        residuals = basis @ shrunk_effects + (free * (y - basis @ path.effects))[:, None]
+        slacks = squares @ shrinkage + (free * slack)[:, None]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            residuals /= slacks
+        if not lambdas.all():
+            residuals[:, lambdas == 0] = _left_out_residuals(x, y, ordinary)[:, None]
+        total = total.merge(Scores.of(np.square(residuals, out=residuals)))
+    return total
+
+
+def _left_out_residuals(x: Floats, y: Floats, solution: LeastSquares) -> Floats:
+    root, coefficients = solution.covariance_root, solution.coefficients[solution.kept]
+    basis = x @ solution.widened(root)
+    slack = 1 - np.einsum("ij,ij->i", basis, basis)
+    residuals = (y - x @ solution.effective) / np.maximum(slack, _PIVOTAL)
+    for row in np.flatnonzero(slack <= _PIVOTAL):
+        # Without this row one combination of coefficients is free, and the last of them is dropped.
+        freed = root @ basis[row]
+        involved = np.abs(freed) * column_norms(solution.upper)
+        last = np.flatnonzero(involved > TOLERANCE * involved.max())[-1]
+        residuals[row] = coefficients[last] / freed[last]
+    return residuals
