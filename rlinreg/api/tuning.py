@@ -41,7 +41,7 @@ class LambdaSelection:
     @property
     def at_top_of_grid(self) -> bool:
         """Whether the largest λ tried was the best, so that a larger one may be better still."""
-        return len(self.curve) > 1 and self.min_lambda == self.path.index[-1]
+        return len(self.curve) > 1 and self.min_lambda == float(self.path.index[-1])
 
     def plot(self, which: str = "curve", ax: Any = None) -> Any:
         """Draw the cross-validation `"curve"` or the coefficient `"path"`, and return the Axes."""

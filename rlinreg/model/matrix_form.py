@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rlinreg.arrays import Floats
+from rlinreg.design.specification import Design
 from rlinreg.errors import DataError, listing
 from rlinreg.formula.parser import parse_formula
 from rlinreg.frame.columns import read_object
@@ -103,10 +104,11 @@ def check_width(x: Floats, width: int) -> None:
         )
 
 
-def new_matrix_table(form: MatrixForm, given: Any, width: int, intercept: bool) -> DictTable:
+def new_matrix_table(form: MatrixForm, given: Any, design: Design) -> DictTable:
     matrix, labels, index = read_matrix(given)
-    check_width(matrix, width)
+    check_width(matrix, design.width)
     matrix = in_order(matrix, labels, form.x_labels)
-    columns = _without_ones(matrix) if intercept else matrix
+    columns = _without_ones(matrix) if design.intercept else matrix
+    names = design.variables["X"].columns if design.terms else ()
     index = pd.RangeIndex(len(matrix)) if index is None else index
-    return DictTable({"X": Value(columns, Kind.MATRIX)}, index)
+    return DictTable({"X": Value(columns, Kind.COLUMNS, names)}, index)

@@ -58,9 +58,7 @@ class Problem:
         """Other data as the design sees it, with NaN in any result for an incomplete row."""
         request, design = self.request, self.design
         if request.matrix_form:
-            table: Any = new_matrix_table(
-                request.matrix_form, newdata, design.width, design.intercept
-            )
+            table: Any = new_matrix_table(request.matrix_form, newdata, design)
         else:
             table = open_any_table(newdata, "newdata", keep=False)
         if "(offset)" in request.captured:
