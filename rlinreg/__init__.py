@@ -1,8 +1,18 @@
 """R-style linear and ridge regression: R's formulas, numbers, names and printout."""
 
-from rlinreg.analysis.anova import anova
-from rlinreg.analysis.collinearity import vif
-from rlinreg.analysis.criteria import AIC, BIC, extractAIC, logLik
+from rlinreg.analysis.augment import augment
+from rlinreg.analysis.diagnostics.breusch_pagan import bptest
+from rlinreg.analysis.diagnostics.collinearity import vif
+from rlinreg.analysis.diagnostics.influence import (
+    cooks_distance,
+    covratio,
+    dfbeta,
+    dfbetas,
+    dffits,
+    hatvalues,
+    rstandard,
+    rstudent,
+)
 from rlinreg.analysis.estimates import confint, sigma, vcov
 from rlinreg.analysis.extractors import (
     coef,
@@ -14,23 +24,15 @@ from rlinreg.analysis.extractors import (
     nobs,
     resid,
 )
-from rlinreg.analysis.influence import (
-    cooks_distance,
-    covratio,
-    dfbeta,
-    dfbetas,
-    dffits,
-    hatvalues,
-    rstandard,
-    rstudent,
-)
-from rlinreg.analysis.robust import bptest, vcovHC
-from rlinreg.analysis.single_terms import add1, drop1
-from rlinreg.analysis.stepwise import step
+from rlinreg.analysis.inference.anova import anova
+from rlinreg.analysis.inference.criteria import AIC, BIC, extractAIC, logLik
+from rlinreg.analysis.inference.robust import vcovHC
+from rlinreg.analysis.inference.wald import coeftest, linearHypothesis
+from rlinreg.analysis.selection.single_terms import add1, drop1
+from rlinreg.analysis.selection.stepwise import step
+from rlinreg.analysis.selection.update import update
 from rlinreg.analysis.summary import RidgeSummary, Summary, summary
-from rlinreg.analysis.tidy import augment, glance, tidy
-from rlinreg.analysis.update import update
-from rlinreg.analysis.wald import coeftest, linearHypothesis
+from rlinreg.analysis.tidy import glance, tidy
 from rlinreg.api.descent import GradientDescent, gradient_descent
 from rlinreg.api.fitting import linreg, lm
 from rlinreg.api.mass_ridge import RidgeTrace, lm_ridge, select

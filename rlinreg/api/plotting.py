@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from rlinreg import checks
-from rlinreg.analysis.boxcox import BoxCox, profile_likelihood
-from rlinreg.analysis.influence import Influence, of_influence
+from rlinreg.analysis.diagnostics.boxcox import BoxCox, profile_likelihood
+from rlinreg.analysis.diagnostics.influence import Influence, of_influence
 from rlinreg.arrays import Integers
 from rlinreg.errors import RlinregError, listing
 from rlinreg.frame.model_frame import ModelFrame

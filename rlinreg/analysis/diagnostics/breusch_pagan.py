@@ -1,78 +1,24 @@
-"""Heteroskedasticity: covariances that allow for it, and a test for it."""
+"""The Breusch-Pagan test for heteroskedasticity."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from rlinreg import checks
 from rlinreg.analysis.distributions import chi_squared_test, ratio
-from rlinreg.analysis.estimates import kept_names, vcov
 from rlinreg.analysis.extractors import pearson_residuals
-from rlinreg.analysis.influence import Influence, leverages, of_influence, slacks
 from rlinreg.arrays import Floats
 from rlinreg.design.pieces import predictors
 from rlinreg.design.specification import Design
 from rlinreg.display.hypothesis import HypothesisTest
-from rlinreg.errors import RlinregError, warn
+from rlinreg.errors import RlinregError
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.model.arguments import variable_name
 from rlinreg.model.fit import Fit, require_least_squares
-from rlinreg.model.rows import Total
 from rlinreg.solver.least_squares import least_squares
 from rlinreg.solver.reduction import triangulate
 from rlinreg.solver.tall import Stored, TallMatrix
 from rlinreg.solver.triangle import Triangle
-
-# The power of 1 - leverage that divides a squared residual, from the leverage over its mean.
-_DISCOUNTS: dict[str, Callable[[Floats], Any]] = {
-    "HC2": lambda relative: 1,
-    "HC3": lambda relative: 2,
-    "HC4": lambda relative: np.minimum(4, relative),
-    "HC4m": lambda relative: np.minimum(1, relative) + np.minimum(1.5, relative),
-}
-
-
-def vcovHC(fit: Fit, type: str = "HC3") -> pd.DataFrame:
-    """A heteroskedasticity-consistent covariance matrix: R's `sandwich::vcovHC`.
-
-    `type` is "HC0" (or "HC") to "HC4", "HC4m", or "const" for the ordinary covariance.
-
-    >>> from rlinreg import data, lm, vcovHC
-    >>> vcovHC(lm("dist ~ speed", data("cars"))).round(3)
-                 (Intercept)  speed
-    (Intercept)       35.186 -2.390
-    speed             -2.390  0.183
-    """
-    solution = require_least_squares(fit, "vcovHC")
-    kind = checks.choice("type", type, ("const", "HC", "HC0", "HC1", *_DISCOUNTS))
-    if kind == "const":
-        return vcov(fit, complete=False)
-    meat = fit.rows.reduce(of_influence(fit, partial(_meat, kind))).value
-    if kind == "HC1":
-        meat *= ratio(fit.reduced.triangle.observations, fit.df_residual or np.nan)
-    if np.isnan(meat).any():
-        warn(f"{kind} is undefined, since a row has leverage 1. Use HC0 or HC1, or drop that row.")
-    covariance = solution.covariance_root @ meat @ solution.covariance_root.T
-    return pd.DataFrame((covariance + covariance.T) / 2, kept_names(fit), kept_names(fit))
-
-
-def _meat(kind: str, influence: Influence) -> Total:
-    """The middle of the sandwich, in the basis in which the design is orthonormal."""
-    solution, scores = influence.solution, influence.residuals
-    mean_leverage = solution.model_df / (solution.model_df + influence.df)
-    meat = np.zeros((len(solution.kept), len(solution.kept)))
-    tall = predictors(influence.design, influence.frame, weighted=True)
-    for part, basis in tall.products(solution.widened(solution.leverage_root)):
-        scale = scores[part]
-        if kind in _DISCOUNTS:
-            leverage = leverages(solution, basis)
-            scale = scale / slacks(leverage) ** (_DISCOUNTS[kind](leverage / mean_leverage) / 2)
-        basis *= scale[:, None]
-        meat += basis.T @ basis
-    return Total(meat)
 
 
 def bptest(fit: Fit, studentize: bool = True) -> HypothesisTest:

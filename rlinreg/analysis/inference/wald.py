@@ -9,7 +9,7 @@ import pandas as pd
 from rlinreg import checks
 from rlinreg.analysis import estimates
 from rlinreg.analysis.distributions import chi_squared_test, f_test, ratio
-from rlinreg.analysis.restrictions import read_restrictions, spell_restriction
+from rlinreg.analysis.inference.restrictions import read_restrictions, spell_restriction
 from rlinreg.arrays import Floats
 from rlinreg.display.deparse import wrapped
 from rlinreg.display.tables import AnovaTable, CoefficientTests

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.analysis.candidates import Candidates, Outcome, addable, droppable
-from rlinreg.analysis.criteria import selection_score
-from rlinreg.analysis.single_terms import check_selectable, read_scope, score_columns
-from rlinreg.analysis.update import SomeFit
+from rlinreg.analysis.inference.criteria import selection_score
+from rlinreg.analysis.selection.candidates import Candidates, Outcome, addable, droppable
+from rlinreg.analysis.selection.single_terms import check_selectable, read_scope, score_columns
+from rlinreg.analysis.selection.update import SomeFit
 from rlinreg.display.deparse import wrapped
 from rlinreg.display.numbers import format_number
 from rlinreg.display.tables import AnovaTable

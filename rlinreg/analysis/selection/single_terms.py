@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.analysis.candidates import Candidates, Outcome, addable, droppable
-from rlinreg.analysis.criteria import misfit_score, selection_score
 from rlinreg.analysis.distributions import chi_squared_test, f_test, ratio
-from rlinreg.analysis.update import require_formula
+from rlinreg.analysis.inference.criteria import misfit_score, selection_score
+from rlinreg.analysis.selection.candidates import Candidates, Outcome, addable, droppable
+from rlinreg.analysis.selection.update import require_formula
 from rlinreg.arrays import Floats
 from rlinreg.display.deparse import wrapped
 from rlinreg.display.numbers import format_number

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlinreg.analysis.update import with_current_variables
+from rlinreg.analysis.selection.update import with_current_variables
 from rlinreg.design.specification import CodedTerm, Design, code_terms
 from rlinreg.errors import warn
 from rlinreg.formula import syntax

@@ -1,0 +1,1 @@
+"""Tests and criteria: how sure a fit is, and how it compares with others."""

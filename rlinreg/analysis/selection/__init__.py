@@ -1,0 +1,1 @@
+"""Changing a fit's terms, by hand or by AIC."""
