@@ -1,5 +1,11 @@
 """The tutorials that ship with the package."""
 
+import base64
+import pydoc
+import re
+import sys
+import textwrap
+from pathlib import Path
 from typing import overload
 
 import pandas as pd
@@ -8,37 +14,77 @@ from rlinreg import checks
 from rlinreg.errors import RlinregError, listing, suggestion
 from rlinreg.resources import bundled_folder
 
+READING_ORDER = (
+    "introduction",
+    "r-to-python",
+    "ridge",
+    "factors",
+    "model-checking",
+    "from-scratch",
+    "larger-than-memory",
+)
 
-class Vignette(str):
-    """A tutorial's Markdown. It shows as plain text, and as a page in a notebook."""
-
-    def __repr__(self) -> str:
-        return str(self)
-
-    def _repr_markdown_(self) -> str:
-        return str(self)
+_FIGURE = re.compile(r"!\[(?P<caption>[^\]]*)\]\((?P<file>[^)]+)\)")
+_LINK = re.compile(r"\[(?P<words>[^\]]+)\]\((?P<manual>\.\./docs/)?(?P<name>[\w-]+)\.md\)")
+_BLOCK = re.compile(r"^```(?P<language>\w+)\n(?P<body>.*?)^```\n", re.MULTILINE | re.DOTALL)
+_MARGINS = {"python": "    ", "r": "    R> ", "text": "    #> "}
 
 
 @overload
 def vignette() -> pd.DataFrame: ...
 @overload
-def vignette(topic: str) -> Vignette: ...
-def vignette(topic: str | None = None) -> pd.DataFrame | Vignette:
-    """One of the tutorials or, with no topic, the list of them: R's `vignette`.
+def vignette(topic: str) -> None: ...
+def vignette(topic: str | None = None) -> pd.DataFrame | None:
+    """Show one of the tutorials or, with no topic, return the list of them: R's `vignette`.
+
+    A notebook shows the page with its figures. Anywhere else it is text, paged as `help` does.
 
     >>> from rlinreg import vignette
-    >>> "introduction" in vignette()["Item"].tolist()
-    True
+    >>> vignette()["Item"].tolist()[:3]
+    ['introduction', 'r-to-python', 'ridge']
     """
-    pages = {path.stem: path for path in sorted(bundled_folder("vignettes").glob("*.md"))}
+    folder = bundled_folder("vignettes")
+    pages = {name: (folder / f"{name}.md").read_text("utf-8") for name in READING_ORDER}
     if topic is None:
-        titles = [
-            path.read_text("utf-8").partition("\n")[0].lstrip("# ") for path in pages.values()
-        ]
+        titles = [page.partition("\n")[0].removeprefix("# ") for page in pages.values()]
         return pd.DataFrame({"Item": list(pages), "Title": titles})
     if not isinstance(topic, str):
         raise checks.refusal("topic", "a name in quotes", topic)
     if topic not in pages:
         advice = suggestion(topic, pages) or f" There are {listing(pages, 10)}."
         raise RlinregError(f"There is no vignette named {listing([topic])}.{advice}")
-    return Vignette(pages[topic].read_text("utf-8"))
+    _show(_LINK.sub(_directions, pages[topic]), folder)
+    return None
+
+
+def _show(page: str, folder: Path) -> None:
+    ipython = sys.modules.get("IPython")
+    text = _as_text(page, folder)
+    if ipython and hasattr(ipython.get_ipython(), "kernel"):
+        forms = {"text/markdown": _with_figures(page, folder), "text/plain": text}
+        ipython.display.display(forms, raw=True)
+    else:
+        pydoc.pager(text)
+
+
+def _directions(link: re.Match[str]) -> str:
+    """A link to another page leads nowhere from here, so say how to reach that page."""
+    if link["manual"]:
+        return f"{link['words']} (`docs/{link['name']}.md` in the repository)"
+    return f'{link["words"]} (`vignette("{link["name"]}")`)'
+
+
+def _with_figures(page: str, folder: Path) -> str:
+    def embedded(figure: re.Match[str]) -> str:
+        encoded = base64.b64encode((folder / figure["file"]).read_bytes()).decode()
+        return f"![{figure['caption']}](data:image/png;base64,{encoded})"
+
+    return _FIGURE.sub(embedded, page)
+
+
+def _as_text(page: str, folder: Path) -> str:
+    def indented(block: re.Match[str]) -> str:
+        return textwrap.indent(block["body"], _MARGINS[block["language"]], lambda _: True)
+
+    page = _FIGURE.sub(lambda it: f"Figure: {it['caption']}\n    {folder / it['file']}", page)
+    return _BLOCK.sub(indented, page)

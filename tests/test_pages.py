@@ -3,7 +3,7 @@
 import pytest
 from pages import Page, rewrite
 
-DRAW = "import matplotlib.pyplot as plt\nplt.plot([1, 2])"
+DRAW = "import matplotlib.pyplot as plt\nplt.plot([1, 2])\nplt.show()"
 
 
 def block(language, body):

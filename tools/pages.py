@@ -28,7 +28,7 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import pandas as pd
-from PIL import Image
+from matplotlib.artist import Artist
 
 from rlinreg import RlinregError, RlinregWarning
 
@@ -87,7 +87,8 @@ class Page:
         if image and plt.get_fignums():
             target = self.path.parent / image
             if self.redraw:
-                save_figure(target)
+                target.parent.mkdir(exist_ok=True)
+                plt.savefig(target, dpi=90, bbox_inches="tight", metadata={"Software": None})
             elif not target.exists():
                 self._fault(line, f"{image} has not been drawn")
         elif image:
@@ -104,13 +105,14 @@ def run_cell(code: str, filename: str, namespace: dict[str, Any]) -> str:
     last = statements.pop() if statements and isinstance(statements[-1], ast.Expr) else None
     with contextlib.redirect_stdout(io.StringIO()) as output, warnings.catch_warnings():
         warnings.simplefilter("always", RlinregWarning)
+        warnings.filterwarnings("ignore", "FigureCanvasAgg is non-interactive")
         warnings.showwarning = lambda warning, *_: print(f"{type(warning).__name__}: {warning}")
         try:
             exec(compile(ast.Module(statements, []), filename, "exec"), namespace)  # noqa: S102
             if isinstance(last, ast.Expr):
                 expression = compile(ast.Expression(last.value), filename, "eval")
                 value = eval(expression, namespace)  # noqa: S307
-                if value is not None and not plt.get_fignums():
+                if value is not None and not isinstance(value, Artist):
                     print(repr(value))
         except RlinregError as error:
             print(f"{type(error).__name__}: {error}")
@@ -120,14 +122,6 @@ def run_cell(code: str, filename: str, namespace: dict[str, Any]) -> str:
 def trimmed(text: str) -> str:
     """The text without trailing spaces, or blank lines at either end."""
     return "\n".join(line.rstrip() for line in text.splitlines()).strip("\n")
-
-
-def save_figure(target: Path) -> None:
-    """Write the current figure as a PNG with a palette, a third of the usual size."""
-    drawn = io.BytesIO()
-    plt.savefig(drawn, dpi=96, bbox_inches="tight")
-    target.parent.mkdir(exist_ok=True)
-    Image.open(drawn).convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE).save(target)
 
 
 def rewrite(paths: list[Path]) -> list[str]:
