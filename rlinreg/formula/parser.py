@@ -22,12 +22,12 @@ _BINARY = {
 }
 _UNARY = {"!": NOT, "+": SIGN, "-": SIGN}
 _LITERALS = {
-    "TRUE": True,
-    "FALSE": False,
-    "NULL": None,
-    "NA": math.nan,
-    "NaN": math.nan,
-    "Inf": math.inf,
+    "TRUE": Constant("TRUE", True),
+    "FALSE": Constant("FALSE", False),
+    "NULL": syntax.NULL,
+    "NaN": Constant("NaN", math.nan),
+    "Inf": Constant("Inf", math.inf),
+    **dict.fromkeys(["NA", "NA_real_", "NA_integer_", "NA_character_"], Constant("NA", math.nan)),
 }
 _ADVICE = {
     "=": "unexpected '='; R compares with ==",
@@ -61,8 +61,9 @@ def parse_expression(source: str) -> Node:
 def _number(text: str) -> Constant:
     digits = text.removesuffix("L")
     value = float(int(digits, 16)) if digits[:2] in ("0x", "0X") else float(digits)
-    whole = text.endswith("L") and value.is_integer()
-    return Constant(format_number(value, 15), int(value) if whole else value)
+    if text.endswith("L") and value.is_integer() and value < 2**31:
+        return Constant(str(int(value)), int(value))
+    return Constant(format_number(value, 15), value)
 
 
 class _Parser:
@@ -156,8 +157,7 @@ class _Parser:
     def named(self) -> Node:
         """A literal word, a variable, a member of a variable, or a call."""
         if self.next.text in _LITERALS:
-            word = self.tokens.pop().text
-            return Constant(word, _LITERALS[word])
+            return _LITERALS[self.tokens.pop().text]
         word = self.identifier()
         if self.accept("::"):
             word = f"{word}::{self.identifier()}"

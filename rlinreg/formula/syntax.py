@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 RESERVED = frozenset(
     {"if", "else", "repeat", "while", "function", "for", "in", "next", "break"}
-    | {"TRUE", "FALSE", "NULL", "NA", "Inf", "NaN"}
+    | {"TRUE", "FALSE", "NULL", "NA", "Inf", "NaN", "NA_real_", "NA_integer_", "NA_character_"}
 )
 NAME_PATTERN = r"(?:[^\W\d_]|\.(?!\d))(?:[\w.]|[\u0300-\u036f\u0900-\u0dff\u0e31-\u0e4e])*"
 _PLAIN_NAME = re.compile(NAME_PATTERN)
@@ -122,14 +122,13 @@ def call(function: str, arguments: Sequence[tuple[str, Node]]) -> Call:
 
 DOT = name(".")
 ONE = Constant("1", 1.0)
+NULL = Constant("NULL", None)
 OMITTED = Constant("", None)
 
 
 def walk(node: Node) -> Iterator[Node]:
     """The node and everything below it, from left to right."""
     yield node
-    if isinstance(node, Name):
-        return
     if isinstance(node, Group):
         yield from walk(node.inner)
     elif isinstance(node, Unary):

@@ -173,8 +173,13 @@ class _Expansion:
     def products(
         self, left: Collection[frozenset[str]], right: Collection[frozenset[str]], whole: Node
     ) -> _TermSet:
-        # Long terms cost more to multiply, so they count for more.
         longest = max(map(len, [*left, *right]), default=0)
+        if longest > limits.NESTING:
+            raise LimitError(
+                f"{shortened(whole.text)} multiplies more than the limit of {limits.NESTING} "
+                "variables in one term. Compute their product as a column first."
+            )
+        # Long terms cost more to multiply, so they count for more.
         self.work += len(left) * len(right) * (1 + longest // 16)
         self.check_size(0, whole)
         found: _TermSet = {}

@@ -29,13 +29,12 @@ def read_column(column: pd.Series, name: str) -> Value:
         return Value(column.to_numpy().astype(float, copy=False), NUMPY_KINDS[dtype.kind])
     if isinstance(dtype, pd.CategoricalDtype):
         return _categorical(column.cat.codes.to_numpy(), dtype.categories, dtype.ordered, name)
-    if isinstance(dtype, pd.ArrowDtype):
-        if dtype.type is datetime.date:
-            return _time(column.astype("datetime64[s]"), Kind.DATE)
-        if dtype.type is pd.CategoricalDtype.type:
-            return read_column(column.array.__arrow_array__().to_pandas(), name)
     if dtype.kind in NUMPY_KINDS:
         return Value(column.to_numpy(dtype=float, na_value=np.nan), NUMPY_KINDS[dtype.kind])
+    if isinstance(dtype, pd.ArrowDtype):
+        if dtype.kind == "M" and dtype.type is datetime.date:
+            return _time(column.astype("datetime64[s]"), Kind.DATE)
+        return read_column(column.array.__arrow_array__().to_pandas(), name)
     if dtype.kind == "M":
         return _time(column, Kind.TIMESTAMP)
     if dtype.kind == "m":
@@ -81,7 +80,7 @@ def _objects(column: pd.Series, name: str) -> Value:
     if not types:
         return Value(np.full(len(column), np.nan), Kind.MISSING)
     if all(issubclass(each, _NUMBER_TYPES) for each in types):
-        value = Value(found.to_numpy(dtype=float), _INFERRED_KINDS.get(inferred, Kind.NUMBER))
+        value = Value(_floats(found, name), _INFERRED_KINDS.get(inferred, Kind.NUMBER))
     elif types == {datetime.date}:
         value = _time(pd.Series(found.to_numpy().astype("datetime64[D]")), Kind.DATE)
     elif inferred in ("datetime", "datetime64"):
@@ -100,6 +99,15 @@ def _objects(column: pd.Series, name: str) -> Value:
     data = np.full(len(column), np.nan)
     data[present] = value.data
     return value.holding(data)
+
+
+def _floats(column: pd.Series, name: str) -> NDArray[np.float64]:
+    try:
+        return column.to_numpy(dtype=float)
+    except OverflowError:
+        raise DataError(
+            f"{name} holds a number too large for floating point. Rescale it."
+        ) from None
 
 
 def read_object(thing: Any, name: str) -> Value:

@@ -1,26 +1,28 @@
 """Evaluate a syntax tree by walking it. Only registered functions, and the user's own, are run."""
 
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from rlinreg.errors import DataError, FormulaError, RlinregError, shortened, suggestion
+from rlinreg.errors import DataError, FormulaError, LimitError, RlinregError, shortened, suggestion
 from rlinreg.formula.syntax import Call, Chain, Constant, Group, Name, Node, Unary
 from rlinreg.frame import operators
 from rlinreg.frame.contrasts import SCHEMES
 from rlinreg.frame.factors import as_factor
 from rlinreg.frame.functions import FUNCTIONS
 from rlinreg.frame.learning import Learner, Memory, Stage, together
-from rlinreg.frame.own_functions import call_own
+from rlinreg.frame.own_functions import OwnFunction, call_own
 from rlinreg.frame.scope import Scope
-from rlinreg.frame.values import FACTORS, TIMES, Kind, Misuse, Value, text, vector
+from rlinreg.frame.values import FACTORS, TIMES, Excess, Kind, Misuse, Value, text, vector
 
 _CONSTANT_KINDS = {bool: Kind.LOGICAL, int: Kind.INTEGER, float: Kind.NUMBER}
 
 
 def explained(misuse: Misuse, where: str, stage: Stage = Stage.TRAINING) -> RlinregError:
-    error = DataError if stage is Stage.PREDICTION else FormulaError
+    error: type[RlinregError] = DataError if stage is Stage.PREDICTION else FormulaError
+    if isinstance(misuse, Excess):
+        error = LimitError
     ending = "" if str(misuse).endswith((".", "?")) else "."
     return error(f"In {shortened(where)}, {misuse}{ending}")
 
@@ -97,14 +99,14 @@ class Evaluator:
             return self._call_own(own, node)
         function = FUNCTIONS.get(node.function.rpartition("::")[2])
         if function is None:
-            advice = suggestion(node.function.rpartition("np.")[2], FUNCTIONS)
+            advice = suggestion(node.function.removeprefix("np."), FUNCTIONS)
             raise FormulaError(
                 f"There is no function {shortened(node.function)!r} in formulas.{advice} "
                 "Pass your own in env=, or compute the column first."
             )
         if node.text in self.memory.summaries:
             return self.memory.summaries[node.text]
-        values = together(lambda argument: self._argument(node, *argument), node.arguments)
+        values = together(partial(self._argument, node), [given for _, given in node.arguments])
         keywords = [
             keyword or (given.name if function.labelled and isinstance(given, Name) else "")
             for keyword, given in node.arguments
@@ -114,7 +116,7 @@ class Evaluator:
             self.memory.summaries[node.text] = result
         return result
 
-    def _argument(self, call: Call, keyword: str, node: Node) -> Value | None:
+    def _argument(self, call: Call, node: Node) -> Value | None:
         if isinstance(node, Constant) and node.value is None:
             return None
         names_contrast = call.function == "C" and node is not call.arguments[0][1]
@@ -122,7 +124,7 @@ class Evaluator:
             return text(node.text)
         return self.value(node)
 
-    def _call_own(self, function: Callable[..., Any], node: Call) -> Value:
+    def _call_own(self, function: OwnFunction, node: Call) -> Value:
         nodes = [argument for _, argument in node.arguments]
         values = together(self.value, nodes)
         per_row = [

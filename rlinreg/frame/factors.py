@@ -12,7 +12,7 @@ from rlinreg.arrays import Integers, Mask
 from rlinreg.display.numbers import format_number
 from rlinreg.errors import listing
 from rlinreg.frame.collation import sort_key
-from rlinreg.frame.values import CODED, FACTORS, TIMES, Kind, Misuse, Value, column_numbers
+from rlinreg.frame.values import CODED, FACTORS, TIMES, Excess, Kind, Misuse, Value, column_numbers
 
 _LARGEST_EXACT_INTEGER = 2.0**53
 
@@ -24,12 +24,12 @@ def recoded(codes: Integers, targets: Sequence[int] | Integers) -> Integers:
 
 def factor_of(codes: Integers, labels: Sequence[str], keys: Sequence[Any] = ()) -> Value:
     """A factor. As in R, levels that have one label are one level."""
+    if len(set(labels)) == len(labels):
+        return Value(codes, Kind.FACTOR, tuple(labels), tuple(keys))
     position: dict[str, int] = {}
     targets = [position.setdefault(label, len(position)) for label in labels]
-    if len(position) < len(labels):
-        codes = recoded(codes, targets)
-        keys = list(dict(zip(targets, keys, strict=False)).values())
-    return Value(codes, Kind.FACTOR, tuple(position), tuple(keys))
+    merged_keys = dict(zip(targets, keys, strict=False)).values()
+    return Value(recoded(codes, targets), Kind.FACTOR, tuple(position), tuple(merged_keys))
 
 
 def used_levels(value: Value) -> Mask:
@@ -41,6 +41,8 @@ def used_levels(value: Value) -> Mask:
 def as_factor(value: Value) -> Value:
     """A factor as it is; anything else with its distinct values as levels, in R's order."""
     if value.kind in FACTORS:
+        if len(value.labels) > limits.DISTINCT_VALUES:
+            _check_distinct(int(used_levels(value).sum()))
         return value
     if value.kind is Kind.TEXT:
         present = np.flatnonzero(used_levels(value)).tolist()
@@ -59,7 +61,7 @@ def as_factor(value: Value) -> Value:
 
 def _check_distinct(count: int) -> None:
     if count > limits.DISTINCT_VALUES:
-        raise Misuse(
+        raise Excess(
             f"it has {count:,} distinct values, and the limit for a factor in a model is "
             f"{limits.LEVELS:,} levels. If it is an identifier, leave it out, as in y ~ . - id"
         )

@@ -79,6 +79,11 @@ class Learner:
             facts[key] = statistic(value)
         return facts[key]
 
+    def decided(self, choice: bool) -> bool:
+        """A choice as it was first made, which a new table of one row must not overturn."""
+        self.asked += 1
+        return self.memory.facts.setdefault((self.text, self.asked), choice)
+
     def from_all_rows(self, statistic: Callable[[Value], Fact], value: Value, way_out: str) -> Fact:
         """A statistic, such as a quantile, that cannot be put together from parts."""
         if self.stage is Stage.OUTLINE and not value.size:

@@ -11,7 +11,7 @@ import pandas as pd
 from rlinreg import limits
 from rlinreg.arrays import Floats, Integers, Mask
 from rlinreg.errors import DataError, FormulaError, counted, listing, shortened
-from rlinreg.formula.syntax import Name, Node, walk
+from rlinreg.formula.syntax import Chain, Name, Node, walk
 from rlinreg.frame.evaluate import Evaluator, explained
 from rlinreg.frame.factors import as_factor, strings
 from rlinreg.frame.functions.vectors import positions
@@ -47,6 +47,15 @@ class FrameSpec:
         """Every node of every expression."""
         roots = (*self.evaluated(), *self.screened, *filter(None, [self.subset]))
         return [node for root in roots for node in walk(root)]
+
+    @cached_property
+    def listed(self) -> set[str]:
+        """The names that only ever stand after %in%, for a list of values of any length."""
+        links = (link for node in self.nodes if isinstance(node, Chain) for link in node.links)
+        lists = [right for operator, right in links if operator == "%in%"]
+        as_list = Counter(node.name for node in lists if isinstance(node, Name))
+        anywhere = Counter(node.name for node in self.nodes if isinstance(node, Name))
+        return {name for name, count in as_list.items() if count == anywhere[name]}
 
     @property
     def names(self) -> list[str]:
@@ -218,12 +227,13 @@ def _predictor(value: Value, node: Node) -> Value:
     """Text and logical values get the codes of a factor, but keep their kind."""
     if value.kind is Kind.LOGICAL:
         return Value(value.data.astype(np.intp), Kind.LOGICAL, ("FALSE", "TRUE"))
-    if value.kind is not Kind.TEXT:
+    if value.kind not in CODED:
         return value
-    if len(value.labels) > limits.DISTINCT_VALUES and isinstance(node, Name):
+    is_text_column = value.kind is Kind.TEXT and isinstance(node, Name)
+    if is_text_column and len(value.labels) > limits.DISTINCT_VALUES:
         check_not_numbers(node.text, value.labels, value.size)
     try:
-        return as_factor(value)._replace(kind=Kind.TEXT)
+        return as_factor(value)._replace(kind=value.kind)
     except Misuse as misuse:
         raise explained(misuse, node.text) from None
 

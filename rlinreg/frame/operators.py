@@ -16,6 +16,7 @@ from rlinreg.frame.values import (
     CODED,
     MATRICES,
     TIMES,
+    Excess,
     Kind,
     Misuse,
     Value,
@@ -72,7 +73,10 @@ def binary(operator: str, left: Value, right: Value, learn: Learner) -> Value:
         # NumPy has quick routes for a Python scalar, such as 2.
         return elementwise(lambda base: base ** float(right.data[0]), [left])
     if operator in _ARITHMETIC:
-        return elementwise(_ARITHMETIC[operator], [left, right])
+        result = elementwise(_ARITHMETIC[operator], [left, right])
+        # It shows in a factor's labels: R writes the integer 100000 and the number 1e+05.
+        is_whole = left.kind is right.kind is Kind.INTEGER and operator not in ("/", "^")
+        return result._replace(kind=Kind.INTEGER) if is_whole else result
     if operator == ":":
         start, end = scalar(left, "each end of a range"), scalar(right, "each end of a range")
         return sequence(start, end, 1 if end >= start else -1)
@@ -94,7 +98,7 @@ def sequence(start: float, end: float, step: float) -> Value:
     if steps < 0:
         raise Misuse("the step never reaches the end")
     if steps >= limits.SEQUENCE_LENGTH:
-        raise Misuse(f"the sequence is longer than the limit of {limits.SEQUENCE_LENGTH:,}")
+        raise Excess(f"the sequence is longer than the limit of {limits.SEQUENCE_LENGTH:,}")
     data = start + np.arange(int(steps + 1e-10) + 1, dtype=float) * step
     whole = float(start).is_integer() and abs(step) == 1
     return Value(

@@ -1,6 +1,10 @@
 """Call a function that the user supplied in `env=`, with NumPy arrays and Python scalars."""
 
+import pickle
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -11,8 +15,22 @@ from rlinreg.frame.columns import read_object
 from rlinreg.frame.values import CODED, Kind, Misuse, Value
 
 
+@dataclass(frozen=True)
+class OwnFunction:
+    call: Callable[..., Any]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # pickle stores only a function's name, which a lambda lacks. cloudpickle stores its code.
+        pickler = import_module("cloudpickle") if find_spec("cloudpickle") else pickle
+        return _unpickled, (pickler.dumps(self.call),)
+
+
+def _unpickled(function: bytes) -> OwnFunction:
+    return OwnFunction(pickle.loads(function))
+
+
 def call_own(
-    function: Callable[..., Any],
+    function: OwnFunction,
     node: Call,
     values: Sequence[Value],
     per_row: Sequence[bool],
@@ -28,7 +46,7 @@ def call_own(
             )
         ]
         try:
-            result = function(*(v for k, v in given if not k), **{k: v for k, v in given if k})
+            result = function.call(*(v for k, v in given if not k), **{k: v for k, v in given if k})
         except Exception as error:
             raise FormulaError(
                 f"Your function failed in {shortened(node.text)}: {error!r}"

@@ -5,7 +5,7 @@ import keyword
 import math
 import numbers
 from collections import ChainMap
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -15,6 +15,7 @@ import pandas as pd
 from rlinreg.errors import DataError, FormulaError, listing, outside_frame, suggestion
 from rlinreg.formula.syntax import Call, Name, Node, walk
 from rlinreg.frame.columns import read_object
+from rlinreg.frame.own_functions import OwnFunction
 from rlinreg.frame.table import Table, open_table, read_presence, snapshot
 from rlinreg.frame.values import Value
 
@@ -50,8 +51,10 @@ def capture(
     for node in nodes:
         if isinstance(node, Call):
             key = function_key(node.function)
-            if callable(function := earlier.get(key) or (env or {}).get(node.function)):
-                captured[key] = function
+            if key in earlier:
+                captured[key] = earlier[key]
+            elif env and callable(function := env.get(node.function)):
+                captured[key] = OwnFunction(function)
         elif isinstance(node, Name) and node.name not in table and node.name not in captured:
             found = earlier[node.name] if node.name in earlier else snapshot(_look_up(node, env))
             if found is not None:
@@ -61,13 +64,27 @@ def capture(
 
 def _look_up(node: Name, env: Mapping[str, Any] | None) -> Any:
     if env is None:
-        frame, _ = outside_frame()
-        env = ChainMap(frame.f_locals, frame.f_globals)
+        env = _callers_variables()
     candidates = [env.get(each) for each in _spellings(node.owner or node.name)]
     if node.owner:
         owners = [each for each in candidates if isinstance(each, Mapping) or _is_value(each)]
         candidates = [_member(owner, node) for owner in owners[:1]]
     return next(filter(_is_value, candidates), _BUILT_IN.get(node.name))
+
+
+def _callers_variables() -> Mapping[str, Any]:
+    """What the calling line can see.
+
+    A name in quotes makes no closure, so a comprehension or an inner function does not hold the
+    variables of the function around it. They are taken from that function's own frame.
+    """
+    frame, _ = outside_frame()
+    enclosing, outer = [frame], frame.f_back
+    while outer:
+        if any(constant is enclosing[-1].f_code for constant in outer.f_code.co_consts):
+            enclosing.append(outer)
+        outer = outer.f_back
+    return ChainMap(*(each.f_locals for each in enclosing), frame.f_globals)
 
 
 def _member(owner: Any, node: Name) -> Any:
@@ -92,7 +109,7 @@ class Scope:
         columns = [name for name in names if name in self.table and name not in self.captured]
         self.values.update(self.table.read_numeric(columns))
 
-    def function(self, name: str) -> Callable[..., Any] | None:
+    def function(self, name: str) -> OwnFunction | None:
         return self.captured.get(function_key(name))
 
     def reads_columns(self, node: Node) -> bool:
@@ -113,8 +130,13 @@ class Scope:
             return self._aligned(self.captured[node.name], node.text)
         # At prediction time, `cars$speed` is the new data's `speed`.
         for name in (node.name, node.member) if self.is_new else (node.name,):
-            if name in self.table:
-                return self._aligned(self.table.column(name), node.text)
+            if name not in self.table:
+                continue
+            column = self.table.column(name)
+            if self.is_new and not pd.api.types.is_list_like(column):
+                # As in R's data.frame(wt = c(2, 3), hp = 100).
+                return [column] * self.table.longest()
+            return self._aligned(column, node.text)
         raise self._unknown(node)
 
     def _aligned(self, thing: Any, name: str) -> Any:
@@ -148,8 +170,9 @@ class Scope:
         if self.is_new:
             return DataError(f"newdata has no column {node.member!r}, which the fit uses.{advice}")
         if not names:
+            advice = " R writes a table's column as table$column." * ("." in node.name)
             return FormulaError(
                 f"There is no variable {node.name!r} that holds data. Pass the table as data=, "
-                "or the variable in env=."
+                f"or the variable in env=.{advice}"
             )
         return FormulaError(f"{node.name!r} is not a column of the data, nor a variable.{advice}")

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from rlinreg import limits
 from rlinreg.arrays import Floats, Integers, Mask
 from rlinreg.errors import listing
 from rlinreg.frame.contrasts import Contrast
@@ -37,6 +38,10 @@ MATRICES = (Kind.MATRIX, Kind.COLUMNS)
 
 class Misuse(Exception):
     """A fault in one call or operator. The evaluator adds where it is, for the user."""
+
+
+class Excess(Misuse):
+    """A call or operator that would pass a limit of size."""
 
 
 class Value(NamedTuple):
@@ -141,6 +146,17 @@ def common_size(values: Sequence[Value]) -> int:
     return sizes[0] if sizes else 1
 
 
+def check_matrix_size(rows: int, columns: int) -> None:
+    """Refuse a basis, such as poly's, before it is made."""
+    most = 10 * limits.CELLS
+    if columns > limits.LEVELS or rows * columns > most:
+        raise Excess(
+            f"it makes {columns:,} columns of {rows:,} rows, and the limit is {limits.LEVELS:,} "
+            f"columns and {most:,} numbers. Ask for fewer columns"
+        )
+
+
+NA = vector(np.nan, Kind.MISSING)
 TRUE = vector(1, Kind.LOGICAL)
 FALSE = vector(0, Kind.LOGICAL)
 ONE = vector(1)

@@ -10,7 +10,7 @@ import pandas as pd
 from rlinreg import checks
 from rlinreg.errors import DataError, FormulaError, outside_frame
 from rlinreg.formula.parser import parse_expression, parse_formula
-from rlinreg.formula.syntax import Formula, Name, Node
+from rlinreg.formula.syntax import NULL, Formula, Name, Node
 from rlinreg.frame.columns import read_object
 from rlinreg.frame.contrasts import Contrast
 from rlinreg.frame.evaluate import explained
@@ -77,7 +77,8 @@ def row_argument(argument: str, given: Any, table: Table, captured: dict[str, An
     if given is None:
         return None
     if isinstance(given, str):
-        return parse_expression(given)
+        node = parse_expression(given)
+        return None if node == NULL else node
     title = "folds" if argument == "groups" else argument
     if isinstance(table, DaskTable) or hasattr(given, "dask"):
         raise DataError(

@@ -87,23 +87,31 @@ def prepare(request: Request) -> Problem:
     rows: Rows
     if isinstance(table, DaskTable):
         survey = survey_partitions(table, maker)
-        variables = _settled(survey, request)
+        variables = _settled(survey, request, terms)
         maker = replace(maker, stage=Stage.PARTITION, variables=variables)
         rows, length = Partitions(table.needed_by(maker), maker), math.inf
     else:
         frame = maker(table)
         survey = Survey.of(spec, frame)
-        variables = _settled(survey, request)
+        variables = _settled(survey, request, terms)
         rows, length = InMemory(conformed(frame, variables)), frame.table_size
 
     design = code_terms(terms.terms, terms.intercept, variables)
     design.check_size(survey.tally.kept if survey.tally else math.inf)
-    constants = {
-        name: thing
-        for name, thing in request.captured.items()
-        if isinstance(thing, str) or not isinstance(thing, Sized) or len(thing) < length
-    }
+    constants = _constants(request.captured, spec, length)
     return Problem(request, terms, spec, maker.memory, constants, design, rows)
+
+
+def _constants(captured: dict[str, Any], spec: FrameSpec, rows: float) -> dict[str, Any]:
+    """The captured variables that new data need not supply, since they are no columns."""
+    return {
+        name: thing
+        for name, thing in captured.items()
+        if isinstance(thing, str)
+        or not isinstance(thing, Sized)
+        or len(thing) < rows
+        or name in spec.listed
+    }
 
 
 def check_tally(tally: Tally, request: Request) -> None:
@@ -136,12 +144,14 @@ def _frame_spec(request: Request, terms: Terms) -> FrameSpec:
     return replace(spec, screened=screened) if screened else spec
 
 
-def _settled(survey: Survey, request: Request) -> dict[str, Variable]:
+def _settled(survey: Survey, request: Request, terms: Terms) -> dict[str, Variable]:
     if survey.tally:
         check_tally(survey.tally, request)
     chosen = {}
     for name, contrast in request.contrasts.items():
-        text = name if name in survey.variables else syntax.spelled(name)
+        text = name if name in terms.variables else syntax.spelled(name)
+        if text in terms.variables and text not in survey.variables:
+            continue  # Its terms were removed, as in y ~ . - group.
         if text not in survey.variables or not survey.variables[text].levels:
             factors = [each for each, variable in survey.variables.items() if variable.levels]
             advice = suggestion(name, factors) or f" Its factors are: {listing(factors) or 'none'}."

@@ -9,12 +9,14 @@ from rlinreg import limits
 from rlinreg.errors import listing
 from rlinreg.frame.factors import Levels, as_factor, factor_of, recoded, strings
 from rlinreg.frame.functions.registry import function
-from rlinreg.frame.learning import Learner
+from rlinreg.frame.learning import Learner, Moments
 from rlinreg.frame.values import (
     CODED,
     FACTORS,
     FALSE,
+    NA,
     TRUE,
+    Excess,
     Kind,
     Misuse,
     Value,
@@ -40,7 +42,7 @@ def factor(
     x: Value,
     levels: Value | None = None,
     labels: Value | None = None,
-    exclude: Value | None = None,
+    exclude: Value | None = NA,
     ordered: Value | None = None,
 ) -> Value:
     def named(argument: Value) -> list[str]:
@@ -58,7 +60,9 @@ def factor(
         result = _with_levels(result, wanted)
     elif labels or x.kind in FACTORS:
         result = learn(Levels.of, result).without_unused().impose(result)
-    if exclude:
+    if not levels and (exclude is None or not exclude.missing().any()):
+        result = _with_na_level(learn, result)
+    if exclude and not exclude.missing().all():
         unwanted = set(named(exclude))
         kept = [code for code, label in enumerate(result.labels) if label not in unwanted]
         keys = tuple(result.keys[code] for code in kept) if result.keys else ()
@@ -67,6 +71,15 @@ def factor(
         result = factor_of(result.data, _new_labels(strings(labels, "labels"), result))
     is_ordered = flag(ordered, "ordered") if ordered else x.kind is Kind.ORDERED
     return result._replace(kind=Kind.ORDERED if is_ordered else Kind.FACTOR)
+
+
+def _with_na_level(learn: Learner, x: Value) -> Value:
+    """The factor with a last level for its missing values, if the training data had any."""
+    settled = learn.settled(x)
+    if not learn(Moments.of, Value(settled.missing().astype(float))).total:
+        return settled
+    codes = np.where(settled.missing(), len(settled.labels), settled.data)
+    return factor_of(codes, [*settled.labels, "NA"])
 
 
 def _new_labels(labels: list[str], factor: Value) -> list[str]:
@@ -80,9 +93,18 @@ def _new_labels(labels: list[str], factor: Value) -> list[str]:
 
 @function("ordered", "as.ordered")
 def ordered(
-    learn: Learner, x: Value, levels: Value | None = None, labels: Value | None = None
+    learn: Learner,
+    x: Value,
+    levels: Value | None = None,
+    labels: Value | None = None,
+    exclude: Value | None = NA,
 ) -> Value:
-    return factor(learn, x, levels, labels, ordered=TRUE)
+    return factor(learn, x, levels, labels, exclude, ordered=TRUE)
+
+
+@function("droplevels")
+def droplevels(learn: Learner, x: Value) -> Value:
+    return factor(learn, x)
 
 
 @function("relevel")
@@ -113,7 +135,10 @@ def interaction(
     parts = learn.all_settled([x, *others])
     count = math.prod(len(part.labels) for part in parts)
     if count > limits.DISTINCT_VALUES:
-        raise Misuse(f"it has {count:,} levels, past the limit of {limits.DISTINCT_VALUES:,}")
+        raise Excess(
+            f"it has {count:,} levels, past the limit of {limits.DISTINCT_VALUES:,}. "
+            "Cross fewer factors"
+        )
     # The first factor varies fastest, unless the order is lexical.
     step = 1 if flag(lex_order, "lex.order") else -1
     codes, missing = np.zeros(rows, dtype=np.intp), np.zeros(rows, dtype=bool)

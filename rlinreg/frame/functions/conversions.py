@@ -8,7 +8,7 @@ from rlinreg.frame import factors
 from rlinreg.frame.functions.registry import function
 from rlinreg.frame.learning import Learner
 from rlinreg.frame.operators import parse_times
-from rlinreg.frame.values import CODED, FACTORS, Kind, Value, column_numbers
+from rlinreg.frame.values import CODED, FACTORS, Kind, Value, column_numbers, logical
 
 
 @function("as.numeric", "as.double")
@@ -28,6 +28,11 @@ def as_numeric(learn: Learner, x: Value) -> Value:
 @function("as.integer")
 def as_integer(learn: Learner, x: Value) -> Value:
     return Value(np.trunc(as_numeric(learn, x).data), Kind.INTEGER)
+
+
+@function("as.logical")
+def as_logical(x: Value) -> Value:
+    return logical(column_numbers(x) != 0, x.missing())
 
 
 @function("as.character")

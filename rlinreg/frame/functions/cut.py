@@ -88,7 +88,9 @@ def _interval_names(edges: Floats, digits: int, closed_right: bool, outermost: b
     else:
         return [f"Range_{number}" for number in range(1, len(edges))]
     opening, closing = "(]" if closed_right else "[)"
-    texts[-1] = texts[-1].replace("Inf", " Inf")
+    if texts[0] == "-Inf":
+        # R pads the two infinities to one width.
+        texts[-1] = texts[-1].replace("Inf", " Inf")
     names = [f"{opening}{low},{high}{closing}" for low, high in pairwise(texts)]
     if outermost and closed_right:
         names[0] = "[" + names[0][1:]

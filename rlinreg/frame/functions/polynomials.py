@@ -12,7 +12,17 @@ from rlinreg import limits
 from rlinreg.arrays import Floats
 from rlinreg.frame.functions.registry import function
 from rlinreg.frame.learning import Learner
-from rlinreg.frame.values import FALSE, ONE, Misuse, Value, flag, matrix, numbers, whole
+from rlinreg.frame.values import (
+    FALSE,
+    ONE,
+    Misuse,
+    Value,
+    check_matrix_size,
+    flag,
+    matrix,
+    numbers,
+    whole,
+)
 
 
 class Recurrence(NamedTuple):
@@ -94,7 +104,7 @@ def poly(
     raw: Value = FALSE,
     simple: Value = FALSE,
 ) -> Value:
-    if degree is None and len(others) == 1 and others[0].size == 1:
+    if degree is None and len(others) == 1 and learn.decided(others[0].size == 1):
         degree, others = others[0], ()
     return polym(learn, x, *others, degree=degree or ONE, raw=raw)
 
@@ -107,14 +117,9 @@ def polym(
     if any(other.size != x.size for other in others):
         raise Misuse("the variables differ in length. Write the degree as degree = 2")
     variables = [row for each in (x, *others) for row in np.atleast_2d(numbers(each).T)]
-    width = math.comb(len(variables) + highest, highest) - 1
-    if not 0 < width <= limits.LEVELS or (
-        len(variables) > 1 and width * x.size > 10 * limits.CELLS
-    ):
-        raise Misuse(
-            f"it makes {width:,} columns of {x.size:,} rows, and the limit is {limits.LEVELS:,} "
-            f"columns and {10 * limits.CELLS:,} numbers. Lower the degree"
-        )
+    if not variables:
+        raise Misuse("the matrix has no columns")
+    check_matrix_size(x.size, math.comb(len(variables) + highest, highest) - 1)
     if flag(raw, "raw"):
         bases = [np.array([each**k for k in range(1, highest + 1)]) for each in variables]
     else:

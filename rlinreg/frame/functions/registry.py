@@ -16,7 +16,8 @@ class Function:
 
     A first parameter named `learn` receives the call's `Learner`. A parameter's R name has dots
     for underscores. A `summary` reduces its arguments to a constant, which is kept for prediction.
-    A function with `labelled` arguments gets them as (label, value) pairs.
+    A function with `labelled` arguments gets them as (label, value) pairs. NULL arrives as None
+    where the parameter's type allows that, and elsewhere asks for the default.
     """
 
     def __init__(self, implementation: Callable[..., Value], summary: bool, labelled: bool) -> None:
@@ -27,6 +28,7 @@ class Function:
         self.learns = parameters.pop("learn", None) is not None
         self.variadic = any(p.kind is p.VAR_POSITIONAL for p in parameters.values())
         self.named = {name: p for name, p in parameters.items() if p.kind is not p.VAR_POSITIONAL}
+        self.nullable = {name for name, p in self.named.items() if p.annotation == Value | None}
         self.leading = [name for name, p in self.named.items() if p.kind is not p.KEYWORD_ONLY]
 
     def __call__(self, arguments: Sequence[tuple[str, Value | None]], learn: Learner) -> Value:
@@ -47,9 +49,8 @@ class Function:
         if len(unnamed) > len(free) and not self.variadic:
             raise Misuse(f"there are too many arguments. It takes {self._usage()}")
         given.update(zip(free, unnamed, strict=False))
-        # NULL asks for the default.
         for name, parameter in self.named.items():
-            if given.get(name) is None:
+            if name not in given or (given[name] is None and name not in self.nullable):
                 if parameter.default is parameter.empty:
                     raise Misuse(f"the argument {_r_name(name)} is missing")
                 given[name] = parameter.default

@@ -10,7 +10,18 @@ from rlinreg.errors import shortened, warn
 from rlinreg.frame.functions.registry import function
 from rlinreg.frame.functions.summaries import learn_quantiles
 from rlinreg.frame.learning import Learner, Moments, Stage
-from rlinreg.frame.values import FALSE, Misuse, Value, column_numbers, flag, matrix, vector, whole
+from rlinreg.frame.values import (
+    FALSE,
+    TRUE,
+    Misuse,
+    Value,
+    check_matrix_size,
+    column_numbers,
+    flag,
+    matrix,
+    vector,
+    whole,
+)
 
 if TYPE_CHECKING:
     from scipy.interpolate import BSpline
@@ -28,12 +39,13 @@ def bs(
     degree: Value = _CUBIC,
     intercept: Value = FALSE,
     boundary_knots: Value | None = None,
+    warn_outside: Value = TRUE,
 ) -> Value:
     order = whole(degree, "degree", 1, limits.DEGREE)
     dropped = not flag(intercept, "intercept")
     data = column_numbers(x)
     low, high, interior = _knots(learn, data, df, knots, boundary_knots, order + 1 - dropped)
-    if ((data < low) | (data > high)).any():
+    if flag(warn_outside, "warn.outside") and ((data < low) | (data > high)).any():
         warn(
             f"{shortened(learn.text)} has values beyond its boundary knots, where the outer "
             "polynomials are extended. ns() extends a straight line."
@@ -72,8 +84,11 @@ def _spline(
     # scipy.interpolate is slow to import, and few formulas need it.
     from scipy.interpolate import BSpline
 
-    knots = np.sort(np.concatenate([[low, high] * (degree + 1), interior]))
-    return BSpline(knots, combination, degree)
+    # A knot on or beyond a boundary adds a B-spline that is zero between the boundaries.
+    inside = interior[(interior > low) & (interior < high)]
+    knots = np.sort(np.concatenate([[low, high] * (degree + 1), inside]))
+    first = np.count_nonzero(interior <= low)
+    return BSpline(knots, combination[first : first + len(inside) + degree + 1], degree)
 
 
 def _knots(
@@ -107,8 +122,9 @@ def _knots(
             way_out = "Its df puts knots at quantiles: give knots = c(...) instead"
             interior = learn_quantiles(learn, within, probabilities, way_out)
             interior = _off_boundaries(interior, low, high)
-    if len(interior) > _MOST_KNOTS or not ((interior >= low) & (interior <= high)).all():
-        raise Misuse(f"it takes up to {_MOST_KNOTS:,} knots, all from {low:g} to {high:g}")
+    if len(interior) > _MOST_KNOTS or not np.isfinite(interior).all():
+        raise Misuse(f"it takes up to {_MOST_KNOTS:,} knots, all finite")
+    check_matrix_size(len(data), len(interior) + fewest_columns)
     return low, high, interior
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial, reduce
+from typing import Final
 
 import numpy as np
 
@@ -20,9 +21,23 @@ from rlinreg.frame.values import (
     matrix,
     numbers,
     vector,
+    whole,
 )
 
 _QUARTILES = vector([0, 0.25, 0.5, 0.75, 1])
+_SEVEN = vector(7)
+# NumPy's names for R's types 1 to 9.
+_QUANTILE_TYPES: Final = (
+    "inverted_cdf",
+    "averaged_inverted_cdf",
+    "closest_observation",
+    "interpolated_inverted_cdf",
+    "hazen",
+    "weibull",
+    "linear",
+    "median_unbiased",
+    "normal_unbiased",
+)
 Pick = Callable[[Moments], float | list[float]]
 
 
@@ -56,19 +71,28 @@ def length(learn: Learner, x: Value) -> Value:
     return vector(moments.present + moments.missing, Kind.INTEGER)
 
 
-def learn_quantiles(learn: Learner, x: Value, probabilities: Floats, way_out: str) -> Floats:
-    """R's default (type 7) quantiles of the values that are not missing."""
+def learn_quantiles(
+    learn: Learner, x: Value, probabilities: Floats, way_out: str, type_: int = 7
+) -> Floats:
+    """The quantiles of the values that are not missing."""
 
     def quantiles(value: Value) -> Floats:
         present = value.data[~np.isnan(value.data)]
-        return np.quantile(present, probabilities) if present.size else probabilities * math.nan
+        if not present.size:
+            return probabilities * math.nan
+        return np.quantile(present, probabilities, method=_QUANTILE_TYPES[type_ - 1])
 
     return learn.from_all_rows(quantiles, Value(numbers(x)), way_out)
 
 
 @function("quantile", summary=True)
 def quantile(
-    learn: Learner, x: Value, probs: Value = _QUARTILES, na_rm: Value = FALSE, names: Value = TRUE
+    learn: Learner,
+    x: Value,
+    probs: Value = _QUARTILES,
+    na_rm: Value = FALSE,
+    names: Value = TRUE,
+    type_: Value = _SEVEN,
 ) -> Value:
     probabilities = column_numbers(probs)
     if not ((probabilities >= 0) & (probabilities <= 1)).all():
@@ -76,7 +100,7 @@ def quantile(
     if x.missing().any() and not flag(na_rm, "na.rm"):
         raise Misuse("there are missing values. Add na.rm = TRUE")
     way_out = "Compute it first, and write the number in the formula"
-    return Value(learn_quantiles(learn, x, probabilities, way_out))
+    return Value(learn_quantiles(learn, x, probabilities, way_out, whole(type_, "type", 1, 9)))
 
 
 @function("median", summary=True)

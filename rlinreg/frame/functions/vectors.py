@@ -14,6 +14,7 @@ from rlinreg.frame.values import (
     FACTORS,
     MATRICES,
     ONE,
+    Excess,
     Kind,
     Misuse,
     Value,
@@ -39,7 +40,7 @@ def _common_kind(values: list[Value]) -> Kind:
 
 def _check_length(length: float) -> None:
     if length > limits.SEQUENCE_LENGTH:
-        raise Misuse(f"the result is longer than the limit of {limits.SEQUENCE_LENGTH:,}")
+        raise Excess(f"the result is longer than the limit of {limits.SEQUENCE_LENGTH:,}")
 
 
 @function("c", labelled=True)
@@ -116,6 +117,8 @@ def ifelse(test: Value, yes: Value, no: Value) -> Value:
 
 @function("is.na")
 def is_na(x: Value) -> Value:
+    if x.data.ndim > 1 and x.data.shape[1] > 1:
+        raise Misuse(f"it needs one column but got {x.data.shape[1]}")
     return logical(x.missing())
 
 
@@ -161,7 +164,9 @@ def pick(learn: Learner, x: Value, i: Value | None = None, j: Value | None = Non
             raise Misuse("the condition is NA for some rows. Add & !is.na(...)")
         return x.take(positions(i, x.size))
     _refuse_positions(learn, x)
-    if i.size == 1 and scalar(i, "a position") > 0:
+    if i.kind in CODED:
+        raise Misuse("text cannot pick rows. R writes a table's column as table$column")
+    if learn.decided(i.size == 1 and i.data.item() > 0):
         # One element, as in t - t[1], is a constant to keep for prediction.
         return learn(lambda value: value.take(positions(i, value.size)), x)
     return x.take(positions(i, x.size))
