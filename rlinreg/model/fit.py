@@ -61,7 +61,7 @@ def check_triangle(triangle: Triangle, design: Design) -> None:
     if not triangle.observations:
         raise DataError("There are no rows to fit: every weight is 0.")
     # Sums of squares must not overflow either.
-    if not np.abs(triangle.shifted).max() < 1e150:
+    if not -1e150 < triangle.shifted.min() <= triangle.shifted.max() < 1e150:
         column = int((np.abs(triangle.shifted) < 1e150).all(axis=0).argmin())
         name = [*design.names, "The response"][column]
         raise DataError(f"{shortened(name)} is too large to square in floating point. Rescale it.")

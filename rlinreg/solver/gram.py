@@ -3,6 +3,7 @@
 import numpy as np
 
 from rlinreg.arrays import Floats
+from rlinreg.solver.linear_algebra import self_product
 from rlinreg.solver.tall import Grouped, Rows, TallMatrix
 
 
@@ -12,7 +13,7 @@ def cross_products(tall: TallMatrix, shift: Floats) -> Floats:
     dense_gram = np.zeros((dense.width, dense.width))
     sums = [np.zeros((dense.width, len(group.coding))) for _, group in groups]
     for part, block in dense.blocks(shift[columns]):
-        dense_gram += block.T @ block
+        dense_gram += self_product(block)
         for (_, group), total in zip(groups, sums, strict=True):
             rows, weights = tall.source(part), tall.row_weights(part)
             scale = _product(None if weights is None else np.sqrt(weights), _slope(group, rows))

@@ -1,5 +1,6 @@
 """Least squares on a triangular factor, dropping the columns that R drops."""
 
+import sys
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from rlinreg.arrays import EPSILON, Floats, Integers, Mask
-from rlinreg.solver.linear_algebra import column_norms, invert_upper, solve_upper, upper_factor
+from rlinreg.solver.linear_algebra import (
+    column_norms,
+    invert_upper,
+    reflect,
+    solve_upper,
+    upper_factor,
+)
 from rlinreg.solver.triangle import Triangle
 
 TOLERANCE = 1e-7
@@ -32,7 +39,7 @@ def echelon(factor: Floats, tol: float) -> Echelon:
     A column adds something if at least `tol` of its norm is left by the kept columns before it.
     """
     height, width = len(factor), factor.shape[1] - 1
-    least = np.maximum(tol * column_norms(factor[:, :-1]), np.finfo(float).tiny)
+    least = np.maximum(tol * column_norms(factor[:, :-1]), sys.float_info.min)
     adds = np.abs(factor.diagonal()[:width]) >= least[:height]
     rank = len(adds) if adds.all() else int(adds.argmin())
     kept = list(range(rank))
@@ -43,10 +50,7 @@ def echelon(factor: Floats, tol: float) -> Echelon:
             window = factor[rank : column + 1, column:]
             size = float(column_norms(window[:, :1])[0])
             if size >= least[column]:
-                mirror = window[:, 0] / size
-                mirror[0] += np.copysign(1, mirror[0])
-                window -= np.outer(mirror, mirror @ window / abs(mirror[0]))
-                window[1:, 0] = 0
+                reflect(window, size)
                 kept.append(column)
                 rank += 1
             if rank == height:
@@ -129,7 +133,7 @@ class LeastSquares(Solution):
     def estimable(self, x: Floats, tol: float) -> Mask:
         """Whether each row of x obeys the dependencies among the columns that were fitted."""
         aliased = np.delete(np.arange(x.shape[1]), self.kept)
-        combinations = solve_upper(self.upper, self.rows[:, aliased])
+        combinations = self.covariance_root @ self.rows[:, aliased]
         kept, dropped = x[:, self.kept], x[:, aliased]
         # The fitted rows themselves stray by up to tol of the column's norm.
         size = 10 * (np.abs(dropped) + np.abs(kept) @ np.abs(combinations))
@@ -138,7 +142,8 @@ class LeastSquares(Solution):
 
 
 def least_squares(triangle: Triangle, tol: float = TOLERANCE) -> LeastSquares:
-    kept, rows, rss = echelon(triangle.about(), tol)
+    factor = triangle.about()
+    kept, rows, rss = echelon(upper_factor(factor) if triangle.is_wide else factor, tol)
     coefficients = np.full(rows.shape[1] - 1, np.nan)
     coefficients[kept] = solve_upper(rows[:, kept], rows[:, -1])
     # With a column for every observation, what is left is only rounding.

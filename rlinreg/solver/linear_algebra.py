@@ -1,22 +1,60 @@
-"""Small dense operations, straight on LAPACK: SciPy's checks cost more than these do."""
+"""Dense operations on factors.
+
+NumPy and SciPy each ship a BLAS with its own threads, which spin between calls. Alternating
+between them makes a fit several times slower, so whatever is large enough to be threaded goes to
+NumPy. SciPy's LAPACK takes the small and the single-threaded jobs, where it has less overhead.
+"""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 from scipy.linalg import lapack
 
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, Mask
+
+_SMALL_SIDE = 64
+_SMALL_CELLS = _SMALL_SIDE**2
+_UNTHREADED_PRODUCTS = 400_000
+
+
+@lru_cache(maxsize=128)
+def _below_diagonal(height: int, width: int) -> Mask:
+    return np.tri(height, width, -1, dtype=bool)
 
 
 def upper_factor(matrix: Floats) -> Floats:
     """The R of a Householder QR decomposition, with no more rows than columns."""
-    rank = min(matrix.shape)
-    if not rank:
+    if not matrix.size:
         return matrix[:0]
-    # The recursive routine, which is much the quicker on tall matrices.
-    reflected = lapack.dgeqrt(min(rank, 32), matrix)[0][:rank]
-    reflected[np.tri(rank, matrix.shape[1], -1, dtype=bool)] = 0
-    return np.array(reflected, order="F")
+    if matrix.size > _SMALL_CELLS:
+        return np.linalg.qr(matrix, mode="r")
+    reflected = lapack.dgeqrf(matrix)[0][: matrix.shape[1]]
+    return np.where(_below_diagonal(*reflected.shape), 0.0, reflected)
+
+
+def compressed(matrix: Floats) -> Floats:
+    """Few rows with the same cross-products, and zeros under the first entry. Overwrites `matrix`.
+
+    That is R, except that a wide matrix cannot lose rows, so only its first column is reflected.
+    """
+    if len(matrix) >= matrix.shape[1]:
+        return upper_factor(matrix)
+    if matrix[1:, :1].any():
+        reflect(matrix, float(column_norms(matrix[:, :1])[0]))
+    return matrix
+
+
+def reflect(window: Floats, norm: float) -> None:
+    """Apply in place the Householder reflection that clears the first column, of that norm."""
+    mirror = window[:, 0] / norm
+    mirror[0] += np.copysign(1, mirror[0])
+    image = mirror @ window / abs(mirror[0])
+    # A few rows at a time, so that the outer product stays in the cache.
+    step = 1 + 16 * _SMALL_CELLS // window.shape[1]
+    for start in range(0, len(window), step):
+        window[start : start + step] -= mirror[start : start + step, None] * image
+    window[1:, 0] = 0
 
 
 def upper_factor_of_blocks(blocks: Iterable[Floats], width: int) -> Floats:
@@ -33,21 +71,41 @@ def upper_factor_of_blocks(blocks: Iterable[Floats], width: int) -> Floats:
     return upper_factor(np.vstack([np.empty((0, width)), *(factor for _, factor in factors)]))
 
 
-def solve_upper(upper: Floats, right: Floats, transposed: bool = False) -> Floats:
-    if not right.size:
-        return right.copy()
-    return lapack.dtrtrs(upper, right, trans=int(transposed))[0]
+def self_product(block: Floats) -> Floats:
+    """BᵀB for a block in column-major order."""
+    height, width = block.shape
+    # Threads only slow a narrow product down, badly so on a busy machine. Short slabs get none.
+    slab = _UNTHREADED_PRODUCTS // (width * width + width or 1)
+    if not _SMALL_SIDE < slab < height:
+        return block.T @ block
+    whole = height - height % slab
+    slabs, rest = block[:whole].T.reshape(width, -1, slab).swapaxes(0, 1), block[whole:]
+    return (slabs @ slabs.swapaxes(1, 2)).sum(axis=0) + rest.T @ rest
+
+
+def solve_upper(upper: Floats, vector: Floats, transposed: bool = False) -> Floats:
+    if not vector.size:
+        return vector.copy()
+    return lapack.dtrtrs(upper, vector, trans=int(transposed))[0]
 
 
 def invert_upper(upper: Floats) -> Floats:
-    return lapack.dtrtri(upper)[0] if upper.size else upper
+    if len(upper) <= _SMALL_SIDE:
+        return lapack.dtrtri(upper)[0] if upper.size else upper
+    half = len(upper) // 2
+    inverse = np.zeros(upper.shape)
+    inverse[:half, :half] = first = invert_upper(upper[:half, :half])
+    inverse[half:, half:] = second = invert_upper(upper[half:, half:])
+    inverse[:half, half:] = -(first @ upper[:half, half:]) @ second
+    return inverse
 
 
 def column_norms(matrix: Floats) -> Floats:
     """Euclidean norms that neither overflow nor underflow."""
-    if matrix.size < 2000:
+    if matrix.size < 500:
         return np.hypot.reduce(matrix, axis=0, initial=0.0)
     norms = np.sqrt(np.einsum("ij,ij->j", matrix, matrix))
     extreme = np.flatnonzero(~((norms > 1e-140) & (norms < 1e140)))
-    norms[extreme] = np.hypot.reduce(matrix[:, extreme], axis=0, initial=0.0)
+    if extreme.size:
+        norms[extreme] = np.hypot.reduce(matrix[:, extreme], axis=0, initial=0.0)
     return norms

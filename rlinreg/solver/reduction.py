@@ -7,11 +7,15 @@ row, goes through Householder. The response is one such weak column when the fit
 """
 
 import numpy as np
-from scipy.linalg import lapack
 
 from rlinreg.arrays import Floats, Integers
 from rlinreg.solver.gram import cross_products
-from rlinreg.solver.linear_algebra import solve_upper, upper_factor, upper_factor_of_blocks
+from rlinreg.solver.linear_algebra import (
+    compressed,
+    invert_upper,
+    upper_factor,
+    upper_factor_of_blocks,
+)
 from rlinreg.solver.tall import TallMatrix
 from rlinreg.solver.triangle import Triangle
 
@@ -31,7 +35,7 @@ def triangulate(tall: TallMatrix) -> Triangle:
             shift = _means(block, weights, tall.has_constant)
             block -= shift
             return Triangle(
-                upper_factor(tall.weighted(block, slice(None))), shift, observations, weight
+                compressed(tall.weighted(block, slice(None))), shift, observations, weight
             )
 
         dense, columns, _ = tall.split()
@@ -55,20 +59,25 @@ def _factor(tall: TallMatrix, shift: Floats) -> Floats:
     strong = strong_columns(gram)
     if not len(strong):
         return upper_factor_of_blocks((block for _, block in tall.blocks(shift)), tall.width)
-    strong_factor = lapack.dpotrf(gram[np.ix_(strong, strong)])[0]
+    strong_factor = np.linalg.cholesky(_within(gram, strong), upper=True)
     if len(strong) == tall.width:
         return strong_factor
 
     weak = np.delete(np.arange(tall.width), strong)
-    explained = solve_upper(strong_factor, gram[np.ix_(strong, weak)], transposed=True)
+    inverse = invert_upper(strong_factor)
+    explained = inverse.T @ gram[np.ix_(strong, weak)]
     to_residuals = np.zeros((tall.width, len(weak)))
-    to_residuals[strong] = -solve_upper(strong_factor, explained)
+    to_residuals[strong] = -inverse @ explained
     to_residuals[weak, np.arange(len(weak))] = 1
     residuals = (block for _, block in tall.products(to_residuals, shift))
     factor = np.zeros((tall.width, tall.width))
     factor[: len(strong), strong] = strong_factor
     factor[:, weak] = np.vstack([explained, upper_factor_of_blocks(residuals, len(weak))])
     return upper_factor(factor)
+
+
+def _within(gram: Floats, columns: Integers) -> Floats:
+    return gram if len(columns) == len(gram) else gram[np.ix_(columns, columns)]
 
 
 def strong_columns(gram: Floats) -> Integers:
@@ -82,22 +91,21 @@ def strong_columns(gram: Floats) -> Integers:
     if 2 * len(columns) < len(gram):
         return none
     scale = squares[columns] ** -0.5
-    correlation = gram[np.ix_(columns, columns)] * scale * scale[:, None]
+    correlation = _within(gram, columns) * scale * scale[:, None]
     # The nudge makes aliased columns show as hugely inflated, where they would stop Cholesky.
     correlation.flat[:: len(columns) + 1] += 1e-9
-    factor, failed = lapack.dpotrf(correlation.T, overwrite_a=True)
-    if failed:
+    try:
+        root = invert_upper(np.linalg.cholesky(correlation, upper=True))
+    except np.linalg.LinAlgError:
         return none
-    inverse = lapack.dpotri(factor, overwrite_c=True)[0]
-    inflation = inverse.diagonal().copy()
+    inflation = np.einsum("ij,ij->i", root, root)
     is_strong = np.ones(len(columns), dtype=bool)
     # Taking a column out of the set changes the inverse by one outer product.
     removed = np.empty((0, len(columns)))
     while inflation[worst := inflation.argmax()] > MOST_INFLATION:
         if 2 * (len(columns) - len(removed) - 1) < len(gram):
             return none
-        row = np.concatenate([inverse[:worst, worst], inverse[worst, worst:]])
-        row = (row - removed[:, worst] @ removed) / np.sqrt(inflation[worst])
+        row = (root @ root[worst] - removed[:, worst] @ removed) / np.sqrt(inflation[worst])
         removed = np.vstack([removed, row])
         inflation -= row * row
         inflation[worst], is_strong[worst] = 0, False

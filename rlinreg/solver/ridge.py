@@ -1,20 +1,16 @@
 """Ridge regression for every λ at once, from one singular value decomposition of the factor."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
 from rlinreg.arrays import Floats
 from rlinreg.solver.least_squares import Solution
 from rlinreg.solver.linear_algebra import column_norms
+from rlinreg.solver.svd import NEGLIGIBLE, Svd, decompose
 from rlinreg.solver.triangle import Triangle
-
-# The usual SVD rounds relative to the largest column, so it wrongs much smaller ones.
-_MOST_UNEVEN_COLUMNS = 1e3
-# What is left of a column, or of a combination of columns, when there is nothing but rounding.
-_NEGLIGIBLE = 1e-14
 
 
 class Convention(NamedTuple):
@@ -33,16 +29,24 @@ class Convention(NamedTuple):
 class RidgePath:
     """The fit as a sum over orthogonal directions, each shrunk by its own factor.
 
-    `directions` are on the data's scale. `penalised` is 0 for a free intercept's direction and 1
-    for the others. `floor` is the RSS of least squares. Every method takes an array of λ.
+    If the columns were centred at `means`, the first direction is the intercept's. `penalised` is
+    0 for a free intercept and otherwise 1. `floor` is the RSS of least squares.
     """
 
-    directions: Floats
+    svd: Svd
+    scales: Floats
+    means: Floats | None
     singular: Floats
     penalised: Floats
     effects: Floats
     floor: float
-    scales: Floats
+
+    def combine(self, amounts: Floats) -> Floats:
+        """Coefficients on the data's scale, from each column of amounts of the directions."""
+        if self.means is None:
+            return self.svd.right_times(amounts) / self.scales[:, None]
+        slopes = self.svd.right_times(amounts[1:]) / self.scales[:, None]
+        return np.vstack([amounts[0] - self.means @ slopes, slopes])
 
     def _stiffness(self, lambdas: Floats) -> Floats:
         return self.singular[:, None] ** 2 + self.penalised[:, None] * lambdas
@@ -52,9 +56,7 @@ class RidgePath:
         return self.penalised[:, None] * lambdas / self._stiffness(lambdas)
 
     def coefficients(self, lambdas: Floats) -> Floats:
-        return self.directions @ (
-            (self.singular * self.effects)[:, None] / self._stiffness(lambdas)
-        )
+        return self.combine((self.singular * self.effects)[:, None] / self._stiffness(lambdas))
 
     def rss(self, lambdas: Floats) -> Floats:
         return self.floor + np.square(self.effects[:, None] * self.shrinkage(lambdas)).sum(axis=0)
@@ -75,13 +77,13 @@ class Ridge(Solution):
     path: RidgePath
     stiffness: Floats
 
-    @property
+    @cached_property
     def covariance_root(self) -> Floats:
-        return self.path.directions * (self.path.singular / self.stiffness)
+        return self.path.combine(np.diag(self.path.singular / self.stiffness))
 
-    @property
+    @cached_property
     def leverage_root(self) -> Floats:
-        return self.path.directions / np.sqrt(self.stiffness)
+        return self.path.combine(np.diag(self.stiffness**-0.5))
 
 
 def ridge_path(triangle: Triangle, intercept: bool, convention: Convention) -> RidgePath:
@@ -90,41 +92,27 @@ def ridge_path(triangle: Triangle, intercept: bool, convention: Convention) -> R
     centred = intercept and (convention.standardize or not convention.penalize_intercept)
     x, y = factor[centred:, centred:-1], factor[centred:, -1]
     norms = column_norms(x)
-    varies = norms > (_NEGLIGIBLE * np.abs(factor[0, 1:-1]) if centred else 0)
+    if centred:
+        constant = norms <= NEGLIGIBLE * np.abs(factor[0, 1:-1])
+        x[:, constant] = norms[constant] = 0
     scales = np.ones(len(norms))
     if convention.standardize:
-        scales[varies] = norms[varies] / np.sqrt(triangle.weight)
-    sizes = norms * varies / scales
-    left, singular, right = _svd(x * (varies / scales), sizes[varies])
-    real = singular > _NEGLIGIBLE * (sizes @ np.abs(right))
-    left, singular, directions = left[:, real], singular[real], right[:, real] / scales[:, None]
-    effects = y @ left
-    floor = float(np.square(y - left @ effects).sum())
-    penalised = np.ones(len(singular))
+        scales[norms > 0] = norms[norms > 0] / np.sqrt(triangle.weight)
+        x /= scales
+    svd = decompose(x, norms / scales)
+    effects = y @ svd.left
+    floor = float(np.square(y - svd.left @ effects).sum())
+    penalised = np.ones(len(effects))
     if not centred:
-        return RidgePath(directions, singular, penalised, effects, floor, scales)
+        return RidgePath(svd, scales, None, svd.values, penalised, effects, floor)
 
-    root_weight, means = factor[0, 0], factor[0, 1:] / factor[0, 0]
-    with_intercept = np.zeros((len(scales) + 1, len(singular) + 1))
-    with_intercept[0] = [1, *(-means[:-1] @ directions)]
-    with_intercept[1:, 1:] = directions
+    root_weight, means = abs(factor[0, 0]), factor[0, 1:] / factor[0, 0]
     return RidgePath(
-        with_intercept,
-        np.append(abs(root_weight), singular),
-        np.append(float(convention.penalize_intercept), penalised),
-        np.append(abs(root_weight) * means[-1], effects),
-        floor,
+        svd,
         scales,
+        means[:-1],
+        np.append(root_weight, svd.values),
+        np.append(float(convention.penalize_intercept), penalised),
+        np.append(root_weight * means[-1], effects),
+        floor,
     )
-
-
-def _svd(x: Floats, sizes: Floats) -> tuple[Floats, Floats, Floats]:
-    """U, the singular values, and V."""
-    if sizes.size and sizes.max() > _MOST_UNEVEN_COLUMNS * sizes.min():
-        is_wide = len(x) < x.shape[1]
-        # Jacobi's method, with full pivoting, is as accurate as if the columns were scaled.
-        values, one, other, work, _, _ = lapack.dgejsv(x.T if is_wide else x, joba=2, jobp=1)
-        left, right = (other, one) if is_wide else (one, other)
-        return left, values * (work[0] / work[1]), right
-    left, values, right = np.linalg.svd(x, full_matrices=False)
-    return left, values, right.T

@@ -113,7 +113,9 @@ class TallMatrix:
     ) -> Floats:
         """Some rows, unweighted, less `shift`. They are written into the top of `out` if given."""
         rows, height = self.source(part), len(self.rows[part])
-        block = np.empty((height, self.width), order="F") if out is None else out[:height]
+        if out is None:
+            out = np.empty((height, self.width), order="F" if height >= self.width else "C")
+        block = out[:height]
         for piece, span in zip(self.pieces, self.spans, strict=True):
             values = piece.read(rows)
             place = span if values.ndim > 1 else span.start

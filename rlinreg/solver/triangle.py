@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rlinreg.arrays import Floats, Integers
-from rlinreg.solver.linear_algebra import upper_factor
+from rlinreg.solver.linear_algebra import compressed, upper_factor
 
 
 class Triangle(NamedTuple):
@@ -15,6 +15,8 @@ class Triangle(NamedTuple):
     The shift is near the columns' means, so that a large offset costs no digits. It is zero unless
     the first column is constant, and then it touches only the first row of R. `observations`
     counts the rows of positive weight, and `weight` sums their weights.
+
+    With fewer rows than columns, R is triangular only in its first column.
     """
 
     shifted: Floats
@@ -22,9 +24,13 @@ class Triangle(NamedTuple):
     observations: int
     weight: float
 
+    @property
+    def is_wide(self) -> bool:
+        return len(self.shifted) < len(self.shift)
+
     def about(self, shift: Floats | float = 0.0) -> Floats:
         """R for another shift; by default, for the data as they are."""
-        factor = self.shifted.copy(order="F")
+        factor = self.shifted.copy(order="K")
         factor[:1] += factor[:1, :1] * (self.shift - shift)
         return factor
 
@@ -36,7 +42,7 @@ class Triangle(NamedTuple):
         heavier = self if self.weight >= other.weight else other
         stacked = np.vstack([self.about(heavier.shift), other.about(heavier.shift)])
         observations, weight = self.observations + other.observations, self.weight + other.weight
-        return Triangle(upper_factor(stacked), heavier.shift, observations, weight)
+        return Triangle(compressed(stacked), heavier.shift, observations, weight)
 
     def select(self, columns: Sequence[int] | Integers) -> "Triangle":
         """The factor of some of X's columns, in the given order, and y."""

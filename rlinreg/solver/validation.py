@@ -78,7 +78,7 @@ def leave_one_out_scores(
     total = Scores.of(np.empty((0, len(lambdas))))
     shrinkage = path.shrinkage(lambdas)
     shrunk_effects = path.effects[:, None] * shrinkage
-    to_basis = path.directions / path.singular
+    to_basis = path.combine(np.diag(1 / path.singular))
     for part in tall.parts(min(tall.block_height, _MOST_SCORES_AT_ONCE // len(lambdas))):
         block, weights = tall.weighted(tall.read(part), part), tall.row_weights(part)
         block = block if weights is None else block[weights > 0]

@@ -1,0 +1,69 @@
+"""Time one contender, in Python or in R, and find its peak memory."""
+
+import json
+import os
+import subprocess
+import time
+import tracemalloc
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+# Each contender runs at least three times, and until this many seconds have passed.
+SECONDS = 1.0
+
+
+class Measurement(NamedTuple):
+    """`answer` is None for a peer that solves a somewhat different problem."""
+
+    seconds: float
+    peak_bytes: float
+    answer: np.ndarray | None
+
+
+def in_python(run: Callable[[], Any]) -> Measurement:
+    answer = run()
+    times: list[float] = []
+    while len(times) < 3 or sum(times) < SECONDS:
+        start = time.perf_counter()
+        run()
+        times.append(time.perf_counter() - start)
+    tracemalloc.start()
+    run()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return Measurement(
+        median(times), peak, None if answer is None else np.ravel(answer).astype(float)
+    )
+
+
+def write_for_r(table: pd.DataFrame, folder: Path) -> None:
+    numbers = table.select_dtypes("number")
+    numbers.to_numpy(dtype=float).T.tofile(folder / "numbers")
+    (folder / "names").write_text("\n".join(numbers.columns) + "\n")
+    for name in table.columns.difference(numbers.columns):
+        (folder / f"{name}.text").write_text("\n".join(table[name]) + "\n")
+
+
+def in_r(setup: str, code: str, folder: Path) -> Measurement:
+    """Run R code on the table that `write_for_r` left in the folder, which it sees as `d`."""
+    script = Path(__file__).with_name("measure.R")
+    arguments = [
+        "Rscript",
+        str(script),
+        str(folder),
+        str(SECONDS),
+        str(os.cpu_count()),
+        setup,
+        code,
+    ]
+    finished = subprocess.run(arguments, capture_output=True, text=True, check=False)
+    if finished.returncode:
+        raise RuntimeError(finished.stderr.strip().splitlines()[0])
+    result = json.loads(finished.stdout)
+    answer = np.fromfile(folder / "answer")
+    return Measurement(result["seconds"], result["bytes"], answer if answer.size else None)
