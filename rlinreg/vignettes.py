@@ -1,6 +1,7 @@
 """The tutorials that ship with the package."""
 
 import base64
+import html
 import pydoc
 import re
 import sys
@@ -28,6 +29,10 @@ _FIGURE = re.compile(r"!\[(?P<caption>[^\]]*)\]\((?P<file>[^)]+)\)")
 _LINK = re.compile(r"\[(?P<words>[^\]]+)\]\((?P<manual>\.\./docs/)?(?P<name>[\w-]+)\.md\)")
 _BLOCK = re.compile(r"^```(?P<language>\w+)\n(?P<body>.*?)^```\n", re.MULTILINE | re.DOTALL)
 _MARGINS = {"python": "    ", "r": "    R> ", "text": "    #> "}
+_OUTPUT = (
+    '<pre style="font-family: monospace; margin: 1em 0; padding-left: 1em; '
+    'border-left: 3px solid #8886">{}</pre>\n'
+)
 
 
 @overload
@@ -61,7 +66,7 @@ def _show(page: str, folder: Path) -> None:
     ipython = sys.modules.get("IPython")
     text = _as_text(page, folder)
     if ipython and hasattr(ipython.get_ipython(), "kernel"):
-        forms = {"text/markdown": _with_figures(page, folder), "text/plain": text}
+        forms = {"text/markdown": _for_notebook(page, folder), "text/plain": text}
         ipython.display.display(forms, raw=True)
     else:
         pydoc.pager(text)
@@ -74,12 +79,16 @@ def _directions(link: re.Match[str]) -> str:
     return f'{link["words"]} (`vignette("{link["name"]}")`)'
 
 
-def _with_figures(page: str, folder: Path) -> str:
+def _for_notebook(page: str, folder: Path) -> str:
     def embedded(figure: re.Match[str]) -> str:
         encoded = base64.b64encode((folder / figure["file"]).read_bytes()).decode()
         return f"![{figure['caption']}](data:image/png;base64,{encoded})"
 
-    return _FIGURE.sub(embedded, page)
+    def set_apart(block: re.Match[str]) -> str:
+        is_output = block["language"] == "text"
+        return _OUTPUT.format(html.escape(block["body"])) if is_output else block[0]
+
+    return _BLOCK.sub(set_apart, _FIGURE.sub(embedded, page))
 
 
 def _as_text(page: str, folder: Path) -> str:

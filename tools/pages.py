@@ -7,7 +7,7 @@ rewrites the outputs of those pages and redraws their figures; `pytest` only com
 A page has one namespace and runs in an empty folder. In it:
 
 - A `python` block is run like a notebook cell. What it prints, the value of a last bare
-  expression, its warnings and an error of ours all belong in a `text` block right after it.
+  expression, and rlinreg's warnings and errors all belong in a `text` block right after it.
 - A block that draws is followed, after any output, by the image: `![...](figures/name.png)`.
 - A `pycon` block is a doctest. Its output is compared but never rewritten.
 - A block in any other language is not run. Use `py` for Python that cannot run here.
@@ -22,7 +22,9 @@ import re
 import sys
 import tempfile
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -106,7 +108,7 @@ def run_cell(code: str, filename: str, namespace: dict[str, Any]) -> str:
     with contextlib.redirect_stdout(io.StringIO()) as output, warnings.catch_warnings():
         warnings.simplefilter("always", RlinregWarning)
         warnings.filterwarnings("ignore", "FigureCanvasAgg is non-interactive")
-        warnings.showwarning = lambda warning, *_: print(f"{type(warning).__name__}: {warning}")
+        warnings.showwarning = partial(show_our_warning, warnings.showwarning)
         try:
             exec(compile(ast.Module(statements, []), filename, "exec"), namespace)  # noqa: S102
             if isinstance(last, ast.Expr):
@@ -117,6 +119,14 @@ def run_cell(code: str, filename: str, namespace: dict[str, Any]) -> str:
         except RlinregError as error:
             print(f"{type(error).__name__}: {error}")
     return output.getvalue()
+
+
+def show_our_warning(show_other: Callable[..., None], warning: Warning, *details: Any) -> None:
+    """Other libraries' warnings vary with their versions, so they are no part of a page."""
+    if isinstance(warning, RlinregWarning):
+        print(f"{type(warning).__name__}: {warning}")
+    else:
+        show_other(warning, *details)
 
 
 def trimmed(text: str) -> str:
