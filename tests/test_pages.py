@@ -1,7 +1,11 @@
 """The harness that runs the examples in Markdown pages."""
 
+import re
+
 import pytest
 from pages import Page, rewrite
+
+import rlinreg
 
 DRAW = "import matplotlib.pyplot as plt\nplt.plot([1, 2])\nplt.show()"
 
@@ -59,6 +63,19 @@ def test_a_false_page_fails_at_its_line(path, text):
 def test_other_errors_are_never_taken_for_output(path):
     with pytest.raises(ZeroDivisionError):
         faults(path, block("python", "1 / 0"))
+
+
+def test_other_warnings_are_passed_on(path):
+    with pytest.warns(FutureWarning):
+        assert (
+            faults(path, block("python", "import warnings\nwarnings.warn(FutureWarning())")) == []
+        )
+
+
+def test_the_reference_lists_every_public_name(pytestconfig):
+    text = (pytestconfig.rootpath / "docs/reference.md").read_text("utf-8")
+    listed = {getattr(rlinreg, name) for name in re.findall(r"::: rlinreg\.(\w+)", text)}
+    assert listed == {getattr(rlinreg, name) for name in rlinreg.__all__}
 
 
 def test_rewriting_mends_outputs_and_draws_figures(path):
