@@ -5,14 +5,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rlinreg import checks
 from rlinreg.analysis.diagnostics.influence import Influence, of_influence
+from rlinreg.analysis.estimates import sigma
 from rlinreg.analysis.prediction import predict_fit
 from rlinreg.arrays import Floats
-from rlinreg.errors import DataError
-from rlinreg.frame.model_frame import ModelFrame
+from rlinreg.design.variables import Variable
+from rlinreg.errors import DataError, RlinregError
+from rlinreg.formula.syntax import Name, Node
+from rlinreg.frame.learning import Stage
+from rlinreg.frame.model_frame import FrameSpec, ModelFrame
 from rlinreg.frame.table import open_table
 from rlinreg.frame.values import CODED, Kind, Value
-from rlinreg.model.fit import Fit, fitted_means, require_fit
+from rlinreg.model.fit import Fit, require_fit
+from rlinreg.model.rows import SERIES, FrameMaker, Layout
 
 
 def augment(
@@ -35,53 +41,67 @@ def augment(
     2  10.0    4.0   -1.849  11.849  0.115  15.433    0.044       0.819
     """
     require_fit(fit, "augment")
+    se_fit, level = checks.flag("se_fit", se_fit), checks.proportion("conf_level", conf_level)
     if newdata is not None:
         table = _as_pandas(newdata, "newdata")
-        added = _predictions(fit, newdata, se_fit, interval, conf_level, slice(None))
-        response = fit.problem.terms.response
-        if (
-            response
-            and response.text in table
-            and pd.api.types.is_numeric_dtype(table[response.text])
-        ):
-            added[".resid"] = (
-                table[response.text].to_numpy(float, na_value=np.nan) - added[".fitted"]
-            )
+        added = _predictions(fit, newdata, se_fit, interval, level)
+        if (response := _new_response(fit, table)) is not None:
+            added[".resid"] = response - added[".fitted"]
         return table.assign(**added)
 
     frame = fit.rows.whole("augment()")
-    table = (
-        _variables(fit, frame) if data is None else _fitted_rows(_as_pandas(data, "data"), frame)
-    )
-    rows = frame.complete if frame.padded and frame.complete is not None else slice(None)
-    added = _predictions(fit, None, se_fit, interval, conf_level, rows)
-    assert frame.response is not None
-    added[".resid"] = frame.response - fitted_means(fit.design, fit.solution.effective, frame)
-    return table.assign(
-        **added, **of_influence(fit, _leverage if fit.ridge else _diagnostics)(frame)
-    )
+    added = _predictions(fit, None, se_fit, interval, level)
+    added[".resid"] = np.ravel(fit.residuals)
+    added |= _diagnostics(fit, frame)
+    # Under na_action="exclude" these are padded for the dropped rows, which only `data` has.
+    if frame.padded and data is not None:
+        return _rows_of(data, frame.selected, frame).assign(**added)
+    if frame.padded and frame.complete is not None:
+        added = {name: values[frame.complete] for name, values in added.items()}
+    table = _variables(fit, frame) if data is None else _rows_of(data, frame.index, frame)
+    return table.assign(**added)
 
 
-def _leverage(influence: Influence) -> dict[str, Floats]:
-    return {".hat": influence.leverage}
+def _diagnostics(fit: Fit, frame: ModelFrame) -> dict[str, Floats]:
+    # Each column's attribute of `Influence`, and what stands in it for a dropped row.
+    measures = {".hat": ("leverage", 0.0)}
+    if not fit.ridge:
+        measures[".sigma"] = "sigma_without", sigma(fit)
+        measures[".cooksd"] = "cooks", np.nan
+        measures[".std.resid"] = "standardized", np.nan
 
+    def gather(influence: Influence) -> dict[str, Floats]:
+        return {
+            name: np.asarray(Layout(fill=fill).label(getattr(influence, measure), frame))
+            for name, (measure, fill) in measures.items()
+        }
 
-def _diagnostics(influence: Influence) -> dict[str, Floats]:
-    return _leverage(influence) | {
-        ".sigma": influence.sigma_without,
-        ".cooksd": influence.cooks,
-        ".std.resid": influence.standardized,
-    }
+    return of_influence(fit, gather)(frame)
 
 
 def _predictions(
-    fit: Fit, newdata: Any, se_fit: bool, interval: str | None, level: float, rows: Any
+    fit: Fit, newdata: Any, se_fit: bool, interval: str | None, level: float
 ) -> dict[str, Floats]:
     result = predict_fit(fit, newdata, interval, level, se_fit, None)
     columns = np.column_stack([result.fit if se_fit else result]).T
     added = dict(zip([".fitted", ".lower", ".upper"], columns, strict=False))
-    added |= {".se.fit": np.asarray(result.se_fit)} if se_fit else {}
-    return {name: values[rows] for name, values in added.items()}
+    if se_fit:
+        added[".se.fit"] = np.asarray(result.se_fit)
+    return added
+
+
+def _new_response(fit: Fit, table: pd.DataFrame) -> Floats | None:
+    """The formula's left side on new rows, if they have what it needs."""
+    problem = fit.problem
+    spec = FrameSpec({}, response=problem.terms.response, padded=True)
+    try:
+        frame = FrameMaker(spec, problem.constants, problem.memory, Stage.PREDICTION)(
+            open_table(table)
+        )
+    except RlinregError:
+        return None
+    assert frame.response is not None
+    return np.asarray(SERIES.label(frame.response, frame))
 
 
 def _as_pandas(given: Any, argument: str) -> pd.DataFrame:
@@ -97,8 +117,8 @@ def _as_pandas(given: Any, argument: str) -> pd.DataFrame:
         raise DataError(f"The columns of {argument} must be vectors of one length.") from None
 
 
-def _fitted_rows(table: pd.DataFrame, frame: ModelFrame) -> pd.DataFrame:
-    index = frame.index
+def _rows_of(data: Any, index: pd.Index, frame: ModelFrame) -> pd.DataFrame:
+    table = _as_pandas(data, "data")
     if table.index.equals(index):
         return table
     if table.index.equals(frame.selected) and frame.complete is not None:
@@ -110,17 +130,34 @@ def _fitted_rows(table: pd.DataFrame, frame: ModelFrame) -> pd.DataFrame:
 
 def _variables(fit: Fit, frame: ModelFrame) -> pd.DataFrame:
     """R's model frame, with a column for each column of a matrix variable."""
-    response = fit.problem.terms.response
-    columns: dict[str, Any] = {response.text: frame.response} if response else {}
-    for text, variable in fit.design.variables.items():
-        value, name = frame.predictors[text], getattr(variable.node, "name", text)
-        if value.data.ndim == 1:
-            columns[name] = _for_pandas(value)
-        else:
-            prefix = "" if variable.kind is Kind.COLUMNS else name
-            columns.update(zip((prefix + c for c in variable.columns), value.data.T, strict=True))
-    extras = {"(weights)": frame.weights, "(offset)": frame.offset}
-    return pd.DataFrame(columns | {k: v for k, v in extras.items() if v is not None}, frame.index)
+    terms = fit.problem.terms
+    columns: dict[str, Any] = {_title(terms.response): frame.response} if terms.response else {}
+    offsets = fit.problem.spec.offsets
+    # The frame keeps only the offsets' sum, which has a name of its own if there is just one.
+    named_offset = offsets[0].text if len(offsets) == 1 and terms.offsets else None
+    for text in terms.variables:
+        if text == named_offset:
+            columns[text] = frame.offset
+        elif text in fit.design.variables:
+            columns |= _columns_of(fit.design.variables[text], frame.predictors[text])
+    if frame.weights is not None:
+        columns["(weights)"] = frame.weights
+    if offsets and not named_offset:
+        columns["(offset)"] = frame.offset
+    return pd.DataFrame(columns, frame.index.view(), copy=True)
+
+
+def _title(node: Node) -> str:
+    """A column keeps its own name, without backticks."""
+    return node.name if isinstance(node, Name) else node.text
+
+
+def _columns_of(variable: Variable, value: Value) -> dict[str, Any]:
+    name = _title(variable.node)
+    if value.data.ndim == 1:
+        return {name: _for_pandas(value)}
+    prefix = "" if variable.kind is Kind.COLUMNS else name
+    return dict(zip((prefix + each for each in variable.columns), value.data.T, strict=True))
 
 
 def _for_pandas(value: Value) -> Any:

@@ -9,8 +9,7 @@ import pandas as pd
 from rlinreg import checks
 from rlinreg.analysis.distributions import ratio, t_multiplier, t_test
 from rlinreg.arrays import Floats
-from rlinreg.display.numbers import format_numbers
-from rlinreg.errors import LimitError, RlinregError, suggestion
+from rlinreg.errors import LimitError, RlinregError, listing, suggestion
 from rlinreg.limits import CELLS
 from rlinreg.model.fit import Fit, require_fit, require_least_squares
 from rlinreg.solver.linear_algebra import column_norms
@@ -42,6 +41,11 @@ def coefficient_tests(estimates: Floats, errors: Floats, df: float) -> Floats:
     return np.array([estimates, errors, t, t_test(t, df)]).T
 
 
+def intervals(estimates: Floats, errors: Floats, df: float, level: float) -> Floats:
+    margins = t_multiplier(level, df) * errors
+    return np.column_stack([estimates - margins, estimates + margins])
+
+
 def kept_names(fit: Fit) -> pd.Index:
     names = fit.design.names
     return names.view() if fit.rank == len(names) else names[fit.solution.kept]
@@ -70,7 +74,7 @@ def vcov(fit: Fit, complete: bool = True) -> pd.DataFrame:
     speed             -2.659  0.173
     """
     covariance = unscaled_covariance(require_fit(fit, "vcov")) * sigma(fit) ** 2
-    if fit.rank == fit.design.width or not checks.flag("complete", complete):
+    if not checks.flag("complete", complete) or fit.solution.is_full_rank:
         return covariance
     full = np.full((fit.design.width, fit.design.width), np.nan)
     full[np.ix_(fit.solution.kept, fit.solution.kept)] = covariance
@@ -90,16 +94,16 @@ def confint(fit: Fit, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
     """
     solution = require_least_squares(fit, "confint")
     level = checks.proportion("level", level)
-    margins = t_multiplier(level, fit.df_residual) * standard_errors(fit)
-    bounds = np.column_stack([solution.coefficients - margins, solution.coefficients + margins])
+    bounds = intervals(solution.coefficients, standard_errors(fit), fit.df_residual, level)
     table = pd.DataFrame(bounds, fit.design.names.view(), _percentages(level), copy=False)
     return table if parm is None else table.iloc[_chosen(parm, fit.design.names.tolist())]
 
 
 def _percentages(level: float) -> list[str]:
+    """R gives the lower tail three digits, and the upper as many decimals."""
     tail = 50 * (1 - level)
-    decimals = format_numbers([tail], 3)[0].partition(".")[2] if tail > 1e-3 else "0" * 8
-    return [f"{percent:.{len(decimals)}f} %" for percent in (tail, 100 - tail)]
+    decimals = len(np.format_float_positional(tail, 3, fractional=False).rstrip("0").split(".")[1])
+    return [f"{percent:.{decimals}f} %" for percent in (tail, 100 - tail)]
 
 
 def _chosen(parm: Any, names: list[str]) -> list[int]:
@@ -110,5 +114,6 @@ def _chosen(parm: Any, names: list[str]) -> list[int]:
         elif each in names:
             positions.append(names.index(each))
         else:
-            raise RlinregError(f"The fit has no coefficient {each!r}.{suggestion(each, names)}")
+            advice = suggestion(each, names) or f" It has: {listing(names) or 'none'}."
+            raise RlinregError(f"The fit has no coefficient {listing([each])}.{advice}")
     return positions

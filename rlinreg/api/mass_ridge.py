@@ -9,13 +9,16 @@ import pandas as pd
 from rlinreg import checks
 from rlinreg.analysis.distributions import ratio
 from rlinreg.api.tuning import check_path_size, draw_slopes, read_penalties
+from rlinreg.arrays import Floats
+from rlinreg.design.specification import Design
 from rlinreg.display.layout import matrix_text, named_vector_text
 from rlinreg.display.numbers import format_number, format_numbers
 from rlinreg.errors import FormulaError
 from rlinreg.model import arguments
 from rlinreg.model.fit import reduce_rows
 from rlinreg.model.problem import prepare
-from rlinreg.solver.ridge import Convention, ridge_path
+from rlinreg.solver.ridge import Convention, RidgePath, ridge_path
+from rlinreg.solver.triangle import Triangle
 
 _MASS = Convention(penalize_intercept=False, standardize=True)
 
@@ -40,7 +43,7 @@ class RidgeTrace:
     coefficients: Any
     coef: Any
     scales: pd.Series
-    lambda_: np.ndarray
+    lambda_: Floats
     GCV: pd.Series
     kHKB: float
     kLW: float
@@ -101,39 +104,46 @@ def lm_ridge(
         contrasts=arguments.read_contrasts(contrasts),
     )
     problem = prepare(arguments.with_row_arguments(request, subset=subset))
-    design, first = problem.design, int(problem.design.intercept)
-    if design.width == first:
+    design = problem.design
+    if design.width == design.intercept:
         raise FormulaError("lm_ridge() needs a formula with at least one predictor.")
     check_path_size(len(lambdas), design.width)
-    triangle = reduce_rows(problem).triangle
-    path = ridge_path(triangle, design.intercept, _MASS)
+    return _trace(design, reduce_rows(problem).triangle, lambdas)
 
-    index, names, rows = (
-        pd.Index(lambdas, name="lambda"),
-        design.names[first:],
-        triangle.observations,
-    )
+
+def _trace(design: Design, triangle: Triangle, lambdas: Floats) -> RidgeTrace:
+    path = ridge_path(triangle, design.intercept, _MASS)
+    first, rows = int(design.intercept), triangle.observations
+    index, names = pd.Index(lambdas, name="lambda"), design.names[first:]
     coefficients = pd.DataFrame(path.coefficients(lambdas).T, index, design.names.view())
-    scaled = (coefficients.iloc[:, first:] * path.scales).T
+    scaled = coefficients.iloc[:, first:] * path.scales
     # MASS does not count the intercept among the degrees of freedom in GCV.
     gcv = ratio(path.rss(lambdas), (rows - path.effective_df(lambdas) + first) ** 2)
-    spread = (len(names) - 2) * ratio(
-        path.floor, rows - design.width if rows > design.width else np.nan
-    )
-    effects = path.effects[first:]
+    hkb, lawless_wang = _plug_in_penalties(path, first, rows)
+    # Beside an intercept, the factor's first row is a multiple of the means.
     top = triangle.about()[0]
-    means = top[first:] / top[0] if first else np.full(len(top), np.nan)
+    means = top[1:] / top[0] if design.intercept else np.full(len(top), np.nan)
+    is_single = len(lambdas) == 1
     return RidgeTrace(
-        coefficients.iloc[0].rename(None) if len(lambdas) == 1 else coefficients,
-        scaled.iloc[:, 0].rename(None) if len(lambdas) == 1 else scaled,
-        pd.Series(path.scales, names),
-        lambdas,
-        pd.Series(gcv, index),
-        float(ratio(spread, np.square(effects / path.singular[first:]).sum())),
-        float(ratio(spread * rows, effects @ effects)),
-        pd.Series(means[:-1], names),
-        float(means[-1]),
+        coefficients=coefficients.iloc[0].rename(None) if is_single else coefficients,
+        coef=scaled.iloc[0].rename(None) if is_single else scaled.T,
+        scales=pd.Series(path.scales, names),
+        lambda_=lambdas,
+        GCV=pd.Series(gcv, index),
+        kHKB=hkb,
+        kLW=lawless_wang,
+        xm=pd.Series(means[:-1], names),
+        ym=float(means[-1]),
     )
+
+
+def _plug_in_penalties(path: RidgePath, first: int, rows: int) -> tuple[float, float]:
+    """The HKB and L-W estimates, from least squares on the directions in which the data vary."""
+    rank = len(path.singular)
+    variance = path.floor / (rows - rank) if rows > rank else np.nan
+    effects = path.effects[first:]
+    slopes, noise = effects / path.singular[first:], (len(effects) - 2) * variance
+    return float(ratio(noise, slopes @ slopes)), float(ratio(noise * rows, effects @ effects))
 
 
 def select(fit: RidgeTrace) -> RidgeChoice:

@@ -10,7 +10,8 @@ from rlinreg.analysis.diagnostics.influence import Influence, of_influence
 from rlinreg.arrays import Integers
 from rlinreg.errors import RlinregError, listing
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.model.fit import Fit, fitted_means, require_fit
+from rlinreg.model.fit import Fit, fitted_means, raw_residuals, require_fit
+from rlinreg.model.problem import Problem
 from rlinreg.plots.curves import draw_boxcox, draw_line
 from rlinreg.plots.diagnostics import Diagnostics, draw_diagnostics
 
@@ -32,7 +33,9 @@ def plot(x: Any, *arguments: Any, **options: Any) -> Any:
     >>> plot(lm("mpg ~ wt", data("mtcars")), which=1).get_xlabel()
     'Fitted values'
     """
-    if not (type(x).__module__.startswith("rlinreg.") and callable(getattr(type(x), "plot", None))):
+    # A table has a plot method too, but that is pandas'.
+    method = getattr(type(x), "plot", None)
+    if not str(getattr(method, "__module__", "")).startswith("rlinreg."):
         raise RlinregError(
             f"plot() draws a fit, not a {type(x).__name__}. For a scatter plot, use matplotlib's "
             "plt.scatter(x, y), and then abline(fit)."
@@ -48,7 +51,7 @@ def plot_fit(fit: Fit, which: Any, ax: Any, id_n: int) -> Any:
     def gather(influence: Influence) -> Diagnostics:
         return Diagnostics(
             fitted=fitted_means(fit.design, fit.solution.effective, frame)[rows],
-            residuals=influence.residuals[rows],
+            residuals=raw_residuals(fit.design, fit.solution.effective, frame)[rows],
             standardized=influence.standardized[rows],
             leverage=influence.leverage[rows],
             cooks=influence.cooks[rows],
@@ -57,7 +60,6 @@ def plot_fit(fit: Fit, which: Any, ax: Any, id_n: int) -> Any:
             caption=f"{fit.problem.request.function}({fit.problem.request.formula.text})",
             factor_cells=None if cells is None else cells[rows],
             cell_names=cell_names,
-            weighted=fit.reduced.lightest < fit.reduced.heaviest,
         )
 
     return draw_diagnostics(of_influence(fit, gather)(frame), which, ax, id_n)
@@ -91,14 +93,17 @@ def abline(fit: Any, ax: Any = None, **style: Any) -> Any:
     >>> abline(lm("dist ~ speed", cars), col="red").get_color()
     'red'
     """
-    design = (fit if hasattr(fit, "problem") else require_fit(fit, "abline")).problem.design
-    coefficients = fit.coefficients
-    if not (design.width and design.width - design.intercept <= 1) or np.ndim(coefficients) > 1:
+    # The result of gradient descent has a problem and coefficients too.
+    if not isinstance(getattr(fit, "problem", None), Problem):
+        require_fit(fit, "abline")
+    design = fit.problem.design
+    if not design.width or design.width - design.intercept > 1:
         raise RlinregError(
             "abline() needs a fit with at most one slope, and this has the coefficients "
             f"{listing(design.names)}. For a curve, plot predict(fit, grid) against the grid."
         )
-    intercept, slope, *_ = [0.0] * (not design.intercept) + [*coefficients, 0.0]
+    intercept = fit.coefficients.iloc[0] if design.intercept else 0.0
+    slope = fit.coefficients.iloc[-1] if design.width > design.intercept else 0.0
     return draw_line(intercept, slope, ax, **style)
 
 
@@ -116,9 +121,8 @@ def boxcox(
     0.3
     """
     plotit = checks.flag("plotit", plotit)
-    profile = profile_likelihood(
-        fit, lambda_, plotit if interp is None else checks.flag("interp", interp)
-    )
+    interpolate = plotit if interp is None else checks.flag("interp", interp)
+    profile = profile_likelihood(fit, lambda_, interpolate)
     if plotit:
         draw_boxcox(profile.x, profile.y, ax)
     return profile

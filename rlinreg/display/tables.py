@@ -61,11 +61,7 @@ class AnovaTable(_PrintedTable):
     def _printout(self, values: Floats) -> list[Block]:
         row_names, column_names = as_labels(self.index), as_labels(self.columns)
         columns = values.T.tolist()
-        untested = _untested_rows(dict(zip(column_names, columns, strict=True)), len(self))
-        cells = [
-            _anova_cells(name, column, untested)
-            for name, column in zip(column_names, columns, strict=True)
-        ]
+        cells = _anova_cells(column_names, columns, len(self))
         p_values = columns[-1] if columns and _is_p_value(column_names[-1]) else []
         return [*self.heading, *starred(Grid(row_names, column_names, cells), p_values)]
 
@@ -73,9 +69,14 @@ class AnovaTable(_PrintedTable):
 class CoefficientTests(_PrintedTable):
     """R's `lmtest::coeftest` result: estimates, errors, t or z values, and p-values."""
 
+    _metadata = ["df"]  # noqa: RUF012
+    df: float = math.inf
+
     @classmethod
-    def of(cls, frame: pd.DataFrame) -> Self:
-        return cls(frame)
+    def of(cls, frame: pd.DataFrame, df: float = math.inf) -> Self:
+        table = cls(frame)
+        table.df = df
+        return table
 
     def _has_r_shape(self) -> bool:
         labels = as_labels(self.columns)
@@ -92,16 +93,33 @@ def _is_p_value(column_name: str) -> bool:
     return column_name.startswith("Pr(")
 
 
-def _anova_cells(name: str, values: list[float], untested: list[bool]) -> list[str]:
+def _anova_cells(names: list[str], columns: list[list[float]], n_rows: int) -> list[list[str]]:
     """R leaves NA blank but spells out NaN, which only a division by zero can leave."""
-    if _is_p_value(name):
-        return p_value_cells(values, untested, _DIGITS, na="")
-    absent = untested if name in _TEST_COLUMNS else [name not in ("Mean Sq", "Cp")] * len(values)
-    if name in _STATISTIC_COLUMNS:
-        return statistic_cells(values, absent, _DIGITS, na="")
-    if name in _ZAPPED_COLUMNS:
-        values = zap_small(values, _DIGITS)
-    return number_cells(values, absent, _DIGITS, na="")
+    named = list(zip(names, columns, strict=True))
+    untested = _untested_rows(dict(named), n_rows)
+
+    def absent(name: str) -> list[bool]:
+        return untested if name in _TEST_COLUMNS else [name not in ("Mean Sq", "Cp")] * n_rows
+
+    # The columns of statistics share one format.
+    statistics = [(name, values) for name, values in named if name in _STATISTIC_COLUMNS]
+    shared = statistic_cells(
+        [value for _, values in statistics for value in values],
+        [flag for name, _ in statistics for flag in absent(name)],
+        _DIGITS,
+        na="",
+    )
+    cells = []
+    for name, values in named:
+        if _is_p_value(name):
+            cells.append(p_value_cells(values, untested, _DIGITS, na=""))
+        elif name in _STATISTIC_COLUMNS:
+            cells.append(shared[:n_rows])
+            del shared[:n_rows]
+        else:
+            shown = zap_small(values, _DIGITS) if name in _ZAPPED_COLUMNS else values
+            cells.append(number_cells(shown, absent(name), _DIGITS, na=""))
+    return cells
 
 
 def _untested_rows(columns: dict[str, list[float]], n_rows: int) -> list[bool]:

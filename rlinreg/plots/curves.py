@@ -149,7 +149,7 @@ def draw_line(intercept: float, slope: float, ax: Axes | None = None, **line_sty
     try:
         style = {"color": ink(ax)} | matplotlib_style(line_style)
         return add_endless_line(ax, intercept, slope, **style)
-    except (AttributeError, TypeError, ValueError) as error:
+    except (AttributeError, OverflowError, TypeError, ValueError) as error:
         raise RlinregError(
             f"Cannot style the line: {str(error).rstrip('.')}. "
             "The keywords are col, lwd, lty and those of matplotlib's Line2D."

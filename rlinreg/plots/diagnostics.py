@@ -30,7 +30,7 @@ MOST_NAMED_CELLS = 12
 class Diagnostics:
     """What the plots show, for the rows with positive weight.
 
-    `residuals` are Pearson residuals. `standardized` and `cooks` are NaN where undefined.
+    As in R, `residuals` are unweighted. `standardized` and `cooks` are NaN where undefined.
     `factor_cells` numbers each row's combination of factor levels, and `cell_names` names them.
     """
 
@@ -44,7 +44,6 @@ class Diagnostics:
     caption: str
     factor_cells: Integers | None = None
     cell_names: Sequence[str] = ()
-    weighted: bool = False
 
 
 def draw_diagnostics(
@@ -141,8 +140,7 @@ def _largest(values: Floats, count: int) -> Integers:
 
 
 def _residuals_vs_fitted(panel: _Panel, ax: Axes, fit: Diagnostics) -> None:
-    ylabel = "Pearson residuals" if fit.weighted else "Residuals"
-    ax.set(title="Residuals vs Fitted", xlabel="Fitted values", ylabel=ylabel)
+    ax.set(title="Residuals vs Fitted", xlabel="Fitted values", ylabel="Residuals")
     panel.scatter(fit.fitted, fit.residuals, extremity=fit.residuals)
     ax.axhline(0, **GUIDE)
 

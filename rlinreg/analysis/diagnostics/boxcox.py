@@ -18,7 +18,7 @@ from rlinreg.solver.reduction import triangulate
 from rlinreg.solver.tall import Built, Rows
 from rlinreg.solver.triangle import Triangle
 
-_DEFAULT_POWERS = np.arange(-20, 21) / 10
+_INTERPOLATED_POINTS = 100
 _MOST_POWERS = 10_000
 _POWERS_AT_ONCE = 64
 
@@ -32,13 +32,9 @@ class BoxCox(NamedTuple):
 
 def profile_likelihood(fit: Fit, lambda_: Any, interpolate: bool) -> BoxCox:
     solution = require_least_squares(fit, "boxcox")
-    powers = (
-        _DEFAULT_POWERS.copy()
-        if lambda_ is None
-        else checks.finite_array("lambda_", lambda_, "numbers")
-    )
-    if len(powers) > _MOST_POWERS:
-        raise RlinregError(f"lambda_ has more than the limit of {_MOST_POWERS:,} values.")
+    powers = _read_powers(lambda_)
+    if not fit.df_residual:
+        raise DataError("boxcox() needs residuals, and this fit is perfect. Use fewer terms.")
     if fit.problem.spec.offsets:
         warn("As in R, boxcox() leaves out the offset, which is on the response's first scale.")
     rows = fit.reduced.triangle.observations
@@ -53,19 +49,28 @@ def profile_likelihood(fit: Fit, lambda_: Any, interpolate: bool) -> BoxCox:
     with np.errstate(divide="ignore"):
         profile = BoxCox(powers, -rows * np.log(np.concatenate(norms)))
     if not np.isfinite(profile.y).all():
-        raise DataError("The likelihood is not finite: the fit is perfect, or a power overflows.")
-    return (
-        _interpolated(profile)
-        if interpolate and 4 <= len(np.unique(powers)) == len(powers) < 100
-        else profile
-    )
+        raise DataError(
+            "The likelihood is not finite: a power overflows or fits perfectly. Narrow lambda_."
+        )
+    can_interpolate = 4 <= len(np.unique(powers)) == len(powers) < _INTERPOLATED_POINTS
+    return _interpolated(profile) if interpolate and can_interpolate else profile
+
+
+def _read_powers(given: Any) -> Floats:
+    if given is None:
+        return np.arange(-20, 21) / 10
+    powers = checks.finite_array("lambda_", given, "numbers")
+    if len(powers) > _MOST_POWERS:
+        raise RlinregError(f"lambda_ has over {_MOST_POWERS:,} values. Use a coarser grid.")
+    return powers
 
 
 def _counted_response(frame: ModelFrame) -> Floats:
+    """The response, with a harmless 1 in each row of zero weight."""
     assert frame.response is not None
-    return (
-        frame.response if frame.weights is None else np.where(frame.weights > 0, frame.response, 1)
-    )
+    if frame.weights is None:
+        return frame.response
+    return np.where(frame.weights > 0, frame.response, 1)
 
 
 def _sum_of_logs(frame: ModelFrame) -> Total:
@@ -87,11 +92,12 @@ def _transformed(design: Design, powers: Floats, log_mean: float, frame: ModelFr
         columns[powers == 0] = logs[rows]
         return columns.T
 
-    return triangulate(augmented(design, frame, Built(len(powers), read)))
+    with np.errstate(over="ignore", invalid="ignore"):
+        return triangulate(augmented(design, frame, Built(len(powers), read)))
 
 
 def _interpolated(profile: BoxCox) -> BoxCox:
-    """100 points of R's default spline, whose ends follow a cubic through the last four points."""
+    """R's default spline, whose ends follow a cubic through the last four points."""
     # scipy.interpolate is slow to import, and little else needs it.
     from scipy.interpolate import make_interp_spline
 
@@ -101,5 +107,5 @@ def _interpolated(profile: BoxCox) -> BoxCox:
         [(3, 6 * np.polyfit(x[end] - x[end].mean(), y[end], 3)[0])]
         for end in (slice(4), slice(-4, None))
     ]
-    fine = np.linspace(x[0], x[-1], 100)
+    fine = np.linspace(x[0], x[-1], _INTERPOLATED_POINTS)
     return BoxCox(fine, make_interp_spline(x, y, bc_type=ends)(fine))

@@ -34,18 +34,17 @@ def bptest(fit: Fit, studentize: bool = True) -> HypothesisTest:
     solution = require_least_squares(fit, "bptest")
     studentize = checks.flag("studentize", studentize)
     if fit.rank < 2:
-        raise RlinregError("bptest() needs a model with a predictor beside the intercept.")
+        raise RlinregError("bptest() needs at least two coefficients. Add a predictor.")
     if not (fit.rss and fit.df_residual):
-        raise RlinregError("bptest() needs residuals, and this fit is perfect.")
+        raise RlinregError("bptest() needs residuals, and this fit is perfect. Use fewer terms.")
     rows = fit.reduced.triangle.observations
     triangle = fit.rows.reduce(
         partial(_excess_variance, fit.design, solution.effective, fit.rss / rows)
     )
     auxiliary = least_squares(triangle, fit.problem.request.tol)
     explained, df = float(auxiliary.effects @ auxiliary.effects), len(auxiliary.kept) - 1
-    statistic = (
-        float(ratio(rows * explained, explained + auxiliary.rss)) if studentize else explained / 2
-    )
+    r_squared = float(ratio(explained, explained + auxiliary.rss))
+    statistic = rows * r_squared if studentize else explained / 2
     method = "studentized Breusch-Pagan test" if studentize else "Breusch-Pagan test"
     name = variable_name(fit, fit.problem.request.call)
     return HypothesisTest(method, name, "BP", statistic, df, float(chi_squared_test(statistic, df)))

@@ -27,7 +27,7 @@ def vif(fit: Fit) -> pd.Series | pd.DataFrame:
         )
     terms = design.labelled_spans()
     if len(terms) < 2:
-        raise RlinregError("vif() needs a model with at least two terms.")
+        raise RlinregError("vif() needs a model with at least two terms. Add a predictor.")
     if not design.intercept:
         warn("The model has no intercept, so the inflation factors may not be sensible.")
 

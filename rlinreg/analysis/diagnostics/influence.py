@@ -134,7 +134,7 @@ def _per_row(fit: Fit, function: str, attribute: str) -> PerRow:
 def _per_coefficient(fit: Fit, function: str) -> PerRow:
     require_least_squares(fit, function)
     check_per_row_size(fit, f"The result of {function}()")
-    layout = Layout(kept_names(fit), fill=0, weighted_only=True)
+    layout = Layout(kept_names(fit), fill=0.0, weighted_only=True)
     return fit.rows.per_row(of_influence(fit, attrgetter(function)), layout)
 
 
@@ -146,7 +146,7 @@ def hatvalues(fit: Fit) -> PerRow:
     'Lincoln Continental'
     """
     compute = of_influence(require_fit(fit, "hatvalues"), attrgetter("leverage"))
-    return fit.rows.per_row(compute, Layout(fill=0, weighted_only=True))
+    return fit.rows.per_row(compute, Layout(fill=0.0, weighted_only=True))
 
 
 def rstandard(fit: Fit, type: str = "sd.1") -> PerRow:

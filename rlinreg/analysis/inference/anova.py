@@ -18,10 +18,18 @@ from rlinreg.solver.linear_algebra import column_norms
 _TITLE = "Analysis of Variance Table\n"
 
 
-def anova(fit: Fit, *others: Fit, test: str | None = "F") -> AnovaTable:
+class Comparison(AnovaTable):
+    """`formulas` has those of the fits compared, for `tidy`."""
+
+    _metadata = [*AnovaTable._metadata, "formulas"]  # noqa: RUF012
+    formulas: tuple[str, ...]
+
+
+def anova(fit: Fit, *others: Fit, test: str | None = "F", scale: float = 0) -> AnovaTable:
     """Sequential sums of squares for one fit, or a comparison of several: R's `anova`.
 
-    In a comparison, `test` is "F", "Chisq" or None, and the fits must be of the same rows.
+    In a comparison, `test` is "F", "Chisq", "Cp" or None, and the fits must be of the same rows.
+    `scale` is the error variance, which by default the largest model gives.
 
     >>> from rlinreg import anova, data, lm
     >>> anova(lm("weight ~ group", data("PlantGrowth")))
@@ -34,8 +42,9 @@ def anova(fit: Fit, *others: Fit, test: str | None = "F") -> AnovaTable:
     ---
     Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1
     """
-    test = None if test is None else checks.choice("test", test, ("F", "Chisq", "LRT"))
-    return _comparison([fit, *others], test) if others else _sequential(fit)
+    test = None if test is None else checks.choice("test", test, ("F", "Chisq", "LRT", "Cp"))
+    scale = checks.non_negative("scale", scale)
+    return _comparison([fit, *others], test, scale) if others else _sequential(fit)
 
 
 def _sequential(fit: Fit) -> AnovaTable:
@@ -54,11 +63,15 @@ def _sequential(fit: Fit) -> AnovaTable:
     f = np.append(ratio(means[:-1], means[-1]), np.nan)
     columns = {"Df": dfs.astype(int), "Sum Sq": sums, "Mean Sq": means, "F value": f}
     table = pd.DataFrame(columns | {"Pr(>F)": f_test(f, dfs, fit.df_residual)}, labels)
+    return AnovaTable.of(table, [_TITLE, f"Response: {_response(fit)}"])
+
+
+def _response(fit: Fit) -> str:
     response = fit.problem.terms.response
-    return AnovaTable.of(table, [_TITLE, f"Response: {response.text if response else ''}"])
+    return response.text if response else ""
 
 
-def _comparison(fits: list[Fit], test: str | None) -> AnovaTable:
+def _comparison(fits: list[Fit], test: str | None, scale: float) -> Comparison:
     for number, fit in enumerate(fits, 1):
         require_least_squares(fit, "anova")
         _check_comparable(fits[0], fit, number)
@@ -67,21 +80,25 @@ def _comparison(fits: list[Fit], test: str | None) -> AnovaTable:
     columns = {"Res.Df": residual_dfs, "RSS": rss, "Df": dfs, "Sum of Sq": gains}
 
     largest = residual_dfs.argmin()
-    scaled = ratio(gains * np.sign(dfs), ratio(rss[largest], residual_dfs[largest]))
+    variance = scale or ratio(rss[largest], residual_dfs[largest])
+    scaled = ratio(gains * np.sign(dfs), variance)
+    # Such a step nests neither model in the other.
     scaled[(dfs == 0) | (scaled < 0)] = np.nan
     if test == "F":
         f = ratio(scaled, np.abs(dfs))
         columns |= {"F": f, "Pr(>F)": f_test(f, np.abs(dfs), residual_dfs[largest])}
+    elif test == "Cp":
+        columns["Cp"] = rss + 2 * variance * np.array([fit.rank for fit in fits])
     elif test:
         columns["Pr(>Chi)"] = chi_squared_test(scaled, np.abs(dfs))
+    formulas = tuple(fit.problem.formula.text for fit in fits)
     width = len(str(len(fits)))
-    models = [
-        f"Model {number:{width}}: {wrapped(fit.problem.formula.text)}"
-        for number, fit in enumerate(fits, 1)
-    ]
-    return AnovaTable.of(
+    models = [f"Model {number:{width}}: {wrapped(text)}" for number, text in enumerate(formulas, 1)]
+    table = Comparison.of(
         pd.DataFrame(columns, range(1, len(fits) + 1)), [_TITLE, "\n".join(models)]
     )
+    table.formulas = formulas
+    return table
 
 
 def _check_comparable(first: Fit, other: Fit, number: int) -> None:
@@ -95,11 +112,11 @@ def _check_comparable(first: Fit, other: Fit, number: int) -> None:
         raise RlinregError(
             f"{pair} were fitted to different rows ({sizes[0]:,} and {sizes[1]:,}). {way_out}"
         )
-    responses = [fit.problem.terms.response for fit in (first, other)]
-    if responses[0] and responses[1] and responses[0].text != responses[1].text:
+    one, another = _response(first), _response(other)
+    if one != another and not (first.design.is_matrix_form or other.design.is_matrix_form):
         raise RlinregError(
-            f"{pair} have different responses ({responses[0].text} and {responses[1].text}), so "
-            "their sums of squares cannot be compared."
+            f"{pair} have different responses ({one} and {another}), so their sums of squares "
+            "cannot be compared. Give them the same response."
         )
     if not np.allclose(_weighting(first), _weighting(other), rtol=1e-9):
         raise RlinregError(f"{pair} have different weights. Fit them with the same weights.")

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
+from rlinreg.analysis.distributions import ratio
 from rlinreg.display.numbers import format_number
 from rlinreg.errors import warn
 from rlinreg.model.arguments import variable_name
@@ -85,7 +86,7 @@ def BIC(fit: Fit, *others: Fit) -> Any:
 
 def selection_score(rss: Any, rank: Any, rows: int, scale: float, k: float) -> Any:
     """The AIC that `step` compares or, with a known error variance `scale`, Mallows' Cp."""
-    return (np.divide(rss, scale) - rows if scale else misfit_score(rss, rows)) + k * rank
+    return (ratio(rss, scale) - rows if scale else misfit_score(rss, rows)) + k * rank
 
 
 def extractAIC(fit: Fit, scale: float = 0, k: float = 2) -> tuple[int, float]:

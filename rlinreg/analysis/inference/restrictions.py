@@ -2,27 +2,58 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from rlinreg import checks
+from rlinreg.analysis.distributions import ratio
 from rlinreg.arrays import Floats
 from rlinreg.display.numbers import format_number
-from rlinreg.errors import FormulaError, suggestion
+from rlinreg.errors import FormulaError, RlinregError, counted, suggestion
 from rlinreg.formula.tokens import syntax_error
 
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_LARGEST = 1e100
 
 
-def read_restrictions(texts: Sequence[str], names: Sequence[str]) -> Floats:
-    """A row for each text: the multiplier of every coefficient, then the right-hand side.
+def read_restrictions(given: Any, rhs: Any, names: Sequence[str]) -> Floats:
+    """A row for each restriction: the multiplier of every coefficient, then the right-hand side."""
+    is_list = pd.api.types.is_list_like(given) and not isinstance(given, pd.DataFrame)
+    items = list(given) if is_list else [given]
+    if items and all(isinstance(item, str) for item in items):
+        rows = _from_equations(items, names)
+    else:
+        rows = _from_matrix(given, len(names))
+    if rhs is not None:
+        values = checks.finite_array("rhs", rhs, "numbers")
+        if len(values) != len(rows):
+            raise RlinregError(
+                f"rhs has {counted(len(values), 'value')} for {counted(len(rows), 'restriction')}. "
+                "Give one for each."
+            )
+        rows[:, -1] += values
+    if not (np.abs(rows) < _LARGEST).all():
+        raise RlinregError("The hypothesis holds a number too large to square. Rescale it.")
+    return rows
 
-    Names such as `factor(cyl)6` are no R expressions, so they are matched as they stand.
-    """
+
+def _from_matrix(given: Any, width: int) -> Floats:
+    wanted = f"equations in text, or a matrix with {counted(width, 'column')}"
+    matrix = np.atleast_2d(checks.finite_array("The hypothesis", given, wanted, 2))
+    if matrix.shape[1] != width:
+        raise RlinregError(f"The hypothesis must be {wanted}, not {matrix.shape[1]}.")
+    return np.column_stack([matrix, np.zeros(len(matrix))])
+
+
+def _from_equations(texts: Sequence[str], names: Sequence[str]) -> Floats:
+    """Names such as `factor(cyl)6` are no R expressions, so they are matched as they stand."""
     position = {name.replace(" ", ""): at for at, name in enumerate(names)}
     mentioned = [name for name in position if any(name in text.replace(" ", "") for text in texts)]
     spellings = [r"\s*".join(map(re.escape, name)) for name in sorted(mentioned, key=len)[::-1]]
     summand = re.compile(
-        rf"\s*+(?P<joint>==?)?(?P<signs>[-+\s]*+)(?:(?P<before>{_NUMBER})\s*+\*?\s*+)??"
+        rf"\s*+(?P<equals>==?)?(?P<signs>[-+\s]*+)(?:(?P<before>{_NUMBER})\s*+\*?\s*+)??"
         rf"(?:(?P<name>{'|'.join(spellings) or '(?!)'})|(?P<constant>{_NUMBER}))"
         rf"(?:\s*+(?P<operator>[*/])\s*+(?P<after>{_NUMBER}))?\s*+(?=[-+=]|$)"
     )
@@ -31,18 +62,23 @@ def read_restrictions(texts: Sequence[str], names: Sequence[str]) -> Floats:
         at, side = 0, 1
         while at < len(text) or not at:
             found = summand.match(text, at)
-            if not found or (found["joint"] and (side < 0 or not at)):
+            # An equation has one equals sign at most, and does not begin with it.
+            if not found or (found["equals"] and (side < 0 or not at)):
                 raise _unreadable(text, at, names)
-            side = -1 if found["joint"] else side
-            amount = side * (-1) ** found["signs"].count("-") * float(found["before"] or 1)
-            with np.errstate(all="ignore"):
-                amount *= np.float64(found["after"] or 1) ** (-1 if found["operator"] == "/" else 1)
+            side = -1 if found["equals"] else side
+            amount = side * _multiplier(found)
             if found["name"]:
                 row[position[re.sub(r"\s", "", found["name"])]] += amount
             else:
                 row[-1] -= amount * float(found["constant"])
             at = found.end()
     return rows
+
+
+def _multiplier(summand: re.Match[str]) -> float:
+    sign = (-1) ** summand["signs"].count("-")
+    before, after = float(summand["before"] or 1), float(summand["after"] or 1)
+    return sign * (float(ratio(before, after)) if summand["operator"] == "/" else before * after)
 
 
 def _unreadable(text: str, at: int, names: Sequence[str]) -> FormulaError:

@@ -15,27 +15,48 @@ from rlinreg.display.deparse import wrapped
 from rlinreg.display.tables import AnovaTable, CoefficientTests
 from rlinreg.errors import RlinregError, listing
 from rlinreg.model.fit import Fit, require_least_squares
-from rlinreg.solver.least_squares import LeastSquares, echelon
-from rlinreg.solver.linear_algebra import solve_upper, upper_factor
+from rlinreg.solver.least_squares import echelon
+from rlinreg.solver.linear_algebra import column_norms, solve_upper, upper_factor
+
+_DEPENDENCE = 1e-10
+
+
+class HypothesisTable(AnovaTable):
+    """`restrictions` has each restriction's estimate and error, for `tidy`."""
+
+    _metadata = [*AnovaTable._metadata, "restrictions"]  # noqa: RUF012
+    restrictions: pd.DataFrame
+
+
+def sum_of_squares(root: Floats, gaps: Floats) -> float:
+    """The rise in RSS when `gaps` are forced to 0. `root` is that of their unscaled covariance."""
+    if len(gaps) == 1:
+        return float(gaps[0] / column_norms(root.T)[0]) ** 2
+    standardized = solve_upper(upper_factor(root.T), gaps, transposed=True)
+    return float(standardized @ standardized)
 
 
 def _covariance(fit: Fit, given: Any) -> Floats:
     """The given covariance of the coefficients that are not aliased, in their order."""
     given = given(fit) if callable(given) else given
-    names = estimates.kept_names(fit)
+    names, kept = estimates.kept_names(fit), fit.solution.kept
     if isinstance(given, pd.DataFrame) and not isinstance(given.columns, pd.RangeIndex):
         if absent := [n for n in names if n not in given.index or n not in given.columns]:
             raise RlinregError(f"vcov has no entry for {listing(absent)}. Is it of another fit?")
-        given = given if given.index.equals(names) else given.loc[names, names]
+        # Names can repeat, so a matrix that is already in order is left alone.
+        if not (given.index.equals(names) or given.index.equals(fit.design.names)):
+            given = given.loc[names, names]
     wanted = f"a {fit.rank} x {fit.rank} matrix, or a function such as vcovHC"
     try:
         matrix = np.array(given, dtype=float)
     except (TypeError, ValueError, OverflowError):
         raise checks.refusal("vcov", wanted, given) from None
-    if matrix.shape == (fit.design.width,) * 2:
-        matrix = matrix[np.ix_(fit.solution.kept, fit.solution.kept)]
-    if matrix.shape != (fit.rank, fit.rank) or (matrix.diagonal() < 0).any():
-        raise RlinregError(f"vcov must be {wanted}, with no negative variance.")
+    if matrix.shape == (fit.design.width, fit.design.width):
+        matrix = matrix[np.ix_(kept, kept)]
+    if matrix.shape != (fit.rank, fit.rank):
+        raise RlinregError(f"vcov must be {wanted}, not something of shape {matrix.shape}.")
+    if (matrix.diagonal() < 0).any() or np.isinf(matrix).any():
+        raise RlinregError("vcov has a negative or infinite variance, so it is no covariance.")
     return matrix
 
 
@@ -52,26 +73,19 @@ def coeftest(
     {'(Intercept)': 5.9318, 'speed': 0.4275}
     """
     solution = require_least_squares(fit, "coeftest")
+    df = fit.df_residual if df is None else df
     is_normal = isinstance(df, int | float) and df in (0, math.inf)
-    df = math.inf if is_normal else fit.df_residual if df is None else checks.positive("df", df)
+    df = math.inf if is_normal else checks.positive("df", df)
     vcov = vcov_ if vcov is None else vcov
+    # As in lmtest, aliased coefficients have a row only under the fit's own covariance.
     if vcov is None:
-        names, values, errors = (
-            fit.design.names.view(),
-            solution.coefficients,
-            estimates.standard_errors(fit),
-        )
+        shown, errors = np.arange(fit.design.width), estimates.standard_errors(fit)
     else:
-        names, values = estimates.kept_names(fit), solution.coefficients[solution.kept]
-        errors = np.sqrt(_covariance(fit, vcov).diagonal())
-    columns = (
-        [*estimates.TEST_COLUMNS[:2], "z value", "Pr(>|z|)"]
-        if is_normal
-        else estimates.TEST_COLUMNS.view()
-    )
-    return CoefficientTests.of(
-        pd.DataFrame(estimates.coefficient_tests(values, errors, df), names, columns)
-    )
+        shown, errors = solution.kept, np.sqrt(_covariance(fit, vcov).diagonal())
+    tests = estimates.coefficient_tests(solution.coefficients[shown], errors, df)
+    letter = "z" if is_normal else "t"
+    columns = ["Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"]
+    return CoefficientTests.of(pd.DataFrame(tests, fit.design.names[shown], columns), df)
 
 
 def linearHypothesis(
@@ -82,7 +96,7 @@ def linearHypothesis(
     vcov: Any = None,
     *,
     vcov_: Any = None,
-) -> AnovaTable:
+) -> HypothesisTable:
     """A test of linear restrictions on the coefficients: R's `car::linearHypothesis`.
 
     The restrictions are equations in text, or the rows of a matrix with `rhs` on the right.
@@ -94,81 +108,73 @@ def linearHypothesis(
     [12.709]
     """
     solution = require_least_squares(fit, "linearHypothesis")
-    test, vcov = checks.choice("test", test, ("F", "Chisq")), vcov_ if vcov is None else vcov
-    names = fit.design.names.tolist()
-    rows = _restrictions(hypothesis_matrix, rhs, names, solution)
-    multipliers, count, df = rows[:, solution.kept], len(rows), fit.df_residual
+    test = checks.choice("test", test, ("F", "Chisq"))
+    vcov = vcov_ if vcov is None else vcov
+    names, df = fit.design.names.tolist(), fit.df_residual
+    rows = read_restrictions(hypothesis_matrix, rhs, names)
+    _check_testable(fit, rows)
+    multipliers, count = rows[:, solution.kept], len(rows)
     gaps = multipliers @ solution.coefficients[solution.kept] - rows[:, -1]
 
-    def second(value: float) -> list[float]:
-        return [math.nan, float(value)]
-
+    # The table's first row is the restricted model, and its second holds the test.
+    restricted: dict[str, float] = {"Res.Df": df + count}
+    tested: dict[str, float] = {"Res.Df": df}
     if vcov is None:
-        standardized = solve_upper(
-            upper_factor((multipliers @ solution.covariance_root).T), gaps, transposed=True
-        )
-        gain = float(standardized @ standardized)
-        wald = ratio(gain, estimates.sigma(fit) ** 2)
-        columns = {"RSS": [fit.rss + gain, fit.rss], "Df": second(count), "Sum of Sq": second(gain)}
+        root, sigma = multipliers @ solution.covariance_root, estimates.sigma(fit)
+        gain = sum_of_squares(root, gaps)
+        wald, errors = ratio(gain, sigma**2), sigma * column_norms(root.T)
+        restricted["RSS"] = fit.rss + gain
+        tested |= {"RSS": fit.rss, "Df": count, "Sum of Sq": gain}
     else:
-        wald = _quadratic_form(multipliers @ _covariance(fit, vcov) @ multipliers.T, gaps)
-        columns = {"Df": second(count)}
+        covariance = multipliers @ _covariance(fit, vcov) @ multipliers.T
+        wald, errors = _quadratic_form(covariance, gaps), np.sqrt(covariance.diagonal())
+        tested["Df"] = count
     if test == "F":
-        columns |= {"F": second(wald / count), "Pr(>F)": second(f_test(wald / count, count, df))}
+        tested |= {"F": wald / count, "Pr(>F)": f_test(wald / count, count, df)}
     else:
-        columns |= {"Chisq": second(wald), "Pr(>Chisq)": second(chi_squared_test(wald, count))}
+        tested |= {"Chisq": wald, "Pr(>Chisq)": chi_squared_test(wald, count)}
+
+    equations = [spell_restriction(row, names) for row in rows]
     heading = [
         "\nLinear hypothesis test:",
-        *(spell_restriction(row, names) for row in rows),
+        *equations,
         "",
         f"Model 1: restricted model\nModel 2: {wrapped(fit.problem.formula.text)}",
         "" if vcov is None else "\nNote: Coefficient covariance matrix supplied.\n",
     ]
-    return AnovaTable.of(pd.DataFrame({"Res.Df": [df + count, df]} | columns, [1, 2]), heading)
+    table = HypothesisTable.of(pd.DataFrame([restricted, tested], [1, 2]), heading)
+    left_sides = [" ".join(equation.rpartition(" = ")[0].split()) for equation in equations]
+    table.restrictions = pd.DataFrame(
+        {"term": left_sides, "null.value": rows[:, -1], "estimate": gaps, "std.error": errors}
+    )
+    return table
 
 
 def _quadratic_form(covariance: Floats, gaps: Floats) -> float:
-    try:
-        return float(gaps @ np.linalg.solve(covariance, gaps))
-    except np.linalg.LinAlgError:
+    if np.isnan(covariance).any():
+        return math.nan
+    if (covariance.diagonal() <= 0).any() or np.linalg.slogdet(covariance).sign <= 0:
         raise RlinregError(
-            "vcov is singular in the directions that the hypothesis tests."
-        ) from None
+            "vcov is singular in the directions that the hypothesis tests. Test fewer "
+            "restrictions, or use another covariance."
+        )
+    return float(gaps @ np.linalg.solve(covariance, gaps))
 
 
-def _restrictions(given: Any, rhs: Any, names: list[str], solution: LeastSquares) -> Floats:
-    texts = (
-        [given]
-        if isinstance(given, str)
-        else list(given)
-        if pd.api.types.is_list_like(given)
-        else []
-    )
-    if (
-        texts
-        and all(isinstance(text, str) for text in texts)
-        and not isinstance(given, pd.DataFrame)
-    ):
-        rows = read_restrictions(texts, names)
-    else:
-        wanted = f"equations in text, or a matrix with {len(names)} columns"
-        matrix = np.atleast_2d(checks.finite_array("The hypothesis", given, wanted, 2))
-        if matrix.shape[1] != len(names):
-            raise RlinregError(f"The hypothesis must be {wanted}, not {matrix.shape[1]}.")
-        rows = np.column_stack([matrix, np.zeros(len(matrix))])
-    if rhs is not None:
-        values = checks.finite_array("rhs", rhs, "numbers")
-        if len(values) != len(rows):
-            raise RlinregError(f"rhs has {len(values)} values for {len(rows)} restrictions.")
-        rows[:, -1] += values
-    if not np.isfinite(rows).all():
-        raise RlinregError("The hypothesis holds a number that is not finite.")
-    involved = np.isnan(solution.coefficients) & rows[:, :-1].any(axis=0)
-    if involved.any():
-        aliased = [name for name, is_involved in zip(names, involved, strict=True) if is_involved]
-        raise RlinregError(f"The hypothesis involves the aliased coefficients {listing(aliased)}.")
+def _check_testable(fit: Fit, rows: Floats) -> None:
+    if not fit.df_residual:
+        raise RlinregError(
+            "The fit has no residual degrees of freedom, so nothing can be tested. Use fewer terms."
+        )
+    solution = fit.solution
+    aliased = np.isnan(solution.coefficients) & rows[:, :-1].any(axis=0)
+    if aliased.any():
+        raise RlinregError(
+            f"The hypothesis involves aliased coefficients ({listing(fit.design.names[aliased])}), "
+            "which have no estimate. Leave them out of it."
+        )
     directions = (rows[:, solution.kept] @ solution.covariance_root).T
-    padded = np.column_stack([directions, np.zeros(len(directions))])
-    if len(echelon(upper_factor(padded), 1e-10).kept) < len(rows):
+    # `echelon` expects a response in the last column.
+    factor = upper_factor(np.column_stack([directions, np.zeros(len(directions))]))
+    if len(echelon(factor, _DEPENDENCE).kept) < len(rows):
         raise RlinregError("A restriction is empty, or follows from the others. Leave it out.")
-    return rows

@@ -1,6 +1,6 @@
 """`drop1` and `add1`: tables of the models one term away from a fit."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,48 +8,22 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.analysis.distributions import chi_squared_test, f_test, ratio
-from rlinreg.analysis.inference.criteria import misfit_score, selection_score
-from rlinreg.analysis.selection.candidates import Candidates, Outcome, addable, droppable
-from rlinreg.analysis.selection.update import require_formula
+from rlinreg.analysis.selection.candidates import Candidates, Criterion, Outcome
+from rlinreg.analysis.selection.scope import (
+    addable,
+    beyond,
+    check_selectable,
+    droppable,
+    lists_terms,
+    read_scope,
+)
 from rlinreg.arrays import Floats
 from rlinreg.display.deparse import wrapped
 from rlinreg.display.numbers import format_number
 from rlinreg.display.tables import AnovaTable
 from rlinreg.errors import RlinregError, listing, suggestion
-from rlinreg.formula.parser import parse_expression, parse_formula
-from rlinreg.formula.syntax import Formula
-from rlinreg.formula.terms import Terms, expand, label, updated
-from rlinreg.model.fit import Fit, require_least_squares
-
-
-def read_scope(fit: Fit, scope: Any) -> tuple[Terms, bool]:
-    """The scope's terms, and whether they were listed by label rather than as a formula."""
-    terms = fit.problem.terms
-    if isinstance(scope, Fit):
-        return expand(Formula(terms.response, scope.problem.terms.formula().right)), False
-    if isinstance(scope, str) and "~" in scope:
-        return expand(updated(terms, Formula(None, parse_formula(scope).right))), False
-    labels = list(scope) if isinstance(scope, list | tuple | pd.Index) else [scope]
-    if not labels or not all(isinstance(each, str) for each in labels):
-        raise checks.refusal(
-            "scope", 'a formula such as "~ . + x", a list of terms, or a fit', scope
-        )
-    return expand(updated(terms, Formula(None, parse_expression(" + ".join(labels))))), True
-
-
-def score_columns(
-    base: Outcome, others: Sequence[Outcome], signs: Any, rows: int, scale: float, k: float
-) -> dict[str, Floats]:
-    """The table's numbers, with `base` first. A sign is 1 for a drop and -1 for an addition."""
-    ranks, rss = np.array([base, *others], dtype=float).T
-    dfs, sums = (
-        np.append(np.nan, signs * change) + 0.0
-        for change in (ranks[0] - ranks[1:], rss[1:] - rss[0])
-    )
-    # With no change of rank, any change in the RSS is rounding.
-    sums[dfs == 0], rss[dfs == 0] = 0, rss[0]
-    scores = selection_score(rss, ranks, rows, scale, k)
-    return {"Df": dfs, "Sum of Sq": sums, "RSS": rss, "Cp" if scale else "AIC": scores}
+from rlinreg.formula.terms import Term, label
+from rlinreg.model.fit import Fit
 
 
 def drop1(
@@ -72,16 +46,21 @@ def drop1(
     """
     check_selectable(fit, "drop1")
     terms = fit.problem.terms.terms
-    dropped = droppable(terms)
-    if scope is not None:
-        present, wanted = {frozenset(term): term for term in terms}, read_scope(fit, scope)[0].terms
-        if absent := [label(term) for term in wanted if frozenset(term) not in present]:
-            advice = suggestion(absent[0], map(label, terms))
-            raise RlinregError(f"The model has no term {listing(absent)} to drop.{advice}")
-        dropped = [present[frozenset(term)] for term in wanted]
+    dropped = droppable(terms) if scope is None else _terms_to_drop(fit, scope)
     candidates = Candidates(fit)
-    outcomes = [Outcome(fit.rank, fit.rss), *candidates.without_each(terms, dropped)]
-    return _table(fit, candidates, list(map(label, dropped)), outcomes, 1, test, k, scale)
+    outcomes = dict(zip(dropped, candidates.without_each(terms, dropped), strict=True))
+    criterion = Criterion.read(candidates.rows, k, scale)
+    return _table("deletions", fit, candidates, outcomes, criterion, test)
+
+
+def _terms_to_drop(fit: Fit, scope: Any) -> list[Term]:
+    terms, wanted = fit.problem.terms.terms, read_scope(fit, scope).terms
+    if absent := list(map(label, beyond(wanted, terms))):
+        labels = list(map(label, terms))
+        advice = suggestion(absent[0], labels) or f" Its terms are: {listing(labels) or 'none'}."
+        raise RlinregError(f"The model has no term {listing(absent)} to drop.{advice}")
+    as_fitted = {frozenset(term): term for term in terms}
+    return [as_fitted[frozenset(term)] for term in wanted]
 
 
 def add1(
@@ -96,45 +75,44 @@ def add1(
     {'<none>': 73.22, 'hp': 63.84, 'qsec': 63.91}
     """
     check_selectable(fit, "add1")
-    terms, (reach, is_listed) = fit.problem.terms.terms, read_scope(fit, scope)
-    added = list(reach.terms) if is_listed else addable(terms, reach.terms)
-    present = set(map(frozenset, terms))
-    if not (added := [term for term in added if frozenset(term) not in present]):
+    terms, reach = fit.problem.terms.terms, read_scope(fit, scope)
+    added = beyond(reach.terms, terms) if lists_terms(scope) else addable(terms, reach.terms)
+    if not added:
         raise RlinregError('The scope has no term to add. Write it as in "~ . + x".')
-    candidates = Candidates(fit, expand(reach.formula(added)))
-    outcomes = [candidates.outcome(terms), *candidates.with_each(terms, added)]
-    return _table(fit, candidates, list(map(label, added)), outcomes, -1, test, k, scale)
-
-
-def check_selectable(fit: Fit, function: str) -> None:
-    require_least_squares(fit, function)
-    require_formula(fit, f"{function}()")
+    candidates = Candidates(fit, replace(reach, terms=tuple(added)))
+    outcomes = dict(zip(added, candidates.with_each(terms, added), strict=True))
+    criterion = Criterion.read(candidates.rows, k, scale)
+    return _table("additions", fit, candidates, outcomes, criterion, test)
 
 
 def _table(
+    kind: str,
     fit: Fit,
     candidates: Candidates,
-    labels: list[str],
-    outcomes: list[Outcome],
-    sign: int,
+    outcomes: dict[Term, Outcome],
+    criterion: Criterion,
     test: str | None,
-    k: float,
-    scale: float,
 ) -> AnovaTable:
     test = checks.choice("test", "none" if test is None else test, ("none", "F", "Chisq", "LRT"))
-    k, scale = checks.non_negative("k", k), checks.non_negative("scale", scale)
-    base, rows = outcomes[0], candidates.rows
-    columns = score_columns(base, outcomes[1:], sign, rows, scale, k)
+    base = candidates.outcome(fit.problem.terms.terms)
+    columns = criterion.columns(base, list(outcomes.values()))
     dfs, sums, rss = columns["Df"], columns["Sum of Sq"], columns["RSS"]
     if test == "F":
         # The larger model of each pair gives the error variance.
-        residual_df = candidates.reduced.triangle.observations - base.rank - dfs * (sign < 0)
-        f = ratio(ratio(sums, dfs), ratio(rss if sign < 0 else base.rss, residual_df))
+        residual_df = candidates.observations - base.rank - (dfs if kind == "additions" else 0)
+        f = ratio(ratio(sums, dfs), ratio(np.minimum(rss, base.rss), residual_df))
         columns |= {"F value": f, "Pr(>F)": f_test(f, dfs, residual_df)}
     elif test != "none":
-        deviance = sums / scale if scale else sign * misfit_score(ratio(rss, base.rss) * rows, rows)
-        columns["Pr(>Chi)"] = chi_squared_test(deviance, dfs)
-    title = "Single term deletions" if sign > 0 else "Single term additions"
-    heading = [title, "\nModel:", wrapped(fit.problem.formula.text)]
-    heading += [f"\nscale:  {format_number(scale)} \n"] * bool(scale)
-    return AnovaTable.of(pd.DataFrame(columns, ["<none>", *labels]), heading)
+        columns["Pr(>Chi)"] = chi_squared_test(_deviances(columns, criterion), dfs)
+    heading = [f"Single term {kind}", "\nModel:", wrapped(fit.problem.formula.text)]
+    if criterion.scale:
+        heading.append(f"\nscale:  {format_number(criterion.scale)} \n")
+    return AnovaTable.of(pd.DataFrame(columns, ["<none>", *map(label, outcomes)]), heading)
+
+
+def _deviances(columns: dict[str, Floats], criterion: Criterion) -> Floats:
+    """Twice the log of the likelihood ratio between each model and the first."""
+    if criterion.scale:
+        return ratio(columns["Sum of Sq"], criterion.scale)
+    with np.errstate(divide="ignore"):
+        return criterion.rows * np.abs(np.log(ratio(columns["RSS"], columns["RSS"][0])))

@@ -1,26 +1,34 @@
 """Fit a model again with a changed formula or other arguments."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypeVar
 
 from rlinreg import checks
 from rlinreg.errors import RlinregError, suggestion
 from rlinreg.formula import syntax
-from rlinreg.formula.syntax import Node
-from rlinreg.formula.terms import updated
+from rlinreg.formula.syntax import Formula, Node
+from rlinreg.formula.terms import Terms, expand
 from rlinreg.frame.scope import capture
 from rlinreg.model import arguments
 from rlinreg.model.fit import Fit, require_fit
-from rlinreg.model.problem import prepare
+from rlinreg.model.problem import Problem, prepare
 from rlinreg.model.request import Request
 
 SomeFit = TypeVar("SomeFit", bound=Fit)
 
+# For each argument that is a plain setting: the request's field, and how to read it.
+_SETTINGS: dict[str, tuple[str, Callable[[Any], Any]]] = {
+    "env": ("env", arguments.read_env),
+    "ridge": ("ridge", lambda given: 0.0 if given is None else checks.non_negative("ridge", given)),
+    "na_action": ("na_action", arguments.read_na_action),
+    "missing_action": ("na_action", arguments.read_missing_action),
+    "contrasts": ("contrasts", arguments.read_contrasts),
+    "tol": ("tol", arguments.read_tol),
+}
+_CONVENTION_FLAGS = ("penalize_intercept", "standardize")
 _ROW_ARGUMENTS = ("subset", "weights", "offset")
-_OTHER_ARGUMENTS = (
-    *("data", "env", "ridge", "penalize_intercept", "standardize"),
-    *("na_action", "missing_action", "contrasts", "tol"),
-)
+_ARGUMENTS = ("data", *_ROW_ARGUMENTS, *_CONVENTION_FLAGS, *_SETTINGS)
 
 
 def update(fit: SomeFit, formula: str | None = None, **changes: Any) -> SomeFit:
@@ -35,25 +43,47 @@ def update(fit: SomeFit, formula: str | None = None, **changes: Any) -> SomeFit:
     {'(Intercept)': 16.85, 'wt': -3.45, 'qsec': 0.73}
     """
     problem = require_fit(fit, "update").problem
-    for name in changes.keys() - {*_ROW_ARGUMENTS, *_OTHER_ARGUMENTS}:
-        advice = suggestion(name, (*_ROW_ARGUMENTS, *_OTHER_ARGUMENTS))
-        raise RlinregError(f"update() has no argument {name!r}.{advice}")
-    request = _with_settings(problem.request, changes)
+    for name in changes:
+        if name not in _ARGUMENTS:
+            advice = suggestion(name, _ARGUMENTS) or " It takes those of lm() and linreg()."
+            raise RlinregError(f"update() has no argument {name!r}.{advice}")
+    request, terms = _with_settings(problem.request, changes), problem.terms
     if "data" in changes:
         require_formula(fit, "update() with data")
         table, data_name = arguments.read_data(changes["data"])
-        request = replace(request, table=table, data_name=data_name)
+        request = replace(request, table=table, data_name=data_name, screened=())
     given = {name: changes[name] for name in _ROW_ARGUMENTS if name in changes}
     request = arguments.with_row_arguments(request, **given)
-    written: list[Node] = [
-        getattr(request, name) for name, text in given.items() if isinstance(text, str)
-    ]
+    written = [getattr(request, name) for name, text in given.items() if isinstance(text, str)]
     if formula is not None:
         require_formula(fit, "update() with a formula")
         change = arguments.read_formula(formula)
         written += filter(None, change)
-        request = replace(request, formula=updated(problem.terms, change), screened=())
-    return fit.of(prepare(with_current_variables(request, written)))
+        terms = changed_terms(problem.formula, change)
+        request = replace(request, formula=terms.formula(), screened=())
+    request = _with_current_variables(request, written)
+    return fit.of(prepare(request) if "contrasts" in changes else prepare_again(request, terms))
+
+
+def changed_terms(old: Formula, change: Formula) -> Terms:
+    """Apply a change such as `. ~ . - hp`, where each dot is that side of the old formula.
+
+    The dot is the formula as written, since that decides whether R spells a term a:b or b:a.
+    """
+    left = syntax.replace_dot(change.left, old.left) if change.left and old.left else old.left
+    return expand(Formula(left, syntax.replace_dot(change.right, old.right)))
+
+
+def prepare_again(request: Request, terms: Terms) -> Problem:
+    """As in R, contrasts for a factor that is not among the terms wait until it comes back."""
+    used = {text for term in terms.terms for text in term}
+    contrasts = {
+        name: contrast
+        for name, contrast in request.contrasts.items()
+        if name in used or syntax.spelled(name) in used
+    }
+    problem = prepare(replace(request, contrasts=contrasts))
+    return replace(problem, request=replace(problem.request, contrasts=request.contrasts))
 
 
 def require_formula(fit: Fit, purpose: str) -> None:
@@ -64,26 +94,20 @@ def require_formula(fit: Fit, purpose: str) -> None:
         )
 
 
-def with_current_variables(request: Request, written: list[Node]) -> Request:
+def _with_current_variables(request: Request, written: list[Node]) -> Request:
     """Names in newly written text mean what they do now. The rest keep their fitted values."""
-    nodes = [node for root in written for node in syntax.walk(root)]
-    return replace(
-        request, captured=request.captured | capture(nodes, request.table, request.env, {})
-    )
+    nodes = [node for root in written for node in syntax.walk(root) if node != syntax.DOT]
+    current = capture(nodes, request.table, request.env, {})
+    return replace(request, captured=request.captured | current)
 
 
 def _with_settings(request: Request, changes: dict[str, Any]) -> Request:
-    readers: dict[str, Any] = {
-        "env": arguments.read_env,
-        "ridge": lambda given: checks.non_negative("ridge", 0 if given is None else given),
-        "na_action": arguments.read_na_action,
-        "contrasts": arguments.read_contrasts,
-        "tol": arguments.read_tol,
+    settings = {
+        field: read(changes[name]) for name, (field, read) in _SETTINGS.items() if name in changes
     }
-    settings = {name: read(changes[name]) for name, read in readers.items() if name in changes}
-    if "missing_action" in changes:
-        settings["na_action"] = arguments.read_missing_action(changes["missing_action"])
-    flags = {n: checks.flag(n, changes[n]) for n in request.convention._fields if n in changes}
     if settings.get("ridge"):
         settings["function"] = "linreg"
+    flags = {
+        name: checks.flag(name, changes[name]) for name in _CONVENTION_FLAGS if name in changes
+    }
     return replace(request, convention=request.convention._replace(**flags), **settings)

@@ -1,0 +1,69 @@
+"""Which terms may leave or join a model. Throughout, a:b and b:a are the same term."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from rlinreg import checks
+from rlinreg.analysis.selection.update import changed_terms, require_formula
+from rlinreg.formula import syntax
+from rlinreg.formula.parser import parse_expression, parse_formula
+from rlinreg.formula.syntax import Formula
+from rlinreg.formula.terms import Term, Terms, expand
+from rlinreg.model.fit import Fit, require_least_squares
+
+
+def check_selectable(fit: Fit, function: str) -> None:
+    require_least_squares(fit, function)
+    require_formula(fit, f"{function}()")
+
+
+def lists_terms(scope: Any) -> bool:
+    """Whether a scope names its terms one by one, rather than as a formula or a fit."""
+    return not (isinstance(scope, Fit) or (isinstance(scope, str) and "~" in scope))
+
+
+def read_scope(fit: Fit, scope: Any) -> Terms:
+    if isinstance(scope, Fit):
+        right = scope.problem.formula.right
+    elif not lists_terms(scope):
+        right = parse_formula(scope).right
+    else:
+        labels = list(scope) if isinstance(scope, list | tuple | pd.Index) else [scope]
+        if not labels or not all(isinstance(each, str) for each in labels):
+            wanted = 'a formula such as "~ . + x", a list of terms, or a fit'
+            raise checks.refusal("scope", wanted, scope)
+        right = syntax.joined("+", [syntax.operand(parse_expression(each)) for each in labels])
+    # R labels the terms from the changed formula once it is written out.
+    return expand(changed_terms(fit.problem.formula, Formula(None, right)).formula())
+
+
+def moved(formula: Formula, sign: str, terms: Sequence[Term], source: Terms) -> Formula:
+    """The formula plus or minus some of the source's terms, as `update` would write it."""
+    total = replace(source, offsets=(), intercept=True).formula(terms).right
+    change = syntax.joined(sign, [syntax.DOT, syntax.group(total)])
+    return changed_terms(formula, Formula(None, change)).formula()
+
+
+def beyond(terms: Iterable[Term], others: Iterable[Term]) -> list[Term]:
+    """The terms that are not among the others."""
+    known = set(map(frozenset, others))
+    return [term for term in terms if frozenset(term) not in known]
+
+
+def droppable(terms: Sequence[Term], fixed: Iterable[Term] = ()) -> list[Term]:
+    """The terms that no other term contains."""
+    products = [set(term) for term in terms if len(term) > 1]
+    return [term for term in beyond(terms, fixed) if not any(set(term) < each for each in products)]
+
+
+def addable(terms: Sequence[Term], reach: Sequence[Term]) -> list[Term]:
+    """The terms in reach that contain no other term still to be added."""
+    waiting = {term: set(term) for term in beyond(reach, terms)}
+    return [
+        term
+        for term, members in waiting.items()
+        if len(term) == 1 or not any(other < members for other in waiting.values())
+    ]
