@@ -22,7 +22,7 @@ x <- -log((i * 0.6180339887) %% 1)
 large <- approx(lowess(x, sin(x) + tan(i) / 5), xout = seq(0.5, 11, 0.5), ties = mean)
 
 described <- function(fit) list(
-  fitted = fitted(fit), residuals = residuals(fit, "pearson"), standardized = rstandard(fit),
+  fitted = fitted(fit), residuals = residuals(fit), standardized = rstandard(fit),
   leverage = hatvalues(fit), cooks = cooks.distance(fit), labels = names(fitted(fit)),
   rank = fit$rank
 )

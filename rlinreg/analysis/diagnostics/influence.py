@@ -66,7 +66,9 @@ class Influence:
     @cached_property
     def sigma_without(self) -> Floats:
         rss = self.solution.rss - np.nan_to_num(self.residuals * self.left_out)
-        return np.sqrt(np.maximum(rss, 0) / (self.df - 1 if self.df > 1 else math.nan))
+        # A row of zero weight takes no degree of freedom with it.
+        df = self.df - (1 if self.frame.weights is None else np.sign(self.frame.weights))
+        return np.sqrt(np.maximum(rss, 0) / np.where(df > 0, df, np.nan))
 
     @property
     def standardized(self) -> Floats:

@@ -88,7 +88,7 @@ def _comparison(fits: list[Fit], test: str | None, scale: float) -> Comparison:
         f = ratio(scaled, np.abs(dfs))
         columns |= {"F": f, "Pr(>F)": f_test(f, np.abs(dfs), residual_dfs[largest])}
     elif test == "Cp":
-        columns["Cp"] = rss + 2 * variance * np.array([fit.rank for fit in fits])
+        columns["Cp"] = rss + 2 * variance * (fits[0].reduced.tally.kept - residual_dfs)
     elif test:
         columns["Pr(>Chi)"] = chi_squared_test(scaled, np.abs(dfs))
     formulas = tuple(fit.problem.formula.text for fit in fits)

@@ -149,10 +149,11 @@ class _Search:
     def table(self, path: list[_Stop]) -> pd.DataFrame:
         ranks, rss = np.array([stop.outcome for stop in path], dtype=float).T
         residual_dfs = self.candidates.observations - ranks
+        dfs, changes = (np.diff(each, prepend=np.nan) for each in (residual_dfs, rss))
         columns = {
             "Step": [stop.move for stop in path],
-            "Df": np.diff(residual_dfs, prepend=np.nan),
-            "Deviance": np.abs(np.diff(rss, prepend=np.nan)),
+            "Df": dfs,
+            "Deviance": np.where(dfs == 0, 0, np.abs(changes)),
             "Resid. Df": residual_dfs.astype(int),
             "Resid. Dev": rss,
             self.criterion.name: [stop.score for stop in path],
