@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import limits
-from rlinreg.arrays import Floats, Integers, Mask
+from rlinreg.arrays import Floats, Mask
 from rlinreg.errors import DataError, FormulaError, counted, listing, shortened
 from rlinreg.formula.syntax import Chain, Name, Node, walk
 from rlinreg.frame.evaluate import Evaluator, explained
-from rlinreg.frame.factors import as_factor, strings
-from rlinreg.frame.functions.vectors import positions
+from rlinreg.frame.factors import as_factor
+from rlinreg.frame.indexing import subset_rows
 from rlinreg.frame.learning import Stage, together
 from rlinreg.frame.untidy import check_not_numbers
-from rlinreg.frame.values import CODED, Kind, Misuse, Value, column_numbers
+from rlinreg.frame.values import CODED, Kind, Misuse, Value
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,10 @@ def build_frame(spec: FrameSpec, evaluator: Evaluator) -> ModelFrame:
 
     missing: dict[str, Mask] = {}
     if spec.subset:
-        rows, undecided = _subset_rows(results[-1], selected, evaluator.stage)
+        try:
+            rows, undecided = subset_rows(results[-1], selected, evaluator.stage)
+        except Misuse as misuse:
+            raise explained(misuse, "subset") from None
         values = {text: value.take(rows) for text, value in values.items()}
         selected = selected[rows]
         if undecided.any():
@@ -130,10 +133,12 @@ def build_frame(spec: FrameSpec, evaluator: Evaluator) -> ModelFrame:
     missing.update({text: values[text].missing() for text in doubtful})
     counts = _missing_counts(missing, values)
     complete = ~np.logical_or.reduce(list(missing.values())) if counts else None
-    # Replacing the values one by one frees each full-length copy as it goes.
-    for text in nodes if complete is not None else ():
-        values[text] = values[text].take(complete)  # type: ignore[arg-type]
-    kept = len(selected) if complete is None else int(complete.sum())
+    kept = len(selected)
+    if complete is not None:
+        kept = int(complete.sum())
+        # Replacing the values one by one frees each full-length copy as it goes.
+        for text in nodes:
+            values[text] = values[text].take(complete)
 
     def numeric(node: Node, role: str) -> Floats:
         return _one_numeric_column(values[node.text], node, role, kept)
@@ -192,35 +197,6 @@ def _row_labels(values: dict[str, Value], evaluator: Evaluator) -> pd.Index:
         )
     labelled = scope.index is not None and len(scope.index) == size
     return scope.index if scope.index is not None and labelled else pd.RangeIndex(size)
-
-
-def _subset_rows(subset: Value, index: pd.Index, stage: Stage) -> tuple[Integers, Mask]:
-    """The chosen rows, and among them those where a condition is NA, which count as missing."""
-    is_condition = subset.kind in (Kind.LOGICAL, Kind.MISSING)
-    try:
-        if stage is Stage.OUTLINE and not (is_condition and subset.size <= 1):
-            raise Misuse(
-                "rows cannot be picked by position, label or array from partitioned data. Use a "
-                'condition on its columns, such as subset="x > 0"'
-            )
-        if subset.kind in CODED:
-            rows = labelled_rows(index.map(str), pd.Index(strings(subset, "a row label")))
-        else:
-            rows = positions(Value(column_numbers(subset), subset.kind), len(index))
-    except Misuse as misuse:
-        raise explained(misuse, "subset") from None
-    if not is_condition:
-        return rows, np.zeros(len(rows), dtype=bool)
-    return rows, np.broadcast_to(subset.missing(), len(index))[rows]
-
-
-def labelled_rows(index: pd.Index, labels: pd.Index) -> Integers:
-    rows = index.get_indexer_for(labels)
-    if (rows < 0).any():
-        raise DataError(
-            f"subset names rows that are not in the index: {listing(labels[~labels.isin(index)])}."
-        )
-    return rows
 
 
 def _predictor(value: Value, node: Node) -> Value:

@@ -15,7 +15,7 @@ from rlinreg.frame.columns import read_object
 from rlinreg.frame.contrasts import Contrast
 from rlinreg.frame.evaluate import explained
 from rlinreg.frame.functions.coding import read_contrast
-from rlinreg.frame.model_frame import labelled_rows
+from rlinreg.frame.indexing import labelled_rows
 from rlinreg.frame.table import DictTable, Table, snapshot
 from rlinreg.frame.values import Kind, Misuse, Value
 from rlinreg.model.partitions import DaskTable, open_any_table

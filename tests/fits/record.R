@@ -29,6 +29,9 @@ record <- function(formula, ..., data = "mixed", predicts = TRUE, prints = FALSE
   if (predicts) try(silent = TRUE, {
     intervals <- predict(fit, new_rows(data), interval = "prediction", rankdeficient = "NA")
     answer$predictions <- numbers(unname(intervals))
+    means <- predict(fit, new_rows(data), se.fit = TRUE, interval = "confidence", level = 0.8,
+                     rankdeficient = "NA")
+    answer$means <- numbers(unname(cbind(means$fit, ifelse(is.na(means$fit[, 1]), NA, means$se.fit))))
   })
   if (prints) answer$summary <- sub("(?s).*?\n\n(?=(Weighted )?Residuals:)", "", printed(report), perl = TRUE)
   answers[[length(answers) + 1]] <<- answer

@@ -37,7 +37,9 @@ def test_fit_agrees_with_r(answer):
     if "summary" in answer:
         assert str(report).rstrip().endswith(answer["summary"].rstrip())
     if "predictions" in answer:
-        intervals = predict(fit, new_rows(answer["data"]), interval="prediction")
-        assert_same(intervals, answer["predictions"])
+        rows = new_rows(answer["data"])
+        assert_same(predict(fit, rows, interval="prediction"), answer["predictions"])
+        means = predict(fit, rows, interval="confidence", level=0.8, se_fit=True)
+        assert_same(means.fit.assign(se=means.se_fit), answer["means"])
         first = fit.fitted_values.head(1)
         np.testing.assert_allclose(predict(fit, table.loc[first.index]), first)

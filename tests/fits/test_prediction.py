@@ -77,6 +77,14 @@ def test_an_empty_cell_cannot_be_estimated():
     np.testing.assert_allclose(predictions, [np.nan, 15.4])
 
 
+def test_a_prediction_interval_takes_the_new_rows_weights():
+    fit, new = lm("mpg ~ wt", MTCARS, weights="1/hp"), {"wt": [3], "hp": [100]}
+    with pytest.warns(RlinregWarning, match="assumes weight 1"):
+        predict(fit, new, interval="prediction")
+    intervals = predict(fit, new, interval="prediction", weights="1/hp")
+    assert list(intervals.iloc[0]) == pytest.approx([21.882058, 15.972915, 27.791201])
+
+
 def test_an_offset_array_does_not_carry_over():
     with pytest.raises(DataError, match="offset was given as an array"):
         predict(lm("mpg ~ wt", MTCARS, offset=MTCARS.hp), MTCARS)

@@ -3,15 +3,14 @@
 import numpy as np
 
 from rlinreg import limits
-from rlinreg.arrays import Integers
 from rlinreg.errors import listing
 from rlinreg.frame.factors import shared_codes, strings
 from rlinreg.frame.functions.registry import function
+from rlinreg.frame.indexing import positions
 from rlinreg.frame.learning import Learner, Stage
 from rlinreg.frame.operators import sequence
 from rlinreg.frame.values import (
     CODED,
-    FACTORS,
     MATRICES,
     ONE,
     Excess,
@@ -133,26 +132,6 @@ def _refuse_positions(learn: Learner, x: Value) -> None:
         raise Misuse("rows have no positions in partitioned data. Use a condition such as x > 0")
 
 
-def positions(index: Value, count: int) -> Integers:
-    """What an R index picks from `count` things, counted from 0."""
-    if index.kind in (Kind.LOGICAL, Kind.MISSING):
-        if index.size not in (1, count):
-            raise Misuse(f"it has {index.size:,} values for {count:,} rows")
-        return np.flatnonzero(np.broadcast_to(index.data != 0, count))
-    picks = column_numbers(index)
-    if (picks == 0).any():
-        raise Misuse(
-            "R text counts positions from 1, and this has a 0. Pass Python positions without "
-            "quotes, and write a 0/1 column as x == 1"
-        )
-    if not ((picks == np.floor(picks)).all() and ((picks > 0).all() or (picks < 0).all())):
-        raise Misuse("positions must be whole numbers, all positive or all negative")
-    if picks.size and np.abs(picks).max() > count:
-        raise Misuse(f"a position lies beyond the last of the {count:,} there are")
-    found = np.abs(picks).astype(np.intp) - 1
-    return np.delete(np.arange(count), found) if picks.size and picks[0] < 0 else found
-
-
 @function("[")
 def pick(learn: Learner, x: Value, i: Value | None = None, j: Value | None = None) -> Value:
     if j:
@@ -175,7 +154,7 @@ def pick(learn: Learner, x: Value, i: Value | None = None, j: Value | None = Non
 def _columns(x: Value, j: Value) -> Value:
     if x.kind not in MATRICES:
         raise Misuse("only a matrix has columns")
-    if j.kind in (Kind.TEXT, *FACTORS):
+    if j.kind in CODED:
         names = strings(j, "a column name")
         if not set(names) <= set(x.labels):
             raise Misuse(f"the columns are {listing(x.labels) or 'not named'}")
