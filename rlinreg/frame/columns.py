@@ -45,8 +45,8 @@ def read_column(column: pd.Series, name: str) -> Value:
 
 
 def _text(column: pd.Series) -> Value:
-    codes, labels = pd.factorize(column.array)
-    return Value(codes, Kind.TEXT, tuple(labels.tolist()))
+    codes, labels = column.factorize()
+    return Value(codes, Kind.TEXT, tuple(map(str, labels.tolist())))
 
 
 def _time(column: pd.Series, kind: Kind) -> Value:
@@ -84,7 +84,7 @@ def _objects(column: pd.Series, name: str) -> Value:
     elif types == {datetime.date}:
         value = _time(pd.Series(found.to_numpy().astype("datetime64[D]")), Kind.DATE)
     elif inferred in ("datetime", "datetime64"):
-        value = _time(pd.to_datetime(found, utc=True), Kind.TIMESTAMP)
+        value = _time(found.astype("datetime64[us, UTC]"), Kind.TIMESTAMP)
     elif inferred == "timedelta":
         value = read_column(pd.to_timedelta(found), name)
     elif all(issubclass(each, (str, *_NUMBER_TYPES)) for each in types):

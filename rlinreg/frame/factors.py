@@ -15,6 +15,7 @@ from rlinreg.frame.collation import sort_key
 from rlinreg.frame.values import CODED, FACTORS, TIMES, Excess, Kind, Misuse, Value, column_numbers
 
 _LARGEST_EXACT_INTEGER = 2.0**53
+_LATEST_SECOND = 253_402_300_800
 
 
 def recoded(codes: Integers, targets: Sequence[int] | Integers) -> Integers:
@@ -73,7 +74,9 @@ def _labels(distinct: list[float], like: Value) -> list[str]:
         return ["TRUE" if number else "FALSE" for number in distinct]
     if like.kind in TIMES:
         seconds = np.array(distinct) * (86_400 if like.kind is Kind.DATE else 1)
-        moments = pd.to_datetime(seconds, unit="s", utc=True).round("us")
+        if not (np.abs(seconds) < _LATEST_SECOND).all():
+            raise Misuse("a date is beyond the year 9999. Use as.numeric() on it")
+        moments = pd.DatetimeIndex(np.rint(seconds * 1e6).astype("M8[us]"), tz="UTC")
         local = moments.tz_convert(like.keys[0] if like.keys else None).tz_localize(None)
         return [str(moment).removesuffix(" 00:00:00") for moment in local]
     if like.kind is Kind.INTEGER:

@@ -80,6 +80,13 @@ def test_tables(form, column, wanted):
     pd.testing.assert_series_equal(predict(fit, table).dropna(), fit.fitted_values)
 
 
+@pytest.mark.parametrize("make", [datetime.date, datetime.datetime])
+def test_distant_dates_are_labelled(make):
+    column = pd.Series([make(1500, 1, 1), make(9999, 12, 31)] * 3, dtype=object)
+    names = coefficients(column, "y ~ 0 + factor(x)").index
+    assert list(names) == ["factor(x)1500-01-01", "factor(x)9999-12-31"]
+
+
 def test_string_views():
     column = pd.arrays.ArrowExtensionArray(pa.array(TEXT, pa.string_view()))
     assert coefficients(column).to_dict() == pytest.approx(SORTED)
