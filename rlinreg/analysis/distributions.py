@@ -27,4 +27,6 @@ def f_test(statistic: Any, numerator_df: Any, denominator_df: Any) -> Any:
 
 
 def chi_squared_test(statistic: Any, df: Any) -> Any:
-    return special.chdtrc(np.where(np.asarray(df) > 0, df, np.nan), np.maximum(statistic, 0))
+    # Older versions of scipy do not pass NaN through.
+    is_defined = (np.asarray(df) > 0) & ~np.isnan(statistic)
+    return np.where(is_defined, special.chdtrc(df, np.maximum(statistic, 0)), np.nan)[()]
