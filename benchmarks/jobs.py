@@ -102,7 +102,10 @@ def fitting(
         "R": R(f"coef(summary(lm({formula}, d{with_weights})))[, 1:2]", "library(splines)")
     }
     if not only_r:
-        call = f"feols({spelled}, d{with_weights.replace('= w', '= ~w')}, vcov = 'iid', nthreads = threads, notes = FALSE)"
+        options = "vcov = 'iid', nthreads = threads, notes = FALSE" + ", weights = ~w" * bool(
+            weights
+        )
+        call = f"feols({spelled}, d, {options})"
         peers["fixest"] = R(f"coeftable({call})[, 1:2]", "library(fixest)")
         peers["pyfixest"] = partial(pyfixest, spelled, weights)
         peers["statsmodels"] = lambda d: (

@@ -1,4 +1,4 @@
-# Times one R contender for measure.py. Arguments: folder, seconds, threads, set-up code, timed code.
+# Times one R contender for measure.py. Arguments: folder, seconds, threads.
 arguments <- commandArgs(TRUE)
 folder <- arguments[1]
 threads <- as.integer(arguments[3])
@@ -10,9 +10,9 @@ d <- as.data.frame(matrix(readBin(path, "double", file.size(path) / 8), ncol = l
 for (file in list.files(folder, "[.]text$"))
   d[[sub("[.]text$", "", file)]] <- readLines(file.path(folder, file))
 
-invisible(suppressMessages(eval(str2expression(arguments[4]))))
-run <- eval(str2lang(paste("function() {", arguments[5], "}")))
-writeBin(as.double(unlist(run())), file.path(folder, "answer"))
+source(file.path(folder, "setup.R"))
+source(file.path(folder, "timed.R"))
+answer <- as.double(unlist(run()))
 
 times <- numeric()
 while (length(times) < 3 || sum(times) < as.numeric(arguments[2])) {
@@ -22,4 +22,5 @@ while (length(times) < 3 || sum(times) < as.numeric(arguments[2])) {
 }
 before <- gc(reset = TRUE)["Vcells", "used"]
 invisible(run())
-cat(sprintf('{"seconds": %g, "bytes": %g}', median(times), 8 * (gc()["Vcells", "max used"] - before)))
+bytes <- 8 * (gc()["Vcells", "max used"] - before)
+writeBin(c(median(times), bytes, answer), file.path(folder, "result"))

@@ -1,6 +1,5 @@
 """Time one contender, in Python or in R, and find its peak memory."""
 
-import json
 import os
 import subprocess
 import time
@@ -52,18 +51,11 @@ def write_for_r(table: pd.DataFrame, folder: Path) -> None:
 def in_r(setup: str, code: str, folder: Path) -> Measurement:
     """Run R code on the table that `write_for_r` left in the folder, which it sees as `d`."""
     script = Path(__file__).with_name("measure.R")
-    arguments = [
-        "Rscript",
-        str(script),
-        str(folder),
-        str(SECONDS),
-        str(os.cpu_count()),
-        setup,
-        code,
-    ]
+    (folder / "setup.R").write_text(setup)
+    (folder / "timed.R").write_text(f"run <- function() {{ {code} }}")
+    arguments = ["Rscript", str(script), str(folder), str(SECONDS), str(os.cpu_count())]
     finished = subprocess.run(arguments, capture_output=True, text=True, check=False)
     if finished.returncode:
-        raise RuntimeError(finished.stderr.strip().splitlines()[0])
-    result = json.loads(finished.stdout)
-    answer = np.fromfile(folder / "answer")
-    return Measurement(result["seconds"], result["bytes"], answer if answer.size else None)
+        raise RuntimeError(finished.stderr.strip())
+    result = np.fromfile(folder / "result")
+    return Measurement(float(result[0]), float(result[1]), result[2:] if len(result) > 2 else None)

@@ -66,4 +66,5 @@ def data(name: str | None = None) -> pd.DataFrame:
         for column, levels in _FACTOR_LEVELS.get(name, {}).items()
     }
     path = bundled_folder("datasets") / f"{name}.csv"
-    return pd.read_csv(path, index_col=0, dtype=factors)
+    # The copy joins columns of one type into one block, which pandas reads faster.
+    return pd.read_csv(path, index_col=0, dtype=factors).copy()

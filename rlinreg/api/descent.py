@@ -104,7 +104,7 @@ def gradient_descent(
         longest = max(np.square(block[:, :-1]).sum(axis=1).max() for _, block in tall.blocks())
         raise RlinregError(
             f"Gradient descent diverged by epoch {diverged.epoch}: the RSS grows with "
-            f"alpha={alpha:g}. Use a smaller alpha ({0.5 / longest:.0e} is safe here), or scale "
+            f"alpha={alpha:g}. Use a smaller alpha ({0.5 / longest:.1g} is safe here), or scale "
             "the predictors, as in y ~ scale(x)."
         ) from None
     return GradientDescent(problem, alpha, estimates, losses)

@@ -1,19 +1,27 @@
-"""Hand the design to the solver in pieces, so that it is never held for all rows."""
+"""Hand the design to the solver in pieces, so that it is never held for all rows.
+
+A plain numeric term is its variable, as it stands. For a term of factors, patsy codes each cell of
+the grid of levels once, and each row names its cell. patsy builds any other term block by block.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, end_to_end
 from rlinreg.design.matrix import TermBuilder
 from rlinreg.design.specification import CodedTerm, Design
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.solver.tall import Built, Grouped, Piece, Rows, Stored, TallMatrix
 
-# With fewer rows, one call of patsy for all the terms is quicker than one for each.
-_ROWS_WORTH_GROUPING = 2000
+_ONES = np.broadcast_to(1.0, 2**40)
+# A call of patsy has a fixed cost, so several terms share one.
+_GRIDS_AT_ONCE = 16
+# Each fit's grids are coded once, for all its predictions and diagnostics.
+_CODINGS: WeakKeyDictionary[Design, dict[CodedTerm, Floats]] = WeakKeyDictionary()
 
 
 def model_matrix(design: Design, frame: ModelFrame) -> Floats:
@@ -26,9 +34,8 @@ def model_matrix(design: Design, frame: ModelFrame) -> Floats:
 
 def predictors(design: Design, frame: ModelFrame, weighted: bool = False) -> TallMatrix:
     """The design matrix X."""
-    return TallMatrix(
-        list(_pieces(design, frame)), range(frame.size), frame.weights if weighted else None
-    )
+    weights = frame.weights if weighted else None
+    return TallMatrix(list(_pieces(design, frame)), range(frame.size), weights)
 
 
 def augmented(design: Design, frame: ModelFrame, response: Piece | None = None) -> TallMatrix:
@@ -42,22 +49,19 @@ def augmented(design: Design, frame: ModelFrame, response: Piece | None = None) 
 
 def _pieces(design: Design, frame: ModelFrame) -> Iterator[Piece]:
     if design.intercept:
-        yield Stored(np.broadcast_to(1.0, frame.size))
-
-    def needs_building(term: CodedTerm) -> bool:
-        first, *others = term.variables
-        is_plain = not others and design.variables[first].levels is None
-        return not is_plain and not _is_grouped(design, term, frame.size)
-
-    for is_built, run in groupby(design.terms, needs_building):
+        yield Stored(_ONES[: frame.size])
+    codings = _CODINGS.get(design)
+    if codings is None:
+        codings = _CODINGS[design] = _code_grids(design)
+    for is_built, run in groupby(design.terms, lambda t: len(t.variables) > 1 and t not in codings):
         if is_built:
             yield _built(design, list(run), frame)
             continue
         for term in run:
-            if len(term.variables) == 1 and design.variables[term.variables[0]].levels is None:
-                yield Stored(frame.predictors[term.variables[0]].data)
+            if term in codings:
+                yield _grouped(design, term, codings[term], frame)
             else:
-                yield _grouped(design, term, frame)
+                yield Stored(frame.predictors[term.variables[0]].data)
 
 
 def _built(design: Design, terms: Sequence[CodedTerm], frame: ModelFrame) -> Built:
@@ -69,31 +73,61 @@ def _built(design: Design, terms: Sequence[CodedTerm], frame: ModelFrame) -> Bui
     return Built(builder.width, read)
 
 
-def _level_counts(design: Design, term: CodedTerm) -> dict[str, int]:
-    variables = ((text, design.variables[text].levels) for text in term.variables)
-    return {text: len(levels.labels) for text, levels in variables if levels}
-
-
-def _is_grouped(design: Design, term: CodedTerm, rows: int) -> bool:
-    """Whether a term is factors with fewer cells than rows, times at most one numeric column."""
-    if rows < _ROWS_WORTH_GROUPING:
-        return False
-    counts = _level_counts(design, term)
-    slopes = sum(len(design.variables[text].columns) for text in term.variables)
-    return bool(counts) and slopes <= 1 and math.prod(counts.values()) < rows
-
-
-def _grouped(design: Design, term: CodedTerm, frame: ModelFrame) -> Grouped:
-    """patsy codes each cell of the grid of levels once, and each row names its cell."""
-    counts = _level_counts(design, term)
-    shape = tuple(counts.values())
-    grid: dict[str, np.ndarray] = dict(
-        zip(counts, np.indices(shape).reshape(len(shape), -1), strict=True)
-    )
-    slope = None
+def _grouped(design: Design, term: CodedTerm, coding: Floats, frame: ModelFrame) -> Grouped:
+    cells, slope = None, None
     for text in term.variables:
-        if text not in counts:
-            slope, grid[text] = frame.predictors[text].data.reshape(-1), np.ones(math.prod(shape))
-    codes = [frame.predictors[text].data for text in counts]
-    cells = codes[0] if len(codes) == 1 else np.ravel_multi_index(codes, shape)
-    return Grouped(np.asarray(cells), TermBuilder(design, [term]).build(grid), slope)
+        data, levels = frame.predictors[text].data, design.variables[text].levels
+        if levels is None:
+            slope = data.reshape(-1)
+        else:
+            cells = data if cells is None else cells * len(levels.labels) + data
+    assert cells is not None
+    return Grouped(cells, coding, slope)
+
+
+def _grid_shape(design: Design, term: CodedTerm, width: int) -> dict[str, int]:
+    """Each factor's count of levels, if the term is factors times at most one numeric column."""
+    variables = {text: design.variables[text] for text in term.variables}
+    shape = {text: len(each.levels.labels) for text, each in variables.items() if each.levels}
+    slopes = sum(len(each.columns) for each in variables.values())
+    # A grid with many more cells than columns, as of ten binary factors, would save nothing.
+    is_compact = len(variables) == 1 or math.prod(shape.values()) <= max(64, 4 * width)
+    return shape if slopes <= 1 and is_compact else {}
+
+
+def _code_grids(design: Design) -> dict[CodedTerm, Floats]:
+    if not any(variable.levels for variable in design.variables.values()):
+        return {}
+    grids = [
+        (term, width, shape)
+        for term, width in zip(design.terms, design.widths, strict=True)
+        if (shape := _grid_shape(design, term, width))
+    ]
+    codings: dict[CodedTerm, Floats] = {}
+    for start in range(0, len(grids), _GRIDS_AT_ONCE):
+        terms, widths, shapes = zip(*grids[start : start + _GRIDS_AT_ONCE], strict=True)
+        codings.update(zip(terms, _code_stacked(design, terms, widths, shapes), strict=True))
+    return codings
+
+
+def _code_stacked(
+    design: Design,
+    terms: Sequence[CodedTerm],
+    widths: Sequence[int],
+    shapes: Sequence[dict[str, int]],
+) -> list[Floats]:
+    """Stack the terms' grids as rows, with 1 for a numeric variable, and cut out each's block."""
+    builder = TermBuilder(design, terms)
+    rows = end_to_end([math.prod(shape.values()) for shape in shapes])
+    height = rows[-1].stop
+    stacked = {
+        text: np.zeros(height, np.intp) if design.variables[text].levels else np.ones(height)
+        for text in builder.factors
+    }
+    for part, shape in zip(rows, shapes, strict=True):
+        codes = np.unravel_index(np.arange(part.stop - part.start), tuple(shape.values()))
+        for text, column in zip(shape, codes, strict=True):
+            stacked[text][part] = column
+    matrix = builder.build(stacked)
+    blocks = zip(rows, end_to_end(widths), strict=True)
+    return [np.ascontiguousarray(matrix[part, columns]) for part, columns in blocks]

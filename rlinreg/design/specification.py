@@ -30,7 +30,7 @@ class CodedTerm(NamedTuple):
         return label(self.variables)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Design:
     """The one definition of the design matrix, as plain data."""
 

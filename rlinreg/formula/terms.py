@@ -73,12 +73,13 @@ def expand(formula: Formula, columns: Sequence[str] | None = None) -> Terms:
     return Terms(response, expansion.intercept, tuple(terms), tuple(offsets.values()), variables)
 
 
-def updated(old: Terms, change: Formula) -> Formula:
-    """Apply a change such as `. ~ . - hp`, where each dot is that side of the old formula."""
-    left = old.response
-    if change.left and left:
-        left = syntax.replace_dot(change.left, left)
-    return expand(Formula(left, syntax.replace_dot(change.right, old.formula().right))).formula()
+def changed_terms(old: Formula, change: Formula) -> Terms:
+    """Apply a change such as `. ~ . - hp`, where each dot is that side of the old formula.
+
+    The dot is the formula as written, since that decides whether R spells a term a:b or b:a.
+    """
+    left = syntax.replace_dot(change.left, old.left) if change.left and old.left else old.left
+    return expand(Formula(left, syntax.replace_dot(change.right, old.right)))
 
 
 class _Expansion:

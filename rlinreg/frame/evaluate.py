@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from rlinreg import limits
 from rlinreg.errors import DataError, FormulaError, LimitError, RlinregError, shortened, suggestion
 from rlinreg.formula.syntax import Call, Chain, Constant, Group, Name, Node, Unary
 from rlinreg.frame import operators
@@ -40,6 +41,8 @@ class Evaluator:
         self.memory = memory
         self.stage = stage
         self.partial: dict[tuple[str, int], Any] = {}
+        self.longest_variable = 0
+        self.invented = 0
 
     def value(self, node: Node) -> Value:
         if isinstance(node, Name):
@@ -47,9 +50,17 @@ class Evaluator:
         try:
             # R's arithmetic gives NaN and Inf quietly. The model frame deals with them.
             with np.errstate(all="ignore"):
-                return self._compound(node)
+                return self._counted(self._compound(node))
         except Misuse as misuse:
             raise explained(misuse, node.text, self.stage) from None
+
+    def _counted(self, value: Value) -> Value:
+        """Sequences longer than the data are each limited, and this limits their total."""
+        if value.size > self.longest_variable and self.stage is not Stage.PREDICTION:
+            self.invented += value.size
+            if self.invented > limits.CELLS:
+                raise Excess(f"the formula's sequences pass the limit of {limits.CELLS:,} numbers")
+        return value
 
     def _compound(self, node: Constant | Group | Unary | Chain | Call) -> Value:
         match node:
@@ -78,7 +89,8 @@ class Evaluator:
     def _variable(self, node: Name) -> Value:
         value = self.scope.value(node)
         if self.stage is not Stage.PREDICTION:
-            self.memory.kinds[node.name] = value.kind
+            self.memory.kinds.setdefault(node.name, value.kind)
+            self.longest_variable = max(self.longest_variable, value.size)
             return value
         fitted = self.memory.kinds.get(node.name, Kind.MISSING)
         if fitted is value.kind or fitted is Kind.MISSING:

@@ -87,7 +87,7 @@ class Learner:
     def from_all_rows(self, statistic: Callable[[Value], Fact], value: Value, way_out: str) -> Fact:
         """A statistic, such as a quantile, that cannot be put together from parts."""
         if self.stage is Stage.OUTLINE and not value.size:
-            raise Misuse(f"it cannot be computed exactly on partitioned data. {way_out}")
+            raise Misuse(f"the result cannot be found exactly on partitioned data. {way_out}")
         return self(statistic, value)
 
     def each(self, statistic: Callable[[Value], Fact], values: Sequence[Value]) -> list[Fact]:

@@ -135,10 +135,11 @@ def build_frame(spec: FrameSpec, evaluator: Evaluator) -> ModelFrame:
     complete = ~np.logical_or.reduce(list(missing.values())) if counts else None
     kept = len(selected)
     if complete is not None:
-        kept = int(complete.sum())
+        usable = np.flatnonzero(complete)
+        kept = len(usable)
         # Replacing the values one by one frees each full-length copy as it goes.
         for text in nodes:
-            values[text] = values[text].take(complete)
+            values[text] = values[text].take(usable)
 
     def numeric(node: Node, role: str) -> Floats:
         return _one_numeric_column(values[node.text], node, role, kept)

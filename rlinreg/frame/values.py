@@ -76,7 +76,8 @@ class Value(NamedTuple):
 
     def is_finite(self) -> bool:
         """Whether nothing is missing or infinite."""
-        return bool((self.data >= 0 if self.kind in CODED else np.isfinite(self.data)).all())
+        finite = self.data >= 0 if self.kind in CODED else np.isfinite(self.data)
+        return np.count_nonzero(finite) == finite.size
 
 
 def vector(data: ArrayLike, kind: Kind = Kind.NUMBER) -> Value:

@@ -54,11 +54,9 @@ def formula_request(function: str, formula: Any, data: Any, env: Any, **settings
 
 
 def read_data(data: Any) -> tuple[Table, str | None]:
-    return (
-        (DictTable({}), None)
-        if data is None
-        else (open_any_table(data), variable_name(data, "data"))
-    )
+    if data is None:
+        return DictTable({}), None
+    return open_any_table(data), variable_name(data, f"<{type(data).__name__}>")
 
 
 def with_row_arguments(request: Request, **given: Any) -> Request:

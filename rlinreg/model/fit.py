@@ -60,6 +60,8 @@ def reduce_rows(problem: Problem) -> Reduced:
 def check_triangle(triangle: Triangle, design: Design) -> None:
     if not triangle.observations:
         raise DataError("There are no rows to fit: every weight is 0.")
+    if triangle.weight > 1e300:
+        raise DataError("The weights are too large to add in floating point. Rescale them.")
     # Sums of squares must not overflow either.
     if not -1e150 < triangle.shifted.min() <= triangle.shifted.max() < 1e150:
         column = int((np.abs(triangle.shifted) < 1e150).all(axis=0).argmin())

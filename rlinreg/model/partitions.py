@@ -4,12 +4,11 @@ import sys
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, end_to_end
 from rlinreg.errors import DataError
 from rlinreg.frame.learning import Pending, Stage
 from rlinreg.frame.model_frame import ModelFrame, build_frame
@@ -72,9 +71,9 @@ class Partitions(Rows):
     def reduce_with(
         self, summarise: Callable[[ModelFrame, Any], Result], per_row: Callable[[int], Any]
     ) -> Result:
-        edges = list(accumulate(self.reduce(_size).value, initial=0))
-        values = per_row(edges[-1])
-        slices = [values[start:stop] for start, stop in pairwise(edges)]
+        parts = end_to_end(self.reduce(_size).value)
+        values = per_row(parts[-1].stop)
+        slices = [values[part] for part in parts]
         return reduce_partitions(self.source, partial(_apply, self.maker, summarise), slices)
 
     def per_row(self, compute: Callable[[ModelFrame], Floats], layout: Layout = SERIES) -> PerRow:

@@ -52,7 +52,9 @@ class Problem:
         table = self.request.table
         used = set(self.spec.names)
         narrow = table.only([name for name in table.names if name in used])
-        return vars(self) | {"request": replace(self.request, table=narrow, env=None)}
+        lost = (*self.request.left_behind, *(name for name in table.names if name not in used))
+        request = replace(self.request, table=narrow, env=None, left_behind=lost)
+        return vars(self) | {"request": request}
 
     def new_rows(self, newdata: Any, weights: Any = None) -> Rows:
         """Other data as the design sees it, with NaN in any result for an incomplete row."""
@@ -81,7 +83,14 @@ def prepare(request: Request) -> Problem:
     table = request.table
     terms = expand(request.formula, table.names if request.data_name else None)
     spec = _frame_spec(request, terms)
-    request = replace(request, captured=capture(spec.nodes, table, request.env, request.captured))
+    if request.left_behind and (lost := sorted({*spec.names} & {*request.left_behind})):
+        raise DataError(
+            f"A pickled fit keeps only the columns that it uses, so it has no {listing(lost)}. "
+            "Give it the table again with update(fit, data=df)."
+        )
+    captured = capture(spec.nodes, table, request.env, request.captured)
+    if captured or request.captured:
+        request = replace(request, captured=captured)
     maker = FrameMaker(spec, request.captured, Memory(), Stage.TRAINING)
 
     rows: Rows

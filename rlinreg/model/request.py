@@ -40,6 +40,8 @@ class Request:
     ridge: float = 0.0
     convention: Convention = field(default_factory=Convention)
     matrix_form: MatrixForm | None = None
+    # The columns that the table lost when the fit was pickled.
+    left_behind: tuple[str, ...] = ()
 
     @property
     def call(self) -> str:
@@ -50,6 +52,8 @@ class Request:
         for name in ("subset", "weights", "offset"):
             node = getattr(self, name)
             arguments[name] = node.text if node else None
+        if self.function == "lm" and self.na_action != "omit":
+            arguments["na.action"] = f"na.{self.na_action}"
         arguments["ridge"] = format_number(self.ridge) if self.ridge else None
         listed = ", ".join(f"{name} = {text}" for name, text in arguments.items() if text)
         return f"{self.function}({listed})"

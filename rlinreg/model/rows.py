@@ -93,7 +93,7 @@ class Layout(NamedTuple):
         if self.padded and frame.padded and frame.complete is not None:
             index, padded = (
                 frame.selected,
-                np.full((len(frame.selected), *values.shape[1:]), self.fill),
+                np.full((len(frame.selected), *values.shape[1:]), self.fill, float),
             )
             padded[frame.complete] = values
             values = padded

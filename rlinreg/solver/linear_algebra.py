@@ -28,7 +28,7 @@ def upper_factor(matrix: Floats) -> Floats:
     if not matrix.size:
         return matrix[:0]
     if matrix.size > _SMALL_CELLS:
-        return np.linalg.qr(matrix, mode="r")
+        return np.asarray(np.linalg.qr(matrix, mode="r"))
     reflected = lapack.dgeqrf(matrix)[0][: matrix.shape[1]]
     return np.where(_below_diagonal(*reflected.shape), 0.0, reflected)
 
@@ -81,6 +81,10 @@ def self_product(block: Floats) -> Floats:
     whole = height - height % slab
     slabs, rest = block[:whole].T.reshape(width, -1, slab).swapaxes(0, 1), block[whole:]
     return (slabs @ slabs.swapaxes(1, 2)).sum(axis=0) + rest.T @ rest
+
+
+def cholesky(gram: Floats) -> Floats:
+    return np.linalg.cholesky(gram, upper=True).astype(float, copy=False)
 
 
 def solve_upper(upper: Floats, vector: Floats, transposed: bool = False) -> Floats:

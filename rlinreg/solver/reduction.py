@@ -11,6 +11,7 @@ import numpy as np
 from rlinreg.arrays import Floats, Integers
 from rlinreg.solver.gram import cross_products
 from rlinreg.solver.linear_algebra import (
+    cholesky,
     compressed,
     invert_upper,
     upper_factor,
@@ -28,8 +29,8 @@ _SAMPLED_ROWS = 512
 def triangulate(tall: TallMatrix) -> Triangle:
     weights = tall.row_weights()
     observations = tall.height if weights is None else int(np.count_nonzero(weights))
-    weight = float(tall.height if weights is None else weights.sum())
     with np.errstate(all="ignore"):
+        weight = float(tall.height if weights is None else weights.sum())
         if tall.height < max(_FEWEST_ROWS_FOR_CROSS_PRODUCTS, 2 * tall.width):
             block = tall.read()
             shift = _means(block, weights, tall.has_constant)
@@ -59,7 +60,7 @@ def _factor(tall: TallMatrix, shift: Floats) -> Floats:
     strong = strong_columns(gram)
     if not len(strong):
         return upper_factor_of_blocks((block for _, block in tall.blocks(shift)), tall.width)
-    strong_factor = np.linalg.cholesky(_within(gram, strong), upper=True)
+    strong_factor = cholesky(_within(gram, strong))
     if len(strong) == tall.width:
         return strong_factor
 
@@ -95,7 +96,7 @@ def strong_columns(gram: Floats) -> Integers:
     # The nudge makes aliased columns show as hugely inflated, where they would stop Cholesky.
     correlation.flat[:: len(columns) + 1] += 1e-9
     try:
-        root = invert_upper(np.linalg.cholesky(correlation, upper=True))
+        root = invert_upper(cholesky(correlation))
     except np.linalg.LinAlgError:
         return none
     inflation = np.einsum("ij,ij->i", root, root)

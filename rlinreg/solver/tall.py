@@ -1,12 +1,11 @@
 """A matrix with too many rows to hold, read a block of rows at a time."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from rlinreg.arrays import Floats, Integers
+from rlinreg.arrays import Floats, Integers, end_to_end
 
 Rows = slice | Integers
 
@@ -74,9 +73,8 @@ class TallMatrix:
         self.rows = rows
         self.weights = weights
         self.has_constant = has_constant
-        edges = list(accumulate([piece.width for piece in pieces], initial=0))
-        self.spans = [slice(start, stop) for start, stop in pairwise(edges)]
-        self.height, self.width = len(rows), edges[-1]
+        self.spans = end_to_end([piece.width for piece in pieces])
+        self.height, self.width = len(rows), self.spans[-1].stop if pieces else 0
         self.block_height = max(_FEWEST_BLOCK_ROWS, _BLOCK_CELLS // (self.width or 1))
 
     def take(self, rows: Rows) -> "TallMatrix":
@@ -166,6 +164,9 @@ class TallMatrix:
 
     def times(self, by: Floats, each: Callable[[Floats], Floats] | None = None) -> Floats:
         """The product with a vector or matrix. `each` reduces every row of it to one number."""
+        if self.height * self.width < _BLOCK_CELLS // 10 and self.weights is None:
+            product = self.read() @ by
+            return each(product) if each else product
         result = np.empty((self.height, *(() if each else by.shape[1:])))
         for part, block in self.products(by if by.ndim > 1 else by[:, None]):
             result[part] = each(block) if each else block if by.ndim > 1 else block[:, 0]

@@ -159,7 +159,8 @@ def test_later_changes_to_the_data_change_no_result():
     table.iloc[:, [0, 5]] = 0.0
     response[:], design[:] = 0, 0
     for fit in fits:
-        fit.coefficients.iloc[:] = 0
+        coefficients = fit.coefficients
+        coefficients.iloc[:] = 0
         assert np.square(fit.residuals).sum() == pytest.approx(147.494430017)
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from rlinreg.errors import FormulaError, LimitError, RlinregWarning
 from rlinreg.formula.parser import parse_formula
-from rlinreg.formula.terms import expand, label, updated
+from rlinreg.formula.terms import changed_terms, expand, label
 
 
 def terms_of(source):
@@ -49,8 +49,8 @@ def test_dot_leaves_out_all_that_the_left_side_uses():
         ("~ .:c", "y ~ a:c + b:c + a:b:c"),
     ],
 )
-def test_updated(change, result):
-    assert updated(expand(parse_formula("y ~ a * b")), parse_formula(change)).text == result
+def test_changed_terms(change, result):
+    assert changed_terms(parse_formula("y ~ a * b"), parse_formula(change)).formula().text == result
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,11 @@ from typing import Any
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.analysis.selection.update import changed_terms, require_formula
+from rlinreg.analysis.selection.update import require_formula
 from rlinreg.formula import syntax
 from rlinreg.formula.parser import parse_expression, parse_formula
 from rlinreg.formula.syntax import Formula
-from rlinreg.formula.terms import Term, Terms, expand
+from rlinreg.formula.terms import Term, Terms, changed_terms, expand
 from rlinreg.model.fit import Fit, require_least_squares
 
 

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 from rlinreg import checks
 from rlinreg.errors import RlinregError, suggestion
 from rlinreg.formula import syntax
-from rlinreg.formula.syntax import Formula, Node
-from rlinreg.formula.terms import Terms, expand
+from rlinreg.formula.syntax import Node
+from rlinreg.formula.terms import Terms, changed_terms
 from rlinreg.frame.scope import capture
 from rlinreg.model import arguments
 from rlinreg.model.fit import Fit, require_fit
@@ -51,7 +51,7 @@ def update(fit: SomeFit, formula: str | None = None, **changes: Any) -> SomeFit:
     if "data" in changes:
         require_formula(fit, "update() with data")
         table, data_name = arguments.read_data(changes["data"])
-        request = replace(request, table=table, data_name=data_name, screened=())
+        request = replace(request, table=table, data_name=data_name, screened=(), left_behind=())
     given = {name: changes[name] for name in _ROW_ARGUMENTS if name in changes}
     request = arguments.with_row_arguments(request, **given)
     written = [getattr(request, name) for name, text in given.items() if isinstance(text, str)]
@@ -63,15 +63,6 @@ def update(fit: SomeFit, formula: str | None = None, **changes: Any) -> SomeFit:
         request = replace(request, formula=terms.formula(), screened=())
     request = _with_current_variables(request, written)
     return fit.of(prepare(request) if "contrasts" in changes else prepare_again(request, terms))
-
-
-def changed_terms(old: Formula, change: Formula) -> Terms:
-    """Apply a change such as `. ~ . - hp`, where each dot is that side of the old formula.
-
-    The dot is the formula as written, since that decides whether R spells a term a:b or b:a.
-    """
-    left = syntax.replace_dot(change.left, old.left) if change.left and old.left else old.left
-    return expand(Formula(left, syntax.replace_dot(change.right, old.right)))
 
 
 def prepare_again(request: Request, terms: Terms) -> Problem:
