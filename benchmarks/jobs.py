@@ -48,7 +48,7 @@ def estimates(fit: Any) -> np.ndarray:
 def statsmodels_fit(formula: str, table: pd.DataFrame, weights: str | None = None) -> Any:
     import statsmodels.formula.api as smf
 
-    model = smf.wls(formula, table, table[weights]) if weights else smf.ols(formula, table)
+    model = smf.wls(formula, table, weights=table[weights]) if weights else smf.ols(formula, table)
     return model.fit()
 
 
@@ -259,6 +259,14 @@ HEADLINE = [
 ]
 
 WIDER = [
+    fitting(
+        "60 rows, two factors crossed",
+        partial(tables.with_factors, 60, 1, f=2, g=3),
+        "y ~ f * g",
+        only_r=True,
+    ),
+    fitting("mtcars, two numbers crossed", MTCARS, "mpg ~ wt * hp", only_r=True),
+    fitting("cars, one predictor", partial(r.data, "cars"), "dist ~ speed", only_r=True),
     fitting("mtcars, a factor and an interaction", MTCARS, MIXED, only_r=True),
     fitting(
         "cars, `poly` and `ns`",

@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,11 @@ class _NothingMissing(patsy.NAAction):
 
 
 _NOTHING_MISSING = _NothingMissing()
+
+
+@lru_cache(maxsize=256)
+def _numbered_levels(count: int) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(pd.RangeIndex(count))
 
 
 class TermBuilder:
@@ -51,7 +57,7 @@ class TermBuilder:
         if variable.levels is None:
             return patsy.FactorInfo(factor, "numerical", {}, num_columns=len(variable.columns))
         codes = range(len(variable.levels.labels))
-        self.dtypes[text] = pd.CategoricalDtype(pd.RangeIndex(len(codes)))
+        self.dtypes[text] = _numbered_levels(len(codes))
         return patsy.FactorInfo(factor, "categorical", {}, categories=tuple(codes))
 
     def _subterm(self, term: CodedTerm) -> patsy.SubtermInfo:
@@ -59,18 +65,15 @@ class TermBuilder:
         for text in term.variables:
             width *= len(self.design.suffixes(term, text))
             if text in self.dtypes:
-                codings[self.factors[text]] = self._coding(text, text in term.dummies)
+                codings[self.factors[text]] = self._coding(term, text)
         return patsy.SubtermInfo([self.factors[text] for text in term.variables], codings, width)
 
-    def _coding(self, text: str, dummies: bool) -> patsy.ContrastMatrix:
-        if (text, dummies) not in self.codings:
-            contrast, count = (
-                self.design.variables[text].contrast,
-                len(self.dtypes[text].categories),
-            )
-            matrix = contrast.matrix(count) if contrast and not dummies else np.eye(count)
-            self.codings[text, dummies] = patsy.ContrastMatrix(matrix, [""] * matrix.shape[1])
-        return self.codings[text, dummies]
+    def _coding(self, term: CodedTerm, text: str) -> patsy.ContrastMatrix:
+        key = text, text in term.dummies
+        if key not in self.codings:
+            matrix = self.design.coding(term, text)
+            self.codings[key] = patsy.ContrastMatrix(matrix, [""] * matrix.shape[1])
+        return self.codings[key]
 
     def build(self, arrays: Mapping[str, NDArray[Any]]) -> Floats:
         data = {

@@ -1,7 +1,8 @@
 """Hand the design to the solver in pieces, so that it is never held for all rows.
 
-A plain numeric term is its variable, as it stands. For a term of factors, patsy codes each cell of
-the grid of levels once, and each row names its cell. patsy builds any other term block by block.
+A plain numeric term is its variable, and a lone factor is a look-up in its coding. Where factors
+interact, patsy codes each cell of their grid of levels once, and each row names its cell. patsy
+builds any other term block by block.
 """
 
 import math
@@ -91,19 +92,20 @@ def _grid_shape(design: Design, term: CodedTerm, width: int) -> dict[str, int]:
     shape = {text: len(each.levels.labels) for text, each in variables.items() if each.levels}
     slopes = sum(len(each.columns) for each in variables.values())
     # A grid with many more cells than columns, as of ten binary factors, would save nothing.
-    is_compact = len(variables) == 1 or math.prod(shape.values()) <= max(64, 4 * width)
+    is_compact = len(shape) == 1 or math.prod(shape.values()) <= max(64, 4 * width)
     return shape if slopes <= 1 and is_compact else {}
 
 
 def _code_grids(design: Design) -> dict[CodedTerm, Floats]:
     if not any(variable.levels for variable in design.variables.values()):
         return {}
-    grids = [
-        (term, width, shape)
-        for term, width in zip(design.terms, design.widths, strict=True)
-        if (shape := _grid_shape(design, term, width))
-    ]
-    codings: dict[CodedTerm, Floats] = {}
+    codings, grids = {}, []
+    for term, width in zip(design.terms, design.widths, strict=True):
+        shape = _grid_shape(design, term, width)
+        if len(shape) == 1:
+            codings[term] = design.coding(term, *shape)
+        elif shape:
+            grids.append((term, width, shape))
     for start in range(0, len(grids), _GRIDS_AT_ONCE):
         terms, widths, shapes = zip(*grids[start : start + _GRIDS_AT_ONCE], strict=True)
         codings.update(zip(terms, _code_stacked(design, terms, widths, shapes), strict=True))

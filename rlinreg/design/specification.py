@@ -8,9 +8,11 @@ from functools import cached_property
 from itertools import accumulate, pairwise, product
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from rlinreg import limits
+from rlinreg.arrays import Floats
 from rlinreg.design.variables import Variable
 from rlinreg.errors import LimitError, shortened
 from rlinreg.formula.terms import Term, label
@@ -45,6 +47,13 @@ class Design:
             return variable.columns
         levels = variable.levels.labels
         return levels if text in term.dummies else variable.contrast.column_names(levels)
+
+    def coding(self, term: CodedTerm, text: str) -> Floats:
+        """The columns that a factor brings to a term, with a row for each level."""
+        variable = self.variables[text]
+        assert variable.levels and variable.contrast
+        count = len(variable.levels.labels)
+        return np.eye(count) if text in term.dummies else variable.contrast.matrix(count)
 
     @cached_property
     def widths(self) -> list[int]:

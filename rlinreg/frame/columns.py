@@ -3,7 +3,7 @@
 import datetime
 import numbers
 from decimal import Decimal
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,7 @@ def read_column(column: pd.Series, name: str) -> Value:
     if isinstance(dtype, np.dtype) and dtype.kind in NUMPY_KINDS:
         return Value(column.to_numpy().astype(float, copy=False), NUMPY_KINDS[dtype.kind])
     if isinstance(dtype, pd.CategoricalDtype):
-        return _categorical(column.cat.codes.to_numpy(), dtype.categories, dtype.ordered, name)
+        return _categorical(cast(pd.Categorical, column.array), name)
     if dtype.kind in NUMPY_KINDS:
         return Value(column.to_numpy(dtype=float, na_value=np.nan), NUMPY_KINDS[dtype.kind])
     if isinstance(dtype, pd.ArrowDtype):
@@ -45,7 +45,7 @@ def read_column(column: pd.Series, name: str) -> Value:
 
 
 def _text(column: pd.Series) -> Value:
-    codes, labels = column.factorize()
+    codes, labels = column.array.factorize()
     return Value(codes, Kind.TEXT, tuple(map(str, labels.tolist())))
 
 
@@ -56,17 +56,16 @@ def _time(column: pd.Series, kind: Kind) -> Value:
     return Value((moments - np.datetime64(0, "s")) / unit, kind, keys=(zone,))
 
 
-def _categorical(
-    codes: NDArray[Any], categories: pd.Index, ordered: bool | None, name: str
-) -> Value:
+def _categorical(column: pd.Categorical, name: str) -> Value:
+    categories = column.categories
     keys = categories.tolist()
     if categories.inferred_type in ("floating", "boolean", "datetime64"):
         spelled = as_factor(read_column(pd.Series(categories), name))
         labels = [spelled.labels[code] for code in spelled.data]
     else:
         labels = [str(category) for category in keys]
-    factor = factor_of(codes.astype(np.intp), labels, keys)
-    return factor._replace(kind=Kind.ORDERED) if ordered else factor
+    factor = factor_of(column.codes.astype(np.intp), labels, keys)
+    return factor._replace(kind=Kind.ORDERED) if column.ordered else factor
 
 
 def _objects(column: pd.Series, name: str) -> Value:

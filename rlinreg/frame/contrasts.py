@@ -66,7 +66,9 @@ class Contrast:
         elif self.scheme == "poly":
             full = _polynomials(count)
         else:
-            full = np.delete(np.eye(count), self._baseline(count), axis=1)
+            full = np.zeros((count, count - 1))
+            for column in range(count - 1):
+                full[column + (column >= self._baseline(count)), column] = 1
         return full[:, : self.width]
 
     def _baseline(self, count: int) -> int:

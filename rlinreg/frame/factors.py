@@ -15,12 +15,13 @@ from rlinreg.frame.collation import sort_key
 from rlinreg.frame.values import CODED, FACTORS, TIMES, Excess, Kind, Misuse, Value, column_numbers
 
 _LARGEST_EXACT_INTEGER = 2.0**53
+_NA = np.array([-1])
 _LATEST_SECOND = 253_402_300_800
 
 
 def recoded(codes: Integers, targets: Sequence[int] | Integers) -> Integers:
     """Send code i to targets[i]. The appended -1 keeps NA as NA."""
-    return np.append(np.asarray(targets, dtype=np.intp), -1)[codes]
+    return np.concatenate((targets, _NA), dtype=np.intp, casting="unsafe")[codes]
 
 
 def factor_of(codes: Integers, labels: Sequence[str], keys: Sequence[Any] = ()) -> Value:

@@ -101,7 +101,7 @@ class _PandasTable(Table):
 
     def read_numeric(self, names: Collection[str]) -> dict[str, Value]:
         rows, columns = self.source.shape
-        if len(names) < 3 or rows * columns > _CELLS_PER_LOOKUP * len(names):
+        if len(names) < 4 or rows * columns > _CELLS_PER_LOOKUP * len(names):
             return {}
         dtypes = self.source.dtypes.tolist()
         if not all(isinstance(d, np.dtype) and d.kind in NUMPY_KINDS for d in set(dtypes)):
