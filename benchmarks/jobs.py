@@ -6,6 +6,7 @@ A peer's library is imported inside its contender, so that one that is absent is
 import subprocess
 import sys
 from collections.abc import Callable
+from copy import copy
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -183,6 +184,8 @@ def importing(modules: str) -> Contender:
 
 
 def diagnostics(fit: Any, _: pd.DataFrame) -> list[Any]:
+    # A copy of the fit has not yet worked out its leverages.
+    fit = copy(fit)
     return [r.hatvalues(fit), r.rstandard(fit), r.cooks_distance(fit)]
 
 

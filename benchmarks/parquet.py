@@ -24,7 +24,7 @@ from benchmarks.jobs import estimates, plus
 from benchmarks.measure import in_r, write_for_r
 
 WIDTH = 20
-PARTITION_ROWS = 250_000
+PARTITION_ROWS = 200_000
 BIGLM = f"""
 chunks <- split(d, seq_len(nrow(d)) %/% 100001)
 fit_chunks <- function() Reduce(update, chunks[-1], biglm(y ~ {plus(WIDTH)}, chunks[[1]]))
@@ -41,9 +41,9 @@ def fit(files: list[str]) -> Any:
 
 
 def timed(job: Callable[[list[str]], Any], files: list[str]) -> tuple[float, float]:
-    """The median seconds of three runs, and the process's peak resident megabytes."""
+    """The median seconds of five runs, and the process's peak resident megabytes."""
     times = []
-    for _ in range(3):
+    for _ in range(5):
         start = time.perf_counter()
         job(files)
         times.append(time.perf_counter() - start)
@@ -87,8 +87,8 @@ def main() -> None:
             ("`lm`", fit, tenth),
         ):
             report(title, len(some) * PARTITION_ROWS, *in_new_process(timed, job, some))
-        table = dd.read_parquet(files[:4]).compute()
-        answer = fit(files[:4])
+        table = dd.read_parquet(files[:5]).compute()
+        answer = fit(files[:5])
         np.testing.assert_allclose(answer, estimates(r.lm("y ~ .", table)), rtol=1e-9)
         if shutil.which("Rscript"):
             write_for_r(table, folder)

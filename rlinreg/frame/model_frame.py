@@ -19,6 +19,8 @@ from rlinreg.frame.learning import Stage, together
 from rlinreg.frame.untidy import check_not_numbers
 from rlinreg.frame.values import CODED, Kind, Misuse, Value
 
+_BLOCK_ROWS = 16_384
+
 
 @dataclass(frozen=True)
 class FrameSpec:
@@ -129,7 +131,7 @@ def build_frame(spec: FrameSpec, evaluator: Evaluator) -> ModelFrame:
         selected = selected[rows]
         if undecided.any():
             missing["subset"] = undecided
-    doubtful = [text for text, value in values.items() if not value.is_finite()]
+    doubtful = _not_finite(values, len(selected))
     missing.update({text: values[text].missing() for text in doubtful})
     counts = _missing_counts(missing, values)
     complete = ~np.logical_or.reduce(list(missing.values())) if counts else None
@@ -163,6 +165,19 @@ def build_frame(spec: FrameSpec, evaluator: Evaluator) -> ModelFrame:
     return frame
 
 
+def _not_finite(values: dict[str, Value], rows: int) -> list[str]:
+    if rows <= _BLOCK_ROWS or all(value.data.flags.forc for value in values.values()):
+        return [text for text, value in values.items() if not value.is_finite()]
+    # Columns cut from one row-major array share their cache lines, so they are read together.
+    found: set[str] = set()
+    for start in range(0, rows, _BLOCK_ROWS):
+        part = slice(start, start + _BLOCK_ROWS)
+        found.update(
+            t for t, v in values.items() if t not in found and not v.take(part).is_finite()
+        )
+    return [text for text in values if text in found]
+
+
 def _missing_counts(missing: dict[str, Mask], values: dict[str, Value]) -> Counter[str]:
     counts: Counter[str] = Counter()
     for text, mask in missing.items():
@@ -170,7 +185,7 @@ def _missing_counts(missing: dict[str, Mask], values: dict[str, Value]) -> Count
             by_column = np.isnan(values[text].data).sum(axis=0).tolist()
             counts.update(dict(zip(values[text].labels, by_column, strict=True)))
         else:
-            counts[text] = int(mask.sum())
+            counts[text] = int(np.count_nonzero(mask))
     return +counts
 
 

@@ -88,13 +88,13 @@ def _solve(problem: Problem, triangle: Triangle) -> Solution:
     if request.ridge:
         return ridge_path(triangle, design.intercept, request.convention).solution(request.ridge)
     # Refinement costs several passes, so the dearer a pass is, the more must be at stake.
-    is_small = triangle.observations * design.width < 1_000_000
-    tolerated = (1e-13 if is_small else 1e-11) if isinstance(problem.rows, InMemory) else 1e-9
+    cells = triangle.observations * design.width
+    is_small = cells < 1e6 and isinstance(problem.rows, InMemory)
     return refined(
         least_squares(triangle, request.tol),
         triangle,
         lambda coefficients: problem.rows.reduce(partial(_misfit, design, coefficients)),
-        tolerated,
+        tolerated=1e-13 if is_small else 1e-9 if cells < 3e7 else 1e-7,
     )
 
 

@@ -13,7 +13,7 @@ from rlinreg.arrays import Floats
 from rlinreg.solver.tall import TallMatrix
 from rlinreg.solver.triangle import Triangle
 
-_STEP_ROWS = 48
+_STEP_ROWS = 32
 # This many times the RSS of all-zero coefficients is no fit at all.
 _HOPELESS = 100
 
@@ -57,11 +57,12 @@ def _states(tall: TallMatrix, alpha: float, epochs: int) -> Iterator[Floats]:
 def _epoch(tall: TallMatrix, alpha: float, state: Floats) -> Floats:
     state = state.copy()
     for _, block in tall.blocks():
-        rows = np.ascontiguousarray(block)
-        steps = alpha * rows[:, :-1]
-        for start in range(0, len(rows), _STEP_ROWS):
-            these, step = rows[start : start + _STEP_ROWS], steps[start : start + _STEP_ROWS]
-            coupling = these[:, :-1] @ step.T
-            errors = blas.dtrsm(1.0, coupling.T, (these @ state).T, side=1, diag=1)
-            state[:-1] -= (errors @ step).T
+        # Rows of zeros fill the last batch, and change nothing.
+        batches = np.zeros((-(-len(block) // _STEP_ROWS), _STEP_ROWS, tall.width))
+        batches.reshape(-1, tall.width)[: len(block)] = block
+        steps = alpha * batches[:, :, :-1].swapaxes(1, 2)
+        coefficients = state[:-1]
+        for rows, step, coupling in zip(batches, steps, batches[:, :, :-1] @ steps, strict=True):
+            errors = blas.dtrsm(1.0, coupling.T, rows.dot(state).T, side=1, diag=1, overwrite_b=1)
+            coefficients -= step.dot(errors.T)
     return state

@@ -72,15 +72,15 @@ def upper_factor_of_blocks(blocks: Iterable[Floats], width: int) -> Floats:
 
 
 def self_product(block: Floats) -> Floats:
-    """BᵀB for a block in column-major order."""
+    """BᵀB."""
     height, width = block.shape
     # Threads only slow a narrow product down, badly so on a busy machine. Short slabs get none.
     slab = _UNTHREADED_PRODUCTS // (width * width + width or 1)
     if not _SMALL_SIDE < slab < height:
         return block.T @ block
     whole = height - height % slab
-    slabs, rest = block[:whole].T.reshape(width, -1, slab).swapaxes(0, 1), block[whole:]
-    return (slabs @ slabs.swapaxes(1, 2)).sum(axis=0) + rest.T @ rest
+    slabs, rest = block[:whole].reshape(-1, slab, width), block[whole:]
+    return (slabs.swapaxes(1, 2) @ slabs).sum(axis=0) + rest.T @ rest
 
 
 def cholesky(gram: Floats) -> Floats:

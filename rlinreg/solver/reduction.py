@@ -6,6 +6,8 @@ is large. What is left of the other columns, once the strong ones are regressed 
 row, goes through Householder. The response is one such weak column when the fit is near perfect.
 """
 
+from itertools import combinations
+
 import numpy as np
 
 from rlinreg.arrays import Floats, Integers
@@ -33,7 +35,7 @@ def triangulate(tall: TallMatrix) -> Triangle:
         weight = float(tall.height if weights is None else weights.sum())
         if tall.height < max(_FEWEST_ROWS_FOR_CROSS_PRODUCTS, 2 * tall.width):
             block = tall.read()
-            shift = _means(block, weights, tall.has_constant)
+            shift = _shift(block, weights, tall.has_constant)
             block -= shift
             return Triangle(
                 compressed(tall.weighted(block, slice(None))), shift, observations, weight
@@ -42,17 +44,47 @@ def triangulate(tall: TallMatrix) -> Triangle:
         dense, columns, _ = tall.split()
         sample = slice(None, None, tall.height // _SAMPLED_ROWS | 1)
         shift = np.zeros(tall.width)
-        shift[columns] = _means(dense.read(sample), tall.row_weights(sample), tall.has_constant)
-        return Triangle(_factor(tall, shift), shift, observations, weight)
+        shift[columns] = _shift(dense.read(sample), tall.row_weights(sample), tall.has_constant)
+        centred, restorations = _with_centred_slopes(tall, sample)
+        factor = _factor(centred, shift)
+        for span, sources, multiples in restorations:
+            factor[:, span] += factor[:, sources] @ multiples
+        return Triangle(factor, shift, observations, weight)
 
 
-def _means(block: Floats, weights: Floats | None, has_constant: bool) -> Floats:
+def _with_centred_slopes(
+    tall: TallMatrix, sample: slice
+) -> tuple[TallMatrix, list[tuple[slice, list[int], Floats]]]:
+    """Centre the slope of a term such as `year:country`, whose columns would else all be weak.
+
+    That takes away multiples of the earlier columns of `country`, which are listed to be put back.
+    """
+    pieces, restorations = list(tall.pieces), []
+    groups = tall.split()[2]
+    for (earlier, levels), (span, slopes) in combinations(groups, 2):
+        if slopes.slope is None or levels.slope is not None or levels.cells is not slopes.cells:
+            continue
+        sources = [0] * tall.has_constant + list(range(earlier.start, earlier.stop))
+        basis = np.column_stack(
+            [np.ones((len(levels.coding), int(tall.has_constant))), levels.coding]
+        )
+        if basis.shape[0] == basis.shape[1] and np.linalg.cond(basis, 1) < 100 * basis.size:
+            sampled = slopes.slope[tall.source(sample), None]
+            mean = _means(sampled, tall.row_weights(sample))[0]
+            pieces[tall.spans.index(span)] = slopes._replace(slope=slopes.slope - mean)
+            restorations.append((span, sources, mean * np.linalg.solve(basis, slopes.coding)))
+    return TallMatrix(pieces, tall.rows, tall.weights, tall.has_constant), restorations
+
+
+def _means(block: Floats, weights: Floats | None) -> Floats:
     total = len(block) if weights is None else weights.sum()
-    if not (has_constant and total):
-        return np.zeros(block.shape[1])
-    means = (block.sum(axis=0) if weights is None else weights @ block) / total
-    means[0] = 0
-    return means
+    return (block.sum(axis=0) if weights is None else weights @ block) / (total or 1)
+
+
+def _shift(block: Floats, weights: Floats | None, has_constant: bool) -> Floats:
+    shift = _means(block, weights) if has_constant else np.zeros(block.shape[1])
+    shift[:1] = 0
+    return shift
 
 
 def _factor(tall: TallMatrix, shift: Floats) -> Floats:

@@ -10,10 +10,14 @@ from rlinreg.arrays import Floats, Integers, end_to_end
 Rows = slice | Integers
 
 # Blocks are sized to stay in the processor's cache, but are never too short for the BLAS.
-_BLOCK_CELLS = 200_000
+_BLOCK_CELLS = 400_000
 _FEWEST_BLOCK_ROWS = 1024
 # Wider than this, summing by cell is quicker than writing a grouped term's columns out.
 _MOST_EXPANDED_COLUMNS = 6
+
+
+def _block_height(width: int) -> int:
+    return max(_FEWEST_BLOCK_ROWS, _BLOCK_CELLS // (width or 1))
 
 
 class Stored(NamedTuple):
@@ -75,7 +79,7 @@ class TallMatrix:
         self.has_constant = has_constant
         self.spans = end_to_end([piece.width for piece in pieces])
         self.height, self.width = len(rows), self.spans[-1].stop if pieces else 0
-        self.block_height = max(_FEWEST_BLOCK_ROWS, _BLOCK_CELLS // (self.width or 1))
+        self.block_height = max(_block_height(self.width), 4 * self.width)
 
     def take(self, rows: Rows) -> "TallMatrix":
         chosen = self.rows[rows] if isinstance(rows, slice) else self._positions(rows)
@@ -152,9 +156,7 @@ class TallMatrix:
         dense, columns, groups = self.split()
         lookups = [group._replace(coding=group.coding @ by[span]) for span, group in groups]
         dense_by = by[columns] if groups else by
-        height = min(
-            dense.block_height, max(_FEWEST_BLOCK_ROWS, _BLOCK_CELLS // (by.shape[1] or 1))
-        )
+        height = min(dense.block_height, _block_height(by.shape[1]))
         buffer = np.empty((min(self.height, height), dense.width), order="F")
         for part in self.parts(height):
             block = dense.read(part, None if shift is None else shift[columns], buffer) @ dense_by
@@ -164,7 +166,7 @@ class TallMatrix:
 
     def times(self, by: Floats, each: Callable[[Floats], Floats] | None = None) -> Floats:
         """The product with a vector or matrix. `each` reduces every row of it to one number."""
-        if self.height * self.width < _BLOCK_CELLS // 10 and self.weights is None:
+        if self.height * self.width < _BLOCK_CELLS // 20 and self.weights is None:
             product = self.read() @ by
             return each(product) if each else product
         result = np.empty((self.height, *(() if each else by.shape[1:])))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cached_property, partial
 from operator import attrgetter
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from rlinreg.design.pieces import predictors
 from rlinreg.design.specification import Design
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.model.fit import Fit, require_fit, require_least_squares
-from rlinreg.model.rows import Layout, PerRow
+from rlinreg.model.rows import InMemory, Layout, PerRow
 from rlinreg.solver.least_squares import Solution
 from rlinreg.solver.linear_algebra import column_norms
 
@@ -128,15 +129,28 @@ def of_influence(fit: Fit, measure: Callable[[Influence], Any]) -> Callable[[Mod
     return partial(_measured, measure, fit.design, fit.solution, fit.df_residual)
 
 
+# Diagnostics are usually asked for several at a time, and they share their dearest parts.
+_IN_MEMORY: WeakKeyDictionary[Fit, Influence] = WeakKeyDictionary()
+
+
+def _labelled(fit: Fit, attribute: str, layout: Layout) -> PerRow:
+    if not isinstance(fit.rows, InMemory):
+        return fit.rows.per_row(of_influence(fit, attrgetter(attribute)), layout)
+    if fit not in _IN_MEMORY:
+        _IN_MEMORY[fit] = Influence(fit.design, fit.solution, fit.df_residual, fit.rows.frame)
+    with np.errstate(all="ignore"):
+        return layout.label(getattr(_IN_MEMORY[fit], attribute).copy(), fit.rows.frame)
+
+
 def _per_row(fit: Fit, function: str, attribute: str) -> PerRow:
     require_least_squares(fit, function)
-    return fit.rows.per_row(of_influence(fit, attrgetter(attribute)), Layout(weighted_only=True))
+    return _labelled(fit, attribute, Layout(weighted_only=True))
 
 
 def _per_coefficient(fit: Fit, function: str) -> PerRow:
     require_least_squares(fit, function)
     check_per_row_size(fit, f"The result of {function}()")
-    layout = Layout(kept_names(fit), fill=0.0, weighted_only=True)
+    layout = Layout(kept_names(fit), fill=0, weighted_only=True)
     return fit.rows.per_row(of_influence(fit, attrgetter(function)), layout)
 
 
@@ -147,8 +161,7 @@ def hatvalues(fit: Fit) -> PerRow:
     >>> hatvalues(lm("mpg ~ wt", data("mtcars"))).idxmax()
     'Lincoln Continental'
     """
-    compute = of_influence(require_fit(fit, "hatvalues"), attrgetter("leverage"))
-    return fit.rows.per_row(compute, Layout(fill=0.0, weighted_only=True))
+    return _labelled(require_fit(fit, "hatvalues"), "leverage", Layout(fill=0, weighted_only=True))
 
 
 def rstandard(fit: Fit, type: str = "sd.1") -> PerRow:

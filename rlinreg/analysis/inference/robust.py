@@ -16,6 +16,7 @@ from rlinreg.design.pieces import predictors
 from rlinreg.errors import warn
 from rlinreg.model.fit import Fit, require_least_squares
 from rlinreg.model.rows import Total
+from rlinreg.solver.linear_algebra import self_product
 
 # The power of 1 - leverage that divides a squared residual. It depends on the row's leverage and
 # on the largest, each as a multiple of the mean.
@@ -77,5 +78,5 @@ def _meat(kind: str, largest: float, influence: Influence) -> Total:
             power = _DISCOUNTS[kind](leverage / mean_leverage, largest / mean_leverage)
             scale = scale / slacks(leverage) ** (power / 2)
         basis *= scale[:, None]
-        meat += basis.T @ basis
+        meat += self_product(basis)
     return Total(meat)
