@@ -36,8 +36,9 @@ class DaskTable(Table):
 
     def needed_by(self, maker: FrameMaker) -> Any:
         """The Dask DataFrame of just the columns to be read. One is read to count the rows."""
-        names = [name for name in maker.spec.names if name in self]
-        return self.only(names or self.names[:1]).source
+        # In the table's own order, since reordering would copy every partition.
+        names = sorted((name for name in maker.spec.names if name in self), key=self.position)
+        return self.source if names == self.names else self.only(names or self.names[:1]).source
 
 
 def open_any_table(data: Any, argument: str = "data", keep: bool = True) -> Table:
