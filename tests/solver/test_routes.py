@@ -39,6 +39,8 @@ def table(rows, levels=12):
         "g:o",
         "I(x + 50) * C(g, sum)",
         "h / I(z + 50)",
+        "g + factor(g) + g:I(x + 50)",
+        "g + C(g, sum) + g:I(x + 50) + g:z",
         "0 + g + g:I(x + 50) + h:z",
         "x + C(g, sum) + C(h, helmert)",
         "poly(x, 2) * o + x:z:h + I(z > 0) * g",
