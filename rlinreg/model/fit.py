@@ -1,6 +1,7 @@
 """A fit: the problem, its triangular factor and its solution, as plain frozen data."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, NamedTuple, Self
@@ -13,6 +14,7 @@ from rlinreg.design.pieces import augmented, predictors
 from rlinreg.design.specification import Design
 from rlinreg.errors import DataError, RlinregError, shortened
 from rlinreg.frame.model_frame import ModelFrame, Tally
+from rlinreg.frame.table import snapshot
 from rlinreg.model.problem import Problem, check_tally
 from rlinreg.model.rows import InMemory, Layout, PerRow, Rows
 from rlinreg.solver.compensated import Misfit, misfit
@@ -144,23 +146,32 @@ class Fit:
         """Observations less the rank or, for ridge, less the effective degrees of freedom."""
         return self.reduced.triangle.observations - self.solution.model_df
 
-    @cached_property
+    @property
     def fitted_values(self) -> PerRow:
-        return self.rows.per_row(
-            partial(fitted_means, self.design, self.solution.effective), self._layout
-        )
-
-    @cached_property
-    def residuals(self) -> PerRow:
-        """The response less the fitted values, unweighted."""
-        return self.rows.per_row(
-            partial(raw_residuals, self.design, self.solution.effective), self._layout
-        )
+        return _callers_copy(self._fitted_values)
 
     @property
-    def _layout(self) -> Layout:
+    def residuals(self) -> PerRow:
+        """The response less the fitted values, unweighted."""
+        return _callers_copy(self._residuals)
+
+    @cached_property
+    def _fitted_values(self) -> PerRow:
+        return self._shaped_as_y(fitted_means)
+
+    @cached_property
+    def _residuals(self) -> PerRow:
+        return self._shaped_as_y(raw_residuals)
+
+    def _shaped_as_y(self, compute: Callable[[Design, Floats, ModelFrame], Floats]) -> PerRow:
         form = self.problem.request.matrix_form
-        return Layout(form.y_column if form else None)
+        layout = Layout(form.y_column if form else None)
+        return self.rows.per_row(partial(compute, self.design, self.solution.effective), layout)
+
+
+def _callers_copy(cached: PerRow) -> PerRow:
+    """A result that the caller can edit without changing the fit."""
+    return snapshot(cached) if isinstance(cached, pd.Series | pd.DataFrame) else cached.copy()
 
 
 def named_coefficients(problem: Problem, coefficients: Floats) -> pd.Series:

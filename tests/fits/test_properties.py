@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from r_answers import dataset
 
-from rlinreg import RlinregError, lm, predict, summary
+from rlinreg import RlinregError, augment, coef, fitted, hatvalues, lm, predict, resid, summary
 from rlinreg.frame.functions import FUNCTIONS
 
 MIXED = dataset("mixed")
@@ -105,3 +105,14 @@ def test_nonsense_fits_or_is_refused(template, right, subset):
         assert len(predict(fit, MIXED.head(2))) == 2
     except RlinregError:
         pass
+
+
+@pytest.mark.parametrize("extract", [coef, fitted, resid, hatvalues, predict])
+def test_editing_a_result_leaves_the_fit_alone(extract):
+    fit, untouched = lm("z ~ x", MIXED), lm("z ~ x", MIXED)
+    result = extract(fit)
+    result.iloc[0] = 99
+    result *= 2
+    result.name = result.index.name = "edited"
+    pd.testing.assert_series_equal(extract(fit), extract(untouched))
+    pd.testing.assert_frame_equal(augment(fit), augment(untouched))
