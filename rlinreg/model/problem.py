@@ -116,11 +116,13 @@ def _constants(captured: dict[str, Any], spec: FrameSpec, rows: float) -> dict[s
     return {
         name: thing
         for name, thing in captured.items()
-        if isinstance(thing, str)
-        or not isinstance(thing, Sized)
-        or len(thing) < rows
-        or name in spec.listed
+        if _is_scalar(thing) or len(thing) < rows or name in spec.listed
     }
+
+
+def _is_scalar(thing: Any) -> bool:
+    # An array of no dimensions claims to be sized, but has no length.
+    return isinstance(thing, str) or not isinstance(thing, Sized) or getattr(thing, "ndim", 1) == 0
 
 
 def check_tally(tally: Tally, request: Request) -> None:

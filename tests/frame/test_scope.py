@@ -85,3 +85,9 @@ def test_a_series_is_aligned_by_its_index():
 def test_mistakes_get_advice(formula, advice):
     with pytest.raises(FormulaError, match=advice):
         lm(formula, CARS)
+
+
+def test_an_array_of_no_dimensions_is_a_constant():
+    fit = lm("dist ~ I(speed * k)", CARS, env={"k": np.array(2.0)})
+    assert slope(fit) == pytest.approx(SLOPE / 2)
+    np.testing.assert_allclose(predict(fit, CARS), fit.fitted_values)
