@@ -1,5 +1,6 @@
 """Read the matrix form, y and X, as a model with one term that holds X's columns."""
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -83,15 +84,25 @@ def in_order(x: Floats, labels: tuple[str, ...] | None, wanted: tuple[str, ...] 
     """X with its columns in the wanted order, when both sides name them."""
     if labels is None or wanted is None or labels == wanted or len(labels) != len(wanted):
         return x
+    places: defaultdict[str, list[int]] = defaultdict(list)
+    for at, label in enumerate(labels):
+        places[label].append(at)
     # The column of ones goes by many names.
-    position = {wanted[0]: 0} if labels[0] not in wanted and (x[:, 0] == 1).all() else {}
-    position |= {label: at for at, label in enumerate(labels)}
-    if absent := [label for label in wanted if label not in position]:
+    if labels[0] not in wanted and (x[:, 0] == 1).all():
+        places[wanted[0]].insert(0, 0)
+    # Columns that share a name are matched in turn.
+    order, absent = [], []
+    for label in wanted:
+        if places[label]:
+            order.append(places[label].pop(0))
+        else:
+            absent.append(label)
+    if absent:
         raise DataError(
             f"X has no column {listing(absent)}. Rename its columns, or pass X.to_numpy() to "
             "match them by position."
         )
-    return x[:, [position[label] for label in wanted]]
+    return x[:, order]
 
 
 def check_width(x: Floats, width: int) -> None:

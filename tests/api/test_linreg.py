@@ -245,3 +245,10 @@ def test_predict_refuses_or_omits_incomplete_rows(beta):
 def test_bad_input_is_refused_with_its_cause(call, message):
     with pytest.raises(RlinregError, match=message):
         call()
+
+
+def test_columns_that_share_a_name_are_matched_in_turn():
+    table = pd.DataFrame(X[:, :4], columns=["one", "a", "a", "b"])
+    fit = linreg(y, table)
+    for new in (table.rename(columns={"one": "const"}), table.iloc[:, [0, 3, 1, 2]]):
+        np.testing.assert_allclose(predict(fit, new), fit.fitted_values)
