@@ -252,3 +252,12 @@ def test_columns_that_share_a_name_are_matched_in_turn():
     fit = linreg(y, table)
     for new in (table.rename(columns={"one": "const"}), table.iloc[:, [0, 3, 1, 2]]):
         np.testing.assert_allclose(predict(fit, new), fit.fitted_values)
+
+
+@pytest.mark.filterwarnings("ignore:The fit is rank-deficient")
+def test_a_row_that_cannot_be_estimated_is_not_a_missing_one():
+    fit = linreg("mpg ~ wt + twice", mtcars.assign(twice=2 * mtcars.wt))
+    new = pd.DataFrame({"wt": [2, 2, np.nan], "twice": [4, 5, 1]})
+    assert predict(new, fit, "omit").isna().to_dict() == {0: False, 1: True}
+    with pytest.raises(RlinregError, match="missing values in 1 row,"):
+        predict(new, fit)

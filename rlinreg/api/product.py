@@ -1,0 +1,90 @@
+"""`predict(X, beta)`: the course package's form, which refuses or omits incomplete rows."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rlinreg.analysis.prediction import shaped
+from rlinreg.api.descent import GradientDescent
+from rlinreg.api.result import LinearModel
+from rlinreg.arrays import Floats, Mask
+from rlinreg.errors import DataError, counted, listing
+from rlinreg.model.matrix_form import check_width, in_order, read_matrix
+from rlinreg.model.problem import Problem
+
+
+class _Gaps(NamedTuple):
+    """The rows and the columns of X in which values are missing."""
+
+    rows: Mask
+    columns: list[str]
+
+
+def x_times_beta(x: Any, beta: Any, missing_action: str) -> Any:
+    """`beta` is a vector or a fit."""
+    if not isinstance(beta, LinearModel | GradientDescent):
+        result, gaps = _product(x, beta)
+    elif _is_newdata(x, beta.problem):
+        result, gaps = beta.predict(x), _gaps_in_newdata(x, beta.problem)
+    else:
+        result, gaps = _product(x, beta.coefficients.fillna(0))
+    if gaps is None:
+        return result
+    if missing_action == "omit":
+        return result[~gaps.rows]
+    raise DataError(
+        f"X has missing values in {counted(int(gaps.rows.sum()), 'row')}, in "
+        f'{listing(gaps.columns)}. Fill them in, or pass missing_action="omit" to drop those rows.'
+    )
+
+
+def _is_newdata(x: Any, problem: Problem) -> bool:
+    """Whether x is in the form that the model was fitted to, and not a formula's design matrix."""
+    if problem.request.matrix_form:
+        return True
+    if not isinstance(x, pd.DataFrame):
+        return isinstance(x, dict) or hasattr(x, "schema")
+    labels, design = set(map(str, x)), problem.design
+    if len(labels) != design.width:
+        return True
+    return not (labels == set(design.names) or (x.iloc[:, 0] == 1).all())
+
+
+def _gaps_in_newdata(x: Any, problem: Problem) -> _Gaps | None:
+    frame = problem.new_rows(x).whole("predict(X, beta)")
+    return None if frame.complete is None else _Gaps(~frame.complete, list(frame.tally.missing))
+
+
+def _product(x: Any, beta: Any) -> tuple[Any, _Gaps | None]:
+    matrix, labels, index = read_matrix(x)
+    vector, beta_columns, beta_index = read_matrix(beta, "beta")
+    if vector.shape[1] != 1 or not np.isfinite(vector).all():
+        raise DataError(
+            "beta must be a vector of finite numbers, or a fit. For a fit with aliased "
+            "coefficients, pass the fit itself."
+        )
+    check_width(matrix, len(vector))
+    if labels and beta_index is not None and not set(labels).isdisjoint(beta_index):
+        wanted = tuple(map(str, beta_index))
+        matrix, labels = in_order(matrix, labels, wanted), wanted
+    with np.errstate(all="ignore"):
+        means = matrix @ vector[:, 0]
+    gaps = _gaps_in_matrix(matrix, labels, means)
+    if np.ndim(beta) > 1:
+        y_column: tuple[Any, ...] | None = beta_columns or (0,)
+    else:
+        y_column = getattr(beta, "attrs", {}).get("y_column")
+    return shaped(pd.Series(means, index, copy=False), y_column, labelled=index is not None), gaps
+
+
+def _gaps_in_matrix(matrix: Floats, labels: tuple[str, ...] | None, means: Floats) -> _Gaps | None:
+    """The product shows which rows to look at, so a complete X is read only once."""
+    rows = ~np.isfinite(means)
+    if not rows.any():
+        return None
+    if np.isinf(matrix[rows]).any() or np.isinf(means).any():
+        raise DataError("X has infinite values, or its product overflows. Remove those rows.")
+    columns = np.flatnonzero(np.isnan(matrix[rows]).any(axis=0))
+    names = [labels[at] if labels else f"column {at}" for at in columns]
+    return _Gaps(rows, names) if names else None
