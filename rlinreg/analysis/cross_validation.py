@@ -14,8 +14,8 @@ from rlinreg.frame.evaluate import explained
 from rlinreg.frame.factors import as_factor
 from rlinreg.frame.model_frame import ModelFrame, Tally
 from rlinreg.frame.values import Misuse
-from rlinreg.model.fit import check_triangle, reduce_rows
 from rlinreg.model.problem import Problem, check_tally
+from rlinreg.model.reduced import check_triangle, reduce_rows
 from rlinreg.solver.least_squares import LeastSquares, least_squares
 from rlinreg.solver.reduction import triangulate
 from rlinreg.solver.ridge import RidgePath, ridge_path

@@ -15,8 +15,9 @@ from rlinreg.display.deparse import wrapped
 from rlinreg.display.layout import fit_text
 from rlinreg.display.numbers import format_number
 from rlinreg.errors import RlinregError, counted
-from rlinreg.model.fit import named_coefficients, reduce_rows
+from rlinreg.model.fit import named_coefficients
 from rlinreg.model.problem import Problem, prepare
+from rlinreg.model.reduced import reduce_rows
 from rlinreg.model.rows import InMemory
 from rlinreg.plots.curves import draw_loss
 from rlinreg.solver.descent import Diverged, descend

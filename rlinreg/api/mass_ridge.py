@@ -8,15 +8,15 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.analysis.distributions import ratio
-from rlinreg.api.tuning import check_path_size, draw_slopes, read_penalties
+from rlinreg.api.ridge_paths import check_path_size, draw_slopes, read_penalties
 from rlinreg.arrays import Floats
 from rlinreg.design.specification import Design
 from rlinreg.display.layout import matrix_text, named_vector_text
 from rlinreg.display.numbers import format_number, format_numbers
 from rlinreg.errors import FormulaError
 from rlinreg.model import arguments
-from rlinreg.model.fit import reduce_rows
 from rlinreg.model.problem import prepare
+from rlinreg.model.reduced import reduce_rows
 from rlinreg.solver.ridge import Convention, RidgePath, ridge_path
 from rlinreg.solver.triangle import Triangle
 

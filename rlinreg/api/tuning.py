@@ -9,13 +9,16 @@ import pandas as pd
 from rlinreg import checks, limits
 from rlinreg.analysis.cross_validation import k_fold, leave_one_out
 from rlinreg.api.forms import either_form
+from rlinreg.api.ridge_paths import check_path_size, draw_slopes, read_penalties
 from rlinreg.arrays import Floats
 from rlinreg.display.numbers import format_number
-from rlinreg.errors import LimitError, RlinregError, warn
+from rlinreg.errors import RlinregError, warn
 from rlinreg.model import arguments
 from rlinreg.model.problem import prepare
-from rlinreg.plots.curves import draw_ridge_path, draw_validation_curve
-from rlinreg.solver.validation import coefficient_path
+from rlinreg.plots.curves import draw_validation_curve
+from rlinreg.solver.validation import Scores, coefficient_path
+
+_TOP_OF_GRID = "The minimum is at the top of the grid. Raise lambda_max to look further."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,18 +66,9 @@ class LambdaSelection:
                 for name in ("min_lambda", "min_mean", "one_se_lambda")
             ),
         ]
-        return "\n".join(lines + ["", _TOP_OF_GRID] * self.at_top_of_grid)
-
-
-_TOP_OF_GRID = "The minimum is at the top of the grid. Raise lambda_max to look further."
-
-
-def draw_slopes(path: pd.DataFrame, ylabel: str, ax: Any) -> Any:
-    """The intercept is on another scale, so it is drawn only when there is nothing else."""
-    slopes = path.drop(columns="(Intercept)", errors="ignore") if path.shape[1] > 1 else path
-    return draw_ridge_path(
-        slopes.index.to_numpy(), slopes.to_numpy(), list(slopes.columns), ylabel, ax
-    )
+        if self.at_top_of_grid:
+            lines += ["", _TOP_OF_GRID]
+        return "\n".join(lines)
 
 
 def selectlambda(
@@ -139,16 +133,8 @@ def selectlambda(
     check_path_size(len(grid), problem.design.width)
 
     scores, whole = leave_one_out(problem, grid) if is_loo else k_fold(problem, grid, count, seed)
-    best, errors = int(scores.mean.argmin()), scores.standard_error
     path = coefficient_path(whole, grid, problem.design.intercept, convention)
-    selection = LambdaSelection(
-        float(grid[best]),
-        float(scores.mean[best]),
-        float(grid[scores.mean <= scores.mean[best] + errors[best]].max(initial=grid[best])),
-        pd.DataFrame({"lambda": grid, "mean": scores.mean, "se": errors}),
-        pd.DataFrame(path.T, pd.Index(grid, name="lambda"), problem.design.names.view()),
-        scores.folds,
-    )
+    selection = _selection(grid, scores, path, problem.design.names)
     if selection.at_top_of_grid:
         warn(_TOP_OF_GRID)
     return selection
@@ -157,21 +143,18 @@ def selectlambda(
 def _grid(lambda_max: Any, n_lambda: Any, lambdas: Any) -> Floats:
     top = checks.non_negative("lambda_max", lambda_max)
     count = checks.count("n_lambda", n_lambda, 1, limits.PENALTIES)
-    return np.unique(
-        np.linspace(0, top, count) if lambdas is None else read_penalties("lambdas", lambdas)
+    grid = np.linspace(0, top, count) if lambdas is None else read_penalties("lambdas", lambdas)
+    return np.unique(grid)
+
+
+def _selection(grid: Floats, scores: Scores, path: Floats, names: pd.Index) -> LambdaSelection:
+    best, errors = int(scores.mean.argmin()), scores.standard_error
+    within_one_se = grid[scores.mean <= scores.mean[best] + errors[best]]
+    return LambdaSelection(
+        min_lambda=float(grid[best]),
+        min_mean=float(scores.mean[best]),
+        one_se_lambda=float(within_one_se.max(initial=grid[best])),
+        curve=pd.DataFrame({"lambda": grid, "mean": scores.mean, "se": errors}),
+        path=pd.DataFrame(path.T, pd.Index(grid, name="lambda"), names.view()),
+        folds=scores.folds,
     )
-
-
-def read_penalties(name: str, given: Any) -> Floats:
-    penalties = checks.finite_array(name, given, "numbers, 0 or more")
-    if (penalties < 0).any() or len(penalties) > limits.PENALTIES:
-        raise RlinregError(f"{name} must be up to {limits.PENALTIES:,} numbers, none negative.")
-    return penalties
-
-
-def check_path_size(penalties: int, width: int) -> None:
-    if penalties * width > limits.CELLS:
-        raise LimitError(
-            f"A path of {width:,} coefficients at {penalties:,} values of lambda is past the limit "
-            f"of {limits.CELLS:,} numbers. Use a coarser grid."
-        )

@@ -1,74 +1,26 @@
 """A fit: the problem, its triangular factor and its solution, as plain frozen data."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
 from rlinreg.arrays import Floats
 from rlinreg.design.pieces import augmented, predictors
 from rlinreg.design.specification import Design
-from rlinreg.errors import DataError, RlinregError, shortened
-from rlinreg.frame.model_frame import ModelFrame, Tally
+from rlinreg.errors import RlinregError
+from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.table import snapshot
-from rlinreg.model.problem import Problem, check_tally
+from rlinreg.model.problem import Problem
+from rlinreg.model.reduced import Reduced, reduce_rows
 from rlinreg.model.rows import InMemory, Layout, PerRow, Rows
 from rlinreg.solver.compensated import Misfit, misfit
 from rlinreg.solver.least_squares import LeastSquares, Solution, least_squares
-from rlinreg.solver.reduction import triangulate
 from rlinreg.solver.refinement import refined
 from rlinreg.solver.ridge import ridge_path
 from rlinreg.solver.triangle import Triangle
-
-
-class Reduced(NamedTuple):
-    """All that a fit needs to know of its rows. `log_weight` sums over the positive weights."""
-
-    triangle: Triangle
-    tally: Tally
-    log_weight: float = 0.0
-    lightest: float = math.inf
-    heaviest: float = 0.0
-
-    @classmethod
-    def of(cls, design: Design, frame: ModelFrame) -> "Reduced":
-        triangle, weights = triangulate(augmented(design, frame)), frame.weights
-        if weights is None or not frame.size:
-            return cls(triangle, frame.tally)
-        log_weight = float(np.log(weights if weights.all() else weights[weights > 0]).sum())
-        return cls(triangle, frame.tally, log_weight, float(weights.min()), float(weights.max()))
-
-    def merge(self, other: "Reduced") -> "Reduced":
-        return Reduced(
-            self.triangle.merge(other.triangle),
-            self.tally.merge(other.tally),
-            self.log_weight + other.log_weight,
-            min(self.lightest, other.lightest),
-            max(self.heaviest, other.heaviest),
-        )
-
-
-def reduce_rows(problem: Problem) -> Reduced:
-    reduced = problem.rows.reduce(partial(Reduced.of, problem.design))
-    check_tally(reduced.tally, problem.request)
-    check_triangle(reduced.triangle, problem.design)
-    return reduced
-
-
-def check_triangle(triangle: Triangle, design: Design) -> None:
-    if not triangle.observations:
-        raise DataError("There are no rows to fit: every weight is 0.")
-    if triangle.weight > 1e300:
-        raise DataError("The weights are too large to add in floating point. Rescale them.")
-    # Sums of squares must not overflow either.
-    if not -1e150 < triangle.shifted.min() <= triangle.shifted.max() < 1e150:
-        column = int((np.abs(triangle.shifted) < 1e150).all(axis=0).argmin())
-        name = [*design.names, "The response"][column]
-        raise DataError(f"{shortened(name)} is too large to square in floating point. Rescale it.")
 
 
 def fitted_means(design: Design, coefficients: Floats, frame: ModelFrame) -> Floats:
@@ -89,15 +41,20 @@ def _solve(problem: Problem, triangle: Triangle) -> Solution:
     request, design = problem.request, problem.design
     if request.ridge:
         return ridge_path(triangle, design.intercept, request.convention).solution(request.ridge)
-    # Refinement costs several passes, so the dearer a pass is, the more must be at stake.
-    cells = triangle.observations * design.width
-    is_small = cells < 1e6 and isinstance(problem.rows, InMemory)
-    return refined(
-        least_squares(triangle, request.tol),
-        triangle,
-        lambda coefficients: problem.rows.reduce(partial(_misfit, design, coefficients)),
-        tolerated=1e-13 if is_small else 1e-9 if cells < 3e7 else 1e-7,
-    )
+
+    def measure(coefficients: Floats) -> Misfit:
+        return problem.rows.reduce(partial(_misfit, design, coefficients))
+
+    solution = least_squares(triangle, request.tol)
+    return refined(solution, triangle, measure, _tolerated_error(problem, triangle))
+
+
+def _tolerated_error(problem: Problem, triangle: Triangle) -> float:
+    """Refinement costs several passes, so the dearer a pass is, the more must be at stake."""
+    cells = triangle.observations * problem.design.width
+    if cells < 1e6 and isinstance(problem.rows, InMemory):
+        return 1e-13
+    return 1e-9 if cells < 3e7 else 1e-7
 
 
 @dataclass(frozen=True, eq=False, repr=False)

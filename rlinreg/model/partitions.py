@@ -10,8 +10,9 @@ import pandas as pd
 
 from rlinreg.arrays import Floats, end_to_end
 from rlinreg.errors import DataError
+from rlinreg.frame.building import build_frame
 from rlinreg.frame.learning import Pending, Stage
-from rlinreg.frame.model_frame import ModelFrame, build_frame
+from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.table import Table, open_table
 from rlinreg.frame.values import CODED, Kind
 from rlinreg.model.rows import SERIES, FrameMaker, Layout, PerRow, Result, Rows, Survey, Total

@@ -10,9 +10,10 @@ import pandas as pd
 
 from rlinreg.arrays import Floats
 from rlinreg.design.variables import Variable, conformed
+from rlinreg.frame.building import build_frame
 from rlinreg.frame.evaluate import Evaluator
 from rlinreg.frame.learning import Memory, Stage
-from rlinreg.frame.model_frame import FrameSpec, ModelFrame, Tally, build_frame
+from rlinreg.frame.model_frame import FrameSpec, ModelFrame, Tally
 from rlinreg.frame.scope import Scope
 from rlinreg.frame.table import Table
 

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlinreg.arrays import Floats, Integers
+from rlinreg.arrays import Floats
 from rlinreg.solver.gram import cross_products
+from rlinreg.solver.inflation import strong_columns, within
 from rlinreg.solver.linear_algebra import (
     cholesky,
     compressed,
@@ -22,8 +23,6 @@ from rlinreg.solver.linear_algebra import (
 from rlinreg.solver.tall import Grouped, TallMatrix
 from rlinreg.solver.triangle import Triangle
 
-# Cross-products lose a factor of the inflation in accuracy, and Householder its square root.
-MOST_INFLATION = 100.0
 _FEWEST_ROWS_FOR_CROSS_PRODUCTS = 2000
 _SAMPLED_ROWS = 512
 
@@ -113,7 +112,7 @@ def _factor(tall: TallMatrix, shift: Floats) -> Floats:
     strong = strong_columns(gram)
     if not len(strong):
         return upper_factor_of_blocks((block for _, block in tall.blocks(shift)), tall.width)
-    strong_factor = cholesky(_within(gram, strong))
+    strong_factor = cholesky(within(gram, strong))
     if len(strong) == tall.width:
         return strong_factor
 
@@ -128,39 +127,3 @@ def _factor(tall: TallMatrix, shift: Floats) -> Floats:
     factor[: len(strong), strong] = strong_factor
     factor[:, weak] = np.vstack([explained, upper_factor_of_blocks(residuals, len(weak))])
     return upper_factor(factor)
-
-
-def _within(gram: Floats, columns: Integers) -> Floats:
-    return gram if len(columns) == len(gram) else gram[np.ix_(columns, columns)]
-
-
-def strong_columns(gram: Floats) -> Integers:
-    """Columns among which no inflation factor passes the limit; none, if under half would be."""
-    squares = gram.diagonal()
-    none = np.empty(0, dtype=np.intp)
-    if not np.isfinite(gram).all():
-        return none
-    # Smaller squares may have lost digits to underflow.
-    columns = np.flatnonzero(squares > 1e-250)
-    if 2 * len(columns) < len(gram):
-        return none
-    scale = squares[columns] ** -0.5
-    correlation = _within(gram, columns) * scale * scale[:, None]
-    # The nudge makes aliased columns show as hugely inflated, where they would stop Cholesky.
-    correlation.flat[:: len(columns) + 1] += 1e-9
-    try:
-        root = invert_upper(cholesky(correlation))
-    except np.linalg.LinAlgError:
-        return none
-    inflation = np.einsum("ij,ij->i", root, root)
-    is_strong = np.ones(len(columns), dtype=bool)
-    # Taking a column out of the set changes the inverse by one outer product.
-    removed = np.empty((0, len(columns)))
-    while inflation[worst := inflation.argmax()] > MOST_INFLATION:
-        if 2 * (len(columns) - len(removed) - 1) < len(gram):
-            return none
-        row = (root @ root[worst] - removed[:, worst] @ removed) / np.sqrt(inflation[worst])
-        removed = np.vstack([removed, row])
-        inflation -= row * row
-        inflation[worst], is_strong[worst] = 0, False
-    return columns[is_strong]

@@ -9,9 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rlinreg import hatvalues, lm, model_matrix
+from rlinreg.solver.inflation import MOST_INFLATION, strong_columns
 from rlinreg.solver.least_squares import echelon
 from rlinreg.solver.linear_algebra import upper_factor
-from rlinreg.solver.reduction import MOST_INFLATION, strong_columns, triangulate
+from rlinreg.solver.reduction import triangulate
 from rlinreg.solver.tall import Stored, TallMatrix
 
 seeds = st.integers(0, 2**32 - 1)

@@ -16,7 +16,8 @@ from rlinreg.arrays import Floats
 from rlinreg.design.specification import CodedTerm, Design, code_terms
 from rlinreg.errors import warn
 from rlinreg.formula.terms import Term, Terms, expand
-from rlinreg.model.fit import Fit, reduce_rows
+from rlinreg.model.fit import Fit
+from rlinreg.model.reduced import reduce_rows
 from rlinreg.solver.least_squares import least_squares, submodel
 
 

@@ -1,0 +1,181 @@
+"""Evaluate a model's variables on a table, and keep the rows that can be used."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from rlinreg import limits
+from rlinreg.arrays import Floats, Mask
+from rlinreg.errors import DataError, FormulaError, counted, listing, shortened
+from rlinreg.formula.syntax import Name, Node
+from rlinreg.frame.evaluate import Evaluator, explained
+from rlinreg.frame.factors import as_factor
+from rlinreg.frame.indexing import subset_rows
+from rlinreg.frame.learning import Stage, together
+from rlinreg.frame.model_frame import FrameSpec, ModelFrame, Tally
+from rlinreg.frame.untidy import check_not_numbers
+from rlinreg.frame.values import CODED, Kind, Misuse, Value
+
+_BLOCK_ROWS = 16_384
+
+
+def build_frame(spec: FrameSpec, evaluator: Evaluator) -> ModelFrame:
+    """As in R, variables are evaluated on all rows, then subset, then cleared of missing values."""
+    scope = evaluator.scope
+    scope.prefetch(spec.names)
+    unread = {node.text: node for node in spec.screened if isinstance(node, Name)}
+    nodes = {n.text: n for n in (*spec.evaluated(), *spec.screened) if n.text not in unread}
+    wanted = [*nodes.values(), *filter(None, [spec.subset])]
+    results = together(evaluator.value, wanted)
+    values = dict(zip(nodes, results, strict=False))
+    values.update({text: scope.presence(node) for text, node in unread.items()})
+    selected = _row_labels(values, evaluator)
+    table_size = len(selected)
+
+    missing: dict[str, Mask] = {}
+    if spec.subset:
+        try:
+            rows, undecided = subset_rows(results[-1], selected, evaluator.stage)
+        except Misuse as misuse:
+            raise explained(misuse, "subset") from None
+        values = {text: value.take(rows) for text, value in values.items()}
+        selected = selected[rows]
+        if undecided.any():
+            missing["subset"] = undecided
+    doubtful = _not_finite(values, len(selected))
+    missing.update({text: values[text].missing() for text in doubtful})
+    counts = _missing_counts(missing, values)
+    complete = ~np.logical_or.reduce(list(missing.values())) if counts else None
+    kept = len(selected)
+    if complete is not None:
+        usable = np.flatnonzero(complete)
+        kept = len(usable)
+        # Replacing the values one by one frees each full-length copy as it goes.
+        for text in nodes:
+            values[text] = values[text].take(usable)
+
+    def numeric(node: Node, role: str) -> Floats:
+        return _one_numeric_column(values[node.text], node, role, kept)
+
+    offsets = [numeric(node, "offset") for node in spec.offsets]
+    frame = ModelFrame(
+        predictors={text: _predictor(values[text], node) for text, node in spec.predictors.items()},
+        response=numeric(spec.response, "response") if spec.response else None,
+        weights=_checked_weights(numeric(spec.weights, "weights")) if spec.weights else None,
+        offset=sum(offsets[1:], offsets[0]) if offsets else None,
+        groups=values[spec.groups.text] if spec.groups else None,
+        selected=selected,
+        complete=complete,
+        padded=spec.padded,
+        tally=Tally(kept, len(selected) - kept, counts),
+        table_size=table_size,
+    )
+    if doubtful:
+        for node in spec.evaluated():
+            if node.text in doubtful:
+                _check_finite(values[node.text], node.text, frame)
+    return frame
+
+
+def _not_finite(values: dict[str, Value], rows: int) -> list[str]:
+    if rows <= _BLOCK_ROWS or all(value.data.flags.forc for value in values.values()):
+        return [text for text, value in values.items() if not value.is_finite()]
+    # Columns cut from one row-major array share their cache lines, so they are read together.
+    found: set[str] = set()
+    for start in range(0, rows, _BLOCK_ROWS):
+        part = slice(start, start + _BLOCK_ROWS)
+        for text, value in values.items():
+            if text not in found and not value.take(part).is_finite():
+                found.add(text)
+    return [text for text in values if text in found]
+
+
+def _missing_counts(missing: dict[str, Mask], values: dict[str, Value]) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for text, mask in missing.items():
+        if text in values and values[text].kind is Kind.COLUMNS:
+            by_column = np.isnan(values[text].data).sum(axis=0).tolist()
+            counts.update(dict(zip(values[text].labels, by_column, strict=True)))
+        else:
+            counts[text] = int(np.count_nonzero(mask))
+    return +counts  # Without the variables whose count is 0.
+
+
+def _row_labels(values: dict[str, Value], evaluator: Evaluator) -> pd.Index:
+    """The rows' labels, once every variable is seen to have a value for each."""
+    scope = evaluator.scope
+    first = next(iter(values), None)
+    if scope.table.index is not None:
+        title, size = "the data", len(scope.table.index)
+    elif first is None:
+        title, size = "the data", scope.table.longest()
+    else:
+        title, size = first, values[first].size
+    for text, value in values.items():
+        if value.size == size:
+            continue
+        if evaluator.stage is Stage.OUTLINE:
+            raise DataError(
+                f"{shortened(text)} is not computed from the table's columns, so it cannot be "
+                "matched to partitioned rows. Make it a column, and refer to that by name."
+            )
+        raise DataError(
+            f"The lengths differ: {shortened(text)} has {counted(value.size, 'value')} and "
+            f"{shortened(title)} has {size:,}. Each variable needs one value for each row."
+        )
+    if scope.index is not None and len(scope.index) == size:
+        return scope.index
+    return pd.RangeIndex(size)
+
+
+def _predictor(value: Value, node: Node) -> Value:
+    """Text and logical values get the codes of a factor, but keep their kind."""
+    if value.kind is Kind.LOGICAL:
+        return Value(value.data.astype(np.intp), Kind.LOGICAL, ("FALSE", "TRUE"))
+    if value.kind not in CODED:
+        return value
+    is_text_column = value.kind is Kind.TEXT and isinstance(node, Name)
+    if is_text_column and len(value.labels) > limits.DISTINCT_VALUES:
+        check_not_numbers(node.text, value.labels, value.size)
+    try:
+        return as_factor(value)._replace(kind=value.kind)
+    except Misuse as misuse:
+        raise explained(misuse, node.text) from None
+
+
+def _one_numeric_column(value: Value, node: Node, role: str, rows: int) -> Floats:
+    if value.kind in CODED:
+        if not rows:
+            return np.empty(0)
+        if value.kind is Kind.TEXT:
+            check_not_numbers(node.text, value.labels, rows)
+        raise DataError(
+            f"The {role} must be numbers, but {shortened(node.text)} is {value.kind.value} "
+            f"({listing(value.labels, 4)}). Convert it, or compare it with a level to get 0 and 1."
+        )
+    if value.data.ndim > 1 and value.data.shape[1] != 1:
+        message = f"The {role} {shortened(node.text)} has {value.data.shape[1]} columns, not one."
+        if role == "response":
+            message += " Several responses are not supported yet: fit each one by itself."
+        raise FormulaError(message)
+    return value.data.reshape(-1)
+
+
+def _checked_weights(weights: Floats) -> Floats:
+    if negative := int(np.count_nonzero(weights < 0)):
+        raise DataError(
+            f"weights must be 0 or more, but are negative in {counted(negative, 'row')}."
+        )
+    return weights
+
+
+def _check_finite(value: Value, text: str, frame: ModelFrame) -> None:
+    infinite = np.isinf(value.data)
+    rows = infinite.any(axis=1) if infinite.ndim > 1 else infinite
+    if rows.any():
+        raise DataError(
+            f"{shortened(text)} is infinite in {counted(int(rows.sum()), 'row')} "
+            f"({listing(frame.index[rows][:5].tolist(), 4)}). Remove those rows, or look for a "
+            "log of 0 or a division by 0."
+        )

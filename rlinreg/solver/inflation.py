@@ -1,0 +1,46 @@
+"""Find the columns that are independent enough to be solved from their cross-products."""
+
+import numpy as np
+
+from rlinreg.arrays import Floats, Integers
+from rlinreg.solver.linear_algebra import cholesky, invert_upper
+
+# Cross-products lose a factor of the inflation in accuracy, and Householder its square root.
+MOST_INFLATION = 100.0
+
+
+def within(gram: Floats, columns: Integers) -> Floats:
+    """The cross-products of just these columns."""
+    return gram if len(columns) == len(gram) else gram[np.ix_(columns, columns)]
+
+
+def strong_columns(gram: Floats) -> Integers:
+    """Columns among which no inflation factor passes the limit; none, if under half would be."""
+    squares = gram.diagonal()
+    none = np.empty(0, dtype=np.intp)
+    if not np.isfinite(gram).all():
+        return none
+    # Smaller squares may have lost digits to underflow.
+    columns = np.flatnonzero(squares > 1e-250)
+    if 2 * len(columns) < len(gram):
+        return none
+    scale = squares[columns] ** -0.5
+    correlation = within(gram, columns) * scale * scale[:, None]
+    # The nudge makes aliased columns show as hugely inflated, where they would stop Cholesky.
+    correlation.flat[:: len(columns) + 1] += 1e-9
+    try:
+        root = invert_upper(cholesky(correlation))
+    except np.linalg.LinAlgError:
+        return none
+    inflation = np.einsum("ij,ij->i", root, root)
+    is_strong = np.ones(len(columns), dtype=bool)
+    # Taking a column out of the set changes the inverse by one outer product.
+    removed = np.empty((0, len(columns)))
+    while inflation[worst := inflation.argmax()] > MOST_INFLATION:
+        if 2 * (len(columns) - len(removed) - 1) < len(gram):
+            return none
+        row = (root @ root[worst] - removed[:, worst] @ removed) / np.sqrt(inflation[worst])
+        removed = np.vstack([removed, row])
+        inflation -= row * row
+        inflation[worst], is_strong[worst] = 0, False
+    return columns[is_strong]
