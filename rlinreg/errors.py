@@ -48,7 +48,7 @@ def shortened(text: str, most: int = 80) -> str:
 def listing(items: Iterable[object], most: int = 6) -> str:
     """The first few items, quoted, for a message."""
     shown = [shortened(repr(item)) for item in islice(items, most + 1)]
-    return ", ".join(shown[:most] + ["..."] * (len(shown) > most))
+    return ", ".join([*shown[:most], "..."] if len(shown) > most else shown)
 
 
 def counted(count: int, noun: str) -> str:

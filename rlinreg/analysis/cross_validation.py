@@ -45,17 +45,15 @@ class _Folds(NamedTuple):
 def _in_turn(design: Design, count: int, frame: ModelFrame) -> _Folds:
     tall = augmented(design, frame).held_if_small()
     folds = range(min(count, frame.size))
-    return _Folds(
-        {f: triangulate(tall.take(slice(f, None, count))) for f in folds}, frame.tally, count
-    )
+    triangles = {fold: triangulate(tall.take(slice(fold, None, count))) for fold in folds}
+    return _Folds(triangles, frame.tally, cycle=count)
 
 
 def _by_number(design: Design, frame: ModelFrame, numbers: Integers) -> _Folds:
     tall = augmented(design, frame).held_if_small()
     members = pd.Series(numbers).groupby(numbers).indices
-    return _Folds(
-        {f: triangulate(tall.take(np.asarray(rows))) for f, rows in members.items()}, frame.tally
-    )
+    triangles = {fold: triangulate(tall.take(np.asarray(rows))) for fold, rows in members.items()}
+    return _Folds(triangles, frame.tally)
 
 
 def _by_label(design: Design, frame: ModelFrame) -> _Folds:
@@ -65,7 +63,9 @@ def _by_label(design: Design, frame: ModelFrame) -> _Folds:
     except Misuse as misuse:
         raise explained(misuse, "folds") from None
     folds = _by_number(design, frame, groups.data)
-    return folds._replace(triangles={groups.labels[c]: t for c, t in folds.triangles.items()})
+    # A partition's codes are its own, so folds merge by label.
+    triangles = {groups.labels[code]: triangle for code, triangle in folds.triangles.items()}
+    return _Folds(triangles, frame.tally)
 
 
 def _shuffled(count: int, seed: int, rows: int) -> Any:
@@ -104,13 +104,12 @@ def leave_one_out(problem: Problem, lambdas: Floats) -> tuple[Scores, Triangle]:
     if request.convention.standardize:
         # Each fold has its own scaling, so there is no shortcut from the full fit.
         frame = problem.rows.whole('folds="loo" with standardize=True')
-        return k_fold(problem, lambdas, frame.size, None)
+        return k_fold(problem, lambdas, frame.size, seed=None)
     whole = reduce_rows(problem).triangle
     _check_fold_count(whole.observations)
     path = ridge_path(whole, design.intercept, request.convention)
-    return problem.rows.reduce(
-        partial(_left_out, design, path, least_squares(whole), lambdas)
-    ), whole
+    scores = problem.rows.reduce(partial(_left_out, design, path, least_squares(whole), lambdas))
+    return scores, whole
 
 
 def _left_out(

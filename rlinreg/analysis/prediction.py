@@ -46,10 +46,11 @@ class _Predictor:
     tol: float | None
 
     def means(self, frame: ModelFrame) -> Floats:
-        return self._blanked(fitted_means(self.design, self.solution.effective, frame), frame, True)
+        means = fitted_means(self.design, self.solution.effective, frame)
+        return self._blanked(means, frame, warns=True)
 
     def errors(self, frame: ModelFrame) -> Floats:
-        return self._blanked(self.sigma * np.sqrt(self._variances(frame)), frame, False)
+        return self._blanked(self.sigma * np.sqrt(self._variances(frame)), frame, warns=False)
 
     def intervals(self, multiplier: float, for_new_response: bool, frame: ModelFrame) -> Floats:
         means, variances = self.means(frame), self._variances(frame)
@@ -96,9 +97,8 @@ def predict_fit(
         warn("The fit is weighted, and the interval assumes weight 1. Pass weights= for others.")
 
     rows = fit.rows if newdata is None else fit.problem.new_rows(newdata, weights)
-    predictor = _Predictor(
-        fit.design, fit.solution, sigma(fit), None if newdata is None else request.tol
-    )
+    tol = None if newdata is None else request.tol
+    predictor = _Predictor(fit.design, fit.solution, sigma(fit), tol)
     if kind == "none":
         result = _as_given(rows.per_row(predictor.means), fit.problem, newdata)
     else:
@@ -121,9 +121,8 @@ def _as_given(means: PerRow, problem: Problem, newdata: Any) -> Any:
     form = problem.request.matrix_form
     if form is None:
         return means
-    return shaped(
-        means, form.y_column, newdata is None or isinstance(newdata, pd.DataFrame | pd.Series)
-    )
+    labelled = newdata is None or isinstance(newdata, pd.DataFrame | pd.Series)
+    return shaped(means, form.y_column, labelled)
 
 
 def shaped(means: pd.Series, y_column: tuple[Any, ...] | None, labelled: bool) -> Any:

@@ -1,6 +1,7 @@
 """The numbers of R's `summary.lm`, and their counterparts for a ridge fit."""
 
 import math
+from collections.abc import Collection
 from functools import cached_property, partial
 from typing import Any
 
@@ -63,11 +64,15 @@ class _Summary:
 
     def _shared_fields(self) -> dict[str, Any]:
         fit, reduced = self._fit, self._fit.reduced
-        frame = fit.rows.frame if isinstance(fit.rows, InMemory) else None
+        residuals: Floats | None = None
+        residual_names: Collection[Any] = ()
+        if isinstance(fit.rows, InMemory):
+            residuals = pearson_residuals(fit.design, fit.solution.effective, fit.rows.frame)
+            residual_names = fit.rows.frame.index
         return {
             "call": wrapped(self.call),
-            "residuals": frame and pearson_residuals(fit.design, fit.solution.effective, frame),
-            "residual_names": frame.index if frame else (),
+            "residuals": residuals,
+            "residual_names": residual_names,
             "weighted": reduced.lightest < reduced.heaviest,
             "names": fit.design.names.tolist(),
             "table": self._table,

@@ -86,13 +86,12 @@ def gradient_descent(
     >>> gradient_descent("y ~ x", points).coefficients.round(6).to_dict()
     {'(Intercept)': 0.253276, 'x': 0.849948}
     """
-    alpha, epochs = (
-        checks.positive("alpha", alpha),
-        checks.count("epochs", epochs, 1, limits.EPOCHS),
+    alpha = checks.positive("alpha", alpha)
+    epochs = checks.count("epochs", epochs, 1, limits.EPOCHS)
+    request = either_form(
+        "gradient_descent", (formula, y), (data, X), missing_action, intercept, env
     )
-    problem = prepare(
-        either_form("gradient_descent", (formula, y), (data, X), missing_action, intercept, env)
-    )
+    problem = prepare(request)
     if not isinstance(problem.rows, InMemory):
         raise RlinregError(
             "gradient_descent() visits the rows one at a time, so it needs them in memory. Call "

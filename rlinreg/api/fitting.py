@@ -98,6 +98,5 @@ def linreg(
         ridge=checks.non_negative("ridge", ridge),
         convention=arguments.read_convention(penalize_intercept, standardize),
     )
-    return LinearModel.of(
-        prepare(arguments.with_row_arguments(request, subset=subset, weights=weights))
-    )
+    request = arguments.with_row_arguments(request, subset=subset, weights=weights)
+    return LinearModel.of(prepare(request))

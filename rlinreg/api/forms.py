@@ -20,9 +20,11 @@ def either_form(
 ) -> Request:
     """`first` is what came as (formula, y), and `second` what came as (data, X)."""
     usage = f'Call {function}("y ~ x", data=df) or {function}(y, X).'
-    if all(each is not None for each in first) or all(each is not None for each in second):
+    (formula, y), (data, x) = first, second
+    if (formula is not None and y is not None) or (data is not None and x is not None):
         raise RlinregError(f"The formula form and the matrix form cannot be mixed. {usage}")
-    model, table = (pair[pair[0] is None] for pair in (first, second))
+    model = y if formula is None else formula
+    table = x if data is None else data
     settings["na_action"] = read_missing_action(missing_action)
     if isinstance(model, str):
         if intercept is not None:

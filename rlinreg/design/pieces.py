@@ -54,7 +54,11 @@ def _pieces(design: Design, frame: ModelFrame) -> Iterator[Piece]:
     codings = _CODINGS.get(design)
     if codings is None:
         codings = _CODINGS[design] = _code_grids(design)
-    for is_built, run in groupby(design.terms, lambda t: len(t.variables) > 1 and t not in codings):
+
+    def needs_patsy(term: CodedTerm) -> bool:
+        return len(term.variables) > 1 and term not in codings
+
+    for is_built, run in groupby(design.terms, needs_patsy):
         if is_built:
             yield _built(design, list(run), frame)
             continue

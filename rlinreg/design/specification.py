@@ -84,7 +84,7 @@ class Design:
 
     @cached_property
     def names(self) -> pd.Index:
-        names = [INTERCEPT] * self.intercept
+        names = [INTERCEPT] if self.intercept else []
         for term in self.terms:
             parts = [self._column_names(term, text) for text in term.variables]
             if len(parts) == 1:

@@ -32,7 +32,9 @@ class Terms:
             for term in (self.terms if terms is None else terms)
         ]
         first, *rest = [*parts, *self.offsets] or [syntax.ONE]
-        links = [("+", part) for part in rest] + [("-", syntax.ONE)] * (not self.intercept)
+        links = [("+", part) for part in rest]
+        if not self.intercept:
+            links.append(("-", syntax.ONE))
         return Formula(self.response, syntax.chain(first, links))
 
 

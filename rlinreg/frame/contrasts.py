@@ -67,8 +67,9 @@ class Contrast:
             full = _polynomials(count)
         else:
             full = np.zeros((count, count - 1))
-            for column in range(count - 1):
-                full[column + (column >= self._baseline(count)), column] = 1
+            others = [level for level in range(count) if level != self._baseline(count)]
+            for column, level in enumerate(others):
+                full[level, column] = 1
         return full[:, : self.width]
 
     def _baseline(self, count: int) -> int:

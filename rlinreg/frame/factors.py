@@ -153,8 +153,9 @@ class Levels(NamedTuple):
             targets = np.where(targets < 0, [by_key.get(key, -1) for key in factor.keys], targets)
         unseen = list(compress(factor.labels, (targets < 0) & used_levels(factor)))
         if unseen:
+            noun = "levels" if len(unseen) > 1 else "level"
             raise Misuse(
-                f"the fit never saw the level{'s' * (len(unseen) > 1)} {listing(unseen)}. Its "
+                f"the fit never saw the {noun} {listing(unseen)}. Its "
                 f"levels are {listing(self.labels, 10)}. Drop those rows, or fit on data that "
                 "has them"
             )

@@ -32,7 +32,7 @@ def _is_value(thing: Any) -> bool:
 
 def _spellings(name: str) -> list[str]:
     """The name, and what the porting rules make of it in Python."""
-    return [name, name.replace(".", "_") + "_" * keyword.iskeyword(name)]
+    return [name, f"{name}_" if keyword.iskeyword(name) else name.replace(".", "_")]
 
 
 def function_key(function: str) -> str:
@@ -170,7 +170,7 @@ class Scope:
         if self.is_new:
             return DataError(f"newdata has no column {node.member!r}, which the fit uses.{advice}")
         if not names:
-            advice = " R writes a table's column as table$column." * ("." in node.name)
+            advice = " R writes a table's column as table$column." if "." in node.name else ""
             return FormulaError(
                 f"There is no variable {node.name!r} that holds data. Pass the table as data=, "
                 f"or the variable in env=.{advice}"

@@ -72,10 +72,13 @@ def matrix_request(function: str, y: Any, x: Any, intercept: bool, **settings: A
             f"The lengths differ: y has {response.size:,} values and X has {len(matrix):,} rows."
         )
     columns = _without_ones(matrix) if intercept else matrix
-    names = labels[intercept:] if labels else [f"x{n + 1}" for n in range(columns.shape[1])]
+    if labels:
+        names = labels[1:] if intercept else labels
+    else:
+        names = tuple(f"x{n + 1}" for n in range(columns.shape[1]))
     y_label = y.columns[0] if isinstance(y, pd.DataFrame) and y.shape[1] else 0
     form = MatrixForm(labels, (y_label,) if response.data.ndim > 1 else None)
-    table = DictTable({"y": y, "X": Value(columns, Kind.COLUMNS, tuple(names))}, index)
+    table = DictTable({"y": y, "X": Value(columns, Kind.COLUMNS, names)}, index)
     formula = _FORMULAS[intercept, bool(names)]
     return Request(function, formula, table, matrix_form=form, **settings)
 

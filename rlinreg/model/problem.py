@@ -39,11 +39,8 @@ class Problem:
         written = self.request.formula
         if syntax.DOT not in syntax.walk(written.right):
             return written
-        columns = [
-            c
-            for c in other_columns(written, self.request.table.names)
-            if c.text in self.terms.variables
-        ]
+        others = other_columns(written, self.request.table.names)
+        columns = [column for column in others if column.text in self.terms.variables]
         meaning = syntax.joined("+", columns or [syntax.ONE])
         return Formula(written.left, syntax.replace_dot(written.right, meaning))
 
@@ -142,11 +139,10 @@ def _frame_spec(request: Request, terms: Terms) -> FrameSpec:
     spec = FrameSpec(
         predictors,
         offsets,
-        terms.response,
-        (),
-        request.weights,
-        request.groups,
-        request.subset,
+        response=terms.response,
+        weights=request.weights,
+        groups=request.groups,
+        subset=request.subset,
         padded=request.na_action == "exclude",
     )
     evaluated = {node.text for node in spec.evaluated()}

@@ -63,10 +63,11 @@ class Survey(NamedTuple):
 
     @classmethod
     def of(cls, spec: FrameSpec, frame: ModelFrame) -> "Survey":
-        values = frame.predictors
-        return cls(
-            {t: Variable.of(node, values[t]) for t, node in spec.predictors.items()}, frame.tally
-        )
+        variables = {
+            text: Variable.of(node, frame.predictors[text])
+            for text, node in spec.predictors.items()
+        }
+        return cls(variables, frame.tally)
 
     def merge(self, other: "Survey") -> "Survey":
         assert self.tally and other.tally
@@ -80,8 +81,8 @@ class Layout(NamedTuple):
     """How a per-row result is labelled.
 
     `columns` makes it a DataFrame. `fill` stands for a dropped row, if both the layout and the
-    frame are `padded`. With `weighted_only`, rows of
-    zero weight are left out, as R leaves them out of its diagnostics.
+    frame are `padded`. With `weighted_only`, rows of zero weight are left out, as R leaves them
+    out of its diagnostics.
     """
 
     columns: Sequence[Any] | pd.Index | None = None
@@ -92,10 +93,8 @@ class Layout(NamedTuple):
     def label(self, values: Floats, frame: ModelFrame) -> pd.Series | pd.DataFrame:
         shown = frame.weights > 0 if self.weighted_only and frame.weights is not None else None
         if self.padded and frame.padded and frame.complete is not None:
-            index, padded = (
-                frame.selected,
-                np.full((len(frame.selected), *values.shape[1:]), self.fill, float),
-            )
+            index = frame.selected
+            padded = np.full((len(index), *values.shape[1:]), self.fill, float)
             padded[frame.complete] = values
             values = padded
             if shown is not None:

@@ -50,10 +50,12 @@ def reduce_partitions(
 
     try:
         task, summarise_later, merge_later = Task(summarise), delayed(_summarise), delayed(_merge)
-        level = [
-            summarise_later(task, partition, *([] if extras is None else [_Sealed(extras[number])]))
-            for number, partition in enumerate(frame.to_delayed())
-        ]
+        partitions = frame.to_delayed()
+        if extras is None:
+            level = [summarise_later(task, partition) for partition in partitions]
+        else:
+            pairs = zip(partitions, extras, strict=True)
+            level = [summarise_later(task, partition, _Sealed(extra)) for partition, extra in pairs]
         while len(level) > 1:
             starts = range(0, len(level), _MERGED_AT_ONCE)
             level = [merge_later(*level[start : start + _MERGED_AT_ONCE]) for start in starts]

@@ -62,8 +62,10 @@ def misfit(tall: TallMatrix, coefficients: Floats) -> Misfit:
             rows, weights = tall.read(part), tall.row_weights(part)
             for start in range(0, len(rows), step):
                 block = rows[start : start + step]
-                residuals, residuals_low = high, low = _dot(block, to_residuals, axis=1)
-                if weights is not None:
+                residuals, residuals_low = _dot(block, to_residuals, axis=1)
+                if weights is None:
+                    high, low = residuals, residuals_low
+                else:
                     high, low = _two_product(weights[start : start + step], residuals)
                     low += weights[start : start + step] * residuals_low
                 gradient, gradient_low = _dot(block[:, :-1], high[:, None], axis=0)

@@ -4,6 +4,7 @@ Within a block, each row's error depends linearly on the errors before it, so th
 triangular system. A whole epoch is therefore an affine map of the coefficients, found once.
 """
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -58,7 +59,7 @@ def _epoch(tall: TallMatrix, alpha: float, state: Floats) -> Floats:
     state = state.copy()
     for _, block in tall.blocks():
         # Rows of zeros fill the last batch, and change nothing.
-        batches = np.zeros((-(-len(block) // _STEP_ROWS), _STEP_ROWS, tall.width))
+        batches = np.zeros((math.ceil(len(block) / _STEP_ROWS), _STEP_ROWS, tall.width))
         batches.reshape(-1, tall.width)[: len(block)] = block
         steps = alpha * batches[:, :, :-1].swapaxes(1, 2)
         coefficients = state[:-1]

@@ -42,11 +42,8 @@ def _between(one: Grouped, other: Grouped, tall: TallMatrix) -> Floats:
     if one is other:
         return (one.coding.T * np.bincount(one.cells[rows], weights, shape[0])) @ one.coding
     pairs = one.cells[rows] * shape[1] + other.cells[rows]
-    return (
-        one.coding.T
-        @ np.bincount(pairs, weights, shape[0] * shape[1]).reshape(shape)
-        @ other.coding
-    )
+    counts = np.bincount(pairs, weights, shape[0] * shape[1]).reshape(shape)
+    return one.coding.T @ counts @ other.coding
 
 
 def _slope(group: Grouped, rows: Rows) -> Floats | None:

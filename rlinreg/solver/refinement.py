@@ -43,10 +43,8 @@ def refined(
             coefficients[kept] += step
             saturated = len(kept) >= triangle.observations
             least = 0.0 if saturated else max(rss - float(effects @ effects), 0.0)
-            solution, previous = (
-                replace(solution, coefficients=coefficients.copy(), rss=least),
-                change,
-            )
+            solution = replace(solution, coefficients=coefficients.copy(), rss=least)
+            previous = change
             # Each step shrinks the error by about the relative error of the first solution.
             if change * error < EPSILON**1.5:
                 break

@@ -90,7 +90,8 @@ def ridge_path(triangle: Triangle, intercept: bool, convention: Convention) -> R
     factor = triangle.about()
     # Below its first row, the factor of a design with an intercept is that of the centred columns.
     centred = intercept and (convention.standardize or not convention.penalize_intercept)
-    x, y = factor[centred:, centred:-1], factor[centred:, -1]
+    block = factor[1:, 1:] if centred else factor
+    x, y = block[:, :-1], block[:, -1]
     norms = column_norms(x)
     if centred:
         constant = norms <= NEGLIGIBLE * np.abs(factor[0, 1:-1])
@@ -110,9 +111,9 @@ def ridge_path(triangle: Triangle, intercept: bool, convention: Convention) -> R
     return RidgePath(
         svd,
         scales,
-        means[:-1],
-        np.append(root_weight, svd.values),
-        np.append(float(convention.penalize_intercept), penalised),
-        np.append(root_weight * means[-1], effects),
-        floor,
+        means=means[:-1],
+        singular=np.append(root_weight, svd.values),
+        penalised=np.append(float(convention.penalize_intercept), penalised),
+        effects=np.append(root_weight * means[-1], effects),
+        floor=floor,
     )

@@ -165,11 +165,17 @@ class TallMatrix:
             yield part, self.weighted(block, part)
 
     def times(self, by: Floats, each: Callable[[Floats], Floats] | None = None) -> Floats:
-        """The product with a vector or matrix. `each` reduces every row of it to one number."""
+        """The product with a vector, or with a matrix, whose rows `each` may reduce to numbers."""
         if self.height * self.width < _BLOCK_CELLS // 20 and self.weights is None:
             product = self.read() @ by
             return each(product) if each else product
-        result = np.empty((self.height, *(() if each else by.shape[1:])))
-        for part, block in self.products(by if by.ndim > 1 else by[:, None]):
-            result[part] = each(block) if each else block if by.ndim > 1 else block[:, 0]
-        return result
+        if by.ndim == 1:
+            return self._gathered(by[:, None], np.ravel, np.empty(self.height))
+        if each:
+            return self._gathered(by, each, np.empty(self.height))
+        return self._gathered(by, np.asarray, np.empty((self.height, by.shape[1])))
+
+    def _gathered(self, by: Floats, finish: Callable[[Floats], Floats], out: Floats) -> Floats:
+        for part, block in self.products(by):
+            out[part] = finish(block)
+        return out

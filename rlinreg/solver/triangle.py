@@ -47,13 +47,12 @@ class Triangle(NamedTuple):
     def select(self, columns: Sequence[int] | Integers) -> "Triangle":
         """The factor of some of X's columns, in the given order, and y."""
         chosen = [*columns, -1]
-        if len(chosen) > 1 and chosen[0] == 0:
-            return self._replace(
-                shifted=upper_factor(self.shifted[:, chosen]), shift=self.shift[chosen]
-            )
-        return self._replace(
-            shifted=upper_factor(self.about()[:, chosen]), shift=np.zeros(len(chosen))
-        )
+        if chosen[0] == 0:
+            factor, shift = self.shifted, self.shift[chosen]
+        else:
+            # Only a constant first column can carry a shift.
+            factor, shift = self.about(), np.zeros(len(chosen))
+        return self._replace(shifted=upper_factor(factor[:, chosen]), shift=shift)
 
     def rss(self, coefficients: Floats) -> Floats:
         """The weighted residual sum of squares of these rows, for each column of coefficients."""

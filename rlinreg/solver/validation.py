@@ -88,8 +88,8 @@ def leave_one_out_scores(
         # Start from least squares and add what the penalty gives back, so that nothing cancels.
         slack = 1 - squares.sum(axis=1)
         free = slack > _PIVOTAL
-        residuals = basis @ shrunk_effects + (free * (y - basis @ path.effects))[:, None]
-        slacks = squares @ shrinkage + (free * slack)[:, None]
+        residuals = basis @ shrunk_effects + np.where(free, y - basis @ path.effects, 0)[:, None]
+        slacks = squares @ shrinkage + np.where(free, slack, 0)[:, None]
         with np.errstate(divide="ignore", invalid="ignore"):
             residuals /= slacks
         if not lambdas.all():

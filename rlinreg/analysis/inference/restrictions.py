@@ -95,4 +95,5 @@ def spell_restriction(row: Floats, names: Sequence[str]) -> str:
         if multiplier:
             size = "" if abs(multiplier) == 1 else f"{format_number(abs(multiplier), 15)} "
             text += f"{' - ' if multiplier < 0 else '  + ' if text else ''}{size}{name}"
-    return f"{text.lstrip()} = {'- ' * bool(row[-1] < 0)}{format_number(abs(row[-1]), 15)}"
+    minus = "- " if row[-1] < 0 else ""
+    return f"{text.lstrip()} = {minus}{format_number(abs(row[-1]), 15)}"
