@@ -8,8 +8,10 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from benchmarks.jobs import HEADLINE, WIDER, Job, R
+from benchmarks.job import Job, R
+from benchmarks.jobs import HEADLINE, WIDER
 from benchmarks.measure import Measurement, in_python, in_r, write_for_r
 
 
@@ -20,7 +22,7 @@ def agree(ours: np.ndarray, theirs: np.ndarray) -> bool:
     )
 
 
-def measure_peers(job: Job, table: object) -> dict[str, Measurement]:
+def measure_peers(job: Job, table: pd.DataFrame) -> dict[str, Measurement]:
     peers = {}
     with tempfile.TemporaryDirectory() as folder:
         for name, peer in job.peers.items():
@@ -37,9 +39,14 @@ def measure_peers(job: Job, table: object) -> dict[str, Measurement]:
 
 def shown(measurement: Measurement) -> str:
     ms, megabytes = 1000 * measurement.seconds, measurement.peak_bytes / 1e6
-    return (f"{ms:,.0f}" if ms >= 100 else f"{ms:.3g}") + f" ({megabytes:,.0f} MB)" * (
-        megabytes >= 1
-    )
+    time = f"{ms:,.0f}" if ms >= 100 else f"{ms:.3g}"
+    return f"{time} ({megabytes:,.0f} MB)" if megabytes >= 1 else time
+
+
+def verdict(compared: dict[str, bool]) -> str:
+    if differing := [name for name, same in compared.items() if not same]:
+        return f"DIFFER: {', '.join(differing)}"
+    return "agree" if compared else "not comparable"
 
 
 def run(job: Job, with_peers: bool) -> bool:
@@ -49,21 +56,16 @@ def run(job: Job, with_peers: bool) -> bool:
     peers = measure_peers(job, table) if with_peers else {}
     ranked = sorted(peers.items(), key=lambda pair: pair[1].seconds)
     compared = {name: agree(ours.answer, m.answer) for name, m in ranked if m.answer is not None}
-    differing = [name for name, same in compared.items() if not same]
     cells = [
         job.name,
         shown(ours),
         ", ".join(f"{name} {shown(measurement)}" for name, measurement in ranked),
         f"{ranked[0][1].seconds / ours.seconds:.1f}" if ranked else "",
         f"{job.goal:g}",
-        f"DIFFER: {', '.join(differing)}"
-        if differing
-        else "agree"
-        if compared
-        else "not comparable",
+        verdict(compared),
     ]
     print(f"| {' | '.join(cells)} |", flush=True)
-    return not differing
+    return all(compared.values())
 
 
 def main() -> int:
@@ -76,7 +78,7 @@ def main() -> int:
     chosen = [job for job in jobs if any(word in job.name for word in options.words or [""])]
     warnings.simplefilter("ignore")
     print("| Job | rlinreg, ms | Peers, ms | Ratio | Goal | Answers |\n|---|---|---|---|---|---|")
-    agreements = [run(job, not options.alone) for job in chosen]
+    agreements = [run(job, with_peers=not options.alone) for job in chosen]
     return 0 if all(agreements) else 1
 
 

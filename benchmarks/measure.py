@@ -35,9 +35,8 @@ def in_python(run: Callable[[], Any]) -> Measurement:
     run()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return Measurement(
-        median(times), peak, None if answer is None else np.ravel(answer).astype(float)
-    )
+    numbers = None if answer is None else np.ravel(answer).astype(float)
+    return Measurement(median(times), peak, numbers)
 
 
 def write_for_r(table: pd.DataFrame, folder: Path) -> None:

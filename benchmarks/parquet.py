@@ -20,14 +20,14 @@ import numpy as np
 
 import rlinreg as r
 from benchmarks import tables
-from benchmarks.jobs import estimates, plus
+from benchmarks.contenders import estimates
 from benchmarks.measure import in_r, write_for_r
 
 WIDTH = 20
 PARTITION_ROWS = 200_000
 BIGLM = f"""
 chunks <- split(d, seq_len(nrow(d)) %/% 100001)
-fit_chunks <- function() Reduce(update, chunks[-1], biglm(y ~ {plus(WIDTH)}, chunks[[1]]))
+fit_chunks <- function() Reduce(update, chunks[-1], biglm(y ~ {tables.plus(WIDTH)}, chunks[[1]]))
 """
 
 

@@ -4,6 +4,11 @@ import numpy as np
 import pandas as pd
 
 
+def plus(width: int) -> str:
+    """The predictors of `numeric`, as the right side of a formula."""
+    return " + ".join(f"x{number + 1}" for number in range(width))
+
+
 def numeric(rows: int, width: int, seed: int = 0) -> pd.DataFrame:
     """Standard normal predictors x1, x2, ... and a linear y with standard normal noise."""
     rng = np.random.default_rng(seed)
@@ -25,9 +30,8 @@ def with_factors(rows: int, width: int, **levels: int) -> pd.DataFrame:
 def half_noise(rows: int, width: int) -> pd.DataFrame:
     """Only the first third of the predictors matter, so that `step` has work to do."""
     table = numeric(rows, width)
-    table["y"] = table.iloc[:, : width // 3].sum(axis=1) + np.random.default_rng(1).normal(
-        size=rows
-    )
+    noise = np.random.default_rng(1).normal(size=rows)
+    table["y"] = table.iloc[:, : width // 3].sum(axis=1) + noise
     return table
 
 
