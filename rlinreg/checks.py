@@ -61,11 +61,17 @@ def choice(name: str, given: Any, options: Collection[str]) -> str:
     raise refusal(name, f"one of {listing(options, 10)}", given)
 
 
-def finite_array(name: str, given: Any, wanted: str, most_dimensions: int = 1) -> Floats:
+def float_array(name: str, given: Any, wanted: str) -> Floats:
     try:
-        array = np.array(given, dtype=float, ndmin=1)
-    except (TypeError, ValueError, OverflowError):
-        raise refusal(name, wanted, given) from None
+        if not np.iscomplexobj(given):
+            return np.array(given, dtype=float, ndmin=1)
+    except (TypeError, ValueError, OverflowError, MemoryError):
+        pass
+    raise refusal(name, wanted, given)
+
+
+def finite_array(name: str, given: Any, wanted: str, most_dimensions: int = 1) -> Floats:
+    array = float_array(name, given, wanted)
     if array.ndim > most_dimensions or not array.size or not np.isfinite(array).all():
         raise RlinregError(f"{name} must be {wanted}: at least one, and none missing or infinite.")
     return array

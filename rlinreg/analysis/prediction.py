@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,12 +39,16 @@ def squared_norms(rows: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class _Predictor:
-    """`tol` is None for the fitted rows, which can always be estimated."""
+    """`tol` is None for the fitted rows, which can always be estimated.
+
+    `weight` is that of a row whose frame has no weights.
+    """
 
     design: Design
     solution: Solution
     sigma: float
     tol: float | None
+    weight: float
 
     def means(self, frame: ModelFrame) -> Floats:
         means = fitted_means(self.design, self.solution.effective, frame)
@@ -55,7 +60,7 @@ class _Predictor:
     def intervals(self, multiplier: float, for_new_response: bool, frame: ModelFrame) -> Floats:
         means, variances = self.means(frame), self._variances(frame)
         if for_new_response:
-            variances += 1 if frame.weights is None else ratio(1, frame.weights)
+            variances += ratio(1, self.weight if frame.weights is None else frame.weights)
         margins = multiplier * self.sigma * np.sqrt(variances)
         return np.array([means, means - margins, means + margins]).T
 
@@ -95,10 +100,13 @@ def predict_fit(
         raise RlinregError('weights applies only to interval="prediction" with newdata.')
     if kind == "prediction" and request.weights and newdata is not None and weights is None:
         warn("The fit is weighted, and the interval assumes weight 1. Pass weights= for others.")
+    weight = 1.0
+    if isinstance(weights, Real):
+        weight, weights = checks.positive("weights", weights), None
 
     rows = fit.rows if newdata is None else fit.problem.new_rows(newdata, weights)
     tol = None if newdata is None else request.tol
-    predictor = _Predictor(fit.design, fit.solution, sigma(fit), tol)
+    predictor = _Predictor(fit.design, fit.solution, sigma(fit), tol, weight)
     if kind == "none":
         result = _as_given(rows.per_row(predictor.means), fit.problem, newdata)
     else:

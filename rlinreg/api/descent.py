@@ -3,11 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from rlinreg import checks, limits
-from rlinreg.analysis.prediction import predict_from
+from rlinreg.analysis.prediction import predict_from, squared_norms
 from rlinreg.api.forms import either_form
 from rlinreg.arrays import Floats
 from rlinreg.design.pieces import augmented
@@ -101,7 +100,7 @@ def gradient_descent(
     try:
         estimates, losses = descend(tall, reduce_rows(problem).triangle, alpha, epochs)
     except Diverged as diverged:
-        longest = max(np.square(block[:, :-1]).sum(axis=1).max() for _, block in tall.blocks())
+        longest = max(squared_norms(block[:, :-1]).max() for _, block in tall.blocks())
         raise RlinregError(
             f"Gradient descent diverged by epoch {diverged.epoch}: the RSS grows with "
             f"alpha={alpha:g}. Use a smaller alpha ({0.5 / longest:.1g} is safe here), or scale "

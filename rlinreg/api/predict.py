@@ -3,6 +3,7 @@
 from typing import Any
 
 from rlinreg.api.descent import GradientDescent
+from rlinreg.api.mass_ridge import RidgeTrace
 from rlinreg.api.product import x_times_beta
 from rlinreg.api.result import LinearModel
 from rlinreg.errors import RlinregError
@@ -33,7 +34,7 @@ def predict(
         interval: `"confidence"` or `"prediction"`, for a table of `fit`, `lwr` and `upr`.
         level: The interval's coverage.
         se_fit: True returns `fit`, `se_fit`, `df` and `residual_scale` together.
-        weights: The new rows' weights, for the prediction interval of a weighted fit.
+        weights: The new rows' weights for a prediction interval: a number, an array or R text.
 
     >>> from rlinreg import data, lm, predict
     >>> fit = lm("dist ~ speed", data("cars"))
@@ -49,7 +50,8 @@ def predict(
     if isinstance(first, LinearModel | GradientDescent) and missing_action is not None:
         raise RlinregError(
             "missing_action is for predict(X, beta). predict(fit, newdata) gives NaN for an "
-            "incomplete row; call .dropna() on the result to omit it."
+            "incomplete row; call .dropna() on the result to omit it. For an interval, write "
+            "interval=."
         )
     if isinstance(first, LinearModel):
         return first.predict(second, interval=interval, level=level, se_fit=se_fit, weights=weights)
@@ -57,9 +59,15 @@ def predict(
         raise RlinregError("Intervals and errors need predict(fit, newdata), with a fit from lm().")
     if isinstance(first, GradientDescent):
         return first.predict(second)
+    if isinstance(first, RidgeTrace) or isinstance(second, RidgeTrace):
+        raise RlinregError(
+            "As in MASS, lm_ridge() does not predict. Give its lambda to "
+            "linreg(..., standardize=True, penalize_intercept=False), which is the same fit."
+        )
     if first is None or second is None or hasattr(first, "coefficients"):
         raise RlinregError(
             "Call predict(fit, newdata) with a fit from lm(), linreg() or gradient_descent(), or "
             "predict(X, beta)."
         )
-    return x_times_beta(first, second, read_missing_action(missing_action or "fail"))
+    action = "fail" if missing_action is None else read_missing_action(missing_action)
+    return x_times_beta(first, second, action)

@@ -9,8 +9,9 @@ from rlinreg.analysis.prediction import shaped
 from rlinreg.api.descent import GradientDescent
 from rlinreg.api.result import LinearModel
 from rlinreg.arrays import Floats, Mask
+from rlinreg.design.specification import INTERCEPT
 from rlinreg.errors import DataError, counted, listing
-from rlinreg.model.matrix_form import check_width, in_order, read_matrix
+from rlinreg.model.matrix_form import check_ones, check_width, in_order, read_matrix
 from rlinreg.model.problem import Problem
 
 
@@ -27,6 +28,11 @@ def x_times_beta(x: Any, beta: Any, missing_action: str) -> Any:
         result, gaps = _product(x, beta)
     elif _is_newdata(x, beta.problem):
         result, gaps = beta.predict(x), _gaps_in_newdata(x, beta.problem)
+    elif beta.problem.spec.offsets:
+        raise DataError(
+            "The fit has an offset, which a design matrix does not hold. Call "
+            "predict(fit, newdata) with a table of the variables."
+        )
     else:
         result, gaps = _product(x, beta.coefficients.fillna(0))
     if gaps is None:
@@ -65,9 +71,11 @@ def _product(x: Any, beta: Any) -> tuple[Any, _Gaps | None]:
             "coefficients, pass the fit itself."
         )
     check_width(matrix, len(vector))
-    if labels and beta_index is not None and not set(labels).isdisjoint(beta_index):
-        wanted = tuple(map(str, beta_index))
-        matrix, labels = in_order(matrix, labels, wanted), wanted
+    names = () if beta_index is None else tuple(map(str, beta_index))
+    wanted = names if labels and not set(labels).isdisjoint(names) else None
+    matrix, labels = in_order(matrix, labels, wanted), wanted or labels
+    if names[:1] == (INTERCEPT,):
+        check_ones(matrix)
     with np.errstate(all="ignore"):
         means = matrix @ vector[:, 0]
     gaps = _gaps_in_matrix(matrix, labels, means)

@@ -92,7 +92,8 @@ def selectlambda(
 ) -> LambdaSelection:
     """Choose `linreg`'s ridge penalty by cross-validation: the R course package's `selectlambda`.
 
-    Row i, counted from 0 among the rows used, is in fold i mod 5. The score of a λ is the mean
+    Row i, counted from 0 among the selected and complete rows, is in fold i mod 5. A row of zero
+    weight keeps its place, and a fold with no other rows is left out. The score of a λ is the mean
     over folds of the held-out RSS. The arguments not listed here are as in `linreg`.
 
     Args:
@@ -109,7 +110,7 @@ def selectlambda(
     (2.068966, 52.45021)
     """
     grid = _grid(lambda_max, n_lambda, lambdas)
-    is_loo = isinstance(folds, str) and folds == "loo"
+    is_loo = isinstance(folds, str) and folds.lower() == "loo"
     is_count = not (isinstance(folds, str) or pd.api.types.is_list_like(folds))
     count = checks.count("folds", folds, 2, 10**9) if is_count else 0
     if seed is not None:

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rlinreg.errors import DataError
+from rlinreg import limits
+from rlinreg.errors import DataError, LimitError
 from rlinreg.frame.factors import as_factor, factor_of, recoded
 from rlinreg.frame.values import CODED, Kind, Value, matrix
 
@@ -123,6 +124,8 @@ def read_object(thing: Any, name: str) -> Value:
         return _array(np.asarray(thing), name)
     if isinstance(thing, list | tuple) and thing and pd.api.types.is_list_like(thing[0]):
         return _array(np.array(thing, dtype=object), name)
+    if isinstance(thing, range) and thing[limits.SEQUENCE_LENGTH :]:
+        raise LimitError(f"{name} is longer than the limit of {limits.SEQUENCE_LENGTH:,}.")
     listed = thing if pd.api.types.is_list_like(thing) else [thing]
     return read_column(pd.Series(listed), name)
 
@@ -130,6 +133,8 @@ def read_object(thing: Any, name: str) -> Value:
 def _array(array: NDArray[Any], name: str) -> Value:
     if array.ndim > 2:
         raise DataError(f"{name} has {array.ndim} dimensions. Give a vector or a matrix.")
+    if array.dtype.names:
+        raise DataError(f"{name} is a structured array. Convert it with pd.DataFrame.")
     array = np.atleast_1d(array)
     if array.dtype.kind in NUMPY_KINDS:
         kind = Kind.MATRIX if array.ndim == 2 else NUMPY_KINDS[array.dtype.kind]

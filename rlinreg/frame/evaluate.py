@@ -114,7 +114,8 @@ class Evaluator:
             advice = suggestion(node.function.removeprefix("np."), FUNCTIONS)
             raise FormulaError(
                 f"There is no function {shortened(node.function)!r} in formulas.{advice} "
-                "Pass your own in env=, or compute the column first."
+                "Compute it in Python first, as in r = resid(fit), and use that name. Or pass "
+                "your own function in env=."
             )
         if node.text in self.memory.summaries:
             return self.memory.summaries[node.text]
@@ -143,4 +144,4 @@ class Evaluator:
             value.size != 1 or self.scope.reads_columns(n)
             for n, value in zip(nodes, values, strict=True)
         ]
-        return call_own(function, node, values, per_row, self.stage is Stage.PARTITION)
+        return call_own(function, node, values, per_row, self.stage)

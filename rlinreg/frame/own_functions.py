@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
@@ -12,7 +13,10 @@ import numpy as np
 from rlinreg.errors import FormulaError, shortened
 from rlinreg.formula.syntax import Call
 from rlinreg.frame.columns import read_object
-from rlinreg.frame.values import CODED, Kind, Misuse, Value
+from rlinreg.frame.learning import Stage
+from rlinreg.frame.values import CATEGORICAL, CODED, Kind, Misuse, Value, vector
+
+_PROBED_ROWS = 100
 
 
 @dataclass(frozen=True)
@@ -34,9 +38,11 @@ def call_own(
     node: Call,
     values: Sequence[Value],
     per_row: Sequence[bool],
-    is_partition: bool,
+    stage: Stage,
 ) -> Value:
     """`per_row` tells a column of one row from a scalar."""
+    if not all(value.size for value in values):
+        return vector([], Kind.MISSING)
 
     def run(arguments: Sequence[Value]) -> Value:
         given = [
@@ -54,15 +60,46 @@ def call_own(
         return read_object(result, node.text)
 
     result = run(values)
-    if is_partition and result.size > 1:
-        half = slice(result.size // 2)
-        again = run([value.take(half) if value.size == result.size else value for value in values])
-        if not _same(again, result.take(half)):
+    if stage in (Stage.PARTITION, Stage.PREDICTION):
+        columns = [
+            is_array and value.size == result.size
+            for value, is_array in zip(values, per_row, strict=True)
+        ]
+        if any(columns) and _looks_across_rows(run, values, columns, result):
+            others = "on the other new rows" if stage is Stage.PREDICTION else "on the partition"
             raise Misuse(
-                "the result for a row depends on other rows, so it would differ from one "
-                "partition to the next. Compute the column first"
+                f"the result for a row depends on other rows, so here it would depend {others}. "
+                "Compute the column first"
             )
     return result
+
+
+def _looks_across_rows(
+    run: Callable[[Sequence[Value]], Value],
+    values: Sequence[Value],
+    columns: Sequence[bool],
+    result: Value,
+) -> bool:
+    """Whether some rows get other results in reverse order, between rows of other numbers."""
+    rows = np.arange(min(result.size, _PROBED_ROWS))[::-1]
+    middle = slice(len(rows), 2 * len(rows))
+
+    def surrounded(value: Value, stretch: float) -> Value:
+        probe = value.take(np.tile(rows, 3))
+        if value.kind not in CATEGORICAL:
+            probe.data[: middle.start] *= 1 - stretch
+            probe.data[middle.stop :] *= 1 + 2 * stretch
+        return probe
+
+    # A function that takes only certain numbers, such as a look-up, is tried on the real ones.
+    for stretch in (0.1, 0):
+        probes = [
+            surrounded(value, stretch) if is_column else value
+            for value, is_column in zip(values, columns, strict=True)
+        ]
+        with suppress(FormulaError):
+            return not _same(run(probes).take(middle), result.take(rows))
+    return True
 
 
 def _array(value: Value) -> np.ndarray:

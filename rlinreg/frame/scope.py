@@ -16,7 +16,7 @@ from rlinreg.errors import DataError, FormulaError, listing, outside_frame, sugg
 from rlinreg.formula.syntax import Call, Name, Node, walk
 from rlinreg.frame.columns import read_object
 from rlinreg.frame.own_functions import OwnFunction
-from rlinreg.frame.table import Table, open_table, read_presence, snapshot
+from rlinreg.frame.table import Table, open_table, read_presence, row_labels, snapshot
 from rlinreg.frame.values import Value
 
 _BUILT_IN = {"T": True, "F": False, "pi": math.pi}
@@ -141,7 +141,7 @@ class Scope:
 
     def _aligned(self, thing: Any, name: str) -> Any:
         """A Series with a value for each row, put in the rows' order."""
-        if not isinstance(thing, pd.Series | pd.DataFrame):
+        if row_labels(thing) is None:
             return thing
         if self.index is None:
             self.index = thing.index

@@ -28,7 +28,9 @@ def snapshot(thing: Any) -> Any:
     if isinstance(thing, pd.api.extensions.ExtensionArray):
         return thing.copy()
     if isinstance(thing, pd.Index):
-        return thing.array.copy()
+        return thing.to_flat_index().array.copy()
+    if isinstance(thing, range):
+        return thing
     if hasattr(thing, "to_pandas"):
         converted = _from_arrow(thing)
         return converted.array if isinstance(converted, pd.Series) else converted
@@ -39,7 +41,16 @@ def snapshot(thing: Any) -> Any:
 
 def _from_arrow(thing: Any) -> Any:
     # Polars would otherwise turn dates into timestamps, which count seconds and not days.
-    return thing.to_pandas(date_as_object=True)
+    converted = thing.to_pandas(date_as_object=True)
+    converted.attrs["has_row_labels"] = False
+    return converted
+
+
+def row_labels(thing: Any) -> pd.Index | None:
+    """A pandas object's index, unless a conversion made it up. Rows are aligned only by these."""
+    if isinstance(thing, pd.Series | pd.DataFrame) and thing.attrs.get("has_row_labels", True):
+        return thing.index
+    return None
 
 
 class Table(ABC):
@@ -117,21 +128,24 @@ class _ArrowTable(Table):
     def __init__(self, table: Any) -> None:
         names = table.column_names if hasattr(table, "column_names") else table.columns
         super().__init__(table[:], names)
-        self.index = pd.RangeIndex(len(table))
+        self.index = None
 
     def column(self, name: str) -> pd.Series:
         self.position(name)
         return _from_arrow(self.source[name])
 
     def only(self, names: Collection[str]) -> Table:
-        return _PandasTable(pd.DataFrame({name: self.column(name) for name in names}, self.index))
+        return DictTable({name: self.column(name) for name in names})
+
+    def longest(self) -> int:
+        return len(self.source)
 
 
 class DictTable(Table):
     def __init__(self, columns: Mapping[Any, Any], index: pd.Index | None = None) -> None:
         super().__init__(columns, columns)
-        labelled = (c for c in columns.values() if isinstance(c, pd.Series | pd.DataFrame))
-        self.index = next((column.index for column in labelled), None) if index is None else index
+        indexes = (index, *map(row_labels, columns.values()))
+        self.index = next((each for each in indexes if each is not None), None)
 
     def column(self, name: str) -> Any:
         return self.source[self.labels[self.position(name)]]

@@ -105,8 +105,9 @@ def _python_subset(given: Any, table: Table) -> Any:
         raise DataError("subset must hold booleans, positions or row labels.")
     if (value.data < 0).any():
         raise DataError(
-            "subset has negative positions. To leave rows out, pass a boolean mask, or R text "
-            'such as "-c(6, 24)", which counts from 1.'
+            "subset has negative positions. To leave rows out, pass a boolean mask such as "
+            '~np.isin(np.arange(len(df)), rows), or R text such as "-c(6, 24)", which counts '
+            "from 1."
         )
     if value.size > 2 and np.isin(value.data, (0, 1)).all():
         raise DataError("subset holds only 0 and 1. If it is a mask, convert it with astype(bool).")

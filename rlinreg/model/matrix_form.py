@@ -1,6 +1,7 @@
 """Read the matrix form, y and X, as a model with one term that holds X's columns."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from rlinreg.design.specification import Design
 from rlinreg.errors import DataError, listing
 from rlinreg.formula.parser import parse_formula
 from rlinreg.frame.columns import read_object
-from rlinreg.frame.table import DictTable, snapshot
+from rlinreg.frame.table import DictTable, row_labels, snapshot
 from rlinreg.frame.values import CODED, Kind, Value
 from rlinreg.model.request import MatrixForm, Request
 
@@ -23,17 +24,21 @@ _FORMULAS = {
 }
 
 
+def _check_is_array(given: Any, name: str) -> None:
+    is_array = pd.api.types.is_list_like(given) or hasattr(given, "to_pandas")
+    if hasattr(given, "dask") or isinstance(given, Mapping) or not is_array:
+        kind = "a Dask collection" if hasattr(given, "dask") else f"a {type(given).__name__}"
+        raise DataError(
+            f"{name} must be an array of numbers in memory, not {kind}. For a table, use a "
+            'formula in quotes, as in linreg("y ~ .", data=df).'
+        )
+
+
 def read_matrix(
     given: Any, name: str = "X", keep: bool = False
 ) -> tuple[Floats, tuple[str, ...] | None, pd.Index | None]:
     """X's numbers, with its column labels and index if it has any. A vector is one column."""
-    if hasattr(given, "dask") or not (
-        pd.api.types.is_list_like(given) or hasattr(given, "to_pandas")
-    ):
-        raise DataError(
-            f"{name} must be an array of numbers in memory, not {type(given).__name__}. For a "
-            'table, use a formula, as in linreg("y ~ .", data=df).'
-        )
+    _check_is_array(given, name)
     if keep or not isinstance(given, np.ndarray | pd.DataFrame):
         given = snapshot(given)
     value = read_object(given, name)
@@ -41,29 +46,28 @@ def read_matrix(
         raise DataError(
             f"{name} must hold numbers, not {value.kind.value} ({listing(value.labels, 3)})."
         )
-    index = given.index if isinstance(given, pd.DataFrame | pd.Series) else None
     has_names = isinstance(given, pd.DataFrame) and not isinstance(given.columns, pd.RangeIndex)
     matrix = value.data if value.data.ndim > 1 else value.data[:, None]
-    return matrix, value.labels if has_names else None, index
+    return matrix, value.labels if has_names else None, row_labels(given)
 
 
-def _without_ones(x: Floats) -> Floats:
+def check_ones(x: Floats, or_else: str = "") -> None:
     first = x[:, :1]
     if not x.shape[1] or not ((first == 1) | np.isnan(first)).all():
         raise DataError(
             "The first column of X must be all ones, for the intercept. Add it with "
-            "np.column_stack([np.ones(len(X)), X]), or pass intercept=False to fit without one."
+            f"np.column_stack([np.ones(len(X)), X]){or_else}."
         )
-    gaps = np.isnan(first)
+
+
+def _without_ones(x: Floats) -> Floats:
+    gaps = np.isnan(x[:, :1])
     # A row that is missing altogether stays missing without its first column.
     return np.where(gaps, np.nan, x[:, 1:]) if gaps.any() else x[:, 1:]
 
 
 def matrix_request(function: str, y: Any, x: Any, intercept: bool, **settings: Any) -> Request:
-    if not (pd.api.types.is_list_like(y) or hasattr(y, "to_pandas")) or hasattr(y, "dask"):
-        raise DataError(
-            f'Give a formula in quotes, such as "y ~ x", or a vector y, not {type(y).__name__}.'
-        )
+    _check_is_array(y, "y")
     y = snapshot(y)
     matrix, labels, index = read_matrix(x, keep=True)
     response = read_object(y, "y")
@@ -71,6 +75,8 @@ def matrix_request(function: str, y: Any, x: Any, intercept: bool, **settings: A
         raise DataError(
             f"The lengths differ: y has {response.size:,} values and X has {len(matrix):,} rows."
         )
+    if intercept:
+        check_ones(matrix, ", or pass intercept=False to fit without one")
     columns = _without_ones(matrix) if intercept else matrix
     if labels:
         names = labels[1:] if intercept else labels
@@ -85,6 +91,12 @@ def matrix_request(function: str, y: Any, x: Any, intercept: bool, **settings: A
 
 def in_order(x: Floats, labels: tuple[str, ...] | None, wanted: tuple[str, ...] | None) -> Floats:
     """X with its columns in the wanted order, when both sides name them."""
+    if (
+        labels
+        and wanted is None
+        and set(labels) == set(numbered := tuple(map(str, range(len(labels)))))
+    ):
+        wanted = numbered  # As pandas numbers the columns of a bare array.
     if labels is None or wanted is None or labels == wanted or len(labels) != len(wanted):
         return x
     places: defaultdict[str, list[int]] = defaultdict(list)
@@ -112,7 +124,7 @@ def check_width(x: Floats, width: int) -> None:
     if x.shape[1] != width:
         advice = " Is its first column of ones missing?" if x.shape[1] == width - 1 else ""
         if x.shape == (width, 1):
-            advice = " For one row, pass X.reshape(1, -1)."
+            advice = " For one row, pass [X] or X.reshape(1, -1)."
         raise DataError(
             f"X has {x.shape[1]:,} columns, but there are {width:,} coefficients.{advice}"
         )
@@ -122,6 +134,8 @@ def new_matrix_table(form: MatrixForm, given: Any, design: Design) -> DictTable:
     matrix, labels, index = read_matrix(given)
     check_width(matrix, design.width)
     matrix = in_order(matrix, labels, form.x_labels)
+    if design.intercept:
+        check_ones(matrix)
     columns = _without_ones(matrix) if design.intercept else matrix
     names = design.variables["X"].columns if design.terms else ()
     index = pd.RangeIndex(len(matrix)) if index is None else index

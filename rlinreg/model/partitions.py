@@ -121,7 +121,11 @@ def survey_partitions(table: DaskTable, maker: FrameMaker) -> Survey:
         survey = _Findings.of(on_outline, table).survey
         # A column of Python objects shows its type only in its rows.
         is_typed = Kind.MISSING not in maker.memory.kinds.values()
-        if survey and is_typed and not any(v.kind in CODED for v in survey.variables.values()):
+        if (
+            survey
+            and is_typed
+            and not any(v.kind in (*CODED, Kind.MISSING) for v in survey.variables.values())
+        ):
             return survey._replace(tally=None)
         found = reduce_partitions(table.needed_by(maker), partial(_Findings.of, on_partition))
         if found.survey:

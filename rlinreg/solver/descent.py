@@ -37,9 +37,11 @@ def descend(
             losses[epoch] = loss = errors @ errors
             move = float(np.linalg.norm(coefficients - previous))
             previous, first_move = coefficients, first_move or move
-            # A stable descent can wobble above where it started, but its moves never grow.
-            if not loss <= _HOPELESS * at_start or (loss > at_start and move > first_move):
+            if not loss <= _HOPELESS * at_start:
                 raise Diverged(epoch + 1)
+    # A stable descent can end above where it started, but not with moves that have grown.
+    if loss > at_start and move > first_move:
+        raise Diverged(epochs)
     return previous, losses
 
 

@@ -164,6 +164,7 @@ class TallMatrix:
                 block += lookup.read(self.source(part))
             yield part, self.weighted(block, part)
 
+    @np.errstate(over="ignore", invalid="ignore")
     def times(self, by: Floats, each: Callable[[Floats], Floats] | None = None) -> Floats:
         """The product with a vector, or with a matrix, whose rows `each` may reduce to numbers."""
         if self.height * self.width < _BLOCK_CELLS // 20 and self.weights is None:

@@ -59,6 +59,6 @@ def test_diagnostics(pair):
     }.items():
         assert_allclose(function(ours), wanted, rtol=1e-6, err_msg=function.__name__)
     for studentize in (True, False):
-        test = r.bptest(ours, studentize)
+        test = r.bptest(ours, studentize=studentize)
         wanted = het_breuschpagan(theirs.resid, x, robust=studentize)[:2]
         assert_allclose([test.statistic, test.p_value], wanted)

@@ -61,3 +61,7 @@ def test_wobbling_above_the_starting_loss_is_not_divergence():
 def test_bad_arguments_are_refused(options):
     with pytest.raises(RlinregError, match=f"{next(iter(options))} must be"):
         gradient_descent("y ~ x", POINTS, **options)
+
+
+def test_a_run_that_overshoots_and_then_settles_is_not_divergence():
+    assert gradient_descent("y ~ x", POINTS, alpha=0.2).rss == pytest.approx(4.61, abs=0.005)

@@ -2,12 +2,14 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rlinreg import RlinregError, data, linreg, model_matrix, predict, selectlambda, summary
+from rlinreg import RlinregError, data, linreg, model_matrix, predict, selectlambda, summary, update
 
 mtcars = data("mtcars")
 y = mtcars.mpg.to_numpy()
@@ -261,3 +263,66 @@ def test_a_row_that_cannot_be_estimated_is_not_a_missing_one():
     assert predict(new, fit, "omit").isna().to_dict() == {0: False, 1: True}
     with pytest.raises(RlinregError, match="missing values in 1 row,"):
         predict(new, fit)
+
+
+def test_a_design_matrix_is_checked_against_a_formula_fit():
+    with_offset = linreg("mpg ~ wt + offset(qsec)", mtcars)
+    with pytest.raises(RlinregError, match="has an offset"):
+        predict(model_matrix(with_offset), with_offset)
+    fit = linreg("mpg ~ wt + hp", mtcars)
+    for beta in (fit, fit.coefficients):
+        with pytest.raises(RlinregError, match="must be all ones"):
+            predict(mtcars[["cyl", "wt", "hp"]].to_numpy(), beta)
+
+
+def test_numbered_columns_are_matched_by_number():
+    design = pd.DataFrame(X[:, :3])
+    fit = linreg(y, design)
+    for beta in (fit, fit.coefficients):
+        np.testing.assert_allclose(predict(design[[0, 2, 1]], beta), fit.fitted_values)
+
+
+@pytest.mark.parametrize("convert", [pl.from_pandas, pa.Table.from_pandas])
+def test_a_table_without_row_labels_pairs_with_a_series_by_position(convert):
+    shuffled = mtcars.reset_index(drop=True).sample(frac=1, random_state=0).assign(one=1.0)
+    table, design = convert(shuffled.reset_index(drop=True)), shuffled[["one", "wt"]]
+    plain, weighted = (linreg("mpg ~ wt", shuffled, weights=w).coefficients for w in (None, "qsec"))
+    by_series = linreg("mpg ~ wt", table, weights=shuffled.qsec)
+    for fit, wanted in [
+        (by_series, weighted),
+        (update(pickle.loads(pickle.dumps(by_series))), weighted),
+        (linreg("m ~ wt", table, env={"m": shuffled.mpg}), plain),
+        (linreg("t$mpg ~ wt", shuffled, env={"t": table}), plain),
+        (linreg(table.select(["mpg"]), design), plain),
+        (linreg(shuffled.mpg, table.select(["one", "wt"])), plain),
+    ]:
+        np.testing.assert_allclose(fit.coefficients, wanted)
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        mtcars[["wt"]].to_records(),
+        pd.MultiIndex.from_arrays([y, y]),
+        range(10**12),
+        y * 1j,
+        {"a": y},
+    ],
+    ids=lambda odd: type(odd).__name__,
+)
+def test_odd_arrays_are_refused_wherever_they_are_given(odd):
+    for call in (
+        lambda: linreg(odd, X),
+        lambda: linreg(y, odd),
+        lambda: linreg(y, X, weights=odd),
+        lambda: selectlambda(y, X, lambdas=odd),
+        lambda: predict(X, odd),
+    ):
+        with pytest.raises(RlinregError):
+            call()
+
+
+def test_one_weight_serves_every_row_of_a_prediction_interval():
+    fit, new = linreg("mpg ~ wt", mtcars, weights="qsec"), {"wt": [2, 3]}
+    one, each = (predict(fit, new, interval="prediction", weights=w) for w in (0.05, [0.05, 0.05]))
+    pd.testing.assert_frame_equal(one, each)

@@ -54,7 +54,7 @@ def test_env_replaces_the_callers_variables():
 
 
 def test_functions_come_only_from_env():
-    with pytest.raises(FormulaError, match=r"no function 'slope'.*Pass your own in env="):
+    with pytest.raises(FormulaError, match=r"no function 'slope'.*your own function in env="):
         lm("dist ~ slope(speed)", CARS)
 
 

@@ -303,3 +303,26 @@ def test_losing_a_worker_in_mid_fit_gives_the_same_answer(client, tmp_path):
 
     assert_same_fit(partitioned(cuts=range(10, 120, 10), on_read=die_once), TABLE, "y ~ x * z")
     assert marker.read_text() not in client.scheduler_info()["workers"]
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        np.cumsum,
+        lambda v: pd.Series(v).shift(fill_value=0).to_numpy(),
+        lambda v: v - v.mean(),
+        lambda v: v / v.max(),
+    ],
+)
+def test_a_function_that_looks_across_rows_is_refused_on_partitions_and_new_rows(function):
+    by_level = partitioned(cuts=np.flatnonzero(TABLE.k.diff()).tolist())
+    with pytest.raises(r.RlinregError, match="depends on other rows"):
+        r.lm("y ~ f(k)", by_level, env={"f": function})
+    with pytest.raises(r.RlinregError, match="depends on other rows"):
+        r.lm("y ~ f(k)", TABLE, env={"f": function}).predict(TABLE[:1])
+
+
+def test_a_function_of_each_row_works_on_partitions():
+    looked_up = np.vectorize({level: level**0.5 for level in range(1, 9)}.__getitem__)
+    env = {"f": looked_up, "g": lambda v, top: np.where(v > top, "high", "low")}
+    assert_same_fit(partitioned(), TABLE, "y ~ f(k) + g(x, 5)", env=env)

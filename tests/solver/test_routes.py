@@ -65,11 +65,13 @@ def test_a_large_fit_is_the_fit_to_its_model_matrix(right, weights):
 @pytest.mark.parametrize("formula", ["y ~ x + z", "y ~ x + z + g", "y ~ x * g", "y ~ x:z + o"])
 def test_a_fit_holds_a_few_vectors_and_never_the_dummies(formula):
     frame = table(300_000, levels=100)
+    # Before pandas 3, a fit copies the table to be safe from later changes to it.
+    copied = frame.memory_usage().sum() if pd.__version__.startswith("2.") else 0
     tracemalloc.start()
     lm(formula, frame).summary().coefficients  # noqa: B018
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 8 * 8 * len(frame)
+    assert peak - copied < 8 * 8 * len(frame)
 
 
 @given(seeds, st.integers(0, 30), st.integers(0, 30), st.booleans())

@@ -36,9 +36,9 @@ def sum_of_squares(root: Floats, gaps: Floats) -> float:
     return float(standardized @ standardized)
 
 
-def _covariance(fit: Fit, given: Any) -> Floats:
+def _covariance(fit: Fit, given: Any, **options: Any) -> Floats:
     """The given covariance of the coefficients that are not aliased, in their order."""
-    given = given(fit) if callable(given) else given
+    given = given(fit, **options) if callable(given) else given
     names, kept = estimates.kept_names(fit), fit.solution.kept
     if isinstance(given, pd.DataFrame) and not isinstance(given.columns, pd.RangeIndex):
         if absent := [n for n in names if n not in given.index or n not in given.columns]:
@@ -47,10 +47,7 @@ def _covariance(fit: Fit, given: Any) -> Floats:
         if not (given.index.equals(names) or given.index.equals(fit.design.names)):
             given = given.loc[names, names]
     wanted = f"a {fit.rank} x {fit.rank} matrix, or a function such as vcovHC"
-    try:
-        matrix = np.array(given, dtype=float)
-    except (TypeError, ValueError, OverflowError):
-        raise checks.refusal("vcov", wanted, given) from None
+    matrix = checks.float_array("vcov", given, wanted)
     if matrix.shape == (fit.design.width, fit.design.width):
         matrix = matrix[np.ix_(kept, kept)]
     if matrix.shape != (fit.rank, fit.rank):
@@ -61,12 +58,17 @@ def _covariance(fit: Fit, given: Any) -> Floats:
 
 
 def coeftest(
-    fit: Fit, vcov: Any = None, df: float | None = None, *, vcov_: Any = None
+    fit: Fit,
+    vcov: Any = None,
+    df: float | None = None,
+    *,
+    vcov_: Any = None,
+    type: str | None = None,
 ) -> CoefficientTests:
     """The coefficient table under any covariance: R's `lmtest::coeftest`.
 
     `vcov` (also spelled `vcov_`, for R's `vcov.`) is a matrix, or a function of the fit.
-    `df=math.inf` gives z tests.
+    `type` is passed on to such a function. `df=math.inf` gives z tests.
 
     >>> from rlinreg import coeftest, data, lm, vcovHC
     >>> coeftest(lm("dist ~ speed", data("cars")), vcov=vcovHC)["Std. Error"].round(4).to_dict()
@@ -77,11 +79,14 @@ def coeftest(
     is_normal = isinstance(df, int | float) and df in (0, math.inf)
     df = math.inf if is_normal else checks.positive("df", df)
     vcov = vcov_ if vcov is None else vcov
+    options = {} if type is None else {"type": type}
+    if options and not callable(vcov):
+        raise RlinregError('type is for a function in vcov, as in vcov=vcovHC, type="HC1".')
     # As in lmtest, aliased coefficients have a row only under the fit's own covariance.
     if vcov is None:
         shown, errors = np.arange(fit.design.width), estimates.standard_errors(fit)
     else:
-        shown, errors = solution.kept, np.sqrt(_covariance(fit, vcov).diagonal())
+        shown, errors = solution.kept, np.sqrt(_covariance(fit, vcov, **options).diagonal())
     tests = estimates.coefficient_tests(solution.coefficients[shown], errors, df)
     letter = "z" if is_normal else "t"
     columns = ["Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"]

@@ -10,12 +10,11 @@ import numpy as np
 from rlinreg import checks
 from rlinreg.analysis.inference.criteria import selection_score
 from rlinreg.analysis.inference.wald import sum_of_squares
-from rlinreg.analysis.selection.scope import beyond, moved
-from rlinreg.analysis.selection.update import prepare_again
+from rlinreg.analysis.selection.scope import beyond, widened
 from rlinreg.arrays import Floats
 from rlinreg.design.specification import CodedTerm, Design, code_terms
 from rlinreg.errors import warn
-from rlinreg.formula.terms import Term, Terms, expand
+from rlinreg.formula.terms import Term, Terms
 from rlinreg.model.fit import Fit
 from rlinreg.model.reduced import reduce_rows
 from rlinreg.solver.least_squares import least_squares, submodel
@@ -47,10 +46,8 @@ class Candidates:
         self._pool(self.problem.design)
 
     def _widen(self, extra: Sequence[Term], source: Terms) -> None:
-        problem, before = self.problem, self.reduced.tally.kept
-        formula = moved(problem.formula, "+", extra, source)
-        request = replace(problem.request, formula=formula, screened=problem.spec.screened)
-        self.problem = prepare_again(request, expand(formula))
+        before = self.reduced.tally.kept
+        self.problem = widened(self.problem, extra, source)
         self.reduced = reduce_rows(self.problem)
         if (rows := self.reduced.tally.kept) != before:
             warn(

@@ -7,12 +7,13 @@ from typing import Any
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.analysis.selection.update import require_formula
+from rlinreg.analysis.selection.update import prepare_again, require_formula
 from rlinreg.formula import syntax
 from rlinreg.formula.parser import parse_expression, parse_formula
 from rlinreg.formula.syntax import Formula
 from rlinreg.formula.terms import Term, Terms, changed_terms, expand
 from rlinreg.model.fit import Fit, require_least_squares
+from rlinreg.model.problem import Problem
 
 
 def check_selectable(fit: Fit, function: str) -> None:
@@ -45,6 +46,13 @@ def moved(formula: Formula, sign: str, terms: Sequence[Term], source: Terms) -> 
     total = replace(source, offsets=(), intercept=True).formula(terms).right
     change = syntax.joined(sign, [syntax.DOT, syntax.group(total)])
     return changed_terms(formula, Formula(None, change)).formula()
+
+
+def widened(problem: Problem, terms: Sequence[Term], source: Terms) -> Problem:
+    """The problem with some of the source's terms added, on none but its own rows."""
+    formula = moved(problem.formula, "+", terms, source)
+    request = replace(problem.request, formula=formula, screened=problem.spec.screened)
+    return prepare_again(request, expand(formula))
 
 
 def beyond(terms: Iterable[Term], others: Iterable[Term]) -> list[Term]:
