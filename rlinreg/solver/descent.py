@@ -15,6 +15,7 @@ from rlinreg.solver.tall import TallMatrix
 from rlinreg.solver.triangle import Triangle
 
 _STEP_ROWS = 32
+_BATCHES_AT_ONCE = 128
 # This many times the RSS of all-zero coefficients is no fit at all.
 _HOPELESS = 100
 
@@ -59,7 +60,8 @@ def _states(tall: TallMatrix, alpha: float, epochs: int) -> Iterator[Floats]:
 
 def _epoch(tall: TallMatrix, alpha: float, state: Floats) -> Floats:
     state = state.copy()
-    for _, block in tall.blocks():
+    for part in tall.parts(min(tall.block_height, _BATCHES_AT_ONCE * _STEP_ROWS)):
+        block = tall.read(part)
         # Rows of zeros fill the last batch, and change nothing.
         batches = np.zeros((math.ceil(len(block) / _STEP_ROWS), _STEP_ROWS, tall.width))
         batches.reshape(-1, tall.width)[: len(block)] = block
