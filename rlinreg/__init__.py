@@ -30,9 +30,9 @@ from rlinreg.analysis.inference.robust import vcovHC
 from rlinreg.analysis.inference.wald import coeftest, linearHypothesis
 from rlinreg.analysis.selection.single_terms import add1, drop1
 from rlinreg.analysis.selection.stepwise import step
-from rlinreg.analysis.selection.update import update
 from rlinreg.analysis.summary import RidgeSummary, Summary, summary
 from rlinreg.analysis.tidy import glance, tidy
+from rlinreg.analysis.update import update
 from rlinreg.api.descent import GradientDescent, gradient_descent
 from rlinreg.api.fitting import linreg, lm
 from rlinreg.api.mass_ridge import RidgeTrace, lm_ridge, select

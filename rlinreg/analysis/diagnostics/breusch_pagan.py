@@ -8,8 +8,7 @@ import numpy as np
 from rlinreg import checks
 from rlinreg.analysis.distributions import chi_squared_test, ratio
 from rlinreg.analysis.extractors import pearson_residuals
-from rlinreg.analysis.selection.scope import widened
-from rlinreg.analysis.selection.update import require_formula
+from rlinreg.analysis.update import require_formula, widened
 from rlinreg.arrays import Floats
 from rlinreg.design.pieces import predictors
 from rlinreg.design.specification import Design, code_terms

@@ -10,7 +10,8 @@ import numpy as np
 from rlinreg import checks
 from rlinreg.analysis.inference.criteria import selection_score
 from rlinreg.analysis.inference.wald import sum_of_squares
-from rlinreg.analysis.selection.scope import beyond, widened
+from rlinreg.analysis.selection.scope import beyond
+from rlinreg.analysis.update import widened
 from rlinreg.arrays import Floats
 from rlinreg.design.specification import CodedTerm, Design, code_terms
 from rlinreg.errors import warn

@@ -1,19 +1,17 @@
 """Which terms may leave or join a model. Throughout, a:b and b:a are the same term."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.analysis.selection.update import prepare_again, require_formula
+from rlinreg.analysis.update import require_formula
 from rlinreg.formula import syntax
 from rlinreg.formula.parser import parse_expression, parse_formula
 from rlinreg.formula.syntax import Formula
 from rlinreg.formula.terms import Term, Terms, changed_terms, expand
 from rlinreg.model.fit import Fit, require_least_squares
-from rlinreg.model.problem import Problem
 
 
 def check_selectable(fit: Fit, function: str) -> None:
@@ -39,20 +37,6 @@ def read_scope(fit: Fit, scope: Any) -> Terms:
         right = syntax.joined("+", [syntax.operand(parse_expression(each)) for each in labels])
     # R labels the terms from the changed formula once it is written out.
     return expand(changed_terms(fit.problem.formula, Formula(None, right)).formula())
-
-
-def moved(formula: Formula, sign: str, terms: Sequence[Term], source: Terms) -> Formula:
-    """The formula plus or minus some of the source's terms, as `update` would write it."""
-    total = replace(source, offsets=(), intercept=True).formula(terms).right
-    change = syntax.joined(sign, [syntax.DOT, syntax.group(total)])
-    return changed_terms(formula, Formula(None, change)).formula()
-
-
-def widened(problem: Problem, terms: Sequence[Term], source: Terms) -> Problem:
-    """The problem with some of the source's terms added, on none but its own rows."""
-    formula = moved(problem.formula, "+", terms, source)
-    request = replace(problem.request, formula=formula, screened=problem.spec.screened)
-    return prepare_again(request, expand(formula))
 
 
 def beyond(terms: Iterable[Term], others: Iterable[Term]) -> list[Term]:

@@ -16,10 +16,9 @@ from rlinreg.analysis.selection.scope import (
     beyond,
     check_selectable,
     droppable,
-    moved,
     read_scope,
 )
-from rlinreg.analysis.selection.update import SomeFit, prepare_again
+from rlinreg.analysis.update import SomeFit, moved, prepare_again
 from rlinreg.display.deparse import wrapped
 from rlinreg.display.numbers import format_number
 from rlinreg.display.tables import AnovaTable

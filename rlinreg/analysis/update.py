@@ -1,14 +1,14 @@
 """Fit a model again with a changed formula or other arguments."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
 from rlinreg import checks
 from rlinreg.errors import RlinregError, suggestion
 from rlinreg.formula import syntax
-from rlinreg.formula.syntax import Node
-from rlinreg.formula.terms import Terms, changed_terms
+from rlinreg.formula.syntax import Formula, Node
+from rlinreg.formula.terms import Term, Terms, changed_terms, expand
 from rlinreg.frame.scope import capture
 from rlinreg.model import arguments
 from rlinreg.model.fit import Fit, require_fit
@@ -63,6 +63,20 @@ def update(fit: SomeFit, formula: str | None = None, **changes: Any) -> SomeFit:
         request = replace(request, formula=terms.formula(), screened=())
     request = _with_current_variables(request, written)
     return fit.of(prepare(request) if "contrasts" in changes else prepare_again(request, terms))
+
+
+def moved(formula: Formula, sign: str, terms: Sequence[Term], source: Terms) -> Formula:
+    """The formula plus or minus some of the source's terms, as `update` would write it."""
+    total = replace(source, offsets=(), intercept=True).formula(terms).right
+    change = syntax.joined(sign, [syntax.DOT, syntax.group(total)])
+    return changed_terms(formula, Formula(None, change)).formula()
+
+
+def widened(problem: Problem, terms: Sequence[Term], source: Terms) -> Problem:
+    """The problem with some of the source's terms added, on none but its own rows."""
+    formula = moved(problem.formula, "+", terms, source)
+    request = replace(problem.request, formula=formula, screened=problem.spec.screened)
+    return prepare_again(request, expand(formula))
 
 
 def prepare_again(request: Request, terms: Terms) -> Problem:
