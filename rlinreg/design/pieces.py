@@ -6,6 +6,7 @@ builds any other term block by block.
 """
 
 import math
+import sys
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from weakref import WeakKeyDictionary
@@ -18,7 +19,7 @@ from rlinreg.design.specification import CodedTerm, Design
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.solver.tall import Built, Grouped, Piece, Rows, Stored, TallMatrix
 
-_ONES = np.broadcast_to(1.0, 2**40)
+_ONES = np.broadcast_to(1.0, sys.maxsize // 8)
 # A call of patsy has a fixed cost, so several terms share one.
 _GRIDS_AT_ONCE = 16
 # Each fit's grids are coded once, for all its predictions and diagnostics.
