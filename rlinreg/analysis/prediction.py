@@ -20,6 +20,7 @@ from rlinreg.model.fit import Fit, fitted_means, require_least_squares
 from rlinreg.model.problem import Problem
 from rlinreg.model.rows import Layout, PerRow
 from rlinreg.solver.least_squares import LeastSquares, Solution
+from rlinreg.solver.linear_algebra import squared_norms
 
 _INTERVAL_COLUMNS = pd.Index(["fit", "lwr", "upr"], dtype=object)
 
@@ -31,10 +32,6 @@ class Prediction(NamedTuple):
     se_fit: PerRow
     df: float
     residual_scale: float
-
-
-def squared_norms(rows: Floats) -> Floats:
-    return np.einsum("ij,ij->i", rows, rows)
 
 
 @dataclass(frozen=True)

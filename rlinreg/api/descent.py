@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from rlinreg import checks, limits
-from rlinreg.analysis.prediction import predict_from, squared_norms
+from rlinreg.analysis.prediction import predict_from
 from rlinreg.api.forms import either_form
 from rlinreg.arrays import Floats
 from rlinreg.design.pieces import augmented
@@ -20,6 +20,7 @@ from rlinreg.model.reduced import reduce_rows
 from rlinreg.model.rows import InMemory
 from rlinreg.plots.curves import draw_loss
 from rlinreg.solver.descent import Diverged, descend
+from rlinreg.solver.linear_algebra import squared_norms
 
 
 @dataclass(frozen=True, eq=False, repr=False)

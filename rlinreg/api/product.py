@@ -27,7 +27,9 @@ def x_times_beta(x: Any, beta: Any, missing_action: str) -> Any:
     if not isinstance(beta, LinearModel | GradientDescent):
         result, gaps = _product(x, beta)
     elif _is_newdata(x, beta.problem):
-        result, gaps = beta.predict(x), _gaps_in_newdata(x, beta.problem)
+        result = beta.predict(x)
+        # Only a NaN can come of a gap, so complete data is evaluated just once.
+        gaps = _gaps_in_newdata(x, beta.problem) if np.isnan(np.asarray(result)).any() else None
     elif beta.problem.spec.offsets:
         raise DataError(
             "The fit has an offset, which a design matrix does not hold. Call "

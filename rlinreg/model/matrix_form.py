@@ -60,7 +60,8 @@ def check_ones(x: Floats, or_else: str = "") -> None:
         )
 
 
-def _without_ones(x: Floats) -> Floats:
+def _without_ones(x: Floats, or_else: str = "") -> Floats:
+    check_ones(x, or_else)
     gaps = np.isnan(x[:, :1])
     # A row that is missing altogether stays missing without its first column.
     return np.where(gaps, np.nan, x[:, 1:]) if gaps.any() else x[:, 1:]
@@ -75,9 +76,8 @@ def matrix_request(function: str, y: Any, x: Any, intercept: bool, **settings: A
         raise DataError(
             f"The lengths differ: y has {response.size:,} values and X has {len(matrix):,} rows."
         )
-    if intercept:
-        check_ones(matrix, ", or pass intercept=False to fit without one")
-    columns = _without_ones(matrix) if intercept else matrix
+    or_else = ", or pass intercept=False to fit without one"
+    columns = _without_ones(matrix, or_else) if intercept else matrix
     if labels:
         names = labels[1:] if intercept else labels
     else:
@@ -91,12 +91,10 @@ def matrix_request(function: str, y: Any, x: Any, intercept: bool, **settings: A
 
 def in_order(x: Floats, labels: tuple[str, ...] | None, wanted: tuple[str, ...] | None) -> Floats:
     """X with its columns in the wanted order, when both sides name them."""
-    if (
-        labels
-        and wanted is None
-        and set(labels) == set(numbered := tuple(map(str, range(len(labels)))))
-    ):
-        wanted = numbered  # As pandas numbers the columns of a bare array.
+    if labels and wanted is None:
+        # As pandas numbers the columns of a bare array.
+        numbered = tuple(map(str, range(len(labels))))
+        wanted = numbered if set(labels) == set(numbered) else None
     if labels is None or wanted is None or labels == wanted or len(labels) != len(wanted):
         return x
     places: defaultdict[str, list[int]] = defaultdict(list)
@@ -134,8 +132,6 @@ def new_matrix_table(form: MatrixForm, given: Any, design: Design) -> DictTable:
     matrix, labels, index = read_matrix(given)
     check_width(matrix, design.width)
     matrix = in_order(matrix, labels, form.x_labels)
-    if design.intercept:
-        check_ones(matrix)
     columns = _without_ones(matrix) if design.intercept else matrix
     names = design.variables["X"].columns if design.terms else ()
     index = pd.RangeIndex(len(matrix)) if index is None else index

@@ -114,6 +114,11 @@ class _Findings(NamedTuple):
         return _Findings(statistics, survey)
 
 
+def _needs_rows(survey: Survey) -> bool:
+    """The outline shows neither a factor's levels nor what the user's own function returns."""
+    return any(each.kind in (*CODED, Kind.MISSING) for each in survey.variables.values())
+
+
 def survey_partitions(table: DaskTable, maker: FrameMaker) -> Survey:
     """Learn the formula's statistics and levels from all the rows, in as few passes as can be."""
     on_outline, on_partition = (replace(maker, stage=s) for s in (Stage.OUTLINE, Stage.PARTITION))
@@ -121,11 +126,7 @@ def survey_partitions(table: DaskTable, maker: FrameMaker) -> Survey:
         survey = _Findings.of(on_outline, table).survey
         # A column of Python objects shows its type only in its rows.
         is_typed = Kind.MISSING not in maker.memory.kinds.values()
-        if (
-            survey
-            and is_typed
-            and not any(v.kind in (*CODED, Kind.MISSING) for v in survey.variables.values())
-        ):
+        if survey and is_typed and not _needs_rows(survey):
             return survey._replace(tally=None)
         found = reduce_partitions(table.needed_by(maker), partial(_Findings.of, on_partition))
         if found.survey:

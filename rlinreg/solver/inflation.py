@@ -3,7 +3,7 @@
 import numpy as np
 
 from rlinreg.arrays import Floats, Integers
-from rlinreg.solver.linear_algebra import cholesky, invert_upper
+from rlinreg.solver.linear_algebra import cholesky, invert_upper, squared_norms
 
 # Cross-products lose a factor of the inflation in accuracy, and Householder its square root.
 MOST_INFLATION = 100.0
@@ -32,7 +32,7 @@ def strong_columns(gram: Floats) -> Integers:
         root = invert_upper(cholesky(correlation))
     except np.linalg.LinAlgError:
         return none
-    inflation = np.einsum("ij,ij->i", root, root)
+    inflation = squared_norms(root)
     is_strong = np.ones(len(columns), dtype=bool)
     # Taking a column out of the set changes the inverse by one outer product.
     removed = np.empty((0, len(columns)))

@@ -104,6 +104,10 @@ def invert_upper(upper: Floats) -> Floats:
     return inverse
 
 
+def squared_norms(rows: Floats) -> Floats:
+    return np.einsum("ij,ij->i", rows, rows)
+
+
 def column_norms(matrix: Floats) -> Floats:
     """Euclidean norms that neither overflow nor underflow."""
     if matrix.size < 500:

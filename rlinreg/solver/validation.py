@@ -8,7 +8,7 @@ import numpy as np
 
 from rlinreg.arrays import Floats
 from rlinreg.solver.least_squares import TOLERANCE, LeastSquares, least_squares
-from rlinreg.solver.linear_algebra import column_norms
+from rlinreg.solver.linear_algebra import column_norms, squared_norms
 from rlinreg.solver.ridge import Convention, RidgePath, ridge_path
 from rlinreg.solver.tall import TallMatrix
 from rlinreg.solver.triangle import Triangle
@@ -101,7 +101,7 @@ def leave_one_out_scores(
 def _left_out_residuals(x: Floats, y: Floats, solution: LeastSquares) -> Floats:
     root, coefficients = solution.covariance_root, solution.coefficients[solution.kept]
     basis = x @ solution.widened(root)
-    slack = 1 - np.einsum("ij,ij->i", basis, basis)
+    slack = 1 - squared_norms(basis)
     residuals = (y - x @ solution.effective) / np.maximum(slack, _PIVOTAL)
     for row in np.flatnonzero(slack <= _PIVOTAL):
         # Without this row one combination of coefficients is free, and the last of them is dropped.

@@ -12,7 +12,6 @@ import numpy as np
 from rlinreg import checks
 from rlinreg.analysis.estimates import kept_names
 from rlinreg.analysis.extractors import check_per_row_size, pearson_residuals
-from rlinreg.analysis.prediction import squared_norms
 from rlinreg.arrays import Floats
 from rlinreg.design.pieces import predictors
 from rlinreg.design.specification import Design
@@ -20,7 +19,7 @@ from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.model.fit import Fit, require_fit, require_least_squares
 from rlinreg.model.rows import InMemory, Layout, PerRow
 from rlinreg.solver.least_squares import Solution
-from rlinreg.solver.linear_algebra import column_norms
+from rlinreg.solver.linear_algebra import column_norms, squared_norms
 
 
 def leverages(solution: Solution, basis: Floats) -> Floats:
