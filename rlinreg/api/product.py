@@ -11,6 +11,7 @@ from rlinreg.api.result import LinearModel
 from rlinreg.arrays import Floats, Mask
 from rlinreg.design.specification import INTERCEPT
 from rlinreg.errors import DataError, counted, listing
+from rlinreg.frame.model_frame import FrameSpec
 from rlinreg.model.matrix_form import check_ones, check_width, in_order, read_matrix
 from rlinreg.model.problem import Problem
 
@@ -56,7 +57,10 @@ def _is_newdata(x: Any, problem: Problem) -> bool:
     labels, design = set(map(str, x)), problem.design
     if len(labels) != design.width:
         return True
-    return not (labels == set(design.names) or (x.iloc[:, 0] == 1).all())
+    if labels == set(design.names):
+        return False
+    variables = set(FrameSpec(problem.spec.predictors).names).difference(problem.constants)
+    return variables <= labels or not (x.iloc[:, 0] == 1).all()
 
 
 def _gaps_in_newdata(x: Any, problem: Problem) -> _Gaps | None:

@@ -326,3 +326,9 @@ def test_one_weight_serves_every_row_of_a_prediction_interval():
     fit, new = linreg("mpg ~ wt", mtcars, weights="qsec"), {"wt": [2, 3]}
     one, each = (predict(fit, new, interval="prediction", weights=w) for w in (0.05, [0.05, 0.05]))
     pd.testing.assert_frame_equal(one, each)
+
+
+def test_a_table_whose_first_column_happens_to_be_ones_is_still_new_data():
+    fit = linreg("y ~ log(x)", {"y": [1, 3, 3, 2, 5], "x": [1, 2, 4, 3, 5]})
+    row = pd.DataFrame({"y": [1], "x": [5]})
+    assert predict(row, fit).tolist() == pytest.approx([fit.coefficients @ [1, np.log(5)]])
