@@ -57,9 +57,8 @@ def _by_number(design: Design, frame: ModelFrame, numbers: Integers) -> _Folds:
 
 
 def _by_label(design: Design, frame: ModelFrame) -> _Folds:
-    assert frame.groups is not None
     try:
-        groups = as_factor(frame.groups)
+        groups = as_factor(frame.extras["folds"])
     except Misuse as misuse:
         raise explained(misuse, "folds") from None
     folds = _by_number(design, frame, groups.data)

@@ -62,7 +62,7 @@ class _Predictor:
         return np.array([means, means - margins, means + margins]).T
 
     def _variances(self, frame: ModelFrame) -> Floats:
-        root = self.solution.widened(self.solution.covariance_root)
+        root = self.solution.zero_filled(self.solution.covariance_root)
         return predictors(self.design, frame).times(root, squared_norms)
 
     def _blanked(self, values: Floats, frame: ModelFrame, warns: bool) -> Floats:

@@ -51,7 +51,7 @@ def update(fit: SomeFit, formula: str | None = None, **changes: Any) -> SomeFit:
     if "data" in changes:
         require_formula(fit, "update() with data")
         table, data_name = arguments.read_data(changes["data"])
-        request = replace(request, table=table, data_name=data_name, screened=(), left_behind=())
+        request = replace(request, table=table, data_name=data_name, auxiliary=(), left_behind=())
     given = {name: changes[name] for name in _ROW_ARGUMENTS if name in changes}
     request = arguments.with_row_arguments(request, **given)
     written = [getattr(request, name) for name, text in given.items() if isinstance(text, str)]
@@ -60,7 +60,7 @@ def update(fit: SomeFit, formula: str | None = None, **changes: Any) -> SomeFit:
         change = arguments.read_formula(formula)
         written += filter(None, change)
         terms = changed_terms(problem.formula, change)
-        request = replace(request, formula=terms.formula(), screened=())
+        request = replace(request, formula=terms.formula(), auxiliary=())
     request = _with_current_variables(request, written)
     return fit.of(prepare(request) if "contrasts" in changes else prepare_again(request, terms))
 
@@ -75,7 +75,7 @@ def moved(formula: Formula, sign: str, terms: Sequence[Term], source: Terms) -> 
 def widened(problem: Problem, terms: Sequence[Term], source: Terms) -> Problem:
     """The problem with some of the source's terms added, on none but its own rows."""
     formula = moved(problem.formula, "+", terms, source)
-    request = replace(problem.request, formula=formula, screened=problem.spec.screened)
+    request = replace(problem.request, formula=formula, auxiliary=problem.spec.auxiliary)
     return prepare_again(request, expand(formula))
 
 

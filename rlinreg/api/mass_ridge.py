@@ -121,7 +121,7 @@ def _trace(design: Design, triangle: Triangle, lambdas: Floats) -> RidgeTrace:
     gcv = ratio(path.rss(lambdas), (rows - path.effective_df(lambdas) + first) ** 2)
     hkb, lawless_wang = _plug_in_penalties(path, first, rows)
     # Beside an intercept, the factor's first row is a multiple of the means.
-    top = triangle.about()[0]
+    top = triangle.unshifted()[0]
     means = top[1:] / top[0] if design.intercept else np.full(len(top), np.nan)
     is_single = len(lambdas) == 1
     return RidgeTrace(

@@ -17,7 +17,7 @@ from rlinreg.arrays import Floats, end_to_end
 from rlinreg.design.matrix import TermBuilder
 from rlinreg.design.specification import CodedTerm, Design
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.solver.tall import Built, Grouped, Piece, Rows, Stored, TallMatrix
+from rlinreg.solver.tall import Built, Grouped, Piece, RowIndex, Stored, TallMatrix
 
 _ONES = np.broadcast_to(1.0, sys.maxsize // 8)
 # A call of patsy has a fixed cost, so several terms share one.
@@ -73,7 +73,7 @@ def _pieces(design: Design, frame: ModelFrame) -> Iterator[Piece]:
 def _built(design: Design, terms: Sequence[CodedTerm], frame: ModelFrame) -> Built:
     builder = TermBuilder(design, terms)
 
-    def read(rows: Rows) -> Floats:
+    def read(rows: RowIndex) -> Floats:
         return builder.build({text: frame.predictors[text].data[rows] for text in builder.factors})
 
     return Built(builder.width, read)

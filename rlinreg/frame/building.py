@@ -24,8 +24,8 @@ def build_frame(spec: FrameSpec, evaluator: Evaluator) -> ModelFrame:
     """As in R, variables are evaluated on all rows, then subset, then cleared of missing values."""
     scope = evaluator.scope
     scope.prefetch(spec.names)
-    unread = {node.text: node for node in spec.screened if isinstance(node, Name)}
-    nodes = {n.text: n for n in (*spec.evaluated(), *spec.screened) if n.text not in unread}
+    unread = {node.text: node for node in spec.auxiliary if isinstance(node, Name)}
+    nodes = {n.text: n for n in (*spec.evaluated(), *spec.auxiliary) if n.text not in unread}
     wanted = [*nodes.values(), *filter(None, [spec.subset])]
     results = together(evaluator.value, wanted)
     values = dict(zip(nodes, results, strict=False))
@@ -64,7 +64,7 @@ def build_frame(spec: FrameSpec, evaluator: Evaluator) -> ModelFrame:
         response=numeric(spec.response, "response") if spec.response else None,
         weights=_checked_weights(numeric(spec.weights, "weights")) if spec.weights else None,
         offset=sum(offsets[1:], offsets[0]) if offsets else None,
-        groups=values[spec.groups.text] if spec.groups else None,
+        extras={name: values[node.text] for name, node in spec.extras.items()},
         selected=selected,
         complete=complete,
         padded=spec.padded,

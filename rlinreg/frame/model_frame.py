@@ -1,7 +1,7 @@
 """A model frame: the expressions that make it, the rows that it holds, and those it dropped."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -17,28 +17,28 @@ from rlinreg.frame.values import Value
 class FrameSpec:
     """The expressions that make a model frame.
 
-    `screened` variables are in no term, but a row where one is missing is dropped, as in R's
-    `y ~ . - x`. `groups` labels the folds of a cross-validation. With `padded`, per-row results
-    keep a NaN for each dropped row.
+    `auxiliary` variables are in no term, but a row where one is missing is dropped, as in R's
+    `y ~ . - x`. `extras` are further variables with a value for each row, by the argument that gave
+    them, such as `folds`. With `padded`, per-row results keep a NaN for each dropped row.
     """
 
     predictors: dict[str, Node]
     offsets: tuple[Node, ...] = ()
     response: Node | None = None
-    screened: tuple[Node, ...] = ()
+    auxiliary: tuple[Node, ...] = ()
     weights: Node | None = None
-    groups: Node | None = None
+    extras: dict[str, Node] = field(default_factory=dict)
     subset: Node | None = None
     padded: bool = False
 
     def evaluated(self) -> list[Node]:
-        others = (self.response, self.weights, self.groups)
+        others = (self.response, self.weights, *self.extras.values())
         return [*filter(None, others), *self.predictors.values(), *self.offsets]
 
     @cached_property
     def nodes(self) -> list[Node]:
         """Every node of every expression."""
-        roots = (*self.evaluated(), *self.screened, *filter(None, [self.subset]))
+        roots = (*self.evaluated(), *self.auxiliary, *filter(None, [self.subset]))
         return [node for root in roots for node in walk(root)]
 
     @cached_property
@@ -83,7 +83,7 @@ class ModelFrame:
     response: Floats | None
     weights: Floats | None
     offset: Floats | None
-    groups: Value | None
+    extras: dict[str, Value]
     selected: pd.Index
     complete: Mask | None
     padded: bool

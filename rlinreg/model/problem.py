@@ -141,14 +141,14 @@ def _frame_spec(request: Request, terms: Terms) -> FrameSpec:
         offsets,
         response=terms.response,
         weights=request.weights,
-        groups=request.groups,
+        extras={"folds": request.groups} if request.groups else {},
         subset=request.subset,
         padded=request.na_action == "exclude",
     )
     evaluated = {node.text for node in spec.evaluated()}
-    mentioned: list[Node] = [*terms.variables.values(), *request.screened]
-    screened = tuple(node for node in mentioned if node.text not in evaluated)
-    return replace(spec, screened=screened) if screened else spec
+    mentioned: list[Node] = [*terms.variables.values(), *request.auxiliary]
+    auxiliary = tuple(node for node in mentioned if node.text not in evaluated)
+    return replace(spec, auxiliary=auxiliary) if auxiliary else spec
 
 
 def _settled(survey: Survey, request: Request, terms: Terms) -> dict[str, Variable]:

@@ -33,7 +33,7 @@ class Request:
     weights: Node | None = None
     offset: Node | None = None
     groups: Node | None = None
-    screened: tuple[Node, ...] = ()
+    auxiliary: tuple[Node, ...] = ()
     na_action: str = "omit"
     contrasts: dict[str, Contrast] = field(default_factory=dict)
     tol: float = TOLERANCE

@@ -30,7 +30,7 @@ def descend(
 ) -> tuple[Floats, Floats]:
     """The last coefficients and the RSS after each epoch over [X y], starting from zeros."""
     previous, losses, first_move = np.zeros(tall.width - 1), np.empty(epochs), 0.0
-    factor = triangle.about()
+    factor = triangle.unshifted()
     at_start = float(factor[:, -1] @ factor[:, -1])
     with np.errstate(all="ignore"):
         for epoch, state in enumerate(_states(tall, alpha, epochs)):

@@ -4,7 +4,7 @@ import numpy as np
 
 from rlinreg.arrays import Floats
 from rlinreg.solver.linear_algebra import self_product
-from rlinreg.solver.tall import Grouped, Rows, TallMatrix
+from rlinreg.solver.tall import Grouped, RowIndex, TallMatrix
 
 
 def cross_products(tall: TallMatrix, shift: Floats) -> Floats:
@@ -46,7 +46,7 @@ def _between(one: Grouped, other: Grouped, tall: TallMatrix) -> Floats:
     return one.coding.T @ counts @ other.coding
 
 
-def _slope(group: Grouped, rows: Rows) -> Floats | None:
+def _slope(group: Grouped, rows: RowIndex) -> Floats | None:
     return None if group.slope is None else group.slope[rows]
 
 

@@ -92,9 +92,9 @@ class Solution(ABC):
     @property
     def effective(self) -> Floats:
         """The coefficients with 0 for the aliased ones, as predictions use them."""
-        return self.widened(self.coefficients[self.kept])
+        return self.zero_filled(self.coefficients[self.kept])
 
-    def widened(self, rows: Floats) -> Floats:
+    def zero_filled(self, rows: Floats) -> Floats:
         """Something with a row for each kept column, given zero rows for the aliased ones."""
         if self.is_full_rank:
             return rows
@@ -142,7 +142,7 @@ class LeastSquares(Solution):
 
 
 def least_squares(triangle: Triangle, tol: float = TOLERANCE) -> LeastSquares:
-    factor = triangle.about()
+    factor = triangle.unshifted()
     kept, rows, rss = echelon(upper_factor(factor) if triangle.is_wide else factor, tol)
     coefficients = np.full(rows.shape[1] - 1, np.nan)
     coefficients[kept] = solve_upper(rows[:, kept], rows[:, -1])

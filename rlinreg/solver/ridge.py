@@ -48,46 +48,47 @@ class RidgePath:
         slopes = self.svd.right_times(amounts[1:]) / self.scales[:, None]
         return np.vstack([amounts[0] - self.means @ slopes, slopes])
 
-    def _stiffness(self, lambdas: Floats) -> Floats:
+    def _eigenvalues(self, lambdas: Floats) -> Floats:
+        """Those of the penalised cross-products, XᵀX + λI."""
         return self.singular[:, None] ** 2 + self.penalised[:, None] * lambdas
 
     def shrinkage(self, lambdas: Floats) -> Floats:
         """The share of each direction that the penalty takes away."""
-        return self.penalised[:, None] * lambdas / self._stiffness(lambdas)
+        return self.penalised[:, None] * lambdas / self._eigenvalues(lambdas)
 
     def coefficients(self, lambdas: Floats) -> Floats:
-        return self.combine((self.singular * self.effects)[:, None] / self._stiffness(lambdas))
+        return self.combine((self.singular * self.effects)[:, None] / self._eigenvalues(lambdas))
 
     def rss(self, lambdas: Floats) -> Floats:
         return self.floor + np.square(self.effects[:, None] * self.shrinkage(lambdas)).sum(axis=0)
 
     def effective_df(self, lambdas: Floats) -> Floats:
-        return (self.singular[:, None] ** 2 / self._stiffness(lambdas)).sum(axis=0)
+        return (self.singular[:, None] ** 2 / self._eigenvalues(lambdas)).sum(axis=0)
 
     def solution(self, ridge: float) -> "Ridge":
         lambdas = np.array([ridge])
         coefficients = self.coefficients(lambdas)[:, 0]
         rss, model_df = float(self.rss(lambdas)[0]), float(self.effective_df(lambdas)[0])
-        stiffness = self._stiffness(lambdas)[:, 0]
-        return Ridge(coefficients, np.arange(len(coefficients)), rss, model_df, self, stiffness)
+        eigenvalues = self._eigenvalues(lambdas)[:, 0]
+        return Ridge(coefficients, np.arange(len(coefficients)), rss, model_df, self, eigenvalues)
 
 
 @dataclass(frozen=True)
 class Ridge(Solution):
     path: RidgePath
-    stiffness: Floats
+    eigenvalues: Floats
 
     @cached_property
     def covariance_root(self) -> Floats:
-        return self.path.combine(np.diag(self.path.singular / self.stiffness))
+        return self.path.combine(np.diag(self.path.singular / self.eigenvalues))
 
     @cached_property
     def leverage_root(self) -> Floats:
-        return self.path.combine(np.diag(self.stiffness**-0.5))
+        return self.path.combine(np.diag(self.eigenvalues**-0.5))
 
 
 def ridge_path(triangle: Triangle, intercept: bool, convention: Convention) -> RidgePath:
-    factor = triangle.about()
+    factor = triangle.unshifted()
     # Below its first row, the factor of a design with an intercept is that of the centred columns.
     centred = intercept and (convention.standardize or not convention.penalize_intercept)
     block = factor[1:, 1:] if centred else factor

@@ -7,7 +7,7 @@ import numpy as np
 
 from rlinreg.arrays import Floats, Integers, end_to_end
 
-Rows = slice | Integers
+RowIndex = slice | Integers
 
 # Blocks are sized to stay in the processor's cache, but are never too short for the BLAS.
 _BLOCK_CELLS = 400_000
@@ -29,7 +29,7 @@ class Stored(NamedTuple):
     def width(self) -> int:
         return self.values.shape[1] if self.values.ndim > 1 else 1
 
-    def read(self, rows: Rows) -> Floats:
+    def read(self, rows: RowIndex) -> Floats:
         return self.values[rows]
 
 
@@ -37,7 +37,7 @@ class Built(NamedTuple):
     """Columns that are computed when they are read."""
 
     width: int
-    read: Callable[[Rows], Floats]
+    read: Callable[[RowIndex], Floats]
 
 
 class Grouped(NamedTuple):
@@ -51,7 +51,7 @@ class Grouped(NamedTuple):
     def width(self) -> int:
         return self.coding.shape[1]
 
-    def read(self, rows: Rows) -> Floats:
+    def read(self, rows: RowIndex) -> Floats:
         columns = self.coding.take(self.cells[rows], axis=0)
         return columns if self.slope is None else columns * self.slope[rows, None]
 
@@ -81,7 +81,7 @@ class TallMatrix:
         self.height, self.width = len(rows), self.spans[-1].stop if pieces else 0
         self.block_height = max(_block_height(self.width), 4 * self.width)
 
-    def take(self, rows: Rows) -> "TallMatrix":
+    def take(self, rows: RowIndex) -> "TallMatrix":
         chosen = self.rows[rows] if isinstance(rows, slice) else self._positions(rows)
         return TallMatrix(self.pieces, chosen, self.weights, self.has_constant)
 
@@ -98,7 +98,7 @@ class TallMatrix:
             return self.rows.start + self.rows.step * rows
         return self.rows[rows]
 
-    def source(self, part: slice = slice(None)) -> Rows:
+    def source(self, part: slice = slice(None)) -> RowIndex:
         """Where some of this matrix's rows lie in its pieces."""
         rows = self.rows[part]
         return slice(rows.start, rows.stop, rows.step) if isinstance(rows, range) else rows

@@ -28,8 +28,12 @@ class Triangle(NamedTuple):
     def is_wide(self) -> bool:
         return len(self.shifted) < len(self.shift)
 
-    def about(self, shift: Floats | float = 0.0) -> Floats:
-        """R for another shift; by default, for the data as they are."""
+    def unshifted(self) -> Floats:
+        """R for the data as they are."""
+        return self.reshifted(0.0)
+
+    def reshifted(self, shift: Floats | float) -> Floats:
+        """R for the data less another shift."""
         factor = self.shifted.copy(order="K")
         factor[:1] += factor[:1, :1] * (self.shift - shift)
         return factor
@@ -40,7 +44,7 @@ class Triangle(NamedTuple):
             return self if self.observations else other
         # The heavier side's shift is the nearer to the joint mean.
         heavier = self if self.weight >= other.weight else other
-        stacked = np.vstack([self.about(heavier.shift), other.about(heavier.shift)])
+        stacked = np.vstack([self.reshifted(heavier.shift), other.reshifted(heavier.shift)])
         observations, weight = self.observations + other.observations, self.weight + other.weight
         return Triangle(compressed(stacked), heavier.shift, observations, weight)
 
@@ -51,10 +55,10 @@ class Triangle(NamedTuple):
             factor, shift = self.shifted, self.shift[chosen]
         else:
             # Only a constant first column can carry a shift.
-            factor, shift = self.about(), np.zeros(len(chosen))
+            factor, shift = self.unshifted(), np.zeros(len(chosen))
         return self._replace(shifted=upper_factor(factor[:, chosen]), shift=shift)
 
     def rss(self, coefficients: Floats) -> Floats:
         """The weighted residual sum of squares of these rows, for each column of coefficients."""
-        factor = self.about()
+        factor = self.unshifted()
         return np.square(factor[:, -1:] - factor[:, :-1] @ coefficients).sum(axis=0)

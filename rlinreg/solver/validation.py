@@ -100,7 +100,7 @@ def leave_one_out_scores(
 
 def _left_out_residuals(x: Floats, y: Floats, solution: LeastSquares) -> Floats:
     root, coefficients = solution.covariance_root, solution.coefficients[solution.kept]
-    basis = x @ solution.widened(root)
+    basis = x @ solution.zero_filled(root)
     slack = 1 - squared_norms(basis)
     residuals = (y - x @ solution.effective) / np.maximum(slack, _PIVOTAL)
     for row in np.flatnonzero(slack <= _PIVOTAL):

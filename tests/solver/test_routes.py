@@ -82,7 +82,7 @@ def test_merged_factors_have_the_cross_products_of_all_the_rows(seed, first, sec
     weights = rng.integers(0, 3, rows).astype(float)
     tall = TallMatrix([Stored(matrix)], range(rows), weights, constant)
     merged = triangulate(tall.take(slice(first))).merge(triangulate(tall.take(slice(first, None))))
-    factor = merged.about()
+    factor = merged.unshifted()
     np.testing.assert_allclose(factor.T @ factor, matrix.T * weights @ matrix, atol=1e-9)
     assert merged.observations == np.count_nonzero(weights)
 

@@ -15,7 +15,7 @@ from rlinreg.model.fit import Fit, require_least_squares
 from rlinreg.model.rows import Total
 from rlinreg.solver.linear_algebra import column_norms, upper_factor
 from rlinreg.solver.reduction import triangulate
-from rlinreg.solver.tall import Built, Rows
+from rlinreg.solver.tall import Built, RowIndex
 from rlinreg.solver.triangle import Triangle
 
 _INTERPOLATED_POINTS = 100
@@ -42,7 +42,7 @@ def profile_likelihood(fit: Fit, lambda_: Any, interpolate: bool) -> BoxCox:
     norms = []
     for start in range(0, len(powers), _POWERS_AT_ONCE):
         some = powers[start : start + _POWERS_AT_ONCE]
-        factor = fit.rows.reduce(partial(_transformed, fit.design, some, log_mean)).about()
+        factor = fit.rows.reduce(partial(_transformed, fit.design, some, log_mean)).unshifted()
         # One factor serves many responses. Below X's rows it holds their residuals.
         kept = upper_factor(np.column_stack([factor[:, solution.kept], factor[:, -len(some) :]]))
         norms.append(column_norms(kept[fit.rank :, fit.rank :]))
@@ -87,7 +87,7 @@ def _transformed(design: Design, powers: Floats, log_mean: float, frame: ModelFr
     # Relative to the geometric mean, the transformation's Jacobian is 1.
     logs = np.log(_counted_response(frame)) - log_mean
 
-    def read(rows: Rows) -> Floats:
+    def read(rows: RowIndex) -> Floats:
         columns = np.expm1(np.outer(powers, logs[rows])) / np.where(powers, powers, 1)[:, None]
         columns[powers == 0] = logs[rows]
         return columns.T

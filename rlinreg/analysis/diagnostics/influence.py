@@ -45,7 +45,7 @@ class Influence:
 
     @cached_property
     def leverage(self) -> Floats:
-        root = self.solution.widened(self.solution.leverage_root)
+        root = self.solution.zero_filled(self.solution.leverage_root)
         return predictors(self.design, self.frame, weighted=True).times(
             root, partial(leverages, self.solution)
         )
@@ -94,7 +94,7 @@ class Influence:
     def dfbeta(self) -> Floats:
         root = self.solution.covariance_root
         changes = predictors(self.design, self.frame, weighted=True).times(
-            self.solution.widened(root @ root.T)
+            self.solution.zero_filled(root @ root.T)
         )
         changes *= np.nan_to_num(self.left_out)[:, None]
         return changes

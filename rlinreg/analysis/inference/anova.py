@@ -50,8 +50,8 @@ def anova(fit: Fit, *others: Fit, test: str | None = "F", scale: float = 0) -> A
 def _sequential(fit: Fit) -> AnovaTable:
     solution = require_least_squares(fit, "anova")
     warn_if_perfect(fit, solution, "this table")
-    squares = solution.widened(solution.effects**2).tolist()
-    is_kept = solution.widened(np.ones(fit.rank)).tolist()
+    squares = solution.zero_filled(solution.effects**2).tolist()
+    is_kept = solution.zero_filled(np.ones(fit.rank)).tolist()
     rows = [
         (label, df, sum(squares[span.start : span.stop]))
         for label, span in fit.design.labelled_spans()
@@ -140,5 +140,5 @@ def _same_rows(first: Fit, other: Fit) -> bool:
         return np.array_equal(*pair) or np.array_equal(np.sort(pair[0]), np.sort(pair[1]))
     if first.problem.spec.offsets != other.problem.spec.offsets:
         return True
-    norms = [column_norms(fit.reduced.triangle.about()[:, -1:])[0] for fit in (first, other)]
+    norms = [column_norms(fit.reduced.triangle.unshifted()[:, -1:])[0] for fit in (first, other)]
     return math.isclose(*norms, rel_tol=1e-12)

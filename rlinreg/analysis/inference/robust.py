@@ -71,7 +71,7 @@ def _meat(kind: str, largest: float, influence: Influence) -> Total:
     mean_leverage = solution.model_df / (solution.model_df + influence.df)
     meat = np.zeros((len(solution.kept), len(solution.kept)))
     tall = predictors(influence.design, influence.frame, weighted=True)
-    for part, basis in tall.products(solution.widened(solution.leverage_root)):
+    for part, basis in tall.products(solution.zero_filled(solution.leverage_root)):
         scale = scores[part]
         if kind in _DISCOUNTS:
             leverage = leverages(solution, basis)

@@ -57,7 +57,7 @@ class Candidates:
             )
 
     def _pool(self, design: Design) -> None:
-        self._design, self._factor = design, self.reduced.triangle.about()
+        self._design, self._factor = design, self.reduced.triangle.unshifted()
         self._spans = dict(zip(map(_identity, design.terms), design.spans, strict=True))
 
     def _spans_of(self, terms: Sequence[Term]) -> list[range]:

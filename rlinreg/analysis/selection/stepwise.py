@@ -111,8 +111,8 @@ def _bounds(fit: Fit, scope: Any) -> tuple[tuple[Term, ...], Terms | None]:
 def _refitted(fit: SomeFit, candidates: Candidates, chosen: _Stop) -> SomeFit:
     """The chosen model, on the rows on which it was chosen."""
     pool, has_gaps = candidates.problem, candidates.reduced.tally.dropped
-    screened = (*pool.spec.predictors.values(), *pool.spec.screened) if has_gaps else ()
-    request = replace(pool.request, formula=chosen.formula, screened=screened)
+    auxiliary = (*pool.spec.predictors.values(), *pool.spec.auxiliary) if has_gaps else ()
+    request = replace(pool.request, formula=chosen.formula, auxiliary=auxiliary)
     return fit.of(prepare_again(request, chosen.terms))
 
 
