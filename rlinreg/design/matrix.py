@@ -1,9 +1,9 @@
 """Fill a design matrix with patsy. This is the only module that imports it."""
 
 from collections import OrderedDict
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,11 @@ from numpy.typing import NDArray
 
 from rlinreg.arrays import Floats
 from rlinreg.design.specification import CodedTerm, Design
+
+# Descriptions are kept for this many designs, if their columns and codings are this small.
+_KEPT_DESIGNS = 64
+_MOST_KEPT_COLUMNS = 1000
+_MOST_KEPT_CODING_CELLS = 50_000
 
 
 class _NothingMissing(patsy.NAAction):
@@ -27,63 +32,106 @@ class _NothingMissing(patsy.NAAction):
 _NOTHING_MISSING = _NothingMissing()
 
 
-@lru_cache(maxsize=256)
-def _numbered_levels(count: int) -> pd.CategoricalDtype:
-    return pd.CategoricalDtype(pd.RangeIndex(count))
+class _Factor:
+    """A variable in patsy's factor protocol. It hashes by identity, far quicker than patsy's."""
+
+    origin = None
+
+    def __init__(self, text: str, level_count: int | None) -> None:
+        self.text = text
+        self.dtype = pd.CategoricalDtype(pd.RangeIndex(level_count)) if level_count else None
+
+    def name(self) -> str:
+        return self.text
+
+    def eval(self, state: Any, data: Mapping[str, NDArray[Any]]) -> Any:
+        if self.dtype is None:
+            return data[self.text]
+        return pd.Categorical.from_codes(data[self.text], dtype=self.dtype, validate=False)
 
 
-class TermBuilder:
-    """Builds the columns of some of a design's terms, from numbers and level codes.
+class MatrixBuilder(NamedTuple):
+    """Builds a design's columns from numbers and level codes. It holds no data.
 
-    patsy sees numbered factors, levels and columns. R's names stay in the `Design`.
+    patsy sees numbered levels and columns. R's names stay in the `Design`.
     """
 
-    def __init__(self, design: Design, terms: Sequence[CodedTerm]) -> None:
-        self.design = design
-        texts = dict.fromkeys(text for term in terms for text in term.variables)
-        self.factors = {text: patsy.LookupFactor(f"v{n}") for n, text in enumerate(texts)}
-        self.dtypes: dict[str, pd.CategoricalDtype] = {}
-        self.codings: dict[tuple[str, bool], patsy.ContrastMatrix] = {}
-        infos = {factor: self._factor_info(text) for text, factor in self.factors.items()}
-        # One term can appear with two codings, which patsy calls subterms; order is kept by
-        # listing every subterm under a single term.
-        subterms = [self._subterm(term) for term in terms]
-        self.width = sum(subterm.num_columns for subterm in subterms)
-        codings = OrderedDict({patsy.Term(list(self.factors.values())): subterms})
-        self.info = patsy.DesignInfo([f"c{n}" for n in range(self.width)], infos, codings)
+    info: patsy.DesignInfo
+    texts: tuple[str, ...]
 
-    def _factor_info(self, text: str) -> patsy.FactorInfo:
-        variable, factor = self.design.variables[text], self.factors[text]
-        if variable.levels is None:
-            return patsy.FactorInfo(factor, "numerical", {}, num_columns=len(variable.columns))
-        codes = range(len(variable.levels.labels))
-        self.dtypes[text] = _numbered_levels(len(codes))
-        return patsy.FactorInfo(factor, "categorical", {}, categories=tuple(codes))
-
-    def _subterm(self, term: CodedTerm) -> patsy.SubtermInfo:
-        codings, width = {}, 1
-        for text in term.variables:
-            width *= len(self.design.suffixes(term, text))
-            if text in self.dtypes:
-                codings[self.factors[text]] = self._coding(term, text)
-        return patsy.SubtermInfo([self.factors[text] for text in term.variables], codings, width)
-
-    def _coding(self, term: CodedTerm, text: str) -> patsy.ContrastMatrix:
-        key = text, text in term.dummies
-        if key not in self.codings:
-            matrix = self.design.coding(term, text)
-            self.codings[key] = patsy.ContrastMatrix(matrix, [""] * matrix.shape[1])
-        return self.codings[key]
-
-    def build(self, arrays: Mapping[str, NDArray[Any]]) -> Floats:
-        data = {
-            factor.name(): pd.Categorical.from_codes(
-                arrays[text], dtype=self.dtypes[text], validate=False
-            )
-            if text in self.dtypes
-            else arrays[text]
-            for text, factor in self.factors.items()
-        }
+    def build(self, data: Mapping[str, NDArray[Any]] | pd.DataFrame) -> Floats:
         with np.errstate(over="ignore", invalid="ignore"):
             (matrix,) = patsy.build_design_matrices([self.info], data, NA_action=_NOTHING_MISSING)
         return np.asarray(matrix)
+
+
+def matrix_builder(design: Design) -> MatrixBuilder:
+    """Describing a small design to patsy takes longer than building it, so that is done once."""
+    outline = _outline(design)
+    if outline is None:
+        return _described(design)
+    slot = _slot(outline)
+    if not slot:
+        slot.append(_described(design))
+    return slot[0]
+
+
+@lru_cache(maxsize=_KEPT_DESIGNS)
+def _slot(outline: Hashable) -> list[MatrixBuilder]:
+    """Where the builder for such designs is kept. The key holds no design, and so no level."""
+    return []
+
+
+def _outline(design: Design) -> Hashable | None:
+    """All that patsy's description depends on, or None if it is not one to keep."""
+    shapes: list[Hashable] = []
+    cells = 0
+    for variable in design.variables.values():
+        if variable.levels is None or variable.contrast is None:
+            shapes.append(len(variable.columns))
+        elif variable.contrast.given is None:
+            count = len(variable.levels.labels)
+            shapes.append((count, *vars(variable.contrast).values()))
+            cells += count * count
+        else:
+            return None
+    if design.width > _MOST_KEPT_COLUMNS or cells > _MOST_KEPT_CODING_CELLS:
+        return None
+    return design.intercept, design.terms, tuple(design.variables), tuple(shapes)
+
+
+def _described(design: Design) -> MatrixBuilder:
+    texts = tuple(dict.fromkeys(text for term in design.terms for text in term.variables))
+    infos = {text: _factor_info(design, text) for text in texts}
+    codings: dict[tuple[str, bool], patsy.ContrastMatrix] = {}
+
+    def coding(term: CodedTerm, text: str) -> patsy.ContrastMatrix:
+        key = text, text in term.dummies
+        if key not in codings:
+            matrix = design.coding(term, text)
+            codings[key] = patsy.ContrastMatrix(matrix, [""] * matrix.shape[1])
+        return codings[key]
+
+    def subterm(term: CodedTerm, width: int) -> patsy.SubtermInfo:
+        factors = [infos[text].factor for text in term.variables]
+        coded = {each: coding(term, each.text) for each in factors if each.dtype is not None}
+        return patsy.SubtermInfo(factors, coded, width)
+
+    # One term can appear with two codings, which patsy calls subterms; order is kept by listing
+    # every subterm under a single term. The intercept is the subterm of no factors.
+    subterms = [subterm(CodedTerm(()), 1)] if design.intercept else []
+    subterms += map(subterm, design.terms, design.widths)
+    by_factor = {info.factor: info for info in infos.values()}
+    terms = OrderedDict({patsy.Term(list(by_factor)): subterms})
+    # patsy refuses a column that is named as a term is, and no variable starts with a space.
+    names = [f" {number}" for number in range(design.width)]
+    return MatrixBuilder(patsy.DesignInfo(names, by_factor, terms), texts)
+
+
+def _factor_info(design: Design, text: str) -> patsy.FactorInfo:
+    variable = design.variables[text]
+    if variable.levels is None:
+        factor = _Factor(text, None)
+        return patsy.FactorInfo(factor, "numerical", {}, num_columns=len(variable.columns))
+    count = len(variable.levels.labels)
+    return patsy.FactorInfo(_Factor(text, count), "categorical", {}, categories=range(count))

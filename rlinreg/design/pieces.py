@@ -1,24 +1,31 @@
-"""Hand the design to the solver in pieces, so that it is never held for all rows.
+"""Hand the design to the solver: whole from patsy at ordinary sizes, and else in pieces.
 
-A plain numeric term is its variable, and a lone factor is a look-up in its coding. Where factors
-interact, patsy codes each cell of their grid of levels once, and each row names its cell. patsy
-builds any other term block by block.
+Pieces spare large data the whole matrix. A plain numeric term is its variable, and a lone factor
+is a look-up in its coding. Where factors interact, patsy codes each cell of their grid of levels
+once, and each row names its cell. patsy builds any other term block by block.
 """
 
 import math
 import sys
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import pandas as pd
 
 from rlinreg.arrays import Floats, end_to_end
-from rlinreg.design.matrix import TermBuilder
+from rlinreg.design.matrix import matrix_builder
 from rlinreg.design.specification import CodedTerm, Design
 from rlinreg.frame.model_frame import ModelFrame
+from rlinreg.frame.values import Value
 from rlinreg.solver.tall import Built, Grouped, Piece, RowIndex, Stored, TallMatrix
 
+# The largest matrix that is built whole. patsy fills it a column at a time, so columns count too.
+_MOST_WHOLE_ROWS = 5000
+_MOST_WHOLE_COLUMNS = 2000
+_MOST_WHOLE_CELLS = 1_000_000
 _ONES = np.broadcast_to(1.0, sys.maxsize // 8)
 # A call of patsy has a fixed cost, so several terms share one.
 _GRIDS_AT_ONCE = 16
@@ -26,18 +33,31 @@ _GRIDS_AT_ONCE = 16
 _CODINGS: WeakKeyDictionary[Design, dict[CodedTerm, Floats]] = WeakKeyDictionary()
 
 
+class _Whole(NamedTuple):
+    """patsy's matrix of these predictors. Other weights or another response leave it valid."""
+
+    predictors: dict[str, Value]
+    matrix: Floats
+
+
+# The matrix that each design was last fitted to. It goes when the design does, and is not pickled.
+_FITTED: WeakKeyDictionary[Design, _Whole] = WeakKeyDictionary()
+
+
 def model_matrix(design: Design, frame: ModelFrame) -> Floats:
-    """The whole design matrix, straight from patsy."""
-    columns = [np.ones((frame.size, int(design.intercept)))]
-    if design.terms:
-        columns.append(_built(design, design.terms, frame).read(slice(None)))
-    return np.hstack(columns)
+    """The whole design matrix, intercept included, straight from patsy."""
+    builder = matrix_builder(design)
+    if not builder.texts:
+        # With no variable to count, patsy takes the number of rows from a table.
+        return builder.build(pd.DataFrame(index=range(frame.size)))
+    return builder.build({text: frame.predictors[text].data for text in builder.texts})
 
 
 def predictors(design: Design, frame: ModelFrame, weighted: bool = False) -> TallMatrix:
-    """The design matrix X."""
-    weights = frame.weights if weighted else None
-    return TallMatrix(list(_pieces(design, frame)), range(frame.size), weights)
+    """The design matrix X: the one that was fitted, if it is held, and else its pieces."""
+    matrix = _fitted_matrix(design, frame)
+    pieces = list(_pieces(design, frame)) if matrix is None else [Stored(matrix)]
+    return TallMatrix(pieces, range(frame.size), frame.weights if weighted else None)
 
 
 def augmented(design: Design, frame: ModelFrame, response: Piece | None = None) -> TallMatrix:
@@ -45,8 +65,33 @@ def augmented(design: Design, frame: ModelFrame, response: Piece | None = None) 
     if response is None:
         assert frame.response is not None
         response = Stored(frame.response if frame.offset is None else frame.response - frame.offset)
-    pieces = [*_pieces(design, frame), response]
-    return TallMatrix(pieces, range(frame.size), frame.weights, design.intercept)
+    pieces = [_whole(design, frame)] if _is_ordinary(design, frame) else _pieces(design, frame)
+    return TallMatrix([*pieces, response], range(frame.size), frame.weights, design.intercept)
+
+
+def _is_ordinary(design: Design, frame: ModelFrame) -> bool:
+    return (
+        frame.size <= _MOST_WHOLE_ROWS
+        and design.width <= _MOST_WHOLE_COLUMNS
+        and frame.size * design.width <= _MOST_WHOLE_CELLS
+    )
+
+
+def _fitted_matrix(design: Design, frame: ModelFrame) -> Floats | None:
+    whole = _FITTED.get(design)
+    if whole and whole.predictors is frame.predictors and len(whole.matrix) == frame.size:
+        return whole.matrix
+    return None
+
+
+def _whole(design: Design, frame: ModelFrame) -> Stored:
+    matrix = _fitted_matrix(design, frame)
+    if matrix is None:
+        # The solver reads by columns.
+        matrix = np.asfortranarray(model_matrix(design, frame))
+        matrix.flags.writeable = False
+        _FITTED[design] = _Whole(frame.predictors, matrix)
+    return Stored(matrix)
 
 
 def _pieces(design: Design, frame: ModelFrame) -> Iterator[Piece]:
@@ -61,7 +106,7 @@ def _pieces(design: Design, frame: ModelFrame) -> Iterator[Piece]:
 
     for is_built, run in groupby(design.terms, needs_patsy):
         if is_built:
-            yield _built(design, list(run), frame)
+            yield _built(_part(design, list(run)), frame)
             continue
         for term in run:
             if term in codings:
@@ -70,13 +115,19 @@ def _pieces(design: Design, frame: ModelFrame) -> Iterator[Piece]:
                 yield Stored(frame.predictors[term.variables[0]].data)
 
 
-def _built(design: Design, terms: Sequence[CodedTerm], frame: ModelFrame) -> Built:
-    builder = TermBuilder(design, terms)
+def _part(design: Design, terms: Sequence[CodedTerm]) -> Design:
+    """The design of just these terms' columns."""
+    variables = {text: design.variables[text] for term in terms for text in term.variables}
+    return Design(False, variables, tuple(terms))
+
+
+def _built(design: Design, frame: ModelFrame) -> Built:
+    builder = matrix_builder(design)
 
     def read(rows: RowIndex) -> Floats:
-        return builder.build({text: frame.predictors[text].data[rows] for text in builder.factors})
+        return builder.build({text: frame.predictors[text].data[rows] for text in builder.texts})
 
-    return Built(builder.width, read)
+    return Built(design.width, read)
 
 
 def _grouped(design: Design, term: CodedTerm, coding: Floats, frame: ModelFrame) -> Grouped:
@@ -124,12 +175,12 @@ def _code_stacked(
     shapes: Sequence[dict[str, int]],
 ) -> list[Floats]:
     """Stack the terms' grids as rows, with 1 for a numeric variable, and cut out each's block."""
-    builder = TermBuilder(design, terms)
+    builder = matrix_builder(_part(design, terms))
     rows = end_to_end([math.prod(shape.values()) for shape in shapes])
     height = rows[-1].stop
     stacked = {
         text: np.zeros(height, np.intp) if design.variables[text].levels else np.ones(height)
-        for text in builder.factors
+        for text in builder.texts
     }
     for part, shape in zip(rows, shapes, strict=True):
         codes = np.unravel_index(np.arange(part.stop - part.start), tuple(shape.values()))

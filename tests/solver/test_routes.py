@@ -49,7 +49,7 @@ def table(rows, levels=12):
     ],
 )
 def test_a_large_fit_is_the_fit_to_its_model_matrix(right, weights):
-    frame = table(5000)
+    frame = table(6000)
     fit = lm(f"y ~ {right}", frame, weights=weights)
     root = np.sqrt(frame.w.to_numpy()) if weights else np.ones(len(frame))
     x = model_matrix(fit).to_numpy()
