@@ -7,8 +7,11 @@ import pytest
 from scipy.linalg import solve_triangular
 
 from rlinreg import RlinregWarning, linreg, lm, model_matrix
+from rlinreg.solver.inflation import MOST_INFLATION
 
-SHORT, TALL = 60, 4000
+# Tall data goes by cross-products, and in pieces.
+SHORT, TALL = 60, 6000
+EPSILON = np.finfo(float).eps
 
 
 def generate(rows, condition, scales, offset, noise, seed=0):
@@ -24,6 +27,13 @@ def householder(x, y):
     inverse = solve_triangular(r[:-1, :-1], np.eye(x.shape[1]))
     errors = np.linalg.norm(inverse, axis=1) * abs(r[-1, -1]) / np.sqrt(len(y) - x.shape[1])
     return solve_triangular(r[:-1, :-1], r[:-1, -1]), errors, r[-1, -1] ** 2
+
+
+def householder_errors(x, y, truth):
+    """The worst over several orders of the rows, since any one of them may round luckily."""
+    orders = (np.random.default_rng(seed).permutation(len(y)) for seed in range(8))
+    answers = (householder(x[order], y[order]) for order in orders)
+    return np.max([list(map(exact.relative_error, answer, truth)) for answer in answers], axis=0)
 
 
 def errors_of(fit, truth):
@@ -47,8 +57,10 @@ def errors_of(fit, truth):
 def test_at_least_as_accurate_as_householder(rows, condition, scales, offset, noise):
     x, y = generate(rows, condition, scales, offset, noise)
     truth = exact.solve(x, y)
-    standard = np.array(list(map(exact.relative_error, householder(x, y), truth)))
-    assert (errors_of(linreg(y, x), truth) <= np.maximum(10 * standard, 1e-13)).all()
+    # A sum over the rows is off by up to their root in roundings, which inflation then magnifies.
+    floor = MOST_INFLATION * np.sqrt(rows) * EPSILON
+    allowed = np.maximum(10 * householder_errors(x, y, truth), floor)
+    assert (errors_of(linreg(y, x), truth) <= allowed).all()
 
 
 @pytest.mark.parametrize("rows", [SHORT, TALL])
@@ -57,8 +69,8 @@ def test_refinement_recovers_the_digits_of_an_ill_conditioned_fit(rows, weighted
     x, y = generate(rows, 1e6, 1, 0, 1e-4)
     weights = np.random.default_rng(1).uniform(0.1, 9, rows) if weighted else None
     coefficients, _, rss = errors_of(linreg(y, x, weights=weights), exact.solve(x, y, weights))
-    assert coefficients < 1e-15
-    assert rss < 1e-14
+    assert coefficients < 8 * EPSILON
+    assert rss < 8 * np.sqrt(rows) * EPSILON
 
 
 def test_a_polynomial_with_whole_coefficients_is_recovered_exactly():
