@@ -5,7 +5,6 @@ import sys
 import warnings
 from collections.abc import Iterable
 from itertools import islice
-from types import FrameType
 
 
 class RlinregError(ValueError):
@@ -28,17 +27,12 @@ class RlinregWarning(UserWarning):
     """A result that is correct but needs care, such as a prediction left as NaN."""
 
 
-def outside_frame() -> tuple[FrameType, int]:
-    """The nearest calling frame outside this package, and how many calls up it is."""
-    frame, depth = sys._getframe(1), 1
-    while frame.f_back and str(frame.f_globals.get("__name__")).startswith("rlinreg."):
-        frame, depth = frame.f_back, depth + 1
-    return frame, depth
-
-
 def warn(message: str) -> None:
     """Warn at the user's own line, however deep the cause lies."""
-    warnings.warn(message, RlinregWarning, stacklevel=outside_frame()[1])
+    frame, level = sys._getframe(), 1
+    while frame.f_back and str(frame.f_globals.get("__name__")).startswith("rlinreg."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, RlinregWarning, stacklevel=level)
 
 
 def shortened(text: str, most: int = 80) -> str:
@@ -55,8 +49,8 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def suggestion(name: str, known: Iterable[str]) -> str:
+def suggestion(name: str, known: Iterable[str], likeness: float = 0.5) -> str:
     """A sentence that offers the known names nearest to a mistyped one, or nothing."""
     by_folded = {candidate.casefold(): candidate for candidate in islice(known, 5000)}
-    nearest = difflib.get_close_matches(name[:100].casefold(), by_folded, n=3, cutoff=0.5)
+    nearest = difflib.get_close_matches(name[:100].casefold(), by_folded, n=3, cutoff=likeness)
     return f" Did you mean {' or '.join(repr(by_folded[n]) for n in nearest)}?" if nearest else ""

@@ -1,12 +1,13 @@
 """Parse R text into a syntax tree, by precedence climbing. Nothing is ever executed."""
 
 import math
+from functools import lru_cache
 
 from rlinreg import limits
 from rlinreg.display.numbers import format_number
 from rlinreg.errors import FormulaError, LimitError, shortened
 from rlinreg.formula import syntax
-from rlinreg.formula.syntax import Constant, Formula, Name, Node
+from rlinreg.formula.syntax import Call, Constant, Formula, Name, Node
 from rlinreg.formula.tokens import Token, syntax_error, tokenize, unquoted
 
 OR, AND, NOT, COMPARISON, SUM, PRODUCT, SPECIAL, RANGE, SIGN, POWER = range(1, 11)
@@ -29,6 +30,7 @@ _LITERALS = {
     "Inf": Constant("Inf", math.inf),
     **dict.fromkeys(["NA", "NA_real_", "NA_integer_", "NA_character_"], Constant("NA", math.nan)),
 }
+_LONGEST_CACHED = 2000
 _ADVICE = {
     "=": "unexpected '='; R compares with ==",
     "~": "unexpected '~'; a formula has just one, and other R text has none",
@@ -40,6 +42,10 @@ _ADVICE = {
 
 def parse_formula(source: str) -> Formula:
     """Read `left ~ right` or `~ right`."""
+    return (_cached_formula if len(source) <= _LONGEST_CACHED else _formula)(source)
+
+
+def _formula(source: str) -> Formula:
     parser = _Parser(source)
     left = None if parser.next.text == "~" else parser.expression()
     if parser.next.kind == "end":
@@ -48,6 +54,9 @@ def parse_formula(source: str) -> Formula:
     right = parser.expression()
     parser.expect("")
     return Formula(left, right)
+
+
+_cached_formula = lru_cache(maxsize=256)(_formula)
 
 
 def parse_expression(source: str) -> Node:
@@ -129,7 +138,28 @@ class _Parser:
         node = self.atom()
         while self.accept("["):
             self.nest()
-            node = syntax.call("[", [("", node), *self.arguments("]")])
+            node = self.element(node) if self.accept("[") else self.part(node)
+        return node
+
+    def element(self, owner: Node) -> Node:
+        """What follows `[[`."""
+        index = self.expression()
+        self.expect("]")
+        self.expect("]")
+        node = syntax.call("[[", [("", owner), ("", index)])
+        match owner, index:
+            case Name(_, table, ""), Constant(_, str(column)):
+                return syntax.member(node.text, table, column)
+        return node
+
+    def part(self, owner: Node) -> Node:
+        """What follows `[`, with the column in `d[rows, ]$x`."""
+        node = syntax.call("[", [("", owner), *self.arguments("]")])
+        match node:
+            case Call(text, _, ((_, Name(_, table, "")), (_, rows), (_, syntax.OMITTED))):
+                if self.accept("$"):
+                    column = self.identifier()
+                    return syntax.cells(f"{text}${syntax.spelled(column)}", table, column, rows)
         return node
 
     def atom(self) -> Node:
@@ -166,14 +196,7 @@ class _Parser:
         if self.accept("$"):
             member = self.identifier()
             text = f"{syntax.spelled(word)}${syntax.spelled(member)}"
-            return Name(text, f"{word}${member}", word)
-        if self.next.text == "[" == self.tokens[-2].text and self.tokens[-3].kind == "string":
-            del self.tokens[-2:]
-            member = self.identifier()
-            self.expect("]")
-            self.expect("]")
-            text = syntax.spelled(word) + "[[" + syntax.quoted(member, '"') + "]]"
-            return Name(text, f"{word}${member}", word)
+            return syntax.member(text, word, member)
         return syntax.name(word)
 
     def arguments(self, closing: str) -> list[tuple[str, Node]]:

@@ -1,7 +1,7 @@
 """The syntax tree of R text. Every node carries its `text` as R would deparse it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 RESERVED = frozenset(
@@ -56,7 +56,7 @@ class Chain(NamedTuple):
 
 
 class Call(NamedTuple):
-    """A call with (keyword, value) arguments. Indexing is a call of `[`."""
+    """A call with (keyword, value) arguments. Indexing is a call of `[` or `[[`."""
 
     text: str
     function: str
@@ -89,6 +89,19 @@ def name(identifier: str) -> Name:
     return Name(spelled(identifier), identifier)
 
 
+def member(text: str, owner: str, column: str) -> Name:
+    """A table's column, however `text` spells it."""
+    return Name(text, f"{owner}${column}", owner)
+
+
+def cells(text: str, owner: str, column: str, rows: Node) -> Node:
+    """Some rows of a table's column, however `text` spells them."""
+    if rows == OMITTED:
+        return member(text, owner, column)
+    whole = member(f"{spelled(owner)}${spelled(column)}", owner, column)
+    return Call(text, "[", (("", whole), ("", rows)))
+
+
 def group(inner: Node) -> Group:
     return Group(f"({inner.text})", inner)
 
@@ -115,8 +128,9 @@ def joined(operator: str, nodes: Sequence[Node]) -> Node:
 
 def call(function: str, arguments: Sequence[tuple[str, Node]]) -> Call:
     texts = [f"{spelled(key)} = {node.text}" if key else node.text for key, node in arguments]
-    if function == "[":
-        return Call(f"{texts[0]}[{', '.join(texts[1:])}]", function, tuple(arguments))
+    if function in ("[", "[["):
+        text = texts[0] + function + ", ".join(texts[1:]) + "]" * len(function)
+        return Call(text, function, tuple(arguments))
     return Call(f"{function}({', '.join(texts)})", function, tuple(arguments))
 
 
@@ -142,6 +156,20 @@ def walk(node: Node) -> Iterator[Node]:
             yield from walk(argument)
 
 
+def with_parts(node: Node, change: Callable[[Node], Node]) -> Node:
+    """The node with the same text, and each of the nodes just below it changed."""
+    match node:
+        case Group(text, inner):
+            return Group(text, change(inner))
+        case Unary(text, operator, target):
+            return Unary(text, operator, change(target))
+        case Chain(text, first, links):
+            return Chain(text, change(first), tuple((op, change(part)) for op, part in links))
+        case Call(text, function, arguments):
+            return Call(text, function, tuple((key, change(part)) for key, part in arguments))
+    return node
+
+
 def replace_dot(node: Node, meaning: Node) -> Node:
     """The tree with `meaning` in place of every `.`."""
 
@@ -158,6 +186,6 @@ def replace_dot(node: Node, meaning: Node) -> Node:
             return unary(operator, beside(operator, target))
         case Chain(_, first, links):
             return chain(beside(links[0][0], first), [(op, beside(op, n)) for op, n in links])
-        case Call(_, function, arguments):
+        case Call(_, function, arguments) if DOT in walk(node):
             return call(function, [(key, replace_dot(n, meaning)) for key, n in arguments])
     return meaning if node == DOT else node

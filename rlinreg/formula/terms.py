@@ -118,7 +118,18 @@ class _Expansion:
                     found = self.combine(found, operator, right, adding, node)
                     self.check_size(len(found), node)
                 return found
-        self.variables.setdefault(node.text, node)
+            case Chain(text, _, links) if links[0][0] in ("|", "||"):
+                raise FormulaError(
+                    f"In {shortened(text)}, | could mean groups, instruments or a logical or. For "
+                    "a line in each group, write y ~ g / x, and for an intercept in each, "
+                    f"y ~ x + factor(g). For the logical or, write I({shortened(text)})."
+                )
+        known = self.variables.setdefault(node.text, node)
+        if adding and isinstance(known, Name) and known != node:
+            raise FormulaError(
+                f"{shortened(node.text)} already stands for {known.name} in this model. Write the "
+                "name of the variable to add, as with an f-string."
+            )
         return {frozenset([node.text]): None}
 
     def all_columns(self) -> _TermSet:

@@ -1,6 +1,7 @@
 """Evaluate a model's variables on a table, and keep the rows that can be used."""
 
 from collections import Counter
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -8,12 +9,13 @@ import pandas as pd
 from rlinreg import limits
 from rlinreg.arrays import Floats, Mask
 from rlinreg.errors import DataError, FormulaError, counted, listing, shortened
-from rlinreg.formula.syntax import Name, Node
-from rlinreg.frame.evaluate import Evaluator, explained
+from rlinreg.formula.syntax import Call, Name, Node, walk
+from rlinreg.frame.evaluate import Evaluator, explained, typed_in
 from rlinreg.frame.factors import as_factor
 from rlinreg.frame.indexing import subset_rows
 from rlinreg.frame.learning import Stage, together
 from rlinreg.frame.model_frame import FrameSpec, ModelFrame, Tally
+from rlinreg.frame.scope import Scope, is_fit_part
 from rlinreg.frame.untidy import check_not_numbers
 from rlinreg.frame.values import CODED, Kind, Misuse, Value
 
@@ -30,12 +32,17 @@ def build_frame(spec: FrameSpec, evaluator: Evaluator) -> ModelFrame:
     results = together(evaluator.value, wanted)
     values = dict(zip(nodes, results, strict=False))
     values.update({text: scope.presence(node) for text, node in unread.items()})
-    selected = _row_labels(values, evaluator)
+    if evaluator.stage is Stage.PREDICTION:
+        _check_predictable(spec, evaluator)
+    elif scope.reordered:
+        _check_not_shuffled(spec, scope)
+    selected = _row_labels(values, evaluator, spec)
     table_size = len(selected)
 
     missing: dict[str, Mask] = {}
     if spec.subset:
         try:
+            _check_subset(spec.subset, results[-1], scope, table_size)
             rows, undecided = subset_rows(results[-1], selected, evaluator.stage)
         except Misuse as misuse:
             raise explained(misuse, "subset") from None
@@ -78,6 +85,47 @@ def build_frame(spec: FrameSpec, evaluator: Evaluator) -> ModelFrame:
     return frame
 
 
+def _check_predictable(spec: FrameSpec, evaluator: Evaluator) -> None:
+    for node in (*spec.predictors.values(), *spec.offsets):
+        if not evaluator.follows_rows(node):
+            raise explained(typed_in(node), "the formula", Stage.PREDICTION)
+
+
+def _check_not_shuffled(spec: FrameSpec, scope: Scope) -> None:
+    """Aligning a term by its index would undo a permutation test. Masks are aligned."""
+    for root in filter(None, (spec.response, *spec.predictors.values())):
+        for node in _outside_indexes(root):
+            if node.name in scope.reordered and not is_fit_part(node):
+                name = shortened(node.text)
+                raise DataError(
+                    f"{name} has the same row labels as the other variables, in another order. "
+                    "To pair the rows by position, as a permutation test does, pass the shuffled "
+                    "Series as s.to_numpy(). To pair them by label, pass s.reindex(df.index)."
+                )
+
+
+def _outside_indexes(root: Node) -> Iterator[Name]:
+    picks = (node for node in walk(root) if isinstance(node, Call) and node.function == "[")
+    inside = {id(node) for pick in picks for _, index in pick.arguments[1:] for node in walk(index)}
+    return (node for node in walk(root) if isinstance(node, Name) and id(node) not in inside)
+
+
+def _check_subset(node: Node, subset: Value, scope: Scope, rows: int) -> None:
+    if subset.kind is Kind.LOGICAL:
+        return
+    scope.check_positions(node)
+    index = scope.table.index
+    if (
+        index is not None
+        and len(index) != rows
+        and (subset.kind in CODED or isinstance(node, Name))
+    ):
+        raise Misuse(
+            f"the data's rows cannot be picked from variables that have {rows:,} values and not "
+            f"{len(index):,}. Use a mask with a value for each"
+        )
+
+
 def _not_finite(values: dict[str, Value], rows: int) -> list[str]:
     if rows <= _BLOCK_ROWS or all(value.data.flags.forc for value in values.values()):
         return [text for text, value in values.items() if not value.is_finite()]
@@ -102,12 +150,20 @@ def _missing_counts(missing: dict[str, Mask], values: dict[str, Value]) -> Count
     return +counts  # Without the variables whose count is 0.
 
 
-def _row_labels(values: dict[str, Value], evaluator: Evaluator) -> pd.Index:
+def _row_labels(values: dict[str, Value], evaluator: Evaluator, spec: FrameSpec) -> pd.Index:
     """The rows' labels, once every variable is seen to have a value for each."""
     scope = evaluator.scope
     first = next(iter(values), None)
-    if scope.table.index is not None:
-        title, size = "the data", len(scope.table.index)
+    index = scope.table.index
+    if index is not None and spec.response and evaluator.stage is Stage.TRAINING:
+        size = values[spec.response.text].size
+        if size != len(index) and all(value.size == size for value in values.values()):
+            # As in y[-1] ~ y[-12]. The rows take the labels of those that the response picks.
+            rows = evaluator.picked_rows(spec.response, len(index))
+            if rows is not None and len(rows) == size:
+                return index[rows]
+    if index is not None:
+        title, size = "the data", len(index)
     elif first is None:
         title, size = "the data", scope.table.longest()
     else:

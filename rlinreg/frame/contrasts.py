@@ -1,7 +1,7 @@
 """The ways to code a factor's levels as columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,13 +15,17 @@ _MOST_POLYNOMIAL_LEVELS = 95
 
 @dataclass(frozen=True, eq=False)
 class Contrast:
-    """A named scheme, or `given` columns with their `names`. `width` keeps the first few."""
+    """A named scheme, or `given` columns with their `names`. `width` keeps the first few.
+
+    `rows` holds the labels of a given matrix's rows, until `in_order` has matched them to levels.
+    """
 
     scheme: str = "treatment"
     base: int = 1
     width: int | None = None
     given: Floats | None = None
     names: tuple[str, ...] = ()
+    rows: tuple[str, ...] = ()
 
     def check(self, variable: str, levels: Sequence[str]) -> None:
         count = len(levels)
@@ -31,6 +35,12 @@ class Contrast:
                     f"The contrast matrix of {variable} has {len(self.given)} rows. It needs one "
                     f"for each of the {count} levels ({listing(levels)})."
                 )
+            if self.rows and set(self.rows) != set(levels):
+                raise FormulaError(
+                    f"The contrast matrix of {variable} has the rows {listing(self.rows)}, but the "
+                    f"levels are {listing(levels)}. Label its rows with the levels, or pass "
+                    ".to_numpy() to take them in order."
+                )
         elif self.base > count:
             raise FormulaError(f"In {variable}, base is {self.base} but there are {count} levels.")
         elif self.scheme == "poly" and count > _MOST_POLYNOMIAL_LEVELS:
@@ -38,6 +48,13 @@ class Contrast:
                 f"{variable} has {count:,} levels, past the limit of {_MOST_POLYNOMIAL_LEVELS} for "
                 "polynomial contrasts. Use factor(..., ordered = FALSE), or poly() on numbers."
             )
+
+    def in_order(self, levels: Sequence[str]) -> "Contrast":
+        """The checked contrast, with labelled rows put in the order of the levels."""
+        if self.given is None or not self.rows:
+            return self
+        place = {label: row for row, label in enumerate(self.rows)}
+        return replace(self, given=self.given[[place[level] for level in levels]], rows=())
 
     def column_names(self, levels: Sequence[str]) -> list[str]:
         """What R appends to the variable's name for each column."""
@@ -56,6 +73,7 @@ class Contrast:
 
     def matrix(self, count: int) -> Floats:
         """The coding of `count` levels, a row for each."""
+        assert not self.rows, "labelled rows must first be put in order"
         if self.given is not None:
             full = _completed(self.given)
         elif self.scheme == "sum":

@@ -1,23 +1,38 @@
 """Evaluate a syntax tree by walking it. Only registered functions, and the user's own, are run."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from rlinreg import limits
-from rlinreg.errors import DataError, FormulaError, LimitError, RlinregError, shortened, suggestion
-from rlinreg.formula.syntax import Call, Chain, Constant, Group, Name, Node, Unary
+from rlinreg.arrays import Integers
+from rlinreg.errors import (
+    DataError,
+    FormulaError,
+    LimitError,
+    RlinregError,
+    listing,
+    shortened,
+    suggestion,
+)
+from rlinreg.formula.syntax import OMITTED, Call, Chain, Constant, Group, Name, Node, Unary, walk
 from rlinreg.frame import operators
 from rlinreg.frame.contrasts import SCHEMES
 from rlinreg.frame.factors import as_factor
 from rlinreg.frame.functions import FUNCTIONS
+from rlinreg.frame.functions.coding import with_row_labels
 from rlinreg.frame.learning import Learner, Memory, Stage, together
 from rlinreg.frame.own_functions import OwnFunction, call_own
 from rlinreg.frame.scope import Scope
 from rlinreg.frame.values import FACTORS, TIMES, Excess, Kind, Misuse, Value, text, vector
 
 _CONSTANT_KINDS = {bool: Kind.LOGICAL, int: Kind.INTEGER, float: Kind.NUMBER}
+# The functions that pair their arguments' elements, as arithmetic does.
+_ROW_BY_ROW = ("ifelse", "cbind", "pmin", "pmax", "atan2", "interaction", "poly", "polym")
+# How alike an unknown function and a known one must be: sqr is near sqrt, but sort is not.
+_NEAR = 0.8
 
 
 def explained(misuse: Misuse, where: str, stage: Stage = Stage.TRAINING) -> RlinregError:
@@ -33,6 +48,32 @@ def changed_type(node: Node, fitted: Kind, given: Kind) -> DataError:
         f"{shortened(node.text)} was fitted as {fitted.value}, but newdata gives it as "
         f"{given.value}. Convert it to the type that it had in the fit."
     )
+
+
+def typed_in(node: Node) -> Misuse:
+    return Misuse(
+        f"{shortened(node.text)} gives values for the fitted rows only, and none for a new row. "
+        "Make it a column, and fit with that"
+    )
+
+
+def _picks_rows(node: Call) -> bool:
+    if node.function == "[":
+        return len(node.arguments) > 1 and node.arguments[1][1] != OMITTED
+    return node.function.rpartition("::")[2] in ("head", "tail")
+
+
+def _in_fitted_order(node: Name, table: Value, fitted: Sequence[str]) -> Value:
+    """A table's columns, matched by their labels to those that were fitted."""
+    given = table.labels
+    if any(given.count(label) != 1 for label in fitted) or len(set(fitted)) < len(fitted):
+        raise DataError(
+            f"{shortened(node.text)} was fitted with the columns {listing(fitted)}, but newdata "
+            f"gives it {listing(given)}. Give it one of each, or pass .to_numpy() to take its "
+            "columns in order."
+        )
+    order = [given.index(label) for label in fitted]
+    return table._replace(data=table.data[:, order], labels=tuple(fitted))
 
 
 class Evaluator:
@@ -53,6 +94,42 @@ class Evaluator:
                 return self._counted(self._compound(node))
         except Misuse as misuse:
             raise explained(misuse, node.text, self.stage) from None
+
+    def picked_rows(self, root: Node, count: int) -> Integers | None:
+        """Which of `count` rows an expression such as log(y[-1]) keeps, if it picks from them."""
+        for node in walk(root):
+            if (
+                isinstance(node, Call)
+                and _picks_rows(node)
+                and not self.scope.function(node.function)
+            ):
+                (_, source), *others = node.arguments[:2]
+                if self.value(source).size == count and self.value(node).size > 1:
+                    indexes = [(keyword, self.value(index)) for keyword, index in others]
+                    pick = FUNCTIONS[node.function.rpartition("::")[2]]
+                    rows = pick([("", vector(np.arange(count))), *indexes], self._learner(node))
+                    return rows.data.astype(np.intp)
+        return None
+
+    def follows_rows(self, node: Node) -> bool:
+        """Whether a value changes with the new rows, and is not a constant or a kept summary."""
+        match node:
+            case Name(_, name, _):
+                return name not in self.scope.captured
+            case Group(_, inner) | Unary(_, _, inner):
+                return self.follows_rows(inner)
+            case Chain(_, first, links):
+                return any(map(self.follows_rows, [first, *(right for _, right in links)]))
+            case Call(spelling, _, arguments) if spelling not in self.memory.summaries:
+                return any(self.follows_rows(given) for _, given in arguments)
+        return False
+
+    def _check_paired(self, nodes: Sequence[Node], values: Sequence[Value | None]) -> None:
+        """Refuse to pair new rows with a vector that was written for the fitted ones."""
+        if self.stage is Stage.PREDICTION and any(map(self.follows_rows, nodes)):
+            for node, value in zip(nodes, values, strict=True):
+                if value and value.size > 1 and not self.follows_rows(node):
+                    raise typed_in(node)
 
     def _counted(self, value: Value) -> Value:
         """Sequences longer than the data are each limited, and this limits their total."""
@@ -76,7 +153,10 @@ class Evaluator:
             case Unary(_, operator, operand):
                 return operators.unary(operator, self.value(operand))
             case Chain(_, first, links):
-                result, *rest = together(self.value, [first, *(right for _, right in links)])
+                sides = [first, *(right for _, right in links)]
+                result, *rest = together(self.value, sides)
+                if all(operator != "%in%" for operator, _ in links):
+                    self._check_paired(sides, [result, *rest])
                 learn = self._learner(node)
                 for (operator, _), right in zip(links, rest, strict=True):
                     result = operators.binary(operator, result, right, learn)
@@ -88,6 +168,8 @@ class Evaluator:
 
     def _variable(self, node: Name) -> Value:
         value = self.scope.value(node)
+        if value.kind is Kind.MATRIX and value.labels:
+            value = self._by_labels(node, value)
         if self.stage is not Stage.PREDICTION:
             self.memory.kinds.setdefault(node.name, value.kind)
             self.longest_variable = max(self.longest_variable, value.size)
@@ -106,28 +188,67 @@ class Evaluator:
             return Value(value.data, Kind.TEXT, value.labels)
         return value
 
+    def _by_labels(self, node: Name, table: Value) -> Value:
+        key, facts = (node.name, 0), self.memory.facts
+        if self.stage is not Stage.PREDICTION:
+            facts.setdefault(key, table.labels)
+        fitted = facts.get(key, table.labels)
+        return table if fitted == table.labels else _in_fitted_order(node, table, fitted)
+
     def _call(self, node: Call) -> Value:
         if own := self.scope.function(node.function):
             return self._call_own(own, node)
         function = FUNCTIONS.get(node.function.rpartition("::")[2])
         if function is None:
-            advice = suggestion(node.function.removeprefix("np."), FUNCTIONS)
+            advice = suggestion(node.function.removeprefix("np."), FUNCTIONS, _NEAR)
             raise FormulaError(
                 f"There is no function {shortened(node.function)!r} in formulas.{advice} "
-                "Compute it in Python first, as in r = resid(fit), and use that name. Or pass "
-                "your own function in env=."
+                "Compute it in Python first and use that name, or pass your own function in env=."
             )
         if node.text in self.memory.summaries:
             return self.memory.summaries[node.text]
-        values = together(partial(self._argument, node), [given for _, given in node.arguments])
+        nodes = [given for _, given in node.arguments]
+        values = together(partial(self._argument, node), nodes)
+        self._check_arguments(node, nodes, values)
         keywords = [
             keyword or (given.name if function.labelled and isinstance(given, Name) else "")
             for keyword, given in node.arguments
         ]
         result = function(list(zip(keywords, values, strict=True)), self._learner(node))
-        if function.summary:
+        # One element, as in t - t[1], is a constant to keep for prediction.
+        is_element = self.stage is Stage.TRAINING and result.size == 1 and _picks_rows(node)
+        if function.summary or is_element:
             self.memory.summaries[node.text] = result
-        return result
+        return self._with_labelled_contrast(result, nodes) if node.function == "C" else result
+
+    def _with_labelled_contrast(self, factor: Value, arguments: Sequence[Node]) -> Value:
+        """A value has no row labels, so those of C's matrix are read from its variable."""
+        contrast = factor.contrast
+        if contrast is None or contrast.given is None:
+            return factor
+        for node in arguments[1:]:
+            if isinstance(node, Name):
+                contrast = with_row_labels(contrast, self.scope.captured.get(node.name))
+        return factor._replace(contrast=contrast)
+
+    def _check_arguments(
+        self, call: Call, nodes: Sequence[Node], values: Sequence[Value | None]
+    ) -> None:
+        if call.function in _ROW_BY_ROW:
+            self._check_paired(nodes, values)
+        if call.function == "[":
+            for index, value in zip(nodes[1:], values[1:], strict=True):
+                if value and value.kind is not Kind.LOGICAL:
+                    self.scope.check_positions(index)
+        if (
+            self.stage is Stage.PREDICTION
+            and _picks_rows(call)
+            and any(map(self.follows_rows, nodes[:1]))
+        ):
+            raise Misuse(
+                "rows are picked from among the fitted ones, which says nothing of a new row. "
+                "Make it a column, or choose the rows with subset=, and fit again"
+            )
 
     def _argument(self, call: Call, node: Node) -> Value | None:
         if isinstance(node, Constant) and node.value is None:

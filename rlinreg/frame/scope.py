@@ -4,21 +4,27 @@ import datetime
 import keyword
 import math
 import numbers
-from collections import ChainMap
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rlinreg.errors import DataError, FormulaError, listing, outside_frame, suggestion
-from rlinreg.formula.syntax import Call, Name, Node, walk
+from rlinreg.errors import DataError, FormulaError, listing, suggestion
+from rlinreg.formula.syntax import Call, Chain, Group, Name, Node, Unary, walk
+from rlinreg.frame.callers import callers_variable
 from rlinreg.frame.columns import read_object
 from rlinreg.frame.own_functions import OwnFunction
 from rlinreg.frame.table import Table, open_table, read_presence, row_labels, snapshot
-from rlinreg.frame.values import Value
+from rlinreg.frame.values import CODED, Kind, Misuse, Value
 
+# The functions of a fit, and the member that each is captured as.
+FIT_PARTS = {
+    **dict.fromkeys(["resid", "residuals"], "residuals()"),
+    **dict.fromkeys(["fitted", "fitted.values"], "fitted()"),
+}
+_KEEP_POSITIONS = ("c", "rep", "I", "as.integer", "as.numeric", "[", "head", "tail", "ifelse")
 _BUILT_IN = {"T": True, "F": False, "pi": math.pi}
 _VALUE_TYPES = (
     *(numbers.Real, Decimal, np.generic, str, datetime.date, list, tuple, range, set, frozenset),
@@ -62,37 +68,65 @@ def capture(
     return captured
 
 
+def _candidates(name: str, env: Mapping[str, Any] | None) -> Iterator[Any]:
+    return map(callers_variable if env is None else env.get, dict.fromkeys(_spellings(name)))
+
+
 def _look_up(node: Name, env: Mapping[str, Any] | None) -> Any:
-    if env is None:
-        env = _callers_variables()
-    candidates = [env.get(each) for each in _spellings(node.owner or node.name)]
+    if is_fit_part(node):
+        return _fit_part(node, env)
     if node.owner:
-        owners = [each for each in candidates if isinstance(each, Mapping) or _is_value(each)]
-        candidates = [_member(owner, node) for owner in owners[:1]]
-    return next(filter(_is_value, candidates), _BUILT_IN.get(node.name))
+        columns = callers_table(node.owner, env, required=True)
+        return _member(columns, node) if columns else None
+    return next(filter(_is_value, _candidates(node.name, env)), _BUILT_IN.get(node.name))
 
 
-def _callers_variables() -> Mapping[str, Any]:
-    """What the calling line can see.
-
-    A name in quotes makes no closure, so a comprehension or an inner function does not hold the
-    variables of the function around it. They are taken from that function's own frame.
-    """
-    frame, _ = outside_frame()
-    enclosing, outer = [frame], frame.f_back
-    while outer:
-        if any(constant is enclosing[-1].f_code for constant in outer.f_code.co_consts):
-            enclosing.append(outer)
-        outer = outer.f_back
-    return ChainMap(*(each.f_locals for each in enclosing), frame.f_globals)
+def callers_table(name: str, env: Mapping[str, Any] | None, required: bool = False) -> Table | None:
+    """The table of that name. If one is `required`, any other value is refused."""
+    for thing in _candidates(name, env):
+        is_table = isinstance(thing, Mapping | pd.DataFrame) or (
+            _is_value(thing) and hasattr(type(thing), "schema")
+        )
+        if is_table or _is_value(thing):
+            return open_table(thing, name, keep=False) if is_table or required else None
+    return None
 
 
-def _member(owner: Any, node: Name) -> Any:
-    columns = open_table(owner, node.owner, keep=False)
+def is_fit_part(node: Name) -> bool:
+    return bool(node.owner) and node.member in FIT_PARTS.values()
+
+
+def _fit_part(node: Name, env: Mapping[str, Any] | None) -> pd.Series:
+    fits = (each for each in _candidates(node.owner, env) if hasattr(type(each), "__r_part__"))
+    if (fit := next(fits, None)) is None:
+        raise FormulaError(f"In {node.text}, there is no fit named {node.owner!r}.")
+    part = fit.__r_part__(node.member.removesuffix("()"))
+    if not isinstance(part, pd.Series):
+        raise DataError(f"{node.text} is not in memory. Make it a column, and use that name.")
+    return part
+
+
+def _member(columns: Table, node: Name) -> Any:
     if node.member not in columns:
         advice = suggestion(node.member, columns.names)
         raise FormulaError(f"{node.owner} has no column {node.member!r}.{advice}")
-    return columns.column(node.member)
+    column = columns.column(node.member)
+    return column if _is_value(column) else None
+
+
+def _position_sources(node: Node) -> Iterator[Name]:
+    """The variables whose own numbers an index is made of, unlike the x of which(x > 0)."""
+    match node:
+        case Name():
+            yield node
+        case Group(_, inner) | Unary(_, "+" | "-", inner):
+            yield from _position_sources(inner)
+        case Chain(_, first, links) if links[0][0] in ("+", "-", "*"):
+            for part in (first, *(right for _, right in links)):
+                yield from _position_sources(part)
+        case Call(_, function, arguments) if function in _KEEP_POSITIONS:
+            for _, part in arguments if function in ("c", "ifelse") else arguments[:1]:
+                yield from _position_sources(part)
 
 
 class Scope:
@@ -104,6 +138,8 @@ class Scope:
         self.is_new = is_new
         self.index = table.index
         self.values: dict[str, Value] = {}
+        # The variables whose rows were put in another order, to match the index.
+        self.reordered: set[str] = set()
 
     def prefetch(self, names: Collection[str]) -> None:
         columns = [name for name in names if name in self.table and name not in self.captured]
@@ -125,9 +161,27 @@ class Scope:
         """A value that is missing where the variable is, for one that no term uses."""
         return self.values.get(node.name) or read_presence(self._find(node), node.text)
 
+    def check_positions(self, index: Node) -> None:
+        """Refuse a Python sequence as R's positions, since it may count from 0 or from 1."""
+        for node in _position_sources(index):
+            thing = self.captured.get(node.name)
+            if isinstance(thing, Value) or not pd.api.types.is_list_like(thing):
+                continue
+            value = self.value(node)
+            # Python cannot index with a float, so a lone one is just a number.
+            is_number = value.kind is Kind.NUMBER and value.size == 1
+            if not (is_number or value.kind in (*CODED, Kind.LOGICAL, Kind.MISSING)):
+                name = node.text
+                raise Misuse(
+                    f"{name} holds positions, which count from 0 in Python and from 1 inside "
+                    f"quotes. If they count from 0, pass subset={name} without quotes, or use the "
+                    f"mask np.isin(np.arange(n), {name}), which ! turns round. If they count from "
+                    "1, subtract 1 first, or write them out, as in c(6, 24)"
+                )
+
     def _find(self, node: Name) -> Any:
         if node.name in self.captured:
-            return self._aligned(self.captured[node.name], node.text)
+            return self._aligned(self.captured[node.name], node)
         # At prediction time, `cars$speed` is the new data's `speed`.
         for name in (node.name, node.member) if self.is_new else (node.name,):
             if name not in self.table:
@@ -136,10 +190,13 @@ class Scope:
             if self.is_new and not pd.api.types.is_list_like(column):
                 # As in R's data.frame(wt = c(2, 3), hp = 100).
                 return [column] * self.table.longest()
-            return self._aligned(column, node.text)
+            return self._aligned(column, node)
+        if self.is_new and node.owner and node.owner in self.table:
+            owner = open_table(self.table.column(node.owner), node.owner, keep=False)
+            return self._aligned(_member(owner, node), node)
         raise self._unknown(node)
 
-    def _aligned(self, thing: Any, name: str) -> Any:
+    def _aligned(self, thing: Any, node: Name) -> Any:
         """A Series with a value for each row, put in the rows' order."""
         if row_labels(thing) is None:
             return thing
@@ -151,14 +208,19 @@ class Scope:
         if thing.index.is_unique and self.index.is_unique:
             order = thing.index.get_indexer(self.index)
             if (order >= 0).all():
+                self.reordered.add(node.name)
                 return thing.iloc[order]
         raise DataError(
-            f"The index of {name} ({listing(thing.index, 3)}) does not match that of the data "
+            f"The index of {node.text} ({listing(thing.index, 3)}) does not match that of the data "
             f"({listing(self.index, 3)}). Give them one index, or pass .to_numpy() to pair the "
             "rows by position."
         )
 
     def _unknown(self, node: Name) -> DataError | FormulaError:
+        if self.is_new and is_fit_part(node):
+            return DataError(
+                f"{node.text} has no value for a new row. Make it a column, and fit with that."
+            )
         names = self.table.names
         advice = suggestion(node.name, names)
         if self.index is not None and node.name in self.index.names:

@@ -65,9 +65,8 @@ def test_a_fit_with_a_lambda_pickles():
     np.testing.assert_allclose(predict(restored, CARS), fit.fitted_values)
 
 
-def test_a_series_is_aligned_by_its_index():
+def test_a_series_with_other_labels_is_refused():
     backwards = CARS.speed[::-1]
-    assert slope(lm("dist ~ x", CARS, env={"x": backwards})) == pytest.approx(SLOPE)
     with pytest.raises(DataError, match=r"index of x .* does not match"):
         lm("dist ~ x", CARS, env={"x": backwards.set_axis(range(100, 150))})
 

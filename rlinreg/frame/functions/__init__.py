@@ -5,6 +5,7 @@ from rlinreg.frame.functions import (  # noqa: F401
     coding,
     conversions,
     cut,
+    logistic,
     mathematics,
     polynomials,
     splines,

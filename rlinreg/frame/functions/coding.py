@@ -1,11 +1,17 @@
 """`C`, which attaches contrasts to a factor, and the `contr.` functions."""
 
+from dataclasses import replace
 from functools import partial
+from typing import Any
+
+import pandas as pd
 
 from rlinreg import limits
+from rlinreg.frame.columns import read_object
 from rlinreg.frame.contrasts import SCHEMES, Contrast
 from rlinreg.frame.factors import as_factor, strings
 from rlinreg.frame.functions.registry import function
+from rlinreg.frame.table import row_labels
 from rlinreg.frame.values import CODED, ONE, Kind, Misuse, Value, matrix, whole
 
 
@@ -21,6 +27,15 @@ def read_contrast(value: Value) -> Contrast:
         raise Misuse("a contrast matrix must hold finite numbers")
     given = value.data.reshape(value.size, -1)
     return Contrast(given=given, names=value.labels, width=given.shape[1])
+
+
+def with_row_labels(contrast: Contrast, given: Any) -> Contrast:
+    """The contrast with the labels of the table that gave it. pandas' default index is none."""
+    index = row_labels(given)
+    if index is None or (isinstance(index, pd.RangeIndex) and (index.start, index.step) == (0, 1)):
+        return contrast
+    labels = read_object(index.to_series(), "The index of a contrast matrix")
+    return replace(contrast, rows=tuple(strings(as_factor(labels), "a row label")))
 
 
 @function("C")

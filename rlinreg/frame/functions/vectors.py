@@ -23,8 +23,11 @@ from rlinreg.frame.values import (
     matrix,
     numbers,
     scalar,
+    vector,
     whole,
 )
+
+_SIX = vector(6)
 
 
 @function("I", "offset")
@@ -145,10 +148,24 @@ def pick(learn: Learner, x: Value, i: Value | None = None, j: Value | None = Non
     _refuse_positions(learn, x)
     if i.kind in CODED:
         raise Misuse("text cannot pick rows. R writes a table's column as table$column")
-    if learn.decided(i.size == 1 and i.data.item() > 0):
-        # One element, as in t - t[1], is a constant to keep for prediction.
-        return learn(lambda value: value.take(positions(i, value.size)), x)
     return x.take(positions(i, x.size))
+
+
+@function("head")
+def head(learn: Learner, x: Value, n: Value = _SIX) -> Value:
+    return x.take(slice(_end_length(learn, x, n)))
+
+
+@function("tail")
+def tail(learn: Learner, x: Value, n: Value = _SIX) -> Value:
+    return x.take(slice(x.size - _end_length(learn, x, n), None))
+
+
+def _end_length(learn: Learner, x: Value, n: Value) -> int:
+    """How many elements to keep. A negative `n` says how many to leave."""
+    _refuse_positions(learn, x)
+    count = whole(n, "n", -limits.CELLS, limits.CELLS)
+    return min(count, x.size) if count >= 0 else max(x.size + count, 0)
 
 
 def _columns(x: Value, j: Value) -> Value:

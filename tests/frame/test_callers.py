@@ -1,0 +1,94 @@
+"""Which of the caller's variables a name in quotes means, and that looking holds none of them."""
+
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from rlinreg import FormulaError, data, lm
+
+CARS = data("cars")
+FORMULA = "dist ~ poly(speed, degree)"
+degree = 1
+GLOBAL_DEGREE = 2
+
+
+def closure(degree):
+    return lambda formula: lm(formula, CARS)
+
+
+class Maker:
+    @staticmethod
+    def closure(degree):
+        return lambda formula: lm(formula, CARS)
+
+
+def test_a_running_function_is_seen_from_whatever_is_written_in_it():
+    degree = 3  # noqa: F841
+
+    class Local:
+        degree = 4
+
+        def fit(self):
+            return lm(FORMULA, CARS)
+
+    def middle():
+        return lambda: lm(FORMULA, CARS)
+
+    fits = [Local().fit(), middle()(), CARS.pipe(lambda d: lm(FORMULA, d))]
+    fits.append(CARS.pipe((lm, "data"), FORMULA))
+    assert [fit.rank for fit in fits] == [4] * 4
+
+
+def test_a_thread_does_not_take_the_global():
+    degree = 3  # noqa: F841
+    with ThreadPoolExecutor(1) as pool:
+        with pytest.raises(FormulaError, match=r"env=\{'degree': degree\}"):
+            pool.submit(lambda: lm(FORMULA, CARS)).result()
+        with pytest.raises(FormulaError, match="'degree' is not a column"):
+            pool.submit(lm, FORMULA, CARS).result()
+        assert pool.submit(lambda: lm("dist ~ poly(speed, GLOBAL_DEGREE)", CARS)).result().rank == 3
+
+
+@pytest.mark.parametrize("make", [closure, Maker.closure])
+def test_a_returned_closure_takes_only_the_globals_that_nothing_hides(make):
+    with pytest.raises(FormulaError, match=r"'degree' is a variable of closure\(\)"):
+        make(3)(FORMULA)
+    assert make(3)("dist ~ poly(speed, GLOBAL_DEGREE)").rank == 3
+
+
+def test_a_closure_whose_maker_is_gone_takes_no_global():
+    variables = {"lm": lm, "CARS": CARS, "degree": 1}
+    exec(f"def make(degree): return lambda: lm({FORMULA!r}, CARS)", variables)  # noqa: S102
+    with pytest.raises(FormulaError, match="may be a variable"):
+        variables.pop("make")(3)()
+
+
+def test_recursion_does_not_mix_up_calls():
+    def ranks(degree):
+        return [lm(FORMULA, CARS).rank for _ in "a"] + (ranks(degree - 1) if degree > 1 else [])
+
+    def handed_down(degree, fit=None):
+        return fit() if fit else handed_down(2, lambda: lm(FORMULA, CARS))
+
+    assert ranks(3) == [4, 3, 2]
+    with pytest.raises(FormulaError, match="cannot be read from here"):
+        handed_down(3)
+
+
+def test_looking_keeps_no_local_alive():
+    large, degree = np.zeros(3), 2
+    watch = weakref.ref(large)
+    fit = lm(FORMULA, CARS)
+    (lambda: lm(FORMULA, CARS))()
+    del large
+    assert watch() is None
+    assert fit.rank == degree + 1
+
+
+def test_the_callers_own_locals_dict_is_left_whole():
+    degree = 2
+    held = locals()
+    lm(FORMULA, CARS)
+    assert held["degree"] == degree
