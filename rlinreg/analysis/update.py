@@ -9,6 +9,7 @@ from rlinreg.errors import RlinregError, suggestion
 from rlinreg.formula import syntax
 from rlinreg.formula.syntax import Formula, Node
 from rlinreg.formula.terms import Term, Terms, changed_terms, expand
+from rlinreg.frame.contrast_argument import read_contrasts
 from rlinreg.frame.scope import capture
 from rlinreg.model import arguments
 from rlinreg.model.fit import Fit, require_fit
@@ -23,7 +24,7 @@ _SETTINGS: dict[str, tuple[str, Callable[[Any], Any]]] = {
     "ridge": ("ridge", lambda given: 0.0 if given is None else checks.non_negative("ridge", given)),
     "na_action": ("na_action", arguments.read_na_action),
     "missing_action": ("na_action", arguments.read_missing_action),
-    "contrasts": ("contrasts", arguments.read_contrasts),
+    "contrasts": ("contrasts", read_contrasts),
     "tol": ("tol", arguments.read_tol),
 }
 _CONVENTION_FLAGS = ("penalize_intercept", "standardize")

@@ -5,6 +5,7 @@ from typing import Any
 from rlinreg import checks
 from rlinreg.api.forms import either_form
 from rlinreg.api.result import LinearModel
+from rlinreg.frame.contrast_argument import read_contrasts
 from rlinreg.model import arguments
 from rlinreg.model.problem import prepare
 
@@ -47,7 +48,7 @@ def lm(
         data,
         env,
         na_action=arguments.read_na_action(na_action),
-        contrasts=arguments.read_contrasts(contrasts),
+        contrasts=read_contrasts(contrasts),
         tol=arguments.read_tol(tol),
     )
     request = arguments.with_row_arguments(request, subset=subset, weights=weights, offset=offset)

@@ -14,6 +14,7 @@ from rlinreg.design.specification import Design
 from rlinreg.display.layout import matrix_text, named_vector_text
 from rlinreg.display.numbers import format_number, format_numbers
 from rlinreg.errors import FormulaError
+from rlinreg.frame.contrast_argument import read_contrasts
 from rlinreg.model import arguments
 from rlinreg.model.problem import prepare
 from rlinreg.model.reduced import reduce_rows
@@ -101,7 +102,7 @@ def lm_ridge(
         data,
         env,
         na_action=arguments.read_na_action(na_action),
-        contrasts=arguments.read_contrasts(contrasts),
+        contrasts=read_contrasts(contrasts),
     )
     problem = prepare(arguments.with_row_arguments(request, subset=subset))
     design = problem.design

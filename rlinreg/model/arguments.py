@@ -8,16 +8,14 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.errors import DataError, FormulaError, outside_frame
+from rlinreg.errors import DataError, FormulaError
 from rlinreg.formula.parser import parse_expression, parse_formula
 from rlinreg.formula.syntax import NULL, Formula, Name, Node
+from rlinreg.frame.callers import variable_name
 from rlinreg.frame.columns import read_object
-from rlinreg.frame.contrasts import Contrast
-from rlinreg.frame.evaluate import explained
-from rlinreg.frame.functions.coding import read_contrast
 from rlinreg.frame.indexing import labelled_rows
 from rlinreg.frame.table import DictTable, Table, snapshot
-from rlinreg.frame.values import Kind, Misuse, Value
+from rlinreg.frame.values import Kind, Value
 from rlinreg.model.partitions import DaskTable, open_any_table
 from rlinreg.model.request import Request
 from rlinreg.solver.ridge import Convention
@@ -27,16 +25,6 @@ def read_env(env: Any) -> dict[str, Any] | None:
     if env is not None and not isinstance(env, Mapping):
         raise checks.refusal("env", "a dict of names and values", env)
     return None if env is None else dict(env)
-
-
-def variable_name(thing: Any, otherwise: str) -> str:
-    """What the caller calls an object, for a printout to show as R's would."""
-    frame, _ = outside_frame()
-    for variables in (frame.f_locals, frame.f_globals):
-        for name, value in list(variables.items()):
-            if value is thing and isinstance(name, str) and not name.startswith("_"):
-                return name
-    return otherwise
 
 
 def read_formula(formula: Any, argument: str = "formula") -> Formula:
@@ -136,17 +124,3 @@ def read_convention(penalize_intercept: Any, standardize: Any) -> Convention:
         checks.flag("penalize_intercept", penalize_intercept),
         checks.flag("standardize", standardize),
     )
-
-
-def read_contrasts(given: Any) -> dict[str, Contrast]:
-    if given is None:
-        return {}
-    if not isinstance(given, Mapping):
-        raise checks.refusal("contrasts", 'a dict such as {"group": "contr.sum"}', given)
-    contrasts = {}
-    for name, contrast in given.items():
-        try:
-            contrasts[str(name)] = read_contrast(read_object(snapshot(contrast), "A contrast"))
-        except Misuse as misuse:
-            raise explained(misuse, f"the contrasts for {name}") from None
-    return contrasts

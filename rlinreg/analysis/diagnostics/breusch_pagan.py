@@ -16,8 +16,9 @@ from rlinreg.display.hypothesis import HypothesisTest
 from rlinreg.errors import DataError, RlinregError
 from rlinreg.formula.syntax import Formula
 from rlinreg.formula.terms import changed_terms
+from rlinreg.frame.callers import variable_name
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.model.arguments import read_formula, variable_name
+from rlinreg.model.arguments import read_formula
 from rlinreg.model.fit import Fit, require_least_squares
 from rlinreg.model.rows import Rows
 from rlinreg.solver.least_squares import least_squares

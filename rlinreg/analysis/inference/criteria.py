@@ -11,7 +11,7 @@ from rlinreg import checks
 from rlinreg.analysis.distributions import ratio
 from rlinreg.display.numbers import format_number
 from rlinreg.errors import warn
-from rlinreg.model.arguments import variable_name
+from rlinreg.frame.callers import variable_name
 from rlinreg.model.fit import Fit, require_least_squares
 
 
