@@ -13,6 +13,8 @@ from rlinreg.formula.syntax import Formula, Node
 from rlinreg.formula.terms import Terms, expand, other_columns
 from rlinreg.frame.learning import Memory, Stage
 from rlinreg.frame.model_frame import FrameSpec, Tally
+from rlinreg.frame.new_text import new_weights
+from rlinreg.frame.references import resolve, resolve_formula
 from rlinreg.frame.scope import capture
 from rlinreg.model.arguments import row_argument
 from rlinreg.model.matrix_form import new_matrix_table
@@ -67,8 +69,9 @@ class Problem:
             )
         constants = dict(self.constants)
         node = row_argument("weights", weights, table, constants)
-        if node:
-            constants = capture(syntax.walk(node), table, request.env, {}) | constants
+        if node and isinstance(weights, str):
+            node, captured = new_weights(node, table, request.env, isinstance(table, DaskTable))
+            constants = captured | constants
         spec = FrameSpec(self.spec.predictors, self.spec.offsets, weights=node, padded=True)
         maker = FrameMaker(spec, constants, self.memory, Stage.PREDICTION, design.variables)
         if isinstance(table, DaskTable):
@@ -77,6 +80,7 @@ class Problem:
 
 
 def prepare(request: Request) -> Problem:
+    request = _resolved(request)
     table = request.table
     terms = expand(request.formula, table.names if request.data_name else None)
     spec = _frame_spec(request, terms)
@@ -106,6 +110,16 @@ def prepare(request: Request) -> Problem:
     design.check_size(survey.tally.kept if survey.tally else math.inf)
     constants = _constants(request.captured, spec, length)
     return Problem(request, terms, spec, maker.memory, constants, design, rows)
+
+
+def _resolved(request: Request) -> Request:
+    """The request with plain variables for get(name), d[[name]] and their like."""
+    table, env = request.table, request.env
+    written = {name: getattr(request, name) for name in ("subset", "weights", "offset", "groups")}
+    found: dict[str, Any] = {name: resolve(n, table, env) for name, n in written.items() if n}
+    found["formula"] = resolve_formula(request.formula, table, env)
+    is_plain = all(each == getattr(request, name) for name, each in found.items())
+    return request if is_plain else replace(request, **found)
 
 
 def _constants(captured: dict[str, Any], spec: FrameSpec, rows: float) -> dict[str, Any]:
@@ -167,4 +181,8 @@ def _settled(survey: Survey, request: Request, terms: Terms) -> dict[str, Variab
             )
         chosen[text] = contrast
     rows = survey.tally.kept if survey.tally else 0
-    return {text: each.settled(rows, chosen.get(text)) for text, each in survey.variables.items()}
+    settled = {text: v.settled(rows, chosen.get(text)) for text, v in survey.variables.items()}
+    for text, each in settled.items():
+        if each.levels and each.contrast and each.contrast.rows:
+            settled[text] = each._replace(contrast=each.contrast.in_order(each.levels.labels))
+    return settled
