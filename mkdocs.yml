@@ -21,6 +21,7 @@ nav:
       - vignettes/larger-than-memory.md
   - Manual:
       - docs/formulas.md
+      - docs/tables.md
       - docs/toolbox.md
       - docs/differences.md
       - docs/limits.md

@@ -6,17 +6,20 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from rlinreg import limits
 from rlinreg.errors import DataError, LimitError, listing, shortened, warn
 from rlinreg.formula.syntax import Name, Node
 from rlinreg.frame.contrasts import Contrast
-from rlinreg.frame.evaluate import changed_type, explained
+from rlinreg.frame.evaluate import explained
 from rlinreg.frame.factors import Levels, as_factor
+from rlinreg.frame.fitted_types import changed_type
 from rlinreg.frame.learning import Stage
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.frame.untidy import check_no_stray_spaces, check_not_numbers
-from rlinreg.frame.values import CATEGORICAL, CODED, TIMES, Kind, Misuse, Value
+from rlinreg.frame.times import SECONDS, counted_in, duration, unit_of
+from rlinreg.frame.untidy import check_text_factor
+from rlinreg.frame.values import CATEGORICAL, CODED, INSTANTS, TIMES, Kind, Misuse, Value
 
 _TREATMENT = Contrast()
 _POLYNOMIAL = Contrast("poly")
@@ -24,13 +27,31 @@ _NUMERIC = (Kind.NUMBER, Kind.INTEGER)
 
 
 class Variable(NamedTuple):
-    """A predictor. It has `levels` if it is categorical, and named `columns` if it is not."""
+    """A predictor. It has `levels` if it is categorical, and named `columns` if it is not.
+
+    A time has the `unit` that its numbers count, such as "days", and may have a `zone`.
+    """
 
     node: Node
     kind: Kind
     columns: tuple[str, ...] = ("",)
     levels: Levels | None = None
     contrast: Contrast | None = None
+    unit: str = ""
+    zone: str = ""
+
+    @property
+    def is_instant(self) -> bool:
+        """Whether it counts from 1970, so that its size says nothing of its spread."""
+        return self.kind in INSTANTS
+
+    @property
+    def one(self) -> pd.Timestamp | pd.Timedelta | None:
+        """For a time, the instant or duration that its column holds as 1."""
+        if not self.unit:
+            return None
+        step = pd.Timedelta(seconds=SECONDS[self.unit])
+        return pd.Timestamp(0, tz=self.zone or None) + step if self.is_instant else step
 
     @classmethod
     def of(cls, node: Node, value: Value) -> "Variable":
@@ -38,6 +59,9 @@ class Variable(NamedTuple):
             return cls(node, value.kind, (), Levels.of(value), value.contrast)
         if value.kind is Kind.COLUMNS:
             return cls(node, value.kind, value.labels)
+        if value.kind in TIMES:
+            zone = value.unit if value.kind is Kind.ZONED else ""
+            return cls(node, value.kind, unit=unit_of(value), zone=zone)
         if value.data.ndim == 1 or (width := value.data.shape[1]) == 1:
             return cls(node, value.kind)
         if not width:
@@ -64,8 +88,7 @@ class Variable(NamedTuple):
         name = shortened(self.node.text)
         levels = self.levels if self.kind is Kind.LOGICAL else self.levels.without_unused()
         if self.kind is Kind.TEXT and isinstance(self.node, Name):
-            check_not_numbers(name, levels.labels, rows)
-            check_no_stray_spaces(name, levels.labels)
+            check_text_factor(name, levels.labels, rows)
         if len(levels.labels) > limits.LEVELS:
             raise LimitError(
                 f"{name} has {len(levels.labels):,} levels, past the limit of {limits.LEVELS:,}. "
@@ -98,6 +121,8 @@ class Variable(NamedTuple):
             return self._on_levels(value, self.levels)
         if _family(value.kind) != _family(self.kind):
             raise changed_type(self.node, self.kind, value.kind)
+        if value.kind is Kind.DURATION:
+            return duration(counted_in(value, self.unit), self.unit)
         width = math.prod(value.data.shape[1:])
         if self.levels is None and width != len(self.columns):
             raise DataError(

@@ -26,6 +26,7 @@ def build_frame(spec: FrameSpec, evaluator: Evaluator) -> ModelFrame:
     """As in R, variables are evaluated on all rows, then subset, then cleared of missing values."""
     scope = evaluator.scope
     scope.prefetch(spec.names)
+    evaluator.nodes = spec.nodes
     unread = {node.text: node for node in spec.auxiliary if isinstance(node, Name)}
     nodes = {n.text: n for n in (*spec.evaluated(), *spec.auxiliary) if n.text not in unread}
     wanted = [*nodes.values(), *filter(None, [spec.subset])]

@@ -10,9 +10,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rlinreg import limits
-from rlinreg.errors import DataError, LimitError
+from rlinreg.errors import DataError, LimitError, RlinregError
+from rlinreg.frame import foreign, times
 from rlinreg.frame.factors import as_factor, factor_of, recoded
-from rlinreg.frame.values import CODED, Kind, Value, matrix
+from rlinreg.frame.values import CODED, TIMES, Kind, Value, matrix
 
 NUMPY_KINDS = {"f": Kind.NUMBER, "i": Kind.INTEGER, "u": Kind.INTEGER, "b": Kind.LOGICAL}
 _INFERRED_KINDS = {
@@ -23,23 +24,32 @@ _INFERRED_KINDS = {
 _NUMBER_TYPES = (numbers.Real, Decimal, np.bool_)
 
 
+def widened(data: NDArray[np.float64], dtype: Any) -> Value:
+    """The float64 form of a column of NumPy's, or of a nullable column like one."""
+    if dtype.kind == "f" and (size := getattr(dtype, "itemsize", 8)) < 8:
+        return Value(data, unit=f"float{8 * size}")
+    return Value(data, NUMPY_KINDS[dtype.kind])
+
+
 def read_column(column: pd.Series, name: str) -> Value:
     """Numbers become float64, without a copy where they already are."""
     dtype = column.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in NUMPY_KINDS:
-        return Value(column.to_numpy().astype(float, copy=False), NUMPY_KINDS[dtype.kind])
+        return widened(column.to_numpy().astype(float, copy=False), dtype)
     if isinstance(dtype, pd.CategoricalDtype):
         return _categorical(cast(pd.Categorical, column.array), name)
+    if isinstance(dtype, pd.SparseDtype):
+        return read_column(pd.Series(np.asarray(column)), name)
     if dtype.kind in NUMPY_KINDS:
-        return Value(column.to_numpy(dtype=float, na_value=np.nan), NUMPY_KINDS[dtype.kind])
+        return widened(column.to_numpy(dtype=float, na_value=np.nan), dtype)
     if isinstance(dtype, pd.ArrowDtype):
         if dtype.kind == "M" and dtype.type is datetime.date:
-            return _time(column.astype("datetime64[s]"), Kind.DATE)
-        return read_column(column.array.__arrow_array__().to_pandas(), name)
+            return _dates(column.astype("datetime64[s]"))
+        return read_column(foreign.to_pandas(column.array.__arrow_array__(), name), name)
     if dtype.kind == "M":
-        return _time(column, Kind.TIMESTAMP)
+        return times.read_instants(column)
     if dtype.kind == "m":
-        return Value(column.dt.total_seconds().to_numpy(dtype=float, na_value=np.nan))
+        return times.duration(column.to_numpy() / np.timedelta64(1, "s"))
     if dtype.type is str:
         return _text(column)
     return _objects(column.astype(object), name)
@@ -50,11 +60,23 @@ def _text(column: pd.Series) -> Value:
     return Value(codes, Kind.TEXT, tuple(map(str, labels.tolist())))
 
 
-def _time(column: pd.Series, kind: Kind) -> Value:
-    zone = column.dt.tz
-    moments = (column.dt.tz_convert(None) if zone else column).to_numpy(f"M8[{column.dt.unit}]")
-    unit = np.timedelta64(1, "D" if kind is Kind.DATE else "s")
-    return Value((moments - np.datetime64(0, "s")) / unit, kind, keys=(zone,))
+def _dates(days: Any) -> Value:
+    return times.dates(times.read_instants(pd.Series(days)).data)
+
+
+def _timestamps(column: pd.Series, name: str) -> Value:
+    """Python's or NumPy's, each with a zone of its own or with none."""
+    zones = [getattr(each, "tzinfo", None) for each in column]
+    if not any(zones):
+        return times.read_instants(column.astype("datetime64[us]"))
+    if not all(zones):
+        raise DataError(
+            f"{name} mixes timestamps that have a time zone with timestamps that have none. Give "
+            "each its zone, or convert with pd.to_datetime(..., utc=True) if the latter are in UTC."
+        )
+    names = set(map(times.zone_name, filter(None, zones)))
+    value = times.read_instants(column.astype("datetime64[us, UTC]"))
+    return value._replace(unit=names.pop()) if len(names) == 1 else value
 
 
 def _categorical(column: pd.Categorical, name: str) -> Value:
@@ -79,13 +101,13 @@ def _objects(column: pd.Series, name: str) -> Value:
     types = set(map(type, found))
     if not types:
         return Value(np.full(len(column), np.nan), Kind.MISSING)
-    if all(issubclass(each, _NUMBER_TYPES) for each in types):
+    if np.timedelta64 not in types and all(issubclass(each, _NUMBER_TYPES) for each in types):
         value = Value(_floats(found, name), _INFERRED_KINDS.get(inferred, Kind.NUMBER))
     elif types == {datetime.date}:
-        value = _time(pd.Series(found.to_numpy().astype("datetime64[D]")), Kind.DATE)
+        value = _dates(found.to_numpy().astype("datetime64[D]"))
     elif inferred in ("datetime", "datetime64"):
-        value = _time(found.astype("datetime64[us, UTC]"), Kind.TIMESTAMP)
-    elif inferred == "timedelta":
+        value = _timestamps(found, name)
+    elif inferred in ("timedelta", "timedelta64"):
         value = read_column(pd.to_timedelta(found), name)
     elif all(issubclass(each, (str, *_NUMBER_TYPES)) for each in types):
         value = _text(found.map(str))
@@ -116,11 +138,23 @@ def read_object(thing: Any, name: str) -> Value:
         return read_column(thing, name)
     if isinstance(thing, Value):
         return thing
+    try:
+        return _object(foreign.to_pandas(thing, name) if foreign.is_foreign(thing) else thing, name)
+    except RlinregError:
+        raise
+    except (TypeError, ValueError, OverflowError, NotImplementedError) as error:
+        raise DataError(
+            f"{name}, a {type(thing).__name__}, cannot be read ({error}). Give a list, a NumPy "
+            "array or a Series of numbers, text, booleans or dates."
+        ) from None
+
+
+def _object(thing: Any, name: str) -> Value:
     if isinstance(thing, pd.DataFrame):
-        return matrix(_frame_numbers(thing, name), [str(label) for label in thing.columns])
+        return _frame(thing, name)._replace(labels=tuple(map(str, thing.columns)))
     if isinstance(thing, np.ma.MaskedArray):
         thing = np.where(np.ma.getmaskarray(thing), np.array(None), thing.data)
-    if isinstance(thing, np.ndarray):
+    if isinstance(thing, np.ndarray | np.datetime64):
         return _array(np.asarray(thing), name)
     if isinstance(thing, list | tuple) and thing and pd.api.types.is_list_like(thing[0]):
         return _array(np.array(thing, dtype=object), name)
@@ -137,19 +171,20 @@ def _array(array: NDArray[Any], name: str) -> Value:
         raise DataError(f"{name} is a structured array. Convert it with pd.DataFrame.")
     array = np.atleast_1d(array)
     if array.dtype.kind in NUMPY_KINDS:
-        kind = Kind.MATRIX if array.ndim == 2 else NUMPY_KINDS[array.dtype.kind]
-        return Value(array.astype(float, copy=False), kind)
+        data = array.astype(float, copy=False)
+        return matrix(data) if array.ndim == 2 else widened(data, array.dtype)
     if array.ndim == 2:
-        return matrix(_frame_numbers(pd.DataFrame(array), name))
+        return _frame(pd.DataFrame(array), name)
     if array.dtype == "datetime64[D]":
-        return _time(pd.Series(array), Kind.DATE)
+        return _dates(array)
     return read_column(pd.Series(array), name)
 
 
-def _frame_numbers(frame: pd.DataFrame, name: str) -> NDArray[np.float64]:
+def _frame(frame: pd.DataFrame, name: str) -> Value:
     if all(isinstance(d, np.dtype) and d.kind in NUMPY_KINDS for d in set(frame.dtypes)):
-        return frame.to_numpy(dtype=float)
+        return matrix(frame.to_numpy(dtype=float))
     data = np.empty(frame.shape, order="F")
+    units = []
     for position, (label, column) in enumerate(frame.items()):
         value = read_column(column, f"Column {label!r} of {name}")
         if value.kind in CODED:
@@ -158,4 +193,6 @@ def _frame_numbers(frame: pd.DataFrame, name: str) -> NDArray[np.float64]:
                 "numbers. Convert it, or name it in a formula, which codes factors for you."
             )
         data[:, position] = value.data
-    return data
+        if value.kind in TIMES:
+            units.append(f"{value.kind.value} in {label!r}")
+    return matrix(data)._replace(unit=", ".join(sorted(units)))

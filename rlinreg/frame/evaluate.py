@@ -20,13 +20,14 @@ from rlinreg.errors import (
 from rlinreg.formula.syntax import OMITTED, Call, Chain, Constant, Group, Name, Node, Unary, walk
 from rlinreg.frame import operators
 from rlinreg.frame.contrasts import SCHEMES
-from rlinreg.frame.factors import as_factor
+from rlinreg.frame.fitted_types import as_first_seen, as_fitted
 from rlinreg.frame.functions import FUNCTIONS
 from rlinreg.frame.functions.coding import with_row_labels
 from rlinreg.frame.learning import Learner, Memory, Stage, together
 from rlinreg.frame.own_functions import OwnFunction, call_own
+from rlinreg.frame.precision import NARROW_FLOATS, as_written, is_stepped
 from rlinreg.frame.scope import Scope
-from rlinreg.frame.values import FACTORS, TIMES, Excess, Kind, Misuse, Value, text, vector
+from rlinreg.frame.values import Excess, Kind, Misuse, Value, text, vector
 
 _CONSTANT_KINDS = {bool: Kind.LOGICAL, int: Kind.INTEGER, float: Kind.NUMBER}
 # The functions that pair their arguments' elements, as arithmetic does.
@@ -41,13 +42,6 @@ def explained(misuse: Misuse, where: str, stage: Stage = Stage.TRAINING) -> Rlin
         error = LimitError
     ending = "" if str(misuse).endswith((".", "?")) else "."
     return error(f"In {shortened(where)}, {misuse}{ending}")
-
-
-def changed_type(node: Node, fitted: Kind, given: Kind) -> DataError:
-    return DataError(
-        f"{shortened(node.text)} was fitted as {fitted.value}, but newdata gives it as "
-        f"{given.value}. Convert it to the type that it had in the fit."
-    )
 
 
 def typed_in(node: Node) -> Misuse:
@@ -84,6 +78,8 @@ class Evaluator:
         self.partial: dict[tuple[str, int], Any] = {}
         self.longest_variable = 0
         self.invented = 0
+        # Every node of the expressions that are evaluated together.
+        self.nodes: Sequence[Node] = ()
 
     def value(self, node: Node) -> Value:
         if isinstance(node, Name):
@@ -170,23 +166,12 @@ class Evaluator:
         value = self.scope.value(node)
         if value.kind is Kind.MATRIX and value.labels:
             value = self._by_labels(node, value)
-        if self.stage is not Stage.PREDICTION:
-            self.memory.kinds.setdefault(node.name, value.kind)
-            self.longest_variable = max(self.longest_variable, value.size)
-            return value
-        fitted = self.memory.kinds.get(node.name, Kind.MISSING)
-        if fitted is value.kind or fitted is Kind.MISSING:
-            return value
-        if value.missing().all():
-            value = vector(np.full(value.size, np.nan), Kind.MISSING)
-        elif fitted in TIMES or value.kind in TIMES:
-            raise changed_type(node, fitted, value.kind)
-        if fitted in FACTORS:
-            # New data may give a factor's levels as plain text or numbers.
-            return as_factor(value)._replace(kind=fitted)
-        if fitted is Kind.TEXT and value.kind in FACTORS:
-            return Value(value.data, Kind.TEXT, value.labels)
-        return value
+        if value.unit in NARROW_FLOATS and is_stepped(node.name, self.nodes):
+            value = as_written(value)
+        if self.stage is Stage.PREDICTION:
+            return as_fitted(node, value, self.memory)
+        self.longest_variable = max(self.longest_variable, value.size)
+        return as_first_seen(node, value, self.memory)
 
     def _by_labels(self, node: Name, table: Value) -> Value:
         key, facts = (node.name, 0), self.memory.facts

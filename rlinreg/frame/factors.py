@@ -10,13 +10,22 @@ import pandas as pd
 from rlinreg import limits
 from rlinreg.arrays import Integers, Mask
 from rlinreg.display.numbers import format_number
-from rlinreg.errors import listing
+from rlinreg.errors import DataError, listing
+from rlinreg.frame import times
 from rlinreg.frame.collation import sort_key
-from rlinreg.frame.values import CODED, FACTORS, TIMES, Excess, Kind, Misuse, Value, column_numbers
+from rlinreg.frame.precision import as_written, check_exact
+from rlinreg.frame.values import (
+    CODED,
+    FACTORS,
+    INSTANTS,
+    Excess,
+    Kind,
+    Misuse,
+    Value,
+    column_numbers,
+)
 
-_LARGEST_EXACT_INTEGER = 2.0**53
 _NA = np.array([-1])
-_LATEST_SECOND = 253_402_300_800
 
 
 def recoded(codes: Integers, targets: Sequence[int] | Integers) -> Integers:
@@ -57,7 +66,7 @@ def as_factor(value: Value) -> Value:
     codes, distinct = pd.factorize(column_numbers(value))
     _check_distinct(len(distinct))
     order = np.argsort(distinct)
-    keys = distinct[order].tolist()
+    keys = as_written(value.holding(distinct[order])).data.tolist()
     return factor_of(recoded(codes, np.argsort(order)), _labels(keys, value), keys)
 
 
@@ -73,18 +82,10 @@ def _labels(distinct: list[float], like: Value) -> list[str]:
     """What R's as.character gives for each number."""
     if like.kind is Kind.LOGICAL:
         return ["TRUE" if number else "FALSE" for number in distinct]
-    if like.kind in TIMES:
-        seconds = np.array(distinct) * (86_400 if like.kind is Kind.DATE else 1)
-        if not (np.abs(seconds) < _LATEST_SECOND).all():
-            raise Misuse("a date is beyond the year 9999. Use as.numeric() on it")
-        moments = pd.DatetimeIndex(np.rint(seconds * 1e6).astype("M8[us]"), tz="UTC")
-        local = moments.tz_convert(like.keys[0] if like.keys else None).tz_localize(None)
-        return [str(moment).removesuffix(" 00:00:00") for moment in local]
+    if like.kind in INSTANTS:
+        return times.spelled(like.holding(np.array(distinct)))
     if like.kind is Kind.INTEGER:
-        if distinct and max(-distinct[0], distinct[-1]) >= _LARGEST_EXACT_INTEGER:
-            raise Misuse(
-                "integers this large cannot be told apart. Convert with astype('category')"
-            )
+        check_exact(np.array(distinct))
         return [str(int(number)) for number in distinct]
     return [format_number(number, 15) for number in distinct]
 
@@ -118,28 +119,51 @@ class Levels(NamedTuple):
     labels: tuple[str, ...]
     keys: tuple[Any, ...]
     used: frozenset[str]
+    ordered: bool = False
 
     @classmethod
     def of(cls, factor: Value) -> "Levels":
         used = frozenset(compress(factor.labels, used_levels(factor).tolist()))
-        return cls(factor.labels, factor.keys, used)
+        return cls(factor.labels, factor.keys, used, factor.kind is Kind.ORDERED)
 
     def merge(self, other: "Levels") -> "Levels":
-        keys = dict(zip(self.labels, self.keys, strict=False))
-        keys.update(zip(other.labels, other.keys, strict=False))
-        labels = list(dict.fromkeys(self.labels + other.labels))
-        if len(keys) < len(labels):
-            return Levels(tuple(labels), (), self.used | other.used)
-        # Parts that each sorted their own values are sorted together. A declared order stays.
-        declared = self.labels == other.labels
-        if not declared and _ascending(self.keys) and _ascending(other.keys):
-            labels.sort(key=keys.__getitem__)
-        return Levels(tuple(labels), tuple(map(keys.get, labels)), self.used | other.used)
+        """An order that all parts declare stays. Otherwise the levels are sorted."""
+        if self.labels == other.labels or not (self.labels and other.labels):
+            return (self if self.labels else other)._replace(used=self.used | other.used)
+        if not (self.keys and other.keys):
+            labels = tuple(dict.fromkeys(self.labels + other.labels))
+            return Levels(labels, (), self.used | other.used, self.ordered)
+        pairs = [
+            *zip(self.keys, self.labels, strict=True),
+            *zip(other.keys, other.labels, strict=True),
+        ]
+        # A null turns a part's integers into floats, and 100000 into 1e+05. They are one level.
+        spelling = dict(sorted(pairs, key=lambda pair: pair[1].lstrip("-").isdigit()))
+        keys = {label: key for key, label in spelling.items()}
+        used = frozenset(
+            spelling[key] for key, label in pairs if label in self.used or label in other.used
+        )
+        if self.ordered and not (_ascending(self.keys) and _ascending(other.keys)):
+            return self._longer(other)._replace(used=used)
+        labels = tuple(sorted(keys, key=lambda label: (isinstance(keys[label], str), keys[label])))
+        return Levels(labels, tuple(map(keys.get, labels)), used, self.ordered)
+
+    def _longer(self, other: "Levels") -> "Levels":
+        """Of two declared orders, the one that includes the other."""
+        shorter, longer = sorted((self, other), key=lambda levels: len(levels.labels))
+        remaining = iter(longer.labels)
+        if not all(label in remaining for label in shorter.labels):
+            raise DataError(
+                f"An ordered factor has the levels {listing(self.labels)} in one partition and "
+                f"{listing(other.labels)} in another. Give it one order with "
+                "astype(pd.CategoricalDtype([...], ordered=True))."
+            )
+        return longer
 
     def without_unused(self) -> "Levels":
         kept = [label in self.used for label in self.labels]
         labels, keys = compress(self.labels, kept), compress(self.keys, kept)
-        return Levels(tuple(labels), tuple(keys), self.used)
+        return self._replace(labels=tuple(labels), keys=tuple(keys))
 
     def impose(self, factor: Value) -> Value:
         """The factor with exactly these levels. Any other level that occurs is refused."""

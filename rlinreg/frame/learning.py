@@ -47,11 +47,12 @@ def together(compute: Callable[[Item], Fact], items: Iterable[Item]) -> list[Fac
 
 @dataclass
 class Memory:
-    """Facts by the text of the call that learned them, and the kind of each variable."""
+    """Facts by the text of the call that learned them, and each variable's kind and unit."""
 
     facts: dict[tuple[str, int], Any] = field(default_factory=dict)
     summaries: dict[str, Value] = field(default_factory=dict)
     kinds: dict[str, Kind] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
 
 
 class Learner:

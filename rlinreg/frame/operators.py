@@ -3,17 +3,18 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-import pandas as pd
 
 from rlinreg import limits
 from rlinreg.arrays import Floats
 from rlinreg.errors import listing
+from rlinreg.frame import times
 from rlinreg.frame.collation import sort_key
-from rlinreg.frame.columns import read_column
 from rlinreg.frame.factors import as_text, shared_codes
 from rlinreg.frame.learning import Learner
+from rlinreg.frame.precision import at_coarser_precision, check_exact
 from rlinreg.frame.values import (
     CODED,
+    INSTANTS,
     MATRICES,
     TIMES,
     Excess,
@@ -63,20 +64,35 @@ def elementwise(operation: Callable[..., Floats], values: Sequence[Value]) -> Va
 def unary(operator: str, value: Value) -> Value:
     if operator == "!":
         return logical(column_numbers(value) == 0, value.missing())
-    return elementwise(np.negative if operator == "-" else np.positive, [value])
+    result = elementwise(np.negative if operator == "-" else np.positive, [value])
+    return value.holding(result.data) if value.kind in (Kind.INTEGER, Kind.DURATION) else result
+
+
+def _arithmetic(operator: str, left: Value, right: Value) -> Value:
+    if left.kind in TIMES or right.kind in TIMES:
+        left, right, model = times.operands(operator, left, right)
+        if operator == "-" and left.kind in INSTANTS and right.kind in INSTANTS:
+            common_size([left, right])
+            return times.difference(left, right)
+        result = elementwise(_ARITHMETIC[operator], [left, right])
+        return times.like(model, result) if model else result
+    result = elementwise(_ARITHMETIC[operator], [left, right])
+    if left.kind is Kind.INTEGER and operator in ("%%", "%/%"):
+        check_exact(left.data)
+    if not (left.kind is right.kind is Kind.INTEGER) or operator in ("/", "^"):
+        return result
+    if operator == "-":
+        check_exact(left.data, result.data == 0)
+    # It shows in a factor's labels: R writes the integer 100000 and the number 1e+05.
+    return result._replace(kind=Kind.INTEGER)
 
 
 def binary(operator: str, left: Value, right: Value, learn: Learner) -> Value:
-    if left.kind in TIMES and right.kind in TIMES and left.kind is not right.kind:
-        raise Misuse("it mixes dates, which count days, with timestamps, which count seconds")
     if operator == "^" and right.data.shape == (1,) and right.kind not in CODED:
         # NumPy has quick routes for a Python scalar, such as 2.
         return elementwise(lambda base: base ** float(right.data[0]), [left])
     if operator in _ARITHMETIC:
-        result = elementwise(_ARITHMETIC[operator], [left, right])
-        # It shows in a factor's labels: R writes the integer 100000 and the number 1e+05.
-        is_whole = left.kind is right.kind is Kind.INTEGER and operator not in ("/", "^")
-        return result._replace(kind=Kind.INTEGER) if is_whole else result
+        return _arithmetic(operator, left, right)
     if operator == ":":
         start, end = scalar(left, "each end of a range"), scalar(right, "each end of a range")
         return sequence(start, end, 1 if end >= start else -1)
@@ -85,6 +101,8 @@ def binary(operator: str, left: Value, right: Value, learn: Learner) -> Value:
     common_size([left, right])
     if operator in _COMPARISONS:
         first, second = _comparable(left, right, operator not in ("==", "!="), learn)
+        if Kind.INTEGER in (left.kind, right.kind):
+            check_exact(first, first == second)
         return logical(_COMPARISONS[operator](first, second), np.isnan(first) | np.isnan(second))
     # FALSE decides an "and", and TRUE decides an "or", even beside NA.
     deciding = operator[0] == "|"
@@ -106,25 +124,13 @@ def sequence(start: float, end: float, step: float) -> Value:
     )
 
 
-def parse_times(value: Value, like: Value) -> Floats:
-    """Text such as "2024-01-31" on the scale of the dates or timestamps in `like`."""
-    try:
-        moments = pd.Series(pd.to_datetime(list(value.labels), format="ISO8601"))
-        if like.keys and like.keys[0] and not moments.dt.tz:
-            moments = moments.dt.tz_localize(like.keys[0])
-    except ValueError:
-        raise Misuse(f'write dates as in "2024-01-31", not {listing(value.labels, 3)}') from None
-    seconds = read_column(moments, "The date").data
-    return np.append(seconds // 86_400 if like.kind is Kind.DATE else seconds, np.nan)[value.data]
-
-
 def _comparable(left: Value, right: Value, ordering: bool, learn: Learner) -> list[Floats]:
     """Both sides as numbers that compare as the values do."""
     sides = (left, right)
+    if left.kind in TIMES or right.kind in TIMES:
+        return [times.comparable(side.holding(column_numbers(side))) for side in times.alike(sides)]
     if not any(side.kind in CODED for side in sides):
-        return [column_numbers(side) for side in sides]
-    if time := next((side for side in sides if side.kind in TIMES), None):
-        return [parse_times(s, time) if s.kind in CODED else s.data for s in sides]
+        return at_coarser_precision([column_numbers(side) for side in sides], left, right)
     codes, labels = shared_codes(sides)
     ranks = _ranks(labels, sides, learn) if ordering else range(len(labels))
     return [np.array([*ranks, np.nan])[side] for side in codes]
@@ -151,4 +157,7 @@ def _ranks(labels: Sequence[str], sides: Sequence[Value], learn: Learner) -> lis
 def _membership(left: Value, right: Value, learn: Learner) -> Value:
     members = learn.from_all_rows(lambda value: value, right, "List the values in c()")
     needles, haystack = _comparable(left, members, False, learn)
-    return logical(np.isin(needles, haystack) | (np.isnan(needles) & np.isnan(haystack).any()))
+    found = np.isin(needles, haystack)
+    if Kind.INTEGER in (left.kind, right.kind):
+        check_exact(needles, found)
+    return logical(found | (np.isnan(needles) & np.isnan(haystack).any()))

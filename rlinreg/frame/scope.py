@@ -27,7 +27,8 @@ FIT_PARTS = {
 _KEEP_POSITIONS = ("c", "rep", "I", "as.integer", "as.numeric", "[", "head", "tail", "ifelse")
 _BUILT_IN = {"T": True, "F": False, "pi": math.pi}
 _VALUE_TYPES = (
-    *(numbers.Real, Decimal, np.generic, str, datetime.date, list, tuple, range, set, frozenset),
+    *(numbers.Real, Decimal, np.generic, str, datetime.date, datetime.timedelta),
+    *(list, tuple, range, set, frozenset),
     *(np.ndarray, pd.Series, pd.DataFrame, pd.Index, pd.api.extensions.ExtensionArray),
 )
 

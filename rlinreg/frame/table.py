@@ -10,13 +10,15 @@ import numpy as np
 import pandas as pd
 
 from rlinreg.errors import DataError
-from rlinreg.frame.columns import NUMPY_KINDS, read_object
+from rlinreg.frame import foreign
+from rlinreg.frame.columns import NUMPY_KINDS, read_object, widened
 from rlinreg.frame.values import Kind, Value
 
 # From pandas 3 on, a shallow copy is safe from later changes to the original, and costs nothing.
 _COPY_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
 # About how many cells pandas converts in the time that it takes to hand over one column.
 _CELLS_PER_LOOKUP = 2000
+_UNNAMED_INDEXES = ("__index_level_", "__null_dask_index__")
 
 
 def snapshot(thing: Any) -> Any:
@@ -31,19 +33,14 @@ def snapshot(thing: Any) -> Any:
         return thing.to_flat_index().array.copy()
     if isinstance(thing, range):
         return thing
-    if hasattr(thing, "to_pandas"):
-        converted = _from_arrow(thing)
+    if foreign.is_foreign(thing):
+        converted = foreign.to_pandas(thing)
         return converted.array if isinstance(converted, pd.Series) else converted
     if isinstance(thing, Mapping):
         return {key: snapshot(column) for key, column in thing.items()}
+    if hasattr(thing, "to_pandas") and hasattr(thing, "__array__"):
+        return np.array(thing)
     return list(thing) if pd.api.types.is_list_like(thing) else thing
-
-
-def _from_arrow(thing: Any) -> Any:
-    # Polars would otherwise turn dates into timestamps, which count seconds and not days.
-    converted = thing.to_pandas(date_as_object=True)
-    converted.attrs["has_row_labels"] = False
-    return converted
 
 
 def row_labels(thing: Any) -> pd.Index | None:
@@ -66,6 +63,11 @@ class Table(ABC):
 
     def __contains__(self, name: str) -> bool:
         return name in self.positions
+
+    @property
+    def variables(self) -> list[str]:
+        """The names that `.` draws on: all but those under which Arrow stores pandas' index."""
+        return [name for name in self.names if not name.startswith(_UNNAMED_INDEXES)]
 
     @cached_property
     def _counts(self) -> Counter[str]:
@@ -119,26 +121,30 @@ class _PandasTable(Table):
             return {}
         grid = self.source.to_numpy(dtype=float).T
         places = zip(names, map(self.position, names), strict=True)
-        return {name: Value(grid[at], NUMPY_KINDS[dtypes[at].kind]) for name, at in places}
+        return {name: widened(grid[at], dtypes[at]) for name, at in places}
 
 
 class _ArrowTable(Table):
     """A Polars DataFrame or a PyArrow Table."""
 
     def __init__(self, table: Any) -> None:
-        names = table.column_names if hasattr(table, "column_names") else table.columns
-        super().__init__(table[:], names)
+        super().__init__(table[:], foreign.column_names(table))
         self.index = None
 
     def column(self, name: str) -> pd.Series:
         self.position(name)
-        return _from_arrow(self.source[name])
+        return foreign.to_pandas(self.source[name], name)
 
     def only(self, names: Collection[str]) -> Table:
         return DictTable({name: self.column(name) for name in names})
 
     def longest(self) -> int:
         return len(self.source)
+
+    @property
+    def variables(self) -> list[str]:
+        index = foreign.index_columns(self.source)
+        return [name for name in super().variables if name not in index]
 
 
 class DictTable(Table):
@@ -160,7 +166,7 @@ def open_table(data: Any, argument: str = "data", keep: bool = True) -> Table:
         return _PandasTable(snapshot(data) if keep else data)
     if isinstance(data, Mapping):
         return DictTable(snapshot(data))
-    if hasattr(data, "to_pandas") and hasattr(data, "schema"):
+    if foreign.is_foreign_table(data):
         return _ArrowTable(data)
     advice = " Call .collect() on it first." if hasattr(data, "collect") else ""
     if isinstance(data, pd.Series):

@@ -19,6 +19,8 @@ class Kind(Enum):
     LOGICAL = "logical values"
     DATE = "dates"
     TIMESTAMP = "timestamps"
+    ZONED = "timestamps with a time zone"
+    DURATION = "durations"
     TEXT = "text"
     FACTOR = "a factor"
     ORDERED = "an ordered factor"
@@ -32,7 +34,8 @@ class Kind(Enum):
 FACTORS = (Kind.FACTOR, Kind.ORDERED)
 CODED = (Kind.TEXT, *FACTORS)
 CATEGORICAL = (*CODED, Kind.LOGICAL)
-TIMES = (Kind.DATE, Kind.TIMESTAMP)
+INSTANTS = (Kind.DATE, Kind.TIMESTAMP, Kind.ZONED)
+TIMES = (*INSTANTS, Kind.DURATION)
 MATRICES = (Kind.MATRIX, Kind.COLUMNS)
 
 
@@ -49,7 +52,8 @@ class Value(NamedTuple):
 
     Text and factors hold codes into `labels`, with -1 for NA. All else holds float64, with NaN
     for NA, and a matrix has its column names in `labels`. `keys` holds what a factor's levels
-    were sorted by, or a timestamp's time zone.
+    were sorted by. `unit` is what the numbers alone do not tell: a timestamp's zone, a duration's
+    unit, the type of a column of narrow floats, or which columns of a matrix are times.
     """
 
     data: NDArray[Any]
@@ -57,13 +61,14 @@ class Value(NamedTuple):
     labels: tuple[str, ...] = ()
     keys: tuple[Any, ...] = ()
     contrast: Contrast | None = None
+    unit: str = ""
 
     @property
     def size(self) -> int:
         return len(self.data)
 
     def holding(self, data: NDArray[Any]) -> "Value":
-        return Value(data, self.kind, self.labels, self.keys, self.contrast)
+        return Value(data, self.kind, self.labels, self.keys, self.contrast, self.unit)
 
     def take(self, rows: Integers | Mask | slice) -> "Value":
         return self.holding(self.data[rows])

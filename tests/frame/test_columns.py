@@ -75,6 +75,8 @@ TABLES = {
 )
 def test_tables(form, column, wanted):
     table = pa.table({"y": Y, "x": column})
+    if form == "polars" and pa.types.is_dictionary(column.type):
+        wanted = SORTED  # A Polars Categorical has no order of its own.
     fit = pickle.loads(pickle.dumps(lm("y ~ x", TABLES[form](table))))
     assert fit.coefficients.to_dict() == pytest.approx(wanted)
     pd.testing.assert_series_equal(predict(fit, table).dropna(), fit.fitted_values)

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from rlinreg import DataError, lm
@@ -33,3 +34,67 @@ def test_levels_that_differ_by_spaces_are_refused():
     with pytest.raises(DataError, match="surrounding spaces: 'a' and 'a '"):
         lm("y ~ x", table)
     assert lm("y ~ factor(x)", table).rank == 3
+
+
+def rank(levels, formula="y ~ x"):
+    return lm(formula, {"y": Y, "x": np.resize(levels, 30)}).rank
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        *("%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%Y-%m", "%b %d, %Y", "%d-%b-%y"),
+        *("%A, %d %B %Y", "%Y-%m-%dT%H:%M:%SZ", "%m/%d/%Y %I:%M %p"),
+    ],
+)
+def test_dates_left_as_text_are_refused(layout):
+    days = pd.date_range("2024-01-01", periods=6, freq="40D").strftime(layout)
+    with pytest.raises(DataError, match=r"x looks like dates.*pd.to_datetime"):
+        rank(days)
+    assert rank(days, "y ~ factor(x)") == 6
+
+
+@pytest.mark.parametrize("unit", [" kg", "cm", " °C", " km/h", " m²", " years"])
+def test_numbers_with_units_are_refused(unit):
+    with pytest.raises(DataError, match=r"x looks like numbers.*units"):
+        rank([f"{n / 2}{unit}" for n in range(18)])
+
+
+def test_an_identifier_is_refused():
+    patients = [f"P{n}" for n in range(30)]
+    with pytest.raises(DataError, match="looks like an identifier"):
+        rank(patients)
+    assert rank(patients, "y ~ . - x") == 1
+
+
+@pytest.mark.parametrize(
+    ("levels", "cause"),
+    [
+        (["north", "south", "North"], "letter case"),
+        (["m", "M", "F"], "letter case"),
+        (["Caf\u00e9", "Cafe\u0301", "Bar"], "Unicode form"),
+        (["New York", "New\u00a0York", "Ohio"], "Unicode form"),
+        (["AA", "Aa", "Aa "], "surrounding spaces"),
+    ],
+)
+def test_twin_levels_are_refused(levels, cause):
+    with pytest.raises(DataError, match=f"differ only by {cause}"):
+        rank(levels)
+    assert rank(levels, "y ~ factor(x)") == 3
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        ["AA", "Aa", "aa"],
+        ["AABB", "AaBb", "aabb", "Aabb"],
+        ["A/A", "A/a", "a/a", "unknown"],
+        ["AB", "Ab", "aB", "ab"],
+        ["0 mg", "5 mg", "10 mg", "20 mg", "40 mg"],
+        [f"{year}{form}" for year in range(1, 9) for form in "AB"],
+        ["Jan", "Feb", "Mar", "Apr", "May", "Jun"],
+        ["2024-01-01", "2024-06-01"],
+    ],
+)
+def test_honest_levels_are_fitted(levels):
+    assert rank(levels) == len(levels)

@@ -1,6 +1,7 @@
 """The functions that R text can call. Importing a module registers its functions."""
 
 from rlinreg.frame.functions import (  # noqa: F401
+    calendar,
     categorical,
     coding,
     conversions,

@@ -1,18 +1,22 @@
-"""R's `as.` functions."""
+"""R's `as.` functions for numbers, text and factors."""
 
 import numpy as np
 import pandas as pd
 
 from rlinreg.errors import listing, shortened, warn
-from rlinreg.frame import factors
+from rlinreg.frame import factors, times
+from rlinreg.frame.functions.calendar import unit_named
 from rlinreg.frame.functions.registry import function
 from rlinreg.frame.learning import Learner
-from rlinreg.frame.operators import parse_times
-from rlinreg.frame.values import CODED, FACTORS, Kind, Value, column_numbers, logical
+from rlinreg.frame.values import FACTORS, Kind, Misuse, Value, column_numbers, logical
 
 
 @function("as.numeric", "as.double")
-def as_numeric(learn: Learner, x: Value) -> Value:
+def as_numeric(learn: Learner, x: Value, units: Value | None = None) -> Value:
+    if units and x.kind is not Kind.MISSING:
+        if x.kind is not Kind.DURATION:
+            raise Misuse(f"only durations have units, and it got {x.kind.value}")
+        return Value(times.counted_in(x, unit_named(units)))
     if x.kind in FACTORS:
         codes = learn.settled(x).data
         return Value(np.where(codes < 0, np.nan, codes + 1.0))
@@ -43,11 +47,3 @@ def as_character(x: Value) -> Value:
 @function("as.factor")
 def as_factor(x: Value) -> Value:
     return factors.as_factor(x)
-
-
-@function("as.Date")
-def as_date(x: Value) -> Value:
-    dates = Value(x.data, Kind.DATE)
-    if x.kind in CODED:
-        return dates.holding(parse_times(x, dates))
-    return dates.holding(x.data // 86_400 if x.kind is Kind.TIMESTAMP else column_numbers(x))

@@ -1,4 +1,4 @@
-"""`cut`, which divides numbers into intervals."""
+"""`cut`, which divides numbers or times into intervals."""
 
 from itertools import pairwise
 
@@ -7,12 +7,15 @@ import numpy as np
 from rlinreg import limits
 from rlinreg.arrays import Floats
 from rlinreg.errors import counted, shortened, warn
+from rlinreg.frame import times
 from rlinreg.frame.factors import factor_of, strings
+from rlinreg.frame.functions.calendar import period_edges
 from rlinreg.frame.functions.registry import function
 from rlinreg.frame.learning import Learner, Moments, Stage
 from rlinreg.frame.values import (
+    CODED,
     FALSE,
-    TRUE,
+    INSTANTS,
     Kind,
     Misuse,
     Value,
@@ -32,18 +35,18 @@ def cut(
     breaks: Value,
     labels: Value | None = None,
     include_lowest: Value = FALSE,
-    right: Value = TRUE,
+    right: Value | None = None,
     dig_lab: Value = _THREE,
     ordered_result: Value = FALSE,
 ) -> Value:
-    data = column_numbers(x)
-    if breaks.size == 1:
-        edges = _even_edges(learn(Moments.of, x), whole(breaks, "breaks", 2, limits.LEVELS))
-    else:
-        edges = np.sort(column_numbers(breaks))
+    data, is_instant = column_numbers(x), x.kind in INSTANTS
+    if x.kind is Kind.MISSING and learn.stage is Stage.OUTLINE:
+        return x  # The column shows its type only in its rows.
+    edges = _edges(learn, x, breaks)
     if not (2 <= len(edges) <= limits.LEVELS + 1 and (np.diff(edges) > 0).all()):
         raise Misuse(f"it needs from 2 to {limits.LEVELS:,} breaks, all different and none NA")
-    closed_right, outermost = flag(right, "right"), flag(include_lowest, "include.lowest")
+    closed_right = flag(right, "right") if right else not is_instant
+    outermost = flag(include_lowest, "include.lowest")
 
     count = len(edges) - 1
     codes = np.searchsorted(edges, data, side="left" if closed_right else "right") - 1
@@ -60,17 +63,31 @@ def cut(
         names = strings(labels, "labels")
         if len(names) != count:
             raise Misuse(f"there are {len(names)} labels for {count} intervals")
+    elif is_instant:
+        starts = edges[:-1]
+        if breaks.size == 1 and breaks.kind not in CODED:
+            starts = np.ceil(np.maximum(starts, learn(Moments.of, x).lowest))
+        names = times.spelled(x.holding(starts))
     else:
         names = _interval_names(edges, whole(dig_lab, "dig.lab", 1, 22), closed_right, outermost)
     kind = Kind.ORDERED if flag(ordered_result, "ordered_result") else Kind.FACTOR
     return factor_of(codes, names)._replace(kind=kind)
 
 
+def _edges(learn: Learner, x: Value, breaks: Value) -> Floats:
+    if breaks.size != 1:
+        return np.sort(column_numbers(times.converted(breaks, x)))
+    moments = learn(Moments.of, x)
+    if not np.isfinite(moments.highest - moments.lowest):
+        raise Misuse("it needs finite values to find a range")
+    if x.kind in INSTANTS and breaks.kind in CODED:
+        return period_edges(x.holding(np.array([moments.lowest, moments.highest])), breaks).data
+    return _even_edges(moments, whole(breaks, "breaks", 2, limits.LEVELS))
+
+
 def _even_edges(moments: Moments, count: int) -> Floats:
     """Equal intervals, with the outer edges moved out by 0.1% of the range, as R documents."""
     low, high = moments.lowest, moments.highest
-    if not np.isfinite(high - low):
-        raise Misuse("it needs finite values to find a range")
     margin = (high - low or abs(low) or 1.0) / 1000
     if low == high:
         return np.linspace(low - margin, high + margin, count + 1)

@@ -1,19 +1,19 @@
 """Functions that work on each number by itself."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial, reduce
 
 import numpy as np
 
 from rlinreg.arrays import Floats
 from rlinreg.errors import counted, shortened, warn
+from rlinreg.frame import times
 from rlinreg.frame.functions.registry import function
 from rlinreg.frame.learning import Learner
 from rlinreg.frame.operators import elementwise
 from rlinreg.frame.values import FALSE, ZERO, Value, flag, vector, whole
 
 _PLAIN = {
-    "abs": np.abs,
     "sign": np.sign,
     "sqrt": np.sqrt,
     "exp": np.exp,
@@ -21,9 +21,6 @@ _PLAIN = {
     "log2": np.log2,
     "log10": np.log10,
     "log1p": np.log1p,
-    "floor": np.floor,
-    "ceiling": np.ceil,
-    "trunc": np.trunc,
     "sin": np.sin,
     "cos": np.cos,
     "tan": np.tan,
@@ -37,6 +34,7 @@ _PLAIN = {
     "acosh": np.arccosh,
     "atanh": np.arctanh,
 }
+_KEEPING_UNITS = {"abs": np.abs, "floor": np.floor, "ceiling": np.ceil, "trunc": np.trunc}
 _SIX = vector(6)
 
 
@@ -50,6 +48,12 @@ def _within_domain(operation: Callable[[Floats], Floats], learn: Learner, x: Val
     return result
 
 
+def _keeping_units(operation: Callable[..., Floats], x: Value) -> Value:
+    return times.like(x, elementwise(operation, [x]))
+
+
+for _name, _operation in _KEEPING_UNITS.items():
+    function(_name)(partial(_keeping_units, _operation))
 for _name, _operation in _PLAIN.items():
     function(_name)(partial(_within_domain, _operation))
 
@@ -87,7 +91,7 @@ def round_(x: Value, digits: Value = ZERO) -> Value:
         rounded = np.where((lead > 0) | ((lead == 0) & (below % 2 == 0)), down, up)
         return np.where(np.abs(scaled) < 1e15, rounded, values)
 
-    return elementwise(nearest, [x])
+    return _keeping_units(nearest, x)
 
 
 @function("signif")
@@ -99,16 +103,21 @@ def signif(x: Value, digits: Value = _SIX) -> Value:
         rounded = _scaled(np.rint(_scaled(values, places)), -places)
         return np.where(np.isfinite(rounded), rounded, values)
 
-    return elementwise(nearest, [x])
+    return _keeping_units(nearest, x)
+
+
+def _extreme(choose: np.ufunc, values: Sequence[Value]) -> Value:
+    values = times.alike(values)
+    return times.like(values[0], elementwise(lambda *arrays: reduce(choose, arrays), values))
 
 
 @function("pmin")
 def pmin(x: Value, *others: Value, na_rm: Value = FALSE) -> Value:
     lesser = np.fmin if flag(na_rm, "na.rm") else np.minimum
-    return elementwise(lambda *arrays: reduce(lesser, arrays), [x, *others])
+    return _extreme(lesser, [x, *others])
 
 
 @function("pmax")
 def pmax(x: Value, *others: Value, na_rm: Value = FALSE) -> Value:
     greater = np.fmax if flag(na_rm, "na.rm") else np.maximum
-    return elementwise(lambda *arrays: reduce(greater, arrays), [x, *others])
+    return _extreme(greater, [x, *others])

@@ -10,6 +10,7 @@ from rlinreg.errors import shortened, warn
 from rlinreg.frame.functions.registry import function
 from rlinreg.frame.functions.summaries import learn_quantiles
 from rlinreg.frame.learning import Learner, Moments, Stage
+from rlinreg.frame.times import converted
 from rlinreg.frame.values import (
     FALSE,
     TRUE,
@@ -44,7 +45,7 @@ def bs(
     order = whole(degree, "degree", 1, limits.DEGREE)
     dropped = not flag(intercept, "intercept")
     data = column_numbers(x)
-    low, high, interior = _knots(learn, data, df, knots, boundary_knots, order + 1 - dropped)
+    low, high, interior = _knots(learn, x, df, knots, boundary_knots, order + 1 - dropped)
     if flag(warn_outside, "warn.outside") and ((data < low) | (data > high)).any():
         warn(
             f"{shortened(learn.text)} has values beyond its boundary knots, where the outer "
@@ -65,7 +66,7 @@ def ns(
 ) -> Value:
     dropped = not flag(intercept, "intercept")
     data = column_numbers(x)
-    low, high, interior = _knots(learn, data, df, knots, boundary_knots, 2 - dropped)
+    low, high, interior = _knots(learn, x, df, knots, boundary_knots, 2 - dropped)
     cubics = np.eye(len(interior) + 4)[:, dropped:]
     # Natural splines are the combinations with no curvature at either boundary.
     curvature = _spline(low, high, interior, 3, cubics)([low, high], nu=2) + 0.0
@@ -93,15 +94,16 @@ def _spline(
 
 def _knots(
     learn: Learner,
-    data: Floats,
+    x: Value,
     df: Value | None,
     knots: Value | None,
     boundary: Value | None,
     fewest_columns: int,
 ) -> tuple[float, float, Floats]:
     """The two boundary knots and the interior ones."""
+    data = column_numbers(x)
     if boundary:
-        ends = np.sort(column_numbers(boundary))
+        ends = np.sort(column_numbers(converted(boundary, x)))
     else:
         moments = learn(Moments.of, Value(data))
         ends = np.array([moments.lowest, moments.highest])
@@ -111,7 +113,7 @@ def _knots(
 
     interior = np.empty(0)
     if knots:
-        interior = column_numbers(knots)
+        interior = column_numbers(converted(knots, x))
     elif df:
         count = whole(df, "df", 1, _MOST_KNOTS) - fewest_columns
         if count < 0 and learn.stage is not Stage.PREDICTION:

@@ -1,18 +1,23 @@
 """Functions that build, choose from and bind vectors."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from rlinreg import limits
+from rlinreg.arrays import Floats
 from rlinreg.errors import listing
 from rlinreg.frame.factors import shared_codes, strings
 from rlinreg.frame.functions.registry import function
 from rlinreg.frame.indexing import positions
 from rlinreg.frame.learning import Learner, Stage
 from rlinreg.frame.operators import sequence
+from rlinreg.frame.times import alike, converted, duration, unit_of
 from rlinreg.frame.values import (
     CODED,
     MATRICES,
     ONE,
+    TIMES,
     Excess,
     Kind,
     Misuse,
@@ -35,9 +40,10 @@ def identity(x: Value) -> Value:
     return x
 
 
-def _common_kind(values: list[Value]) -> Kind:
-    kinds = {value.kind for value in values} - {Kind.MISSING} or {Kind.MISSING}
-    return kinds.pop() if len(kinds) == 1 and kinds.isdisjoint(MATRICES) else Kind.NUMBER
+def _of_common_type(data: Floats, values: Sequence[Value]) -> Value:
+    types = {(value.kind, value.unit) for value in values if value.kind is not Kind.MISSING}
+    kind, unit = types.pop() if types else (Kind.MISSING, "")
+    return Value(data) if types or kind in MATRICES else Value(data, kind, unit=unit)
 
 
 def _check_length(length: float) -> None:
@@ -47,13 +53,13 @@ def _check_length(length: float) -> None:
 
 @function("c", labelled=True)
 def concatenate(*arguments: tuple[str, Value]) -> Value:
-    values = [value for _, value in arguments]
+    values = alike([value for _, value in arguments])
     _check_length(sum(value.data.size for value in values))
     if any(value.kind in CODED for value in values):
         codes, labels = shared_codes(values)
         return Value(np.concatenate(codes), Kind.TEXT, labels)
     data = np.concatenate([[], *(value.data.ravel("F") for value in values)])
-    return Value(data, _common_kind(values))
+    return _of_common_type(data, values)
 
 
 @function("cbind", labelled=True)
@@ -76,6 +82,11 @@ def seq(
     by: Value | None = None,
     length_out: Value | None = None,
 ) -> Value:
+    if ends := [end for end in (from_, to) if end and end.kind in TIMES]:
+        model = alike(ends)[0]
+        from_, to = (end and Value(converted(end, model).data) for end in (from_, to))
+        by = by and Value(converted(by, duration(model.data, unit_of(model))).data)
+        return model.holding(seq(from_, to, by, length_out).data)
     if from_ and not (to or by or length_out):
         from_, to = ONE, from_
     start = scalar(from_ or ONE, "from")
@@ -113,8 +124,9 @@ def ifelse(test: Value, yes: Value, no: Value) -> Value:
         (chosen, other), labels = shared_codes([yes, no])
         codes = np.where(unknown, -1, np.where(condition != 0, chosen, other))
         return Value(codes, Kind.TEXT, labels)
+    yes, no = alike([yes, no])
     data = np.where(condition != 0, column_numbers(yes), column_numbers(no))
-    return Value(np.where(unknown, np.nan, data), _common_kind([yes, no]))
+    return _of_common_type(np.where(unknown, np.nan, data), [yes, no])
 
 
 @function("is.na")

@@ -1,0 +1,133 @@
+"""Refuse the parts of a file that are no data: a saved index, and a last row of totals."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from rlinreg.arrays import Floats
+from rlinreg.errors import DataError, listing
+from rlinreg.formula import syntax
+from rlinreg.formula.syntax import Formula, Name
+from rlinreg.frame.columns import read_object
+from rlinreg.frame.model_frame import FrameSpec, ModelFrame
+from rlinreg.frame.table import Table
+from rlinreg.frame.values import Kind, Value
+
+# What pandas, Polars, PyArrow and readr call a column with no heading.
+_NO_HEADING = re.compile(r"\s*|Unnamed: \d+(\.\d+)*|\.\.\.\d+|_duplicated_\d+")
+# These are honest names too, so such a column must also count the rows.
+_ROW_NUMBERS = frozenset({"index", "level_0", "rownames", "row.names"})
+_TOTAL = re.compile(r"\W*(grand |sub)?(totals?|totale|sum|summe|gesamt|all|合计|合計)\b.*", re.I)
+_NUMERIC = (Kind.NUMBER, Kind.INTEGER)
+
+
+def check_no_saved_index(formula: Formula, table: Table, spec: FrameSpec) -> None:
+    """Refuse row labels that only `.` makes a predictor."""
+    for name in table.names:
+        if not (name in _ROW_NUMBERS or _NO_HEADING.fullmatch(name)):
+            continue
+        node = syntax.name(name)
+        if node.text not in spec.predictors or node in syntax.walk(formula.right):
+            continue
+        if name not in _ROW_NUMBERS or _counts_rows(table, name):
+            raise DataError(
+                f"The dot takes in the column {name!r}, which looks like the row labels that "
+                "to_csv, reset_index or R's write.csv leave. Read the file with index_col=0, or "
+                "drop the column. If it is a variable, give it another name."
+            )
+
+
+def _counts_rows(table: Table, name: str) -> bool:
+    value = read_object(table.column(name), name)
+    if value.kind is not Kind.INTEGER or value.size < 3 or value.data[0] not in (0, 1):
+        return False
+    return bool((np.diff(value.data) == 1).all())
+
+
+def check_no_totals(table: Table, spec: FrameSpec, frame: ModelFrame) -> None:
+    """Refuse to fit a last row that adds up the rows above it."""
+    last = _last_row(table, spec, frame)
+    if last < 3:
+        return
+    # Two of the model's columns are tried first, so that honest data pays for two sums.
+    tried = islice(_numeric_columns(table, spec, frame), 2)
+    if not any(_summands(column, last) for column in tried):
+        return
+    columns = {name: _readable(table, name, frame.table_size) for name in table.names}
+    counts = {
+        name: count
+        for name, value in columns.items()
+        if value and value.kind in _NUMERIC and (count := _summands(value.data, last))
+    }
+    cells = [
+        v.labels[v.data[last]] for v in columns.values() if v and v.labels and v.data[last] >= 0
+    ]
+    is_labelled = any(_TOTAL.fullmatch(cell) for cell in (*cells, str(frame.index[-1])))
+    # A few small numbers can add up by chance.
+    if is_labelled or sum(counts.values()) >= 8:
+        raise DataError(
+            f"The last row ({listing(frame.index[-1:].tolist())}) looks like a row of totals: in "
+            f"{listing(counts, 4)} it is the sum of the rows above. Drop it, as with df.iloc[:-1] "
+            "or pd.read_csv's skipfooter=1. If it is an observation, move it up the table."
+        )
+
+
+def _last_row(table: Table, spec: FrameSpec, frame: ModelFrame) -> int:
+    """The position of the last row that is fitted, or -1 if a subset leaves out the table's."""
+    if not frame.size or (frame.weights is not None and not frame.weights[-1]):
+        return -1
+    end = frame.table_size - 1
+    if spec.subset:
+        return end if frame.index[-1] == (end if table.index is None else table.index[-1]) else -1
+    return end if frame.complete is None else end - int(frame.complete[::-1].argmax())
+
+
+def _numeric_columns(table: Table, spec: FrameSpec, frame: ModelFrame) -> Iterator[Floats]:
+    """The model's columns over all the table's rows, from the frame where it has them so."""
+    is_whole = frame.size == frame.table_size and not spec.subset
+    for node in spec.nodes:
+        if not (isinstance(node, Name) and node.name in table):
+            continue
+        if is_whole and node is spec.response and frame.response is not None:
+            yield frame.response
+            continue
+        value = frame.predictors.get(node.text)
+        if value is None or (value.kind in _NUMERIC and not is_whole):
+            value = _readable(table, node.name, frame.table_size)
+        if value and value.kind in _NUMERIC:
+            yield value.data
+
+
+def _readable(table: Table, name: str, rows: int) -> Value | None:
+    try:
+        value = read_object(table.column(name), name)
+    except DataError:
+        return None
+    return value if value.data.shape == (rows,) else None
+
+
+def _summands(column: Floats, last: int) -> int:
+    """How many numbers other than 0 add up to the last, or 0 if it is not their total."""
+    above, total = column[:last], float(column[last])
+    with np.errstate(all="ignore"):
+        added = float(above.sum())
+        if added != added:
+            above = above[~np.isnan(above)]
+            added = float(above.sum())
+    # A total may have been rounded, or be that of numbers that were rounded after it.
+    gap = abs(added - total)
+    if not gap < 1e-3 * abs(total) or not np.isnan(column[last + 1 :]).all():
+        return 0
+    if above.min() < 0 < above.max() and (gap > 1e-9 * abs(total) or _is_chance(above, total)):
+        return 0
+    # In 1, 1, 2, 4, 8 every number is the sum of those before it.
+    doubles = 2 * above[-1] == total
+    count = int(np.count_nonzero(above))
+    return count if count >= 3 and not doubles else 0
+
+
+def _is_chance(above: Floats, total: float) -> bool:
+    """Numbers of both signs and few digits often add up to another like them."""
+    return abs(total) <= 2 * np.abs(above).max() and len(f"{abs(total):.9g}".strip("0.")) < 6

@@ -1,0 +1,69 @@
+"""Numbers that float64 holds in another way than their column did: float32, and huge integers."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from rlinreg.arrays import Floats, Mask
+from rlinreg.formula.syntax import Call, Chain, Name, Node, walk
+from rlinreg.frame.values import Kind, Misuse, Value
+
+NARROW_FLOATS = ("float16", "float32")
+_LARGEST_EXACT_INTEGER = 2.0**53
+# The operators and functions whose result can jump when an argument's last digit changes.
+_STEPS = frozenset(
+    {"==", "!=", "<", "<=", ">", ">=", "%in%", "%%", "%/%"}
+    | {"cut", "factor", "as.factor", "ordered", "as.ordered", "interaction", "as.character"}
+    | {"floor", "ceiling", "trunc", "round", "signif", "sign", "as.integer", "as.logical"}
+)
+
+
+def as_written(value: Value) -> Value:
+    """A narrow float as the short decimal that it stands for: 0.2, and not 0.20000000298."""
+    if value.unit not in NARROW_FLOATS:
+        return value
+    data = value.data
+    sure = np.finfo(value.unit).precision
+    with np.errstate(all="ignore"):
+        stored, exponent = data.astype(value.unit), np.floor(np.log10(np.abs(data)))
+        for digits in (sure + 1, sure):
+            places = digits - 1 - exponent
+            power = 10.0 ** np.abs(places)
+            short = np.where(
+                places >= 0,
+                np.rint(value.data * power) / power,
+                np.rint(value.data / power) * power,
+            )
+            data = np.where(short.astype(value.unit) == stored, short, data)
+    return value.holding(data)
+
+
+def is_stepped(name: str, nodes: Iterable[Node]) -> bool:
+    """Whether any of the nodes compares, rounds or groups something made from the variable."""
+
+    def is_step(node: Node) -> bool:
+        if isinstance(node, Chain):
+            return any(operator in _STEPS for operator, _ in node.links)
+        return isinstance(node, Call) and node.function.rpartition("::")[2] in _STEPS
+
+    inside = (each for node in nodes if is_step(node) for each in walk(node))
+    return any(isinstance(each, Name) and each.name == name for each in inside)
+
+
+def at_coarser_precision(sides: list[Floats], left: Value, right: Value) -> list[Floats]:
+    """Both sides rounded as a narrow column among them was, so that it equals what it was given."""
+    narrow = next((unit for unit in NARROW_FLOATS if unit in (left.unit, right.unit)), None)
+    if narrow is None or Kind.INTEGER in (left.kind, right.kind):
+        return sides
+    rounded = [side.astype(narrow) for side in sides]
+    return [np.where(np.isinf(new), old, new) for old, new in zip(sides, rounded, strict=True)]
+
+
+def check_exact(integers: Floats, where: Mask | bool = True) -> None:
+    """Refuse if a result rests on the last digits of integers that have lost them."""
+    if (where & (np.abs(integers) >= _LARGEST_EXACT_INTEGER) & np.isfinite(integers)).any():
+        raise Misuse(
+            "integers this large (past 2^53) cannot be told apart. If they are identifiers, "
+            "convert them with astype('category') or astype(str), and write them in quotes. "
+            "Otherwise subtract a start from them first"
+        )
