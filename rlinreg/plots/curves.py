@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from rlinreg.errors import RlinregError
 from rlinreg.plots.canvas import GREY, GUIDE, RED, add_endless_line, current_axes, ink, one_axes
 from rlinreg.plots.line_style import matplotlib_style
 from rlinreg.plots.text import LITERAL, one_line
+from rlinreg.plots.time_axis import place_on_x_axis
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -133,9 +135,17 @@ def draw_boxcox(lambdas: Floats, log_likelihood: Floats, ax: Axes | None = None)
     return ax
 
 
-def draw_line(intercept: float, slope: float, ax: Axes | None = None, **line_style: Any) -> Line2D:
+def draw_line(
+    intercept: float,
+    slope: float,
+    ax: Axes | None = None,
+    one: datetime | timedelta | None = None,
+    /,
+    **line_style: Any,
+) -> Line2D:
     """R's abline: a line across the current axes, which keep their limits.
 
+    If x is a time, `one` is the duration, or the instant after 1970 began, that x counts as 1.
     Takes matplotlib's line keywords, and R's `col`, `lwd` and `lty`.
     """
     if not np.isfinite([intercept, slope]).all():
@@ -146,6 +156,9 @@ def draw_line(intercept: float, slope: float, ax: Axes | None = None, **line_sty
             "A line is straight only on linear axes. Plot the transformed values on linear axes, "
             "or plot the fit's predictions."
         )
+    if one is not None:
+        origin, step = place_on_x_axis(ax, one)
+        intercept, slope = intercept - slope * origin / step, slope / step
     try:
         style = {"color": ink(ax)} | matplotlib_style(line_style)
         return add_endless_line(ax, intercept, slope, **style)
