@@ -12,6 +12,7 @@ from rlinreg.formula import syntax
 from rlinreg.formula.syntax import Formula, Node
 from rlinreg.formula.terms import Terms, expand, other_columns
 from rlinreg.frame.learning import Memory, Stage
+from rlinreg.frame.leftovers import check_no_saved_index, check_no_totals
 from rlinreg.frame.model_frame import FrameSpec, Tally
 from rlinreg.frame.new_text import new_weights
 from rlinreg.frame.references import resolve, resolve_formula
@@ -41,7 +42,7 @@ class Problem:
         written = self.request.formula
         if syntax.DOT not in syntax.walk(written.right):
             return written
-        others = other_columns(written, self.request.table.names)
+        others = other_columns(written, self.request.table.variables)
         columns = [column for column in others if column.text in self.terms.variables]
         meaning = syntax.joined("+", columns or [syntax.ONE])
         return Formula(written.left, syntax.replace_dot(written.right, meaning))
@@ -82,8 +83,9 @@ class Problem:
 def prepare(request: Request) -> Problem:
     request = _resolved(request)
     table = request.table
-    terms = expand(request.formula, table.names if request.data_name else None)
+    terms = expand(request.formula, table.variables if request.data_name else None)
     spec = _frame_spec(request, terms)
+    check_no_saved_index(request.formula, table, spec)
     if request.left_behind and (lost := sorted({*spec.names} & {*request.left_behind})):
         raise DataError(
             f"A pickled fit keeps only the columns that it uses, so it has no {listing(lost)}. "
@@ -102,6 +104,7 @@ def prepare(request: Request) -> Problem:
         rows, length = Partitions(table.needed_by(maker), maker), math.inf
     else:
         frame = maker(table)
+        check_no_totals(table, spec, frame)
         survey = Survey.of(spec, frame)
         variables = _settled(survey, request, terms)
         rows, length = InMemory(conformed(frame, variables)), frame.table_size

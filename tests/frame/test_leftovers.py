@@ -1,0 +1,90 @@
+"""A saved index and a row of totals."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rlinreg import DataError, data, lm
+
+CARS = data("mtcars")[["mpg", "wt", "hp"]]
+NUMBERED = CARS.reset_index(drop=True)
+
+
+@pytest.mark.parametrize("table", [CARS, NUMBERED], ids=["names", "numbers"])
+@pytest.mark.parametrize("read", [pd.read_csv, pl.read_csv])
+def test_a_saved_index_is_refused_under_the_dot(table, read):
+    saved = read(io.StringIO(table.to_csv(index_label="")))
+    with pytest.raises(DataError, match="index_col=0"):
+        lm("mpg ~ .", saved)
+    assert lm("mpg ~ wt", saved).rank == 2
+
+
+def test_an_index_may_be_named_or_removed():
+    saved = NUMBERED.reset_index(names="Unnamed: 0")
+    assert lm("mpg ~ . - `Unnamed: 0`", saved).rank == 3
+    assert lm("mpg ~ . + `Unnamed: 0`", saved).rank == 4
+
+
+def test_a_column_called_index_must_also_count_the_rows():
+    assert lm("mpg ~ .", NUMBERED.rename(columns={"hp": "index"})).rank == 3
+    with pytest.raises(DataError, match="'index'"):
+        lm("mpg ~ .", NUMBERED.reset_index())
+
+
+@pytest.mark.parametrize("index", [None, "car"])
+def test_the_dot_leaves_out_an_index_stored_by_arrow(index):
+    table = pa.Table.from_pandas(CARS.rename_axis(index))
+    for form in [table] if index else [table, pl.from_arrow(table)]:
+        fit = lm("mpg ~ .", form)
+        pd.testing.assert_series_equal(fit.coefficients, lm("mpg ~ .", CARS).coefficients)
+
+
+def with_totals(table):
+    return pd.concat([table, table.sum().to_frame().T], ignore_index=True)
+
+
+@pytest.mark.parametrize("formula", ["mpg ~ .", "log(mpg) ~ log(wt)", "mpg ~ 1"])
+@pytest.mark.parametrize(
+    "table",
+    [
+        with_totals(CARS),
+        with_totals(CARS).round(1),
+        with_totals(CARS.mask(CARS == 21)),
+        with_totals(CARS).reindex(range(35)),
+        pl.from_pandas(with_totals(CARS)),
+        with_totals(CARS[:3]).assign(name=["a", "b", "c", "Total"])[["mpg", "wt", "name"]],
+    ],
+    ids=["plain", "rounded", "with gaps", "blank rows after", "polars", "short"],
+)
+def test_totals_are_refused(formula, table):
+    with pytest.raises(DataError, match="row of totals"):
+        lm(formula, table)
+
+
+def test_totals_that_are_not_fitted_do_no_harm():
+    table = with_totals(CARS)
+    wanted = lm("mpg ~ wt", CARS).coefficients
+    np.testing.assert_allclose(lm("mpg ~ wt", table, subset="-33").coefficients, wanted)
+    np.testing.assert_allclose(lm("mpg ~ wt", table.assign(wt=NUMBERED.wt)).coefficients, wanted)
+    with pytest.raises(DataError, match="row of totals"):
+        lm("mpg ~ wt", table, subset="wt > 2")
+
+
+@pytest.mark.parametrize("y", [[1, 2, 3, 6], 2.0 ** np.arange(30), [1, -1] * 9 + [1, 1], [0] * 9])
+def test_sums_by_chance_are_fitted(y):
+    assert lm("y ~ x", {"y": y, "x": np.arange(len(y)) + 10}).rank == 2
+
+
+@settings(derandomize=True, max_examples=40, deadline=None)
+@given(st.integers(0, 2**32), st.integers(6, 60), st.sampled_from([0, 5]))
+def test_only_totals_are_refused(seed, rows, mean):
+    table = pd.DataFrame(np.random.default_rng(seed).normal(mean, size=(rows, 2)), columns=[*"yx"])
+    assert lm("y ~ x", table).rank == 2
+    with pytest.raises(DataError, match="row of totals"):
+        lm("y ~ x", with_totals(table))
