@@ -14,6 +14,7 @@ from rlinreg.frame.evaluate import Evaluator, explained, typed_in
 from rlinreg.frame.factors import as_factor
 from rlinreg.frame.indexing import subset_rows
 from rlinreg.frame.learning import Stage, together
+from rlinreg.frame.leftovers import check_no_totals
 from rlinreg.frame.model_frame import FrameSpec, ModelFrame, Tally
 from rlinreg.frame.scope import Scope, is_fit_part
 from rlinreg.frame.untidy import check_not_numbers
@@ -83,6 +84,8 @@ def build_frame(spec: FrameSpec, evaluator: Evaluator) -> ModelFrame:
         for node in spec.evaluated():
             if node.text in doubtful:
                 _check_finite(values[node.text], node.text, frame)
+    if evaluator.stage is Stage.TRAINING and spec.response:
+        check_no_totals(scope, spec, frame)
     return frame
 
 

@@ -1,5 +1,6 @@
 """Turn the columns and tables of Polars and PyArrow into pandas'. Polars needs no PyArrow here."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 
 from rlinreg.errors import DataError
 from rlinreg.frame.collation import sort_key
+from rlinreg.frame.values import Kind, Value
 
 
 def _library(thing: Any) -> str:
@@ -78,15 +80,13 @@ def _from_polars(column: Any) -> pd.Series:
         return pd.Series(
             pd.Categorical.from_codes(_codes(column), pd.Index(dtype.categories.to_list()), True)
         )
-    if dtype in (pl.String, pl.Categorical):
-        text = column.cast(pl.String)
-        labels = text.drop_nulls().unique(maintain_order=True).to_list()
-        if dtype == pl.String:
-            codes = _codes(text.cast(pl.Enum(labels)))
-            return pd.Series(pd.array(labels, dtype="string").take(codes, allow_fill=True))
+    if dtype == pl.String:
+        codes, labels = _coded(column)
+        return pd.Series(pd.array(labels, dtype="string").take(codes, allow_fill=True))
+    if dtype == pl.Categorical:
         # Polars stores them in the order that it met them, which is no choice of the user's.
-        labels.sort(key=sort_key)
-        return pd.Series(pd.Categorical.from_codes(_codes(text.cast(pl.Enum(labels))), labels))
+        codes, labels = _coded(column.cast(pl.String), sort=True)
+        return pd.Series(pd.Categorical.from_codes(codes, pd.Index(labels)))
     if dtype == pl.Date:
         # pandas would turn dates into timestamps, which count seconds and not days.
         return pd.Series(column.to_numpy().astype(object))
@@ -95,6 +95,23 @@ def _from_polars(column: Any) -> pd.Series:
     if dtype.is_numeric() or dtype in (pl.Boolean, pl.Datetime, pl.Duration):
         return pd.Series(column.to_numpy(), copy=False)
     return pd.Series(column.to_list(), dtype=object)
+
+
+def read_text(table: Any, names: Collection[str]) -> dict[str, Value]:
+    """Those of the columns that are Polars' text, without the detour through pandas'."""
+    if _library(table) != "polars":
+        return {}
+    coded = {name: _coded(table[name]) for name in names if str(table[name].dtype) == "String"}
+    return {name: Value(codes, Kind.TEXT, tuple(labels)) for name, (codes, labels) in coded.items()}
+
+
+def _coded(text: Any, sort: bool = False) -> tuple[Any, list[str]]:
+    import polars as pl
+
+    labels = text.unique(maintain_order=True).drop_nulls().to_list()
+    if sort:
+        labels.sort(key=sort_key)
+    return _codes(text.cast(pl.Enum(labels))), labels
 
 
 def _codes(enum: Any) -> Any:

@@ -1,7 +1,7 @@
 """Refuse the parts of a file that are no data: a saved index, and a last row of totals."""
 
+import math
 import re
-from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
@@ -9,9 +9,10 @@ import numpy as np
 from rlinreg.arrays import Floats
 from rlinreg.errors import DataError, listing
 from rlinreg.formula import syntax
-from rlinreg.formula.syntax import Formula, Name
+from rlinreg.formula.syntax import Formula
 from rlinreg.frame.columns import read_object
 from rlinreg.frame.model_frame import FrameSpec, ModelFrame
+from rlinreg.frame.scope import Scope
 from rlinreg.frame.table import Table
 from rlinreg.frame.values import Kind, Value
 
@@ -34,8 +35,9 @@ def check_no_saved_index(formula: Formula, table: Table, spec: FrameSpec) -> Non
         if name not in _ROW_NUMBERS or _counts_rows(table, name):
             raise DataError(
                 f"The dot takes in the column {name!r}, which looks like the row labels that "
-                "to_csv, reset_index or R's write.csv leave. Read the file with index_col=0, or "
-                "drop the column. If it is a variable, give it another name."
+                "to_csv, reset_index or R's write.csv leave, or a separator at the end of each "
+                "line. Read the file with index_col=0, or drop the column. If it is a variable, "
+                "give it another name."
             )
 
 
@@ -46,16 +48,18 @@ def _counts_rows(table: Table, name: str) -> bool:
     return bool((np.diff(value.data) == 1).all())
 
 
-def check_no_totals(table: Table, spec: FrameSpec, frame: ModelFrame) -> None:
+def check_no_totals(scope: Scope, spec: FrameSpec, frame: ModelFrame) -> None:
     """Refuse to fit a last row that adds up the rows above it."""
+    table, rows = scope.table, frame.table_size
     last = _last_row(table, spec, frame)
     if last < 3:
         return
+    used = {name: value for name, value in scope.values.items() if value.data.shape == (rows,)}
     # Two of the model's columns are tried first, so that honest data pays for two sums.
-    tried = islice(_numeric_columns(table, spec, frame), 2)
-    if not any(_summands(column, last) for column in tried):
+    tried = islice((value for value in used.values() if value.kind in _NUMERIC), 2)
+    if not any(_summands(value.data, last) for value in tried):
         return
-    columns = {name: _readable(table, name, frame.table_size) for name in table.names}
+    columns = {name: _readable(table, name, rows) for name in table.names} | used
     counts = {
         name: count
         for name, value in columns.items()
@@ -84,22 +88,6 @@ def _last_row(table: Table, spec: FrameSpec, frame: ModelFrame) -> int:
     return end if frame.complete is None else end - int(frame.complete[::-1].argmax())
 
 
-def _numeric_columns(table: Table, spec: FrameSpec, frame: ModelFrame) -> Iterator[Floats]:
-    """The model's columns over all the table's rows, from the frame where it has them so."""
-    is_whole = frame.size == frame.table_size and not spec.subset
-    for node in spec.nodes:
-        if not (isinstance(node, Name) and node.name in table):
-            continue
-        if is_whole and node is spec.response and frame.response is not None:
-            yield frame.response
-            continue
-        value = frame.predictors.get(node.text)
-        if value is None or (value.kind in _NUMERIC and not is_whole):
-            value = _readable(table, node.name, frame.table_size)
-        if value and value.kind in _NUMERIC:
-            yield value.data
-
-
 def _readable(table: Table, name: str, rows: int) -> Value | None:
     try:
         value = read_object(table.column(name), name)
@@ -113,7 +101,7 @@ def _summands(column: Floats, last: int) -> int:
     above, total = column[:last], float(column[last])
     with np.errstate(all="ignore"):
         added = float(above.sum())
-        if added != added:
+        if math.isnan(added):
             above = above[~np.isnan(above)]
             added = float(above.sum())
     # A total may have been rounded, or be that of numbers that were rounded after it.

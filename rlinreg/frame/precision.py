@@ -11,8 +11,9 @@ from rlinreg.frame.values import Kind, Misuse, Value
 NARROW_FLOATS = ("float16", "float32")
 _LARGEST_EXACT_INTEGER = 2.0**53
 # The operators and functions whose result can jump when an argument's last digit changes.
+_COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">=", "%in%"})
 _STEPS = frozenset(
-    {"==", "!=", "<", "<=", ">", ">=", "%in%", "%%", "%/%"}
+    {"%%", "%/%"}
     | {"cut", "factor", "as.factor", "ordered", "as.ordered", "interaction", "as.character"}
     | {"floor", "ceiling", "trunc", "round", "signif", "sign", "as.integer", "as.logical"}
 )
@@ -41,12 +42,18 @@ def as_written(value: Value) -> Value:
 def is_stepped(name: str, nodes: Iterable[Node]) -> bool:
     """Whether any of the nodes compares, rounds or groups something made from the variable."""
 
-    def is_step(node: Node) -> bool:
+    def arguments(node: Node) -> list[Node]:
         if isinstance(node, Chain):
-            return any(operator in _STEPS for operator, _ in node.links)
-        return isinstance(node, Call) and node.function.rpartition("::")[2] in _STEPS
+            operators = {operator for operator, _ in node.links}
+            sides = [node.first, *(side for _, side in node.links)]
+            if operators <= _COMPARISONS:
+                # The variable itself is compared at its own precision, which is quicker.
+                return [side for side in sides if not isinstance(side, Name)]
+            return sides if operators & _STEPS else []
+        is_step = isinstance(node, Call) and node.function.rpartition("::")[2] in _STEPS
+        return [node] if is_step else []
 
-    inside = (each for node in nodes if is_step(node) for each in walk(node))
+    inside = (each for node in nodes for argument in arguments(node) for each in walk(argument))
     return any(isinstance(each, Name) and each.name == name for each in inside)
 
 

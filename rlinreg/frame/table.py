@@ -93,8 +93,8 @@ class Table(ABC):
         """The number of rows of a table that has no index to count."""
         return max((read_presence(self.column(name), name).size for name in self.names), default=1)
 
-    def read_numeric(self, names: Collection[str]) -> dict[str, Value]:
-        """Those of the columns that are quicker to read together than one by one."""
+    def read_quickly(self, names: Collection[str]) -> dict[str, Value]:
+        """Those of the columns that are quicker to read than by way of `column`."""
         return {}
 
 
@@ -112,7 +112,7 @@ class _PandasTable(Table):
     def only(self, names: Collection[str]) -> Table:
         return _PandasTable(self.source.iloc[:, [self.position(name) for name in names]])
 
-    def read_numeric(self, names: Collection[str]) -> dict[str, Value]:
+    def read_quickly(self, names: Collection[str]) -> dict[str, Value]:
         rows, columns = self.source.shape
         if len(names) < 4 or rows * columns > _CELLS_PER_LOOKUP * len(names):
             return {}
@@ -140,6 +140,9 @@ class _ArrowTable(Table):
 
     def longest(self) -> int:
         return len(self.source)
+
+    def read_quickly(self, names: Collection[str]) -> dict[str, Value]:
+        return foreign.read_text(self.source, names)
 
     @property
     def variables(self) -> list[str]:

@@ -31,7 +31,7 @@ _DATE_LAYOUTS = (
 _DATE = rf"(?i)(?:[a-z]{{3,9}},? )?(?:{'|'.join(_DATE_LAYOUTS)})(?:(?:T|,? ){_CLOCK})?"
 # Pairs of alleles, such as Aa, AaBb or Cy/cy, in lower case.
 _GENOTYPE = re.compile(r"(?:(?:([a-z]\d?)\1|(\w{1,4})[/|]\2)[ ;_-]?){1,12}")
-_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u2060\ufeff"))
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u00ad\u200b\u2060\ufeff"))
 _SAMPLE = 200
 _LONGEST = 50
 # Fewer distinct dates, or fewer rows that each have a level, may well be meant as a factor.

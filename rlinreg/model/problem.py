@@ -12,7 +12,7 @@ from rlinreg.formula import syntax
 from rlinreg.formula.syntax import Formula, Node
 from rlinreg.formula.terms import Terms, expand, other_columns
 from rlinreg.frame.learning import Memory, Stage
-from rlinreg.frame.leftovers import check_no_saved_index, check_no_totals
+from rlinreg.frame.leftovers import check_no_saved_index
 from rlinreg.frame.model_frame import FrameSpec, Tally
 from rlinreg.frame.new_text import new_weights
 from rlinreg.frame.references import resolve, resolve_formula
@@ -104,7 +104,6 @@ def prepare(request: Request) -> Problem:
         rows, length = Partitions(table.needed_by(maker), maker), math.inf
     else:
         frame = maker(table)
-        check_no_totals(table, spec, frame)
         survey = Survey.of(spec, frame)
         variables = _settled(survey, request, terms)
         rows, length = InMemory(conformed(frame, variables)), frame.table_size

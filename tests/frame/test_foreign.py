@@ -97,7 +97,11 @@ def test_other_tables_get_our_error(table):
 
 WITHOUT_PYARROW = """
 import datetime, sys
-sys.modules["pyarrow"] = None
+class Absent:
+    def find_spec(self, name, *_):
+        if name == "pyarrow":
+            raise ModuleNotFoundError(name)
+sys.meta_path.insert(0, Absent())
 import polars as pl
 from rlinreg import linreg, lm, predict
 n = pl.int_range(40)

@@ -67,6 +67,11 @@ def test_totals_are_refused(formula, table):
         lm(formula, table)
 
 
+def test_totals_are_found_in_variables_too():
+    with pytest.raises(DataError, match="row of totals"):
+        lm("mpg ~ wt", env=dict(with_totals(CARS)))
+
+
 def test_totals_that_are_not_fitted_do_no_harm():
     table = with_totals(CARS)
     wanted = lm("mpg ~ wt", CARS).coefficients

@@ -21,6 +21,7 @@ DOSES = pd.DataFrame({"y": np.sin(N), "a": N, "b": N**2, "dose": [0.1, 0.2, 0.3]
     [
         "I(dose != 0.2)",
         "I(dose > 0.2)",
+        "I(0.2 >= dose & a > 1)",
         "I(dose %in% c(0.1, 0.3))",
         'I(dose == "0.2")',
         "I(dose * 10 == 2)",

@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rlinreg import DataError, FormulaError, lm, predict
+from rlinreg.frame.times import zone_name
 
 N = np.arange(12)
 DAYS = pd.date_range("2024-01-01", periods=12)
@@ -161,15 +162,18 @@ def test_a_table_as_a_term_keeps_its_types():
         predict(fit, {"X": pd.DataFrame({"t": TABLE.day})})
 
 
-@pytest.mark.parametrize(
-    "zone", ["Asia/Tokyo", "dateutil/Asia/Tokyo", datetime.timezone(datetime.timedelta(hours=9))]
-)
+@pytest.mark.parametrize("zone", ["Asia/Tokyo", datetime.timezone(datetime.timedelta(hours=9))])
 @pytest.mark.parametrize("dtype", [None, object])
 def test_text_is_read_in_the_fitted_zone(zone, dtype):
     table = pd.DataFrame({"y": N >= 6, "t": pd.Series(DAYS.tz_localize(zone), dtype=dtype)})
     fit = lm('y ~ I(t >= "2024-01-07")', table)
     in_utc = {"t": DAYS.tz_localize(zone).tz_convert("UTC")}
     np.testing.assert_allclose(predict(fit, in_utc), N >= 6, atol=1e-12)
+
+
+def test_a_zone_of_dateutil_has_a_name_that_pandas_reads():
+    zone = pd.DatetimeTZDtype(tz="dateutil/Asia/Tokyo").tz
+    assert pd.DatetimeTZDtype(tz=zone_name(zone)).tz == zone
 
 
 def test_one_column_with_and_without_zones_is_refused():
