@@ -1,9 +1,15 @@
 """R-style linear and ridge regression: R's formulas, numbers, names and printout."""
 
-from rlinreg.analysis.augment import augment
-from rlinreg.analysis.diagnostics.breusch_pagan import bptest
-from rlinreg.analysis.diagnostics.collinearity import vif
-from rlinreg.analysis.diagnostics.influence import (
+from rlinreg.datasets import data
+from rlinreg.errors import DataError, FormulaError, LimitError, RlinregError, RlinregWarning
+from rlinreg.generics.extractors import coef, deviance, df_residual, fitted, nobs, resid
+from rlinreg.generics.reports import anova, glance, plot, predict, summary
+from rlinreg.inference.augment import augment
+from rlinreg.inference.collinearity import vif
+from rlinreg.inference.criteria import AIC, BIC, extractAIC, logLik
+from rlinreg.inference.estimates import confint, sigma, vcov
+from rlinreg.inference.extractors import formula, model_matrix
+from rlinreg.inference.influence import (
     cooks_distance,
     covratio,
     dfbeta,
@@ -13,35 +19,23 @@ from rlinreg.analysis.diagnostics.influence import (
     rstandard,
     rstudent,
 )
-from rlinreg.analysis.estimates import confint, sigma, vcov
-from rlinreg.analysis.extractors import (
-    coef,
-    deviance,
-    df_residual,
-    fitted,
-    formula,
-    model_matrix,
-    nobs,
-    resid,
-)
-from rlinreg.analysis.inference.anova import anova
-from rlinreg.analysis.inference.criteria import AIC, BIC, extractAIC, logLik
-from rlinreg.analysis.inference.robust import vcovHC
-from rlinreg.analysis.inference.wald import coeftest, linearHypothesis
-from rlinreg.analysis.selection.single_terms import add1, drop1
-from rlinreg.analysis.selection.stepwise import step
-from rlinreg.analysis.summary import RidgeSummary, Summary, summary
-from rlinreg.analysis.tidy import glance, tidy
-from rlinreg.analysis.update import update
-from rlinreg.api.descent import GradientDescent, gradient_descent
-from rlinreg.api.fitting import linreg, lm
-from rlinreg.api.mass_ridge import RidgeTrace, lm_ridge, select
-from rlinreg.api.plotting import abline, boxcox, plot
-from rlinreg.api.predict import predict
-from rlinreg.api.result import LinearModel
-from rlinreg.api.tuning import LambdaSelection, selectlambda
-from rlinreg.datasets import data
-from rlinreg.errors import DataError, FormulaError, LimitError, RlinregError, RlinregWarning
+from rlinreg.inference.lines import abline
+from rlinreg.inference.sandwich import vcovHC
+from rlinreg.inference.selection.single_terms import add1, drop1
+from rlinreg.inference.selection.stepwise import step
+from rlinreg.inference.tidy import tidy
+from rlinreg.inference.update import update
+from rlinreg.inference.wald import coeftest, linearHypothesis
+from rlinreg.models.course.linreg import linreg
+from rlinreg.models.descent import GradientDescent, gradient_descent
+from rlinreg.models.least_squares.boxcox import boxcox
+from rlinreg.models.least_squares.breusch_pagan import bptest
+from rlinreg.models.least_squares.fit import lm
+from rlinreg.models.least_squares.summary import Summary
+from rlinreg.models.linear import LinearModel
+from rlinreg.models.lm_ridge import RidgeTrace, lm_ridge, select
+from rlinreg.models.ridge.fit import RidgeSummary
+from rlinreg.models.ridge.tuning import LambdaSelection, selectlambda
 from rlinreg.vignettes import vignette
 
 __version__ = "0.1.0"

@@ -1,7 +1,8 @@
-"""The kinds of array that pass between the stages, and how they are divided."""
+"""The kinds of array that pass between the stages, and how they divide and merge."""
 
 from collections.abc import Iterable
 from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,3 +17,14 @@ EPSILON = float(np.finfo(np.float64).eps)
 def end_to_end(lengths: Iterable[int]) -> list[slice]:
     """Where parts of these lengths lie when they are joined."""
     return [slice(start, stop) for start, stop in pairwise(accumulate(lengths, initial=0))]
+
+
+def pooled(one: tuple[int, Any, Any], other: tuple[int, Any, Any]) -> tuple[int, Any, Any]:
+    """The count, the mean and the sum of squares about it of two samples, from those of each."""
+    (count, mean, spread), (other_count, other_mean, other_spread) = one, other
+    gap, share = other_mean - mean, other_count / max(count + other_count, 1)
+    return (
+        count + other_count,
+        mean + gap * share,
+        spread + other_spread + gap * gap * count * share,
+    )

@@ -23,6 +23,10 @@ class LimitError(RlinregError):
     """A formula or design past a stated limit of size or nesting."""
 
 
+class ArgumentError(RlinregError, TypeError):
+    """An argument that the function does not take, which Python calls a TypeError."""
+
+
 class RlinregWarning(UserWarning):
     """A result that is correct but needs care, such as a prediction left as NaN."""
 

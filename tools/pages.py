@@ -32,6 +32,7 @@ import matplotlib.pyplot as plt
 import pandas as pd
 from matplotlib.artist import Artist
 
+import rlinreg
 from rlinreg import RlinregError, RlinregWarning
 
 BLOCK = re.compile(
@@ -117,7 +118,10 @@ def run_cell(code: str, filename: str, namespace: dict[str, Any]) -> str:
                 if value is not None and not isinstance(value, Artist):
                     print(repr(value))
         except RlinregError as error:
-            print(f"{type(error).__name__}: {error}")
+            documented = next(
+                each for each in type(error).__mro__ if hasattr(rlinreg, each.__name__)
+            )
+            print(f"{documented.__name__}: {error}")
     return output.getvalue()
 
 

@@ -16,7 +16,6 @@ from rlinreg.arrays import Floats
 from rlinreg.design.variables import Variable
 from rlinreg.errors import LimitError, shortened
 from rlinreg.formula.terms import Term, label
-from rlinreg.frame.values import Kind
 
 INTERCEPT = "(Intercept)"
 
@@ -73,20 +72,26 @@ class Design:
         return [range(start, stop) for start, stop in pairwise(edges)]
 
     @property
-    def is_matrix_form(self) -> bool:
-        return any(each.kind is Kind.COLUMNS for each in self.variables.values())
+    def times(self) -> dict[int, Variable]:
+        """The columns that are made from a time, and that variable."""
+        times = {text: each for text, each in self.variables.items() if each.unit}
+        return {
+            column: times[text]
+            for term, span in zip(self.terms, self.spans, strict=True)
+            for text in term.variables
+            if text in times
+            for column in span
+        }
 
     def labelled_spans(self) -> list[tuple[str, range]]:
-        """Each term's label and columns. In the matrix form, each column counts as a term."""
-        if self.is_matrix_form:
-            return [(self.names[at], range(at, at + 1)) for at in range(self.intercept, self.width)]
+        """Each term's label and columns."""
         return [(term.label, span) for term, span in zip(self.terms, self.spans, strict=True)]
 
     @cached_property
     def names(self) -> pd.Index:
         names = [INTERCEPT] if self.intercept else []
         for term in self.terms:
-            parts = [self._column_names(term, text) for text in term.variables]
+            parts = [[text + end for end in self.suffixes(term, text)] for text in term.variables]
             if len(parts) == 1:
                 names += parts[0]
             else:
@@ -94,15 +99,16 @@ class Design:
                 names += [":".join(cell[::-1]) for cell in product(*parts[::-1])]
         return pd.Index(names, dtype=object)
 
-    def _column_names(self, term: CodedTerm, text: str) -> Sequence[str]:
-        suffixes = self.suffixes(term, text)
-        if self.variables[text].kind is Kind.COLUMNS:
-            return suffixes
-        return [text + suffix for suffix in suffixes]
+    def column_names(self, text: str) -> Sequence[str]:
+        """Those of a numeric variable."""
+        return [text + suffix for suffix in self.variables[text].columns]
 
     def check_size(self, rows: float) -> None:
         """Refuse a design whose triangular factor would not fit in memory."""
-        too_wide = self.width > limits.COLUMNS and not self.is_matrix_form
+        # A matrix that the user already holds may be wider than any that a formula may make.
+        too_wide = self.width > limits.COLUMNS + sum(
+            len(v.columns) for v in self.variables.values()
+        )
         if too_wide or min(rows, self.width) * self.width > limits.CELLS:
             width, term = max(zip(self.widths, self.terms, strict=True), key=lambda pair: pair[0])
             most = min(limits.COLUMNS, max(math.isqrt(limits.CELLS), int(limits.CELLS / rows)))

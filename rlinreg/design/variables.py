@@ -57,8 +57,6 @@ class Variable(NamedTuple):
     def of(cls, node: Node, value: Value) -> "Variable":
         if value.kind in CATEGORICAL:
             return cls(node, value.kind, (), Levels.of(value), value.contrast)
-        if value.kind is Kind.COLUMNS:
-            return cls(node, value.kind, value.labels)
         if value.kind in TIMES:
             zone = value.unit if value.kind is Kind.ZONED else ""
             return cls(node, value.kind, unit=unit_of(value), zone=zone)

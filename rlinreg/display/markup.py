@@ -1,15 +1,29 @@
 """A printout as HTML. It sets no colours, so it follows the notebook's light or dark theme."""
 
 import html
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from rlinreg.display.layout import Block, Grid, NamedVector
+from rlinreg.display.layout import Block, Grid, NamedVector, blocks_text
 
 # MathJax honours the classes, but not every notebook's renderer does. None of them reads
 # a delimiter as mathematics when it stands in an element of its own.
 _OPENING = '<div class="rlinreg tex2jax_ignore mathjax_ignore">'
 _ISOLATED_DELIMITERS = str.maketrans({"$": "<span>$</span>", "\\": "<span>\\</span>"})
+
+
+class Printout(ABC):
+    """A result that prints as R's does, and shows as tables in a notebook."""
+
+    @abstractmethod
+    def _blocks(self) -> list[Block]: ...
+
+    def __repr__(self) -> str:
+        return blocks_text(self._blocks())
+
+    def _repr_html_(self) -> str:
+        return blocks_html(self._blocks())
 
 
 def blocks_html(blocks: Iterable[Block]) -> str:

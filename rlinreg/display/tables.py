@@ -1,8 +1,9 @@
 """DataFrames that print as R's tables do. Whatever is derived from one is a plain DataFrame."""
 
+import copy
 import math
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 import pandas as pd
 
@@ -25,6 +26,15 @@ _ZAPPED_COLUMNS = ("Df", "Res.Df", "Sum Sq", "Mean Sq", "Sum of Sq", "RSS", "AIC
 
 
 class _PrintedTable(pd.DataFrame):
+    def __copy__(self, *_: Any) -> Self:
+        """pandas' own copy would be a plain DataFrame."""
+        table = type(self)(self.copy())
+        for name in self._metadata:
+            setattr(table, name, copy.deepcopy(getattr(self, name)))
+        return table
+
+    __deepcopy__ = __copy__
+
     def __repr__(self) -> str:
         if self._has_r_shape():
             return blocks_text(self._printout(self._numbers()))

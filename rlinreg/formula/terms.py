@@ -1,7 +1,7 @@
 """Expand the operators of a formula into R's list of terms."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rlinreg import limits
 from rlinreg.errors import FormulaError, LimitError, shortened, warn
@@ -82,6 +82,13 @@ def changed_terms(old: Formula, change: Formula) -> Terms:
     """
     left = syntax.replace_dot(change.left, old.left) if change.left and old.left else old.left
     return expand(Formula(left, syntax.replace_dot(change.right, old.right)))
+
+
+def with_terms(formula: Formula, sign: str, terms: Sequence[Term], source: Terms) -> Formula:
+    """The formula plus or minus some of the source's terms, as `update` would write it."""
+    total = replace(source, offsets=(), intercept=True).formula(terms).right
+    change = syntax.joined(sign, [syntax.DOT, syntax.group(total)])
+    return changed_terms(formula, Formula(None, change)).formula()
 
 
 class _Expansion:

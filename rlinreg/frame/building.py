@@ -146,7 +146,12 @@ def _not_finite(values: dict[str, Value], rows: int) -> list[str]:
 def _missing_counts(missing: dict[str, Mask], values: dict[str, Value]) -> Counter[str]:
     counts: Counter[str] = Counter()
     for text, mask in missing.items():
-        if text in values and values[text].kind is Kind.COLUMNS:
+        if (
+            text in values
+            and values[text].data.ndim > 1
+            and text.isidentifier()
+            and values[text].labels
+        ):
             by_column = np.isnan(values[text].data).sum(axis=0).tolist()
             counts.update(dict(zip(values[text].labels, by_column, strict=True)))
         else:

@@ -27,6 +27,9 @@ class Contrast:
     names: tuple[str, ...] = ()
     rows: tuple[str, ...] = ()
 
+    def __str__(self) -> str:
+        return f'"contr.{self.scheme}"' if self.given is None else "<matrix>"
+
     def check(self, variable: str, levels: Sequence[str]) -> None:
         count = len(levels)
         if self.given is not None:

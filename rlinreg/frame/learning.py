@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from rlinreg.arrays import pooled
 from rlinreg.frame.factors import Levels, as_factor
 from rlinreg.frame.values import Kind, Misuse, Value, numbers
 
@@ -136,14 +137,14 @@ class Moments(NamedTuple):
         missing = self.missing + other.missing
         if not (self.present and other.present):
             return (self if self.present else other)._replace(missing=missing)
-        present = self.present + other.present
-        gap, share = other.mean - self.mean, other.present / present
+        samples = ((each.present, each.mean, each.spread) for each in (self, other))
+        present, mean, spread = pooled(*samples)
         return Moments(
             present,
             missing,
             self.total + other.total,
-            self.mean + gap * share,
-            self.spread + other.spread + gap * gap * self.present * share,
+            mean,
+            spread,
             min(self.lowest, other.lowest),
             max(self.highest, other.highest),
         )

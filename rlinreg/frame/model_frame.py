@@ -1,7 +1,7 @@
 """A model frame: the expressions that make it, the rows that it holds, and those it dropped."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -49,6 +49,15 @@ class FrameSpec:
         as_list = Counter(node.name for node in lists if isinstance(node, Name))
         anywhere = Counter(node.name for node in self.nodes if isinstance(node, Name))
         return {name for name, count in as_list.items() if count == anywhere[name]}
+
+    @cached_property
+    def only_checked(self) -> set[str]:
+        """The names of which it matters only where they are missing."""
+        bare = {node.name for node in self.auxiliary if isinstance(node, Name)}
+        others = replace(
+            self, auxiliary=tuple(n for n in self.auxiliary if not isinstance(n, Name))
+        )
+        return bare.difference(others.names)
 
     @property
     def names(self) -> list[str]:

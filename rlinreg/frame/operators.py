@@ -15,7 +15,6 @@ from rlinreg.frame.precision import at_coarser_precision, check_exact
 from rlinreg.frame.values import (
     CODED,
     INSTANTS,
-    MATRICES,
     TIMES,
     Excess,
     Kind,
@@ -52,7 +51,7 @@ def elementwise(operation: Callable[..., Floats], values: Sequence[Value]) -> Va
     """Apply an operation to numbers of one shape. A vector goes down each column of a matrix."""
     common_size(values)
     arrays = [numbers(value) for value in values]
-    matrices = [value for value in values if value.kind in MATRICES]
+    matrices = [value for value in values if value.kind is Kind.MATRIX]
     if not matrices:
         return Value(operation(*arrays))
     if len({each.data.shape[1] for each in matrices}) > 1:

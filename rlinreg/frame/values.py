@@ -25,8 +25,6 @@ class Kind(Enum):
     FACTOR = "a factor"
     ORDERED = "an ordered factor"
     MATRIX = "a matrix"
-    # The X of the matrix form, whose labels are whole coefficient names.
-    COLUMNS = "design columns"
     # Nothing but missing values, which can stand for any other kind.
     MISSING = "only missing values"
 
@@ -36,7 +34,6 @@ CODED = (Kind.TEXT, *FACTORS)
 CATEGORICAL = (*CODED, Kind.LOGICAL)
 INSTANTS = (Kind.DATE, Kind.TIMESTAMP, Kind.ZONED)
 TIMES = (*INSTANTS, Kind.DURATION)
-MATRICES = (Kind.MATRIX, Kind.COLUMNS)
 
 
 class Misuse(Exception):

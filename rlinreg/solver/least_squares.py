@@ -33,7 +33,7 @@ class Echelon(NamedTuple):
     rss: float
 
 
-def echelon(factor: Floats, tol: float) -> Echelon:
+def echelon(factor: Floats, tol: float | Floats) -> Echelon:
     """Go through X's columns in order, as R does, and keep those that add something.
 
     A column adds something if at least `tol` of its norm is left by the kept columns before it.
@@ -94,6 +94,10 @@ class Solution(ABC):
         """The coefficients with 0 for the aliased ones, as predictions use them."""
         return self.zero_filled(self.coefficients[self.kept])
 
+    def estimable(self, x: Floats, tol: float) -> Mask:
+        """Whether each row of x obeys the dependencies among the columns that were fitted."""
+        return np.ones(len(x), dtype=bool)
+
     def zero_filled(self, rows: Floats) -> Floats:
         """Something with a row for each kept column, given zero rows for the aliased ones."""
         if self.is_full_rank:
@@ -131,7 +135,6 @@ class LeastSquares(Solution):
         return min(32 * EPSILON * float(condition), 1e-6)
 
     def estimable(self, x: Floats, tol: float) -> Mask:
-        """Whether each row of x obeys the dependencies among the columns that were fitted."""
         aliased = np.delete(np.arange(x.shape[1]), self.kept)
         combinations = self.covariance_root @ self.rows[:, aliased]
         kept, dropped = x[:, self.kept], x[:, aliased]
@@ -141,17 +144,15 @@ class LeastSquares(Solution):
         return (np.abs(dropped - kept @ combinations) <= max(tol, TOLERANCE) * size).all(axis=1)
 
 
-def least_squares(triangle: Triangle, tol: float = TOLERANCE) -> LeastSquares:
+def least_squares(triangle: Triangle, tol: float | Floats = TOLERANCE) -> LeastSquares:
     factor = triangle.unshifted()
     kept, rows, rss = echelon(upper_factor(factor) if triangle.is_wide else factor, tol)
     coefficients = np.full(rows.shape[1] - 1, np.nan)
     coefficients[kept] = solve_upper(rows[:, kept], rows[:, -1])
-    # With a column for every observation, what is left is only rounding.
-    rss = rss if len(kept) < triangle.observations else 0.0
-    return LeastSquares(coefficients, kept, rss, len(kept), rows)
+    return LeastSquares(coefficients, kept, triangle.left_over(len(kept), rss), len(kept), rows)
 
 
-def submodel(factor: Floats, columns: list[int], tol: float) -> tuple[int, float]:
+def submodel(factor: Floats, columns: list[int], tol: Floats) -> tuple[int, float]:
     """The rank and the RSS of the fit to some of X's columns."""
     kept, _, rss = echelon(upper_factor(factor[:, [*columns, -1]]), tol)
     return len(kept), rss

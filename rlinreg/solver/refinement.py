@@ -41,8 +41,7 @@ def refined(
             if not change < min(0.1, previous / 2):
                 break
             coefficients[kept] += step
-            saturated = len(kept) >= triangle.observations
-            least = 0.0 if saturated else max(rss - float(effects @ effects), 0.0)
+            least = triangle.left_over(len(kept), max(rss - float(effects @ effects), 0.0))
             solution = replace(solution, coefficients=coefficients.copy(), rss=least)
             previous = change
             # Each step shrinks the error by about the relative error of the first solution.

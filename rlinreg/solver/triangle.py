@@ -58,6 +58,10 @@ class Triangle(NamedTuple):
             factor, shift = self.unshifted(), np.zeros(len(chosen))
         return self._replace(shifted=upper_factor(factor[:, chosen]), shift=shift)
 
+    def left_over(self, rank: int, rss: float) -> float:
+        """A fit's RSS. With a column for every observation, what is left is only rounding."""
+        return rss if rank < self.observations else 0.0
+
     def rss(self, coefficients: Floats) -> Floats:
         """The weighted residual sum of squares of these rows, for each column of coefficients."""
         factor = self.unshifted()

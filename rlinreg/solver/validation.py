@@ -1,12 +1,12 @@
 """Held-out residual sums of squares for a grid of λ, without refitting from the rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, pooled
 from rlinreg.solver.least_squares import TOLERANCE, LeastSquares, least_squares
 from rlinreg.solver.linear_algebra import column_norms, squared_norms
 from rlinreg.solver.ridge import Convention, RidgePath, ridge_path
@@ -31,10 +31,7 @@ class Scores(NamedTuple):
         return cls(len(by_fold), mean, np.square(by_fold - mean).sum(axis=0))
 
     def merge(self, other: "Scores") -> "Scores":
-        folds = self.folds + other.folds
-        gap, share = other.mean - self.mean, other.folds / max(folds, 1)
-        spread = self.spread + other.spread + gap * gap * self.folds * share
-        return Scores(folds, self.mean + gap * share, spread)
+        return Scores(*pooled(self, other))
 
     @property
     def standard_error(self) -> Floats:
@@ -42,23 +39,39 @@ class Scores(NamedTuple):
 
 
 def coefficient_path(
-    triangle: Triangle, lambdas: Floats, intercept: bool, convention: Convention
+    triangle: Triangle, lambdas: Floats, intercept: bool, convention: Convention, tol: Floats
 ) -> Floats:
     """A column of coefficients for each λ. At 0 that is least squares, with NaN where aliased."""
     path = ridge_path(triangle, intercept, convention).coefficients(lambdas)
     if not lambdas.all():
-        path[:, lambdas == 0] = least_squares(triangle).coefficients[:, None]
+        path[:, lambdas == 0] = least_squares(triangle, tol).coefficients[:, None]
     return path
 
 
-def fold_scores(
-    folds: Sequence[Triangle], lambdas: Floats, intercept: bool, convention: Convention
-) -> Scores:
+def fold_scores(folds: Sequence[Triangle], estimate: Callable[[Triangle], Floats]) -> Scores:
+    """The held-out RSS of each column of coefficients that `estimate` makes from the others."""
+
     def score(held_out: Triangle, training: Triangle) -> Scores:
-        path = coefficient_path(training, lambdas, intercept, convention)
-        return Scores.of(held_out.rss(np.nan_to_num(path, copy=False))[None])
+        return Scores.of(held_out.rss(np.nan_to_num(estimate(training), copy=False))[None])
 
     return reduce(Scores.merge, map(score, folds, _all_but_each(folds, [])))
+
+
+def lost_rank(folds: Sequence[Triangle], whole: Triangle, tol: Floats) -> int:
+    """Over the training sets, how many coefficients only the held-out fold could estimate."""
+
+    def rank(triangle: Triangle) -> int:
+        if not whole.is_wide:
+            return len(least_squares(triangle, tol).kept)
+        # The rank of wide data is only its count of rows, so count the columns that vary.
+        factor = triangle.unshifted()[:, :-1]
+        return int((column_norms(factor[1:]) > tol * np.abs(factor[0])).sum())
+
+    full = rank(whole)
+    # Two folds that each have the full rank leave it to every training set.
+    if all(rank(fold) == full for fold in folds[:2]):
+        return 0
+    return sum(full - rank(training) for training in _all_but_each(folds, []))
 
 
 def _all_but_each(folds: Sequence[Triangle], outside: list[Triangle]) -> Iterator[Triangle]:

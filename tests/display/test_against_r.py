@@ -7,11 +7,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from rlinreg.display import summary
 from rlinreg.display.hypothesis import HypothesisTest
-from rlinreg.display.layout import fit_text, matrix_text, named_vector_text
+from rlinreg.display.layout import (
+    blocks_text,
+    call_blocks,
+    fit_text,
+    matrix_text,
+    named_vector_text,
+)
 from rlinreg.display.numbers import format_numbers, format_p_values
-from rlinreg.display.summary import SummaryReport
 from rlinreg.display.tables import AnovaTable, CoefficientTests
+from rlinreg.inference.estimates import coefficient_columns
 
 RECORDED = Path(__file__).with_name("printouts.jsonl").read_text(encoding="utf-8")
 CASES = [json.loads(line) for line in RECORDED.splitlines()]
@@ -34,21 +41,20 @@ def print_matrix(case):
 def print_summary(case):
     sigma, r_squared, adj_r_squared = floats(case["statistics"])
     f = floats(case["f"])
-    return SummaryReport(
-        call=case["call"],
-        residuals=floats(case["residuals"]),
-        residual_names=case["residual_names"],
-        weighted=case["weighted"],
-        names=case["table"]["rows"],
-        table=floats(case["table"]["values"]).reshape(-1, 4),
-        sigma=sigma,
-        df_residual=case["df_residual"],
-        n_missing=case["n_missing"],
-        r_squared=r_squared,
-        adj_r_squared=adj_r_squared,
-        fstatistic=(f[0], int(f[1]), int(f[2])) if len(f) else None,
-        f_p_value=f[3] if len(f) else np.nan,
-    ).text()
+    table, df = floats(case["table"]["values"]).reshape(-1, 4), case["df_residual"]
+    residuals = pd.Series(floats(case["residuals"]), case["residual_names"] or None)
+    rank, columns = np.isfinite(table[:, 0]).sum(), coefficient_columns(df)
+    blocks = [
+        *call_blocks(case["call"]),
+        *summary.residual_section(residuals, case["weighted"], df, rank),
+        *summary.coefficient_section(case["table"]["rows"], columns, table),
+        "",
+        summary.residual_error_line(sigma, str(df)),
+        *summary.missingness_lines(case["n_missing"]),
+    ]
+    if len(f):
+        blocks += [summary.r_squared_line(r_squared, adj_r_squared), summary.f_statistic_line(*f)]
+    return blocks_text([*blocks, ""])
 
 
 PRINTERS = {

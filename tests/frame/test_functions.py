@@ -1,4 +1,4 @@
-"""Refusals and warnings. What the functions compute is compared with R in tests/fits."""
+"""Refusals and warnings. What the functions compute is compared with R in tests/models."""
 
 import pytest
 from r_answers import dataset

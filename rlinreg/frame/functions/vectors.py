@@ -15,7 +15,6 @@ from rlinreg.frame.operators import sequence
 from rlinreg.frame.times import alike, converted, duration, unit_of
 from rlinreg.frame.values import (
     CODED,
-    MATRICES,
     ONE,
     TIMES,
     Excess,
@@ -43,7 +42,7 @@ def identity(x: Value) -> Value:
 def _of_common_type(data: Floats, values: Sequence[Value]) -> Value:
     types = {(value.kind, value.unit) for value in values if value.kind is not Kind.MISSING}
     kind, unit = types.pop() if types else (Kind.MISSING, "")
-    return Value(data) if types or kind in MATRICES else Value(data, kind, unit=unit)
+    return Value(data) if types or kind is Kind.MATRIX else Value(data, kind, unit=unit)
 
 
 def _check_length(length: float) -> None:
@@ -181,7 +180,7 @@ def _end_length(learn: Learner, x: Value, n: Value) -> int:
 
 
 def _columns(x: Value, j: Value) -> Value:
-    if x.kind not in MATRICES:
+    if x.kind is not Kind.MATRIX:
         raise Misuse("only a matrix has columns")
     if j.kind in CODED:
         names = strings(j, "a column name")

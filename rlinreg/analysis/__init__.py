@@ -1,1 +1,0 @@
-"""A fit -> tables: predictions, inference, diagnostics and selection."""

@@ -1,1 +1,0 @@
-"""Checks of a fit: influential rows, collinearity, unequal variance, the response's scale."""

@@ -1,1 +1,0 @@
-"""Tests and criteria: how sure a fit is, and how it compares with others."""

@@ -1,1 +1,0 @@
-"""The fronts that users call, and the results that print, predict and plot themselves."""

@@ -1,0 +1,67 @@
+"""What a fit has learned about its data: enough to turn new data into its design, and no rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from rlinreg.design.specification import Design
+from rlinreg.errors import DataError
+from rlinreg.fitting.arguments import read_per_row
+from rlinreg.fitting.form import Form
+from rlinreg.formula import syntax
+from rlinreg.formula.syntax import Formula, Name
+from rlinreg.formula.terms import Terms, other_columns
+from rlinreg.frame.learning import Memory, Stage
+from rlinreg.frame.model_frame import FrameSpec
+from rlinreg.frame.new_text import new_weights
+from rlinreg.rows.base import Rows
+from rlinreg.rows.frames import FrameMaker
+from rlinreg.rows.sources import is_partitioned, rows_of
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """`columns` are those on which the `written` formula's dot drew.
+
+    `constants` are the captured variables that do not have a value for each row.
+    """
+
+    form: Form
+    written: Formula
+    columns: Sequence[str]
+    terms: Terms
+    spec: FrameSpec
+    memory: Memory
+    constants: dict[str, Any]
+    design: Design
+
+    @cached_property
+    def formula(self) -> Formula:
+        """The formula as written, with `.` spelled out."""
+        written = self.written
+        if syntax.DOT not in syntax.walk(written.right):
+            return written
+        others = other_columns(written, self.columns)
+        columns = [column for column in others if column.text in self.terms.variables]
+        meaning = syntax.joined("+", columns or [syntax.ONE])
+        return Formula(written.left, syntax.replace_dot(written.right, meaning))
+
+    def new_rows(
+        self, newdata: Any, weights: Any = None, env: Mapping[str, Any] | None = None
+    ) -> Rows:
+        """Other data as the design sees it, with NaN in any result for an incomplete row."""
+        table = self.form.open(newdata)
+        if any(isinstance(node, Name) and node.name == "(offset)" for node in self.spec.offsets):
+            raise DataError(
+                "The offset was given as an array, so new data has none. Fit with R text, such as "
+                'offset="log(exposure)", which can be computed from newdata.'
+            )
+        constants = dict(self.constants)
+        node = read_per_row("weights", weights, table, constants)
+        if node and isinstance(weights, str):
+            node, captured = new_weights(node, table, env, is_partitioned(table))
+            constants = captured | constants
+        spec = FrameSpec(self.spec.predictors, self.spec.offsets, weights=node, padded=True)
+        maker = FrameMaker(spec, constants, self.memory, Stage.PREDICTION, self.design.variables)
+        return rows_of(table, maker)

@@ -1,0 +1,61 @@
+"""One pass over a model's rows, which leaves all that solving needs."""
+
+import math
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from rlinreg.design.pieces import augmented
+from rlinreg.design.specification import Design
+from rlinreg.errors import DataError, shortened
+from rlinreg.fitting.preparation import Prepared, check_tally
+from rlinreg.frame.model_frame import ModelFrame, Tally
+from rlinreg.solver.reduction import triangulate
+from rlinreg.solver.triangle import Triangle
+
+
+class Reduced(NamedTuple):
+    """All that a fit needs to know of its rows. `log_weight` sums over the positive weights."""
+
+    triangle: Triangle
+    tally: Tally
+    log_weight: float = 0.0
+    lightest: float = math.inf
+    heaviest: float = 0.0
+
+    @classmethod
+    def of(cls, design: Design, frame: ModelFrame) -> "Reduced":
+        triangle, weights = triangulate(augmented(design, frame)), frame.weights
+        if weights is None or not frame.size:
+            return cls(triangle, frame.tally)
+        log_weight = float(np.log(weights if weights.all() else weights[weights > 0]).sum())
+        return cls(triangle, frame.tally, log_weight, float(weights.min()), float(weights.max()))
+
+    def merge(self, other: "Reduced") -> "Reduced":
+        return Reduced(
+            self.triangle.merge(other.triangle),
+            self.tally.merge(other.tally),
+            self.log_weight + other.log_weight,
+            min(self.lightest, other.lightest),
+            max(self.heaviest, other.heaviest),
+        )
+
+
+def reduce_rows(model: Prepared) -> Reduced:
+    reduced = model.rows.reduce(partial(Reduced.of, model.design))
+    check_tally(reduced.tally, model.call)
+    check_triangle(reduced.triangle, model.design)
+    return reduced
+
+
+def check_triangle(triangle: Triangle, design: Design) -> None:
+    if not triangle.observations:
+        raise DataError("There are no rows to fit: every weight is 0.")
+    if triangle.weight > 1e300:
+        raise DataError("The weights are too large to add in floating point. Rescale them.")
+    # Sums of squares must not overflow either.
+    if not -1e150 < triangle.shifted.min() <= triangle.shifted.max() < 1e150:
+        column = int((np.abs(triangle.shifted) < 1e150).all(axis=0).argmin())
+        name = [*design.names, "The response"][column]
+        raise DataError(f"{shortened(name)} is too large to square in floating point. Rescale it.")

@@ -1,0 +1,1 @@
+"""What models have in common: the one way to dispatch, the generics, and the base class."""

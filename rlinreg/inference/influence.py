@@ -1,0 +1,237 @@
+"""Leverage and leave-one-out diagnostics, from each row and the triangular factor alone."""
+
+from functools import cached_property, partial
+
+import numpy as np
+
+from rlinreg import checks
+from rlinreg.arrays import Floats
+from rlinreg.frame.model_frame import ModelFrame
+from rlinreg.generics.dispatch import NoMethod, generic
+from rlinreg.generics.extractors import df_residual
+from rlinreg.generics.model import Model, remembered
+from rlinreg.generics.primitives import (
+    WorkingRows,
+    require_tests,
+    residual_scale,
+    solution,
+    working_rows,
+)
+from rlinreg.inference.estimates import kept_names
+from rlinreg.rows.base import OfFrame
+from rlinreg.rows.labels import Labelling, PerRow
+from rlinreg.solver.least_squares import Solution
+from rlinreg.solver.linear_algebra import column_norms, squared_norms
+
+
+def leverages(solution: Solution, basis: Floats) -> Floats:
+    """From rows of the weighted design times the solution's `leverage_root`."""
+    values = squared_norms(basis)
+    values[values > 1 - solution.leverage_rounding] = 1
+    return values
+
+
+def slacks(leverage: Floats) -> Floats:
+    return np.where(leverage < 1, 1 - leverage, np.nan)
+
+
+class Influence:
+    """The diagnostics of one frame's rows, by the formulas of least squares.
+
+    Where the leverage is 1, most are NaN.
+    """
+
+    def __init__(
+        self,
+        working: OfFrame[WorkingRows],
+        solution: Solution,
+        df: float,
+        sigma: float,
+        frame: ModelFrame,
+    ) -> None:
+        self.regressors, self.residuals = working(frame)
+        self.solution = solution
+        self.df = df
+        self.sigma = sigma
+        self.frame = frame
+
+    @classmethod
+    def of(cls, fit: Model) -> OfFrame["Influence"]:
+        return partial(cls, working_rows(fit), solution(fit), df_residual(fit), residual_scale(fit))
+
+    @cached_property
+    def leverage(self) -> Floats:
+        root = self.solution.zero_filled(self.solution.leverage_root)
+        return self.regressors.times(root, partial(leverages, self.solution))
+
+    @cached_property
+    def slack(self) -> Floats:
+        return slacks(self.leverage)
+
+    @cached_property
+    def left_out(self) -> Floats:
+        """The residual from the fit without the row."""
+        return self.residuals / self.slack
+
+    @cached_property
+    def sigma_without(self) -> Floats:
+        rss = self.solution.rss - np.nan_to_num(self.residuals * self.left_out)
+        # A row of zero weight takes no degree of freedom with it.
+        df = self.df - (1 if self.frame.weights is None else np.sign(self.frame.weights))
+        return np.sqrt(np.maximum(rss, 0) / np.where(df > 0, df, np.nan))
+
+    @property
+    def standardized(self) -> Floats:
+        return _finite(self.residuals / (self.sigma * np.sqrt(self.slack)))
+
+    @property
+    def studentized(self) -> Floats:
+        return _finite(self.residuals / (self.sigma_without * np.sqrt(self.slack)))
+
+    @property
+    def cooks(self) -> Floats:
+        return self.standardized**2 * self.leverage / (self.slack * self.solution.model_df)
+
+    @property
+    def dffits(self) -> Floats:
+        return self.studentized * np.sqrt(self.leverage / self.slack)
+
+    @property
+    def covratio(self) -> Floats:
+        return (self.sigma_without / self.sigma) ** (2 * self.solution.model_df) / self.slack
+
+    @property
+    def dfbeta(self) -> Floats:
+        root = self.solution.covariance_root
+        changes = self.regressors.times(self.solution.zero_filled(root @ root.T))
+        changes *= np.nan_to_num(self.left_out)[:, None]
+        return changes
+
+    @property
+    def dfbetas(self) -> Floats:
+        changes = self.dfbeta
+        changes /= self.sigma_without[:, None]
+        changes /= column_norms(self.solution.covariance_root.T)
+        return changes
+
+
+def _finite(values: Floats) -> Floats:
+    values[np.isinf(values)] = np.nan
+    return values
+
+
+@generic
+def influence_function(fit: object) -> OfFrame[Influence]:
+    """A primitive: `Influence.of(fit)`, or that of a subclass with the model's own formulas."""
+    raise NoMethod(fit)
+
+
+def measured(name: str, influence: OfFrame[Influence], frame: ModelFrame) -> Floats:
+    with np.errstate(all="ignore"):
+        values = getattr(found := influence(frame), name)
+    return values.copy() if name in vars(found) else values
+
+
+def measure(fit: Model, name: str) -> OfFrame[Floats]:
+    """An attribute of `Influence`. Several are usually asked for, and share their dearest parts."""
+    return partial(measured, name, remembered(influence_function, fit))
+
+
+def _per_row(fit: Model, name: str) -> PerRow:
+    require_tests(fit)
+    return fit.rows.per_row(measure(fit, name), Labelling(weighted_only=True))
+
+
+def _per_coefficient(fit: Model, name: str) -> PerRow:
+    require_tests(fit)
+    labelling = Labelling(kept_names(fit), fill=0, weighted_only=True)
+    return fit.rows.per_row(measure(fit, name), labelling)
+
+
+@generic
+def hatvalues(fit: Model) -> PerRow:
+    """Each row's leverage: R's `hatvalues`. For ridge, the diagonal of the ridge hat matrix.
+
+    >>> from rlinreg import data, hatvalues, lm
+    >>> hatvalues(lm("mpg ~ wt", data("mtcars"))).idxmax()
+    'Lincoln Continental'
+    """
+    return fit.rows.per_row(measure(fit, "leverage"), Labelling(fill=0, weighted_only=True))
+
+
+@generic
+def rstandard(fit: Model, type: str = "sd.1") -> PerRow:
+    """Standardized residuals, or with "predictive" the leave-one-out ones: R's `rstandard`.
+
+    >>> from rlinreg import data, lm, rstandard
+    >>> rstandard(lm("mpg ~ wt", data("mtcars"))).nlargest(1).round(3).to_dict()
+    {'Fiat 128': 2.335}
+    """
+    is_predictive = checks.choice("type", type, ("sd.1", "predictive")) == "predictive"
+    return _per_row(fit, "left_out" if is_predictive else "standardized")
+
+
+@generic
+def rstudent(fit: Model) -> PerRow:
+    """Residuals scaled by the error of the fit without each row: R's `rstudent`.
+
+    >>> from rlinreg import data, lm, rstudent
+    >>> rstudent(lm("mpg ~ wt", data("mtcars"))).nlargest(1).round(3).to_dict()
+    {'Fiat 128': 2.538}
+    """
+    return _per_row(fit, "studentized")
+
+
+@generic
+def cooks_distance(fit: Model) -> PerRow:
+    """How far each row moves all the fitted values: R's `cooks.distance`.
+
+    >>> from rlinreg import cooks_distance, data, lm
+    >>> cooks_distance(lm("mpg ~ wt", data("mtcars"))).nlargest(1).round(3).to_dict()
+    {'Chrysler Imperial': 0.532}
+    """
+    return _per_row(fit, "cooks")
+
+
+@generic
+def dffits(fit: Model) -> PerRow:
+    """How far each row moves its own fitted value, in standard errors: R's `dffits`.
+
+    >>> from rlinreg import data, dffits, lm
+    >>> dffits(lm("mpg ~ wt", data("mtcars"))).idxmax()
+    'Chrysler Imperial'
+    """
+    return _per_row(fit, "dffits")
+
+
+@generic
+def covratio(fit: Model) -> PerRow:
+    """How leaving each row out changes the determinant of the covariance: R's `covratio`.
+
+    >>> from rlinreg import covratio, data, lm
+    >>> covratio(lm("mpg ~ wt", data("mtcars"))).idxmin()
+    'Fiat 128'
+    """
+    return _per_row(fit, "covratio")
+
+
+@generic
+def dfbeta(fit: Model) -> PerRow:
+    """How far each row moves each coefficient: R's `dfbeta`.
+
+    >>> from rlinreg import data, dfbeta, lm
+    >>> dfbeta(lm("mpg ~ wt", data("mtcars")))["wt"].idxmax()
+    'Chrysler Imperial'
+    """
+    return _per_coefficient(fit, "dfbeta")
+
+
+@generic
+def dfbetas(fit: Model) -> PerRow:
+    """How far each row moves each coefficient, in standard errors: R's `dfbetas`.
+
+    >>> from rlinreg import data, dfbetas, lm
+    >>> dfbetas(lm("mpg ~ wt", data("mtcars")))["wt"].nlargest(1).round(3).to_dict()
+    {'Chrysler Imperial': 1.006}
+    """
+    return _per_coefficient(fit, "dfbetas")

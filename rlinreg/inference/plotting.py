@@ -1,0 +1,66 @@
+"""The diagnostic plots of a fit: gather its numbers, and hand them to the drawing code."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlinreg.arrays import Integers
+from rlinreg.errors import RlinregError
+from rlinreg.frame.model_frame import ModelFrame
+from rlinreg.generics.model import Model, remembered
+from rlinreg.generics.primitives import mean_function, solution
+from rlinreg.generics.reports import plot
+from rlinreg.inference.extractors import response_residuals
+from rlinreg.inference.influence import measure
+from rlinreg.plots.diagnostics import Diagnostics, draw_diagnostics
+
+# With more, the plot of residuals by cell could not be read.
+_MOST_CELLS = 1000
+
+
+@plot.register(pd.DataFrame)
+@plot.register(pd.Series)
+@plot.register(np.ndarray)
+@plot.register(list)
+def _plot_data(x: Any, *arguments: Any, **options: Any) -> Any:
+    raise RlinregError(
+        f"plot() draws a fit, not a {type(x).__name__}. For a scatter plot, use matplotlib's "
+        "plt.scatter(x, y), and then abline(fit)."
+    )
+
+
+def plot_diagnostics(x: Model, which: Any = (1, 2, 3, 5), ax: Any = None, id_n: int = 3) -> Any:
+    """R's `plot.lm`, for a model whose residuals are the response less its mean."""
+    frame, means = x.rows.whole("plot()"), remembered(mean_function, x)
+    rows = slice(None) if frame.weights is None else frame.weights > 0
+    cells, cell_names = _factor_cells(x, frame)
+    diagnostics = Diagnostics(
+        fitted=means(frame)[rows].copy(),
+        residuals=response_residuals(means, frame)[rows],
+        standardized=measure(x, "standardized")(frame)[rows],
+        leverage=measure(x, "leverage")(frame)[rows],
+        cooks=measure(x, "cooks")(frame)[rows],
+        labels=frame.index[rows],
+        rank=solution(x).model_df,
+        caption=f"{x.call.fitter.name}({x.call.formula.text})",
+        factor_cells=None if cells is None else cells[rows],
+        cell_names=cell_names,
+    )
+    return draw_diagnostics(diagnostics, which, ax, id_n)
+
+
+def _factor_cells(fit: Model, frame: ModelFrame) -> tuple[Integers | None, list[str]]:
+    """Each row's combination of factor levels, and the combinations' names."""
+    factors = [frame.predictors[text] for text, each in fit.design.variables.items() if each.levels]
+    shape = [len(factor.labels) for factor in factors]
+    if not factors or np.prod(shape, dtype=float) > _MOST_CELLS:
+        return None, []
+    used, cells = np.unique(
+        np.ravel_multi_index([f.data for f in factors], shape), return_inverse=True
+    )
+    names = [
+        ":".join(factor.labels[code] for factor, code in zip(factors, codes, strict=True))
+        for codes in zip(*np.unravel_index(used, shape), strict=True)
+    ]
+    return cells, names

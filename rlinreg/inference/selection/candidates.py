@@ -1,0 +1,130 @@
+"""The models one term away from a given one, all on one set of rows."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from rlinreg import checks
+from rlinreg.arrays import Floats
+from rlinreg.design.specification import CodedTerm, Design, code_terms
+from rlinreg.errors import warn
+from rlinreg.fitting.preparation import Prepared
+from rlinreg.formula.terms import Term, Terms
+from rlinreg.frame.model_frame import Tally
+from rlinreg.generics.dispatch import NoMethod, generic
+from rlinreg.generics.model import Model
+from rlinreg.inference.selection.scope import difference
+
+
+class Outcome(NamedTuple):
+    rank: int
+    deviance: float
+
+
+def _identity(term: CodedTerm) -> tuple[frozenset[str], frozenset[str]]:
+    """The order of a term's variables changes its label, but not the space that it spans."""
+    return frozenset(term.variables), term.dummies
+
+
+class Candidates(ABC):
+    """A pool of columns, the fit's and those of the terms in `source`, which a model scores.
+
+    The criterion charges `k` for each coefficient. `scale` is a known dispersion, or 0.
+    """
+
+    tests: tuple[str, ...]
+    # Of the pool's rows. Observations do not count those of zero weight.
+    tally: Tally
+    observations: int
+
+    def __init__(self, fit: Model, source: Terms | None, k: float, scale: float) -> None:
+        self.k, self.scale = checks.non_negative("k", k), checks.non_negative("scale", scale)
+        self.fit = fit
+        self.pool: Prepared = fit
+        if source and (extra := difference(source.terms, fit.recipe.terms.terms)):
+            self.pool = fit.with_terms(extra, source)
+        self._code(self.pool.design)
+        if self.tally.kept != fit.tally.kept:
+            warn(
+                "The scope has missing values, so every model is fitted to the "
+                f"{self.tally.kept:,} of {fit.tally.kept:,} rows that are complete in all of it."
+            )
+
+    @property
+    def criterion(self) -> str:
+        return "AIC"
+
+    @abstractmethod
+    def read(self) -> None:
+        """Find `tally`, `observations` and whatever else is needed of the pool, as now coded."""
+
+    @abstractmethod
+    def fitted(self, columns: list[int]) -> Outcome:
+        """The model of these columns of the pool."""
+
+    @abstractmethod
+    def score(self, outcome: Outcome) -> float:
+        """The criterion, as `extractAIC` gives it."""
+
+    @abstractmethod
+    def columns(self, base: Outcome, others: Sequence[Outcome]) -> dict[str, Floats]:
+        """A table of single changes, with `base` first, and with `Df` and the criterion."""
+
+    @abstractmethod
+    def tested(
+        self, test: str, base: Outcome, columns: dict[str, Floats], is_adding: bool
+    ) -> dict[str, Any]:
+        """The further columns of that table for one of the `tests`."""
+
+    def _code(self, design: Design) -> None:
+        self.pool = self.pool.with_design(design)
+        self._spans = dict(zip(map(_identity, design.terms), design.spans, strict=True))
+        self.read()
+
+    def spans_of(self, terms: Sequence[Term]) -> list[range]:
+        """Where each term's columns are in the pool, coded as in a model of these terms.
+
+        The pool grows only when a term needs a coding that it lacks, which in a model with an
+        intercept and all its marginal terms never happens.
+        """
+        design = self.pool.design
+        model = code_terms(sorted(terms, key=len), design.intercept, design.variables)
+        if absent := [term for term in model.terms if _identity(term) not in self._spans]:
+            design = replace(design, terms=(*design.terms, *absent))
+            design.check_size(self.tally.kept)
+            self._code(design)
+        spans = {term.variables: self._spans[_identity(term)] for term in model.terms}
+        return [spans[term] for term in terms]
+
+    def columns_in(self, spans: Iterable[range]) -> list[int]:
+        return [0] * self.pool.design.intercept + [column for span in spans for column in span]
+
+    def outcome(self, terms: Sequence[Term]) -> Outcome:
+        return self.fitted(self.columns_in(self.spans_of(terms)))
+
+    def without_each(self, terms: Sequence[Term], dropped: Sequence[Term]) -> list[Outcome]:
+        """As in R, a term's columns are taken out and the others are not recoded."""
+        spans = dict(zip(terms, self.spans_of(terms), strict=True))
+        return [
+            self.fitted(self.columns_in(span for other, span in spans.items() if other != term))
+            for term in dropped
+        ]
+
+    def with_each(self, terms: Sequence[Term], added: Sequence[Term]) -> list[Outcome]:
+        """As in R, the columns are those of the model with all the added terms at once."""
+        spans = self.spans_of([*terms, *added])
+        own = spans[: len(terms)]
+        return [self.fitted(self.columns_in([*own, span])) for span in spans[len(terms) :]]
+
+
+@generic
+def candidates_class(fit: object) -> type[Candidates]:
+    """A primitive: the class that scores changes to a fit's terms."""
+    raise NoMethod(fit)
+
+
+def selectable(fit: Model, function: str) -> type[Candidates]:
+    kind = candidates_class(fit)
+    fit.call.form.require_formula(f"{function}()")
+    return kind

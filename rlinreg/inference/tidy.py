@@ -1,0 +1,96 @@
+"""broom's tidy tables, with broom's column names."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from rlinreg import checks
+from rlinreg.arrays import Floats
+from rlinreg.display.hypothesis import HypothesisTest
+from rlinreg.display.tables import AnovaTable, CoefficientTests
+from rlinreg.generics.dispatch import generic
+from rlinreg.generics.model import Model
+from rlinreg.generics.primitives import estimates, solution, wald_df
+from rlinreg.inference.comparison import Comparison
+from rlinreg.inference.estimates import coefficient_tests, confint, intervals, standard_errors
+from rlinreg.inference.wald import HypothesisTable
+
+_COEFFICIENT_COLUMNS = ["estimate", "std.error", "statistic", "p.value"]
+_ANOVA_COLUMNS = {
+    "Df": "df",
+    "Res.Df": "df.residual",
+    "RSS": "rss",
+    "Mean Sq": "meansq",
+    **dict.fromkeys(["Sum Sq", "Sum of Sq"], "sumsq"),
+    **dict.fromkeys(["F", "F value", "Chisq"], "statistic"),
+    **dict.fromkeys(["Pr(>F)", "Pr(>Chi)", "Pr(>Chisq)"], "p.value"),
+}
+
+
+@generic
+def tidy(x: Model, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
+    """A row for each coefficient of a fit, or for each row of a test's table: R's `broom::tidy`.
+
+    A model with no valid tests, such as a ridge fit, has only the columns that hold for it.
+
+    >>> from rlinreg import data, lm, tidy
+    >>> tidy(lm("dist ~ speed", data("cars"))).round(3)
+              term  estimate  std.error  statistic  p.value
+    0  (Intercept)   -17.579      6.758     -2.601    0.012
+    1        speed     3.932      0.416      9.464    0.000
+    """
+    table = estimates(x)[:, None]
+    if wald_df.handles(x):
+        table = coefficient_tests(table[:, 0], standard_errors(x), wald_df(x))
+    elif solution.handles(x):
+        table = np.column_stack([table, standard_errors(x)])
+    level = checks.proportion("conf_level", conf_level)
+    bounds = confint(x, level=level).to_numpy() if checks.flag("conf_int", conf_int) else None
+    return _coefficients(table, bounds, x.design.names)
+
+
+@tidy.register(CoefficientTests)
+def _tidy_tests(
+    x: CoefficientTests, conf_int: bool = False, conf_level: float = 0.95
+) -> pd.DataFrame:
+    table, level = x.to_numpy()[:, :4], checks.proportion("conf_level", conf_level)
+    bounds = intervals(table[:, 0], table[:, 1], x.df, level)
+    return _coefficients(table, bounds if checks.flag("conf_int", conf_int) else None, x.index)
+
+
+def _coefficients(numbers: Floats, bounds: Floats | None, names: pd.Index) -> pd.DataFrame:
+    table = pd.DataFrame(numbers, columns=_COEFFICIENT_COLUMNS[: numbers.shape[1]])
+    if bounds is not None:
+        table[["conf.low", "conf.high"]] = bounds
+    return _with_terms(table, names)
+
+
+@tidy.register(HypothesisTest)
+def _tidy_test(x: HypothesisTest) -> pd.DataFrame:
+    row = {"statistic": x.statistic, "p.value": x.p_value, "parameter": x.parameter}
+    return pd.DataFrame([row | {"method": x.method}])
+
+
+@tidy.register(AnovaTable)
+def _tidy_anova(x: AnovaTable) -> pd.DataFrame:
+    return _with_terms(x.rename(columns=_ANOVA_COLUMNS), x.index)
+
+
+@tidy.register(Comparison)
+def _tidy_comparison(x: Comparison) -> pd.DataFrame:
+    return _with_terms(x.rename(columns=_ANOVA_COLUMNS), x.formulas)
+
+
+@tidy.register(HypothesisTable)
+def _tidy_hypothesis(x: HypothesisTable) -> pd.DataFrame:
+    """Each restriction gets a row, and every row repeats the joint test."""
+    joint = x.rename(columns=_ANOVA_COLUMNS).iloc[-1]
+    order = ["statistic", "p.value", "df.residual", "rss", "df", "sumsq"]
+    return x.restrictions.assign(**{name: joint[name] for name in order if name in joint})
+
+
+def _with_terms(table: pd.DataFrame, terms: Iterable[object]) -> pd.DataFrame:
+    result = table.reset_index(drop=True)
+    result.insert(0, "term", [str(term) for term in terms])
+    return result

@@ -1,0 +1,63 @@
+"""Fit a model again with a changed formula or other arguments."""
+
+from dataclasses import replace
+from typing import Any
+
+from rlinreg.errors import RlinregError
+from rlinreg.fitting import arguments
+from rlinreg.fitting.call import SYNONYMS, Call
+from rlinreg.formula import syntax
+from rlinreg.formula.syntax import Formula
+from rlinreg.formula.terms import changed_terms
+from rlinreg.frame.scope import capture
+from rlinreg.generics.dispatch import generic
+from rlinreg.generics.model import Model
+from rlinreg.porting import check_keywords
+
+
+@generic
+def update(fit: Model, formula: str | None = None, **changes: Any) -> Any:
+    """Fit again with changes: R's `update`.
+
+    In `formula`, a dot is that side of the old formula. The other changes are arguments of
+    the function that made the fit, or for `lm` those of `linreg` too, such as `data`, `subset`
+    or `ridge`. None removes one.
+
+    >>> from rlinreg import data, lm, update
+    >>> fit = lm("mpg ~ wt + hp", data("mtcars"))
+    >>> update(fit, ". ~ . - hp + qsec", subset="cyl > 4").coefficients.round(2).to_dict()
+    {'(Intercept)': 16.85, 'wt': -3.45, 'qsec': 0.73}
+    """
+    return updated(fit.call, fit.recipe.formula, formula, changes).fit()
+
+
+def updated(call: Call, old: Formula, formula: str | None, changes: dict[str, Any]) -> Call:
+    """`old` is the call's formula with its dot spelled out."""
+    changes = _settings(call, changes)
+    if "data" in changes:
+        call.form.require_formula("update() with data")
+        table, data_name = arguments.read_data(changes["data"])
+        call = replace(call, table=table, data_name=data_name, auxiliary=(), left_behind=())
+    call = call.changed(changes)
+    written = [node for name, node in call.per_row.items() if isinstance(changes.get(name), str)]
+    if formula is not None:
+        call.form.require_formula("update() with a formula")
+        change = arguments.read_formula("formula", formula)
+        written += filter(None, change)
+        call = call.with_formula(changed_terms(old, change).formula())
+    if "contrasts" in changes:
+        call = replace(call, spares_contrasts=False)
+    # Names in newly written text mean what they do now. The rest keep their fitted values.
+    nodes = [node for root in written for node in syntax.walk(root) if node != syntax.DOT]
+    return replace(call, captured=call.captured | capture(nodes, call.table, call.env, {}))
+
+
+def _settings(call: Call, changes: dict[str, Any]) -> dict[str, Any]:
+    """The changes under the function's own names, with its default in place of None."""
+    defaults = call.fitter.defaults
+    own = {SYNONYMS.get(name, name): name for name in defaults}
+    settings = {own.get(SYNONYMS.get(name, name), name): value for name, value in changes.items()}
+    if len(settings) < len(changes):
+        raise RlinregError("na_action and missing_action set the same thing. Pass only one.")
+    check_keywords("update", settings, ["data", *defaults])
+    return {name: defaults.get(name) if v is None else v for name, v in settings.items()}

@@ -1,0 +1,204 @@
+"""Wald tests of the coefficients, with the fit's own covariance or another."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlinreg import checks
+from rlinreg.arrays import Floats
+from rlinreg.display.deparse import wrapped
+from rlinreg.display.tables import AnovaTable, CoefficientTests
+from rlinreg.errors import RlinregError, listing
+from rlinreg.generics.dispatch import generic
+from rlinreg.generics.extractors import df_residual
+from rlinreg.generics.model import Model
+from rlinreg.generics.primitives import minimised_rss, residual_scale, solution, wald_df
+from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
+from rlinreg.inference.estimates import (
+    coefficient_columns,
+    coefficient_tests,
+    kept_names,
+    standard_errors,
+)
+from rlinreg.inference.restrictions import read_restrictions, spell_restriction
+from rlinreg.solver.least_squares import echelon
+from rlinreg.solver.linear_algebra import column_norms, solve_upper, upper_factor
+
+_DEPENDENCE = 1e-10
+
+
+class HypothesisTable(AnovaTable):
+    """`restrictions` has each restriction's estimate and error, for `tidy`."""
+
+    _metadata = [*AnovaTable._metadata, "restrictions"]  # noqa: RUF012
+    restrictions: pd.DataFrame
+
+
+def sum_of_squares(root: Floats, gaps: Floats) -> float:
+    """The rise in RSS when `gaps` are forced to 0. `root` is that of their unscaled covariance."""
+    if len(gaps) == 1:
+        return float(gaps[0] / column_norms(root.T)[0]) ** 2
+    standardized = solve_upper(upper_factor(root.T), gaps, transposed=True)
+    return float(standardized @ standardized)
+
+
+def either_spelling(vcov: Any, vcov_: Any) -> Any:
+    if vcov is not None and vcov_ is not None:
+        raise RlinregError("vcov and vcov_ are two spellings of one argument. Pass only one.")
+    return vcov_ if vcov is None else vcov
+
+
+def _covariance(fit: Model, given: Any, **options: Any) -> Floats:
+    """The given covariance of the coefficients that are not aliased, in their order."""
+    given = given(fit, **options) if callable(given) else given
+    names, kept = kept_names(fit), solution(fit).kept
+    if isinstance(given, pd.DataFrame) and not isinstance(given.columns, pd.RangeIndex):
+        if absent := [n for n in names if n not in given.index or n not in given.columns]:
+            raise RlinregError(f"vcov has no entry for {listing(absent)}. Is it of another fit?")
+        # Names can repeat, so a matrix that is already in order is left alone.
+        in_order = given.index.equals(names) or given.index.equals(fit.design.names)
+        if not (in_order and given.columns.equals(given.index)):
+            given = given.loc[names, names]
+    wanted = f"a {len(kept)} x {len(kept)} matrix, or a function such as vcovHC"
+    matrix = checks.float_array("vcov", given, wanted)
+    if matrix.shape == (fit.design.width, fit.design.width):
+        matrix = matrix[np.ix_(kept, kept)]
+    if matrix.shape != (len(kept), len(kept)):
+        raise RlinregError(f"vcov must be {wanted}, not something of shape {matrix.shape}.")
+    if (matrix.diagonal() < 0).any() or np.isinf(matrix).any():
+        raise RlinregError("vcov has a negative or infinite variance, so it is no covariance.")
+    return matrix
+
+
+@generic
+def coeftest(
+    fit: Model,
+    vcov: Any = None,
+    df: float | None = None,
+    *,
+    vcov_: Any = None,
+    type: str | None = None,
+) -> CoefficientTests:
+    """The coefficient table under any covariance: R's `lmtest::coeftest`.
+
+    `vcov` (also spelled `vcov_`, for R's `vcov.`) is a matrix, or a function of the fit.
+    `type` is passed on to such a function. `df=math.inf` gives z tests.
+
+    >>> from rlinreg import coeftest, data, lm, vcovHC
+    >>> coeftest(lm("dist ~ speed", data("cars")), vcov=vcovHC)["Std. Error"].round(4).to_dict()
+    {'(Intercept)': 5.9318, 'speed': 0.4275}
+    """
+    own_df, solved = wald_df(fit), solution(fit)
+    df = own_df if df is None else df
+    is_normal = isinstance(df, int | float) and df in (0, math.inf)
+    df = math.inf if is_normal else checks.positive("df", df)
+    vcov = either_spelling(vcov, vcov_)
+    options = {} if type is None else {"type": type}
+    if options and not callable(vcov):
+        raise RlinregError('type is for a function in vcov, as in vcov=vcovHC, type="HC1".')
+    # As in lmtest, aliased coefficients have a row only under the fit's own covariance.
+    if vcov is None:
+        shown, errors = np.arange(fit.design.width), standard_errors(fit)
+    else:
+        shown, errors = solved.kept, np.sqrt(_covariance(fit, vcov, **options).diagonal())
+    tests = coefficient_tests(solved.coefficients[shown], errors, df)
+    table = pd.DataFrame(tests, fit.design.names[shown], coefficient_columns(df))
+    return CoefficientTests.of(table, df)
+
+
+@generic
+def linearHypothesis(
+    fit: Model,
+    hypothesis_matrix: Any,
+    rhs: Any = None,
+    test: str | None = None,
+    vcov: Any = None,
+    *,
+    vcov_: Any = None,
+) -> HypothesisTable:
+    """A test of linear restrictions on the coefficients: R's `car::linearHypothesis`.
+
+    The restrictions are equations in text, or the rows of a matrix with `rhs` on the right. A
+    DataFrame, Series or dict is matched to the coefficients by its labels.
+    `test` is "F" or "Chisq", by default "F" where the coefficients have t tests.
+    `vcov` is as in `coeftest`.
+
+    >>> from rlinreg import data, linearHypothesis, lm
+    >>> fit = lm("mpg ~ wt + hp + disp", data("mtcars"))
+    >>> linearHypothesis(fit, "wt = 0")["F"].round(3).dropna().tolist()
+    [12.709]
+    """
+    usual_test, solved = "F" if wald_df(fit) < math.inf else "Chisq", solution(fit)
+    test = usual_test if test is None else checks.choice("test", test, ("F", "Chisq"))
+    vcov = either_spelling(vcov, vcov_)
+    names, df = fit.design.names.tolist(), df_residual(fit)
+    rows = read_restrictions(hypothesis_matrix, rhs, names)
+    _check_testable(fit, rows)
+    multipliers, count = rows[:, solved.kept], len(rows)
+    gaps = multipliers @ solved.coefficients[solved.kept] - rows[:, -1]
+
+    # The table's first row is the restricted model, and its second holds the test.
+    restricted: dict[str, float] = {"Res.Df": df + count}
+    tested: dict[str, float] = {"Res.Df": df}
+    if vcov is None:
+        root, sigma = multipliers @ solved.covariance_root, residual_scale(fit)
+        gain = sum_of_squares(root, gaps)
+        wald, errors = ratio(gain, sigma**2), sigma * column_norms(root.T)
+        if minimised_rss.handles(fit):
+            restricted["RSS"] = minimised_rss(fit) + gain
+            tested |= {"RSS": minimised_rss(fit), "Df": count, "Sum of Sq": gain}
+    else:
+        covariance = multipliers @ _covariance(fit, vcov) @ multipliers.T
+        wald, errors = _quadratic_form(covariance, gaps), np.sqrt(covariance.diagonal())
+    tested["Df"] = count
+    if test == "F":
+        tested |= {"F": wald / count, "Pr(>F)": f_test(wald / count, count, df)}
+    else:
+        tested |= {"Chisq": wald, "Pr(>Chisq)": chi_squared_test(wald, count)}
+
+    equations = [spell_restriction(row, names) for row in rows]
+    heading = [
+        "\nLinear hypothesis test:",
+        *equations,
+        "",
+        f"Model 1: restricted model\nModel 2: {wrapped(fit.recipe.formula.text)}",
+        "" if vcov is None else "\nNote: Coefficient covariance matrix supplied.\n",
+    ]
+    table = HypothesisTable.of(pd.DataFrame([restricted, tested], [1, 2]), heading)
+    left_sides = [" ".join(equation.rpartition(" = ")[0].split()) for equation in equations]
+    table.restrictions = pd.DataFrame(
+        {"term": left_sides, "null.value": rows[:, -1], "estimate": gaps, "std.error": errors}
+    )
+    return table
+
+
+def _quadratic_form(covariance: Floats, gaps: Floats) -> float:
+    if np.isnan(covariance).any():
+        return math.nan
+    if (covariance.diagonal() <= 0).any() or np.linalg.slogdet(covariance).sign <= 0:
+        raise RlinregError(
+            "vcov is singular in the directions that the hypothesis tests. Test fewer "
+            "restrictions, or use another covariance."
+        )
+    return float(gaps @ np.linalg.solve(covariance, gaps))
+
+
+def _check_testable(fit: Model, rows: Floats) -> None:
+    if not df_residual(fit):
+        raise RlinregError(
+            "The fit has no residual degrees of freedom, so nothing can be tested. Use fewer terms."
+        )
+    solved = solution(fit)
+    aliased = np.isnan(solved.coefficients) & rows[:, :-1].any(axis=0)
+    if aliased.any():
+        raise RlinregError(
+            f"The hypothesis involves aliased coefficients ({listing(fit.design.names[aliased])}), "
+            "which have no estimate. Leave them out of it."
+        )
+    directions = (rows[:, solved.kept] @ solved.covariance_root).T
+    # `echelon` expects a response in the last column.
+    factor = upper_factor(np.column_stack([directions, np.zeros(len(directions))]))
+    if len(echelon(factor, _DEPENDENCE).kept) < len(rows):
+        raise RlinregError("A restriction is empty, or follows from the others. Leave it out.")

@@ -1,0 +1,124 @@
+"""`predict(X, beta)`: the course package's form, which refuses or omits incomplete rows."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rlinreg import checks
+from rlinreg.arrays import Floats, Mask
+from rlinreg.design.specification import INTERCEPT
+from rlinreg.errors import DataError, RlinregError, counted, listing
+from rlinreg.fitting.matrix_form import check_ones, check_width, in_order, read_matrix
+from rlinreg.fitting.recipe import Recipe
+from rlinreg.frame.model_frame import FrameSpec
+from rlinreg.generics.extractors import coef
+from rlinreg.generics.model import Model
+from rlinreg.generics.primitives import estimates
+from rlinreg.generics.reports import predict
+
+
+class _Gaps(NamedTuple):
+    """The rows and the columns of X in which values are missing."""
+
+    rows: Mask
+    columns: list[str]
+
+
+@predict.register(object)
+def _predict(
+    fit: Any,
+    newdata: Any = None,
+    missing_action: str = "fail",
+    *,
+    X: Any = None,
+    beta: Any = None,
+) -> Any:
+    """The first two arguments stand for X and beta, which is a vector or a fit."""
+    if (fit is not None and X is not None) or (newdata is not None and beta is not None):
+        raise RlinregError("X or beta is given twice: by position and by name. Give each once.")
+    x, beta = fit if X is None else X, newdata if beta is None else beta
+    if x is None or beta is None or isinstance(x, Model):
+        raise RlinregError("Call predict(fit, newdata) with a fit, or predict(X, beta).")
+    missing_action = checks.choice("missing_action", missing_action, ("fail", "omit"))
+    if not isinstance(beta, Model):
+        result, gaps = _product(x, beta)
+    elif _is_newdata(x, beta):
+        result = predict(beta, x)
+        # Only a NaN can come of a gap, so complete data is evaluated just once.
+        gaps = _gaps_in_newdata(x, beta.recipe) if np.isnan(np.asarray(result)).any() else None
+    elif beta.recipe.spec.offsets:
+        raise DataError(
+            "The fit has an offset, which a design matrix does not hold. Call "
+            "predict(fit, newdata) with a table of the variables."
+        )
+    else:
+        estimates(beta)  # A path of fits has no one beta.
+        result, gaps = _product(x, coef(beta).fillna(0))
+    if gaps is None:
+        return result
+    if missing_action == "omit":
+        return result[~gaps.rows]
+    raise DataError(
+        f"X has missing values in {counted(int(gaps.rows.sum()), 'row')}, in "
+        f'{listing(gaps.columns)}. Fill them in, or pass missing_action="omit" to drop those rows.'
+    )
+
+
+def _is_newdata(x: Any, fit: Model) -> bool:
+    """Whether x is in the form that the model was fitted to, and not a formula's design matrix."""
+    if fit.call.form.takes_matrices:
+        return True
+    if not isinstance(x, pd.DataFrame):
+        return isinstance(x, dict) or hasattr(x, "schema")
+    labels, design = set(map(str, x)), fit.design
+    if len(labels) != design.width:
+        return True
+    if labels == set(design.names):
+        return False
+    variables = set(FrameSpec(fit.recipe.spec.predictors).names).difference(fit.recipe.constants)
+    return variables <= labels or not (x.iloc[:, 0] == 1).all()
+
+
+def _gaps_in_newdata(x: Any, recipe: Recipe) -> _Gaps | None:
+    frame = recipe.new_rows(x).whole("predict(X, beta)")
+    return None if frame.complete is None else _Gaps(~frame.complete, list(frame.tally.missing))
+
+
+def _product(x: Any, beta: Any) -> tuple[Any, _Gaps | None]:
+    matrix, labels, index, _ = read_matrix(x)
+    vector, beta_columns, beta_index, _ = read_matrix(beta, "beta")
+    if vector.shape[1] != 1 or not np.isfinite(vector).all():
+        raise DataError(
+            "beta must be a vector of finite numbers, or a fit. For a fit with aliased "
+            "coefficients, pass the fit itself."
+        )
+    check_width(matrix, len(vector))
+    names = () if beta_index is None else tuple(map(str, beta_index))
+    wanted = names if labels and not set(labels).isdisjoint(names) else None
+    matrix, labels = in_order(matrix, labels, wanted), wanted or labels
+    if names[:1] == (INTERCEPT,):
+        check_ones(matrix)
+    with np.errstate(all="ignore"):
+        means = matrix @ vector[:, 0]
+    gaps = _gaps_in_matrix(matrix, labels, means)
+    if np.ndim(beta) > 1:
+        columns: tuple[Any, ...] | None = beta_columns or (0,)
+    else:
+        columns = getattr(beta, "attrs", {}).get("response_columns")
+    if index is None:
+        return means[:, None] if columns else means, gaps
+    series = pd.Series(means, index, copy=False)
+    return series.to_frame(columns[0]) if columns else series, gaps
+
+
+def _gaps_in_matrix(matrix: Floats, labels: tuple[str, ...] | None, means: Floats) -> _Gaps | None:
+    """The product shows which rows to look at, so a complete X is read only once."""
+    rows = ~np.isfinite(means)
+    if not rows.any():
+        return None
+    if np.isinf(matrix[rows]).any() or np.isinf(means).any():
+        raise DataError("X has infinite values, or its product overflows. Remove those rows.")
+    columns = np.flatnonzero(np.isnan(matrix[rows]).any(axis=0))
+    names = [labels[at] if labels else f"column {at}" for at in columns]
+    return _Gaps(rows, names) if names else None

@@ -1,0 +1,117 @@
+"""`gradient_descent`: the classroom algorithm."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from rlinreg import checks, limits
+from rlinreg.arrays import Floats
+from rlinreg.design.pieces import augmented
+from rlinreg.display.deparse import wrapped
+from rlinreg.display.layout import fit_text
+from rlinreg.display.numbers import format_number
+from rlinreg.errors import RlinregError, counted
+from rlinreg.fitting.call import Call, Fitter
+from rlinreg.fitting.matrix_form import either_form
+from rlinreg.fitting.preparation import prepare
+from rlinreg.fitting.reduced import reduce_rows
+from rlinreg.generics.extractors import deviance, nobs
+from rlinreg.generics.model import Model
+from rlinreg.generics.primitives import estimates, mean_function
+from rlinreg.generics.reports import plot
+from rlinreg.inference.prediction import linear_predictor
+from rlinreg.plots.curves import draw_loss
+from rlinreg.porting import with_keyword_hints
+from rlinreg.solver.descent import Diverged, descend
+from rlinreg.solver.linear_algebra import squared_norms
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GradientDescent(Model):
+    """What `gradient_descent` returns: a fit that also has `rss` and `rss_by_epoch`.
+
+    `plot` draws the RSS after each epoch.
+    """
+
+    title = "a fit by gradient descent"
+    advice = "It stops short of least squares, so for errors and tests, fit with linreg()."
+
+    estimates: Floats
+    losses: Floats
+
+    @property
+    def rss(self) -> float:
+        return float(self.losses[-1])
+
+    @property
+    def rss_by_epoch(self) -> pd.Series:
+        """The RSS after each epoch, counted from 1."""
+        epochs = pd.RangeIndex(1, len(self.losses) + 1, name="epoch")
+        return pd.Series(self.losses, epochs, name="rss", copy=True)
+
+    def __repr__(self) -> str:
+        note = (
+            f"RSS after {counted(len(self.losses), 'epoch')} at alpha = "
+            f"{format_number(self.call.options['alpha'])}: {format_number(self.rss)}"
+        )
+        return fit_text(wrapped(str(self.call)), self.design.names, self.estimates, note)
+
+
+estimates.register(GradientDescent)(lambda fit: fit.estimates)
+mean_function.register(GradientDescent)(
+    lambda fit: partial(linear_predictor, fit.design, fit.estimates)
+)
+deviance.register(GradientDescent)(lambda fit: fit.rss)
+nobs.register(GradientDescent)(lambda fit: fit.tally.kept)
+plot.register(GradientDescent)(lambda x, ax=None: draw_loss(x.losses, ax))
+
+
+@with_keyword_hints
+def gradient_descent(
+    formula: Any = None,
+    data: Any = None,
+    alpha: float = 0.01,
+    epochs: int = 10,
+    missing_action: str = "fail",
+    *,
+    y: Any = None,
+    X: Any = None,
+    intercept: bool | None = None,
+    env: Any = None,
+) -> GradientDescent:
+    """Fit by stochastic gradient descent, as courses teach it. Base R has no counterpart.
+
+    The coefficients b start at 0. In each of `epochs` passes, for each row in order,
+    err = x·b − y and b ← b − alpha·err·x. The other arguments are as in `linreg`.
+
+    >>> from rlinreg import gradient_descent
+    >>> points = {"x": [1, 2, 4, 3, 5], "y": [1, 3, 3, 2, 5]}
+    >>> gradient_descent("y ~ x", points).coefficients.round(6).to_dict()
+    {'(Intercept)': 0.253276, 'x': 0.849948}
+    """
+    return either_form(_DESCENT, locals()).fit()
+
+
+def _fit(call: Call) -> GradientDescent:
+    model, alpha = prepare(call), call.options["alpha"]
+    tall = augmented(model.design, model.rows.whole("gradient_descent()"))
+    reduced = reduce_rows(model)
+    try:
+        coefficients, losses = descend(tall, reduced.triangle, alpha, call.options["epochs"])
+    except Diverged as diverged:
+        longest = max(squared_norms(block[:, :-1]).max() for _, block in tall.blocks())
+        raise RlinregError(
+            f"Gradient descent diverged by epoch {diverged.epoch}: the RSS grows with "
+            f"alpha={alpha:g}. Use a smaller alpha ({0.5 / longest:.1g} is safe here), or scale "
+            "the predictors, as in y ~ scale(x)."
+        ) from None
+    return GradientDescent.of(model, reduced.tally, coefficients, losses)
+
+
+_DESCENT = Fitter(
+    gradient_descent,
+    _fit,
+    {"alpha": checks.positive, "epochs": partial(checks.count, lowest=1, highest=limits.EPOCHS)},
+)

@@ -1,0 +1,3 @@
+"""Least squares: R's `lm`."""
+
+from rlinreg.models.least_squares import anova, likelihood, selection, summary  # noqa: F401

@@ -1,0 +1,63 @@
+"""Analysis of variance: sequential for one fit, and a comparison for several."""
+
+import numpy as np
+import pandas as pd
+
+from rlinreg import checks
+from rlinreg.display.tables import AnovaTable
+from rlinreg.generics.reports import anova
+from rlinreg.inference.comparison import Comparison, check_comparable, response_text
+from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
+from rlinreg.models.least_squares.fit import LeastSquaresFit
+from rlinreg.models.least_squares.summary import warn_if_perfect
+
+_TITLE = "Analysis of Variance Table\n"
+
+
+@anova.register(LeastSquaresFit)
+def _anova(
+    fit: LeastSquaresFit, *others: LeastSquaresFit, test: str | None = "F", scale: float = 0
+) -> AnovaTable:
+    test = None if test is None else checks.choice("test", test, ("F", "Chisq", "LRT", "Cp"))
+    scale = checks.non_negative("scale", scale)
+    return _comparison([fit, *others], test, scale) if others else _sequential(fit)
+
+
+def _sequential(fit: LeastSquaresFit) -> AnovaTable:
+    solution = fit.solution
+    warn_if_perfect(fit, "this table")
+    squares = solution.zero_filled(solution.effects**2).tolist()
+    is_kept = solution.zero_filled(np.ones(fit.rank)).tolist()
+    rows = [
+        (label, df, sum(squares[span.start : span.stop]))
+        for label, span in fit.design.labelled_spans()
+        if (df := sum(is_kept[span.start : span.stop]))
+    ]
+    labels, *numbers = zip(*rows, ("Residuals", fit.df_residual, fit.rss), strict=True)
+    dfs, sums = np.array(numbers, dtype=float)
+    means = ratio(sums, dfs)
+    f = np.append(ratio(means[:-1], means[-1]), np.nan)
+    columns = {"Df": dfs.astype(int), "Sum Sq": sums, "Mean Sq": means, "F value": f}
+    table = pd.DataFrame(columns | {"Pr(>F)": f_test(f, dfs, fit.df_residual)}, labels)
+    return AnovaTable.of(table, [_TITLE, f"Response: {response_text(fit)}"])
+
+
+def _comparison(fits: list[LeastSquaresFit], test: str | None, scale: float) -> Comparison:
+    check_comparable(fits)
+    residual_dfs, rss = np.array([(fit.df_residual, fit.rss) for fit in fits], dtype=float).T
+    dfs, gains = (-np.diff(each, prepend=np.nan) for each in (residual_dfs, rss))
+    columns = {"Res.Df": residual_dfs, "RSS": rss, "Df": dfs, "Sum of Sq": gains}
+
+    largest = residual_dfs.argmin()
+    variance = scale or ratio(rss[largest], residual_dfs[largest])
+    scaled = ratio(gains * np.sign(dfs), variance)
+    # Such a step nests neither model in the other.
+    scaled[(dfs == 0) | (scaled < 0)] = np.nan
+    if test == "F":
+        f = ratio(scaled, np.abs(dfs))
+        columns |= {"F": f, "Pr(>F)": f_test(f, np.abs(dfs), residual_dfs[largest])}
+    elif test == "Cp":
+        columns["Cp"] = rss + 2 * variance * (fits[0].tally.kept - residual_dfs)
+    elif test:
+        columns["Pr(>Chi)"] = chi_squared_test(scaled, np.abs(dfs))
+    return Comparison.between(fits, _TITLE, columns)

@@ -1,0 +1,138 @@
+"""The profile likelihood of the Box-Cox power of the response."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rlinreg import checks
+from rlinreg.arrays import Floats
+from rlinreg.design.pieces import augmented
+from rlinreg.design.specification import Design
+from rlinreg.errors import DataError, RlinregError, counted, warn
+from rlinreg.frame.model_frame import ModelFrame
+from rlinreg.generics.dispatch import generic
+from rlinreg.models.least_squares.fit import LeastSquaresFit
+from rlinreg.plots.curves import draw_boxcox
+from rlinreg.rows.base import Total
+from rlinreg.solver.linear_algebra import column_norms, upper_factor
+from rlinreg.solver.reduction import triangulate
+from rlinreg.solver.tall import Built, RowIndex
+from rlinreg.solver.triangle import Triangle
+
+_INTERPOLATED_POINTS = 100
+_MOST_POWERS = 10_000
+_POWERS_AT_ONCE = 64
+
+
+class BoxCox(NamedTuple):
+    """As in R: the powers in `x`, and the log-likelihood of each in `y`."""
+
+    x: Floats
+    y: Floats
+
+
+@generic
+def boxcox(
+    fit: LeastSquaresFit,
+    lambda_: Any = None,
+    plotit: bool = True,
+    interp: bool | None = None,
+    ax: Any = None,
+) -> BoxCox:
+    """The profile log-likelihood of a power of the response: R's `MASS::boxcox`.
+
+    `lambda_` is by default -2 to 2 in steps of 0.1. As in R, it draws the curve unless
+    `plotit=False`, and a drawn curve is interpolated to 100 points unless `interp=False`.
+
+    >>> from rlinreg import boxcox, data, lm
+    >>> profile = boxcox(lm("Volume ~ Girth + Height", data("trees")), plotit=False)
+    >>> float(profile.x[profile.y.argmax()])
+    0.3
+    """
+    plotit = checks.flag("plotit", plotit)
+    interpolate = plotit if interp is None else checks.flag("interp", interp)
+    profile = _profile(fit, lambda_, interpolate)
+    if plotit:
+        draw_boxcox(profile.x, profile.y, ax)
+    return profile
+
+
+def _profile(fit: LeastSquaresFit, lambda_: Any, interpolate: bool) -> BoxCox:
+    solution, powers = fit.solution, _read_powers(lambda_)
+    if not fit.df_residual:
+        raise DataError("boxcox() needs residuals, and this fit is perfect. Use fewer terms.")
+    if fit.recipe.spec.offsets:
+        warn("As in R, boxcox() leaves out the offset, which is on the response's first scale.")
+    rows = fit.reduced.triangle.observations
+    log_mean = fit.rows.reduce(_sum_of_logs).value / rows
+    norms = []
+    for start in range(0, len(powers), _POWERS_AT_ONCE):
+        some = powers[start : start + _POWERS_AT_ONCE]
+        factor = fit.rows.reduce(partial(_transformed, fit.design, some, log_mean)).unshifted()
+        # One factor serves many responses. Below X's rows it holds their residuals.
+        kept = upper_factor(np.column_stack([factor[:, solution.kept], factor[:, -len(some) :]]))
+        norms.append(column_norms(kept[fit.rank :, fit.rank :]))
+    with np.errstate(divide="ignore"):
+        profile = BoxCox(powers, -rows * np.log(np.concatenate(norms)))
+    if not np.isfinite(profile.y).all():
+        raise DataError(
+            "The likelihood is not finite: a power overflows or fits perfectly. Narrow lambda_."
+        )
+    can_interpolate = 4 <= len(np.unique(powers)) == len(powers) < _INTERPOLATED_POINTS
+    return _interpolated(profile) if interpolate and can_interpolate else profile
+
+
+def _read_powers(given: Any) -> Floats:
+    if given is None:
+        return np.arange(-20, 21) / 10
+    powers = checks.finite_array("lambda_", given, "numbers")
+    if len(powers) > _MOST_POWERS:
+        raise RlinregError(f"lambda_ has over {_MOST_POWERS:,} values. Use a coarser grid.")
+    return powers
+
+
+def _counted_response(frame: ModelFrame) -> Floats:
+    """The response, with a harmless 1 in each row of zero weight."""
+    assert frame.response is not None
+    if frame.weights is None:
+        return frame.response
+    return np.where(frame.weights > 0, frame.response, 1)
+
+
+def _sum_of_logs(frame: ModelFrame) -> Total:
+    response = _counted_response(frame)
+    if count := int(np.count_nonzero(response <= 0)):
+        raise DataError(
+            f"boxcox() needs a positive response, and it is 0 or less in {counted(count, 'row')}. "
+            "Add a constant to it, as in I(y + 1) ~ x."
+        )
+    return Total(float(np.log(response).sum()))
+
+
+def _transformed(design: Design, powers: Floats, log_mean: float, frame: ModelFrame) -> Triangle:
+    # Relative to the geometric mean, the transformation's Jacobian is 1.
+    logs = np.log(_counted_response(frame)) - log_mean
+
+    def read(rows: RowIndex) -> Floats:
+        columns = np.expm1(np.outer(powers, logs[rows])) / np.where(powers, powers, 1)[:, None]
+        columns[powers == 0] = logs[rows]
+        return columns.T
+
+    with np.errstate(over="ignore", invalid="ignore"):
+        return triangulate(augmented(design, frame, Built(len(powers), read)))
+
+
+def _interpolated(profile: BoxCox) -> BoxCox:
+    """R's default spline, whose ends follow a cubic through the last four points."""
+    # scipy.interpolate is slow to import, and little else needs it.
+    from scipy.interpolate import make_interp_spline
+
+    order = np.argsort(profile.x)
+    x, y = profile.x[order], profile.y[order]
+    ends: Any = [
+        [(3, 6 * np.polyfit(x[end] - x[end].mean(), y[end], 3)[0])]
+        for end in (slice(4), slice(-4, None))
+    ]
+    fine = np.linspace(x[0], x[-1], _INTERPOLATED_POINTS)
+    return BoxCox(fine, make_interp_spline(x, y, bc_type=ends)(fine))

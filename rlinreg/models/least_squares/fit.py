@@ -1,0 +1,94 @@
+"""`lm`, and the fit that it makes."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from rlinreg.arrays import Floats
+from rlinreg.design.pieces import augmented
+from rlinreg.design.specification import Design
+from rlinreg.fitting.call import Call, Fitter
+from rlinreg.fitting.preparation import Prepared, prepare
+from rlinreg.fitting.reduced import reduce_rows
+from rlinreg.frame.model_frame import ModelFrame
+from rlinreg.generics.primitives import minimised_rss, wald_df
+from rlinreg.models.linear import LinearModel
+from rlinreg.porting import with_keyword_hints
+from rlinreg.solver.compensated import Misfit, misfit
+from rlinreg.solver.least_squares import LeastSquares, least_squares
+from rlinreg.solver.refinement import refined
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LeastSquaresFit(LinearModel):
+    title = "a least-squares fit"
+
+    solution: LeastSquares
+
+
+wald_df.register(LeastSquaresFit)(lambda fit: fit.df_residual)
+minimised_rss.register(LeastSquaresFit)(lambda fit: fit.rss)
+
+
+@with_keyword_hints
+def lm(
+    formula: str,
+    data: Any = None,
+    subset: Any = None,
+    weights: Any = None,
+    na_action: str = "omit",
+    *,
+    offset: Any = None,
+    contrasts: Any = None,
+    tol: float = 1e-7,
+    env: Any = None,
+) -> LinearModel:
+    """Fit a linear model by least squares: R's `lm`.
+
+    Args:
+        formula: R's formula, in quotes.
+        data: A pandas, Polars, PyArrow or Dask table, or a dict of columns. A name that is not a
+            column is looked up among the caller's variables.
+        subset: R text such as `"hp < 300"`, a boolean mask, positions counted from 0, or an Index
+            of row labels.
+        weights: R text such as `"1/n"`, or an array. A Series is aligned by its index.
+        na_action: `"omit"` drops incomplete rows; `"exclude"` also pads per-row results with NaN
+            for them; `"fail"` refuses them.
+        offset: R text or an array, added to the model with a coefficient of 1.
+        contrasts: A dict from a factor's name to `"contr.sum"` or the like, or to a matrix.
+        tol: A column is aliased when less than this share of its norm is left by those before it.
+        env: A dict that replaces the caller's variables. Only it can supply your own functions.
+
+    >>> from rlinreg import data, lm
+    >>> lm("mpg ~ wt + factor(cyl)", data("mtcars")).coefficients.round(2).to_dict()
+    {'(Intercept)': 33.99, 'wt': -3.21, 'factor(cyl)6': -4.26, 'factor(cyl)8': -6.07}
+    """
+    return _LM.call(locals()).fit()
+
+
+def fit_least_squares(call: Call) -> LeastSquaresFit:
+    model = prepare(call)
+    reduced = reduce_rows(model)
+
+    def measure(coefficients: Floats) -> Misfit:
+        return model.rows.reduce(partial(_misfit, model.design, coefficients))
+
+    triangle = reduced.triangle
+    tolerated = _tolerated_error(model, triangle.observations)
+    solution = refined(least_squares(triangle, model.tolerances), triangle, measure, tolerated)
+    return LeastSquaresFit.of(model, reduced.tally, reduced, solution)
+
+
+def _misfit(design: Design, coefficients: Floats, frame: ModelFrame) -> Misfit:
+    return misfit(augmented(design, frame), coefficients)
+
+
+def _tolerated_error(model: Prepared, observations: int) -> float:
+    """Refinement costs several passes, so the dearer a pass is, the more must be at stake."""
+    cells = observations * model.design.width
+    if cells < 1e6 and model.rows.is_cheap_to_read:
+        return 1e-13
+    return 1e-9 if cells < 3e7 else 1e-7
+
+
+_LM = Fitter(lm, fit_least_squares)

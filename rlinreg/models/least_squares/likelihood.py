@@ -1,0 +1,39 @@
+"""The Gaussian likelihood of a least-squares fit."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from rlinreg import checks
+from rlinreg.generics.extractors import nobs
+from rlinreg.inference.criteria import LogLikelihood, extractAIC, logLik
+from rlinreg.inference.distributions import ratio
+from rlinreg.models.least_squares.fit import LeastSquaresFit
+
+
+def _misfit(rss: Any, rows: int) -> Any:
+    """Minus twice the log-likelihood, less a constant."""
+    with np.errstate(divide="ignore"):
+        return rows * np.log(np.divide(rss, rows))
+
+
+def selection_score(rss: Any, rank: Any, rows: int, scale: float, k: float) -> Any:
+    """The AIC that `step` compares or, with a known error variance `scale`, Mallows' Cp."""
+    return (ratio(rss, scale) - rows if scale else _misfit(rss, rows)) + k * rank
+
+
+@logLik.register(LeastSquaresFit)
+def _log_likelihood(fit: LeastSquaresFit) -> LogLikelihood:
+    rows = nobs(fit)
+    deviance = _misfit(fit.rss, rows) + rows * (math.log(2 * math.pi) + 1)
+    return LogLikelihood((fit.reduced.log_weight - deviance) / 2, fit.rank + 1, rows)
+
+
+@extractAIC.register(LeastSquaresFit)
+def _extract_aic(fit: LeastSquaresFit, scale: float = 0, k: float = 2) -> tuple[int, float]:
+    scale, k = checks.non_negative("scale", scale), checks.non_negative("k", k)
+    # As in R, each row of zero weight counts here as one more parameter.
+    rows = fit.tally.kept
+    edf = rows - int(fit.df_residual)
+    return edf, float(selection_score(fit.rss, edf, rows, scale, k))

@@ -1,0 +1,87 @@
+"""Score changes to a least-squares fit's terms, all from one triangular factor."""
+
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+
+from rlinreg.arrays import Floats
+from rlinreg.fitting.reduced import reduce_rows
+from rlinreg.formula.terms import Term
+from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
+from rlinreg.inference.selection.candidates import Candidates, Outcome, candidates_class
+from rlinreg.inference.wald import sum_of_squares
+from rlinreg.models.least_squares.fit import LeastSquaresFit
+from rlinreg.models.least_squares.likelihood import selection_score
+from rlinreg.solver.least_squares import least_squares, submodel
+
+
+class _Candidates(Candidates):
+    """With a `scale`, the criterion is Mallows' Cp."""
+
+    fit: LeastSquaresFit
+    tests = ("F", "Chisq", "LRT")
+
+    @property
+    def criterion(self) -> str:
+        return "Cp" if self.scale else "AIC"
+
+    def read(self) -> None:
+        is_own = self.pool.design is self.fit.design
+        self._triangle, self.tally, *_ = self.fit.reduced if is_own else reduce_rows(self.pool)
+        self.observations, self._factor = self._triangle.observations, self._triangle.unshifted()
+
+    def fitted(self, columns: list[int]) -> Outcome:
+        rank, rss = submodel(self._factor, columns, self.pool.tolerances[columns])
+        return Outcome(rank, self._triangle.left_over(rank, rss))
+
+    def without_each(self, terms: Sequence[Term], dropped: Sequence[Term]) -> list[Outcome]:
+        spans = dict(zip(terms, self.spans_of(terms), strict=True))
+        columns = self.columns_in(spans.values())
+        solution = least_squares(self._triangle.select(columns), self.pool.tolerances[columns])
+        if not solution.is_full_rank:
+            return super().without_each(terms, dropped)
+
+        # At full rank the loss is a Wald sum of squares, which needs no refit.
+        edges = accumulate(map(len, spans.values()), initial=int(self.pool.design.intercept))
+        parts = {term: slice(*ends) for term, ends in zip(terms, pairwise(edges), strict=True)}
+        root, coefficients = solution.covariance_root, solution.coefficients
+        return [
+            Outcome(
+                len(coefficients) - len(spans[term]),
+                solution.rss + sum_of_squares(root[parts[term]], coefficients[parts[term]]),
+            )
+            for term in dropped
+        ]
+
+    def score(self, outcome: Outcome) -> float:
+        # As in `extractAIC`, each row of zero weight counts as one more parameter.
+        edf = outcome.rank + self.tally.kept - self.observations
+        return float(selection_score(outcome.deviance, edf, self.tally.kept, self.scale, self.k))
+
+    def columns(self, base: Outcome, others: Sequence[Outcome]) -> dict[str, Floats]:
+        ranks, rss = np.array([base, *others], dtype=float).T
+        # With no change of rank, any change in the RSS is rounding.
+        rss[ranks == base.rank] = base.deviance
+        dfs, sums = np.abs(ranks - base.rank), np.abs(rss - base.deviance)
+        dfs[0] = sums[0] = np.nan
+        scores = selection_score(rss, ranks, self.tally.kept, self.scale, self.k)
+        return {"Df": dfs, "Sum of Sq": sums, "RSS": rss, self.criterion: scores}
+
+    def tested(
+        self, test: str, base: Outcome, columns: dict[str, Floats], is_adding: bool
+    ) -> dict[str, Any]:
+        dfs, sums, rss = columns["Df"], columns["Sum of Sq"], columns["RSS"]
+        if test == "F":
+            # The larger model of each pair gives the error variance.
+            residual_df = self.observations - base.rank - (dfs if is_adding else 0)
+            f = ratio(ratio(sums, dfs), ratio(np.minimum(rss, base.deviance), residual_df))
+            return {"F value": f, "Pr(>F)": f_test(f, dfs, residual_df)}
+        with np.errstate(divide="ignore"):
+            likelihood_ratios = self.tally.kept * np.abs(np.log(ratio(rss, rss[0])))
+        statistics = ratio(sums, self.scale) if self.scale else likelihood_ratios
+        return {"Pr(>Chi)": chi_squared_test(statistics, dfs)}
+
+
+candidates_class.register(LeastSquaresFit)(lambda fit: _Candidates)

@@ -1,0 +1,97 @@
+"""R's `summary.lm`, and broom's `glance` of it."""
+
+import math
+from functools import cached_property
+
+import pandas as pd
+
+from rlinreg.display.layout import Block
+from rlinreg.display.summary import (
+    f_statistic_line,
+    missingness_lines,
+    r_squared_line,
+    residual_error_line,
+)
+from rlinreg.errors import warn
+from rlinreg.generics.extractors import nobs
+from rlinreg.generics.reports import glance, summary
+from rlinreg.inference.criteria import AIC, BIC, logLik
+from rlinreg.inference.distributions import f_test, ratio
+from rlinreg.inference.estimates import coefficient_columns, coefficient_tests, standard_errors
+from rlinreg.models.least_squares.fit import LeastSquaresFit
+from rlinreg.models.linear import LinearSummary
+
+
+@summary.register(LeastSquaresFit)
+class Summary(LinearSummary):
+    """The summary of a least-squares fit: R's `summary.lm`.
+
+    It has `coefficients`, `sigma`, `r_squared`, `adj_r_squared`, `fstatistic`, `df`,
+    `cov_unscaled`, `aliased` and `residuals`, and prints as R's does.
+    """
+
+    def __init__(self, fit: LeastSquaresFit) -> None:
+        solution, errors, df = fit.solution, standard_errors(fit), fit.df_residual
+        table = coefficient_tests(solution.coefficients, errors, df)
+        super().__init__(fit, table, coefficient_columns(df))
+        warn_if_perfect(fit, "the summary")
+        effects = solution.effects[int(fit.design.intercept) :]
+        self._model_df, self._explained = len(effects), float(effects @ effects)
+        total = self._explained + fit.rss
+        self.r_squared = self.adj_r_squared = 0.0
+        if self._model_df:
+            self.r_squared = self._explained / total if total else math.nan
+            self.adj_r_squared = 1 - (1 - self.r_squared) * (df + len(effects)) / (df or math.nan)
+
+    def _f_test(self) -> tuple[float, float]:
+        statistic = float(ratio(ratio(self._explained, self._model_df), self.sigma**2))
+        return statistic, float(f_test(statistic, self._model_df, self._fit.df_residual))
+
+    @cached_property
+    def fstatistic(self) -> pd.Series | None:
+        """`value`, `numdf` and `dendf`, or None for a model with no predictors."""
+        if not self._model_df:
+            return None
+        values = [self._f_test()[0], self._model_df, self._fit.df_residual]
+        return pd.Series(values, ["value", "numdf", "dendf"], dtype=float)
+
+    def _opening(self) -> list[Block]:
+        return self._residual_section(self._fit.df_residual)
+
+    def _closing(self) -> list[Block]:
+        df, (statistic, p_value) = self._fit.df_residual, self._f_test()
+        lines = [
+            residual_error_line(self.sigma, str(df)),
+            *missingness_lines(self._fit.tally.dropped),
+        ]
+        if not self._model_df:
+            return [*lines]
+        r_squared = r_squared_line(self.r_squared, self.adj_r_squared)
+        return [*lines, r_squared, f_statistic_line(statistic, self._model_df, df, p_value)]
+
+
+def warn_if_perfect(fit: LeastSquaresFit, what: str) -> None:
+    mean_square = float(fit.solution.effects @ fit.solution.effects) / nobs(fit)
+    if fit.df_residual and fit.rss / fit.df_residual < 1e-30 * mean_square:
+        warn(f"This is an essentially perfect fit, so the tests in {what} may be unreliable.")
+
+
+@glance.register(LeastSquaresFit)
+def _glance(fit: LeastSquaresFit) -> pd.DataFrame:
+    result = Summary(fit)
+    f, df, _ = [math.nan] * 3 if result.fstatistic is None else result.fstatistic
+    row = {
+        "r.squared": result.r_squared,
+        "adj.r.squared": result.adj_r_squared,
+        "sigma": result.sigma,
+        "statistic": f,
+        "p.value": float(f_test(f, df, fit.df_residual)),
+        "df": df,
+        "logLik": float(logLik(fit)),
+        "AIC": AIC(fit),
+        "BIC": BIC(fit),
+        "deviance": fit.rss,
+        "df.residual": fit.df_residual,
+        "nobs": nobs(fit),
+    }
+    return pd.DataFrame([row])

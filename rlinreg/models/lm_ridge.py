@@ -1,0 +1,194 @@
+"""`lm_ridge` and `select`: ridge regression with the conventions of R's MASS package."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rlinreg.arrays import Floats
+from rlinreg.display.layout import matrix_text, named_vector_text
+from rlinreg.display.numbers import format_number, format_numbers
+from rlinreg.errors import FormulaError
+from rlinreg.fitting.call import Call, Fitter
+from rlinreg.fitting.preparation import prepare
+from rlinreg.fitting.reduced import reduce_rows
+from rlinreg.generics.dispatch import generic
+from rlinreg.generics.extractors import coef, nobs
+from rlinreg.generics.model import Model
+from rlinreg.generics.primitives import mean_function
+from rlinreg.generics.reports import plot
+from rlinreg.inference.distributions import ratio
+from rlinreg.inference.penalties import check_path_size, draw_slopes, read_penalties
+from rlinreg.inference.prediction import linear_predictor
+from rlinreg.porting import with_keyword_hints
+from rlinreg.rows.labels import Labelling
+from rlinreg.solver.ridge import Convention, RidgePath, ridge_path
+
+_MASS = Convention(penalize_intercept=False, standardize=True)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RidgeTrace(Model):
+    """What `lm_ridge` returns, with the fields of MASS's result.
+
+    With several λ, fitted values, residuals and predictions have a column for each. `plot` draws
+    the ridge trace of the scaled coefficients.
+
+    Attributes:
+        coefficients: On the data's scale, as `coef(fit)` gives them: a Series for one λ, and
+            otherwise a DataFrame with a row for each.
+        coef: As R's `fit$coef`: for the scaled columns, with no intercept, and a column for each λ.
+        scales: What each column was divided by.
+        lambda_: The penalties.
+        GCV: The generalised cross-validation score of each.
+        kHKB: The Hoerl-Kennard-Baldwin estimate of λ.
+        kLW: The Lawless-Wang estimate of λ.
+        xm: The columns' means.
+        ym: The response's mean.
+    """
+
+    title = "a fit from lm_ridge()"
+    advice = (
+        "Give one lambda to linreg(..., standardize=True, penalize_intercept=False), which above 0 "
+        "is the same fit."
+    )
+
+    path: Floats
+    scales: pd.Series
+    GCV: pd.Series
+    kHKB: float
+    kLW: float
+    xm: pd.Series
+    ym: float
+
+    @property
+    def lambda_(self) -> Floats:
+        return self.call.options["lambda_"].copy()
+
+    @property
+    def coef(self) -> Any:
+        first = int(self.design.intercept)
+        return (self.coefficients.T.iloc[first:].T * self.scales.to_numpy()).T
+
+    @property
+    def labelling(self) -> Labelling:
+        return Labelling(self.GCV.index if self.path.ndim > 1 else None)
+
+    def __repr__(self) -> str:
+        # MASS leaves the intercept's name blank.
+        table = pd.DataFrame(self.coefficients.T).T
+        names = [""] * (table.shape[1] - len(self.scales)) + list(self.scales.index)
+        if len(table) == 1:
+            return named_vector_text(names, table.iloc[0])
+        return matrix_text(format_numbers(self.lambda_), names, table.to_numpy())
+
+
+@coef.register(RidgeTrace)
+def _coef(fit: RidgeTrace) -> Any:
+    names = fit.design.names.view()
+    if fit.path.ndim == 1:
+        return pd.Series(fit.path, names, copy=True)
+    return pd.DataFrame(fit.path.T, fit.GCV.index.view(), names, copy=True)
+
+
+mean_function.register(RidgeTrace)(lambda fit: partial(linear_predictor, fit.design, fit.path))
+nobs.register(RidgeTrace)(lambda fit: fit.tally.kept)
+
+
+@plot.register(RidgeTrace)
+def _plot(x: RidgeTrace, ax: Any = None) -> Any:
+    return draw_slopes(pd.DataFrame(x.coef).T.set_axis(x.lambda_), "Scaled coefficient", ax)
+
+
+class RidgeChoice(NamedTuple):
+    """Three choices of λ."""
+
+    kHKB: float
+    kLW: float
+    GCV: float
+
+
+@with_keyword_hints
+def lm_ridge(
+    formula: str,
+    data: Any = None,
+    lambda_: Any = 0,
+    *,
+    subset: Any = None,
+    na_action: str = "omit",
+    contrasts: Any = None,
+    env: Any = None,
+) -> RidgeTrace:
+    """Ridge regression at one λ or many: R's `MASS::lm.ridge`.
+
+    The intercept is free, and the columns are scaled by their root mean square about the mean.
+    Above λ = 0 that is the fit of `linreg(..., standardize=True, penalize_intercept=False)`, which
+    also has standard errors. At 0, aliased columns share an effect here, and there one gets NaN.
+
+    >>> from rlinreg import coef, data, lm_ridge
+    >>> fit = lm_ridge("mpg ~ .", data("mtcars"), lambda_=5)
+    >>> coef(fit)[["(Intercept)", "wt"]].round(6).tolist()
+    [20.721984, -1.621993]
+    """
+    return _LM_RIDGE.call(locals()).fit()
+
+
+def _fit(call: Call) -> RidgeTrace:
+    model, lambdas = prepare(call), call.options["lambda_"]
+    design = model.design
+    if design.width == design.intercept:
+        raise FormulaError("lm_ridge() needs a formula with at least one predictor.")
+    check_path_size(len(lambdas), design.width)
+    triangle, tally, *_ = reduce_rows(model)
+    path = ridge_path(triangle, design.intercept, _MASS)
+    first, rows = int(design.intercept), triangle.observations
+    coefficients, names = path.coefficients(lambdas), design.names[first:]
+    # MASS does not count the intercept among the degrees of freedom in GCV.
+    gcv = ratio(path.rss(lambdas), (rows - path.effective_df(lambdas) + first) ** 2)
+    hkb, lawless_wang = _plug_in_penalties(path, first, rows)
+    # Beside an intercept, the factor's first row is a multiple of the means.
+    top = triangle.unshifted()[0]
+    means = top[1:] / top[0] if design.intercept else np.full(len(top), np.nan)
+    return RidgeTrace.of(
+        model,
+        tally,
+        path=coefficients[:, 0] if len(lambdas) == 1 else coefficients,
+        scales=pd.Series(path.scales, names),
+        GCV=pd.Series(gcv, pd.Index(lambdas, name="lambda")),
+        kHKB=hkb,
+        kLW=lawless_wang,
+        xm=pd.Series(means[:-1], names),
+        ym=float(means[-1]),
+    )
+
+
+_LM_RIDGE = Fitter(lm_ridge, _fit, {"lambda_": read_penalties})
+
+
+def _plug_in_penalties(path: RidgePath, first: int, rows: int) -> tuple[float, float]:
+    """The HKB and L-W estimates, from least squares on the directions in which the data vary."""
+    rank = len(path.singular)
+    variance = path.floor / (rows - rank) if rows > rank else np.nan
+    effects = path.effects[first:]
+    slopes, noise = effects / path.singular[first:], (len(effects) - 2) * variance
+    return float(ratio(noise, slopes @ slopes)), float(ratio(noise * rows, effects @ effects))
+
+
+@generic
+def select(fit: RidgeTrace) -> RidgeChoice:
+    """Print the HKB, L-W and GCV choices of λ, and return them: R's `MASS::select`.
+
+    >>> import numpy as np
+    >>> from rlinreg import data, lm_ridge, select
+    >>> choice = select(lm_ridge("mpg ~ .", data("mtcars"), lambda_=np.arange(201) / 10))
+    modified HKB estimator is 2.58585
+    modified L-W estimator is 1.837435
+    smallest value of GCV  at 14.9
+    """
+    choice = RidgeChoice(fit.kHKB, fit.kLW, float(fit.lambda_[fit.GCV.fillna(np.inf).argmin()]))
+    titles = ("modified HKB estimator is", "modified L-W estimator is", "smallest value of GCV  at")
+    for title, value in zip(titles, choice, strict=True):
+        print(title, format_number(value), "")
+    return choice

@@ -1,0 +1,242 @@
+"""`selectlambda`: choose the ridge penalty by cross-validation."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rlinreg import checks, limits
+from rlinreg.arrays import Floats
+from rlinreg.design.pieces import augmented
+from rlinreg.design.specification import Design
+from rlinreg.display.numbers import format_number
+from rlinreg.errors import RlinregError, warn
+from rlinreg.fitting.call import Fitter
+from rlinreg.fitting.matrix_form import either_form
+from rlinreg.fitting.preparation import Prepared, prepare
+from rlinreg.fitting.reduced import reduce_rows
+from rlinreg.frame.model_frame import ModelFrame
+from rlinreg.generics.reports import plot
+from rlinreg.inference import folds as folding
+from rlinreg.inference.penalties import check_path_size, draw_slopes, read_penalties
+from rlinreg.models.ridge.fit import CONVENTION_OPTIONS, convention_of
+from rlinreg.plots.curves import draw_validation_curve
+from rlinreg.porting import with_field_hints, with_keyword_hints
+from rlinreg.solver.least_squares import LeastSquares, least_squares
+from rlinreg.solver.ridge import RidgePath, ridge_path
+from rlinreg.solver.triangle import Triangle
+from rlinreg.solver.validation import Scores, coefficient_path, fold_scores, leave_one_out_scores
+
+_TOP_OF_GRID = "The minimum is at the top of the grid. Raise lambda_max to look further."
+_SHUFFLED = "The rows were shuffled, as by seed=0: taken in turn, one fold held a whole level."
+_NO_ONE_SE = "Every lambda above the best is within one standard error of it."
+_STEPS_ABOVE = 2 ** (np.arange(1, 49) / 4)
+
+
+@with_field_hints
+@dataclass(frozen=True, eq=False, repr=False)
+class LambdaSelection:
+    """What `selectlambda` returns.
+
+    Attributes:
+        min_lambda: The λ with the least mean held-out RSS.
+        min_mean: That mean.
+        one_se_lambda: The largest λ whose mean is within one standard error of the least. If
+            the whole top of the grid is, the search goes on above it, in steps of 19%. It is NaN
+            if no λ is too large, which says that the predictors may be of no use.
+        curve: `lambda`, `mean` and `se` for each λ tried, in ascending order.
+        path: The coefficients on all the rows, with a row for each λ.
+        folds: The number of folds.
+        shuffled: Whether the folds fell in step with the data, and a fixed shuffle replaced them.
+    """
+
+    min_lambda: float
+    min_mean: float
+    one_se_lambda: float
+    curve: pd.DataFrame
+    path: pd.DataFrame
+    folds: int
+    shuffled: bool
+
+    @property
+    def at_top_of_grid(self) -> bool:
+        """Whether the largest λ tried was the best, so that a larger one may be better still."""
+        return len(self.curve) > 1 and self.min_lambda == float(self.path.index[-1])
+
+    def plot(self, which: str = "curve", ax: Any = None) -> Any:
+        """Draw the cross-validation `"curve"` or the coefficient `"path"`, and return the Axes."""
+        lambdas, mean, error = self.curve.to_numpy().T
+        if checks.choice("which", which, ("curve", "path")) == "curve":
+            return draw_validation_curve(
+                lambdas, mean, error, self.min_lambda, self.one_se_lambda, ax
+            )
+        return draw_slopes(self.path, "Coefficient", ax)
+
+    def __repr__(self) -> str:
+        lowest, highest = (format_number(self.path.index[end]) for end in (0, -1))
+        lines = [
+            f"{self.folds}-fold cross-validation of {len(self.curve)} values of lambda "
+            f"from {lowest} to {highest}",
+            "",
+            *(
+                f"{name:>13}: {format_number(getattr(self, name))}"
+                for name in ("min_lambda", "min_mean", "one_se_lambda")
+            ),
+        ]
+        notes = [_TOP_OF_GRID] * self.at_top_of_grid + [_SHUFFLED] * self.shuffled
+        notes += [_NO_ONE_SE] * math.isnan(self.one_se_lambda)
+        return "\n".join([*lines, *([""] if notes else []), *notes])
+
+
+plot.register(LambdaSelection)(LambdaSelection.plot)
+
+
+@with_keyword_hints
+def selectlambda(
+    formula: Any = None,
+    data: Any = None,
+    lambda_max: float = 20,
+    n_lambda: int = 10,
+    missing_action: str = "fail",
+    *,
+    y: Any = None,
+    X: Any = None,
+    lambdas: Any = None,
+    folds: Any = 5,
+    seed: int | None = None,
+    penalize_intercept: bool = True,
+    standardize: bool = False,
+    intercept: bool | None = None,
+    subset: Any = None,
+    weights: Any = None,
+    env: Any = None,
+) -> LambdaSelection:
+    """Choose `linreg`'s ridge penalty by cross-validation: the R course package's `selectlambda`.
+
+    Row i, counted from 0 among the selected and complete rows, is in fold i mod 5. A row of zero
+    weight keeps its place, and a fold with no other rows is left out. If a fold then holds a whole
+    level or dummy, as with weekdays, a fixed shuffle is used, and the result says so. The score of
+    a λ is the mean over folds of the held-out RSS. The arguments not listed are as in `linreg`.
+
+    Args:
+        lambda_max: The top of the grid, which starts at 0.
+        n_lambda: The number of evenly spaced values in the grid.
+        lambdas: Your own grid instead.
+        folds: A count, `"loo"` to leave out one row at a time, or a label for each row, as an
+            array or as R text such as a column's name.
+        seed: Shuffles the rows among the folds. Without it, every run has the same folds.
+
+    >>> from rlinreg import data, selectlambda
+    >>> best = selectlambda("mpg ~ .", data("mtcars"), n_lambda=30)
+    >>> round(best.min_lambda, 6), round(best.min_mean, 5)
+    (2.068966, 52.45021)
+    """
+    given = dict(locals())
+    grid = _grid(lambda_max, n_lambda, lambdas)
+    is_loo = isinstance(folds, str) and folds.lower() == "loo"
+    is_count = not (isinstance(folds, str) or pd.api.types.is_list_like(folds))
+    count = checks.count("folds", folds, 2, 10**9) if is_count else 0
+    if seed is not None:
+        seed = checks.count("seed", seed, 0, 2**63)
+        if not is_count:
+            raise RlinregError("seed shuffles rows among a count of folds. Leave it out here.")
+    call = either_form(_SELECTLAMBDA, given | {"folds": None if is_loo or is_count else folds})
+    model = call.fit()
+    check_path_size(len(grid), model.design.width)
+    validation = _leave_one_out(model) if is_loo else _k_fold(model, _folds(model, count, seed))
+    selection = _selection(model, validation, grid)
+    if selection.at_top_of_grid:
+        warn(_TOP_OF_GRID)
+    return selection
+
+
+def _grid(lambda_max: Any, n_lambda: Any, lambdas: Any) -> Floats:
+    top = checks.non_negative("lambda_max", lambda_max)
+    count = checks.count("n_lambda", n_lambda, 1, limits.PENALTIES)
+    if lambdas is not None and (top, count) != (20, 10):
+        raise RlinregError("Pass lambdas, or lambda_max and n_lambda, which make another grid.")
+    grid = np.linspace(0, top, count) if lambdas is None else read_penalties("lambdas", lambdas)
+    return np.unique(grid)
+
+
+class _Validation(NamedTuple):
+    score: Callable[[Floats], Scores]
+    whole: Triangle
+    shuffled: bool = False
+
+
+def _folds(model: Prepared, count: int, seed: int | None) -> folding.Folds:
+    if "folds" in model.call.per_row:
+        return folding.labelled_folds(model, "folds")
+    if seed is None:
+        return folding.fixed_folds(model, count)
+    return folding.seeded_folds(model, count, seed)
+
+
+def _path(model: Prepared, triangle: Triangle, lambdas: Floats) -> Floats:
+    convention = convention_of(model.call)
+    return coefficient_path(triangle, lambdas, model.design.intercept, convention, model.tolerances)
+
+
+def _k_fold(model: Prepared, folds: folding.Folds) -> _Validation:
+    def score(lambdas: Floats) -> Scores:
+        return fold_scores(folds.triangles, lambda training: _path(model, training, lambdas))
+
+    return _Validation(score, folds.whole, folds.shuffled)
+
+
+def _leave_one_out(model: Prepared) -> _Validation:
+    convention = convention_of(model.call)
+    if convention.standardize:
+        # Each fold has its own scaling, so there is no shortcut from the full fit.
+        frame = model.rows.whole('folds="loo" with standardize=True')
+        return _k_fold(model, folding.interleaved_folds(model, frame.size))
+    whole = reduce_rows(model).triangle
+    folding.check_fold_count(whole.observations)
+    path = ridge_path(whole, model.design.intercept, convention)
+    left_out = partial(_left_out, model.design, path, least_squares(whole, model.tolerances))
+    return _Validation(lambda lambdas: model.rows.reduce(partial(left_out, lambdas)), whole)
+
+
+def _left_out(
+    design: Design, path: RidgePath, ordinary: LeastSquares, lambdas: Floats, frame: ModelFrame
+) -> Scores:
+    return leave_one_out_scores(augmented(design, frame), path, ordinary, lambdas)
+
+
+def _selection(model: Prepared, validation: _Validation, grid: Floats) -> LambdaSelection:
+    scores = validation.score(grid)
+    best, errors = int(scores.mean.argmin()), scores.standard_error
+    ceiling = scores.mean[best] + errors[best]
+    one_se = float(grid[scores.mean <= ceiling].max(initial=grid[best]))
+    path = _path(model, validation.whole, grid)
+    return LambdaSelection(
+        min_lambda=float(grid[best]),
+        min_mean=float(scores.mean[best]),
+        one_se_lambda=one_se if one_se < grid[-1] else _above(one_se, validation, ceiling),
+        curve=pd.DataFrame({"lambda": grid, "mean": scores.mean, "se": errors}),
+        path=pd.DataFrame(path.T, pd.Index(grid, name="lambda"), model.design.names.view()),
+        folds=scores.folds,
+        shuffled=validation.shuffled,
+    )
+
+
+def _above(top: float, validation: _Validation, ceiling: float) -> float:
+    """The last λ from `top` up whose mean stays under the ceiling, or NaN if all do."""
+    # Far above the sum of squares of X, every penalty gives the same fit.
+    enough = 1e4 * float(np.square(validation.whole.unshifted()[:, :-1]).sum())
+    enough = min(max(enough, 1e4 * validation.whole.weight), 1e300)
+    while top < enough:
+        lambdas = np.append(top, (top or 1e-3) * _STEPS_ABOVE)
+        is_over = validation.score(lambdas[1:]).mean > ceiling
+        if is_over.any():
+            return float(lambdas[is_over.argmax()])
+        top = lambdas[-1]
+    return math.nan
+
+
+_SELECTLAMBDA = Fitter(selectlambda, prepare, CONVENTION_OPTIONS, extras=("folds",))

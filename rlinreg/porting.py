@@ -1,0 +1,71 @@
+"""R lets a name be abbreviated. Here that raises Python's usual error, with the full spelling."""
+
+import inspect
+import sys
+from collections.abc import Callable, Collection, Mapping
+from functools import wraps
+from typing import Any, NoReturn, ParamSpec, TypeVar
+
+from rlinreg.errors import ArgumentError, listing, suggestion
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+Class = TypeVar("Class", bound=type)
+
+
+def _completions(name: str, known: Collection[str]) -> str:
+    """A sentence that offers the names that this one abbreviates, or nothing."""
+    full = [each for each in known if each.startswith(name)]
+    return f" Did you mean {' or '.join(map(repr, full[:3]))}?" if full else ""
+
+
+def check_keywords(function: str, given: Collection[str], known: Collection[str]) -> None:
+    for name in given:
+        if name not in known:
+            advice = _completions(name, known) or suggestion(name, known)
+            raise ArgumentError(
+                f"{function}() got an unexpected keyword argument {name!r}."
+                + (advice or f" Here it takes {listing(known, 20)}.")
+            )
+
+
+def check_arguments(
+    name: str, function: Callable[..., Any], given: tuple[Any, ...], named: Mapping[str, Any]
+) -> None:
+    """Called after a TypeError, to explain it if the arguments were the cause."""
+    signature = inspect.signature(function)
+    parameters = signature.parameters
+    if not any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
+        known = [key for key, each in parameters.items() if each.kind is not each.VAR_POSITIONAL]
+        check_keywords(name, named, known)
+    try:
+        signature.bind(*given, **named)
+    except TypeError as error:
+        raise ArgumentError(f"{name}(): {error}. It takes {listing(parameters, 20)}.") from None
+
+
+def with_keyword_hints(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    @wraps(function)
+    def hinted(*given: Parameters.args, **named: Parameters.kwargs) -> Result:
+        try:
+            return function(*given, **named)
+        except TypeError:
+            check_arguments(function.__name__, function, given, named)
+            raise
+
+    return hinted
+
+
+def _missing_field(self: object, name: str) -> NoReturn:
+    advice = ""
+    if not name.startswith("_"):
+        advice = _completions(name, [each for each in dir(self) if each != name])
+        if hasattr(vars(sys.modules["rlinreg"]).get(name), "handles"):
+            advice += f" As in R, {name} is a function: call {name}(fit)."
+    raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}.{advice}")
+
+
+def with_field_hints(cls: Class) -> Class:
+    # Set from outside, since a type checker accepts any attribute of a class that defines this.
+    setattr(cls, "__getattr__", _missing_field)  # noqa: B010
+    return cls

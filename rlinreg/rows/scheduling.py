@@ -1,0 +1,109 @@
+"""Run one pass over a Dask DataFrame's partitions. Dask is imported only when it is used."""
+
+import sys
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import reduce
+from typing import Any
+
+from rlinreg.errors import DataError, RlinregError
+
+_MERGED_AT_ONCE = 8
+_QUIET_SECONDS = 2
+
+
+class Task:
+    """A function that Dask neither looks inside nor hashes."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        self.token = uuid.uuid4().hex
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.function(*arguments)
+
+    def __dask_tokenize__(self) -> str:
+        return self.token
+
+
+class _Sealed:
+    """Keeps Dask from taking a result, which may be a tuple, apart in search of tasks."""
+
+    def __init__(self, content: Any) -> None:
+        self.content = content
+
+
+class _OwnFault(Exception):
+    """Carries an unexpected error of ours past the handler for those of reading the data."""
+
+
+@contextmanager
+def _own_work() -> Iterator[None]:
+    try:
+        yield
+    except RlinregError:
+        raise
+    except Exception as error:
+        raise _OwnFault(error) from error
+
+
+@_own_work()
+def _summarise(task: Task, partition: Any, *extra: _Sealed) -> _Sealed:
+    return _Sealed(task(partition, *(each.content for each in extra)))
+
+
+@_own_work()
+def _merge(*parts: _Sealed) -> _Sealed:
+    return _Sealed(reduce(lambda one, other: one.merge(other), (part.content for part in parts)))
+
+
+def reduce_partitions(
+    frame: Any, summarise: Callable[..., Any], extras: Sequence[Any] | None = None
+) -> Any:
+    """Summarise each partition, with its extra argument if any, and merge in order in a tree."""
+    from dask.delayed import delayed
+
+    try:
+        task, summarise_later, merge_later = Task(summarise), delayed(_summarise), delayed(_merge)
+        partitions = frame.to_delayed()
+        if extras is None:
+            level = [summarise_later(task, partition) for partition in partitions]
+        else:
+            pairs = zip(partitions, extras, strict=True)
+            level = [summarise_later(task, partition, _Sealed(extra)) for partition, extra in pairs]
+        while len(level) > 1:
+            starts = range(0, len(level), _MERGED_AT_ONCE)
+            level = [merge_later(*level[start : start + _MERGED_AT_ONCE]) for start in starts]
+        return _compute(level[0]).content
+    except RlinregError as error:
+        # Our own message says it all, without the scheduler's frames.
+        raise error.with_traceback(None) from error.__cause__
+    except _OwnFault as fault:
+        raise fault.args[0] from None
+    except Exception as error:
+        raise DataError(
+            f"Dask could not compute a partition of the data. Check the files, and the steps that "
+            f"made the DataFrame. {type(error).__name__}: {error}"
+        ) from error
+
+
+def _compute(root: Any) -> Any:
+    """Compute on the user's scheduler. A long run shows Dask's progress bar if anyone is there."""
+    import dask.config
+    from dask.diagnostics.progress import ProgressBar
+
+    if not ("ipykernel" in sys.modules or (sys.stderr and sys.stderr.isatty())):
+        return root.compute()
+    if dask.config.get("scheduler", None) not in ("dask.distributed", "distributed"):
+        with ProgressBar(minimum=_QUIET_SECONDS, dt=0.02, out=sys.stderr):
+            return root.compute()
+
+    import distributed
+
+    future = distributed.get_client().compute(root)
+    with suppress(TimeoutError):
+        distributed.wait(future, timeout=_QUIET_SECONDS)
+    if not future.done():
+        distributed.progress(future)
+    return future.result()

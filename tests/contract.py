@@ -1,0 +1,47 @@
+"""What the contract test asks of each model: the kinds of fit, and the generics in groups."""
+
+import numpy as np
+import pandas as pd
+
+_random = np.random.default_rng(0)
+# Positive whole numbers as the response, so that they suit counts too.
+TABLE = pd.DataFrame(_random.normal(size=(60, 3)), columns=["x", "z", "spare"]).assign(
+    g=np.resize(list("abc"), 60),
+    w=_random.uniform(0.5, 2, 60),
+    y=lambda table: 1.0 + _random.poisson(np.exp(1 + table.x / 2)),
+)
+
+KINDS = {
+    "ordinary": ("y ~ x + z + g", {}),
+    "weighted": ("y ~ x + z + g", {"weights": "w"}),
+    "aliased": ("y ~ x + I(2 * x) + z", {}),
+    "no_intercept": ("y ~ 0 + x + z", {}),
+    "intercept_only": ("y ~ 1", {}),
+}
+
+# What follows from a recipe, from a mean function, and from one vector of estimates.
+ANY_MODEL = {"coef", "formula", "model_matrix", "update", "nobs"}
+MEANS = {"fitted", "resid", "predict"}
+ESTIMATES = {"tidy", "augment", "abline"}
+# What follows from each further primitive.
+COVARIANCE = {"vcov", "sigma", "deviance", "df_residual"}
+WALD = {"confint", "coeftest", "linearHypothesis", "vif"}
+SANDWICH = {"vcovHC"}
+DELETION = {"rstandard", "rstudent", "cooks_distance", "dffits", "covratio", "dfbeta", "dfbetas"}
+LIKELIHOOD = {"logLik", "AIC", "BIC"}
+SELECTION = {"drop1", "add1", "step", "extractAIC"}
+
+# What a generic needs beside the fit, or a function of the fit that gives it.
+ARGUMENTS = {
+    "add1": {"scope": "~ . + spare"},
+    "boxcox": {"plotit": False},
+    "linearHypothesis": lambda fit: {"hypothesis_matrix": fit.design.names[-1]},
+    "step": {"trace": 0},
+}
+
+# The kinds of fit for which a generic that has a method has no answer.
+UNDEFINED = {
+    "abline": {"ordinary", "weighted", "aliased", "no_intercept"},
+    "bptest": {"intercept_only"},
+    "vif": {"aliased", "intercept_only"},
+}

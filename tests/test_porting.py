@@ -1,0 +1,51 @@
+"""R's abbreviations work where courses always type them, and elsewhere get the full spelling."""
+
+import pytest
+
+import rlinreg as r
+
+
+def test_coef_is_short_for_coefficients(fit):
+    assert fit.coef.equals(fit.coefficients)
+    assert fit.summary().coef.equals(fit.summary().coefficients)
+
+
+@pytest.mark.parametrize(
+    ("read", "advice"),
+    [
+        (lambda fit: fit.summary().sig, "Did you mean 'sigma'"),
+        (lambda fit: fit.fit, "Did you mean 'fitted_values'"),
+        (lambda fit: fit.resid, "Did you mean 'residuals'"),
+        (lambda fit: r.predict(fit, se_fit=True).se, "Did you mean 'se_fit'"),
+        (lambda fit: fit.anova(), r"call anova\(fit\)"),
+        (lambda fit: fit.nothing, r"has no attribute 'nothing'\.$"),
+    ],
+)
+def test_an_abbreviated_field(fit, read, advice):
+    with pytest.raises(AttributeError, match=advice):
+        read(fit)
+
+
+@pytest.mark.parametrize(
+    ("call", "advice"),
+    [
+        (lambda fit: r.predict(fit, new={"wt": 1}), "predict.*'new'. Did you mean 'newdata'"),
+        (lambda fit: fit.predict(se=True), "Did you mean 'se_fit'"),
+        (lambda fit: r.step(fit, dir="both"), "Did you mean 'direction'"),
+        (lambda fit: r.lm("y ~ x", dat={}), "lm.*Did you mean 'data'"),
+        (lambda fit: r.update(fit, sub="wt > 2"), "Did you mean 'subset'"),
+        (lambda fit: r.predict(fit, None, "omit"), "too many positional arguments"),
+        (lambda fit: r.step(fit, trace=0).anova(), r"call anova\(fit\)"),
+    ],
+)
+def test_an_abbreviated_argument(fit, call, advice):
+    with pytest.raises(TypeError, match=advice):
+        call(fit)
+
+
+def test_another_type_error_passes_unchanged(fit):
+    def broken(fit):
+        raise TypeError("its own")
+
+    with pytest.raises(TypeError, match=r"^its own$"):
+        r.coeftest(fit, broken)
