@@ -29,7 +29,7 @@ nav:
       - docs/performance.md
       - docs/dask.md
       - datasets/README.md
-      - docs/reference.md
+      - docs/reference/linear.md
   - Project:
       - docs/contributing.md
       - CHANGELOG.md

@@ -1,15 +1,18 @@
 """Time every job beside its peers, check that the answers agree, and print a Markdown table."""
 
 import argparse
+import pkgutil
 import shutil
 import sys
 import tempfile
 import warnings
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from benchmarks import chapters
 from benchmarks.job import Job, R
 from benchmarks.jobs import HEADLINE, WIDER
 from benchmarks.measure import Measurement, in_python, in_r, write_for_r
@@ -68,13 +71,18 @@ def run(job: Job, with_peers: bool) -> bool:
     return all(compared.values())
 
 
+def chapter_jobs() -> list[Job]:
+    modules = pkgutil.iter_modules(chapters.__path__, "benchmarks.chapters.")
+    return [job for module in modules for job in import_module(module.name).JOBS]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("words", nargs="*", help="run only the jobs whose names hold one of these")
     parser.add_argument("--headline", action="store_true", help="run only the main jobs")
     parser.add_argument("--alone", action="store_true", help="leave the peers out")
     options = parser.parse_args()
-    jobs = HEADLINE if options.headline else HEADLINE + WIDER
+    jobs = HEADLINE if options.headline else HEADLINE + WIDER + chapter_jobs()
     chosen = [job for job in jobs if any(word in job.name for word in options.words or [""])]
     warnings.simplefilter("ignore")
     print("| Job | rlinreg, ms | Peers, ms | Ratio | Goal | Answers |\n|---|---|---|---|---|---|")

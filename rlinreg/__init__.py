@@ -1,7 +1,16 @@
 """R-style linear and ridge regression: R's formulas, numbers, names and printout."""
 
+from rlinreg import exports as _exports
 from rlinreg.datasets import data
 from rlinreg.errors import DataError, FormulaError, LimitError, RlinregError, RlinregWarning
+from rlinreg.exports.checking import *  # noqa: F403
+from rlinreg.exports.experiments import *  # noqa: F403
+from rlinreg.exports.glm import *  # noqa: F403
+from rlinreg.exports.instruments import *  # noqa: F403
+from rlinreg.exports.lasso import *  # noqa: F403
+from rlinreg.exports.panels import *  # noqa: F403
+from rlinreg.exports.side_by_side import *  # noqa: F403
+from rlinreg.exports.subsets import *  # noqa: F403
 from rlinreg.generics.extractors import coef, deviance, df_residual, fitted, nobs, resid
 from rlinreg.generics.reports import anova, glance, plot, predict, summary
 from rlinreg.inference.augment import augment
@@ -110,3 +119,4 @@ __all__ = [
     "vif",
     "vignette",
 ]
+__all__ += [name for each in vars(_exports).values() for name in getattr(each, "__all__", ())]

@@ -23,6 +23,11 @@ READING_ORDER = (
     "model-checking",
     "from-scratch",
     "larger-than-memory",
+    *(
+        name
+        for name in ("glm", "experiments", "choosing", "econometrics")
+        if (bundled_folder("vignettes") / f"{name}.md").exists()
+    ),
 )
 
 _FIGURE = re.compile(r"!\[(?P<caption>[^\]]*)\]\((?P<file>[^)]+)\)")

@@ -73,7 +73,9 @@ def test_other_warnings_are_passed_on(path):
 
 
 def test_the_reference_lists_every_public_name(pytestconfig):
-    text = (pytestconfig.rootpath / "docs/reference.md").read_text("utf-8")
+    text = "\n".join(
+        page.read_text("utf-8") for page in pytestconfig.rootpath.glob("docs/reference/*.md")
+    )
     listed = {getattr(rlinreg, name) for name in re.findall(r"::: rlinreg\.(\w+)", text)}
     assert listed == {getattr(rlinreg, name) for name in rlinreg.__all__}
 

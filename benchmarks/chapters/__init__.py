@@ -1,0 +1,1 @@
+"""The jobs of each further chapter, in its module's `JOBS`."""
