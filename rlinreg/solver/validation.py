@@ -30,6 +30,13 @@ class Scores(NamedTuple):
         mean = by_fold.sum(axis=0) / max(len(by_fold), 1)
         return cls(len(by_fold), mean, np.square(by_fold - mean).sum(axis=0))
 
+    @classmethod
+    def weighted(cls, by_fold: Floats, weights: Floats) -> "Scores":
+        """Of all the folds at once, each counting as much as its weight."""
+        shares = weights / weights.sum()
+        mean = shares @ by_fold
+        return cls(len(by_fold), mean, len(by_fold) * shares @ np.square(by_fold - mean))
+
     def merge(self, other: "Scores") -> "Scores":
         return Scores(*pooled(self, other))
 
@@ -48,13 +55,21 @@ def coefficient_path(
     return path
 
 
+def training_factors(folds: Sequence[Triangle]) -> Iterator[Triangle]:
+    """For each fold, the factor of all the others."""
+    return _all_but_each(folds, [])
+
+
+def held_out_rss(
+    folds: Sequence[Triangle], estimate: Callable[[Triangle], Floats]
+) -> Iterator[Floats]:
+    """Each fold's RSS for each column of coefficients that `estimate` makes from the others."""
+    for held_out, training in zip(folds, training_factors(folds), strict=True):
+        yield held_out.rss(np.nan_to_num(estimate(training), copy=False))
+
+
 def fold_scores(folds: Sequence[Triangle], estimate: Callable[[Triangle], Floats]) -> Scores:
-    """The held-out RSS of each column of coefficients that `estimate` makes from the others."""
-
-    def score(held_out: Triangle, training: Triangle) -> Scores:
-        return Scores.of(held_out.rss(np.nan_to_num(estimate(training), copy=False))[None])
-
-    return reduce(Scores.merge, map(score, folds, _all_but_each(folds, [])))
+    return reduce(Scores.merge, (Scores.of(rss[None]) for rss in held_out_rss(folds, estimate)))
 
 
 def lost_rank(folds: Sequence[Triangle], whole: Triangle, tol: Floats) -> int:
@@ -71,11 +86,11 @@ def lost_rank(folds: Sequence[Triangle], whole: Triangle, tol: Floats) -> int:
     # Two folds that each have the full rank leave it to every training set.
     if all(rank(fold) == full for fold in folds[:2]):
         return 0
-    return sum(full - rank(training) for training in _all_but_each(folds, []))
+    return sum(full - rank(training) for training in training_factors(folds))
 
 
 def _all_but_each(folds: Sequence[Triangle], outside: list[Triangle]) -> Iterator[Triangle]:
-    """The factor of the other folds, for each fold. Halving takes k log k merges, not k²."""
+    """Halving takes k log k merges, not k²."""
     if len(folds) == 1:
         yield outside[0]
         return

@@ -139,11 +139,10 @@ def selectlambda(
     grid = _grid(lambda_max, n_lambda, lambdas)
     is_loo = isinstance(folds, str) and folds.lower() == "loo"
     is_count = not (isinstance(folds, str) or pd.api.types.is_list_like(folds))
-    count = checks.count("folds", folds, 2, 10**9) if is_count else 0
-    if seed is not None:
-        seed = checks.count("seed", seed, 0, 2**63)
-        if not is_count:
-            raise RlinregError("seed shuffles rows among a count of folds. Leave it out here.")
+    count = folding.read_fold_count("folds", folds) if is_count else 0
+    seed = folding.read_seed("seed", seed)
+    if seed is not None and not is_count:
+        raise RlinregError("seed shuffles rows among a count of folds. Leave it out here.")
     call = either_form(_SELECTLAMBDA, given | {"folds": None if is_loo or is_count else folds})
     model = call.fit()
     check_path_size(len(grid), model.design.width)
@@ -170,11 +169,9 @@ class _Validation(NamedTuple):
 
 
 def _folds(model: Prepared, count: int, seed: int | None) -> folding.Folds:
-    if "folds" in model.call.per_row:
-        return folding.labelled_folds(model, "folds")
-    if seed is None:
+    if seed is None and "folds" not in model.call.per_row:
         return folding.fixed_folds(model, count)
-    return folding.seeded_folds(model, count, seed)
+    return folding.fold_factors(model, folding.labelled_or_shuffled(model, "folds", count, seed))
 
 
 def _path(model: Prepared, triangle: Triangle, lambdas: Floats) -> Floats:
@@ -194,7 +191,7 @@ def _leave_one_out(model: Prepared) -> _Validation:
     if convention.standardize:
         # Each fold has its own scaling, so there is no shortcut from the full fit.
         frame = model.rows.whole('folds="loo" with standardize=True')
-        return _k_fold(model, folding.interleaved_folds(model, frame.size))
+        return _k_fold(model, folding.factors_in_turn(model, frame.size))
     whole = reduce_rows(model).triangle
     folding.check_fold_count(whole.observations)
     path = ridge_path(whole, model.design.intercept, convention)
