@@ -20,9 +20,6 @@ from rlinreg.display.markup import blocks_html
 from rlinreg.display.numbers import zap_small
 
 _DIGITS = 5
-_TEST_COLUMNS = ("F", "F value", "Chisq")
-_STATISTIC_COLUMNS = (*_TEST_COLUMNS, "Cp")
-_ZAPPED_COLUMNS = ("Df", "Res.Df", "Sum Sq", "Mean Sq", "Sum of Sq", "RSS", "AIC")
 
 
 class _PrintedTable(pd.DataFrame):
@@ -71,7 +68,7 @@ class AnovaTable(_PrintedTable):
     def _printout(self, values: Floats) -> list[Block]:
         row_names, column_names = as_labels(self.index), as_labels(self.columns)
         columns = values.T.tolist()
-        cells = _anova_cells(column_names, columns, len(self))
+        cells = _anova_cells(column_names, columns, row_names)
         p_values = columns[-1] if columns and _is_p_value(column_names[-1]) else []
         return [*self.heading, *starred(Grid(row_names, column_names, cells), p_values)]
 
@@ -100,19 +97,27 @@ class CoefficientTests(_PrintedTable):
 
 
 def _is_p_value(column_name: str) -> bool:
-    return column_name.startswith("Pr(")
+    return column_name.startswith(("Pr(", "P("))
 
 
-def _anova_cells(names: list[str], columns: list[list[float]], n_rows: int) -> list[list[str]]:
+def _is_test(column_name: str) -> bool:
+    return column_name in ("F", "Chisq") or column_name[1:].startswith(" value")
+
+
+def _is_statistic(column_name: str) -> bool:
+    return _is_test(column_name) or column_name == "Cp"
+
+
+def _anova_cells(names: list[str], columns: list[list[float]], rows: list[str]) -> list[list[str]]:
     """R leaves NA blank but spells out NaN, which only a division by zero can leave."""
     named = list(zip(names, columns, strict=True))
-    untested = _untested_rows(dict(named), n_rows)
+    untested, n_rows = _untested_rows(dict(named), rows), len(rows)
 
     def absent(name: str) -> list[bool]:
-        return untested if name in _TEST_COLUMNS else [name not in ("Mean Sq", "Cp")] * n_rows
+        return untested if _is_test(name) else [name not in ("Mean Sq", "Cp")] * n_rows
 
     # The columns of statistics share one format.
-    statistics = [(name, values) for name, values in named if name in _STATISTIC_COLUMNS]
+    statistics = [(name, values) for name, values in named if _is_statistic(name)]
     shared = statistic_cells(
         [value for _, values in statistics for value in values],
         [flag for name, _ in statistics for flag in absent(name)],
@@ -123,22 +128,22 @@ def _anova_cells(names: list[str], columns: list[list[float]], n_rows: int) -> l
     for name, values in named:
         if _is_p_value(name):
             cells.append(p_value_cells(values, untested, _DIGITS, na=""))
-        elif name in _STATISTIC_COLUMNS:
+        elif _is_statistic(name):
             cells.append(shared[:n_rows])
             del shared[:n_rows]
         else:
-            shown = zap_small(values, _DIGITS) if name in _ZAPPED_COLUMNS else values
+            shown = values if name.endswith("Df") else zap_small(values, _DIGITS)
             cells.append(number_cells(shown, absent(name), _DIGITS, na=""))
     return cells
 
 
-def _untested_rows(columns: dict[str, list[float]], n_rows: int) -> list[bool]:
+def _untested_rows(columns: dict[str, list[float]], rows: list[str]) -> list[bool]:
     """Rows with no test: a baseline, the residuals, or a change that nests no model in another."""
-    dfs = columns.get("Df", [math.nan] * n_rows)
-    changes = columns.get("Sum of Sq", dfs)
+    dfs = columns.get("Df", [math.nan] * len(rows))
+    changes = columns.get("Sum of Sq", columns.get("Deviance", dfs))
     untested = [
-        math.isnan(df) or df == 0 or df * change < 0
-        for df, change in zip(dfs, changes, strict=True)
+        math.isnan(df) or df == 0 or df * change < 0 or row.strip() == "Residuals"
+        for row, df, change in zip(rows, dfs, changes, strict=True)
     ]
     if "Mean Sq" in columns and untested:
         untested[-1] = True

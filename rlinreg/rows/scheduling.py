@@ -8,9 +8,9 @@ from functools import reduce
 from typing import Any
 
 from rlinreg.errors import DataError, RlinregError
+from rlinreg.progress import QUIET_SECONDS, is_watched
 
 _MERGED_AT_ONCE = 8
-_QUIET_SECONDS = 2
 
 
 class Task:
@@ -93,17 +93,17 @@ def _compute(root: Any) -> Any:
     import dask.config
     from dask.diagnostics.progress import ProgressBar
 
-    if not ("ipykernel" in sys.modules or (sys.stderr and sys.stderr.isatty())):
+    if not is_watched():
         return root.compute()
     if dask.config.get("scheduler", None) not in ("dask.distributed", "distributed"):
-        with ProgressBar(minimum=_QUIET_SECONDS, dt=0.02, out=sys.stderr):
+        with ProgressBar(minimum=QUIET_SECONDS, dt=0.02, out=sys.stderr):
             return root.compute()
 
     import distributed
 
     future = distributed.get_client().compute(root)
     with suppress(TimeoutError):
-        distributed.wait(future, timeout=_QUIET_SECONDS)
+        distributed.wait(future, timeout=QUIET_SECONDS)
     if not future.done():
         distributed.progress(future)
     return future.result()

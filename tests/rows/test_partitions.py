@@ -243,7 +243,7 @@ class Terminal(io.StringIO):
 @pytest.mark.parametrize(("stream", "shown"), [(Terminal(), True), (io.StringIO(), False)])
 def test_a_long_run_shows_progress_only_on_a_terminal(stream, shown, monkeypatch):
     monkeypatch.setattr(sys, "stderr", stream)
-    monkeypatch.setattr(scheduling, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(scheduling, "QUIET_SECONDS", 0)
     monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
     r.lm("y ~ x", partitioned(on_read=lambda part: time.sleep(0.02) or part))
     assert ("Completed" in stream.getvalue()) == shown
@@ -289,7 +289,7 @@ def test_on_a_cluster(client, monkeypatch):
 
 def test_progress_on_a_cluster(client, monkeypatch, capsys):
     monkeypatch.setattr(sys, "stderr", Terminal())
-    monkeypatch.setattr(scheduling, "_QUIET_SECONDS", 0.01)
+    monkeypatch.setattr(scheduling, "QUIET_SECONDS", 0.01)
     slow = partitioned(on_read=lambda part: time.sleep(0.1) or part)
     assert_same_fit(slow, TABLE, "y ~ x")
     assert "Completed" in capsys.readouterr().out
