@@ -10,7 +10,7 @@ from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.display.deparse import wrapped
 from rlinreg.display.tables import AnovaTable, CoefficientTests
-from rlinreg.errors import RlinregError, listing
+from rlinreg.errors import ArgumentError, RlinregError, listing
 from rlinreg.generics.dispatch import generic
 from rlinreg.generics.extractors import df_residual
 from rlinreg.generics.model import Model
@@ -23,6 +23,7 @@ from rlinreg.inference.estimates import (
     standard_errors,
 )
 from rlinreg.inference.restrictions import read_restrictions, spell_restriction
+from rlinreg.porting import check_arguments
 from rlinreg.solver.least_squares import echelon
 from rlinreg.solver.linear_algebra import column_norms, solve_upper, upper_factor
 
@@ -44,15 +45,33 @@ def sum_of_squares(root: Floats, gaps: Floats) -> float:
     return float(standardized @ standardized)
 
 
-def either_spelling(vcov: Any, vcov_: Any) -> Any:
+def read_covariance(fit: Model, vcov: Any, vcov_: Any = None, /, **options: Any) -> Floats | None:
+    """Read a `vcov` argument, in either spelling: a matrix, or a function that takes `options`.
+
+    The result covers the coefficients that are not aliased, in their order. None is the fit's own.
+    """
     if vcov is not None and vcov_ is not None:
-        raise RlinregError("vcov and vcov_ are two spellings of one argument. Pass only one.")
-    return vcov_ if vcov is None else vcov
+        raise ArgumentError("vcov and vcov_ are two spellings of one argument. Pass only one.")
+    given = vcov_ if vcov is None else vcov
+    if callable(given):
+        return _checked(fit, _called(given, fit, options))
+    if options:
+        raise ArgumentError(
+            f"There is no argument {listing(options)}. A further keyword such as type is for a "
+            'function in vcov, as in vcov=vcovHC, type="HC1".'
+        )
+    return None if given is None else _checked(fit, given)
 
 
-def _covariance(fit: Model, given: Any, **options: Any) -> Floats:
-    """The given covariance of the coefficients that are not aliased, in their order."""
-    given = given(fit, **options) if callable(given) else given
+def _called(function: Any, fit: Model, options: dict[str, Any]) -> Any:
+    try:
+        return function(fit, **options)
+    except TypeError:
+        check_arguments(getattr(function, "__name__", "vcov"), function, (fit,), options)
+        raise
+
+
+def _checked(fit: Model, given: Any) -> Floats:
     names, kept = kept_names(fit), solution(fit).kept
     if isinstance(given, pd.DataFrame) and not isinstance(given.columns, pd.RangeIndex):
         if absent := [n for n in names if n not in given.index or n not in given.columns]:
@@ -79,12 +98,13 @@ def coeftest(
     df: float | None = None,
     *,
     vcov_: Any = None,
-    type: str | None = None,
+    **options: Any,
 ) -> CoefficientTests:
     """The coefficient table under any covariance: R's `lmtest::coeftest`.
 
     `vcov` (also spelled `vcov_`, for R's `vcov.`) is a matrix, or a function of the fit.
-    `type` is passed on to such a function. `df=math.inf` gives z tests.
+    Any further keyword, such as `type` or `cluster`, is passed on to such a function.
+    `df=math.inf` gives z tests.
 
     >>> from rlinreg import coeftest, data, lm, vcovHC
     >>> coeftest(lm("dist ~ speed", data("cars")), vcov=vcovHC)["Std. Error"].round(4).to_dict()
@@ -94,15 +114,12 @@ def coeftest(
     df = own_df if df is None else df
     is_normal = isinstance(df, int | float) and df in (0, math.inf)
     df = math.inf if is_normal else checks.positive("df", df)
-    vcov = either_spelling(vcov, vcov_)
-    options = {} if type is None else {"type": type}
-    if options and not callable(vcov):
-        raise RlinregError('type is for a function in vcov, as in vcov=vcovHC, type="HC1".')
+    vcov = read_covariance(fit, vcov, vcov_, **options)
     # As in lmtest, aliased coefficients have a row only under the fit's own covariance.
     if vcov is None:
         shown, errors = np.arange(fit.design.width), standard_errors(fit)
     else:
-        shown, errors = solved.kept, np.sqrt(_covariance(fit, vcov, **options).diagonal())
+        shown, errors = solved.kept, np.sqrt(vcov.diagonal())
     tests = coefficient_tests(solved.coefficients[shown], errors, df)
     table = pd.DataFrame(tests, fit.design.names[shown], coefficient_columns(df))
     return CoefficientTests.of(table, df)
@@ -132,7 +149,7 @@ def linearHypothesis(
     """
     usual_test, solved = "F" if wald_df(fit) < math.inf else "Chisq", solution(fit)
     test = usual_test if test is None else checks.choice("test", test, ("F", "Chisq"))
-    vcov = either_spelling(vcov, vcov_)
+    vcov = read_covariance(fit, vcov, vcov_)
     names, df = fit.design.names.tolist(), df_residual(fit)
     rows = read_restrictions(hypothesis_matrix, rhs, names)
     _check_testable(fit, rows)
@@ -150,7 +167,7 @@ def linearHypothesis(
             restricted["RSS"] = minimised_rss(fit) + gain
             tested |= {"RSS": minimised_rss(fit), "Df": count, "Sum of Sq": gain}
     else:
-        covariance = multipliers @ _covariance(fit, vcov) @ multipliers.T
+        covariance = multipliers @ vcov @ multipliers.T
         wald, errors = _quadratic_form(covariance, gaps), np.sqrt(covariance.diagonal())
     tested["Df"] = count
     if test == "F":

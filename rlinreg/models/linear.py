@@ -22,6 +22,7 @@ from rlinreg.generics.extractors import deviance, df_residual, nobs, resid
 from rlinreg.generics.model import Model, remembered
 from rlinreg.generics.primitives import WorkingRows, mean_function
 from rlinreg.generics.reports import plot, predict
+from rlinreg.inference.contributions import partial_residuals, predict_terms, term_intervals
 from rlinreg.inference.distributions import t_multiplier
 from rlinreg.inference.estimates import sigma
 from rlinreg.inference.extractors import residuals_by, response_residuals
@@ -110,7 +111,9 @@ def pearson_residuals(means: OfFrame[Floats], frame: ModelFrame) -> Floats:
 
 @resid.register(LinearModel)
 def _resid(fit: LinearModel, type: str = "response") -> PerRow:
-    kind = checks.choice("type", type, ("response", "working", "pearson", "deviance"))
+    kind = checks.choice("type", type, ("response", "working", "pearson", "deviance", "partial"))
+    if kind == "partial":
+        return partial_residuals(fit, partial(response_residuals, remembered(mean_function, fit)))
     is_raw = kind in ("response", "working")
     return residuals_by(response_residuals if is_raw else pearson_residuals, fit)
 
@@ -124,12 +127,23 @@ def _predict(
     level: float = 0.95,
     se_fit: bool = False,
     weights: Any = None,
+    type: str = "response",
+    terms: Any = None,
 ) -> Any:
+    by_term = checks.choice("type", type, ("response", "terms")) == "terms"
+    if terms is not None and not by_term:
+        raise RlinregError('terms applies only to type="terms".')
     kind = checks.choice(
         "interval", "none" if interval is None else interval, ("none", "confidence", "prediction")
     )
     level, se_fit = checks.proportion("level", level), checks.flag("se_fit", se_fit)
     multiplier = 0.0 if kind == "none" else t_multiplier(level, primitives.wald_df(fit))
+    if by_term and (kind == "prediction" or weights is not None):
+        raise RlinregError('A term has no new response to predict. Use interval="confidence".')
+    if by_term and kind == "confidence":
+        return term_intervals(fit, newdata, terms, multiplier)
+    if by_term:
+        return predict_terms(fit, newdata, terms, se_fit)
     is_new_response = kind == "prediction" and newdata is not None
     if weights is not None and not is_new_response:
         raise RlinregError('weights applies only to interval="prediction" with newdata.')
