@@ -26,7 +26,7 @@ _RIDGE = 1e-13
 # An RSS below this share of y's sum of squares is a perfect fit, which nothing can beat.
 _PERFECT = 1e-24
 _BATCH_CELLS = 100_000
-_SAMPLE_CELLS = 30_000
+_SAMPLE_CELLS = 100_000
 
 
 class _Nodes(NamedTuple):
@@ -47,11 +47,13 @@ class _Nodes(NamedTuple):
 
 
 def _joined(parts: list[_Nodes]) -> _Nodes:
-    return parts[0] if len(parts) == 1 else _Nodes._make(map(np.concatenate, zip(*parts, strict=True)))
+    return (
+        parts[0] if len(parts) == 1 else _Nodes._make(map(np.concatenate, zip(*parts, strict=True)))
+    )
 
 
 def _work(width: int) -> float:
-    """The cost of a node with that many free columns. A core does about 1e7 of these a second."""
+    """The cost of a node with that many free columns. A core does about 5e7 of these a second."""
     return (width + 4) ** 2 * (1 + width / 500)
 
 
@@ -146,8 +148,9 @@ def _offer(nodes: _Nodes, floors: Floats, leaders: Leaders, first: int) -> None:
     with np.errstate(invalid="ignore"):
         passes = products * products >= needed[:, :, None] * squares
     passes &= squares > floors[nodes.free][:, None] ** 2
-    rows, at, added = np.unravel_index(np.flatnonzero(passes), passes.shape)
-    if len(rows):
+    passed, step = np.flatnonzero(passes), 1 + _BATCH_CELLS // width
+    for start in range(0, len(passed), step):
+        rows, at, added = np.unravel_index(passed[start : start + step], passes.shape)
         slopes = products[rows, at, added] / squares[rows, at, added]
         residuals = factors[rows, :, -1] - slopes[:, None] * factors[rows, :, added]
         members = _with_prefix(nodes, rows, lengths[at])
@@ -185,14 +188,18 @@ def _children(nodes: _Nodes, floors: Floats, leaders: Leaders) -> Iterator[_Node
     for j, part in enumerate(map(slice, edges, edges[1:])):
         if part.start < part.stop:
             blocks = factors[rows[part, None], j:, order[part, : width - j]].mT
-            yield _Nodes(blocks, free[part, : width - j - 1], members[part], bounds[part], weights[part])
+            yield _Nodes(
+                blocks, free[part, : width - j - 1], members[part], bounds[part], weights[part]
+            )
 
 
 def _easiest(leaders: Leaders, smallest: Integers, largest: Integers) -> Floats:
     """The highest RSS to beat among the sizes in each range, or 0 if none of them is wanted."""
     top = leaders.largest
     sizes = np.arange(top + 2)
-    table = np.maximum.accumulate(np.where(sizes[:, None] <= sizes[:-1], leaders.to_beat, 0), axis=1)
+    table = np.maximum.accumulate(
+        np.where(sizes[:, None] <= sizes[:-1], leaders.to_beat, 0), axis=1
+    )
     return table[np.minimum(smallest, top + 1), np.minimum(largest, top)]
 
 

@@ -1,0 +1,289 @@
+"""`pcr` and `plsr`, and the fit that they make."""
+
+from dataclasses import dataclass
+from functools import partial
+from numbers import Number
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from rlinreg import checks, limits
+from rlinreg.arrays import Floats
+from rlinreg.design.specification import INTERCEPT
+from rlinreg.display.deparse import wrapped
+from rlinreg.errors import DataError, FormulaError, RlinregError, counted, warn
+from rlinreg.fitting.added_intercept import with_intercept
+from rlinreg.fitting.call import Call, Fitter, Reader
+from rlinreg.fitting.preparation import Prepared, prepare
+from rlinreg.fitting.reduced import reduce_rows
+from rlinreg.generics.model import Model
+from rlinreg.inference.folds import fold_factors, read_seed
+from rlinreg.models.components.validation import (
+    SEGMENT_TYPES,
+    Validation,
+    chosen_folding,
+    read_segments,
+    validate,
+)
+from rlinreg.porting import with_keyword_hints
+from rlinreg.rows.labels import Labelling, PerRow
+from rlinreg.solver.components import (
+    Extraction,
+    Regression,
+    partial_least_squares,
+    principal_components,
+    regression,
+    total_squares,
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ComponentsFit(Model):
+    """What `pcr` and `plsr` return: a fit for each count of components from 1 to `ncomp`.
+
+    It has R's fields `ncomp`, `scores`, `loadings`, `projection`, `Yloadings`, `Xmeans`, `Ymeans`,
+    `Xvar`, `Xtotvar`, `scale` and `validation`. Fitted values and residuals have a column for each
+    count. `coef` and `predict` take `ncomp`.
+    """
+
+    advice = "Compare counts of components with RMSEP()."
+    method: ClassVar[str]
+    description: ClassVar[str]
+
+    regression: Regression
+    # The response's sums of squares: left by 0, 1, 2, ... components, and about its mean.
+    rss: Floats
+    total: float
+    validation: Validation | None
+
+    @property
+    def ncomp(self) -> int:
+        return len(self.rss) - 1
+
+    @property
+    def response(self) -> str:
+        assert self.recipe.spec.response
+        return self.recipe.spec.response.text
+
+    @property
+    def labelling(self) -> Labelling:
+        return Labelling(count_labels(range(1, self.ncomp + 1)))
+
+    @property
+    def scores(self) -> PerRow:
+        return self.predict(type="scores")
+
+    @property
+    def loadings(self) -> pd.DataFrame:
+        return self._by_column(self.regression.components.loadings)
+
+    @property
+    def projection(self) -> pd.DataFrame:
+        return self._by_column(self.regression.components.projection)
+
+    @property
+    def Yloadings(self) -> pd.Series:
+        return pd.Series(self.regression.components.slopes, self.component_names, copy=True)
+
+    @property
+    def Xvar(self) -> pd.Series:
+        return pd.Series(self.regression.components.explained, self.component_names, copy=True)
+
+    @property
+    def Xtotvar(self) -> float:
+        return self.regression.total
+
+    @property
+    def Xmeans(self) -> pd.Series:
+        return pd.Series(self.regression.means[:-1] / self.regression.scales, self.design.names[1:])
+
+    @property
+    def Ymeans(self) -> float:
+        return float(self.regression.means[-1])
+
+    @property
+    def scale(self) -> pd.Series | None:
+        scales = pd.Series(self.regression.scales, self.design.names[1:], copy=True)
+        return None if self.call.options["scale"] is False else scales
+
+    @property
+    def component_names(self) -> pd.Index:
+        return pd.Index([f"Comp {each + 1}" for each in range(self.ncomp)], dtype=object)
+
+    def _by_column(self, values: Floats) -> pd.DataFrame:
+        return pd.DataFrame(values, self.design.names[1:], self.component_names, copy=True)
+
+    def __repr__(self) -> str:
+        validation = [str(self.validation)] if self.validation else []
+        return "\n".join([self.description, *validation, "Call:", wrapped(str(self.call))])
+
+
+class PrincipalComponentsFit(ComponentsFit):
+    title = "a fit from pcr()"
+    method = "svdpc"
+    description = (
+        "Principal component regression, fitted with the singular value decomposition algorithm."
+    )
+
+
+class PartialLeastSquaresFit(ComponentsFit):
+    title = "a fit from plsr()"
+    # pls's name for its default. With one response, its algorithms and ours all give the same fit.
+    method = "kernelpls"
+    description = "Partial least squares regression, fitted with the kernel algorithm."
+
+
+def count_labels(counts: Any) -> pd.Index:
+    return pd.Index([f"{each} comps" if each else INTERCEPT for each in counts], dtype=object)
+
+
+@with_keyword_hints
+def pcr(
+    formula: str,
+    ncomp: int | None = None,
+    data: Any = None,
+    subset: Any = None,
+    na_action: str = "omit",
+    *,
+    scale: Any = False,
+    center: bool = True,
+    validation: str = "none",
+    segments: Any = 10,
+    segment_type: str = "random",
+    folds: Any = None,
+    seed: int | None = None,
+    contrasts: Any = None,
+    env: Any = None,
+) -> ComponentsFit:
+    """Regression on the first 1, 2, ... principal components of the columns: R's `pls::pcr`.
+
+    The arguments not listed are as in `lm`.
+
+    Args:
+        ncomp: The most components. By default, as many as the data allow.
+        scale: True divides each column by its standard deviation, which every training fold learns
+            for itself. It may also be a number for each column.
+        center: False leaves the columns and the response uncentred, and fits no intercept.
+        validation: `"none"`, `"CV"` or `"LOO"`.
+        segments: For `"CV"`, a count of folds, or for each fold a list of its positions among the
+            fitted rows, counted from 0.
+        segment_type: `"random"`, `"consecutive"` or `"interleaved"`.
+        folds: Instead, a label for each row, as an array or as R text such as a column's name.
+        seed: Other random folds. Without it, every run has the same.
+
+    >>> from rlinreg import RMSEP, data, pcr
+    >>> fit = pcr("mpg ~ .", data=data("mtcars"), ncomp=4, scale=True, validation="LOO")
+    >>> RMSEP(fit, "CV").val.round(2)
+        (Intercept)  1 comps  2 comps  3 comps  4 comps
+    CV         6.12     2.68      2.7     2.56      2.6
+    """
+    return _called(_PCR, locals())
+
+
+@with_keyword_hints
+def plsr(
+    formula: str,
+    ncomp: int | None = None,
+    data: Any = None,
+    subset: Any = None,
+    na_action: str = "omit",
+    *,
+    scale: Any = False,
+    center: bool = True,
+    validation: str = "none",
+    segments: Any = 10,
+    segment_type: str = "random",
+    folds: Any = None,
+    seed: int | None = None,
+    contrasts: Any = None,
+    env: Any = None,
+) -> ComponentsFit:
+    """Partial least squares of one response, with 1, 2, ... components: R's `pls::plsr`.
+
+    It takes the arguments of `pcr`.
+
+    >>> from rlinreg import data, plsr, predict
+    >>> fit = plsr("mpg ~ .", data=data("mtcars"), ncomp=3)
+    >>> predict(fit, data("mtcars").head(2), ncomp=2).round(3).to_dict()
+    {'Mazda RX4': 23.146, 'Mazda RX4 Wag': 23.146}
+    """
+    return _called(_PLSR, locals())
+
+
+def _called(fitter: Fitter, given: dict[str, Any]) -> ComponentsFit:
+    # R has ncomp second, where every other fitting function has its table.
+    if given["data"] is None and not isinstance(given["ncomp"], Number | str):
+        given = given | {"data": given["ncomp"], "ncomp": None}
+    return fitter.call(given).fit()
+
+
+def _fit(kind: type[ComponentsFit], extract: Extraction, call: Call) -> ComponentsFit:
+    model = with_intercept(prepare(call))
+    if model.design.width == 1:
+        raise FormulaError(f"{call.fitter.name}() needs a formula with at least one predictor.")
+    folding, words = chosen_folding(model) or (None, "")
+    folds = fold_factors(model, folding) if folding else None
+    whole, tally = (folds.whole, folds.tally) if folds else reduce_rows(model)[:2]
+    held_out = max(each.observations for each in folds.triangles) if folds else 0
+    count, scale = _count(model, whole.observations, held_out), _scale(model)
+    regress = partial(
+        regression, extract=extract, count=count, center=call.options["center"], scale=scale
+    )
+    validation = folds and validate(folds, words, lambda training: regress(training).path())
+    fit = regress(whole)
+    return kind.of(model, tally, fit, whole.rss(fit.path()), total_squares(whole), validation)
+
+
+def _count(model: Prepared, rows: int, held_out: int) -> int:
+    asked, width = model.call.options["ncomp"], model.design.width - 1
+    most = min(rows - held_out - 1, width)
+    if most < 1:
+        raise DataError(f"A component needs two rows to be fitted to, not {rows - held_out}.")
+    if asked is not None and checks.count("ncomp", asked, 1, min(rows - 1, width)) > most:
+        warn(f"The smallest training fold allows {counted(most, 'component')}, so ncomp is that.")
+    return min(asked or most, most)
+
+
+def _scale(model: Prepared) -> bool | Floats:
+    scale, names = model.call.options["scale"], model.design.names[1:]
+    if isinstance(scale, bool):
+        return scale
+    if isinstance(scale, dict):
+        if set(scale) != set(names):
+            raise RlinregError("The labels of scale must be the names of the design's columns.")
+        return np.array([scale[name] for name in names])
+    if len(scale) != len(names):
+        raise RlinregError(f"scale needs a number for each of {len(names)} columns.")
+    return scale
+
+
+def _read_scale(name: str, given: Any) -> bool | Floats | dict[str, float]:
+    if not pd.api.types.is_list_like(given):
+        return checks.flag(name, given)
+    wanted = "True, False, or a positive number for each column"
+    if ((numbers := checks.finite_array(name, given, wanted)) <= 0).any():
+        raise RlinregError(f"{name} must be {wanted}.")
+    is_labelled = isinstance(given, pd.Series) and given.index.inferred_type == "string"
+    return dict(zip(given.index, numbers.tolist(), strict=True)) if is_labelled else numbers
+
+
+def _read_ncomp(name: str, given: Any) -> int | None:
+    return None if given is None else checks.count(name, given, 1, limits.COLUMNS)
+
+
+_OPTIONS: dict[str, Reader] = {
+    "ncomp": _read_ncomp,
+    "scale": _read_scale,
+    "center": checks.flag,
+    "validation": partial(checks.choice, options=("none", "CV", "LOO")),
+    "segments": read_segments,
+    "segment_type": partial(checks.choice, options=SEGMENT_TYPES),
+    "seed": read_seed,
+}
+_PCR = Fitter(
+    pcr, partial(_fit, PrincipalComponentsFit, principal_components), _OPTIONS, ("folds",)
+)
+_PLSR = Fitter(
+    plsr, partial(_fit, PartialLeastSquaresFit, partial_least_squares), _OPTIONS, ("folds",)
+)

@@ -1,0 +1,80 @@
+"""The summary and the plots of a fit from `pcr` or `plsr`."""
+
+from typing import Any
+
+import pandas as pd
+
+from rlinreg import checks
+from rlinreg.display.layout import MODEL_DIGITS, Block, blocks_text
+from rlinreg.generics.primitives import mean_function
+from rlinreg.generics.reports import plot, summary
+from rlinreg.inference.distributions import ratio
+from rlinreg.models.components.errors import RMSEP, spaced_grid, validationplot
+from rlinreg.models.components.estimates import coefplot, explvar
+from rlinreg.models.components.fit import ComponentsFit, count_labels
+from rlinreg.plots.components import draw_predictions
+from rlinreg.porting import with_field_hints
+
+
+@summary.register(ComponentsFit)
+@with_field_hints
+class ComponentsSummary:
+    """The summary of `pcr` or `plsr`. `what` is `"all"`, `"validation"` or `"training"`.
+
+    Attributes:
+        validation: The cross-validated `RMSEP`, as a table, or None.
+        training: The percentage of the variance of X and of the response that is explained.
+    """
+
+    def __init__(self, fit: ComponentsFit, what: str = "all", digits: int = MODEL_DIGITS) -> None:
+        self._fit, self._digits = fit, checks.count("digits", digits, 1, 15)
+        self._what = checks.choice("what", what, ("all", "validation", "training"))
+        self.validation = RMSEP(fit).val if fit.validation else None
+        explained = [explvar(fit).cumsum().to_numpy(), 100 - 100 * ratio(fit.rss[1:], fit.total)]
+        self.training = pd.DataFrame(
+            explained, ["X", fit.response], count_labels(range(1, fit.ncomp + 1))
+        )
+
+    def __repr__(self) -> str:
+        fit, rows = self._fit, self._fit.tally.kept
+        blocks: list[Block] = [
+            f"Data: \tX dimension: {rows} {fit.design.width - 1} ",
+            f"\tY dimension: {rows} 1",
+            f"Fit method: {fit.method}",
+            f"Number of components considered: {fit.ncomp}",
+        ]
+        if self.validation is not None and self._what != "training":
+            errors = spaced_grid(self.validation, self._digits)
+            blocks += ["", "VALIDATION: RMSEP", str(fit.validation), errors]
+            blocks += [""] * (self._what == "all")
+        if self._what != "validation":
+            blocks += ["TRAINING: % variance explained", spaced_grid(self.training, self._digits)]
+        return blocks_text(blocks)
+
+
+@plot.register(ComponentsFit)
+def _plot(x: ComponentsFit, plottype: str = "prediction", **options: Any) -> Any:
+    plots: dict[str, Any] = {
+        "prediction": _predplot,
+        "validation": validationplot,
+        "coefficients": coefplot,
+    }
+    return plots[checks.choice("plottype", plottype, plots)](x, **options)
+
+
+def _predplot(
+    fit: ComponentsFit,
+    ncomp: int | None = None,
+    main: str | None = None,
+    xlab: str = "measured",
+    ylab: str = "predicted",
+    ax: Any = None,
+    **style: Any,
+) -> Any:
+    count = fit.ncomp if ncomp is None else checks.count("ncomp", ncomp, 1, fit.ncomp)
+    frame = fit.rows.whole("plot()")
+    assert frame.response is not None
+    words = (f"{fit.response}, {count} comps, train" if main is None else main, xlab, ylab)
+    return draw_predictions(
+        frame.response, mean_function(fit)(frame)[:, count - 1], words, style, ax
+    )

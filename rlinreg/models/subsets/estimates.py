@@ -1,0 +1,80 @@
+"""The coefficients, covariance and predictions of the subsets that `regsubsets` found."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlinreg import checks
+from rlinreg.arrays import Floats
+from rlinreg.errors import RlinregError
+from rlinreg.generics.extractors import coef, nobs
+from rlinreg.generics.reports import predict
+from rlinreg.inference.estimates import vcov
+from rlinreg.inference.prediction import linear_predictor, rows_to_predict
+from rlinreg.models.subsets.fit import Subsets
+from rlinreg.rows.labels import Labelling
+
+nobs.register(Subsets)(lambda fit: fit.triangle.observations)
+
+
+def _rows(fit: Subsets, id: Any, size: Any) -> int | list[int]:
+    """The place among the subsets of the one that is asked for, or those of several."""
+    if id is not None and size is not None:
+        raise RlinregError("Pass id, a row of the summary, or size, but not both.")
+    given, sizes = id if size is None else size, fit.sizes
+
+    def row(each: Any) -> int:
+        if size is None:
+            return checks.count("id", each, 1, len(sizes)) - 1
+        return int(sizes.searchsorted(checks.count("size", each, sizes[0], sizes[-1])))
+
+    if given is None:
+        return list(range(len(sizes)))
+    return [row(each) for each in given] if pd.api.types.is_list_like(given) else row(given)
+
+
+def _path(fit: Subsets, rows: list[int]) -> Floats:
+    """For each subset a column of the design's coefficients, with 0 for those that it lacks."""
+    path = np.zeros((fit.design.width, len(rows)))
+    for at, members in enumerate(fit.members[rows]):
+        path[fit.columns[members], at] = fit.solved(members).coefficients
+    return path
+
+
+@coef.register(Subsets)
+def _coef(fit: Subsets, id: Any = None, *, size: Any = None) -> Any:
+    def of(members: Any) -> pd.Series:
+        return pd.Series(fit.solved(members).coefficients, fit.xnames[members])
+
+    rows = _rows(fit, id, size)
+    if isinstance(rows, int):
+        return of(fit.members[rows])
+    if id is None and size is None:
+        return pd.DataFrame(_path(fit, rows)[fit.columns].T, fit.ids, fit.xnames)
+    return [of(members) for members in fit.members[rows]]
+
+
+@vcov.register(Subsets)
+def _vcov(fit: Subsets, id: Any = None, *, size: Any = None) -> Any:
+    def of(members: Any) -> pd.DataFrame:
+        solved = fit.solved(members)
+        df, root = nobs(fit) - solved.model_df, solved.covariance_root
+        covariance = root @ root.T * (solved.rss / df if df else np.nan)
+        return pd.DataFrame(covariance, fit.xnames[members], fit.xnames[members])
+
+    rows = _rows(fit, id, size)
+    return of(fit.members[rows]) if isinstance(rows, int) else [*map(of, fit.members[rows])]
+
+
+@predict.register(Subsets)
+def _predict(fit: Subsets, newdata: Any = None, id: Any = None, *, size: Any = None) -> Any:
+    rows = _rows(fit, id, size)
+    if isinstance(rows, int):
+        path, labelling = _path(fit, [rows])[:, 0], Labelling()
+    else:
+        labels = fit.ids[rows] if size is None else pd.Index(fit.sizes[rows], name="size")
+        path, labelling = _path(fit, rows), Labelling(labels)
+    means = partial(linear_predictor, fit.design, path)
+    return fit.recipe.form.shaped(rows_to_predict(fit, newdata).per_row(means, labelling), newdata)

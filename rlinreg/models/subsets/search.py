@@ -1,0 +1,57 @@
+"""Run the search that a call of `regsubsets` asks for, unless it would never end."""
+
+from collections.abc import Iterator
+from itertools import accumulate
+
+from rlinreg.errors import LimitError
+from rlinreg.progress import progress
+from rlinreg.solver.branch_and_bound import estimated_work, exhaustive
+from rlinreg.solver.subsets import Choice, Leaders, backward, forward
+
+METHODS = ("exhaustive", "backward", "forward")
+
+MOST_COLUMNS = 500
+# In the solver's units of work: a fiftieth of a second, half a second, and half an hour.
+_STEP, QUICK_WORK, MOST_WORK = 1e6, 2.5e7, 1e11
+_WAY_OUT = 'Use method="forward", or a smaller nvmax'
+
+
+def search(choice: Choice, largest: int, count: int, method: str, really_big: bool) -> Leaders:
+    leaders = Leaders(len(choice.columns), largest, count)
+    if method == "backward":
+        backward(choice, leaders)
+    elif method == "forward" or largest == 1:
+        forward(choice, leaders)
+    else:
+        _exhaustive(choice, leaders, really_big)
+    return leaders
+
+
+def _exhaustive(choice: Choice, leaders: Leaders, really_big: bool) -> None:
+    width = len(choice.columns)
+    if width > MOST_COLUMNS:
+        raise LimitError(
+            f"An exhaustive search of {width:,} columns is past the limit of {MOST_COLUMNS}. "
+            'Use method="forward".'
+        )
+    done = accumulate(exhaustive(choice, leaders))
+    # Most searches end here. The rest have by then the bounds from which to tell their length.
+    if all(work < QUICK_WORK for work in done):
+        return
+    expected = estimated_work(choice, leaders, MOST_WORK)
+    if expected > MOST_WORK and not really_big:
+        raise LimitError(
+            f"An exhaustive search of {width} columns would take over half an hour, and perhaps "
+            f"years. {_WAY_OUT}, or pass really_big=True to run it anyway."
+        )
+    about = "over" if expected > MOST_WORK else "about"
+    for _ in progress(
+        _steps(done), f"Searching subsets, in {about} {expected / _STEP:,.0f} steps:"
+    ):
+        pass
+
+
+def _steps(done: Iterator[float]) -> Iterator[int]:
+    last = 0
+    for work in done:
+        yield from range(last, last := int(work / _STEP))

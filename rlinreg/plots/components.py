@@ -1,0 +1,82 @@
+"""The errors, coefficients and predictions of a regression on components."""
+
+from __future__ import annotations
+
+from itertools import cycle
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from rlinreg.arrays import Floats
+from rlinreg.errors import RlinregError
+from rlinreg.plots.canvas import GUIDE, add_endless_line, ink, one_axes
+from rlinreg.plots.line_style import matplotlib_style
+from rlinreg.plots.text import LITERAL, one_line
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# The title, and the labels of x and y.
+Words = tuple[str, str, str]
+_MOST_NAMED_COLUMNS, _MOST_NAMED_LINES = 30, 10
+
+
+def draw_errors(errors: pd.DataFrame, words: Words, style: dict[str, Any], ax: Any) -> Axes:
+    """A line for each column, against the counts of components in the index."""
+    ax = _lines(errors, words, style, ax)
+    ax.locator_params(axis="x", integer=True)
+    return ax
+
+
+def draw_coefficients(table: pd.DataFrame, words: Words, style: dict[str, Any], ax: Any) -> Axes:
+    """A line for each column, along the rows, which are named if there is room."""
+    places = np.arange(1, len(table) + 1)
+    ax = _lines(table.set_axis(places), words, style, ax)
+    ax.axhline(0, **GUIDE)
+    if len(table) <= _MOST_NAMED_COLUMNS:
+        ax.set_xticks(places, [*map(one_line, table.index)], rotation=90, size="small", **LITERAL)
+    return ax
+
+
+def draw_predictions(
+    measured: Floats, predicted: Floats, words: Words, style: dict[str, Any], ax: Any
+) -> Axes:
+    ax = _titled(ax, words)
+    dots = {"linestyle": "none", "marker": "o", "markerfacecolor": "none", "color": ink(ax)}
+    _draw(ax, measured, predicted, dots, style)
+    add_endless_line(ax, 0, 1, **GUIDE)
+    return ax
+
+
+def _lines(table: pd.DataFrame, words: Words, style: dict[str, Any], ax: Any) -> Axes:
+    ax = _titled(ax, words)
+    for (name, values), dashes in zip(table.items(), cycle(["-", "--", ":", "-."])):
+        line = {"label": name, "linestyle": dashes, "marker": "o" if len(table) == 1 else ""}
+        _draw(ax, table.index, values.to_numpy(), line, style)
+    if 1 < table.shape[1] <= _MOST_NAMED_LINES:
+        ax.legend(loc="best", fontsize="small")
+    return ax
+
+
+def _titled(ax: Any, words: Words) -> Axes:
+    axes = one_axes(ax)
+    title, across, up = map(str, words)
+    axes.set_title(title, **LITERAL)
+    axes.set_xlabel(across, **LITERAL)
+    axes.set_ylabel(up, **LITERAL)
+    return axes
+
+
+def _draw(ax: Axes, x: Any, y: Floats, usual: dict[str, Any], style: dict[str, Any]) -> None:
+    style = dict(style)
+    kind = style.pop("type", None)
+    if kind not in (None, "l", "p", "b", "o"):
+        raise RlinregError('type must be "l" for lines, "p" for points, or "b" for both.')
+    if kind:
+        usual = usual | {"marker": "" if kind == "l" else "o"}
+        usual |= {"linestyle": "none"} if kind == "p" else {}
+    try:
+        ax.plot(x, y, **usual | matplotlib_style(style))
+    except (AttributeError, TypeError, ValueError) as error:
+        raise RlinregError(f"The plot cannot take that style: {error}") from None

@@ -1,0 +1,3 @@
+ANSWERS = {
+    name: {"MSEP", "RMSEP", "validationplot", "coefplot", "explvar"} for name in ("pcr", "plsr")
+}

@@ -1,0 +1,11 @@
+import contract as c
+
+from rlinreg import pcr
+
+
+def fit(formula, table):
+    return pcr(formula, data=table, scale=True, validation="CV")
+
+
+KINDS = set(c.KINDS) - {"weighted", "intercept_only"}
+ANSWERS = c.ANY_MODEL | c.MEANS | {"summary", "plot"}

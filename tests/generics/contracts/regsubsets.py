@@ -1,0 +1,7 @@
+import contract as c
+
+from rlinreg import regsubsets
+
+fit = regsubsets
+KINDS = set(c.KINDS) - {"intercept_only"}
+ANSWERS = c.ANY_MODEL | {"predict", "summary", "plot", "vcov"}
