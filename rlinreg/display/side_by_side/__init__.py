@@ -1,0 +1,1 @@
+"""A table of models, as plain data, and its three writers."""

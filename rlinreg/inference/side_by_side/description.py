@@ -1,0 +1,50 @@
+"""What a table of models says of each one, above and below its coefficients.
+
+Both generics have a method for any model, so a new one needs to register neither.
+"""
+
+import math
+from typing import NamedTuple
+
+from rlinreg.generics.dispatch import generic
+from rlinreg.generics.extractors import nobs
+from rlinreg.generics.model import Model
+from rlinreg.generics.reports import glance
+
+
+class Statistic(NamedTuple):
+    value: float
+    df: tuple[float, ...] = ()
+    p_value: float = math.nan
+    error: float = math.nan
+
+
+@generic
+def method_name(fit: Model) -> tuple[str, ...]:
+    """The estimator's name, on one line or two."""
+    return (fit.call.fitter.name,)
+
+
+@generic
+def fit_statistics(fit: Model) -> dict[str, Statistic]:
+    """The statistics under a model's column, by stargazer's codes."""
+    return glanced_statistics(fit)
+
+
+def glanced_statistics(fit: Model) -> dict[str, Statistic]:
+    """Those that `glance` has. As in R, the likelihood stands in where there is no R squared."""
+    row = glance(fit).iloc[0].to_dict() if glance.handles(fit) else {}
+
+    def statistic(name: str, *df: str, p_value: str = "") -> Statistic:
+        known = tuple(row[each] for each in df) if all(each in row for each in df) else ()
+        return Statistic(row.get(name, math.nan), known, row.get(p_value, math.nan))
+
+    found = {"n": Statistic(nobs(fit))} if nobs.handles(fit) else {}
+    if "r.squared" not in row:
+        return found | {"ll": statistic("logLik"), "aic": statistic("AIC")}
+    return found | {
+        "rsq": statistic("r.squared"),
+        "adj.rsq": statistic("adj.r.squared"),
+        "ser": statistic("sigma", "df.residual"),
+        "f": statistic("statistic", "df", "df.residual", p_value="p.value"),
+    }

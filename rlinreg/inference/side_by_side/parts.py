@@ -1,0 +1,258 @@
+"""The parts of a table of models. Each gives its lines, and R names each by a letter."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, groupby, repeat, zip_longest
+from typing import Any
+
+from rlinreg.display.side_by_side.cells import Cell, Kind, Row, Rule, Run, plain
+from rlinreg.inference.side_by_side import covariates
+from rlinreg.inference.side_by_side.columns import Column
+from rlinreg.inference.side_by_side.covariates import Covariate
+from rlinreg.inference.side_by_side.description import Statistic
+from rlinreg.inference.side_by_side.settings import Settings
+from rlinreg.inference.side_by_side.styles import STYLES, Style
+
+_SQUARED = Run("2", Kind.RAISED)
+_STATISTIC_LABELS = {
+    "rsq": Cell((Run("R"), _SQUARED)),
+    "adj.rsq": Cell((Run("Adjusted R"), _SQUARED)),
+    "ll": plain("Log Likelihood"),
+    "theta": plain("theta"),
+    "aic": plain("Akaike Inf. Crit."),
+    "ser": plain("Residual Std. Error"),
+    "f": plain("F Statistic"),
+}
+Lines = Iterator[Row | Rule]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """What every part draws on."""
+
+    columns: Sequence[Column]
+    settings: Settings
+
+    @property
+    def style(self) -> Style:
+        return STYLES[self.settings.style]
+
+    @cached_property
+    def numbers(self) -> list[dict[Covariate, list[float]]]:
+        return [
+            dict(zip(covariates.covariates_of(each.names), each.numbers.tolist(), strict=True))
+            for each in self.columns
+        ]
+
+    @cached_property
+    def every_covariate(self) -> list[Covariate]:
+        return covariates.ordered([list(each) for each in self.numbers], self.settings)
+
+    def label(self, given: str | None, name: str = "") -> Cell:
+        """The user's label, or else a name. `escape=False` lets only a label through."""
+        is_markup = given is not None and not self.settings.escape
+        text = re.sub(
+            r"\s*[\0-\x1f\x7f-\x9f\u2028\u2029]\s*", " ", name if given is None else given
+        )
+        return Cell((Run(text, Kind.MARKUP),)) if is_markup and text else plain(text)
+
+    def row(self, label: Cell, cells: Iterable[Cell], spaced: bool = False) -> Row:
+        """With cells added or cut, to span the models exactly."""
+        room, fitted = len(self.columns), []
+        for cell in cells:
+            if room:
+                fitted.append(cell._replace(span=min(cell.span, room)))
+                room -= fitted[-1].span
+        return Row(label, (*fitted, *[Cell()] * room), spaced)
+
+    def spans(self, keys: Iterable[Any]) -> list[tuple[Any, int]]:
+        """Neighbours that are alike share a heading."""
+        if not self.settings.multicolumn:
+            return [(key, 1) for key in keys]
+        return [(key, len(list(run))) for key, run in groupby(keys)]
+
+    def stars(self, p_value: float) -> tuple[Run, ...]:
+        earned = [sign for cutoff, sign in self.settings.stars if p_value < cutoff]
+        return (Run(earned[-1], Kind.RAISED),) if earned and earned[-1] else ()
+
+
+def _caption(sheet: Sheet) -> Lines:
+    given = sheet.settings.dep_var_caption
+    cell = sheet.style.caption if given is None else sheet.label(given)
+    if cell.runs:
+        yield sheet.row(Cell(), [cell._replace(span=len(sheet.columns))])
+        yield Rule.SHORT
+
+
+def _responses(sheet: Sheet) -> Lines:
+    if sheet.settings.dep_var_labels_include:
+        spans, labels = (
+            sheet.spans(each.response for each in sheet.columns),
+            sheet.settings.dep_var_labels,
+        )
+        cells = [
+            sheet.label(label, name)._replace(span=span)
+            for (name, span), label in zip_longest(spans, labels[: len(spans)])
+        ]
+        yield sheet.row(Cell(), cells, spaced=True)
+
+
+def _methods(sheet: Sheet) -> Lines:
+    wanted, methods = sheet.settings.model_names, {each.method for each in sheet.columns}
+    if len(methods) > 1 if wanted is None else wanted:
+        spans = sheet.spans((each.response, each.method) for each in sheet.columns)
+        lines = zip_longest(*(method for (_, method), _ in spans), fillvalue="")
+        for number, line in enumerate(lines):
+            cells = [
+                plain(text, italic=sheet.style.italic_methods)._replace(span=span)
+                for text, (_, span) in zip(line, spans, strict=True)
+            ]
+            yield sheet.row(Cell(), cells, spaced=not number)
+
+
+def _column_labels(sheet: Sheet) -> Lines:
+    if labels := sheet.settings.column_labels:
+        pairs = zip(labels, chain(sheet.settings.column_separate, repeat(1)), strict=False)
+        yield sheet.row(Cell(), [sheet.label(text)._replace(span=span) for text, span in pairs])
+
+
+def _model_numbers(sheet: Sheet) -> Lines:
+    count = len(sheet.columns)
+    if count > 1 and sheet.settings.model_numbers is not False:
+        yield sheet.row(Cell(), [plain(f"({place + 1})") for place in range(count)], spaced=True)
+
+
+def _object_names(sheet: Sheet) -> Lines:
+    if sheet.settings.object_names:
+        yield sheet.row(Cell(), [plain(each.object_name) for each in sheet.columns], spaced=True)
+
+
+def _coefficients(sheet: Sheet) -> Lines:
+    settings, every = sheet.settings, sheet.every_covariate
+    shown, lines = covariates.kept(every, settings), _reported_lines(settings)
+    for covariate, label in zip(shown, covariates.labels_of(shown, every, settings), strict=True):
+        for is_named, items in lines:
+            cells = [_entry(sheet, items, numbers.get(covariate)) for numbers in sheet.numbers]
+            yield sheet.row(sheet.label(label, covariate.shown) if is_named else Cell(), cells)
+        if not (settings.no_space or settings.single_row):
+            yield sheet.row(Cell(), [])
+
+
+def _reported_lines(settings: Settings) -> list[tuple[bool, list[str]]]:
+    """For each line of a coefficient: whether it bears the name, and its items, such as "c*"."""
+    lines: list[tuple[bool, list[str]]] = []
+    for name, item in re.findall(r"(?=.)(v?)([cstp]\*?)?", settings.report):
+        if settings.single_row and item.startswith("s") and lines and not name:
+            lines[-1][1].append(item)
+        else:
+            lines.append((bool(name), [item] if item else []))
+    return lines
+
+
+def _entry(sheet: Sheet, items: list[str], numbers: list[float] | None) -> Cell:
+    if numbers is None or math.isnan(numbers[0]):
+        return Cell()
+    runs: list[Run] = []
+    for item in items:
+        if figure := _figure(sheet.settings, item[0], numbers):
+            runs += [Run(" "), *figure, *(sheet.stars(numbers[3]) if "*" in item else ())]
+    is_one_number = sum(run.kind is Kind.NUMBER for run in runs) == 1
+    return Cell(tuple(runs[1:]), decimal=is_one_number and items[0][0] in "cs")
+
+
+def _figure(settings: Settings, letter: str, numbers: list[float]) -> list[Run]:
+    number, bounds = settings.figures.number, numbers[4:]
+    values = bounds if letter == "s" and bounds else [numbers["cstp".index(letter)]]
+    if any(map(math.isnan, values)):
+        return []
+    runs = [number(values[0], upwards=letter == "p")]
+    if len(values) == 2:
+        runs += [Run(settings.ci_separator), number(values[1])]
+    if letter == "s":
+        return [Run("("), *runs, Run(")")]
+    return runs if letter == "c" else [Run(f"{letter} = "), *runs]
+
+
+def _omitted(sheet: Sheet) -> Lines:
+    settings = sheet.settings
+    yes, no = map(sheet.label, settings.omit_yes_no)
+    for choice, label in zip(settings.omit, settings.omit_labels, strict=False):
+        omitted = covariates.matching("omit", choice, sheet.every_covariate)
+        cells = [no if each.keys().isdisjoint(omitted) else yes for each in sheet.numbers]
+        yield sheet.row(sheet.label(label), cells)
+
+
+def _added(sheet: Sheet) -> Lines:
+    for line in sheet.settings.add_lines:
+        label, *cells = map(sheet.label, line or [None])
+        yield sheet.row(label, cells)
+
+
+def _statistics(sheet: Sheet) -> Lines:
+    settings = sheet.settings
+    for code, label in ({"n": sheet.style.observations} | _STATISTIC_LABELS).items():
+        is_kept = not settings.keep_stat or {code, "all"} & set(settings.keep_stat)
+        if not is_kept or {code, "all"} & set(settings.omit_stat):
+            continue
+        found = [each.statistics.get(code, Statistic(math.nan)) for each in sheet.columns]
+        dfs = [_df(settings, each) for each in found if not math.isnan(each.value)]
+        # Degrees of freedom that the models share are said once, in the label.
+        is_shared = len(dfs) > 1 and len(set(dfs)) == 1
+        if dfs:
+            cells = [_statistic(sheet, code, each, not is_shared) for each in found]
+            yield sheet.row(label._replace(runs=label.runs + dfs[0]) if is_shared else label, cells)
+
+
+def _df(settings: Settings, statistic: Statistic) -> tuple[Run, ...]:
+    text = "; ".join(f"{each:.15g}" for each in statistic.df)
+    return (Run(f" (df = {text})"),) if text and settings.df else ()
+
+
+def _statistic(sheet: Sheet, code: str, statistic: Statistic, with_df: bool) -> Cell:
+    if math.isnan(statistic.value):
+        return Cell()
+    figures = sheet.settings.figures
+    value = figures.exact(statistic.value) if code == "n" else figures.number(statistic.value)
+    runs = (value, *sheet.stars(statistic.p_value))
+    if not math.isnan(statistic.error):
+        runs += (Run(" ("), figures.number(statistic.error), Run(")"))
+    return Cell(runs + _df(sheet.settings, statistic) if with_df else runs)
+
+
+def _notes(sheet: Sheet) -> Lines:
+    settings, style = sheet.settings, sheet.style
+    notes = [sheet.label(_with_cutoffs(note, settings)) for note in settings.notes]
+    if settings.notes_append or not notes:
+        notes[:0] = style.legend(settings.stars, settings.figures)
+    label = style.notes_label if settings.notes_label is None else sheet.label(settings.notes_label)
+    align = settings.notes_align or style.notes_align
+    for number, note in enumerate(notes):
+        cell = note._replace(span=len(sheet.columns), align=align)
+        yield sheet.row(Cell() if number else label, [cell])
+
+
+def _with_cutoffs(note: str, settings: Settings) -> str:
+    """In a note, [**] is the second cutoff as 5, [0.**] as 0.05, and [.**] as .05."""
+    for count, cutoff in enumerate(settings.star_cutoffs, 1):
+        for lead, scale in (("", 100), ("0.", 1), (".", 1)) if cutoff else ():
+            figure = settings.figures._replace(initial_zero=lead != ".").exact(cutoff * scale)
+            note = note.replace(f"[{lead}{'*' * count}]", figure.text)
+    return note
+
+
+PARTS: dict[str, Callable[[Sheet], Lines]] = {
+    "l": _caption,
+    "d": _responses,
+    "m": _methods,
+    "c": _column_labels,
+    "#": _model_numbers,
+    "b": _object_names,
+    "t": _coefficients,
+    "o": _omitted,
+    "a": _added,
+    "s": _statistics,
+    "n": _notes,
+}

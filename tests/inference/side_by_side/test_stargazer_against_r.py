@@ -1,0 +1,46 @@
+"""Text is R's to the character. HTML and LaTeX are R's apart from spacing and styles."""
+
+import html
+import math
+import re
+from functools import cache
+from pathlib import Path
+
+import pytest
+from r_answers import dataset, read_answers
+
+import rlinreg as r
+
+MODELS, *CASES = read_answers(Path(__file__).with_name("answers.jsonl"))
+
+
+@cache
+def fit_of(name):
+    if name == "tested":
+        return r.coeftest(fit_of("b"), r.vcovHC)
+    function, formula, table, *more = MODELS[name]
+    return getattr(r, function.replace(".", "_"))(formula, data=dataset(table), **dict(*more))
+
+
+def comparable(text, form):
+    if form == "html":
+        text = html.unescape(re.sub(r' style="[^"]*"', "", text))
+    # R wraps a lone model's caption in a \multicolumn of one, which changes nothing.
+    text = re.sub(r"\\multicolumn\{1}\{c}\{(\\textit\{Dependent variable:})}", r"\1", text)
+    return text if form == "text" else "".join(text.split())
+
+
+@pytest.mark.parametrize(
+    "case", CASES, ids=lambda case: " ".join([*case["fits"], *case["arguments"]])
+)
+def test_the_table_is_rs(case):
+    arguments = {
+        name.replace(".", "_"): math.nan if value is None else value
+        for name, value in case["arguments"].items()
+    }
+    fits = {name: fit_of(name) for name in case["fits"]}
+    # The fits are variables of the calling line, as they were in R, for `object_names`.
+    call = f"stargazer({', '.join(case['fits'])}, **arguments)"
+    table = eval(call, {"stargazer": r.stargazer, "arguments": arguments, **fits})  # noqa: S307
+    form = arguments["type"]
+    assert comparable(str(table), form) == comparable(case["printed"], form)
