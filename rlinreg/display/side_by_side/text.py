@@ -1,6 +1,7 @@
 """A table of models as plain text."""
 
 from collections.abc import Iterator, Sequence
+from itertools import cycle
 
 from rlinreg.display.layout import _width
 from rlinreg.display.side_by_side.cells import Cell, Row, Rule, Table
@@ -41,12 +42,16 @@ def _placed(row: Row) -> Iterator[tuple[Cell, slice]]:
 
 
 def _column_widths(table: Table) -> list[int]:
-    """A cell that is too wide for the columns under it widens the narrowest, bit by bit."""
+    """As in R, a cell widens its columns in turn until it fits, but none past one to its left."""
     widths = [0] * (table.models + 1)
     cells = [each for line in table.lines if isinstance(line, Row) for each in _placed(line)]
     for cell, at in sorted(cells, key=lambda each: each[0].span > 1):
-        for _ in range(_width(_content(cell)) - sum(widths[at])):
-            widths[min(range(at.start, at.stop), key=widths.__getitem__)] += 1
+        lacking, turns = _width(_content(cell)) - sum(widths[at]), cycle(range(at.start, at.stop))
+        while lacking > 0:
+            place = next(turns)
+            if place == at.start or widths[place] < min(widths[at.start : place]):
+                widths[place] += 1
+                lacking -= 1
     return widths
 
 

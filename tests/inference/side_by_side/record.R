@@ -79,5 +79,11 @@ case("a b", star.cutoffs = c(0.05, 0.01, 0.001), notes = c("One.", "Two."), note
 case("a b", notes = "Only this.", notes.append = FALSE, notes.align = "c")
 case("a b", table.layout = "=c#-t-sa-n", column.labels = "A")
 case("a b", omit.table.layout = "ld#s")
+# How a wide cell shares its room among uneven columns.
+set.seed(1)
+for (i in 1:8) {
+  case("a a a a", table.layout = "-an", notes = strrep("n", sample(20:70, 1)), notes.append = FALSE,
+       add.lines = list(c("L", strrep("x", sample(16, 4))), c("L", rep("o", 4))))
+}
 
 write_answers(c(list(models), cases), "tests/inference/side_by_side/answers.jsonl")
