@@ -21,7 +21,7 @@ from rlinreg.formula.parser import parse_formula
 from rlinreg.frame.columns import read_object
 from rlinreg.frame.fitted_types import changed_type
 from rlinreg.frame.table import DictTable, row_labels, snapshot
-from rlinreg.frame.values import CODED, TIMES, Kind, matrix
+from rlinreg.frame.values import CODED, TIMES, Kind, Value, matrix
 from rlinreg.rows.labels import PerRow
 from rlinreg.rows.sources import is_partitioned
 
@@ -52,15 +52,37 @@ def either_form(fitter: Fitter, given: Mapping[str, Any]) -> Call:
     return matrix_call(fitter, model, table, intercept).changed(given)
 
 
-def matrix_call(fitter: Fitter, y: Any, x: Any, intercept: bool) -> Call:
+def predictors_call(fitter: Fitter, given: Mapping[str, Any]) -> Call:
+    """The call of a function that, as R's do, takes `x` with no column of ones, and then `y`.
+
+    In their places it takes a formula and a table, which may also be given as `data`.
+    """
+    x, y, data = given["x"], given["y"], given["data"]
+    usage = f'Call {fitter.name}(x, y) or {fitter.name}("y ~ .", data=df).'
+    if isinstance(x, str) and (y is None or data is None):
+        return fitter.call({**given, "formula": x, "data": y if data is None else data})
+    if x is None or y is None or data is not None or isinstance(y, str):
+        raise RlinregError(f"{fitter.name}() needs x and y, or a formula and a table. {usage}")
+    y, _, (numbers, labels, index, times) = _read_both(y, x)
+    names = labels or tuple(f"V{n + 1}" for n in range(numbers.shape[1]))
+    table = DictTable({"y": y, "X": matrix(numbers, names)}, index)
+    form = PredictorsForm(True, names, labels, times)
+    return Call(fitter, _FORMULAS[True, bool(names)], table, form=form).changed(given)
+
+
+def _read_both(y: Any, x: Any) -> tuple[Any, Value, "Matrix"]:
     _check_is_array(y, "y")
     y = snapshot(y)
-    numbers, labels, index, times = read_matrix(x, keep=True)
-    response = read_object(y, "y")
-    if response.size != len(numbers):
+    read, response = read_matrix(x, keep=True), read_object(y, "y")
+    if response.size != (rows := len(read.numbers)):
         raise DataError(
-            f"The lengths differ: y has {response.size:,} values and X has {len(numbers):,} rows."
+            f"The lengths differ: y has {response.size:,} values and X has {rows:,} rows."
         )
+    return y, response, read
+
+
+def matrix_call(fitter: Fitter, y: Any, x: Any, intercept: bool) -> Call:
+    y, response, (numbers, labels, index, times) = _read_both(y, x)
     or_else = ", or pass intercept=False to fit without one"
     columns = _without_ones(numbers, or_else) if intercept else numbers
     names = labels[intercept:] if labels else tuple(f"x{n + 1}" for n in range(columns.shape[1]))
@@ -92,13 +114,18 @@ class MatrixForm(Form):
 
     def open(self, newdata: Any) -> DictTable:
         numbers, labels, index, times = read_matrix(newdata)
-        check_width(numbers, self.intercept + len(self.names))
+        self._check_width(numbers)
         numbers = in_order(numbers, labels, self.labels)
         if index is not None or times:
             _check_times(self.times, times)
-        columns = _without_ones(numbers) if self.intercept else numbers
         index = pd.RangeIndex(len(numbers)) if index is None else index
-        return DictTable({"X": matrix(columns, self.names)}, index)
+        return DictTable({"X": matrix(self._slopes_of(numbers), self.names)}, index)
+
+    def _check_width(self, x: Floats) -> None:
+        check_width(x, self.intercept + len(self.names))
+
+    def _slopes_of(self, x: Floats) -> Floats:
+        return _without_ones(x) if self.intercept else x
 
     def shaped(self, predictions: PerRow, newdata: Any) -> Any:
         is_labelled = newdata is None or isinstance(newdata, pd.DataFrame | pd.Series)
@@ -109,6 +136,22 @@ class MatrixForm(Form):
             f"{purpose} needs a fit made from a formula, and this one is of the matrix form. "
             'Put the columns in a DataFrame and fit "y ~ .".'
         )
+
+
+@dataclass(frozen=True)
+class PredictorsForm(MatrixForm):
+    """The matrix form whose x has only the predictors."""
+
+    def shown(self, formula: str, data: str | None) -> dict[str, str | None]:
+        return {"x": "x", "y": "y"}
+
+    def _check_width(self, x: Floats) -> None:
+        if x.shape[1] != (width := len(self.names)):
+            advice = " For one row, pass [x] or x.reshape(1, -1)." * (x.shape == (width, 1))
+            raise DataError(f"x has {x.shape[1]:,} columns, but the fit's had {width:,}.{advice}")
+
+    def _slopes_of(self, x: Floats) -> Floats:
+        return x
 
 
 @dataclass(frozen=True, eq=False)
