@@ -1,4 +1,6 @@
-import rlinreg.models.least_squares.side_by_side  # noqa: F401 (it registers a method)
+# Each model's module registers how that model is described.
+import rlinreg.models.least_squares.side_by_side
+import rlinreg.models.ridge.side_by_side  # noqa: F401
 from rlinreg.inference.side_by_side.stargazer import stargazer
 
 __all__ = ["stargazer"]

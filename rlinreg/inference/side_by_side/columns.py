@@ -12,14 +12,13 @@ from rlinreg.arrays import Floats
 from rlinreg.display.tables import CoefficientTests
 from rlinreg.errors import RlinregError, counted, listing
 from rlinreg.frame.callers import variable_name
-from rlinreg.generics.dispatch import NoMethod, generic
+from rlinreg.generics.dispatch import generic
 from rlinreg.generics.model import Model
-from rlinreg.generics.primitives import estimates, wald_df
+from rlinreg.generics.primitives import estimates, solution, wald_df
 from rlinreg.inference.distributions import ratio, t_test
-from rlinreg.inference.estimates import intervals
+from rlinreg.inference.estimates import coefficient_tests, intervals, standard_errors
 from rlinreg.inference.side_by_side.description import Statistic, fit_statistics, method_name
 from rlinreg.inference.side_by_side.settings import Settings, is_missing
-from rlinreg.inference.tidy import tidy
 from rlinreg.inference.wald import coeftest
 
 
@@ -36,19 +35,22 @@ class Column(NamedTuple):
 
 @generic
 def own_column(fit: Model) -> Column:
-    if wald_df.handles(fit):
-        table: pd.DataFrame = coeftest(fit)
-    elif estimates.handles(fit):
-        table = tidy(fit).set_index("term").reindex(columns=["estimate", "std.error", "t", "p"])
-    else:
-        raise NoMethod(fit)
-    response = fit.recipe.written.left
-    return Column(
-        table.index.tolist(),
-        table.to_numpy(dtype=float),
-        response.text if response else "",
-        method_name(fit),
-        fit_statistics(fit),
+    """A model with no valid tests, such as a ridge fit, has just the numbers that hold for it."""
+    values = estimates(fit)
+    errors = standard_errors(fit) if solution.handles(fit) else np.full(len(values), np.nan)
+    numbers = coefficient_tests(values, errors, wald_df(fit) if wald_df.handles(fit) else math.inf)
+    if not wald_df.handles(fit):
+        numbers[:, 2:] = np.nan
+    left = fit.recipe.written.left
+    names, response = fit.design.names.tolist(), left.text if left else ""
+    return Column(names, numbers, response, method_name(fit), fit_statistics(fit))
+
+
+@own_column.register(pd.DataFrame)
+def _no_column(_: pd.DataFrame) -> Column:
+    raise RlinregError(
+        "stargazer() takes fits and coeftest() results, not a table. For a table's summary "
+        "statistics, use table.describe().T, and then its to_string(), to_html() or to_latex()."
     )
 
 
@@ -71,6 +73,8 @@ def column_of(fit: Any, place: int, settings: Settings) -> Column:
         values = own if given is None else _matched(what, given, column, own.shape[1:])
         if name == "se" and (values < 0).any():
             raise RlinregError(f"{what} has a negative number. Are they the coefficients?")
+        if name == "p" and ((values < 0) | (values > 1)).any():
+            raise RlinregError(f"{what} must be between 0 and 1. Are they the t values?")
         applier = f"apply_{name.removesuffix('_custom')}"
         return _applied(applier, getattr(settings, applier), values)
 
