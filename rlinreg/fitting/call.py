@@ -35,13 +35,15 @@ class Fitter:
     """A public function that fits a model. Its signature gives the arguments and their defaults.
 
     `options` reads the arguments that are its own. `extras` names those that, like `weights`, have
-    a value for each row. They reach the model frame's `extras`, on the rows that are fitted.
+    a value for each row. They reach the model frame's `extras`, on the rows that are fitted. With
+    `has_instruments`, the formula has a second part, after `|`.
     """
 
     function: Callable[..., Any]
     fit: Callable[["Call"], Any]
     options: Mapping[str, Reader] = field(default_factory=dict)
     extras: tuple[str, ...] = ()
+    has_instruments: bool = False
 
     def __post_init__(self) -> None:
         FITTERS[self.name] = self

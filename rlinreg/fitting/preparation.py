@@ -13,8 +13,9 @@ from rlinreg.design.specification import Design, code_terms
 from rlinreg.design.variables import Variable
 from rlinreg.errors import DataError, FormulaError, listing, suggestion
 from rlinreg.fitting.call import Call
-from rlinreg.fitting.recipe import Recipe
+from rlinreg.fitting.recipe import Part, Recipe
 from rlinreg.formula import syntax
+from rlinreg.formula.parts import split
 from rlinreg.formula.terms import Term, Terms, expand, with_terms
 from rlinreg.frame.learning import Memory, Stage
 from rlinreg.frame.leftovers import check_no_saved_index
@@ -81,21 +82,31 @@ class Prepared:
 def prepare(call: Call) -> Prepared:
     call, table = _resolved(call), call.table
     columns = table.variables
-    terms = expand(call.formula, columns if call.data_name else None)
-    spec = _frame_spec(call, terms)
+    parts = split(call.formula) if call.fitter.has_instruments else [call.formula]
+    terms, *others = (expand(part, columns if call.data_name else None) for part in parts)
+    joint = terms.beside(*others) if others else terms
+    spec = _frame_spec(call, joint)
     check_no_saved_index(call.formula, table, spec)
-    if call.left_behind:
-        _check_nothing_lost(call, spec)
+    check_nothing_lost(call, spec)
     captured = capture(spec.nodes, table, call.env, call.captured)
     if captured or call.captured:
         call = replace(call, captured=captured)
     maker = FrameMaker(spec, captured, Memory(), Stage.TRAINING)
-    rows, survey = learn_rows(table, maker, partial(_settled, call, terms))
-    design = call.form.named(code_terms(terms.terms, terms.intercept, survey.variables))
-    design.check_size(survey.tally.kept if survey.tally else math.inf)
+    rows, survey = learn_rows(table, maker, partial(_settled, call, joint))
+    design = call.form.named(_design(terms, survey))
     constants = _constants(captured, spec, survey.table_size)
     recipe = Recipe(call.form, call.formula, columns, terms, spec, maker.memory, constants, design)
+    if others:
+        recipe = replace(recipe, instruments=Part(others[0], _design(others[0], survey)))
     return Prepared(call, recipe, rows)
+
+
+def _design(terms: Terms, survey: Survey) -> Design:
+    used = {text for term in terms.terms for text in term}
+    variables = {text: each for text, each in survey.variables.items() if text in used}
+    design = code_terms(terms.terms, terms.intercept, variables)
+    design.check_size(survey.tally.kept if survey.tally else math.inf)
+    return design
 
 
 def _resolved(call: Call) -> Call:
@@ -106,7 +117,9 @@ def _resolved(call: Call) -> Call:
     return call if is_plain else replace(call, formula=formula, per_row=per_row)
 
 
-def _check_nothing_lost(call: Call, spec: FrameSpec) -> None:
+def check_nothing_lost(call: Call, spec: FrameSpec) -> None:
+    if not call.left_behind:
+        return
     has_gaps = {name for name in spec.only_checked if name in call.table or name in call.captured}
     if lost := sorted({*spec.names} - has_gaps & {*call.left_behind}):
         raise DataError(

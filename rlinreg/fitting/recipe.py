@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from rlinreg.design.specification import Design
 from rlinreg.errors import DataError
 from rlinreg.fitting.arguments import read_per_row
 from rlinreg.fitting.form import Form
 from rlinreg.formula import syntax
+from rlinreg.formula.parts import joined, split
 from rlinreg.formula.syntax import Formula, Name
 from rlinreg.formula.terms import Terms, other_columns
 from rlinreg.frame.learning import Memory, Stage
@@ -18,6 +19,13 @@ from rlinreg.frame.new_text import new_weights
 from rlinreg.rows.base import Rows
 from rlinreg.rows.frames import FrameMaker
 from rlinreg.rows.sources import is_partitioned, rows_of
+
+
+class Part(NamedTuple):
+    """The part of a formula after `|`. Its variables are in the frames, but not in new data."""
+
+    terms: Terms
+    design: Design
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,15 +43,23 @@ class Recipe:
     memory: Memory
     constants: dict[str, Any]
     design: Design
+    instruments: Part | None = None
 
     @cached_property
     def formula(self) -> Formula:
         """The formula as written, with `.` spelled out."""
-        written = self.written
+        if not self.instruments:
+            return self._spelled(self.written, self.terms)
+        first, second = split(self.written)
+        return joined(
+            self._spelled(first, self.terms), self._spelled(second, self.instruments.terms)
+        )
+
+    def _spelled(self, written: Formula, terms: Terms) -> Formula:
         if syntax.DOT not in syntax.walk(written.right):
             return written
         others = other_columns(written, self.columns)
-        columns = [column for column in others if column.text in self.terms.variables]
+        columns = [column for column in others if column.text in terms.variables]
         meaning = syntax.joined("+", columns or [syntax.ONE])
         return Formula(written.left, syntax.replace_dot(written.right, meaning))
 
@@ -62,6 +78,7 @@ class Recipe:
         if node and isinstance(weights, str):
             node, captured = new_weights(node, table, env, is_partitioned(table))
             constants = captured | constants
-        spec = FrameSpec(self.spec.predictors, self.spec.offsets, weights=node, padded=True)
+        predictors = {text: self.spec.predictors[text] for text in self.design.variables}
+        spec = FrameSpec(predictors, self.spec.offsets, weights=node, padded=True)
         maker = FrameMaker(spec, constants, self.memory, Stage.PREDICTION, self.design.variables)
         return rows_of(table, maker)

@@ -37,6 +37,11 @@ class Terms:
             links.append(("-", syntax.ONE))
         return Formula(self.response, syntax.chain(first, links))
 
+    def beside(self, other: "Terms") -> "Terms":
+        """With the terms and variables of another part of the formula, to make one frame."""
+        terms, variables = (*self.terms, *other.terms), self.variables | other.variables
+        return replace(self, terms=terms, variables=variables)
+
 
 def label(term: Term) -> str:
     return ":".join(term)

@@ -1,4 +1,4 @@
-"""Covariances of the coefficients that allow for heteroskedasticity."""
+"""Covariances that allow for heteroskedasticity, and the parts that every sandwich shares."""
 
 from collections.abc import Callable
 from functools import partial
@@ -11,13 +11,13 @@ from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.errors import warn
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.generics.dispatch import generic
+from rlinreg.frame.values import Value
+from rlinreg.generics.dispatch import NoMethod, generic
 from rlinreg.generics.extractors import df_residual, nobs
 from rlinreg.generics.model import Model
 from rlinreg.generics.primitives import WorkingRows, require_tests, solution, working_rows
-from rlinreg.inference.distributions import ratio
 from rlinreg.inference.estimates import kept_names, vcov
-from rlinreg.inference.influence import leverages, measure, slacks
+from rlinreg.inference.influence import leverages, measure
 from rlinreg.rows.base import OfFrame, Total
 from rlinreg.solver.least_squares import Solution
 from rlinreg.solver.linear_algebra import self_product
@@ -56,40 +56,110 @@ def vcovHC(fit: Model, type: str = "HC3") -> pd.DataFrame:
     (Intercept)       35.186 -2.390
     speed             -2.390  0.183
     """
-    require_tests(fit)
+    scores_of(fit)
     kind = checks.choice("type", type, ("const", "HC", "HC0", "HC1", *_DISCOUNTS))
-    solved, working, largest = solution(fit), working_rows(fit), 1.0
-    if kind == "const" or not len(solved.kept):
+    if kind == "const":
         return vcov(fit, complete=False)
-    if kind == "HC5":
-        largest = fit.rows.reduce(partial(_Largest.of, measure(fit, "leverage"))).leverage
-    mean_leverage = solved.model_df / nobs(fit)
-    meat = fit.rows.reduce(partial(_meat, working, solved, kind, mean_leverage, largest)).value
-    if np.isnan(meat).any():
-        warn(f"{kind} is undefined, since a row has leverage 1. Use HC0 or HC1, or drop that row.")
-    if kind == "HC1":
-        meat *= ratio(nobs(fit), df_residual(fit) or np.nan)
-    covariance = solved.covariance_root @ meat @ solved.covariance_root.T
+    return between_bread(fit, df_factor(fit, kind == "HC1") * independent_meat(fit, kind))
+
+
+@generic
+def sandwich(fit: Model, *, adjust: bool = False) -> pd.DataFrame:
+    """White's covariance matrix, which is HC0, or HC1 with `adjust`: R's `sandwich::sandwich`.
+
+    >>> from rlinreg import data, lm, sandwich
+    >>> sandwich(lm("dist ~ speed", data("cars"))).round(3)
+                 (Intercept)  speed
+    (Intercept)       30.712 -2.074
+    speed             -2.074  0.159
+    """
+    return between_bread(fit, independent_meat(fit, "HC0") * df_factor(fit, adjust))
+
+
+@generic
+def oblique_leverages(fit: object) -> OfFrame[Floats]:
+    """A primitive for a model whose hat matrix is not that of its working rows: the diagonal."""
+    raise NoMethod(fit)
+
+
+def scores_of(fit: Model) -> OfFrame[WorkingRows]:
+    """The working rows of a model for which a sandwich holds."""
+    require_tests(fit)
+    return working_rows(fit)
+
+
+def counted_rows(
+    working: OfFrame[WorkingRows], frame: ModelFrame
+) -> tuple[WorkingRows, dict[str, Value]]:
+    """The working rows and the frame's extras, without the rows of zero weight."""
+    found = working(frame)
+    if frame.weights is None or frame.weights.all():
+        return found, frame.extras
+    rows = np.flatnonzero(frame.weights)
+    extras = {name: value.take(rows) for name, value in frame.extras.items()}
+    return WorkingRows(found.regressors.take(rows), found.residuals[rows]), extras
+
+
+def df_factor(fit: Model, adjust: bool) -> float:
+    return nobs(fit) / (df_residual(fit) or np.nan) if checks.flag("adjust", adjust) else 1.0
+
+
+def between_bread(fit: Model, meat: Floats) -> pd.DataFrame:
+    """The covariance, from a meat in the basis in which the design is orthonormal."""
+    root = solution(fit).covariance_root
+    covariance = root @ meat @ root.T
     return pd.DataFrame((covariance + covariance.T) / 2, kept_names(fit), kept_names(fit))
+
+
+def independent_meat(fit: Model, kind: str) -> Floats:
+    """The meat for rows that are independent, with the discount for leverage of that kind."""
+    working, solved, largest = scores_of(fit), solution(fit), 1.0
+    if not len(solved.kept):
+        return np.empty((0, 0))
+    oblique = oblique_leverages(fit) if oblique_leverages.handles(fit) else None
+    if kind == "HC5":
+        largest = fit.rows.reduce(
+            partial(_Largest.of, oblique or measure(fit, "leverage"))
+        ).leverage
+    discount = _Discount(kind, solved.model_df / nobs(fit), largest) if kind in _DISCOUNTS else None
+    meat = fit.rows.reduce(partial(_meat, working, solved, discount, oblique)).value
+    if np.isnan(meat).any():
+        reach = "1 or more" if oblique else "1"
+        warn(
+            f"{kind} is undefined, since a row has leverage {reach}. Use HC0 or HC1, or drop that "
+            "row."
+        )
+    return meat
+
+
+class _Discount(NamedTuple):
+    kind: str
+    mean_leverage: float
+    largest: float
+
+    @np.errstate(invalid="ignore")
+    def divisors(self, leverage: Floats) -> Floats:
+        mean = self.mean_leverage
+        power = _DISCOUNTS[self.kind](leverage / mean, self.largest / mean)
+        return np.where(leverage == 1, np.nan, 1 - leverage) ** (power / 2)
 
 
 def _meat(
     working: OfFrame[WorkingRows],
     solved: Solution,
-    kind: str,
-    mean_leverage: float,
-    largest: float,
+    discount: _Discount | None,
+    oblique: OfFrame[Floats] | None,
     frame: ModelFrame,
 ) -> Total:
-    """The middle of the sandwich, in the basis in which the design is orthonormal."""
     regressors, residuals = working(frame)
+    own = oblique(frame) if oblique and discount else None
     meat = np.zeros((len(solved.kept), len(solved.kept)))
     for part, basis in regressors.products(solved.zero_filled(solved.leverage_root)):
         scale = residuals[part]
-        if kind in _DISCOUNTS:
-            leverage = leverages(solved, basis)
-            power = _DISCOUNTS[kind](leverage / mean_leverage, largest / mean_leverage)
-            scale = scale / slacks(leverage) ** (power / 2)
+        if discount:
+            scale = scale / discount.divisors(
+                leverages(solved, basis) if own is None else own[part]
+            )
         basis *= scale[:, None]
         meat += self_product(basis)
     return Total(meat)

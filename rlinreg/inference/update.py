@@ -7,6 +7,7 @@ from rlinreg.errors import RlinregError
 from rlinreg.fitting import arguments
 from rlinreg.fitting.call import SYNONYMS, Call
 from rlinreg.formula import syntax
+from rlinreg.formula.parts import changed_parts
 from rlinreg.formula.syntax import Formula
 from rlinreg.formula.terms import changed_terms
 from rlinreg.frame.scope import capture
@@ -19,9 +20,9 @@ from rlinreg.porting import check_keywords
 def update(fit: Model, formula: str | None = None, **changes: Any) -> Any:
     """Fit again with changes: R's `update`.
 
-    In `formula`, a dot is that side of the old formula. The other changes are arguments of
-    the function that made the fit, or for `lm` those of `linreg` too, such as `data`, `subset`
-    or `ridge`. None removes one.
+    In `formula`, a dot is that side of the old formula, or that part of one with `|`. The other
+    changes are arguments of the function that made the fit, or for `lm` those of `linreg` too,
+    such as `data`, `subset` or `ridge`. None removes one.
 
     >>> from rlinreg import data, lm, update
     >>> fit = lm("mpg ~ wt + hp", data("mtcars"))
@@ -44,7 +45,10 @@ def updated(call: Call, old: Formula, formula: str | None, changes: dict[str, An
         call.form.require_formula("update() with a formula")
         change = arguments.read_formula("formula", formula)
         written += filter(None, change)
-        call = call.with_formula(changed_terms(old, change).formula())
+        if call.fitter.has_instruments:
+            call = call.with_formula(changed_parts(old, change))
+        else:
+            call = call.with_formula(changed_terms(old, change).formula())
     if "contrasts" in changes:
         call = replace(call, spares_contrasts=False)
     # Names in newly written text mean what they do now. The rest keep their fitted values.

@@ -6,9 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 from rlinreg.design.variables import Variable, conformed
+from rlinreg.formula.syntax import Name
 from rlinreg.frame.learning import Stage
+from rlinreg.frame.model_frame import FrameSpec
 from rlinreg.frame.table import DictTable, Table, open_table, read_presence
-from rlinreg.rows.base import InMemory, Rows
+from rlinreg.rows.base import Absent, InMemory, Rows
+from rlinreg.rows.extras import ExtraMaker
 from rlinreg.rows.frames import FrameMaker, Survey
 from rlinreg.rows.partitions import DaskTable, Partitions, survey_partitions
 
@@ -46,6 +49,21 @@ def learn_rows(
         variables = settle(survey)
         rows = InMemory(conformed(frame, variables))
     return rows, survey._replace(variables=variables)
+
+
+def extended_rows(rows: Rows, table: Table, maker: ExtraMaker) -> Rows:
+    """Rows that came from the table, with the maker's extras."""
+    if not isinstance(rows, Partitions):
+        return InMemory(maker.added(table, rows.whole("This")))
+    if not isinstance(table, DaskTable):
+        return Absent("the fit was pickled without its table")
+    if not all(
+        isinstance(node, Name) and node.name in table for node in maker.spec.extras.values()
+    ):
+        survey_partitions(table, replace(maker, spec=FrameSpec({}, extras=maker.spec.extras)))
+    names = {*rows.maker.spec.names, *maker.spec.names}
+    source = table.only([name for name in table.names if name in names]).source
+    return Partitions(source, replace(maker, stage=Stage.PARTITION, base=rows.maker))
 
 
 def narrowed(table: Table, read: Collection[str], checked: Collection[str]) -> Table | None:

@@ -1,0 +1,198 @@
+"""Covariances of the coefficients that allow for correlation within clusters."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rlinreg import checks
+from rlinreg.arrays import Floats, Integers
+from rlinreg.errors import DataError, LimitError, warn
+from rlinreg.fitting.extras import with_extras
+from rlinreg.frame.model_frame import ModelFrame
+from rlinreg.frame.values import CODED, Value
+from rlinreg.generics.dispatch import generic
+from rlinreg.generics.extractors import df_residual, nobs
+from rlinreg.generics.model import Model
+from rlinreg.generics.primitives import WorkingRows, minimised_rss, solution
+from rlinreg.inference.sandwich import between_bread, counted_rows, independent_meat, scores_of
+from rlinreg.rows.base import OfFrame
+from rlinreg.solver.clusters import cluster_sums, compressed_clusters, corrected_sums
+from rlinreg.solver.least_squares import Solution
+from rlinreg.solver.linear_algebra import self_product
+from rlinreg.solver.tall import Stored, TallMatrix
+
+# Each further way doubles the work.
+_MOST_WAYS = 8
+# The power of I - H that divides a cluster's residuals.
+_POWERS = {"HC0": 0.0, "HC": 0.0, "HC1": 0.0, "HC2": 0.5, "HC3": 1.0}
+
+
+@generic
+def vcovCL(
+    fit: Model,
+    cluster: Any = None,
+    type: str | None = None,
+    *,
+    fix: bool = False,
+    cadjust: bool = True,
+    multi0: bool = False,
+) -> pd.DataFrame:
+    """A covariance matrix clustered in one or more ways: R's `sandwich::vcovCL`.
+
+    Args:
+        fit: Any model that has scores.
+        cluster: R text such as `"firm"` or `"~ firm + year"`, an array, or a table or list of
+            arrays. It loses the rows that the fit lost. With None, each row is a cluster.
+        type: `"HC0"` to `"HC3"`. The default is HC1 for least squares, and else HC0.
+        fix: Whether to set negative eigenvalues, which several ways can leave, to 0.
+        cadjust: Whether to multiply by G / (G - 1), for G clusters.
+        multi0: Whether the last term of several ways is the plain HC0 matrix.
+
+    >>> from rlinreg import data, lm, vcovCL
+    >>> vcovCL(lm("mpg ~ wt", data("mtcars")), cluster="~ carb").round(3)
+                 (Intercept)     wt
+    (Intercept)        9.834 -2.651
+    wt                -2.651  0.718
+    """
+    working, solved = scores_of(fit), solution(fit)
+    usual = "HC1" if minimised_rss.handles(fit) else "HC0"
+    kind = checks.choice("type", usual if type is None else type, _POWERS)
+    fix, cadjust = checks.flag("fix", fix), checks.flag("cadjust", cadjust)
+    multi0, power = checks.flag("multi0", multi0), _POWERS[kind]
+    if cluster is None:
+        terms = [_Term(independent_meat(fit, kind if power else "HC0"), nobs(fit), 1)]
+    else:
+        terms = _terms(fit, working, solved, cluster, power)
+    meats = [term.adjusted(power, cadjust) for term in terms]
+    if kind == "HC1":
+        meats = [meat * (nobs(fit) - 1) / (df_residual(fit) or np.nan) for meat in meats]
+    if multi0 and len(terms) > 1:
+        meats[-1] = terms[-1].sign * independent_meat(fit, "HC0")
+    covariance = between_bread(fit, np.sum(meats, axis=0))
+    return _semidefinite(covariance, fix) if len(terms) > 1 else covariance
+
+
+class _Term(NamedTuple):
+    """The meat of one way, or of an intersection of ways, before any factor is applied."""
+
+    meat: Floats
+    clusters: int
+    sign: int
+
+    def adjusted(self, power: float, cadjust: bool) -> Floats:
+        if self.clusters < 2:
+            raise DataError(
+                "All the fitted rows are in one cluster, which leaves no variation between "
+                "clusters to measure. Cluster by a variable with more values."
+            )
+        # HC2 and HC3 come with the inverse of the factor, as the jackknife does.
+        exponent = int(cadjust) - bool(power)
+        return self.sign * self.meat * (self.clusters / (self.clusters - 1)) ** exponent
+
+
+def _terms(
+    fit: Model, working: OfFrame[WorkingRows], solved: Solution, cluster: Any, power: float
+) -> list[_Term]:
+    """Cameron, Gelbach and Miller's sum: add each way, subtract each pair, and so on."""
+    rows, ways = with_extras(fit, "cluster", cluster)
+    if len(ways) > _MOST_WAYS:
+        raise LimitError(
+            f"cluster has {len(ways):,} variables, past the limit of {_MOST_WAYS}. Pass only the "
+            "columns to cluster by."
+        )
+    crossings = [each for size in range(len(ways)) for each in combinations(ways, size + 1)]
+    root = solved.zero_filled(solved.leverage_root)
+    found = rows.reduce(partial(_Crossings.of, working, root, crossings, bool(power)))
+    terms = []
+    for crossing, clusters in zip(crossings, found.each, strict=True):
+        if clusters.owners is None:
+            sums = clusters.rows @ root
+        else:
+            sums = corrected_sums(clusters.rows, clusters.owners, power, solved.leverage_rounding)
+        terms.append(_Term(self_product(sums), len(sums), 1 if len(crossing) % 2 else -1))
+    return terms
+
+
+class _Clusters(NamedTuple):
+    """What some rows tell of their clusters. `keys` has each cluster's value in each way.
+
+    `rows` has each cluster's sum of scores or, to correct for leverage, a few rows of orthonormal
+    regressors and residuals that stand for all of its own. `owners` numbers their clusters.
+    """
+
+    keys: list[np.ndarray]
+    rows: Floats
+    owners: Integers | None = None
+
+    def merge(self, other: "_Clusters") -> "_Clusters":
+        if not (len(self.rows) and len(other.rows)):
+            return self if len(self.rows) else other
+        pairs = zip(self.keys, other.keys, strict=True)
+        codes, keys = _numbered([np.concatenate(pair) for pair in pairs])
+        rows = np.vstack([self.rows, other.rows])
+        if self.owners is None or other.owners is None:
+            tall = TallMatrix([Stored(rows)], range(len(rows)))
+            return _Clusters(keys, cluster_sums(tall, np.ones(len(rows)), codes, len(keys[0])))
+        owners = np.concatenate([self.owners, other.owners + len(self.keys[0])])
+        return _Clusters(keys, *compressed_clusters(rows, codes[owners]))
+
+
+class _Crossings(NamedTuple):
+    each: list[_Clusters]
+
+    @classmethod
+    def of(
+        cls,
+        working: OfFrame[WorkingRows],
+        root: Floats,
+        crossings: Sequence[Sequence[str]],
+        needs_leverage: bool,
+        frame: ModelFrame,
+    ) -> "_Crossings":
+        (regressors, residuals), extras = counted_rows(working, frame)
+        rows = np.column_stack([regressors.times(root), residuals]) if needs_leverage else None
+        found = []
+        for crossing in crossings:
+            values = [extras[way] for way in crossing]
+            codes, distinct = _numbered([value.data for value in values])
+            keys = list(map(_keys, values, distinct))
+            if rows is None:
+                sums = cluster_sums(regressors, residuals, codes, len(keys[0]))
+                found.append(_Clusters(keys, sums))
+            else:
+                found.append(_Clusters(keys, *compressed_clusters(rows, codes)))
+        return cls(found)
+
+    def merge(self, other: "_Crossings") -> "_Crossings":
+        return _Crossings(list(map(_Clusters.merge, self.each, other.each)))
+
+
+def _numbered(columns: Sequence[np.ndarray]) -> tuple[Integers, list[np.ndarray]]:
+    """A number for each row's combination of values, and each column's value in each of those."""
+    codes, distinct = pd.factorize(columns[0])
+    keys = [np.asarray(distinct)]
+    for column in columns[1:]:
+        inner, distinct = pd.factorize(column)
+        codes, cells = pd.factorize(codes * len(distinct) + inner)
+        earlier, last = np.divmod(cells, len(distinct))
+        keys = [*(key[earlier] for key in keys), np.asarray(distinct)[last]]
+    return codes, keys
+
+
+def _keys(value: Value, data: np.ndarray) -> np.ndarray:
+    """Partitions code their text differently, so a cluster is known by its label."""
+    return np.array(value.labels, dtype=object)[data] if value.kind in CODED else data
+
+
+def _semidefinite(covariance: pd.DataFrame, fix: bool) -> pd.DataFrame:
+    matrix = covariance.to_numpy()
+    if not fix and (matrix.diagonal() < 0).any():
+        warn("Clustering in several ways has left a negative variance. Pass fix=True to mend it.")
+    if not (fix and np.isfinite(matrix).all()):
+        return covariance
+    values, vectors = np.linalg.eigh(matrix)
+    return covariance - (vectors * np.minimum(values, 0)) @ vectors.T

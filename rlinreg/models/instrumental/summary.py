@@ -1,0 +1,203 @@
+"""R's `summary.ivreg`, and broom's `glance` of it."""
+
+import math
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlinreg import checks
+from rlinreg.arrays import Floats, Integers
+from rlinreg.design.pieces import augmented
+from rlinreg.design.specification import Design
+from rlinreg.display.columns import (
+    coefficient_blocks,
+    p_value_cells,
+    starred,
+    statistic_cells,
+)
+from rlinreg.display.deparse import wrapped
+from rlinreg.display.layout import MODEL_DIGITS, Block, Grid, NamedVector, as_labels, call_blocks
+from rlinreg.display.numbers import format_general, format_number, format_numbers, format_p_values
+from rlinreg.display.summary import residual_error_line
+from rlinreg.frame.model_frame import ModelFrame
+from rlinreg.generics.extractors import nobs
+from rlinreg.generics.reports import glance, summary
+from rlinreg.inference import estimates
+from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
+from rlinreg.inference.summary import ModelSummary
+from rlinreg.inference.wald import read_covariance
+from rlinreg.models.instrumental.diagnostics import diagnostic_tests
+from rlinreg.models.instrumental.fit import InstrumentalFit
+from rlinreg.models.instrumental.wald import wald_statistic
+from rlinreg.rows.labels import Labelling, PerRow
+
+_QUARTILES = ["Min", "1Q", "Median", "3Q", "Max"]
+
+
+@summary.register(InstrumentalFit)
+class InstrumentalSummary(ModelSummary):
+    """The summary of an instrumental-variable fit: R's `summary.ivreg`.
+
+    It has `coefficients`, `sigma`, `r_squared`, `adj_r_squared`, `waldtest`, `vcov`, `df`,
+    `residuals` and `diagnostics`, and prints as R's does.
+
+    Args:
+        vcov: A covariance matrix, or a function of a fit, which takes any further keyword.
+        df: That of the t tests. `math.inf` gives z tests and a chi-squared Wald test.
+        diagnostics: Whether to add the weak-instrument, Wu-Hausman and Sargan tests. The first two
+            use `vcov` if it is a function.
+
+    >>> from rlinreg import data, ivreg, summary
+    >>> fit = ivreg("mpg ~ wt + hp | disp + drat + hp", data("mtcars"))
+    >>> summary(fit, diagnostics=True).diagnostics.round(3)
+                      df1   df2  statistic  p-value
+    Weak instruments  2.0  28.0     26.389    0.000
+    Wu-Hausman        1.0  28.0      0.204    0.655
+    Sargan            1.0   NaN      1.765    0.184
+    """
+
+    _fit: InstrumentalFit
+
+    def __init__(
+        self,
+        fit: InstrumentalFit,
+        vcov: Any = None,
+        df: float | None = None,
+        diagnostics: bool = False,
+        *,
+        vcov_: Any = None,
+        **options: Any,
+    ) -> None:
+        solved, given = fit.solution, read_covariance(fit, vcov, vcov_, **options)
+        errors = estimates.standard_errors(fit)
+        if given is not None:
+            errors[solved.kept] = np.sqrt(given.diagonal())
+        df = fit.df_residual if df is None else _read_df(df)
+        table = estimates.coefficient_tests(solved.coefficients, errors, df)
+        super().__init__(fit, table, estimates.coefficient_columns(df))
+        self.df, self.sigma, self._given = (fit.rank, df, fit.design.width), fit.sigma, given
+
+        intercept = int(fit.design.intercept)
+        spread = fit.triangle.unshifted()[intercept:, -1]
+        self.r_squared = 1 - float(ratio(solved.rss, spread @ spread))
+        shrinkage = float(ratio(nobs(fit) - intercept, fit.df_residual))
+        self.adj_r_squared = 1 - (1 - self.r_squared) * shrinkage
+        self.waldtest = _overall_test(fit, np.arange(intercept, fit.rank), given, df)
+
+        self.diagnostics = None
+        if checks.flag("diagnostics", diagnostics):
+            function = next(filter(callable, (vcov, vcov_)), None)
+            self.diagnostics = diagnostic_tests(
+                fit, lambda regression: read_covariance(regression, function, **options)
+            )
+
+    @cached_property
+    def vcov(self) -> pd.DataFrame:
+        """The covariance that the tests use."""
+        if self._given is None:
+            return estimates.vcov(self._fit, complete=False)
+        names = estimates.kept_names(self._fit)
+        return pd.DataFrame(self._given, names, names.view())
+
+    @cached_property
+    def residuals(self) -> PerRow:
+        """Times the square roots of the weights, as in R."""
+        return self._fit.rows.per_row(self._residuals, Labelling(padded=False))
+
+    @property
+    def _residuals(self) -> partial[Floats]:
+        return partial(_weighted_residuals, self._fit.joint, self._fit.to_residuals)
+
+    def _blocks(self) -> list[Block]:
+        fit, table = self._fit, self.coefficients
+        names, columns = as_labels(table.index), as_labels(table.columns)
+        tables = coefficient_blocks(names, columns, table.to_numpy(), MODEL_DIGITS)
+        if self.diagnostics is not None:
+            tables = [tables[0], "", "Diagnostic tests:", *_diagnostic_blocks(self.diagnostics)]
+        return [
+            *call_blocks(wrapped(self.call)),
+            *_residual_blocks(fit.rows.at_hand(self._residuals)),
+            "Coefficients:",
+            *tables,
+            "",
+            *self._closing(),
+            "",
+        ]
+
+    def _closing(self) -> list[Block]:
+        statistic, p_value, *dfs = self.waldtest.tolist()
+        shown = partial(format_general, digits=MODEL_DIGITS)
+        return [
+            residual_error_line(self.sigma, format_number(self.df[1])),
+            f"Multiple R-Squared: {shown(self.r_squared)},\t"
+            f"Adjusted R-squared: {shown(self.adj_r_squared)} ",
+            f"Wald test: {shown(statistic)} on {' and '.join(f'{df:.0f}' for df in dfs)} DF,  "
+            f"p-value: {format_p_values([p_value], MODEL_DIGITS)[0]} ",
+        ]
+
+
+def _read_df(df: Any) -> float:
+    return (
+        math.inf
+        if isinstance(df, int | float) and df in (0, math.inf)
+        else checks.positive("df", df)
+    )
+
+
+def _weighted_residuals(joint: Design, to_residuals: Floats, frame: ModelFrame) -> Floats:
+    return augmented(joint, frame).times(to_residuals)
+
+
+def _overall_test(
+    fit: InstrumentalFit, slopes: Integers, covariance: Floats | None, df: float
+) -> Floats:
+    """The statistic, its p-value and its degrees of freedom."""
+    wald, count = wald_statistic(fit, slopes, covariance), len(slopes)
+    if df == math.inf:
+        return np.array([wald, chi_squared_test(wald, count), count])
+    f = ratio(wald, count)
+    return np.array([f, f_test(f, count, fit.df_residual), count, fit.df_residual])
+
+
+def _residual_blocks(residuals: pd.Series | None) -> list[Block]:
+    """Unlike those of `lm`, the quartiles are not rounded to the largest one's digits."""
+    if residuals is None:
+        return []
+    if len(residuals) > len(_QUARTILES):
+        residuals = residuals.quantile(np.linspace(0, 1, len(_QUARTILES))).set_axis(_QUARTILES)
+    cells = format_numbers(residuals, MODEL_DIGITS)
+    return ["Residuals:", NamedVector(as_labels(residuals.index), cells), ""]
+
+
+def _diagnostic_blocks(table: pd.DataFrame) -> list[Block]:
+    first, second, statistics, p_values = table.to_numpy().T.tolist()
+    absent = [True] * len(table)
+    cells = [
+        *([f"{df:.0f}".replace("nan", "NA") for df in dfs] for dfs in (first, second)),
+        statistic_cells(statistics, absent, MODEL_DIGITS, "NA"),
+        p_value_cells(p_values, absent, MODEL_DIGITS, "NA"),
+    ]
+    return starred(Grid(as_labels(table.index), as_labels(table.columns), cells), p_values)
+
+
+@glance.register(InstrumentalFit)
+def _glance(fit: InstrumentalFit, diagnostics: bool = False) -> pd.DataFrame:
+    result = InstrumentalSummary(fit, diagnostics=diagnostics)
+    row = {
+        "r.squared": result.r_squared,
+        "adj.r.squared": result.adj_r_squared,
+        "sigma": result.sigma,
+        "statistic": result.waldtest[0],
+        "p.value": result.waldtest[1],
+        "df": fit.rank,
+        "df.residual": fit.df_residual,
+        "nobs": nobs(fit),
+    }
+    if result.diagnostics is not None:
+        for test in ("Sargan", "Wu-Hausman"):
+            name = test.replace("-", ".")
+            row[f"statistic.{name}"] = result.diagnostics["statistic"][test]
+            row[f"p.value.{name}"] = result.diagnostics["p-value"][test]
+    return pd.DataFrame([row])

@@ -1,0 +1,18 @@
+import contract as c
+
+from rlinreg import ivreg
+
+
+def fit(formula, table, **options):
+    return ivreg(f"{formula} | . - x - I(2 * x) + I(x + spare)", table, **options)
+
+
+KINDS = set(c.KINDS) - {"intercept_only"}
+ANSWERS = (c.ANY_MODEL | c.MEANS | c.ESTIMATES | c.COVARIANCE | c.WALD | c.SANDWICH) | {
+    "summary",
+    "glance",
+    "anova",
+    "hatvalues",
+}
+# It takes two fits.
+UNDEFINED = {"anova": KINDS}
