@@ -65,8 +65,17 @@ def augmented(design: Design, frame: ModelFrame, response: Piece | None = None) 
     if response is None:
         assert frame.response is not None
         response = Stored(frame.response if frame.offset is None else frame.response - frame.offset)
-    pieces = [_whole(design, frame)] if _is_ordinary(design, frame) else _pieces(design, frame)
-    return TallMatrix([*pieces, response], range(frame.size), frame.weights, design.intercept)
+    pieces = [*_to_fit(design, frame), response]
+    return TallMatrix(pieces, range(frame.size), frame.weights, design.intercept)
+
+
+def regressors(design: Design, frame: ModelFrame) -> TallMatrix:
+    """X as `augmented` has it, for a solver that supplies its own weights and response."""
+    return TallMatrix(_to_fit(design, frame), range(frame.size), None, design.intercept)
+
+
+def _to_fit(design: Design, frame: ModelFrame) -> list[Piece]:
+    return [_whole(design, frame)] if _is_ordinary(design, frame) else [*_pieces(design, frame)]
 
 
 def _is_ordinary(design: Design, frame: ModelFrame) -> bool:

@@ -73,6 +73,25 @@ class AnovaTable(_PrintedTable):
         return [*self.heading, *starred(Grid(row_names, column_names, cells), p_values)]
 
 
+class PlainTable(AnovaTable):
+    """One with text among its columns, which R prints as a data frame with NA left blank."""
+
+    def __repr__(self) -> str:
+        return blocks_text(self._blocks())
+
+    def _repr_html_(self) -> str:
+        return blocks_html(self._blocks())
+
+    def _blocks(self) -> list[Block]:
+        cells = [
+            number_cells(column.tolist(), [True] * len(self), 7, na="")
+            if column.dtype.kind in "iuf"
+            else as_labels(column)
+            for _, column in self.items()
+        ]
+        return [*self.heading, Grid(as_labels(self.index), as_labels(self.columns), cells)]
+
+
 class CoefficientTests(_PrintedTable):
     """R's `lmtest::coeftest` result: estimates, errors, t or z values, and p-values."""
 

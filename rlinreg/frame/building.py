@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,9 +14,10 @@ from rlinreg.formula.syntax import Call, Name, Node, walk
 from rlinreg.frame.evaluate import Evaluator, explained, typed_in
 from rlinreg.frame.factors import as_factor
 from rlinreg.frame.indexing import subset_rows
-from rlinreg.frame.learning import Stage, together
+from rlinreg.frame.learning import Learner, Stage, together
 from rlinreg.frame.leftovers import check_no_totals
-from rlinreg.frame.model_frame import FrameSpec, ModelFrame, Tally
+from rlinreg.frame.model_frame import OUTCOMES, FrameSpec, ModelFrame, Tally
+from rlinreg.frame.outcomes import as_proportions, trials_of
 from rlinreg.frame.scope import Scope, is_fit_part
 from rlinreg.frame.untidy import check_not_numbers
 from rlinreg.frame.values import CODED, Kind, Misuse, Value
@@ -68,9 +70,10 @@ def build_frame(spec: FrameSpec, evaluator: Evaluator) -> ModelFrame:
         return _one_numeric_column(values[node.text], node, role, kept)
 
     offsets = [numeric(node, "offset") for node in spec.offsets]
+    is_plain = OUTCOMES not in spec.extras
     frame = ModelFrame(
         predictors={text: _predictor(values[text], node) for text, node in spec.predictors.items()},
-        response=numeric(spec.response, "response") if spec.response else None,
+        response=numeric(spec.response, "response") if is_plain and spec.response else None,
         weights=_checked_weights(numeric(spec.weights, "weights")) if spec.weights else None,
         offset=sum(offsets[1:], offsets[0]) if offsets else None,
         extras={name: values[node.text] for name, node in spec.extras.items()},
@@ -84,9 +87,23 @@ def build_frame(spec: FrameSpec, evaluator: Evaluator) -> ModelFrame:
         for node in spec.evaluated():
             if node.text in doubtful:
                 _check_finite(values[node.text], node.text, frame)
+    if not is_plain:
+        frame = _with_outcomes(frame, spec.extras[OUTCOMES], evaluator)
     if evaluator.stage is Stage.TRAINING and spec.response:
         check_no_totals(scope, spec, frame)
     return frame
+
+
+def _with_outcomes(frame: ModelFrame, node: Node, evaluator: Evaluator) -> ModelFrame:
+    learn = Learner(OUTCOMES, evaluator.memory, evaluator.stage, evaluator.partial)
+    try:
+        shares = as_proportions(frame, shortened(node.text), learn)
+    except Misuse as misuse:
+        raise explained(misuse, node.text) from None
+    weights, trials = frame.weights, trials_of(frame)
+    if trials is not None:
+        weights = trials if weights is None else weights * trials
+    return replace(frame, response=shares, weights=weights)
 
 
 def _check_predictable(spec: FrameSpec, evaluator: Evaluator) -> None:

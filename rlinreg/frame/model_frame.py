@@ -12,6 +12,9 @@ from rlinreg.errors import counted, shortened
 from rlinreg.formula.syntax import Chain, Name, Node, walk
 from rlinreg.frame.values import Value
 
+# The extra by which a model of successes and failures asks for its response as it was written.
+OUTCOMES = "(outcomes)"
+
 
 @dataclass(frozen=True)
 class FrameSpec:
@@ -20,6 +23,9 @@ class FrameSpec:
     `auxiliary` variables are in no term, but a row where one is missing is dropped, as in R's
     `y ~ . - x`. `extras` are further variables with a value for each row, by the argument that gave
     them, such as `folds`. With `padded`, per-row results keep a NaN for each dropped row.
+
+    With the response among the extras as `OUTCOMES`, it may be a factor, text or two columns of
+    counts. The frame's response is then the share of successes, and its weights count the trials.
     """
 
     predictors: dict[str, Node]

@@ -1,6 +1,6 @@
 """broom's `augment`: a fit's per-row results, beside the data."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,8 @@ from rlinreg.design.specification import Design
 from rlinreg.errors import DataError, RlinregError
 from rlinreg.formula.syntax import Name, Node
 from rlinreg.frame.learning import Stage
-from rlinreg.frame.model_frame import FrameSpec, ModelFrame
+from rlinreg.frame.model_frame import OUTCOMES, FrameSpec, ModelFrame
+from rlinreg.frame.outcomes import is_counts, trials_of
 from rlinreg.frame.table import open_table
 from rlinreg.frame.values import CODED, Kind, Value
 from rlinreg.generics.dispatch import generic
@@ -19,10 +20,20 @@ from rlinreg.generics.extractors import resid
 from rlinreg.generics.model import Model
 from rlinreg.generics.primitives import estimates, residual_scale, wald_df
 from rlinreg.generics.reports import predict
+from rlinreg.inference.distributions import ratio
 from rlinreg.inference.influence import influence_function, measure
 from rlinreg.rows.frames import FrameMaker
 from rlinreg.rows.labels import SERIES, Labelling
 from rlinreg.rows.sources import is_partitioned
+
+
+class Style(NamedTuple):
+    """A model's options for `predict` and `resid`, and its `Influence`'s standardized residual."""
+
+    predict: dict[str, Any]
+    resid: dict[str, Any]
+    standardized: str = "standardized"
+    has_new_residuals: bool = True
 
 
 @generic
@@ -37,7 +48,8 @@ def augment(
     """The model's variables with fitted values, residuals and diagnostics: R's `broom::augment`.
 
     With `data`, the table that was fitted, it keeps all of that table's columns. With `newdata`
-    it adds predictions to those rows. Rows keep their index.
+    it adds predictions to those rows. Rows keep their index. A generalized linear model also takes
+    `type_predict` and `type_residuals`.
 
     >>> from rlinreg import augment, data, lm
     >>> augment(lm("dist ~ speed", data("cars"))).head(2).round(3)
@@ -45,21 +57,33 @@ def augment(
     1   2.0    4.0   -1.849   3.849  0.115  15.531    0.005       0.266
     2  10.0    4.0   -1.849  11.849  0.115  15.433    0.044       0.819
     """
+    return augmented_table(fit, data, newdata, se_fit, interval, conf_level, Style({}, {}))
+
+
+def augmented_table(
+    fit: Model,
+    data: Any,
+    newdata: Any,
+    se_fit: bool,
+    interval: Any,
+    conf_level: float,
+    style: Style,
+) -> pd.DataFrame:
     estimates(fit)  # A path of fits has no one column of fitted values.
     if data is not None and newdata is not None:
         raise RlinregError("Pass data for the rows that were fitted, or newdata, but not both.")
     se_fit, level = checks.flag("se_fit", se_fit), checks.proportion("conf_level", conf_level)
     if newdata is not None:
         table = _as_pandas(newdata, "newdata")
-        added = _predictions(fit, newdata, se_fit, interval, level)
-        if (response := _new_response(fit, table)) is not None:
+        added = _predictions(fit, newdata, se_fit, interval, level, style)
+        if style.has_new_residuals and (response := _new_response(fit, table)) is not None:
             added[".resid"] = response - added[".fitted"]
         return table.assign(**added)
 
     frame = fit.rows.whole("augment()")
-    added = _predictions(fit, None, se_fit, interval, level)
-    added[".resid"] = np.ravel(resid(fit))
-    added |= _diagnostics(fit, frame)
+    added = _predictions(fit, None, se_fit, interval, level, style)
+    added[".resid"] = np.ravel(resid(fit, **style.resid))
+    added |= _diagnostics(fit, frame, style)
     # Under na_action="exclude" these are padded for the dropped rows, which only `data` has.
     if frame.padded and data is not None:
         return _rows_of(data, frame.selected, frame).assign(**added)
@@ -69,13 +93,13 @@ def augment(
     return table.assign(**added)
 
 
-def _diagnostics(fit: Model, frame: ModelFrame) -> dict[str, Floats]:
+def _diagnostics(fit: Model, frame: ModelFrame, style: Style) -> dict[str, Floats]:
     # Each column's attribute of `Influence`, and what stands in it for a dropped row.
     measures = {".hat": ("leverage", 0.0)} if influence_function.handles(fit) else {}
     if measures and wald_df.handles(fit):
         measures[".sigma"] = "sigma_without", residual_scale(fit)
         measures[".cooksd"] = "cooks", np.nan
-        measures[".std.resid"] = "standardized", np.nan
+        measures[".std.resid"] = style.standardized, np.nan
     return {
         column: np.asarray(Labelling(fill=fill).label(measure(fit, name)(frame), frame))
         for column, (name, fill) in measures.items()
@@ -83,9 +107,9 @@ def _diagnostics(fit: Model, frame: ModelFrame) -> dict[str, Floats]:
 
 
 def _predictions(
-    fit: Model, newdata: Any, se_fit: bool, interval: str | None, level: float
+    fit: Model, newdata: Any, se_fit: bool, interval: str | None, level: float, style: Style
 ) -> dict[str, Floats]:
-    options: dict[str, Any] = {"se_fit": True} if se_fit else {}
+    options: dict[str, Any] = style.predict | ({"se_fit": True} if se_fit else {})
     if interval is not None:
         options |= {"interval": interval, "level": level}
     result = predict(fit, newdata, **options)
@@ -138,6 +162,13 @@ def _variables(fit: Model, frame: ModelFrame) -> pd.DataFrame:
     """R's model frame, with a column for each column of a matrix variable."""
     terms = fit.recipe.terms
     columns: dict[str, Any] = {_title(terms.response): frame.response} if terms.response else {}
+    weights, outcomes = frame.weights, frame.extras.get(OUTCOMES)
+    if terms.response and outcomes and is_counts(outcomes):
+        names = (f"{_title(terms.response)}{number}" for number in (1, 2))
+        columns = dict(zip(names, outcomes.data.T, strict=True))
+        weights = ratio(weights, trials_of(frame)) if fit.recipe.spec.weights else None
+    elif terms.response and outcomes and outcomes.data.ndim == 1:
+        columns = {_title(terms.response): _for_pandas(outcomes)}
     offsets = fit.recipe.spec.offsets
     # The frame keeps only the offsets' sum, which has a name of its own if there is just one.
     named_offset = offsets[0].text if len(offsets) == 1 and terms.offsets else None
@@ -146,8 +177,8 @@ def _variables(fit: Model, frame: ModelFrame) -> pd.DataFrame:
             columns[text] = frame.offset
         elif text in fit.design.variables:
             columns |= _columns_of(fit.design, text, frame.predictors[text])
-    if frame.weights is not None:
-        columns["(weights)"] = frame.weights
+    if weights is not None:
+        columns["(weights)"] = weights
     if offsets and not named_offset:
         columns["(offset)"] = frame.offset
     return pd.DataFrame(columns, frame.index.view(), copy=True)

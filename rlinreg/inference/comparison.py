@@ -13,7 +13,7 @@ from rlinreg.errors import RlinregError
 from rlinreg.formula.syntax import Name
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.values import CATEGORICAL, Value
-from rlinreg.generics.dispatch import NoMethod
+from rlinreg.generics.dispatch import NoMethod, generic
 from rlinreg.generics.model import Model
 
 _SAME_ROWS = (
@@ -37,6 +37,12 @@ class Comparison(AnovaTable):
         return table
 
 
+@generic
+def distribution_name(fit: Model) -> str:
+    """A primitive: what tells apart models of one class whose deviances are on different scales."""
+    return ""
+
+
 def check_comparable(fits: Sequence[Any]) -> None:
     first = fits[0]
     for number, other in enumerate(fits[1:], 2):
@@ -47,6 +53,11 @@ def check_comparable(fits: Sequence[Any]) -> None:
             raise RlinregError(
                 f"{pair} are {first.title} and {other.title}, which cannot be compared in this "
                 f"way. {other.advice}".rstrip()
+            )
+        if (one := distribution_name(first)) != (two := distribution_name(other)):
+            raise RlinregError(
+                f"{pair} are of different families ({one} and {two}), so neither is nested in the "
+                "other. Give them one family, or compare them with AIC()."
             )
         if first.tally.kept != other.tally.kept:
             sizes = f"{first.tally.kept:,} and {other.tally.kept:,}"

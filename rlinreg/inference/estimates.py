@@ -12,7 +12,7 @@ from rlinreg.errors import LimitError, RlinregError, listing, suggestion
 from rlinreg.generics.dispatch import generic
 from rlinreg.generics.extractors import deviance, df_residual
 from rlinreg.generics.model import Model
-from rlinreg.generics.primitives import estimates, residual_scale, solution, wald_df
+from rlinreg.generics.primitives import estimates, require_tests, residual_scale, solution, wald_df
 from rlinreg.inference.distributions import ratio, t_multiplier, t_test
 from rlinreg.limits import CELLS
 from rlinreg.solver.linear_algebra import column_norms
@@ -98,7 +98,8 @@ def vcov(fit: Model, complete: bool = True) -> pd.DataFrame:
 def confint(fit: Model, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
     """Confidence intervals for the coefficients: R's `confint`.
 
-    `parm` picks coefficients by name, or by position counted from 0.
+    `parm` picks coefficients by name, or by position counted from 0. A generalized linear model's
+    intervals are those of the profile likelihood.
 
     >>> from rlinreg import confint, data, lm
     >>> confint(lm("dist ~ speed", data("cars"))).round(3)
@@ -106,10 +107,31 @@ def confint(fit: Model, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
     (Intercept) -31.168  -3.990
     speed         3.097   4.768
     """
-    df, level = wald_df(fit), checks.proportion("level", level)
+    return _wald_intervals(fit, parm, level, wald_df(fit))
+
+
+@generic
+def confint_default(fit: Model, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
+    """Wald's intervals, from the normal distribution: R's `confint.default`.
+
+    >>> from rlinreg import binomial, confint_default, data, glm
+    >>> confint_default(glm("am ~ wt", binomial, data("mtcars")), "wt").round(3)
+        2.5 %  97.5 %
+    wt -6.839  -1.209
+    """
+    require_tests(fit)
+    return _wald_intervals(fit, parm, level, math.inf)
+
+
+def _wald_intervals(fit: Model, parm: Any, level: float, df: float) -> pd.DataFrame:
+    level = checks.proportion("level", level)
     bounds = intervals(estimates(fit), standard_errors(fit), df, level)
-    table = pd.DataFrame(bounds, fit.design.names.view(), _percentages(level), copy=False)
-    return table if parm is None else table.iloc[_chosen(parm, fit.design.names.tolist())]
+    table = interval_table(bounds, fit.design.names.view(), level)
+    return table if parm is None else table.iloc[chosen_coefficients(fit, parm)]
+
+
+def interval_table(bounds: Floats, names: pd.Index, level: float) -> pd.DataFrame:
+    return pd.DataFrame(bounds, names, _percentages(level), copy=False)
 
 
 def _percentages(level: float) -> list[str]:
@@ -119,8 +141,10 @@ def _percentages(level: float) -> list[str]:
     return [f"{percent:.{decimals}f} %" for percent in (tail, 100 - tail)]
 
 
-def _chosen(parm: Any, names: list[str]) -> list[int]:
-    positions = []
+def chosen_coefficients(fit: Model, parm: Any) -> list[int]:
+    names, positions = fit.design.names.tolist(), []
+    if parm is None:
+        return list(range(len(names)))
     for each in parm if pd.api.types.is_list_like(parm) and not isinstance(parm, dict) else [parm]:
         if not isinstance(each, str):
             positions.append(checks.count("A position in parm", each, 0, len(names) - 1))

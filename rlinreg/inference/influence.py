@@ -82,11 +82,11 @@ class Influence:
 
     @property
     def standardized(self) -> Floats:
-        return _finite(self.residuals / (self.sigma * np.sqrt(self.slack)))
+        return finite(self.residuals / (self.sigma * np.sqrt(self.slack)))
 
     @property
     def studentized(self) -> Floats:
-        return _finite(self.residuals / (self.sigma_without * np.sqrt(self.slack)))
+        return finite(self.residuals / (self.sigma_without * np.sqrt(self.slack)))
 
     @property
     def cooks(self) -> Floats:
@@ -115,7 +115,7 @@ class Influence:
         return changes
 
 
-def _finite(values: Floats) -> Floats:
+def finite(values: Floats) -> Floats:
     values[np.isinf(values)] = np.nan
     return values
 
@@ -137,7 +137,7 @@ def measure(fit: Model, name: str) -> OfFrame[Floats]:
     return partial(measured, name, remembered(influence_function, fit))
 
 
-def _per_row(fit: Model, name: str) -> PerRow:
+def per_row_measure(fit: Model, name: str) -> PerRow:
     require_tests(fit)
     return fit.rows.per_row(measure(fit, name), Labelling(weighted_only=True))
 
@@ -168,7 +168,7 @@ def rstandard(fit: Model, type: str = "sd.1") -> PerRow:
     {'Fiat 128': 2.335}
     """
     is_predictive = checks.choice("type", type, ("sd.1", "predictive")) == "predictive"
-    return _per_row(fit, "left_out" if is_predictive else "standardized")
+    return per_row_measure(fit, "left_out" if is_predictive else "standardized")
 
 
 @generic
@@ -179,7 +179,7 @@ def rstudent(fit: Model) -> PerRow:
     >>> rstudent(lm("mpg ~ wt", data("mtcars"))).nlargest(1).round(3).to_dict()
     {'Fiat 128': 2.538}
     """
-    return _per_row(fit, "studentized")
+    return per_row_measure(fit, "studentized")
 
 
 @generic
@@ -190,7 +190,7 @@ def cooks_distance(fit: Model) -> PerRow:
     >>> cooks_distance(lm("mpg ~ wt", data("mtcars"))).nlargest(1).round(3).to_dict()
     {'Chrysler Imperial': 0.532}
     """
-    return _per_row(fit, "cooks")
+    return per_row_measure(fit, "cooks")
 
 
 @generic
@@ -201,7 +201,7 @@ def dffits(fit: Model) -> PerRow:
     >>> dffits(lm("mpg ~ wt", data("mtcars"))).idxmax()
     'Chrysler Imperial'
     """
-    return _per_row(fit, "dffits")
+    return per_row_measure(fit, "dffits")
 
 
 @generic
@@ -212,7 +212,7 @@ def covratio(fit: Model) -> PerRow:
     >>> covratio(lm("mpg ~ wt", data("mtcars"))).idxmin()
     'Fiat 128'
     """
-    return _per_row(fit, "covratio")
+    return per_row_measure(fit, "covratio")
 
 
 @generic

@@ -1,11 +1,12 @@
 """The diagnostic plots of a fit: gather its numbers, and hand them to the drawing code."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rlinreg.arrays import Integers
+from rlinreg.arrays import Floats, Integers
 from rlinreg.errors import RlinregError
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.generics.model import Model, remembered
@@ -14,6 +15,7 @@ from rlinreg.generics.reports import plot
 from rlinreg.inference.extractors import response_residuals
 from rlinreg.inference.influence import measure
 from rlinreg.plots.diagnostics import Diagnostics, draw_diagnostics
+from rlinreg.rows.base import OfFrame
 
 # With more, the plot of residuals by cell could not be read.
 _MOST_CELLS = 1000
@@ -32,22 +34,26 @@ def _plot_data(x: Any, *arguments: Any, **options: Any) -> Any:
 
 def plot_diagnostics(x: Model, which: Any = (1, 2, 3, 5), ax: Any = None, id_n: int = 3) -> Any:
     """R's `plot.lm`, for a model whose residuals are the response less its mean."""
-    frame, means = x.rows.whole("plot()"), remembered(mean_function, x)
-    rows = slice(None) if frame.weights is None else frame.weights > 0
-    cells, cell_names = _factor_cells(x, frame)
-    diagnostics = Diagnostics(
-        fitted=means(frame)[rows].copy(),
-        residuals=response_residuals(means, frame)[rows],
-        standardized=measure(x, "standardized")(frame)[rows],
-        leverage=measure(x, "leverage")(frame)[rows],
-        cooks=measure(x, "cooks")(frame)[rows],
+    means = remembered(mean_function, x)
+    residuals, standardized = partial(response_residuals, means), measure(x, "standardized")
+    diagnostics = diagnostics_of(x, fitted=means, residuals=residuals, standardized=standardized)
+    return draw_diagnostics(diagnostics, which, ax, id_n)
+
+
+def diagnostics_of(fit: Model, **own: OfFrame[Floats]) -> Diagnostics:
+    """`own` gives the fields that differ between models."""
+    frame = fit.rows.whole("plot()")
+    rows = np.arange(frame.size) if frame.weights is None else np.flatnonzero(frame.weights)
+    cells, cell_names = _factor_cells(fit, frame)
+    own |= {name: measure(fit, name) for name in ("leverage", "cooks")}
+    return Diagnostics(
         labels=frame.index[rows],
-        rank=solution(x).model_df,
-        caption=f"{x.call.fitter.name}({x.call.formula.text})",
+        rank=solution(fit).model_df,
+        caption=f"{fit.call.fitter.name}({fit.call.formula.text})",
         factor_cells=None if cells is None else cells[rows],
         cell_names=cell_names,
+        **{name: compute(frame)[rows] for name, compute in own.items()},
     )
-    return draw_diagnostics(diagnostics, which, ax, id_n)
 
 
 def _factor_cells(fit: Model, frame: ModelFrame) -> tuple[Integers | None, list[str]]:

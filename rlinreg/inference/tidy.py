@@ -19,7 +19,9 @@ from rlinreg.inference.wald import HypothesisTable
 _COEFFICIENT_COLUMNS = ["estimate", "std.error", "statistic", "p.value"]
 _ANOVA_COLUMNS = {
     "Df": "df",
-    "Res.Df": "df.residual",
+    **dict.fromkeys(["Res.Df", "Resid. Df"], "df.residual"),
+    "Deviance": "deviance",
+    "Resid. Dev": "residual.deviance",
     "RSS": "rss",
     "Mean Sq": "meansq",
     **dict.fromkeys(["Sum Sq", "Sum of Sq"], "sumsq"),
@@ -29,10 +31,13 @@ _ANOVA_COLUMNS = {
 
 
 @generic
-def tidy(x: Model, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
+def tidy(
+    x: Model, conf_int: bool = False, conf_level: float = 0.95, exponentiate: bool = False
+) -> pd.DataFrame:
     """A row for each coefficient of a fit, or for each row of a test's table: R's `broom::tidy`.
 
     A model with no valid tests, such as a ridge fit, has only the columns that hold for it.
+    `exponentiate` turns the estimates and bounds, but not the errors, into odds or rate ratios.
 
     >>> from rlinreg import data, lm, tidy
     >>> tidy(lm("dist ~ speed", data("cars"))).round(3)
@@ -47,7 +52,12 @@ def tidy(x: Model, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataF
         table = np.column_stack([table, standard_errors(x)])
     level = checks.proportion("conf_level", conf_level)
     bounds = confint(x, level=level).to_numpy() if checks.flag("conf_int", conf_int) else None
-    return _coefficients(table, bounds, x.design.names)
+    result = _coefficients(table, bounds, x.design.names)
+    if checks.flag("exponentiate", exponentiate):
+        logs = result.columns.intersection(["estimate", "conf.low", "conf.high"])
+        with np.errstate(over="ignore"):
+            result[logs] = np.exp(result[logs])
+    return result
 
 
 @tidy.register(CoefficientTests)

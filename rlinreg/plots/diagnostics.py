@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, TypeGuard
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -32,6 +32,7 @@ class Diagnostics:
 
     As in R, `residuals` are unweighted. `standardized` and `cooks` are NaN where undefined.
     `factor_cells` numbers each row's combination of factor levels, and `cell_names` names them.
+    A generalized linear model has standardized `deviances`, and Pearson's residuals in the rest.
     """
 
     fitted: Floats
@@ -44,6 +45,21 @@ class Diagnostics:
     caption: str
     factor_cells: Integers | None = None
     cell_names: Sequence[str] = ()
+    deviances: Floats | None = None
+
+    @property
+    def wording(self) -> _Wording:
+        return _LINEAR if self.deviances is None else _GENERALIZED
+
+
+class _Wording(NamedTuple):
+    fitted: str
+    residuals: str
+    standardized: str
+
+
+_LINEAR = _Wording("Fitted values", "Residuals", "Standardized residuals")
+_GENERALIZED = _Wording("Predicted values", "Pearson Residuals", "Std. Pearson resid.")
 
 
 def draw_diagnostics(
@@ -140,27 +156,39 @@ def _largest(values: Floats, count: int) -> Integers:
 
 
 def _residuals_vs_fitted(panel: _Panel, ax: Axes, fit: Diagnostics) -> None:
-    ax.set(title="Residuals vs Fitted", xlabel="Fitted values", ylabel="Residuals")
+    ax.set(title="Residuals vs Fitted", xlabel=fit.wording.fitted, ylabel=fit.wording.residuals)
     panel.scatter(fit.fitted, fit.residuals, extremity=fit.residuals)
     ax.axhline(0, **GUIDE)
 
 
 def _normal_quantiles(panel: _Panel, ax: Axes, fit: Diagnostics) -> None:
-    ax.set(title="Q-Q Residuals", xlabel="Theoretical Quantiles", ylabel="Standardized residuals")
-    count = np.count_nonzero(~np.isnan(fit.standardized))
-    rows = np.argsort(fit.standardized)[:count]
+    """As in R, deviance residuals are set by their size against the half-normal distribution."""
+    values, ylabel, lowest = fit.standardized, fit.wording.standardized, 0.0
+    if fit.deviances is not None:
+        values, ylabel, lowest = np.abs(fit.deviances), "|Std. Deviance resid.|", 0.5
+
+    def quantile(shares: Any) -> Floats:
+        return ndtri(lowest + (1 - lowest) * np.asarray(shares))
+
+    ax.set(title="Q-Q Residuals", xlabel="Theoretical Quantiles", ylabel=ylabel)
+    count = np.count_nonzero(~np.isnan(values))
+    rows = np.argsort(values)[:count]
     shift = 3 / 8 if count <= 10 else 1 / 2  # As R's ppoints documents.
-    quantiles = np.full(len(fit.standardized), np.nan)
-    quantiles[rows] = ndtri((np.arange(1, count + 1) - shift) / (count + 1 - 2 * shift))
-    panel.scatter(quantiles, fit.standardized, extremity=fit.standardized, smooth=False)
+    quantiles = np.full(len(values), np.nan)
+    quantiles[rows] = quantile((np.arange(1, count + 1) - shift) / (count + 1 - 2 * shift))
+    panel.scatter(quantiles, values, extremity=values, smooth=False)
     if count:
-        lower, upper = np.quantile(fit.standardized[rows], [0.25, 0.75])
-        add_endless_line(ax, (lower + upper) / 2, (upper - lower) / (2 * ndtri(0.75)), **GUIDE)
+        (left, right), (lower, upper) = (
+            quantile([0.25, 0.75]),
+            np.quantile(values[rows], [0.25, 0.75]),
+        )
+        slope = (upper - lower) / (right - left)
+        add_endless_line(ax, lower - slope * left, slope, **GUIDE)
 
 
 def _scale_location(panel: _Panel, ax: Axes, fit: Diagnostics) -> None:
-    ylabel = r"$\sqrt{|\mathrm{Standardized\ residuals}|}$"
-    ax.set(title="Scale-Location", xlabel="Fitted values", ylabel=ylabel)
+    ylabel = r"$\sqrt{|\mathrm{" + fit.wording.standardized.replace(" ", r"\ ") + "}|}$"
+    ax.set(title="Scale-Location", xlabel=fit.wording.fitted, ylabel=ylabel)
     panel.scatter(fit.fitted, np.sqrt(np.abs(fit.standardized)), extremity=fit.standardized)
     ax.set_ylim(bottom=0)
 
@@ -173,7 +201,7 @@ def _cooks_distance(panel: _Panel, ax: Axes, fit: Diagnostics) -> None:
 
 
 def _residuals_vs_leverage(panel: _Panel, ax: Axes, fit: Diagnostics) -> None:
-    ax.set_ylabel("Standardized residuals")
+    ax.set_ylabel(fit.wording.standardized)
     ax.axhline(0, **GUIDE)
     if fit.factor_cells is not None and np.ptp(fit.leverage) <= 1e-10 * fit.leverage.mean():
         ax.set_title("Constant Leverage:\nResiduals vs Factor Levels")

@@ -35,11 +35,9 @@ class Centring(NamedTuple):
 
     @classmethod
     def of(cls, tall: TallMatrix) -> "Centring":
-        # An odd step does not fall in with rows that alternate.
-        sample = slice(None, None, (tall.height // _SAMPLED_ROWS) | 1)
         dense, columns, groups = tall.split()
         shift = np.zeros(tall.width)
-        shift[columns] = mean_shift(dense.read(sample), tall.row_weights(sample), tall.has_constant)
+        shift[columns] = sampled_shift(dense)
         pieces, removals = list(tall.pieces), []
         for number, (span, group) in enumerate(groups):
             # Left as they are, the columns of a term such as `year:country` would all be weak.
@@ -63,6 +61,12 @@ class Centring(NamedTuple):
         for span, sources, multiples in self.removals:
             taken[span] = column_norms(norms[sources, None] * multiples)
         return bool((taken <= _MOST_TAKEN * norms).all())
+
+
+def sampled_shift(tall: TallMatrix) -> Floats:
+    # An odd step does not fall in with rows that alternate.
+    sample = slice(None, None, (tall.height // _SAMPLED_ROWS) | 1)
+    return mean_shift(tall.read(sample), tall.row_weights(sample), tall.has_constant)
 
 
 def mean_shift(block: Floats, weights: Floats | None, has_constant: bool) -> Floats:

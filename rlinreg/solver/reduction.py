@@ -6,6 +6,8 @@ is large. What is left of the other columns, once the strong ones are regressed 
 row, goes through Householder. The response is one such weak column when the fit is near perfect.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from rlinreg.arrays import Floats
@@ -25,15 +27,28 @@ from rlinreg.solver.triangle import Triangle
 _FEWEST_ROWS_FOR_CROSS_PRODUCTS = 2000
 
 
-def triangulate(tall: TallMatrix) -> Triangle:
+class CrossProducts(NamedTuple):
+    """Those of a weighted matrix less `shift`."""
+
+    gram: Floats
+    shift: Floats
+
+
+def is_tall(tall: TallMatrix) -> bool:
+    """Whether cross-products are worth their checks."""
+    return tall.height >= max(_FEWEST_ROWS_FOR_CROSS_PRODUCTS, 2 * tall.width)
+
+
+def triangulate(tall: TallMatrix, known: CrossProducts | None = None) -> Triangle:
+    """A caller that has had to read the rows already may pass their cross-products."""
     weights = tall.row_weights()
     observations = tall.height if weights is None else int(np.count_nonzero(weights))
     with np.errstate(all="ignore"):
         weight = float(tall.height if weights is None else weights.sum())
-        if tall.height < max(_FEWEST_ROWS_FOR_CROSS_PRODUCTS, 2 * tall.width):
+        if not is_tall(tall):
             return Triangle(*_all_at_once(tall, weights), observations, weight)
-        centring = Centring.of(tall)
-        factor = _factor(centring.tall, centring.shift)
+        centring = Centring(tall, known.shift, []) if known else Centring.of(tall)
+        factor = _factor(centring.tall, centring.shift, known.gram if known else None)
         centring.restore_slopes(factor)
         triangle = Triangle(factor, centring.shift, observations, weight)
         if centring.is_safe(triangle.unshifted()):
@@ -49,8 +64,9 @@ def _all_at_once(tall: TallMatrix, weights: Floats | None) -> tuple[Floats, Floa
     return compressed(tall.weighted(block, slice(None))), shift
 
 
-def _factor(tall: TallMatrix, shift: Floats) -> Floats:
-    gram = cross_products(tall, shift)
+def _factor(tall: TallMatrix, shift: Floats, gram: Floats | None = None) -> Floats:
+    if gram is None:
+        gram = cross_products(tall, shift)
     strong = strong_columns(gram)
     if not len(strong):
         return upper_factor_of_blocks((block for _, block in tall.blocks(shift)), tall.width)

@@ -32,12 +32,24 @@ class Stored(NamedTuple):
     def read(self, rows: RowIndex) -> Floats:
         return self.values[rows]
 
+    def select(self, columns: Integers) -> "Stored":
+        return Stored(self.values[:, columns])
+
+    def take(self, rows: Integers) -> "Stored":
+        return Stored(self.values.T.take(rows, axis=-1).T)
+
 
 class Built(NamedTuple):
     """Columns that are computed when they are read."""
 
     width: int
     read: Callable[[RowIndex], Floats]
+
+    def select(self, columns: Integers) -> "Built":
+        return Built(len(columns), lambda rows: self.read(rows)[:, columns])
+
+    def take(self, rows: Integers) -> "Built":
+        return Built(self.width, lambda some: self.read(rows[some]))
 
 
 class Grouped(NamedTuple):
@@ -54,6 +66,13 @@ class Grouped(NamedTuple):
     def read(self, rows: RowIndex) -> Floats:
         columns = self.coding.take(self.cells[rows], axis=0)
         return columns if self.slope is None else columns * self.slope[rows, None]
+
+    def select(self, columns: Integers) -> "Grouped":
+        return self._replace(coding=self.coding[:, columns])
+
+    def take(self, rows: Integers) -> "Grouped":
+        slope = None if self.slope is None else self.slope[rows]
+        return Grouped(self.cells[rows], self.coding, slope)
 
 
 Piece = Stored | Built | Grouped
@@ -84,6 +103,22 @@ class TallMatrix:
     def take(self, rows: RowIndex) -> "TallMatrix":
         chosen = self.rows[rows] if isinstance(rows, slice) else self._positions(rows)
         return TallMatrix(self.pieces, chosen, self.weights, self.has_constant)
+
+    def copy_of(self, rows: Integers) -> "TallMatrix":
+        """As `take`, but in pieces of its own, for rows that will be read many times."""
+        source = self._positions(rows)
+        pieces = [piece.take(source) for piece in self.pieces]
+        weights = None if self.weights is None else self.weights[source]
+        return TallMatrix(pieces, range(len(rows)), weights, self.has_constant)
+
+    def select(self, columns: Sequence[int]) -> "TallMatrix":
+        """Some columns, which must be in rising order."""
+        chosen, pieces = np.asarray(columns, dtype=np.intp), []
+        for piece, span in zip(self.pieces, self.spans, strict=True):
+            own = chosen[(span.start <= chosen) & (chosen < span.stop)] - span.start
+            if len(own):
+                pieces.append(piece if len(own) == piece.width else piece.select(own))
+        return TallMatrix(pieces, self.rows, self.weights, self.has_constant and 0 in columns[:1])
 
     def held_if_small(self) -> "TallMatrix":
         """Build a small matrix once, ahead of many readings."""
@@ -151,12 +186,14 @@ class TallMatrix:
         part = TallMatrix(dense, self.rows, self.weights, self.has_constant) if groups else self
         return part, np.flatnonzero(written), groups
 
-    def products(self, by: Floats, shift: Floats | None = None) -> Iterator[tuple[slice, Floats]]:
+    def products(
+        self, by: Floats, shift: Floats | None = None, most_rows: int = _BLOCK_CELLS
+    ) -> Iterator[tuple[slice, Floats]]:
         """Blocks of the weighted rows times the matrix `by`. Grouped pieces are never shifted."""
         dense, columns, groups = self.split()
         lookups = [group._replace(coding=group.coding @ by[span]) for span, group in groups]
         dense_by = by[columns] if groups else by
-        height = min(dense.block_height, _block_height(by.shape[1]))
+        height = min(dense.block_height, _block_height(by.shape[1]), most_rows)
         buffer = np.empty((min(self.height, height), dense.width), order="F")
         for part in self.parts(height):
             block = dense.read(part, None if shift is None else shift[columns], buffer) @ dense_by

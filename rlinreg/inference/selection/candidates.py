@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.design.specification import CodedTerm, Design, code_terms
@@ -14,7 +16,9 @@ from rlinreg.formula.terms import Term, Terms
 from rlinreg.frame.model_frame import Tally
 from rlinreg.generics.dispatch import NoMethod, generic
 from rlinreg.generics.model import Model
+from rlinreg.inference.distributions import f_test, ratio
 from rlinreg.inference.selection.scope import difference
+from rlinreg.progress import progress
 
 
 class Outcome(NamedTuple):
@@ -100,7 +104,17 @@ class Candidates(ABC):
     def columns_in(self, spans: Iterable[range]) -> list[int]:
         return [0] * self.pool.design.intercept + [column for span in spans for column in span]
 
-    def outcome(self, terms: Sequence[Term]) -> Outcome:
+    def f_tests(
+        self, base: Outcome, dfs: Floats, deviances: Floats, is_adding: bool
+    ) -> dict[str, Any]:
+        # The larger model of each pair gives the error variance.
+        residual_df = self.observations - base.rank - (dfs if is_adding else 0)
+        variances = ratio(np.minimum(deviances, base.deviance), residual_df)
+        f = ratio(ratio(np.abs(deviances - base.deviance), dfs), variances)
+        return {"F value": f, "Pr(>F)": f_test(f, dfs, residual_df)}
+
+    def visit(self, terms: Sequence[Term]) -> Outcome:
+        """The model from which the next changes are made."""
         return self.fitted(self.columns_in(self.spans_of(terms)))
 
     def without_each(self, terms: Sequence[Term], dropped: Sequence[Term]) -> list[Outcome]:
@@ -108,14 +122,15 @@ class Candidates(ABC):
         spans = dict(zip(terms, self.spans_of(terms), strict=True))
         return [
             self.fitted(self.columns_in(span for other, span in spans.items() if other != term))
-            for term in dropped
+            for term in progress(dropped, "Dropping terms")
         ]
 
     def with_each(self, terms: Sequence[Term], added: Sequence[Term]) -> list[Outcome]:
         """As in R, the columns are those of the model with all the added terms at once."""
         spans = self.spans_of([*terms, *added])
         own = spans[: len(terms)]
-        return [self.fitted(self.columns_in([*own, span])) for span in spans[len(terms) :]]
+        others = progress(spans[len(terms) :], "Adding terms")
+        return [self.fitted(self.columns_in([*own, span])) for span in others]
 
 
 @generic

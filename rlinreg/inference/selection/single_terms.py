@@ -29,7 +29,8 @@ def drop1(
 ) -> AnovaTable:
     """What dropping each term costs: R's `drop1`.
 
-    By default it tries the terms that no interaction contains. `test` is "none", "F" or "Chisq".
+    By default it tries the terms that no interaction contains. `test` is "none", "F" or "Chisq"
+    (also "LRT"), and for a generalized linear model may be "Rao".
 
     >>> from rlinreg import data, drop1, lm
     >>> drop1(lm("mpg ~ wt + hp", data("mtcars")))
@@ -45,8 +46,9 @@ def drop1(
     candidates = selectable(fit, "drop1")(fit, None, k, scale)
     terms = fit.recipe.terms.terms
     dropped = droppable(terms) if scope is None else _terms_to_drop(fit, scope)
+    base = candidates.visit(terms)
     outcomes = dict(zip(dropped, candidates.without_each(terms, dropped), strict=True))
-    return _table("deletions", candidates, outcomes, test)
+    return _table("deletions", candidates, base, outcomes, test)
 
 
 def _terms_to_drop(fit: Model, scope: Any) -> list[Term]:
@@ -77,16 +79,20 @@ def add1(
     if not added:
         raise RlinregError('The scope has no term to add. Write it as in "~ . + x".')
     candidates = scorer(fit, replace(reach, terms=tuple(added)), k, scale)
+    base = candidates.visit(terms)
     outcomes = dict(zip(added, candidates.with_each(terms, added), strict=True))
-    return _table("additions", candidates, outcomes, test)
+    return _table("additions", candidates, base, outcomes, test)
 
 
 def _table(
-    kind: str, candidates: Candidates, outcomes: dict[Term, Outcome], test: str | None
+    kind: str,
+    candidates: Candidates,
+    base: Outcome,
+    outcomes: dict[Term, Outcome],
+    test: str | None,
 ) -> AnovaTable:
     test = checks.choice("test", "none" if test is None else test, ("none", *candidates.tests))
     recipe = candidates.fit.recipe
-    base = candidates.outcome(recipe.terms.terms)
     columns = candidates.columns(base, list(outcomes.values()))
     if test != "none":
         columns |= candidates.tested(test, base, columns, is_adding=kind == "additions")

@@ -114,7 +114,10 @@ def _refitted(candidates: Candidates, formula: Formula) -> Model:
     """The chosen model, on the rows on which it was chosen."""
     spec = candidates.pool.recipe.spec
     auxiliary = (*spec.predictors.values(), *spec.auxiliary) if candidates.tally.dropped else ()
-    return candidates.pool.call.with_formula(formula, auxiliary).fit()
+    call = candidates.pool.call.with_formula(formula, auxiliary)
+    if "start" in call.options:
+        call = call.changed({"start": None})  # It was for other coefficients.
+    return call.fit()
 
 
 @dataclass(frozen=True)
@@ -132,6 +135,11 @@ class _Search:
             raise RlinregError(
                 "The fit is perfect, so its AIC is -Inf and step() cannot improve on it. "
                 'Start from a smaller model, with direction="forward" and a scope.'
+            )
+        if not here.score < math.inf:
+            raise RlinregError(
+                "The fit has no finite AIC, as with a quasi family, so step() cannot compare "
+                'models. Choose terms with drop1(fit, test="F").'
             )
         self._announce("Start:  ", here)
         path = [here]
@@ -162,7 +170,7 @@ class _Search:
         return _Path(columns, range(1, len(path) + 1))
 
     def _visit(self, move: str, formula: Formula, terms: Terms) -> _Stop:
-        outcome = self.candidates.outcome(terms.terms)
+        outcome = self.candidates.visit(terms.terms)
         return _Stop(move, formula, terms, outcome, self.candidates.score(outcome))
 
     def _announce(self, title: str, stop: _Stop) -> None:

@@ -1,0 +1,10 @@
+"""Generalized linear models: R's `glm`, and MASS's `glm.nb`."""
+
+from rlinreg.models.glm import (  # noqa: F401
+    anova,
+    diagnostics,
+    prediction,
+    profile,
+    selection,
+    summary,
+)

@@ -1,0 +1,128 @@
+"""Analysis of deviance: sequential for one fit, and a comparison for several."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlinreg import checks
+from rlinreg.arrays import Floats
+from rlinreg.display.tables import AnovaTable
+from rlinreg.errors import RlinregError
+from rlinreg.generics.primitives import wald_df
+from rlinreg.generics.reports import anova
+from rlinreg.inference.comparison import Comparison, check_comparable, response_text
+from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
+from rlinreg.inference.selection.scope import difference
+from rlinreg.models.glm.model import GLM, with_dispersion
+from rlinreg.models.glm.selection import warn_of_f_test
+from rlinreg.models.glm.submodels import Submodels, guess_at
+
+_TITLE = "Analysis of Deviance Table\n"
+
+
+@anova.register(GLM)
+def analysis_of_deviance(
+    fit: GLM, *others: GLM, dispersion: float | None = None, test: str | bool | None = None
+) -> AnovaTable:
+    fits = [fit, *others]
+    check_comparable(fits)
+    if links := {each.family.link for each in others} - {fit.family.link}:
+        raise RlinregError(
+            f"The fits have different links ({fit.family.link} and {links.pop()}), so neither is "
+            "nested in the other. Compare them with AIC()."
+        )
+    largest = min(fits, key=lambda each: each.df_residual)
+    test = _read_test(test, largest, dispersion)
+    largest = with_dispersion(largest, dispersion)
+    return _comparison(fits, test, largest) if others else _sequential(fit, test, largest)
+
+
+def _read_test(test: Any, fit: GLM, dispersion: float | None) -> str:
+    is_known = fit.estimate.has_known_dispersion
+    if test is None:
+        if is_known or dispersion is not None:
+            return "LRT"
+        return "F" if fit.family.theta is None else "none"
+    if test is False:
+        return "none"
+    test = checks.choice("test", test, ("Chisq", "LRT", "Rao", "F", "Cp", "none"))
+    if test == "F" and is_known and dispersion is None:
+        warn_of_f_test(fit)
+    return test
+
+
+def _sequential(fit: GLM, test: str, scaled: GLM) -> AnovaTable:
+    design, models = fit.design, Submodels.of(fit)
+    widths = [int(design.intercept), *(span.stop for span in design.spans)]
+    outcomes = [(fit.df_null, fit.null_deviance)]
+    for width in widths[1:-1]:
+        guess = guess_at(range(width), range(design.width), fit.estimate.solution)
+        found = models.minimum(range(width), fit.family, guess)
+        outcomes.append(
+            (fit.estimate.observations - len(found.solution.kept), found.closing.deviance)
+        )
+    if design.terms:
+        outcomes.append((fit.df_residual, fit.deviance))
+    changes, residuals = _columns(outcomes)
+    changes["Deviance"] = np.where(changes["Df"] == 0, 0, np.maximum(changes["Deviance"], 0))
+    columns = changes | residuals
+    if test == "Rao":
+        scores = [models.score(range(a), range(b), fit.family) for a, b in pairwise(widths)]
+        columns["Rao"] = np.array([np.nan, *scores])
+    columns |= _tests(test, columns, scaled)
+    heading = (
+        f"{_TITLE}\nModel: {fit.family.family}, link: {fit.family.link}\n\n"
+        f"Response: {response_text(fit)}\n\nTerms added sequentially (first to last)\n\n"
+    )
+    labels = ["NULL", *(term.label for term in design.terms)]
+    return AnovaTable.of(pd.DataFrame(columns, labels), [heading])
+
+
+def _comparison(fits: list[GLM], test: str, scaled: GLM) -> Comparison:
+    changes, residuals = _columns([(fit.df_residual, fit.deviance) for fit in fits])
+    columns = residuals | changes
+    if test == "Rao":
+        columns["Rao"] = np.array([np.nan, *(_score(*pair) for pair in pairwise(fits))])
+    return Comparison.between(fits, _TITLE, columns | _tests(test, columns, scaled))
+
+
+def _score(first: GLM, second: GLM) -> float:
+    """Rao's statistic for the larger fit's terms, which is negative if that fit comes first."""
+    if first.df_residual < second.df_residual:
+        return -_score(second, first)
+    own, theirs = first.recipe.terms, second.recipe.terms
+    if not (extra := difference(theirs.terms, own.terms)):
+        return math.nan
+    pool = first.with_terms(extra, theirs)
+    spans = zip(pool.design.terms, pool.design.spans, strict=True)
+    shared = [span for term, span in spans if not difference([term.variables], own.terms)]
+    columns = [0] * own.intercept + [column for span in shared for column in span]
+    return Submodels.of(first, pool).score(columns, range(pool.design.width), first.family)
+
+
+def _columns(outcomes: Sequence[tuple[int, float]]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The changes from each model to the next, and what each leaves."""
+    dfs, deviances = (np.array(each) for each in zip(*outcomes, strict=True))
+    gained, explained = (0 - np.diff(each, prepend=np.nan) for each in (dfs, deviances))
+    return {"Df": gained, "Deviance": explained}, {"Resid. Df": dfs, "Resid. Dev": deviances}
+
+
+def _tests(test: str, columns: dict[str, Any], largest: GLM) -> dict[str, Floats]:
+    dispersion, dfs = largest.estimate.dispersion, columns["Df"]
+    if test == "none":
+        return {}
+    if test == "Cp":
+        ranks = largest.estimate.observations - columns["Resid. Df"]
+        return {"Cp": columns["Resid. Dev"] + 2 * dispersion * ranks}
+    scaled = ratio(columns.get("Rao", columns["Deviance"]) * np.sign(dfs), dispersion)
+    # Such a step nests neither model in the other.
+    scaled[(dfs == 0) | (scaled < 0)] = np.nan
+    chi_squared = chi_squared_test(scaled, np.abs(dfs))
+    if test != "F":
+        return {"Pr(>Chi)": chi_squared}
+    f, df = ratio(scaled, np.abs(dfs)), wald_df(largest)
+    return {"F": f, "Pr(>F)": chi_squared if df == math.inf else f_test(f, np.abs(dfs), df)}

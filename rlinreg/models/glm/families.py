@@ -1,0 +1,293 @@
+"""R's families: a distribution and a link, held as plain data."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rlinreg import checks
+from rlinreg.arrays import Floats
+from rlinreg.display.numbers import format_number
+from rlinreg.errors import RlinregError, listing, suggestion
+from rlinreg.inference.links import LINKS, Link, power_link
+from rlinreg.models.glm import distributions
+from rlinreg.porting import with_field_hints, with_keyword_hints
+from rlinreg.solver.scoring import Response, Working
+
+_DISTRIBUTIONS = {
+    "gaussian": distributions.Normal(),
+    "binomial": distributions.Binomial(),
+    "quasibinomial": distributions.Binomial(),
+    "poisson": distributions.Poisson(),
+    "quasipoisson": distributions.Poisson(),
+    "Gamma": distributions.Gamma(),
+    "inverse.gaussian": distributions.InverseGaussian(),
+}
+_NEGATIVE_BINOMIAL = "negative.binomial"
+_PROBABILITY_LINKS = ("logit", "probit", "cauchit", "cloglog")
+
+
+@with_field_hints
+@dataclass(frozen=True, repr=False)
+class Family:
+    """A response's distribution, and the link from its mean to the linear predictor.
+
+    It has R's `family`, `link`, `linkfun`, `linkinv`, `mu_eta` and `variance`.
+    """
+
+    name: str
+    link: str
+    varfun: str = ""
+    theta: float | None = None
+
+    @property
+    def family(self) -> str:
+        if self.theta is None:
+            return self.name
+        return f"Negative Binomial({format_number(round(self.theta, 4), 15)})"
+
+    @cached_property
+    def curves(self) -> Link:
+        return LINKS.get(self.link) or power_link(self.link, float(self.link.removeprefix("mu^")))
+
+    @cached_property
+    def distribution(self) -> distributions.Normal:
+        if self.theta is None:
+            return distributions.BY_VARIANCE.get(self.varfun) or _DISTRIBUTIONS[self.name]
+        is_poisson = self.theta == math.inf
+        return distributions.Poisson() if is_poisson else distributions.NegativeBinomial(self.theta)
+
+    @property
+    def takes_outcomes(self) -> bool:
+        return self.name in ("binomial", "quasibinomial")
+
+    @property
+    def has_likelihood(self) -> bool:
+        return not self.name.startswith("quasi")
+
+    @property
+    def has_unit_dispersion(self) -> bool:
+        return self.name in ("binomial", "poisson")
+
+    def linkfun(self, mu: Any) -> Any:
+        return self.curves.forward(np.add(mu, 0.0))
+
+    def linkinv(self, eta: Any) -> Any:
+        return self.curves.inverse(np.add(eta, 0.0))
+
+    def mu_eta(self, eta: Any) -> Any:
+        return self.curves.derivative(np.add(eta, 0.0))
+
+    def variance(self, mu: Any) -> Any:
+        return self.distribution.variance(np.add(mu, 0.0))
+
+    def starting_predictor(self, y: Response) -> Floats:
+        return self.curves.forward(self.distribution.starting_means(y))
+
+    def deviance(self, y: Response, eta: Floats) -> float:
+        return self.deviance_of(y, eta, self.curves.inverse(eta))
+
+    def working(self, y: Response, eta: Floats) -> Working:
+        mu = self.curves.inverse(eta)
+        deviance, (weights, residuals) = self.deviance_of(y, eta, mu), self.linearised(y, eta, mu)
+        if self.link != self.distribution.canonical_link and not np.isfinite(weights + eta).all():
+            deviance = math.nan
+        return Working(deviance, weights, residuals)
+
+    def linearised(
+        self, y: Response, eta: Floats, mu: Floats | None = None
+    ) -> tuple[Floats, Floats]:
+        """The working weights and residuals."""
+        mu = self.curves.inverse(eta) if mu is None else mu
+        slopes = weights = self.distribution.variance(mu)
+        if self.link != self.distribution.canonical_link:
+            slopes = self.curves.derivative(eta)
+            weights = slopes * slopes / weights
+        return weights if y.weights is None else weights * y.weights, (y.values - mu) / slopes
+
+    @cached_property
+    def end_sides(self) -> tuple[float, ...]:
+        """The way in which the linear predictor runs off to each end of the range, or 0."""
+        ends = np.array(self.distribution.ends, dtype=float)
+        with np.errstate(all="ignore"):
+            limits = self.curves.forward(ends)
+        is_reached = np.isinf(limits) & np.isfinite(ends) & ~self.distribution.outside(ends)
+        return tuple(np.where(is_reached, np.sign(limits), 0).tolist())
+
+    def sides(self, y: Response) -> Floats:
+        (lowest, highest), (down, up) = self.distribution.ends, self.end_sides
+        sides = down * (y.values == lowest) + up * (y.values == highest)
+        return sides if y.weights is None else sides * (y.weights > 0)
+
+    def deviance_of(self, y: Response, eta: Floats, mu: Floats) -> float:
+        distribution = self.distribution
+        if self.link != distribution.canonical_link and len(mu):
+            lowest, highest = distribution.ends
+            is_root = self.link.startswith(("sqrt", "mu^"))
+            if not lowest < mu.min() <= mu.max() < highest or (is_root and eta.min() <= 0):
+                return math.nan
+        return y.total(distribution.deviances(y.values, mu))
+
+    def __repr__(self) -> str:
+        return f"\nFamily: {self.family} \nLink function: {self.link} \n"
+
+
+def read_link(name: str, given: Any) -> str:
+    if isinstance(given, str) and given in LINKS:
+        return given
+    if isinstance(given, str) and given.startswith("mu^"):
+        exponent = checks.float_array(name, given[3:], 'a power such as "mu^0.25"').item()
+        return f"mu^{checks.positive('The power of a link', exponent)}"
+    raise checks.refusal(name, f'one of {listing(LINKS, 10)}, or a power such as "mu^0.25"', given)
+
+
+def _family(name: str, link: Any, varfun: str = "", theta: float | None = None) -> Family:
+    family = Family(name, read_link("link", link), varfun, theta)
+    if link in _PROBABILITY_LINKS and family.distribution.ends == (0, math.inf) and not varfun:
+        raise RlinregError(
+            f'The {link} link is for probabilities, not the {name} family. Try link="log".'
+        )
+    return family
+
+
+@with_keyword_hints
+def gaussian(link: str = "identity") -> Family:
+    """The normal family, for measurements of constant variance: R's `gaussian`.
+
+    >>> gaussian("log").link
+    'log'
+    """
+    return _family("gaussian", link)
+
+
+@with_keyword_hints
+def binomial(link: str = "logit") -> Family:
+    """The family for successes and failures: R's `binomial`.
+
+    Its usual links are "logit", "probit", "cloglog", "cauchit" and "log".
+
+    >>> float(binomial(link="probit").linkinv(0))
+    0.5
+    """
+    return _family("binomial", link)
+
+
+@with_keyword_hints
+def poisson(link: str = "log") -> Family:
+    """The family for counts: R's `poisson`. Its usual links are "log", "sqrt" and "identity".
+
+    >>> float(poisson().variance(3))
+    3.0
+    """
+    return _family("poisson", link)
+
+
+@with_keyword_hints
+def Gamma(link: str = "inverse") -> Family:
+    """The family for positive amounts whose spread is in proportion to their mean: R's `Gamma`.
+
+    >>> float(Gamma(link="log").variance(3))
+    9.0
+    """
+    return _family("Gamma", link)
+
+
+@with_keyword_hints
+def inverse_gaussian(link: str = "1/mu^2") -> Family:
+    """The family whose variance is the cube of its mean: R's `inverse.gaussian`.
+
+    >>> inverse_gaussian().family
+    'inverse.gaussian'
+    """
+    return _family("inverse.gaussian", link)
+
+
+@with_keyword_hints
+def quasibinomial(link: str = "logit") -> Family:
+    """`binomial` with an estimated dispersion, and so no likelihood: R's `quasibinomial`.
+
+    >>> quasibinomial().link
+    'logit'
+    """
+    return _family("quasibinomial", link)
+
+
+@with_keyword_hints
+def quasipoisson(link: str = "log") -> Family:
+    """`poisson` with an estimated dispersion, and so no likelihood: R's `quasipoisson`.
+
+    >>> quasipoisson().link
+    'log'
+    """
+    return _family("quasipoisson", link)
+
+
+@with_keyword_hints
+def quasi(link: str = "identity", variance: str = "constant") -> Family:
+    """Any link with a variance of "constant", "mu(1-mu)", "mu", "mu^2" or "mu^3": R's `quasi`.
+
+    R's `power(0.25)` is the link "mu^0.25".
+
+    >>> float(quasi(link="mu^0.25", variance="mu").linkinv(2))
+    16.0
+    """
+    return _family("quasi", link, checks.choice("variance", variance, distributions.BY_VARIANCE))
+
+
+@with_keyword_hints
+def negative_binomial(theta: float, link: str = "log") -> Family:
+    """The family for counts of variance mu + mu²/theta: MASS's `negative.binomial`.
+
+    To estimate `theta`, use `glm_nb`.
+
+    >>> negative_binomial(2).family
+    'Negative Binomial(2)'
+    """
+    return _family(_NEGATIVE_BINOMIAL, link, theta=checks.positive("theta", theta))
+
+
+_MAKERS: dict[str, Callable[[], Family]] = {
+    each().name: each
+    for each in (
+        *(gaussian, binomial, poisson, Gamma, inverse_gaussian),
+        *(quasibinomial, quasipoisson, quasi),
+    )
+}
+
+
+@dataclass(frozen=True)
+class FamilyArgument:
+    """A family that prints as it is written in a call."""
+
+    family: Family
+
+    def __str__(self) -> str:
+        family = self.family
+        given = [] if family.theta is None else [format_number(family.theta)]
+        if family.link != _MAKERS.get(family.name, poisson)().link:
+            given.append(f'link = "{family.link}"')
+        if family.varfun:
+            given.append(f'variance = "{family.varfun}"')
+        return f"{family.name}({', '.join(given)})" if given else family.name
+
+
+def read_family(name: str, given: Any) -> FamilyArgument:
+    if isinstance(given, Family):
+        return FamilyArgument(given)
+    if isinstance(given, FamilyArgument):
+        return given
+    if any(given is maker for maker in _MAKERS.values()):
+        return FamilyArgument(given())
+    spelled = given.replace("_", ".") if isinstance(given, str) else ""
+    if spelled in _MAKERS:
+        return FamilyArgument(_MAKERS[spelled]())
+    if given is negative_binomial or spelled == _NEGATIVE_BINOMIAL:
+        raise RlinregError("Give theta, as in negative_binomial(2), or estimate it with glm_nb().")
+    error = checks.refusal(name, 'a family, such as poisson or binomial(link="probit")', given)
+    advice = suggestion(spelled, _MAKERS)
+    if hasattr(given, "columns") or isinstance(given, dict):
+        advice = " As in R, the family comes before the data, so write data=."
+    raise RlinregError(f"{error}{advice}")

@@ -1,0 +1,279 @@
+"""What `glm` returns, and the primitives that it gives the inference layer."""
+
+import math
+import textwrap
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from rlinreg import checks
+from rlinreg.arrays import Floats
+from rlinreg.design.specification import Design
+from rlinreg.display.deparse import wrapped
+from rlinreg.display.layout import MODEL_DIGITS, Block, NamedVector, as_labels, blocks_text
+from rlinreg.display.numbers import format_numbers, format_significant
+from rlinreg.display.summary import missingness_lines
+from rlinreg.frame.model_frame import ModelFrame
+from rlinreg.generics import extractors, primitives
+from rlinreg.generics.model import Model, remembered
+from rlinreg.generics.primitives import WorkingRows
+from rlinreg.inference import links
+from rlinreg.inference.comparison import distribution_name
+from rlinreg.inference.contributions import partial_residuals
+from rlinreg.inference.criteria import LogLikelihood, extractAIC, logLik
+from rlinreg.inference.prediction import linear_predictor
+from rlinreg.models.glm.estimation import Estimate, estimate
+from rlinreg.models.glm.families import Family
+from rlinreg.models.glm.problem import Census, Problem, observations
+from rlinreg.rows.base import OfFrame
+from rlinreg.rows.labels import PerRow
+from rlinreg.solver.irls import Control
+from rlinreg.solver.tall import TallMatrix
+
+_RESIDUALS = ("deviance", "pearson", "working", "response", "partial")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GeneralizedLinearModel(Model):
+    """What `glm` returns.
+
+    It has R's fields `coefficients`, `fitted_values`, `linear_predictors`, `residuals` and
+    `weights` (the working ones), `prior_weights`, `y`, `deviance`, `null_deviance`, `aic`,
+    `df_residual`, `df_null`, `rank`, `family`, `iter`, `converged` and `boundary`. `infinite` names
+    the coefficients that have no finite estimate, and `notes` says what is amiss with the fit.
+    """
+
+    title = "a generalized linear model"
+
+    estimate: Estimate
+    census: Census
+    control: Control
+    null_deviance: float
+    infinite: tuple[str, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def family(self) -> Family:
+        return self.estimate.family
+
+    @property
+    def deviance(self) -> float:
+        return self.estimate.deviance
+
+    @property
+    def aic(self) -> float:
+        return self.estimate.aic
+
+    @property
+    def rank(self) -> int:
+        return self.estimate.rank
+
+    @property
+    def df_residual(self) -> int:
+        return self.estimate.df_residual
+
+    @property
+    def df_null(self) -> int:
+        return self.estimate.observations - self.design.intercept
+
+    @property
+    def iter(self) -> int:
+        return self.estimate.iterations
+
+    @property
+    def converged(self) -> bool:
+        return self.estimate.converged
+
+    @property
+    def boundary(self) -> bool:
+        return self.estimate.boundary
+
+    @property
+    def linear_predictors(self) -> PerRow:
+        return self.rows.per_row(row_values(self, "eta"))
+
+    @property
+    def residuals(self) -> PerRow:
+        """As in R, the working residuals. `resid(fit)` gives the deviance residuals."""
+        return self.rows.per_row(row_values(self, "working"))
+
+    @property
+    def weights(self) -> PerRow:
+        """As in R, the working weights of the last iteration."""
+        return self.rows.per_row(row_values(self, "weights"))
+
+    @property
+    def prior_weights(self) -> PerRow:
+        return self.rows.per_row(row_values(self, "prior"))
+
+    @property
+    def y(self) -> PerRow:
+        return self.rows.per_row(row_values(self, "y"))
+
+    def estimate_again(self, problem: Problem, census: Census) -> Estimate:
+        """The same kind of fit, to other columns or rows."""
+        return estimate(problem, self.family, census, replace(self.control, trace=False))
+
+    def __repr__(self) -> str:
+        blocks: list[Block] = ["", f"Call:  {wrapped(str(self.call))}", ""]
+        if cells := format_numbers(self.estimate.solution.coefficients, MODEL_DIGITS):
+            blocks += ["Coefficients:", NamedVector(as_labels(self.design.names), cells, gap=2)]
+        else:
+            blocks.append("No coefficients\n")
+        null, residual, aic = (
+            "NA" if math.isnan(each) else format_significant(each, MODEL_DIGITS)
+            for each in (self.null_deviance, self.deviance, self.aic)
+        )
+        blocks += [
+            f"\nDegrees of Freedom: {self.df_null} Total (i.e. Null);  {self.df_residual} Residual",
+            *missingness_lines(self.tally.dropped),
+            f"Null Deviance:\t    {null} \nResidual Deviance: {residual} \tAIC: {aic}",
+        ]
+        return blocks_text([*blocks, *note_blocks(self.notes)])
+
+
+def note_blocks(notes: tuple[str, ...]) -> list[Block]:
+    return ["\n" + textwrap.fill(f"Note: {note}", 79, break_on_hyphens=False) for note in notes]
+
+
+class FittedRows:
+    """One frame's rows under an estimate. Each attribute is found when it is first asked for."""
+
+    def __init__(self, design: Design, estimate: Estimate, frame: ModelFrame) -> None:
+        self.rows, self.estimate = observations(design, frame), estimate
+        self.family, self.y = estimate.family, self.rows.y.values
+
+    @cached_property
+    def eta(self) -> Floats:
+        return self.rows.predictor(self.family, self.estimate.solution.effective)
+
+    @cached_property
+    def mu(self) -> Floats:
+        return self.family.curves.inverse(self.eta)
+
+    @cached_property
+    def weights(self) -> Floats:
+        before = self.rows.predictor(self.family, self.estimate.previous)
+        return self.family.linearised(self.rows.y, before)[0]
+
+    @property
+    def prior(self) -> Floats:
+        return np.ones_like(self.y) if self.rows.y.weights is None else self.rows.y.weights
+
+    @property
+    def response(self) -> Floats:
+        return self.y - self.mu
+
+    @property
+    def working(self) -> Floats:
+        return self.response / self.family.curves.derivative(self.eta)
+
+    @property
+    def pearson(self) -> Floats:
+        return self.response * np.sqrt(self.prior / self.family.distribution.variance(self.mu))
+
+    @property
+    def deviance(self) -> Floats:
+        if not self.estimate.df_residual:
+            return np.zeros_like(self.y)
+        squares = self.prior * self.family.distribution.deviances(self.y, self.mu)
+        return np.copysign(np.sqrt(np.maximum(squares, 0)), self.response)
+
+    def weighted_design(self) -> TallMatrix:
+        x = self.rows.x
+        return TallMatrix(x.pieces, x.rows, self.weights)
+
+
+def _fitted_rows(fit: GeneralizedLinearModel) -> OfFrame[FittedRows]:
+    return partial(FittedRows, fit.design, fit.estimate)
+
+
+def fitted_rows(fit: GeneralizedLinearModel) -> OfFrame[FittedRows]:
+    return remembered(_fitted_rows, fit)
+
+
+def _copy_of(name: str, rows: OfFrame[FittedRows], frame: ModelFrame) -> Floats:
+    return getattr(rows(frame), name).copy()
+
+
+def row_values(fit: GeneralizedLinearModel, name: str) -> OfFrame[Floats]:
+    """An attribute of `FittedRows`."""
+    return partial(_copy_of, name, fitted_rows(fit))
+
+
+def with_dispersion(fit: GeneralizedLinearModel, dispersion: Any) -> GeneralizedLinearModel:
+    """The fit with its dispersion taken as known, if one is given."""
+    if dispersion is None:
+        return fit
+    known = checks.positive("dispersion", dispersion)
+    return replace(fit, estimate=fit.estimate._replace(dispersion=known, has_known_dispersion=True))
+
+
+GLM = GeneralizedLinearModel
+primitives.estimates.register(GLM)(lambda fit: fit.estimate.solution.coefficients)
+primitives.solution.register(GLM)(lambda fit: fit.estimate.solution)
+primitives.residual_scale.register(GLM)(lambda fit: math.sqrt(fit.estimate.dispersion))
+links.link.register(GLM)(lambda fit: fit.family.curves)
+extractors.deviance.register(GLM)(lambda fit: fit.deviance)
+extractors.df_residual.register(GLM)(lambda fit: fit.df_residual)
+extractors.nobs.register(GLM)(lambda fit: fit.estimate.observations)
+
+
+@primitives.wald_df.register(GLM)
+def _wald_df(fit: GLM) -> float:
+    return math.inf if fit.estimate.has_known_dispersion else fit.df_residual
+
+
+@primitives.mean_function.register(GLM)
+def _mean_function(fit: GLM) -> OfFrame[Floats]:
+    return partial(_means, fit.design, fit.estimate)
+
+
+def _means(design: Design, estimate: Estimate, frame: ModelFrame) -> Floats:
+    eta = linear_predictor(design, estimate.solution.effective, frame)
+    return estimate.family.curves.inverse(eta)
+
+
+@primitives.working_rows.register(GLM)
+def _working_rows(fit: GLM) -> OfFrame[WorkingRows]:
+    return partial(_weighted, fitted_rows(fit))
+
+
+def _weighted(fitted: OfFrame[FittedRows], frame: ModelFrame) -> WorkingRows:
+    rows = fitted(frame)
+    return WorkingRows(rows.weighted_design(), rows.working * np.sqrt(rows.weights))
+
+
+@extractors.resid.register(GLM)
+def _resid(fit: GLM, type: str = "deviance") -> PerRow:
+    kind = checks.choice("type", type, _RESIDUALS)
+    if kind == "partial":
+        return partial_residuals(fit, row_values(fit, "working"))
+    return fit.rows.per_row(row_values(fit, kind))
+
+
+@logLik.register(GLM)
+def _log_likelihood(fit: GLM) -> LogLikelihood:
+    estimate = fit.estimate
+    return LogLikelihood(estimate.log_likelihood, estimate.parameters, estimate.observations)
+
+
+def selection_score(estimate: Estimate, k: float) -> float:
+    """As in MASS, an estimated theta costs nothing here."""
+    is_theta_free = estimate.family.theta is not None and estimate.parameters > estimate.rank
+    return estimate.aic - 2 * is_theta_free + (k - 2) * estimate.rank
+
+
+@extractAIC.register(GLM)
+def _extract_aic(fit: GLM, scale: float = 0, k: float = 2) -> tuple[int, float]:
+    checks.non_negative("scale", scale)  # As in R, it changes nothing.
+    return fit.rank, selection_score(fit.estimate, checks.non_negative("k", k))
+
+
+@distribution_name.register(GLM)
+def _distribution_name(fit: GLM) -> str:
+    family = fit.family
+    name = family.name if fit.estimate.has_known_dispersion else family.family
+    return f"{name} with variance {family.varfun}" if family.varfun else name

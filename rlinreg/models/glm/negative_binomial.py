@@ -1,0 +1,222 @@
+"""MASS's `glm.nb`: a negative binomial model whose theta is estimated too."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import digamma, polygamma
+
+from rlinreg import checks
+from rlinreg.arrays import Floats
+from rlinreg.display.layout import Block
+from rlinreg.display.numbers import format_number
+from rlinreg.display.tables import AnovaTable, PlainTable
+from rlinreg.errors import warn
+from rlinreg.fitting.call import Call, Fitter
+from rlinreg.fitting.preparation import prepare
+from rlinreg.fitting.reduced import check_triangle
+from rlinreg.generics.reports import anova, summary
+from rlinreg.inference.comparison import check_comparable, response_text
+from rlinreg.inference.distributions import chi_squared_test
+from rlinreg.models.glm.anova import analysis_of_deviance
+from rlinreg.models.glm.estimation import Estimate, estimate, refit
+from rlinreg.models.glm.families import Family, negative_binomial, read_link
+from rlinreg.models.glm.fit import OPTIONS, control_of, finished, start_of
+from rlinreg.models.glm.model import GeneralizedLinearModel
+from rlinreg.models.glm.problem import Census, Problem
+from rlinreg.models.glm.summary import GeneralizedSummary
+from rlinreg.porting import with_keyword_hints
+from rlinreg.rows.base import Total
+from rlinreg.solver.irls import Control
+from rlinreg.solver.scoring import Observations
+
+# Past this, the likelihood's slope in theta is lost in rounding.
+_LARGEST_THETA = 1e7
+_MOST_NEWTON_STEPS = 100
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NegativeBinomialFit(GeneralizedLinearModel):
+    """What `glm_nb` returns. It adds `theta`, `SE_theta` and `twologlik` to what `glm` does."""
+
+    title = "a negative binomial fit"
+
+    SE_theta: float
+
+    @property
+    def theta(self) -> float:
+        assert self.family.theta is not None
+        return self.family.theta
+
+    @property
+    def twologlik(self) -> float:
+        return 2 * self.estimate.log_likelihood
+
+    def estimate_again(self, problem: Problem, census: Census) -> Estimate:
+        return _alternate(problem, self.family, census, replace(self.control, trace=False), None)
+
+
+@with_keyword_hints
+def glm_nb(
+    formula: str,
+    data: Any = None,
+    weights: Any = None,
+    subset: Any = None,
+    na_action: str = "omit",
+    start: Any = None,
+    *,
+    offset: Any = None,
+    control: Any = None,
+    contrasts: Any = None,
+    init_theta: float | None = None,
+    link: str = "log",
+    env: Any = None,
+    epsilon: float | None = None,
+    maxit: int | None = None,
+    trace: bool | None = None,
+) -> NegativeBinomialFit:
+    """Fit counts of variance mu + mu²/theta, and estimate theta: MASS's `glm.nb`.
+
+    The arguments are those of `glm`, with a `link` in place of the family.
+
+    >>> from rlinreg import data, glm_nb
+    >>> round(glm_nb("breaks ~ wool + tension", data("warpbreaks")).theta, 3)
+    9.944
+    """
+    return _GLM_NB.call(locals()).fit()
+
+
+def _fit(call: Call) -> NegativeBinomialFit:
+    family, model = negative_binomial(1, call.options["link"]), prepare(call)
+    census, problem = Census.of(model, family), Problem.of(model)
+    family = replace(family, theta=call.options["init_theta"] or math.inf)
+    check = partial(check_triangle, design=model.design)
+    first = estimate(problem, family, census, control_of(call), start_of(model), check)
+    found = _alternate(problem, family, census, control_of(call), first.solution.effective)
+    theta, error = found.family.theta, math.nan
+    if theta == math.inf:
+        warn("The counts vary no more than Poisson counts, so theta is infinite. Use poisson.")
+    else:
+        curvature = problem.reduce(partial(_slopes, found.family, found.solution.effective)).value[
+            1
+        ]
+        error = (-curvature) ** -0.5 if curvature < 0 else math.nan
+    return finished(NegativeBinomialFit, model, problem, census, found, error)
+
+
+def _alternate(
+    problem: Problem, family: Family, census: Census, control: Control, start: Floats | None
+) -> Estimate:
+    """Maximise over the coefficients and over theta in turn, until theta stands still."""
+    is_still = False
+    for _ in range(control.maxit):
+        start = refit(problem, family, census, control, start).solution.effective
+        before, family = family.theta, replace(family, theta=_best_theta(problem, family, start))
+        assert before and family.theta
+        if is_still := math.isclose(before, family.theta, rel_tol=1e-7 * max(1, min(before, 1e4))):
+            break
+    found = estimate(problem, family, census, control, start)
+    return found._replace(
+        parameters=found.rank + 1,
+        dispersion=1.0,
+        has_known_dispersion=True,
+        converged=found.converged and is_still,
+        iterations=found.iterations if is_still else control.maxit,
+    )
+
+
+def _best_theta(problem: Problem, family: Family, coefficients: Floats) -> float:
+    """By Newton's method in log theta, with steps kept short and downhill ones turned round."""
+    theta = family.theta if family.theta and family.theta < math.inf else 1.0
+    for _ in range(_MOST_NEWTON_STEPS):
+        slopes = partial(_slopes, replace(family, theta=theta), coefficients)
+        slope, curvature = problem.reduce(slopes).value
+        bend = slope + theta * curvature
+        step = np.clip(-slope / bend, -1, 1) if bend < 0 else math.copysign(1, slope)
+        theta *= math.exp(step)
+        if theta > _LARGEST_THETA:
+            return math.inf
+        if abs(step) < 1e-5:
+            break
+    return theta
+
+
+def _slopes(family: Family, coefficients: Floats, rows: Observations) -> Total:
+    """The log-likelihood's first two derivatives in theta."""
+    theta, total = family.theta, np.zeros(2)
+    assert theta
+    for _, y, eta in rows.predictors(coefficients[:, None]):
+        mu = family.curves.inverse(eta[:, 0])
+        # Counts repeat, and the polygamma functions are dear.
+        places, counts = pd.factorize(y.values)
+        first = (digamma(counts + theta) - digamma(theta))[places]
+        second = (polygamma(1, counts + theta) - polygamma(1, theta))[places]
+        excess = (y.values - mu) / (mu + theta)
+        first -= np.log1p(mu / theta) + excess
+        second += (mu / theta + excess) / (mu + theta)
+        total += y.total(first), y.total(second)
+    return Total(total)
+
+
+@summary.register(NegativeBinomialFit)
+class NegativeBinomialSummary(GeneralizedSummary):
+    """It adds `theta`, `SE_theta` and `twologlik`."""
+
+    def __init__(self, fit: NegativeBinomialFit, dispersion: float | None = None) -> None:
+        super().__init__(fit, dispersion)
+        self.theta, self.SE_theta, self.twologlik = fit.theta, fit.SE_theta, fit.twologlik
+
+    def _closing(self) -> list[Block]:
+        is_finite = self.SE_theta > 0
+        decimals = max(2 - math.floor(math.log10(self.SE_theta)), 0) if is_finite else 0
+        theta, error = (
+            f"{each:.{decimals}f}" if math.isfinite(each) else format_number(each)
+            for each in (self.theta, self.SE_theta)
+        )
+        return [
+            *super()._closing(),
+            f"\n\n{'Theta:':>20}  {theta} \n{'Std. Err.:':>20}  {error} \n",
+            f" 2 x log-likelihood:  {round(self.twologlik, 3):.{max(decimals, 3)}f} ",
+        ]
+
+    def _blocks(self) -> list[Block]:
+        return super()._blocks()[:-1]
+
+
+@anova.register(NegativeBinomialFit)
+def _anova(
+    fit: NegativeBinomialFit, *others: NegativeBinomialFit, test: str | bool | None = "Chisq"
+) -> AnovaTable:
+    """One fit's terms are tested at its own theta, and several fits by their likelihoods."""
+    if not others:
+        return analysis_of_deviance(fit, test=test)
+    checks.choice("test", test, ("Chisq", "LRT"))
+    check_comparable([fit, *others])
+    fits = sorted([fit, *others], key=lambda each: -each.df_residual)
+    dfs, doubled = np.array([(each.df_residual, each.twologlik) for each in fits]).T
+    gained, ratios = 0 - np.diff(dfs, prepend=np.nan), np.diff(doubled, prepend=np.nan)
+    columns = {
+        "Model": [each.recipe.formula.right.text for each in fits],
+        "theta": [each.theta for each in fits],
+        "Resid. df": dfs,
+        "   2 x log-lik.": doubled,
+        "Test": ["", *(f"{number} vs {number + 1}" for number in range(1, len(fits)))],
+        "   df": gained,
+        "LR stat.": ratios,
+        "Pr(Chi)": chi_squared_test(ratios, gained),
+    }
+    heading = [
+        "Likelihood ratio tests of Negative Binomial Models\n",
+        f"Response: {response_text(fit)}",
+    ]
+    return PlainTable.of(pd.DataFrame(columns, range(1, len(fits) + 1)), heading)
+
+
+def _read_theta(name: str, given: Any) -> float | None:
+    return None if given is None else checks.positive(name, given)
+
+
+_GLM_NB = Fitter(glm_nb, _fit, {"init_theta": _read_theta, "link": read_link, **OPTIONS})

@@ -1,0 +1,102 @@
+"""Confidence intervals from the profile likelihood."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlinreg import checks
+from rlinreg.errors import listing, warn
+from rlinreg.inference.distributions import t_multiplier
+from rlinreg.inference.estimates import chosen_coefficients, confint, interval_table
+from rlinreg.models.glm.estimation import refit
+from rlinreg.models.glm.model import GLM
+from rlinreg.models.glm.problem import Problem
+from rlinreg.progress import progress
+from rlinreg.solver.irls import NoValidStart
+
+# A bound is found to within about this many standard errors.
+_ACCURACY = 1e-7
+_MOST_TRIALS = 60
+# A linear predictor this large has brought any mean to the end of its range.
+_LARGEST_PREDICTOR = 100
+
+
+@confint.register(GLM)
+def _confint(fit: GLM, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
+    level, kept = checks.proportion("level", level), fit.estimate.solution.kept.tolist()
+    chosen = chosen_coefficients(fit, parm)
+    problem, height = Problem.of(fit).select(kept), t_multiplier(level, math.inf)
+    bounds = np.full((len(chosen), 2), np.nan)
+    if fit.estimate.dispersion > 0:
+        for row, column in enumerate(progress(chosen, "Profiling")):
+            if column in kept:
+                profile = _Profile(fit, problem, kept.index(column))
+                bounds[row] = profile.bound(-1, height), profile.bound(1, height)
+        lost = np.isnan(bounds).any(axis=1) & np.isin(chosen, kept)
+        if lost.any():
+            warn(
+                f"The profile of {listing(fit.design.names[chosen][lost])} could not be followed "
+                "to a bound, which is left as NaN. confint_default() gives Wald's intervals."
+            )
+    return interval_table(bounds, fit.design.names[chosen], level)
+
+
+class _Profile:
+    """The deviance as one coefficient is held at a value, and the others are fitted again."""
+
+    def __init__(self, fit: GLM, problem: Problem, column: int) -> None:
+        self.fit, self.problem, self.column = fit, problem, column
+        solution = fit.estimate.solution
+        root = solution.covariance_root
+        covariances = root @ root[column]
+        self.best = solution.coefficients[solution.kept]
+        self.error = math.sqrt(covariances[column] * fit.estimate.dispersion)
+        # How the others follow this coefficient, near the estimate.
+        self.trace = covariances / covariances[column]
+        self.reach = math.inf
+        if fit.design.names[solution.kept[column]] in fit.infinite:
+            # Its error means nothing, so distances are judged by what they do to the predictor.
+            self.error = min(self.error, 1 / problem.spread(column))
+            self.reach = 4 * abs(self.best[column]) + _LARGEST_PREDICTOR * self.error
+
+    def bound(self, side: int, height: float) -> float:
+        """Where the root of the scaled rise in deviance reaches `height`, by a guarded secant."""
+        inside, outside = 0.0, math.inf
+        last, distance, trace = (0.0, 0.0), height * self.error, side * self.trace
+        for _ in range(_MOST_TRIALS):
+            root, coefficients = self._at(self.best + distance * trace, height)
+            if root < height:
+                inside = distance
+                if inside > self.reach:
+                    return side * math.inf
+            else:
+                outside = distance
+            guess = math.nan
+            if math.isfinite(root) and root != last[1]:
+                guess = distance + (height - root) * (distance - last[0]) / (root - last[1])
+                # The secant's error is about the product of its last two misses.
+                if abs((height - root) * (height - last[1])) < _ACCURACY * height:
+                    return self.best[self.column] + side * guess
+                last, trace = (distance, root), (coefficients - self.best) / distance
+            is_bracketed = outside < math.inf
+            if not inside < guess < (outside if is_bracketed else 3 * inside):
+                guess = (inside + outside) / 2 if is_bracketed else 3 * inside
+            distance = guess
+        return math.nan
+
+    def _at(self, guess: np.ndarray, height: float) -> tuple[float, np.ndarray]:
+        """The root is NaN where no fit could be found."""
+        fit, value = self.fit, guess[self.column]
+        problem, others = self.problem.pinned(self.column, value), np.delete(guess, self.column)
+        try:
+            found = refit(problem, fit.family, fit.census, fit.control, others)
+        except NoValidStart:
+            return math.nan, guess
+        root = math.sqrt(max(found.closing.deviance - fit.deviance, 0) / fit.estimate.dispersion)
+        # An unfinished fit can still show that the value is inside the interval.
+        is_known = found.converged or root < height
+        return root if is_known else math.nan, np.insert(
+            found.solution.effective, self.column, value
+        )

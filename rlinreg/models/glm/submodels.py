@@ -1,0 +1,84 @@
+"""Fits to some of a design's columns, all on one held matrix."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from rlinreg.arrays import Floats
+from rlinreg.fitting.preparation import Prepared
+from rlinreg.models.glm.estimation import Estimate, refit, warn_if_unfinished
+from rlinreg.models.glm.families import Family
+from rlinreg.models.glm.model import GLM
+from rlinreg.models.glm.problem import Census, Problem
+from rlinreg.solver.irls import TOLERANCE, Iterated
+from rlinreg.solver.least_squares import LeastSquares, least_squares
+from rlinreg.solver.linear_algebra import upper_factor
+from rlinreg.solver.reduction import triangulate
+from rlinreg.solver.scoring import Observations
+from rlinreg.solver.triangle import Triangle
+
+
+class Submodels(NamedTuple):
+    """Models of the fit's kind, on the columns of a pool. Columns are given in rising order."""
+
+    fit: GLM
+    pool: Prepared
+    problem: Problem
+    census: Census
+
+    @classmethod
+    def of(cls, fit: GLM, pool: Prepared | None = None) -> "Submodels":
+        pool = pool or fit
+        census = fit.census if pool.rows is fit.rows else Census.of(pool, fit.family)
+        return cls(fit, pool, Problem.of(pool), census)
+
+    def is_own(self, columns: Sequence[int]) -> bool:
+        return self.pool.design is self.fit.design and len(columns) == self.problem.width
+
+    def estimate(self, columns: Sequence[int]) -> Estimate:
+        """All that a call of the fitting function would estimate."""
+        if self.is_own(columns):
+            return self.fit.estimate
+        found = self.fit.estimate_again(self.problem.select(columns), self.census)
+        warn_if_unfinished(found, "One of the models")
+        return found
+
+    def minimum(self, columns: Sequence[int], family: Family, guess: Floats | None) -> Iterated:
+        found = refit(self.problem.select(columns), family, self.census, self.fit.control, guess)
+        warn_if_unfinished(found, "One of the models")
+        return found
+
+    def score(self, smaller: Sequence[int], larger: Sequence[int], family: Family) -> float:
+        """Rao's statistic, unscaled. To be R's, it is from the weights of a fit started as R's."""
+        found = self.minimum(smaller, family, None)
+        at, problem = np.searchsorted(larger, smaller), self.problem.select(larger)
+        factor = partial(
+            _score_factor, family, at.tolist(), found.previous, found.solution.effective
+        )
+        effects = least_squares(problem.reduce(factor), TOLERANCE).effects[int(problem.intercept) :]
+        return float(effects @ effects)
+
+
+@np.errstate(all="ignore")
+def _score_factor(
+    family: Family, columns: list[int], previous: Floats | None, final: Floats, rows: Observations
+) -> Triangle:
+    own = rows.select(columns)
+    weights = family.linearised(rows.y, own.predictor(family, previous))[0]
+    residuals = family.linearised(rows.y, own.predictor(family, final))[1]
+    return triangulate(rows.regression(weights, residuals))
+
+
+def guess_at(wanted: Sequence[int], known: Sequence[int], solution: LeastSquares) -> Floats:
+    """The coefficients of other columns, by the quadratic approximation at a known fit."""
+    shared, places, known_places = np.intersect1d(wanted, known, True, return_indices=True)
+    guess = np.zeros(len(wanted))
+    if len(shared) == len(known):
+        guess[places] = solution.effective
+    elif len(solution.kept):
+        factor = upper_factor(solution.rows[:, [*known_places, -1]])
+        triangle = Triangle(factor, np.zeros(len(shared) + 1), len(factor), 1.0)
+        guess[places] = least_squares(triangle, TOLERANCE).effective
+    return guess

@@ -1,0 +1,81 @@
+"""R's `summary.glm`, and broom's `glance` of it."""
+
+from functools import cached_property
+
+import pandas as pd
+
+from rlinreg.display.layout import MODEL_DIGITS, Block
+from rlinreg.display.numbers import format_number, format_numbers
+from rlinreg.display.summary import missingness_lines
+from rlinreg.generics.extractors import resid
+from rlinreg.generics.primitives import wald_df
+from rlinreg.generics.reports import glance, summary
+from rlinreg.inference.criteria import BIC
+from rlinreg.inference.estimates import coefficient_columns, coefficient_tests, standard_errors
+from rlinreg.inference.summary import ModelSummary
+from rlinreg.models.glm.model import GLM, note_blocks, with_dispersion
+from rlinreg.rows.labels import PerRow
+
+
+@summary.register(GLM)
+class GeneralizedSummary(ModelSummary):
+    """The summary of a generalized linear model: R's `summary.glm`.
+
+    It has `coefficients`, `dispersion`, `deviance`, `null_deviance`, `df_residual`, `df_null`,
+    `aic`, `iter`, `family`, `deviance_resid`, `cov_scaled`, `cov_unscaled`, `df` and `aliased`.
+    `summary(fit, dispersion=2)` takes the dispersion as known.
+    """
+
+    _fit: GLM
+
+    def __init__(self, fit: GLM, dispersion: float | None = None) -> None:
+        fit = with_dispersion(fit, dispersion)
+        df = wald_df(fit)
+        table = coefficient_tests(fit.estimate.solution.coefficients, standard_errors(fit), df)
+        super().__init__(fit, table, coefficient_columns(df))
+        self.family, self.dispersion = fit.family, fit.estimate.dispersion
+        self.deviance, self.df_residual = fit.deviance, fit.df_residual
+        self.null_deviance, self.df_null = fit.null_deviance, fit.df_null
+        self.aic, self.iter = fit.aic, fit.iter
+
+    @cached_property
+    def cov_scaled(self) -> pd.DataFrame:
+        return self.cov_unscaled * self.dispersion
+
+    @cached_property
+    def deviance_resid(self) -> PerRow:
+        return resid(self._fit, "deviance")
+
+    def _closing(self) -> list[Block]:
+        deviances = format_numbers([self.null_deviance, self.deviance], MODEL_DIGITS + 1, "NaN")
+        dfs = format_numbers([self.df_null, self.df_residual], 15)
+        dispersion = format_number(self.dispersion, nan="NaN")
+        return [
+            f"(Dispersion parameter for {self.family.family} family taken to be {dispersion})\n",
+            *(
+                f"{title:>8} deviance: {deviance}  on {df}  degrees of freedom"
+                for title, deviance, df in zip(("Null", "Residual"), deviances, dfs, strict=True)
+            ),
+            *missingness_lines(self._fit.tally.dropped),
+            f"AIC: {format_number(self.aic, MODEL_DIGITS + 1)}\n",
+            f"Number of Fisher Scoring iterations: {self.iter}",
+        ]
+
+    def _blocks(self) -> list[Block]:
+        *blocks, end = super()._blocks()
+        return [*blocks, *note_blocks(self._fit.notes), end]
+
+
+@glance.register(GLM)
+def _glance(fit: GLM) -> pd.DataFrame:
+    row = {
+        "null.deviance": fit.null_deviance,
+        "df.null": fit.df_null,
+        "logLik": fit.estimate.log_likelihood,
+        "AIC": fit.aic,
+        "BIC": BIC(fit),
+        "deviance": fit.deviance,
+        "df.residual": fit.df_residual,
+        "nobs": fit.estimate.observations,
+    }
+    return pd.DataFrame([row])
