@@ -16,6 +16,7 @@ from rlinreg.arrays import Floats
 from rlinreg.design.variables import Variable
 from rlinreg.errors import LimitError, shortened
 from rlinreg.formula.terms import Term, label
+from rlinreg.frame.factors import ABSORB
 
 INTERCEPT = "(Intercept)"
 
@@ -115,7 +116,7 @@ class Design:
             raise LimitError(
                 f"The design has {self.width:,} columns, past the limit of {most:,} for this many "
                 f"rows. The widest term is {shortened(term.label)}, with {width:,}. Leave it out, "
-                "or merge some of its levels."
+                f"or merge some of its levels. {ABSORB}"
             )
 
 

@@ -13,7 +13,7 @@ from rlinreg.errors import DataError, LimitError, listing, shortened, warn
 from rlinreg.formula.syntax import Name, Node
 from rlinreg.frame.contrasts import Contrast
 from rlinreg.frame.evaluate import explained
-from rlinreg.frame.factors import Levels, as_factor
+from rlinreg.frame.factors import ABSORB, Levels, as_factor
 from rlinreg.frame.fitted_types import changed_type
 from rlinreg.frame.learning import Stage
 from rlinreg.frame.model_frame import ModelFrame
@@ -90,7 +90,7 @@ class Variable(NamedTuple):
         if len(levels.labels) > limits.LEVELS:
             raise LimitError(
                 f"{name} has {len(levels.labels):,} levels, past the limit of {limits.LEVELS:,}. "
-                f"If it is an identifier, leave it out, as in y ~ . - {name}."
+                f"If it is an identifier, leave it out, as in y ~ . - {name}. {ABSORB}"
             )
         if len(levels.labels) < 2:
             raise DataError(

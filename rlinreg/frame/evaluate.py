@@ -1,7 +1,7 @@
 """Evaluate a syntax tree by walking it. Only registered functions, and the user's own, are run."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -20,11 +20,13 @@ from rlinreg.errors import (
 from rlinreg.formula.syntax import OMITTED, Call, Chain, Constant, Group, Name, Node, Unary, walk
 from rlinreg.frame import operators
 from rlinreg.frame.contrasts import SCHEMES
+from rlinreg.frame.factors import as_factor
 from rlinreg.frame.fitted_types import as_first_seen, as_fitted
 from rlinreg.frame.functions import FUNCTIONS
 from rlinreg.frame.functions.coding import with_row_labels
 from rlinreg.frame.learning import Learner, Memory, Stage, together
 from rlinreg.frame.own_functions import OwnFunction, call_own
+from rlinreg.frame.panel_index import IndexName
 from rlinreg.frame.precision import NARROW_FLOATS, as_written, is_stepped
 from rlinreg.frame.scope import Scope
 from rlinreg.frame.values import Excess, Kind, Misuse, Value, text, vector
@@ -81,15 +83,27 @@ class Evaluator:
         # Every node of the expressions that are evaluated together.
         self.nodes: Sequence[Node] = ()
 
+    @cached_property
+    def _index(self) -> dict[str, Name]:
+        """The variables that index a panel, by name."""
+        return {node.name: node for node in self.nodes if isinstance(node, IndexName)}
+
     def value(self, node: Node) -> Value:
-        if isinstance(node, Name):
+        if isinstance(node, Name) and (node.name not in self._index or type(node) is IndexName):
             return self._variable(node)
         try:
+            if isinstance(node, Name):
+                # As in R, the variables that index a panel are factors in its formula.
+                return as_factor(self._variable(node))
             # R's arithmetic gives NaN and Inf quietly. The model frame deals with them.
             with np.errstate(all="ignore"):
                 return self._counted(self._compound(node))
         except Misuse as misuse:
             raise explained(misuse, node.text, self.stage) from None
+
+    def _operand(self, node: Node) -> Value:
+        """An operator has no use for a factor, so year > 1980 reads the index as it was given."""
+        return self._variable(node) if isinstance(node, Name) else self.value(node)
 
     def picked_rows(self, root: Node, count: int) -> Integers | None:
         """Which of `count` rows an expression such as log(y[-1]) keeps, if it picks from them."""
@@ -147,10 +161,10 @@ class Evaluator:
             case Group(_, inner):
                 return self.value(inner)
             case Unary(_, operator, operand):
-                return operators.unary(operator, self.value(operand))
+                return operators.unary(operator, self._operand(operand))
             case Chain(_, first, links):
                 sides = [first, *(right for _, right in links)]
-                result, *rest = together(self.value, sides)
+                result, *rest = together(self._operand, sides)
                 if all(operator != "%in%" for operator, _ in links):
                     self._check_paired(sides, [result, *rest])
                 learn = self._learner(node)
@@ -160,7 +174,8 @@ class Evaluator:
         return self._call(node)
 
     def _learner(self, node: Node) -> Learner:
-        return Learner(node.text, self.memory, self.stage, self.partial)
+        index = [self._variable(each) for each in self._index.values()]
+        return Learner(node.text, self.memory, self.stage, self.partial, index)
 
     def _variable(self, node: Name) -> Value:
         value = self.scope.value(node)

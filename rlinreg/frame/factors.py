@@ -26,6 +26,7 @@ from rlinreg.frame.values import (
 )
 
 _NA = np.array([-1])
+ABSORB = "For fixed effects, plm() absorbs any number of levels: name the variable in its index=."
 
 
 def recoded(codes: Integers, targets: Sequence[int] | Integers) -> Integers:
@@ -74,7 +75,8 @@ def _check_distinct(count: int) -> None:
     if count > limits.DISTINCT_VALUES:
         raise Excess(
             f"it has {count:,} distinct values, and the limit for a factor in a model is "
-            f"{limits.LEVELS:,} levels. If it is an identifier, leave it out, as in y ~ . - id"
+            f"{limits.LEVELS:,} levels. If it is an identifier, leave it out, as in y ~ . - id. "
+            + ABSORB
         )
 
 

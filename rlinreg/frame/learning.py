@@ -57,15 +57,24 @@ class Memory:
 
 
 class Learner:
-    """The memory as one call sees it. `partial` collects this partition's share of a statistic."""
+    """The memory as one call sees it. `partial` collects this partition's share of a statistic.
+
+    In a panel, `index` has each row's individual and time.
+    """
 
     def __init__(
-        self, text: str, memory: Memory, stage: Stage, partial: dict[tuple[str, int], Any]
+        self,
+        text: str,
+        memory: Memory,
+        stage: Stage,
+        partial: dict[tuple[str, int], Any],
+        index: Sequence[Value] = (),
     ) -> None:
         self.text = text
         self.memory = memory
         self.stage = stage
         self.partial = partial
+        self.index = index
         self.asked = 0
 
     def __call__(self, statistic: Callable[[Value], Fact], value: Value) -> Fact:

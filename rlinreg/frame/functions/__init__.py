@@ -9,6 +9,7 @@ from rlinreg.frame.functions import (  # noqa: F401
     logistic,
     mathematics,
     polynomials,
+    shifts,
     splines,
     summaries,
     vectors,

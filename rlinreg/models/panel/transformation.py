@@ -1,0 +1,213 @@
+"""Each panel model is least squares on transformed rows. These are the transformations."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from rlinreg import limits
+from rlinreg.arrays import Floats, Integers, Mask
+from rlinreg.design.pieces import augmented
+from rlinreg.errors import DataError, LimitError, counted, shortened
+from rlinreg.fitting.preparation import Prepared
+from rlinreg.frame.evaluate import explained
+from rlinreg.frame.model_frame import ModelFrame
+from rlinreg.frame.panel_index import Dimension, PanelIndex
+from rlinreg.frame.scope import Scope
+from rlinreg.frame.values import Misuse
+from rlinreg.models.panel.index import ROLES
+from rlinreg.solver.absorption import Effects
+from rlinreg.solver.error_components import effect_variances, whiten
+from rlinreg.solver.groups import Groups
+from rlinreg.solver.least_squares import LeastSquares, least_squares
+from rlinreg.solver.linear_algebra import column_norms
+from rlinreg.solver.reduction import triangulate
+from rlinreg.solver.tall import Stored, TallMatrix
+
+# Less of a column's norm than this, after a transformation, is the rounding of its data.
+_ROUNDING = 1e-12
+_MOST_RANDOM_PERIODS = 5000
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A model's rows with their index. A row of weight 0 is not in the panel, nor among `rows`."""
+
+    model: Prepared
+    frame: ModelFrame
+    rows: Integers | slice
+    index: PanelIndex
+
+    @classmethod
+    def of(cls, model: Prepared) -> "Panel":
+        frame = model.rows.whole("A panel model")
+        rows: Integers | slice = slice(None)
+        if frame.weights is not None and not frame.weights.all():
+            rows = np.flatnonzero(frame.weights)
+            if not frame.weights.any():
+                raise DataError("There are no rows to fit: every weight is 0.")
+        try:
+            index = PanelIndex.of(*(frame.extras[role].take(rows) for role in ROLES))
+        except Misuse as misuse:
+            raise explained(misuse, "the index") from None
+        return cls(model, frame, rows, index)
+
+    @property
+    def weights(self) -> Floats | None:
+        return None if self.frame.weights is None else self.frame.weights[self.rows]
+
+    @property
+    def dimensions(self) -> dict[str, Dimension]:
+        """Those that have effects, by role."""
+        effect = self.model.call.options["effect"]
+        return {role: getattr(self.index, role) for role in ROLES if effect in (role, "twoways")}
+
+    @cached_property
+    def groupings(self) -> list[Groups]:
+        return [Groups(each.codes, each.size, self.weights) for each in self.dimensions.values()]
+
+    @cached_property
+    def effects(self) -> Effects:
+        return Effects(self.groupings)
+
+    def read(self, intercept: bool = True) -> tuple[Floats, Floats]:
+        """A new copy of [X y], and its columns' norms."""
+        design = self.model.design
+        if self.frame.size * design.width > 10 * limits.CELLS:
+            raise LimitError(
+                f"The design has {self.frame.size:,} x {design.width:,} numbers, past the limit "
+                f"of {10 * limits.CELLS:,} for a panel. Absorb its widest factor with effect=."
+            )
+        if not intercept:
+            design = replace(design, intercept=False)
+        matrix = np.asfortranarray(augmented(design, self.frame).take(self.rows).read())
+        norms = column_norms(matrix)
+        if not norms.max() < 1e150:
+            name = shortened([*design.names, "The response"][norms.argmax()])
+            raise DataError(f"{name} is too large to square in floating point. Rescale it.")
+        return matrix, norms
+
+
+class Transformed(NamedTuple):
+    """[X y] as it is fitted. Its `rows` are among the panel's, or None where they are groups.
+
+    `shares` is how much of each column's norm was kept. `effects` counts the degrees of freedom
+    absorbed, `variances` are those of random effects, the idiosyncratic first, and `gaps` counts
+    the differences that would have spanned one.
+    """
+
+    matrix: Floats
+    shares: Floats
+    rows: Integers | slice | None = slice(None)
+    weights: Floats | None = None
+    effects: int = 0
+    variances: tuple[float, ...] = ()
+    gaps: int = 0
+
+    @property
+    def vanished(self) -> Mask:
+        """The columns of X of which nothing but rounding is left."""
+        return self.shares[:-1] < _ROUNDING
+
+    def tall(self, has_constant: bool = False) -> TallMatrix:
+        pieces = [Stored(self.matrix)]
+        return TallMatrix(pieces, range(len(self.matrix)), self.weights, has_constant)
+
+    def solve(self, tolerances: Floats, has_constant: bool = False) -> LeastSquares:
+        """A column's rounding is that of its data, however little of it was kept."""
+        rounding = _ROUNDING / np.maximum(self.shares[:-1], _ROUNDING / 2)
+        tolerances = tolerances[len(tolerances) - len(rounding) :]
+        return least_squares(triangulate(self.tall(has_constant)), np.maximum(tolerances, rounding))
+
+
+def _shares(left: Floats, norms: Floats) -> Floats:
+    return left / np.where(norms > 0, norms, 1)
+
+
+def _pooling(panel: Panel) -> Transformed:
+    matrix, norms = panel.read()
+    return Transformed(matrix, np.ones(len(norms)), weights=panel.weights)
+
+
+def _within(panel: Panel) -> Transformed:
+    matrix, norms = panel.read(intercept=False)
+    shares = _shares(panel.effects.absorb(matrix, norms), norms)
+    return Transformed(matrix, shares, weights=panel.weights, effects=panel.effects.rank)
+
+
+def _between(panel: Panel) -> Transformed:
+    matrix, norms = panel.read()
+    means = panel.groupings[0].means(matrix)
+    return Transformed(means, _shares(column_norms(means), norms), rows=None)
+
+
+def _first_differences(panel: Panel) -> Transformed:
+    call, individual = panel.model.call, panel.index.individual
+    # The whole table's periods, since one that lost all its rows still leaves a gap.
+    time = Scope(call.table, call.captured).value(call.per_row["time"])  # type: ignore[arg-type]
+    try:
+        periods = Dimension.of(time.take(~time.missing()))
+        clock = periods.clock[periods.labels.get_indexer(panel.index.time.labels)]
+        earlier = panel.index.earlier(periods.step, clock)
+    except Misuse as misuse:
+        raise explained(misuse, 'model="fd"') from None
+    rows = np.flatnonzero(earlier >= 0)
+    if not len(rows):
+        raise DataError(
+            "There are no first differences: no individual has rows in two successive periods. "
+            'Check the index, or use model="within".'
+        )
+    matrix, norms = panel.read()
+    changes = np.asfortranarray(matrix[rows] - matrix[earlier[rows]])
+    if panel.model.design.intercept:
+        changes[:, 0] = 1
+    gaps = len(matrix) - individual.size - len(rows)
+    return Transformed(changes, _shares(column_norms(changes), norms), rows, gaps=gaps)
+
+
+def _random(panel: Panel) -> Transformed:
+    groupings, tolerances = panel.groupings, panel.model.tolerances
+    if len(groupings) == 2 and (fewer := min(g.count for g in groupings)) > _MOST_RANDOM_PERIODS:
+        raise LimitError(
+            f"Two-way random effects take up to {_MOST_RANDOM_PERIODS:,} levels of the smaller "
+            f'index, and it has {fewer:,}. Use one way, or model="within".'
+        )
+    within = _within(panel)
+    solved = within.solve(tolerances)
+    df = len(within.matrix) - within.effects - len(solved.kept)
+    if df < 1 or solved.rss <= (_ROUNDING * column_norms(panel.frame.response[:, None])[0]) ** 2:
+        raise DataError(
+            "Random effects need the variance within the groups, and the within model leaves "
+            'none. Check the index, or use model="between" or "pooling".'
+        )
+    matrix, norms = panel.read()
+    between = [_weighted_between(groups, matrix, norms, tolerances) for groups in groupings]
+    idiosyncratic = solved.rss / df
+    variances = effect_variances(groupings, between, idiosyncratic)
+    whiten(matrix, groupings, variances / idiosyncratic)
+    return Transformed(matrix, np.ones(len(norms)), variances=(idiosyncratic, *variances.tolist()))
+
+
+def _weighted_between(
+    groups: Groups, matrix: Floats, norms: Floats, tolerances: Floats
+) -> tuple[Floats, LeastSquares]:
+    means = groups.means(matrix) * np.sqrt(groups.sizes)[:, None]
+    solved = Transformed(means, _shares(column_norms(means), norms)).solve(tolerances)
+    if len(solved.kept) >= groups.count:
+        raise DataError(
+            f"The variance of random effects cannot be estimated from "
+            f"{counted(groups.count, 'group')}, whose means the regressors fit exactly. Use fewer "
+            'regressors, or model="within".'
+        )
+    return means, solved
+
+
+TRANSFORMATIONS: dict[str, Callable[[Panel], Transformed]] = {
+    "within": _within,
+    "random": _random,
+    "pooling": _pooling,
+    "fd": _first_differences,
+    "between": _between,
+}
