@@ -85,8 +85,10 @@ class Evaluator:
 
     @cached_property
     def _index(self) -> dict[str, Name]:
-        """The variables that index a panel, by name."""
-        return {node.name: node for node in self.nodes if isinstance(node, IndexName)}
+        """The variables that index a panel, by name. They are remembered for new rows."""
+        index = self.memory.index
+        index.update({node.name: node for node in self.nodes if isinstance(node, IndexName)})
+        return index
 
     def value(self, node: Node) -> Value:
         if isinstance(node, Name) and (node.name not in self._index or type(node) is IndexName):
@@ -174,7 +176,7 @@ class Evaluator:
         return self._call(node)
 
     def _learner(self, node: Node) -> Learner:
-        index = [self._variable(each) for each in self._index.values()]
+        index = map(self._variable, self._index.values())
         return Learner(node.text, self.memory, self.stage, self.partial, index)
 
     def _variable(self, node: Name) -> Value:

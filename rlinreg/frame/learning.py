@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from rlinreg.arrays import pooled
+from rlinreg.formula.syntax import Name
 from rlinreg.frame.factors import Levels, as_factor
 from rlinreg.frame.values import Kind, Misuse, Value, numbers
 
@@ -48,18 +49,22 @@ def together(compute: Callable[[Item], Fact], items: Iterable[Item]) -> list[Fac
 
 @dataclass
 class Memory:
-    """Facts by the text of the call that learned them, and each variable's kind and unit."""
+    """Facts by the text of the call that learned them, and each variable's kind and unit.
+
+    `index` has the variables that index a panel, by name.
+    """
 
     facts: dict[tuple[str, int], Any] = field(default_factory=dict)
     summaries: dict[str, Value] = field(default_factory=dict)
     kinds: dict[str, Kind] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
+    index: dict[str, Name] = field(default_factory=dict)
 
 
 class Learner:
     """The memory as one call sees it. `partial` collects this partition's share of a statistic.
 
-    In a panel, `index` has each row's individual and time.
+    In a panel, `index` yields each row's individual and time, which are not read until then.
     """
 
     def __init__(
@@ -68,7 +73,7 @@ class Learner:
         memory: Memory,
         stage: Stage,
         partial: dict[tuple[str, int], Any],
-        index: Sequence[Value] = (),
+        index: Iterable[Value] = (),
     ) -> None:
         self.text = text
         self.memory = memory

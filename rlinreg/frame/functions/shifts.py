@@ -51,13 +51,13 @@ def _periods(given: Value) -> list[int]:
 
 
 def _shifted(learn: Learner, x: Value, periods: list[int]) -> list[Value]:
-    if not learn.index:
+    if not (values := list(learn.index)):
         raise Misuse(
             "the rows have no individual and time to go by. For a panel, use plm(), whose "
             "formulas have lag, lead and diff. For one series, make a column with pandas' "
             "shift() or diff()"
         )
-    individual, time = learn.index
+    individual, time = values
     if not x.size == individual.size == time.size:
         raise Misuse("it needs a value for each row of the panel")
     check_matrix_size(x.size, len(periods))

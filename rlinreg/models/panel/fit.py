@@ -43,6 +43,12 @@ class Estimated(Design):
         intercept = whole.intercept and 0 in kept
         return cls(intercept, whole.variables, tuple(terms), whole, tuple(columns))
 
+    def spread(self, coefficients: Floats) -> Floats:
+        """For the whole design, with 0 for each column that has no estimate."""
+        wide = np.zeros(self.whole.width)
+        wide[list(self.columns)] = coefficients
+        return wide
+
     @cached_property
     def widths(self) -> list[int]:
         kept = set(self.columns)
@@ -166,7 +172,7 @@ def plm(
     lag(Wind)   -0.55
     dtype: float64
     """
-    return _PLM.call(locals()).fit()
+    return FITTER.call(locals()).fit()
 
 
 def fit_panel(call: Call) -> PanelFit:
@@ -279,7 +285,7 @@ def _variation(transformed: Transformed, solved: LeastSquares) -> tuple[float, f
     return tss, float(ratio((response @ means / spread) ** 2, tss)) if spread else 0.0
 
 
-_PLM = Fitter(
+FITTER = Fitter(
     plm,
     fit_panel,
     options={

@@ -30,13 +30,17 @@ def read_index(name: str, given: Any) -> tuple[str, ...] | None:
     return tuple(map(str, names))
 
 
-def with_index(call: Call) -> Call:
-    table, names = call.table, call.options["index"]
+def check_in_memory(table: Table) -> None:
     if is_partitioned(table):
         raise DataError(
             "plm() needs each individual's rows together, and the data is a Dask DataFrame. Pass "
             "the columns that the model uses, as in ddf[[...]].compute()."
         )
+
+
+def with_index(call: Call) -> Call:
+    table, names = call.table, call.options["index"]
+    check_in_memory(table)
     options, levels = call.options, index_levels(table)
     if names is None and len(levels) == 2:
         names = tuple(levels)

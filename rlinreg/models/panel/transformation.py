@@ -72,6 +72,28 @@ class Panel:
     def effects(self) -> Effects:
         return Effects(self.groupings)
 
+    def frame_of(self, rows: Integers | slice) -> ModelFrame:
+        """A frame that labels some of the panel's rows, as if the others were incomplete."""
+        frame = self.frame
+        if isinstance(rows, slice) and isinstance(self.rows, slice):
+            return frame
+        everyone = np.ones(len(frame.selected), dtype=bool)
+        kept = np.flatnonzero(everyone if frame.complete is None else frame.complete)
+        kept = kept[self.rows][rows]
+        complete = ~everyone
+        complete[kept] = True
+        tally = frame.tally._replace(kept=len(kept))
+        return replace(
+            frame,
+            predictors={},
+            response=None,
+            weights=None,
+            offset=None,
+            extras={},
+            complete=complete,
+            tally=tally,
+        )
+
     def read(self, intercept: bool = True) -> tuple[Floats, Floats]:
         """A new copy of [X y], and its columns' norms."""
         design = self.model.design
@@ -111,15 +133,20 @@ class Transformed(NamedTuple):
         """The columns of X of which nothing but rounding is left."""
         return self.shares[:-1] < _ROUNDING
 
-    def tall(self, has_constant: bool = False) -> TallMatrix:
-        pieces = [Stored(self.matrix)]
-        return TallMatrix(pieces, range(len(self.matrix)), self.weights, has_constant)
+    def residuals(self, coefficients: Floats, weighted: bool = False) -> Floats:
+        raw = self.matrix @ np.append(-coefficients, 1)
+        return raw * np.sqrt(self.weights) if weighted and self.weights is not None else raw
+
+    def regressors(self) -> TallMatrix:
+        return TallMatrix([Stored(self.matrix[:, :-1])], range(len(self.matrix)), self.weights)
 
     def solve(self, tolerances: Floats, has_constant: bool = False) -> LeastSquares:
         """A column's rounding is that of its data, however little of it was kept."""
         rounding = _ROUNDING / np.maximum(self.shares[:-1], _ROUNDING / 2)
         tolerances = tolerances[len(tolerances) - len(rounding) :]
-        return least_squares(triangulate(self.tall(has_constant)), np.maximum(tolerances, rounding))
+        rows = range(len(self.matrix))
+        tall = TallMatrix([Stored(self.matrix)], rows, self.weights, has_constant)
+        return least_squares(triangulate(tall), np.maximum(tolerances, rounding))
 
 
 def _shares(left: Floats, norms: Floats) -> Floats:
@@ -146,7 +173,8 @@ def _between(panel: Panel) -> Transformed:
 def _first_differences(panel: Panel) -> Transformed:
     call, individual = panel.model.call, panel.index.individual
     # The whole table's periods, since one that lost all its rows still leaves a gap.
-    time = Scope(call.table, call.captured).value(call.per_row["time"])  # type: ignore[arg-type]
+    _, name = panel.model.recipe.memory.index.values()
+    time = Scope(call.table, call.captured).value(name)
     try:
         periods = Dimension.of(time.take(~time.missing()))
         clock = periods.clock[periods.labels.get_indexer(panel.index.time.labels)]
@@ -177,12 +205,12 @@ def _random(panel: Panel) -> Transformed:
     within = _within(panel)
     solved = within.solve(tolerances)
     df = len(within.matrix) - within.effects - len(solved.kept)
-    if df < 1 or solved.rss <= (_ROUNDING * column_norms(panel.frame.response[:, None])[0]) ** 2:
+    matrix, norms = panel.read()
+    if df < 1 or solved.rss <= (_ROUNDING * norms[-1]) ** 2:
         raise DataError(
             "Random effects need the variance within the groups, and the within model leaves "
             'none. Check the index, or use model="between" or "pooling".'
         )
-    matrix, norms = panel.read()
     between = [_weighted_between(groups, matrix, norms, tolerances) for groups in groupings]
     idiosyncratic = solved.rss / df
     variances = effect_variances(groupings, between, idiosyncratic)

@@ -1,0 +1,73 @@
+"""Robust covariances of a panel fit: plm's `vcovHC`, and `vcovCL` on the transformed rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlinreg import checks
+from rlinreg.arrays import Floats, Integers
+from rlinreg.errors import DataError, RlinregError
+from rlinreg.inference.distributions import ratio
+from rlinreg.inference.sandwich import vcovHC
+from rlinreg.models.panel.fit import PanelFit
+from rlinreg.solver.clusters import cluster_sums
+from rlinreg.solver.linear_algebra import self_product, squared_norms
+
+
+def _rows(fit: PanelFit) -> Integers | slice:
+    if (rows := fit.transformed.rows) is None:
+        raise RlinregError(
+            "A between model has one row for each group, and so no clusters. Fit lm() to the "
+            "groups' means for a robust covariance."
+        )
+    return rows
+
+
+@vcovHC.register(PanelFit)
+def _vcov_hc(
+    fit: PanelFit, method: str = "arellano", type: str = "HC0", cluster: str = "group"
+) -> pd.DataFrame:
+    method = checks.choice("method", method, ("arellano", "white1", "white2"))
+    kind = checks.choice("type", type, ("HC0", "sss", "HC1", "HC2", "HC3", "HC4"))
+    by_time = checks.choice("cluster", cluster, ("group", "time")) == "time"
+    rows, index = _rows(fit), fit.panel.index
+    dimension = index.time if by_time else index.individual
+    codes, count = dimension.codes[rows], dimension.size
+    clusters = count if isinstance(rows, slice) else np.count_nonzero(np.bincount(codes))
+    if clusters < 2 and method == "arellano":
+        raise DataError(
+            'All the rows are in one cluster. Use the other cluster=, or method="white1".'
+        )
+    regressors, root = fit.transformed.regressors(), fit.solution.covariance_root
+    residuals = _discounted(fit, kind)
+    if method == "arellano":
+        meat = self_product(cluster_sums(regressors, residuals, codes, count) @ root)
+    else:
+        if method == "white2":
+            variances = ratio(np.bincount(codes, residuals**2), np.bincount(codes))
+            residuals = np.sqrt(variances)[codes]
+        meat = self_product(regressors.times(root) * residuals[:, None])
+    size, left = fit.observations, fit.observations - fit.design.width
+    if kind == "HC1":
+        meat *= ratio(size, left)
+    elif kind == "sss":
+        meat *= ratio(size - 1, left) * (ratio(clusters, clusters - 1) if method == "arellano" else 1)
+    covariance = between_bread(fit, meat if fit.df_residual else meat * np.nan)
+    # As in R, the summary's F test takes its degrees of freedom from this.
+    covariance.attrs["clusters"] = int(clusters)
+    return covariance
+
+
+def _discounted(fit: PanelFit, kind: str) -> Floats:
+    """The weighted residuals, each enlarged for its leverage among the transformed rows."""
+    residuals = fit.transformed.residuals(fit.solution.coefficients, weighted=True)
+    if kind not in ("HC2", "HC3", "HC4"):
+        return residuals
+    leverage = fit.transformed.regressors().times(fit.solution.leverage_root, squared_norms)
+    relative = leverage * fit.observations / fit.design.width
+    power = {"HC2": 1, "HC3": 2, "HC4": np.minimum(4, relative)}[kind]
+    if (leverage >= 1 - fit.solution.leverage_rounding).any():
+        raise DataError(f"{kind} is undefined, since a row has leverage 1. Use HC0 or HC1.")
+    return residuals / (1 - leverage) ** (power / 2)

@@ -1,0 +1,134 @@
+"""The fixed effects that a within model absorbed."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlinreg import checks
+from rlinreg.arrays import Floats
+from rlinreg.design.pieces import augmented
+from rlinreg.display.columns import coefficient_blocks
+from rlinreg.display.layout import Block, as_labels
+from rlinreg.display.tables import CoefficientTests
+from rlinreg.errors import RlinregError, warn
+from rlinreg.generics.dispatch import generic
+from rlinreg.generics.reports import summary
+from rlinreg.inference.estimates import coefficient_tests, sigma, vcov
+from rlinreg.inference.wald import read_covariance
+from rlinreg.models.panel.fit import DIGITS, PanelFit
+from rlinreg.models.panel.methods import labelled
+from rlinreg.models.panel.summary import test_columns
+
+
+class FixedEffects(pd.Series):
+    """What `fixef` returns. One-way effects have standard errors, `se`, which `summary` tests."""
+
+    _metadata = ["_name", "se", "df_residual"]  # noqa: RUF012 (pandas pickles these)
+    se: pd.Series | None = None
+    df_residual: int = 0
+
+
+class EffectTests(CoefficientTests):
+    def _printout(self, values: Floats) -> list[Block]:
+        return coefficient_blocks(as_labels(self.index), as_labels(self.columns), values, DIGITS)
+
+
+@summary.register(FixedEffects)
+def _summary(fit: FixedEffects) -> pd.DataFrame:
+    if fit.se is None:
+        return pd.DataFrame({"Estimate": pd.Series(fit)})
+    errors, df = fit.se.reindex(fit.index).to_numpy(), fit.df_residual
+    tests = coefficient_tests(fit.to_numpy(), errors, df)
+    return EffectTests.of(pd.DataFrame(tests, fit.index, test_columns(df)), df)
+
+
+def effect_values(fit: PanelFit) -> list[Floats]:
+    """Each level's effect, for each of the panel's `dimensions`. Of two, only sums are unique."""
+    panel, by = fit.panel, np.append(-fit.estimated.spread(fit.solution.coefficients), 1)
+    left = augmented(fit.recipe.design, panel.frame).take(panel.rows).read() @ by
+    return [each[:, 0] for each in panel.effects.coefficients(left[:, None])]
+
+
+@generic
+def fixef(
+    fit: PanelFit, effect: str | None = None, type: str = "level", vcov: Any = None
+) -> pd.Series:
+    """The fixed effects of a within model, by individual or period: R's `plm::fixef`.
+
+    `summary` of the result tests one-way effects.
+
+    Args:
+        fit: A fit from `plm`.
+        effect: Of a two-way model, `"individual"` (each one's intercept in the first period),
+            `"time"` (the first individual's in each period) or `"twoways"` (each row's).
+        type: `"level"`, or the difference from the first (`"dfirst"`) or the mean (`"dmean"`).
+        vcov: The slopes' covariance, as in `coeftest`, for the standard errors.
+
+    >>> from rlinreg import data, fixef, plm
+    >>> fixef(plm("len ~ dose", data("ToothGrowth"), index="supp")).round(2).to_dict()
+    {'OJ': 9.27, 'VC': 5.57}
+    """
+    if fit.estimator != "within":
+        raise RlinregError(f'Only model="within" has fixed effects, and this is {fit.estimator!r}.')
+    kind = checks.choice("type", type, ("level", "dfirst", "dmean"))
+    roles = list(fit.panel.dimensions)
+    allowed = [*roles, "twoways"] if len(roles) == 2 else roles
+    role = roles[0] if effect is None else checks.choice("effect", effect, allowed)
+    covariance = read_covariance(fit, vcov)
+    if role == "twoways":
+        return _of_each_row(fit, kind)
+    dimension, groups = fit.panel.dimensions[role], fit.panel.groupings[roles.index(role)]
+    order, shown = dimension.order, slice(int(kind == "dfirst"), None)
+    sizes, labels = groups.sizes[order], dimension.labels[order][shown]
+    levels = _intercepts(fit, roles.index(role))[order]
+    result = FixedEffects(_relative(levels, sizes, kind), labels)
+    if len(roles) == 1:
+        result.se = pd.Series(_errors(fit, kind, covariance), labels)
+    result.df_residual = fit.df_residual
+    return result
+
+
+def _relative(values: Floats, weights: Floats | None, kind: str) -> Floats:
+    if kind == "dfirst":
+        return values[1:] - values[0]
+    return values - np.average(values, 0, weights) if kind == "dmean" else values
+
+
+def _intercepts(fit: PanelFit, own: int) -> Floats:
+    """Each level's effect plus that of the other index's first level, in its connected part."""
+    values, parts = effect_values(fit), fit.panel.effects.parts
+    if len(values) == 1:
+        return values[0]
+    order = list(fit.panel.dimensions.values())[1 - own].order
+    firsts = order[np.unique(parts[1 - own][order], return_index=True)[1]]
+    if len(firsts) > 1:
+        warn(
+            f"The panel falls into {len(firsts):,} parts that share no individual and no period. "
+            "Effects can be compared only within a part."
+        )
+    return values[own] + values[1 - own][firsts][parts[own]]
+
+
+def _of_each_row(fit: PanelFit, kind: str) -> FixedEffects:
+    if kind == "dfirst":
+        raise RlinregError('type="dfirst" is for effect="individual" or "time".')
+    pairs = zip(effect_values(fit), fit.panel.groupings, strict=True)
+    sums = np.sum([values[groups.codes] for values, groups in pairs], axis=0)
+    return FixedEffects(labelled(fit, _relative(sums, fit.panel.weights, kind)))
+
+
+def _errors(fit: PanelFit, kind: str, covariance: Floats | None) -> Floats:
+    """An effect is a group's mean response less its mean regressors times the slopes."""
+    panel = fit.panel
+    [dimension], [groups] = panel.dimensions.values(), panel.groupings
+    sizes = groups.sizes[dimension.order]
+    means = groups.means(panel.read()[0])[np.ix_(dimension.order, fit.estimated.columns)]
+    means = _relative(means, sizes, kind)
+    covariance = vcov(fit).to_numpy() if covariance is None else covariance
+    unscaled = {
+        "level": 1 / sizes,
+        "dfirst": 1 / sizes[1:] + 1 / sizes[0],
+        "dmean": 1 / sizes - 1 / sizes.sum(),
+    }[kind]
+    return np.sqrt(sigma(fit) ** 2 * unscaled + np.einsum("ij,ij->i", means @ covariance, means))

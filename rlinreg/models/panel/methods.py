@@ -1,0 +1,63 @@
+"""A panel fit's transformed rows, and the tests for which plm has its own defaults."""
+
+import inspect
+import math
+from typing import Any
+
+import pandas as pd
+
+from rlinreg import checks
+from rlinreg.arrays import Floats
+from rlinreg.generics.extractors import fitted, resid
+from rlinreg.inference.estimates import confint, interval_table
+from rlinreg.inference.extractors import model_matrix
+from rlinreg.inference.wald import HypothesisTable, linearHypothesis
+from rlinreg.models.panel.fit import PanelFit
+from rlinreg.rows.labels import SERIES, Labelling, PerRow
+
+
+def labelled(fit: PanelFit, values: Floats, labelling: Labelling = SERIES) -> PerRow:
+    """Values for the transformed rows, on the data's index or, for a between model, by group."""
+    if (rows := fit.transformed.rows) is not None:
+        return labelling.label(values, fit.panel.frame_of(rows))
+    [groups] = fit.panel.dimensions.values()
+    values, labels = values[groups.order], groups.labels[groups.order]
+    if labelling.columns is None:
+        return pd.Series(values, labels)
+    return pd.DataFrame(values, labels, pd.Index(labelling.columns).view())
+
+
+@fitted.register(PanelFit)
+def _fitted(fit: PanelFit) -> PerRow:
+    return labelled(fit, fit.transformed.matrix[:, :-1] @ fit.solution.coefficients)
+
+
+@resid.register(PanelFit)
+def _resid(fit: PanelFit, type: str = "response") -> PerRow:
+    weighted = checks.choice("type", type, ("response", "pearson")) == "pearson"
+    return labelled(fit, fit.transformed.residuals(fit.solution.coefficients, weighted))
+
+
+@model_matrix.register(PanelFit)
+def _model_matrix(fit: PanelFit) -> PerRow:
+    regressors = fit.transformed.matrix[:, :-1].copy()
+    return labelled(fit, regressors, Labelling(fit.design.names, padded=False))
+
+
+@confint.register(PanelFit)
+def _confint(fit: PanelFit, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
+    """R uses the normal distribution here, whichever its summary uses."""
+    return interval_table(fit, parm, level, math.inf)
+
+
+@linearHypothesis.register(PanelFit)
+def _linear_hypothesis(
+    fit: PanelFit,
+    hypothesis_matrix: Any,
+    rhs: Any = None,
+    test: str | None = None,
+    *more: Any,
+    **options: Any,
+) -> HypothesisTable:
+    usual = inspect.unwrap(linearHypothesis)
+    return usual(fit, hypothesis_matrix, rhs, "Chisq" if test is None else test, *more, **options)

@@ -1,0 +1,244 @@
+"""R's `summary.plm`, and broom's `tidy` and `glance` of it."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlinreg import checks
+from rlinreg.arrays import Floats
+from rlinreg.display.columns import coefficient_blocks
+from rlinreg.display.deparse import wrapped
+from rlinreg.display.hypothesis import HypothesisTest
+from rlinreg.display.layout import Block, Grid, NamedVector, as_labels, call_blocks
+from rlinreg.display.numbers import (
+    format_significant,
+    format_number,
+    format_numbers,
+    format_p_values,
+    round_decimals,
+    zap_small,
+)
+from rlinreg.display.tables import CoefficientTests
+from rlinreg.generics.reports import glance, summary
+from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
+from rlinreg.inference.estimates import coefficient_tests, confint, sigma, standard_errors, vcov
+from rlinreg.inference.summary import ModelSummary
+from rlinreg.inference.tidy import tidy
+from rlinreg.inference.wald import read_covariance
+from rlinreg.models.panel.fit import DIGITS, PanelFit, absorbed_text
+from rlinreg.models.panel.methods import labelled
+from rlinreg.rows.labels import Labelling, PerRow
+from rlinreg.solver.error_components import theta
+
+_EFFECTS = {
+    "individual": "Oneway (individual) effect",
+    "time": "Oneway (time) effect",
+    "twoways": "Twoways effects",
+}
+_MODELS = {
+    "within": "Within Model",
+    "random": "Random Effect Model \n   (Swamy-Arora's transformation)",
+    "fd": "First-Difference Model",
+    "between": "Between Model",
+}
+_SIX_NUMBERS = ["Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max."]
+
+
+def test_columns(df: float) -> pd.Index:
+    letter = "z" if df == math.inf else "t"
+    return pd.Index(["Estimate", "Std. Error", f"{letter}-value", f"Pr(>|{letter}|)"], dtype=object)
+
+
+def _test_df(fit: PanelFit) -> float:
+    return math.inf if fit.estimator == "random" else fit.df_residual
+
+
+@summary.register(PanelFit)
+class PanelSummary(ModelSummary):
+    """The summary of a panel fit, under any covariance: R's `summary.plm`.
+
+    It has `coefficients`, `r_squared` (`rsq` and `adjrsq`), `fstatistic`, `df`, `vcov` and
+    `residuals`, and prints as R's does. Further keywords go to a function in `vcov`.
+    """
+
+    _fit: PanelFit
+
+    def __init__(self, fit: PanelFit, vcov: Any = None, **options: Any) -> None:
+        self._note = getattr(vcov, "__name__", "matrix")
+        given = vcov(fit, **options) if callable(vcov) else vcov
+        self._covariance = read_covariance(fit, given, **({} if callable(vcov) else options))
+        self._clusters = getattr(given, "attrs", {}).get("clusters")
+        robust, df = self._covariance, _test_df(fit)
+        errors = standard_errors(fit) if robust is None else np.sqrt(robust.diagonal())
+        table = coefficient_tests(fit.solution.coefficients, errors, df)
+        super().__init__(fit, table, test_columns(df))
+
+    @cached_property
+    def vcov(self) -> pd.DataFrame:
+        own = vcov(self._fit)
+        return own if self._covariance is None else own * 0 + self._covariance
+
+    @cached_property
+    def r_squared(self) -> pd.Series:
+        fit = self._fit
+        adjusted = 1 - (1 - fit.r_squared) * (fit.observations - 1) / (fit.df_residual or math.nan)
+        return pd.Series({"rsq": fit.r_squared, "adjrsq": adjusted})
+
+    @cached_property
+    def residuals(self) -> PerRow:
+        """Times the square roots of the weights."""
+        fit = self._fit
+        values = fit.transformed.residuals(fit.solution.coefficients, weighted=True)
+        return labelled(fit, values, Labelling(padded=False))
+
+    @cached_property
+    def fstatistic(self) -> HypothesisTest | None:
+        """The test that all the slopes are 0, or None if there are none."""
+        fit, first = self._fit, int(self._fit.design.intercept)
+        if not (count := fit.design.width - first):
+            return None
+        wald, data = self._wald(first), fit.recipe.formula.text
+        claim = "at least one coefficient is not null"
+        if fit.estimator == "random":
+            p_value = float(chi_squared_test(wald, count))
+            title = "Wald test for joint significance"
+            return HypothesisTest(title, data, "Chisq", wald, count, p_value, claim)
+        df = self._clusters - 1 if self._clusters else fit.df_residual
+        p_value, dfs = float(f_test(wald / count, count, df)), {"df1": count, "df2": df}
+        title = "F test for joint significance"
+        return HypothesisTest(title, data, "F", wald / count, dfs, p_value, claim)
+
+    def _wald(self, first: int) -> float:
+        if self._covariance is None:
+            effects = self._fit.solution.effects[first:]
+            return float(ratio(effects @ effects, sigma(self._fit) ** 2))
+        errors, t = self._table[first:, 1], self._table[first:, 2]
+        correlation = ratio(self._covariance[first:, first:], np.outer(errors, errors))
+        # With no more clusters than slopes the covariance is singular, and there is no test.
+        if not np.isfinite(correlation).all() or np.linalg.eigvalsh(correlation)[0] < 1e-12:
+            return math.nan
+        return float(t @ np.linalg.solve(correlation, t))
+
+    def _blocks(self) -> list[Block]:
+        fit, title = self._fit, "Coefficients:"
+        if fit.collinear:
+            title += f" ({len(fit.collinear)} dropped because of singularities)"
+        names, columns = as_labels(fit.design.names), as_labels(self._columns)
+        return [
+            *self._heading(),
+            *call_blocks(wrapped(self.call)),
+            *self._opening(),
+            title,
+            *coefficient_blocks(names, columns, self._table, DIGITS),
+            "",
+            *self._closing(),
+        ]
+
+    def _heading(self) -> list[Block]:
+        fit, lines = self._fit, list[Block](["Pooling Model"])
+        if fit.estimator != "pooling":
+            lines = [f"{_EFFECTS[fit.effect]} {_MODELS[fit.estimator]}"]
+        if self._covariance is not None:
+            lines += ["", f"Note: Coefficient variance-covariance matrix supplied: {self._note}"]
+        if fit.absorbed:
+            lines += ["", f"Note: {absorbed_text(fit.estimator, fit.absorbed)}."]
+        return lines
+
+    def _opening(self) -> list[Block]:
+        fit, shape = self._fit, self._fit.shape
+        kind, periods = "Balanced", str(shape.periods)
+        if not shape.is_balanced:
+            kind, periods = "Unbalanced", f"{shape.shortest}-{shape.longest}"
+        size = f"{kind} Panel: n = {shape.individuals}, T = {periods}, N = {shape.rows}"
+        if fit.estimator in ("fd", "between"):
+            size += f"\nObservations used in estimation: {fit.observations}"
+        components = [*_components(fit), ""] if fit.variances else []
+        return [size, "", *components, "Residuals:", _spread(self.residuals.to_numpy()), ""]
+
+    def _closing(self) -> list[Block]:
+        fit, test = self._fit, self.fstatistic
+        numbers = {
+            "Total Sum of Squares:    ": fit.tss,
+            "Residual Sum of Squares: ": fit.solution.rss,
+            "R-Squared:      ": fit.r_squared,
+            "Adj. R-Squared: ": self.r_squared["adjrsq"],
+        }
+        lines: list[Block] = [
+            label + format_significant(number, DIGITS) for label, number in numbers.items()
+        ]
+        if test:
+            name = "F-statistic" if test.statistic_name == "F" else "Chisq"
+            df = " and ".join(map(str, test.parameters.values()))
+            [p_value] = format_p_values([test.p_value], DIGITS)
+            statistic = format_significant(test.statistic, 6)
+            lines.append(f"{name}: {statistic} on {df} DF, p-value: {p_value}")
+        return lines
+
+
+def _six_numbers(values: Floats) -> list[float]:
+    quartiles = np.quantile(values, np.linspace(0, 1, 5))
+    return np.insert(quartiles, 3, values.mean()).tolist()
+
+
+def _spread(residuals: Floats) -> NamedVector:
+    """As in R, the mean is shown only if it is not 0."""
+    numbers = _six_numbers(residuals)
+    if abs(numbers[3]) > 1e-8 * max(1, abs(numbers[0])):
+        return NamedVector(_SIX_NUMBERS, format_numbers(zap_small(numbers, 7), DIGITS - 1))
+    names, five = [*_SIX_NUMBERS[:3], *_SIX_NUMBERS[4:]], [*numbers[:3], *numbers[4:]]
+    return NamedVector(names, format_numbers(five, DIGITS))
+
+
+def _components(fit: PanelFit) -> list[Block]:
+    variances = np.array(fit.variances)
+    columns = [
+        format_numbers(variances.tolist(), 4),
+        format_numbers(np.sqrt(variances).tolist(), 4),
+        format_numbers([round_decimals(share, 3) for share in variances / variances.sum()], 4),
+    ]
+    table = Grid(["idiosyncratic", *fit.panel.dimensions], ["var", "std.dev", "share"], columns)
+    return ["Effects:", table, *_thetas(fit)]
+
+
+def _thetas(fit: PanelFit) -> list[Block]:
+    ratios = np.array(fit.variances[1:]) / fit.variances[0]
+    sizes = [groups.sizes[groups.codes] for groups in fit.panel.groupings]
+    thetas = list(map(theta, ratios, sizes))
+    if len(thetas) == 2:
+        thetas.append(thetas[0] + thetas[1] - theta(1.0, ratios @ np.array(sizes)))
+    names = ["id", "time", "total"]
+    if fit.shape.is_balanced:
+        shown = [format_number(round(float(each[0]), 14), 4) for each in thetas]
+        named = [f"{number} ({name})" for number, name in zip(shown, names, strict=False)]
+        return ["theta: " + " ".join(shown if len(shown) == 1 else named)]
+    table = np.array(list(map(_six_numbers, thetas))).round(14)
+    if len(thetas) == 1:
+        return ["theta:", NamedVector(_SIX_NUMBERS, format_numbers(table[0].tolist(), 4))]
+    return ["theta:", Grid(names, _SIX_NUMBERS, list(map(format_numbers, table.T.tolist())))]
+
+
+@tidy.register(PanelFit)
+def _tidy(x: PanelFit, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
+    table = tidy(CoefficientTests.of(PanelSummary(x).coefficients, _test_df(x)), False, conf_level)
+    if checks.flag("conf_int", conf_int):
+        table[["conf.low", "conf.high"]] = confint(x, level=conf_level).to_numpy()
+    return table
+
+
+@glance.register(PanelFit)
+def _glance(fit: PanelFit) -> pd.DataFrame:
+    result = PanelSummary(fit)
+    test = result.fstatistic
+    row = {
+        "r.squared": fit.r_squared,
+        "adj.r.squared": result.r_squared["adjrsq"],
+        "statistic": test.statistic if test else math.nan,
+        "p.value": test.p_value if test else math.nan,
+        "deviance": fit.solution.rss,
+        "df.residual": fit.df_residual,
+        "nobs": fit.observations,
+    }
+    return pd.DataFrame([row])
