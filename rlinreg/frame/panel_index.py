@@ -67,7 +67,7 @@ class Dimension:
         """The levels, if they are whole numbers or text that spells them."""
         if self.levels.kind in INSTANTS:
             return None
-        spelled = pd.to_numeric(self.labels.astype(str), errors="coerce").to_numpy(dtype=float)
+        spelled = pd.to_numeric(list(map(str, self.labels)), errors="coerce").astype(float)
         return spelled if _are_whole(spelled) and len(set(spelled)) == self.size else None
 
     @cached_property
@@ -95,7 +95,7 @@ def _are_whole(numbers: Floats) -> bool:
     return bool(((numbers == np.rint(numbers)) & (np.abs(numbers) < 2**53)).all())
 
 
-def _numbered(data: Floats | Integers) -> tuple[Integers, Floats | Integers]:
+def _numbered(data: np.ndarray) -> tuple[Integers, np.ndarray]:
     """Each value's rank among the distinct values, and those."""
     lowest, highest = (data.min(), data.max()) if len(data) else (-np.inf, np.inf)
     if max(-lowest, highest) < 2**53 and highest - lowest < _CELLS_PER_ROW * len(data):

@@ -32,7 +32,7 @@ class Effects:
         return self._two_way.parts if self._two_way else [np.zeros(self.groupings[0].count, int)]
 
     def coefficients(self, matrix: Floats, norms: Floats | None = None) -> list[Floats]:
-        """Of each grouping's dummies, for each column. Of two groupings only the sums are unique."""
+        """Each grouping's, for each column. Of two groupings only the sums are unique."""
         if self._two_way is None:
             return [self.groupings[0].means(matrix)]
         return self._two_way.solve(matrix, column_norms(matrix) if norms is None else norms)

@@ -1,8 +1,5 @@
 """Robust covariances of a panel fit: plm's `vcovHC`, and `vcovCL` on the transformed rows."""
 
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -53,8 +50,9 @@ def _vcov_hc(
     if kind == "HC1":
         meat *= ratio(size, left)
     elif kind == "sss":
-        meat *= ratio(size - 1, left) * (ratio(clusters, clusters - 1) if method == "arellano" else 1)
-    covariance = between_bread(fit, meat if fit.df_residual else meat * np.nan)
+        units = clusters if method == "arellano" else size
+        meat *= ratio(size - 1, left) * ratio(units, units - 1)
+    covariance = pd.DataFrame(root @ meat @ root.T, fit.design.names, fit.design.names)
     # As in R, the summary's F test takes its degrees of freedom from this.
     covariance.attrs["clusters"] = int(clusters)
     return covariance
@@ -67,7 +65,7 @@ def _discounted(fit: PanelFit, kind: str) -> Floats:
         return residuals
     leverage = fit.transformed.regressors().times(fit.solution.leverage_root, squared_norms)
     relative = leverage * fit.observations / fit.design.width
-    power = {"HC2": 1, "HC3": 2, "HC4": np.minimum(4, relative)}[kind]
+    power = np.minimum(4, relative) if kind == "HC4" else {"HC2": 1, "HC3": 2}[kind]
     if (leverage >= 1 - fit.solution.leverage_rounding).any():
         raise DataError(f"{kind} is undefined, since a row has leverage 1. Use HC0 or HC1.")
     return residuals / (1 - leverage) ** (power / 2)

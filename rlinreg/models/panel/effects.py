@@ -123,7 +123,7 @@ def _errors(fit: PanelFit, kind: str, covariance: Floats | None) -> Floats:
     panel = fit.panel
     [dimension], [groups] = panel.dimensions.values(), panel.groupings
     sizes = groups.sizes[dimension.order]
-    means = groups.means(panel.read()[0])[np.ix_(dimension.order, fit.estimated.columns)]
+    means = groups.means(panel.read()[0])[dimension.order][:, list(fit.estimated.columns)]
     means = _relative(means, sizes, kind)
     covariance = vcov(fit).to_numpy() if covariance is None else covariance
     unscaled = {

@@ -258,7 +258,9 @@ def _narrowed(whole: Transformed, estimated: Estimated) -> Transformed:
 def _without_aliased(solved: LeastSquares) -> LeastSquares:
     kept = solved.kept
     rows = solved.rows[:, [*kept, -1]]
-    return LeastSquares(solved.coefficients[kept], np.arange(len(kept)), solved.rss, len(kept), rows)
+    return LeastSquares(
+        solved.coefficients[kept], np.arange(len(kept)), solved.rss, len(kept), rows
+    )
 
 
 def _shape(panel: Panel) -> Shape:

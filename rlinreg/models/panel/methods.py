@@ -9,7 +9,7 @@ import pandas as pd
 from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.generics.extractors import fitted, resid
-from rlinreg.inference.estimates import confint, interval_table
+from rlinreg.inference.estimates import confint, intervals, standard_errors
 from rlinreg.inference.extractors import model_matrix
 from rlinreg.inference.wald import HypothesisTable, linearHypothesis
 from rlinreg.models.panel.fit import PanelFit
@@ -47,7 +47,9 @@ def _model_matrix(fit: PanelFit) -> PerRow:
 @confint.register(PanelFit)
 def _confint(fit: PanelFit, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
     """R uses the normal distribution here, whichever its summary uses."""
-    return interval_table(fit, parm, level, math.inf)
+    table = inspect.unwrap(confint)(fit, parm, level)
+    bounds = intervals(fit.solution.coefficients, standard_errors(fit), math.inf, level)
+    return pd.DataFrame(bounds, fit.design.names, table.columns).loc[table.index]
 
 
 @linearHypothesis.register(PanelFit)

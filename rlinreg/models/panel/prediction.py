@@ -34,7 +34,9 @@ def _predict(fit: PanelFit, newdata: Any = None, na_fill: bool = False) -> PerRo
             "A first-difference model predicts changes, and new rows are levels. Fit "
             'plm("diff(y) ~ diff(x)", model="pooling"), which can predict them.'
         )
-    means = partial(linear_predictor, fit.recipe.design, fit.estimated.spread(fit.solution.effective))
+    means = partial(
+        linear_predictor, fit.recipe.design, fit.estimated.spread(fit.solution.effective)
+    )
     if newdata is None:
         if fit.estimator != "within":
             return fit.rows.per_row(means)

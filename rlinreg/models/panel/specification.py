@@ -37,8 +37,7 @@ def phtest(x: Any, x2: Any = None, **options: Any) -> HypothesisTest:
         raise checks.refusal("The second model", "a fit from plm()", other)
     _check_same_data(one, other)
     shared = one.design.names.intersection(other.design.names, sort=False)
-    if "fd" in (one.estimator, other.estimator):
-        shared = shared.drop(INTERCEPT, errors="ignore")
+    shared = shared.drop(INTERCEPT, errors="ignore")
     if shared.empty:
         raise RlinregError("The two models have no slope in common. Fit both with one formula.")
     first, second = (vcov(fit).loc[shared, shared].to_numpy() for fit in (one, other))
@@ -127,9 +126,9 @@ def _check_same_data(one: Model, other: Model) -> None:
 
 
 def _is_nested(smaller: Model, within: PanelFit) -> bool:
-    if isinstance(smaller, PanelFit) and smaller.estimator == "within":
-        if within.effect not in ("twoways", smaller.effect):
-            return False
+    has_effects = isinstance(smaller, PanelFit) and smaller.estimator == "within"
+    if has_effects and within.effect not in ("twoways", smaller.call.options["effect"]):
+        return False
     terms = [{frozenset(term) for term in fit.recipe.terms.terms} for fit in (smaller, within)]
     names = [node.name for node in within.recipe.memory.index.values()]
     absorbed = [n for n, role in zip(names, ROLES, strict=True) if role in within.panel.dimensions]

@@ -14,11 +14,12 @@ from rlinreg.display.deparse import wrapped
 from rlinreg.display.hypothesis import HypothesisTest
 from rlinreg.display.layout import Block, Grid, NamedVector, as_labels, call_blocks
 from rlinreg.display.numbers import (
-    format_significant,
     format_number,
     format_numbers,
     format_p_values,
+    format_significant,
     round_decimals,
+    round_to_smallest,
     zap_small,
 )
 from rlinreg.display.tables import CoefficientTests
@@ -187,16 +188,17 @@ def _spread(residuals: Floats) -> NamedVector:
     """As in R, the mean is shown only if it is not 0."""
     numbers = _six_numbers(residuals)
     if abs(numbers[3]) > 1e-8 * max(1, abs(numbers[0])):
-        return NamedVector(_SIX_NUMBERS, format_numbers(zap_small(numbers, 7), DIGITS - 1))
+        return NamedVector(_SIX_NUMBERS, format_numbers(zap_small(numbers, 7), 3))
     names, five = [*_SIX_NUMBERS[:3], *_SIX_NUMBERS[4:]], [*numbers[:3], *numbers[4:]]
     return NamedVector(names, format_numbers(five, DIGITS))
 
 
 def _components(fit: PanelFit) -> list[Block]:
     variances = np.array(fit.variances)
+    sizes = format_numbers(round_to_smallest([*variances, *np.sqrt(variances)], 4), 4)
     columns = [
-        format_numbers(variances.tolist(), 4),
-        format_numbers(np.sqrt(variances).tolist(), 4),
+        sizes[: len(variances)],
+        sizes[len(variances) :],
         format_numbers([round_decimals(share, 3) for share in variances / variances.sum()], 4),
     ]
     table = Grid(["idiosyncratic", *fit.panel.dimensions], ["var", "std.dev", "share"], columns)
@@ -222,7 +224,8 @@ def _thetas(fit: PanelFit) -> list[Block]:
 
 @tidy.register(PanelFit)
 def _tidy(x: PanelFit, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
-    table = tidy(CoefficientTests.of(PanelSummary(x).coefficients, _test_df(x)), False, conf_level)
+    tests: Any = CoefficientTests.of(PanelSummary(x).coefficients, _test_df(x))
+    table = tidy(tests, conf_level=conf_level)
     if checks.flag("conf_int", conf_int):
         table[["conf.low", "conf.high"]] = confint(x, level=conf_level).to_numpy()
     return table
