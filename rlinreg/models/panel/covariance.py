@@ -1,14 +1,24 @@
 """Robust covariances of a panel fit: plm's `vcovHC`, and `vcovCL` on the transformed rows."""
 
+import inspect
+from dataclasses import dataclass, fields
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats, Integers
 from rlinreg.errors import DataError, RlinregError
+from rlinreg.generics.extractors import deviance
+from rlinreg.generics.primitives import WorkingRows, minimised_rss, working_rows
+from rlinreg.inference.clustered import vcovCL
 from rlinreg.inference.distributions import ratio
-from rlinreg.inference.sandwich import vcovHC
+from rlinreg.inference.sandwich import between_bread, vcovHC
 from rlinreg.models.panel.fit import PanelFit
+from rlinreg.models.panel.transformation import Transformed
+from rlinreg.porting import check_arguments
+from rlinreg.rows.base import InMemory, OfFrame
 from rlinreg.solver.clusters import cluster_sums
 from rlinreg.solver.linear_algebra import self_product, squared_norms
 
@@ -52,7 +62,7 @@ def _vcov_hc(
     elif kind == "sss":
         units = clusters if method == "arellano" else size
         meat *= ratio(size - 1, left) * ratio(units, units - 1)
-    covariance = pd.DataFrame(root @ meat @ root.T, fit.design.names, fit.design.names)
+    covariance = between_bread(fit, meat)
     # As in R, the summary's F test takes its degrees of freedom from this.
     covariance.attrs["clusters"] = int(clusters)
     return covariance
@@ -69,3 +79,36 @@ def _discounted(fit: PanelFit, kind: str) -> Floats:
     if (leverage >= 1 - fit.solution.leverage_rounding).any():
         raise DataError(f"{kind} is undefined, since a row has leverage 1. Use HC0 or HC1.")
     return residuals / (1 - leverage) ** (power / 2)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _Regression(PanelFit):
+    """The fit as least squares, whose rows are the transformed ones."""
+
+
+minimised_rss.register(_Regression)(deviance)
+
+
+@working_rows.register(_Regression)
+def _working_rows(fit: _Regression) -> OfFrame[WorkingRows]:
+    residuals = fit.transformed.residuals(fit.solution.coefficients, weighted=True)
+    return lambda _: WorkingRows(fit.transformed.regressors(), residuals)
+
+
+@vcovCL.register(PanelFit)
+def _vcov_cl(
+    fit: PanelFit, cluster: Any = None, type: str | None = None, **options: Any
+) -> pd.DataFrame:
+    """For a within model it equals that of `lm` with dummies, whose leverages are not at hand."""
+    if fit.estimator == "within" and type in ("HC2", "HC3"):
+        raise RlinregError(
+            f"vcovCL's {type} needs the leverage of the effects, which were absorbed. Use HC0 or "
+            f'HC1, or vcovHC(fit, type="{type}"), which counts that of the regressors alone.'
+        )
+    parts = {each.name: getattr(fit, each.name) for each in fields(fit)}
+    parts["rows"] = InMemory(fit.panel.frame_of(_rows(fit)))
+    regression = _Regression(**parts)
+    regression._memo[Transformed] = fit.transformed
+    usual = inspect.unwrap(vcovCL)
+    check_arguments("vcovCL", usual, (fit,), options)
+    return usual(regression, cluster, type, **options)

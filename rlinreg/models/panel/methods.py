@@ -2,15 +2,17 @@
 
 import inspect
 import math
-from typing import Any
+from typing import Any, NoReturn
 
 import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
+from rlinreg.generics.dispatch import NoMethod
 from rlinreg.generics.extractors import fitted, resid
 from rlinreg.inference.estimates import confint, intervals, standard_errors
 from rlinreg.inference.extractors import model_matrix
+from rlinreg.inference.lines import abline
 from rlinreg.inference.wald import HypothesisTable, linearHypothesis
 from rlinreg.models.panel.fit import PanelFit
 from rlinreg.rows.labels import SERIES, Labelling, PerRow
@@ -63,3 +65,9 @@ def _linear_hypothesis(
 ) -> HypothesisTable:
     usual = inspect.unwrap(linearHypothesis)
     return usual(fit, hypothesis_matrix, rhs, "Chisq" if test is None else test, *more, **options)
+
+
+@abline.register(PanelFit)
+def _abline(fit: PanelFit, *arguments: Any, **options: Any) -> NoReturn:
+    """The transformed rows' line is not a line through the data."""
+    raise NoMethod(fit)

@@ -157,7 +157,7 @@ class PanelSummary(ModelSummary):
         if fit.estimator in ("fd", "between"):
             size += f"\nObservations used in estimation: {fit.observations}"
         components = [*_components(fit), ""] if fit.variances else []
-        return [size, "", *components, "Residuals:", _spread(self.residuals.to_numpy()), ""]
+        return [size, "", *components, "Residuals:", _spread(self.residuals, fit.df_residual), ""]
 
     def _closing(self) -> list[Block]:
         fit, test = self._fit, self.fstatistic
@@ -184,9 +184,13 @@ def _six_numbers(values: Floats) -> list[float]:
     return np.insert(quartiles, 3, values.mean()).tolist()
 
 
-def _spread(residuals: Floats) -> NamedVector:
-    """As in R, the mean is shown only if it is not 0."""
-    numbers = _six_numbers(residuals)
+def _spread(residuals: pd.Series, df: int) -> Block:
+    """As in R: each one if few are free, or else the quartiles, with the mean if it is not 0."""
+    if not df:
+        return f"ALL {len(residuals)} residuals are 0: no residual degrees of freedom!"
+    if df <= 5:
+        return NamedVector(as_labels(residuals.index), format_numbers(residuals, DIGITS))
+    numbers = _six_numbers(residuals.to_numpy())
     if abs(numbers[3]) > 1e-8 * max(1, abs(numbers[0])):
         return NamedVector(_SIX_NUMBERS, format_numbers(zap_small(numbers, 7), 3))
     names, five = [*_SIX_NUMBERS[:3], *_SIX_NUMBERS[4:]], [*numbers[:3], *numbers[4:]]
