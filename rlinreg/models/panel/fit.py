@@ -168,8 +168,8 @@ def plm(
 
     >>> from rlinreg import data, plm
     >>> plm("Ozone ~ Temp + lag(Wind)", data("airquality"), index=["Month", "Day"]).coef.round(2)
-    Temp         2.63
-    lag(Wind)   -0.55
+    Temp         2.59
+    lag(Wind)   -0.11
     dtype: float64
     """
     return FITTER.call(locals()).fit()

@@ -8,6 +8,8 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
+from rlinreg.errors import RlinregError
+from rlinreg.inference.augment import augment
 from rlinreg.generics.dispatch import NoMethod
 from rlinreg.generics.extractors import fitted, resid
 from rlinreg.inference.estimates import confint, intervals, standard_errors
@@ -71,3 +73,13 @@ def _linear_hypothesis(
 def _abline(fit: PanelFit, *arguments: Any, **options: Any) -> NoReturn:
     """The transformed rows' line is not a line through the data."""
     raise NoMethod(fit)
+
+
+@augment.register(PanelFit)
+def _augment(fit: PanelFit, *arguments: Any, **options: Any) -> pd.DataFrame:
+    if fit.estimator in ("fd", "between") or fit.observations < fit.tally.kept:
+        raise RlinregError(
+            "augment() needs a residual for each row of the data, and this model has them only "
+            "for differences, groups or rows of positive weight. Use resid() and predict()."
+        )
+    return inspect.unwrap(augment)(fit, *arguments, **options)

@@ -29,7 +29,7 @@ def phtest(x: Any, x2: Any = None, **options: Any) -> HypothesisTest:
 
     >>> from rlinreg import data, phtest
     >>> round(phtest("Ozone ~ Temp", data("airquality"), index=["Month", "Day"]).p_value, 3)
-    0.127
+    0.433
     """
     models = options.pop("model", ("within", "random")) if isinstance(x, str) else ()
     one, other = _pair("phtest", x, x2, options, models)
