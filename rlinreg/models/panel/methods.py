@@ -1,7 +1,6 @@
 """A panel fit's transformed rows, and the tests for which plm has its own defaults."""
 
 import inspect
-import math
 from typing import Any, NoReturn
 
 import pandas as pd
@@ -9,10 +8,10 @@ import pandas as pd
 from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.errors import RlinregError
-from rlinreg.inference.augment import augment
 from rlinreg.generics.dispatch import NoMethod
 from rlinreg.generics.extractors import fitted, resid
-from rlinreg.inference.estimates import confint, intervals, standard_errors
+from rlinreg.inference.augment import augment
+from rlinreg.inference.estimates import confint, confint_default
 from rlinreg.inference.extractors import model_matrix
 from rlinreg.inference.lines import abline
 from rlinreg.inference.wald import HypothesisTable, linearHypothesis
@@ -48,12 +47,8 @@ def _model_matrix(fit: PanelFit) -> PerRow:
     return labelled(fit, regressors, Labelling(fit.design.names, padded=False))
 
 
-@confint.register(PanelFit)
-def _confint(fit: PanelFit, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
-    """R uses the normal distribution here, whichever its summary uses."""
-    table = inspect.unwrap(confint)(fit, parm, level)
-    bounds = intervals(fit.solution.coefficients, standard_errors(fit), math.inf, level)
-    return pd.DataFrame(bounds, fit.design.names, table.columns).loc[table.index]
+# R uses the normal distribution here, whichever its summary uses.
+confint.register(PanelFit)(confint_default)
 
 
 @linearHypothesis.register(PanelFit)

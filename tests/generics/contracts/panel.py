@@ -15,6 +15,7 @@ ANSWERS = (c.ANY_MODEL | c.MEANS | c.COVARIANCE | c.WALD | c.SANDWICH) | {
     "summary",
     "glance",
     "tidy",
+    "confint_default",
     "augment",
     "fixef",
     "vcovCL",
