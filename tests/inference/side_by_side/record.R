@@ -2,7 +2,7 @@
 source("tests/recording.R")
 suppressMessages({library(stargazer); library(AER); library(plm); library(MASS)})
 
-# Each model: its function, formula, data and further arguments.
+# Each model: its function, formula, data and further arguments. A family or weights are R text.
 models <- list(
   a = list("lm", "mpg ~ wt", "mtcars"),
   b = list("lm", "mpg ~ wt + hp", "mtcars"),
@@ -14,11 +14,28 @@ models <- list(
   aliased = list("lm", "mpg ~ wt + I(2 * wt) + hp", "mtcars"),
   big = list("lm", "I(100 * disp) ~ wt + I(1000 * hp)", "mtcars"),
   small = list("lm", "wt ~ I(10 * hp) + I(100 * disp) + I(1000 * qsec)", "mtcars"),
-  ozone = list("lm", "Ozone ~ Wind + Temp", "airquality")
+  ozone = list("lm", "Ozone ~ Wind + Temp", "airquality"),
+  weighted = list("lm", "y ~ x + a", "mixed", list(weights = "z")),
+  logit = list("glm", "am ~ wt", "mtcars", list(family = "binomial")),
+  probit = list("glm", "am ~ wt", "mtcars", list(family = 'binomial("probit")')),
+  cloglog = list("glm", "am ~ wt", "mtcars", list(family = 'binomial("cloglog")')),
+  trials = list("glm", "cbind(k, w) ~ x", "mixed", list(family = "binomial")),
+  counts = list("glm", "carb ~ wt + qsec", "mtcars", list(family = "poisson")),
+  quasi_counts = list("glm", "carb ~ wt + qsec", "mtcars", list(family = "quasipoisson")),
+  quasi_logit = list("glm", "am ~ wt", "mtcars", list(family = "quasibinomial")),
+  normal = list("glm", "mpg ~ wt + drat", "mtcars"),
+  skewed = list("glm", "mpg ~ wt", "mtcars", list(family = "Gamma")),
+  log_skewed = list("glm", "mpg ~ wt", "mtcars", list(family = 'Gamma("log")')),
+  spread = list("glm.nb", "breaks ~ wool", "warpbreaks"),
+  iv = list("ivreg", "mpg ~ wt + drat | disp + drat", "mtcars"),
+  iv2 = list("ivreg", "log(mpg) ~ wt | disp + hp", "mtcars", list(weights = "carb"))
 )
 for (name in names(models)) {
   m <- models[[name]]
-  assign(name, do.call(m[[1]], c(list(as.formula(m[[2]]), data = as.name(m[[3]])), unlist(m[-(1:3)], FALSE))))
+  more <- if (length(m) > 3) m[[4]] else list()
+  is_code <- names(more) %in% c("family", "weights")
+  more[is_code] <- lapply(more[is_code], str2lang)
+  assign(name, do.call(m[[1]], c(list(as.formula(m[[2]]), data = as.name(m[[3]])), more)))
 }
 tested <- coeftest(b, vcovHC)
 
@@ -79,6 +96,17 @@ case("a b", star.cutoffs = c(0.05, 0.01, 0.001), notes = c("One.", "Two."), note
 case("a b", notes = "Only this.", notes.append = FALSE, notes.align = "c")
 case("a b", table.layout = "=c#-t-sa-n", column.labels = "A")
 case("a b", omit.table.layout = "ld#s")
+case("weighted")
+case("a logit iv", types = every)
+case("logit probit", report = "vc*stp")
+case("trials")
+case("counts quasi_counts", report = "vc*stp")
+case("logit cloglog quasi_logit")
+# R's log-likelihood is 1 too low wherever a dispersion is estimated.
+case("normal skewed log_skewed", omit.stat = "ll", report = "vc*sp")
+case("spread counts", omit.stat = "ll")
+case("iv iv2", report = "vc*stp")
+case("a iv", se = list(unname(errors(a)), unname(errors(iv))))
 # How a wide cell shares its room among uneven columns.
 set.seed(1)
 for (i in 1:8) {

@@ -89,6 +89,11 @@ def test_models_without_tests_get_no_stars(mtcars):
     assert words(ridge, layout="m", model_names=True) == ["ridge"]
 
 
+def test_the_log_likelihood_is_the_fits_own(mtcars):
+    fit = r.glm("mpg ~ wt", data=mtcars)
+    assert words(fit, layout="s", keep_stat="ll") == ["Log", "Likelihood", "-80.015"]
+
+
 def test_large_numbers_keep_their_digits(fit):
     assert words(fit, coef=[{"wt": 12345678.9}], report="c") == ["12,345,678.900"]
 

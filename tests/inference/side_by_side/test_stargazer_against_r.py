@@ -19,7 +19,10 @@ def fit_of(name):
     if name == "tested":
         return r.coeftest(fit_of("b"), r.vcovHC)
     function, formula, table, *more = MODELS[name]
-    return getattr(r, function.replace(".", "_"))(formula, data=dataset(table), **dict(*more))
+    options = dict(*more)
+    if "family" in options:
+        options["family"] = eval(options["family"].replace(".", "_"), {**vars(r)})  # noqa: S307
+    return getattr(r, function.replace(".", "_"))(formula, data=dataset(table), **options)
 
 
 def comparable(text, form):
