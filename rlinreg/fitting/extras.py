@@ -1,6 +1,6 @@
 """Give a fitted model's rows the variables that a later call names, such as `cluster`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from copy import copy
 from typing import Any
 
@@ -63,7 +63,7 @@ def _parts(argument: str, given: Any, table: Table) -> list[Any]:
         return [columns.column(name) for name in columns.names]
     if isinstance(given, np.ndarray) and given.ndim == 2:
         return list(given.T)
-    if isinstance(given, np.ndarray) and given.ndim != 1:
+    if isinstance(given, Set) or (isinstance(given, np.ndarray) and given.ndim != 1):
         raise checks.refusal(argument, "an array with a value for each row", given)
     if isinstance(given, list | tuple):
         if all(isinstance(each, str) and each in table for each in given):

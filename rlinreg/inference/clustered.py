@@ -27,6 +27,7 @@ from rlinreg.solver.tall import Stored, TallMatrix
 
 # Each further way doubles the work.
 _MOST_WAYS = 8
+_LARGEST_COUNTED = 2**52
 # The power of I - H that divides a cluster's residuals.
 _POWERS = {"HC0": 0.0, "HC": 0.0, "HC1": 0.0, "HC2": 0.5, "HC3": 1.0}
 
@@ -173,14 +174,28 @@ class _Crossings(NamedTuple):
 
 def _numbered(columns: Sequence[np.ndarray]) -> tuple[Integers, list[np.ndarray]]:
     """A number for each row's combination of values, and each column's value in each of those."""
-    codes, distinct = pd.factorize(columns[0])
-    keys = [np.asarray(distinct)]
+    codes, distinct = _factorized(columns[0])
+    keys = [distinct]
     for column in columns[1:]:
-        inner, distinct = pd.factorize(column)
-        codes, cells = pd.factorize(codes * len(distinct) + inner)
+        inner, distinct = _factorized(column)
+        codes, cells = _factorized(codes * len(distinct) + inner)
         earlier, last = np.divmod(cells, len(distinct))
-        keys = [*(key[earlier] for key in keys), np.asarray(distinct)[last]]
+        keys = [*(key[earlier] for key in keys), distinct[last]]
     return codes, keys
+
+
+def _factorized(column: np.ndarray) -> tuple[Integers, np.ndarray]:
+    """Most clusters are whole numbers in a short range, for which counting beats hashing."""
+    if column.dtype != object and len(column):
+        lowest, highest = column.min(), column.max()
+        if -_LARGEST_COUNTED < lowest <= highest < min(_LARGEST_COUNTED, lowest + 2 * len(column)):
+            steps = column.astype(np.intp)
+            if np.array_equal(steps, column):
+                steps -= int(lowest)
+                is_present = np.bincount(steps) > 0
+                return (is_present.cumsum() - 1)[steps], np.flatnonzero(is_present) + lowest
+    codes, distinct = pd.factorize(column)
+    return codes, np.asarray(distinct)
 
 
 def _keys(value: Value, data: np.ndarray) -> np.ndarray:

@@ -47,7 +47,8 @@ class ExtraMaker(FrameMaker):
         given = self.captured.get(node.name) if isinstance(node, Name) else None
         labels = row_labels(given)
         if value.size == frame.table_size:
-            value = self._subset(value, evaluator, given is not None and labels is None)
+            is_argument = isinstance(node, Name) and node.name == f"({node.text})"
+            value = self._subset(value, evaluator, is_argument and labels is None)
         elif labels is not None:
             return _by_label(value, labels, node, frame)
         if value.size == frame.size:

@@ -5,7 +5,9 @@ import math
 import numpy as np
 
 from rlinreg.arrays import Floats
-from rlinreg.solver.linear_algebra import self_product, upper_factor
+from rlinreg.solver.linear_algebra import self_product
+from rlinreg.solver.reduction import triangulate
+from rlinreg.solver.tall import Stored, TallMatrix
 
 # With more lags than this, one Fourier transform is quicker than a product for each.
 _MOST_DIRECT_LAGS = 24
@@ -22,11 +24,13 @@ def prewhitened(scores: Floats, order: int) -> tuple[Floats, Floats]:
     count, width = scores.shape
     if not order:
         return scores, np.eye(width)
-    lagged = np.hstack([scores[order - lag : count - lag] for lag in range(1, order + 1)])
-    factor = upper_factor(np.hstack([lagged, scores[order:]]))
+    lags = [Stored(scores[order - lag : count - lag]) for lag in (*range(1, order + 1), 0)]
+    both = TallMatrix(lags, range(count - order))
+    factor = triangulate(both).unshifted()
     slopes = np.linalg.lstsq(factor[:, :-width], factor[:, -width:], _NEGLIGIBLE_SPREAD)[0]
     persistence = slopes.reshape(order, width, width).sum(axis=0)
-    return scores[order:] - lagged @ slopes, np.linalg.pinv(np.eye(width) - persistence)
+    residuals = both.times(np.vstack([-slopes, np.eye(width)]))
+    return residuals, np.linalg.pinv(np.eye(width) - persistence)
 
 
 def newey_west_lag(series: Floats, count: int, is_prewhitened: bool) -> int:

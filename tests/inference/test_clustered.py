@@ -56,10 +56,11 @@ def test_every_spelling_loses_the_rows_that_the_fit_lost(spell, na_action):
 def test_clusters_follow_a_subset_that_repeats_rows():
     d, picks = panel(), np.random.default_rng(1).integers(0, 90, 90)
     fit = lm("y ~ x", d, subset=picks)
-    for cluster in ("firm", d.firm):
+    names = d.firm.to_numpy()
+    for cluster in ("firm", d.firm, "names"):
         assert_allclose(vcovCL(fit, cluster), vcovCL(lm("y ~ x", d.iloc[picks]), "firm"))
     with pytest.raises(RlinregError, match="could follow either"):
-        vcovCL(fit, d.firm.to_numpy())
+        vcovCL(fit, names)
 
 
 def test_other_tables_and_the_callers_variables():
@@ -143,6 +144,7 @@ def test_a_negative_variance_is_pointed_out_and_can_be_fixed():
         (pd.Series(range(80)), "does not match"),
         (np.arange(90) + 2**60, "too long"),
         (np.ones((90, 9)), "past the limit"),
+        (set(range(90)), "an array with a value"),
         (5, "R text in quotes"),
     ],
 )
@@ -166,3 +168,11 @@ def test_a_pickled_fit_needs_its_clusters_again():
     assert_allclose(vcovCL(twin, d.firm), vcovCL(fit, "firm"))
     with pytest.raises(RlinregError, match="pickled fit keeps only"):
         vcovCL(twin, "firm")
+
+
+@settings(derandomize=True, max_examples=20, deadline=None)
+@given(st.sampled_from([1, -1, 0.5, 1e-3, 1e9]), st.sampled_from([0, -2005, 0.25, 1e12]))
+def test_only_which_rows_share_a_value_matters(scale, origin):
+    d = panel()
+    fit = lm("y ~ x", d)
+    assert_allclose(vcovCL(fit, origin + scale * d.year), vcovCL(fit, d.year.astype(str)))

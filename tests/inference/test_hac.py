@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy.linalg import toeplitz
 
 from rlinreg import NeweyWest, RlinregError, lm, sandwich, vcovHAC
-from rlinreg.solver.long_run import weighted_autocovariances
+from rlinreg.solver.long_run import prewhitened, weighted_autocovariances
 
 BOTH = pytest.mark.parametrize("covariance", [NeweyWest, vcovHAC])
 
@@ -68,3 +68,12 @@ def test_refusals(fit, options, message):
 def test_partitions_are_refused(mixed):
     with pytest.raises(RlinregError, match="all the rows in memory"):
         vcovHAC(lm("y ~ x", dd.from_pandas(mixed, npartitions=2)))
+
+
+@pytest.mark.parametrize("order", [1, 2])
+def test_a_long_series_is_prewhitened_as_by_plain_least_squares(order):
+    scores = np.random.default_rng(0).normal(size=(6000, 3)).cumsum(axis=0) % 7
+    scores = np.column_stack([scores, np.zeros(6000)])
+    lagged = np.hstack([scores[order - lag : -lag] for lag in range(1, order + 1)])
+    wanted = scores[order:] - lagged @ np.linalg.lstsq(lagged, scores[order:])[0]
+    assert_allclose(prewhitened(scores, order)[0], wanted, atol=1e-10)

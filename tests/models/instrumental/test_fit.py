@@ -176,3 +176,9 @@ def test_anova_needs_nested_fits_of_the_same_rows():
     ]:
         with pytest.raises(r.RlinregError, match=message):
             r.anova(fit, other)
+
+
+def test_a_table_of_models_names_the_estimator_and_has_no_f_statistic():
+    fit = r.ivreg(FORMULA, market())
+    assert "instrumental" in str(r.stargazer(r.lm("y ~ x", market()), fit, type="text"))
+    assert "F Statistic" not in str(r.stargazer(fit, type="text"))
