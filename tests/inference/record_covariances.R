@@ -8,7 +8,11 @@ fits <- list(
   aliased = c("lm(y ~ x + I(2 * x) + z, d)", "lm('y ~ x + I(2 * x) + z', d)"),
   origin = c("lm(y ~ 0 + x + z, d)", "lm('y ~ 0 + x + z', d)"),
   mean = c("lm(I(y + 9 * sin((1:120) / 9)) ~ 1, d)", "lm('I(y + 9 * sin((1:120) / 9)) ~ 1', d)"),
-  weighted = c("lm(y ~ x + z, d, weights = k)", "lm('y ~ x + z', d, weights='k')")
+  weighted = c("lm(y ~ x + z, d, weights = k)", "lm('y ~ x + z', d, weights='k')"),
+  counts = c("glm(k ~ x + gap, quasipoisson, d, control = list(epsilon = 1e-15))",
+             "glm('k ~ x + gap', 'quasipoisson', d, control={'epsilon': 1e-15})"),
+  trials = c("glm(cbind(k, w) ~ x + z, binomial('probit'), d, control = list(epsilon = 1e-15))",
+             "glm('cbind(k, w) ~ x + z', binomial('probit'), d, control={'epsilon': 1e-15})")
 )
 everywhere <- c(
   "sandwich(fit)" = "sandwich(fit)",
@@ -44,6 +48,8 @@ once <- c(
     "errors(vcovCL(lm('y ~ x + factor(k)', d), 'k', 'HC0') * 119 / (120 - 2))[['x']]",
   "se(feols(y ~ x + z + a, cbind(d, t = 1:120), vcov = NW(3) ~ t))" =
     "errors(NeweyWest(fit, 3, prewhite=False, adjust=True))",
+  "se(feglm(k ~ x, d, 'poisson', cluster = ~ b, glm.tol = 1e-12))" =
+    "errors(vcovCL(glm('k ~ x', 'poisson', d, control={'epsilon': 1e-12}), 'b', 'HC1'))",
   "unname(se(feols(y ~ 1 | x ~ z, d, cluster = ~ k)))" =
     "errors(vcovCL(ivreg('y ~ x | z', d), 'k', 'HC1'))"
 )

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from rlinreg import RlinregError, RlinregWarning, linreg, lm, vcovCL, vcovHC
+from rlinreg import RlinregError, RlinregWarning, glm, linreg, lm, vcovCL, vcovHC
 
 KINDS = ["HC0", "HC1", "HC2", "HC3"]
 
@@ -176,3 +176,16 @@ def test_only_which_rows_share_a_value_matters(scale, origin):
     d = panel()
     fit = lm("y ~ x", d)
     assert_allclose(vcovCL(fit, origin + scale * d.year), vcovCL(fit, d.year.astype(str)))
+
+
+@pytest.mark.parametrize("kind", ["HC0", "HC3"])
+def test_a_glm_counts_trials_as_it_does_single_outcomes(kind):
+    d = panel(300).assign(won=lambda d: 1 * (d.y > 0), lost=lambda d: 1 * (d.y <= 0))
+    # The cells of one firm have no trials, so it is no cluster.
+    cells = d.groupby(["firm", "year"], as_index=False)[["won", "lost"]].sum()
+    cells.loc[cells.firm == "a", ["won", "lost"]] = 0
+    exact = {"control": {"epsilon": 1e-14}}
+    single = glm("won ~ I(year - 2005)", "binomial", d[d.firm != "a"], **exact)
+    for table in (cells, dd.from_pandas(cells, npartitions=4)):
+        grouped = glm("cbind(won, lost) ~ I(year - 2005)", "binomial", table, **exact)
+        assert_allclose(vcovCL(grouped, "firm", kind), vcovCL(single, "firm", kind), rtol=1e-5)

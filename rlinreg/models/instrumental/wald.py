@@ -1,21 +1,18 @@
 """Tests and intervals for the coefficients. As in R, most default to their large-sample forms."""
 
 import math
-from dataclasses import fields
 from inspect import unwrap
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats, Integers
 from rlinreg.errors import RlinregError
-from rlinreg.generics.primitives import wald_df
 from rlinreg.generics.reports import anova
 from rlinreg.inference.comparison import Comparison, check_comparable
 from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
-from rlinreg.inference.estimates import confint, kept_names, sigma
+from rlinreg.inference.estimates import confint, confint_default, kept_names, sigma
 from rlinreg.inference.wald import (
     HypothesisTable,
     linearHypothesis,
@@ -46,17 +43,7 @@ def wald_statistic(fit: Combined, tested: Integers, covariance: Floats | None) -
     return float(np.sum((values / errors @ axes) ** 2 / spreads))
 
 
-class _LargeSample(Combined):
-    """The same estimates, taken to be normal."""
-
-
-wald_df.register(_LargeSample)(lambda fit: math.inf)
-
-
-@confint.register(InstrumentalFit)
-def _confint(fit: InstrumentalFit, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
-    parts = {each.name: getattr(fit, each.name) for each in fields(Combined)}
-    return confint(_LargeSample(**parts), parm, level)
+confint.register(InstrumentalFit)(confint_default)
 
 
 @linearHypothesis.register(InstrumentalFit)
