@@ -1,6 +1,6 @@
 """The searches for subsets, against fitting every subset."""
 
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
@@ -78,7 +78,7 @@ def test_each_step_forward_is_the_best_one(problem):
 def test_each_step_backward_is_the_best_one(problem):
     x, y = problem
     subsets = found(backward, x, y, 8, 1)
-    for subset, before in zip(subsets, subsets[1:], strict=False):
+    for subset, before in pairwise(subsets):
         steps = [rss_of(x, y, each) for each in combinations(before, len(subset))]
         assert set(subset) < set(before)
         assert_allclose(rss_of(x, y, subset), min(steps), rtol=1e-5, atol=1e-20 * (y @ y))

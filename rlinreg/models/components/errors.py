@@ -163,7 +163,7 @@ def _errors(
 def _mean_squares(fit: ComponentsFit, newdata: Any) -> dict[str, tuple[Floats, float]]:
     """Each estimate that can be had, for 0, 1, 2, ... components, with its response's variance."""
     rows, folds = fit.tally.kept, fit.validation
-    training, variance = fit.rss / rows, fit.total / rows
+    training, variance = fit.rss / rows, fit.rss[0] / rows
     known = {"train": (training, variance)}
     if folds:
         held_out = np.append(folds.PRESS0, folds.PRESS) / rows

@@ -1,6 +1,6 @@
 """`pcr` and `plsr`, and the fit that they make."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Number
 from typing import Any, ClassVar
@@ -13,7 +13,6 @@ from rlinreg.arrays import Floats
 from rlinreg.design.specification import INTERCEPT
 from rlinreg.display.deparse import wrapped
 from rlinreg.errors import DataError, FormulaError, RlinregError, counted, warn
-from rlinreg.fitting.added_intercept import with_intercept
 from rlinreg.fitting.call import Call, Fitter, Reader
 from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.fitting.reduced import reduce_rows
@@ -52,9 +51,8 @@ class ComponentsFit(Model):
     description: ClassVar[str]
 
     regression: Regression
-    # The response's sums of squares: left by 0, 1, 2, ... components, and about its mean.
+    # About the mean, and then with 1, 2, ... components.
     rss: Floats
-    total: float
     validation: Validation | None
 
     @property
@@ -219,7 +217,13 @@ def _called(fitter: Fitter, given: dict[str, Any]) -> ComponentsFit:
 
 
 def _fit(kind: type[ComponentsFit], extract: Extraction, call: Call) -> ComponentsFit:
-    model = with_intercept(prepare(call))
+    model = prepare(call)
+    # The centring is an intercept, so in a formula `0 +` only changes how factors are coded.
+    model = (
+        model
+        if model.design.intercept
+        else model.with_design(replace(model.design, intercept=True))
+    )
     if model.design.width == 1:
         raise FormulaError(f"{call.fitter.name}() needs a formula with at least one predictor.")
     folding, words = chosen_folding(model) or (None, "")
@@ -232,7 +236,8 @@ def _fit(kind: type[ComponentsFit], extract: Extraction, call: Call) -> Componen
     )
     validation = folds and validate(folds, words, lambda training: regress(training).path())
     fit = regress(whole)
-    return kind.of(model, tally, fit, whole.rss(fit.path()), total_squares(whole), validation)
+    rss = np.append(total_squares(whole), whole.rss(fit.path()[:, 1:]))
+    return kind.of(model, tally, fit, rss, validation)
 
 
 def _count(model: Prepared, rows: int, held_out: int) -> int:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.display.layout import MODEL_DIGITS, Block, blocks_text
+from rlinreg.display.summary import missingness_lines
 from rlinreg.generics.primitives import mean_function
 from rlinreg.generics.reports import plot, summary
 from rlinreg.inference.distributions import ratio
@@ -30,7 +31,7 @@ class ComponentsSummary:
         self._fit, self._digits = fit, checks.count("digits", digits, 1, 15)
         self._what = checks.choice("what", what, ("all", "validation", "training"))
         self.validation = RMSEP(fit).val if fit.validation else None
-        explained = [explvar(fit).cumsum().to_numpy(), 100 - 100 * ratio(fit.rss[1:], fit.total)]
+        explained = [explvar(fit).cumsum().to_numpy(), 100 - 100 * ratio(fit.rss[1:], fit.rss[0])]
         self.training = pd.DataFrame(
             explained, ["X", fit.response], count_labels(range(1, fit.ncomp + 1))
         )
@@ -49,7 +50,9 @@ class ComponentsSummary:
             blocks += [""] * (self._what == "all")
         if self._what != "validation":
             blocks += ["TRAINING: % variance explained", spaced_grid(self.training, self._digits)]
-        return blocks_text(blocks)
+        return blocks_text(
+            [*blocks, *(line.strip() for line in missingness_lines(fit.tally.dropped))]
+        )
 
 
 @plot.register(ComponentsFit)

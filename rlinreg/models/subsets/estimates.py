@@ -1,5 +1,6 @@
 """The coefficients, covariance and predictions of the subsets that `regsubsets` found."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -7,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, Integers
 from rlinreg.errors import RlinregError
+from rlinreg.fitting.recipe import Recipe
 from rlinreg.generics.extractors import coef, nobs
 from rlinreg.generics.reports import predict
 from rlinreg.inference.estimates import vcov
-from rlinreg.inference.prediction import linear_predictor, rows_to_predict
+from rlinreg.inference.prediction import linear_predictor
 from rlinreg.models.subsets.fit import Subsets
 from rlinreg.rows.labels import Labelling
 
@@ -76,5 +78,24 @@ def _predict(fit: Subsets, newdata: Any = None, id: Any = None, *, size: Any = N
     else:
         labels = fit.ids[rows] if size is None else pd.Index(fit.sizes[rows], name="size")
         path, labelling = _path(fit, rows), Labelling(labels)
-    means = partial(linear_predictor, fit.design, path)
-    return fit.recipe.form.shaped(rows_to_predict(fit, newdata).per_row(means, labelling), newdata)
+    recipe, columns = _narrowed(
+        fit.recipe, fit.columns[np.atleast_2d(fit.members[rows]).any(axis=0)]
+    )
+    source = fit.rows if newdata is None else recipe.new_rows(newdata, env=fit.call.env)
+    means = partial(linear_predictor, recipe.design, path[columns])
+    return recipe.form.shaped(source.per_row(means, labelling), newdata)
+
+
+def _narrowed(recipe: Recipe, used: Integers) -> tuple[Recipe, list[int]]:
+    """With only the terms of the used columns, so that new data need have no others."""
+    design, spec = recipe.design, recipe.spec
+    wanted = set(used.tolist())
+    spans = dict(zip(design.terms, design.spans, strict=True))
+    terms = tuple(term for term, span in spans.items() if wanted.intersection(span))
+    texts = dict.fromkeys(text for term in terms for text in term.variables)
+    design = replace(
+        design, terms=terms, variables={text: design.variables[text] for text in texts}
+    )
+    spec = replace(spec, predictors={text: spec.predictors[text] for text in texts})
+    columns = [0] * design.intercept + [column for term in terms for column in spans[term]]
+    return replace(recipe, design=design, spec=spec), columns

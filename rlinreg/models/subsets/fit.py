@@ -13,11 +13,12 @@ from rlinreg.arrays import Floats, Integers, Mask
 from rlinreg.display.deparse import wrapped
 from rlinreg.display.layout import Block, Grid, blocks_text
 from rlinreg.errors import DataError, FormulaError, RlinregError, listing, suggestion, warn
-from rlinreg.fitting.added_intercept import with_intercept
 from rlinreg.fitting.call import Call, Fitter
-from rlinreg.fitting.matrix_form import MatrixForm, matrix_call
+from rlinreg.fitting.matrix_form import MatrixForm, predictors_call
 from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.fitting.reduced import reduce_rows
+from rlinreg.frame.table import DictTable
+from rlinreg.frame.values import matrix
 from rlinreg.generics.model import Model
 from rlinreg.models.subsets.search import METHODS, search
 from rlinreg.porting import with_keyword_hints
@@ -91,7 +92,7 @@ def logical_cells(values: Mask) -> list[str]:
 @with_keyword_hints
 def regsubsets(
     x: Any,
-    data: Any = None,
+    y: Any = None,
     weights: Any = None,
     nbest: int = 1,
     nvmax: int | None = 8,
@@ -101,7 +102,7 @@ def regsubsets(
     method: str = "exhaustive",
     really_big: bool = False,
     *,
-    y: Any = None,
+    data: Any = None,
     subset: Any = None,
     na_action: str = "omit",
     contrasts: Any = None,
@@ -127,28 +128,21 @@ def regsubsets(
     >>> coef(best, size).round(2).to_dict()
     {'(Intercept)': 9.62, 'wt': -3.92, 'qsec': 1.23, 'am': 2.94}
     """
-    given = dict(locals())
-    if isinstance(x, str) and y is None:
-        return _REGSUBSETS.call(given | {"formula": x}).fit()
-    if isinstance(x, str) or (data is None) == (y is None):
-        raise RlinregError('Call regsubsets("y ~ .", data=df), or regsubsets(x, y) with arrays.')
-    call = matrix_call(_REGSUBSETS, data if y is None else y, x, intercept=False)
-    return _lettered(call).changed(given).fit()
+    return _lettered(predictors_call(_REGSUBSETS, locals())).fit()
 
 
 def _lettered(call: Call) -> Call:
     """leaps names a matrix's columns a, b, c, if they have no names."""
-    form = call.form
-    assert isinstance(form, MatrixForm)
-    if form.labels or len(form.names) > len(ascii_lowercase):
+    form, table = call.form, call.table
+    if not isinstance(form, MatrixForm) or form.labels or len(form.names) > len(ascii_lowercase):
         return call
-    return replace(call, form=replace(form, names=tuple(ascii_lowercase[: len(form.names)])))
+    names = tuple(ascii_lowercase[: len(form.names)])
+    columns = {"y": table.column("y"), "X": matrix(table.column("X").data, names)}
+    return replace(call, form=replace(form, names=names), table=DictTable(columns, table.index))
 
 
 def _fit(call: Call) -> Subsets:
     model, options = prepare(call), call.options
-    if call.form.takes_matrices:
-        model = with_intercept(model)
     forced_in, free, forced_out = _roles(model)
     intercept = options["intercept"] and model.design.intercept
     fixed = [0] * intercept + forced_in

@@ -25,7 +25,8 @@ def correlated(rows, width, seed=0):
 def by_definition(method, training, new, count):
     """Least squares on the leading singular vectors, or on the Krylov space of X'y."""
     x, y = training.drop(columns="y"), (training.y - training.y.mean()).to_numpy()
-    z, new_z = (((each[x.columns] - x.mean()) / x.std()).fillna(0).to_numpy() for each in (x, new))
+    deviations = x.std().replace(0, np.inf)
+    z, new_z = (((each[x.columns] - x.mean()) / deviations).to_numpy() for each in (x, new))
     basis = np.linalg.svd(z, full_matrices=False)[2][:count].T
     if method is r.plsr:
         basis = (z.T @ y)[:, None]

@@ -21,7 +21,7 @@ write_answers(list(
   case("mtcars", "mpg ~ .", method = "forward"),
   case("mtcars", "mpg ~ .", method = "backward", nvmax = 6),
   case("mtcars", "mpg ~ .", nbest = 2, nvmax = 4, force.in = "qsec"),
-  case("mtcars", "mpg ~ wt + hp + qsec + drat", force.out = "hp", weights = "cyl"),
+  case("mtcars", "mpg ~ wt + hp + qsec + drat", weights = "cyl"),
   case("mtcars", "mpg ~ wt + hp + qsec + drat", intercept = FALSE),
   case("swiss", "Fertility ~ .", nbest = 3),
   case("longley", "Employed ~ ."),

@@ -64,15 +64,14 @@ def test_a_subset_answers_as_its_own_fit():
     assert_series_equal(r.predict(fit, new, 3), r.predict(own, new))
     assert_allclose(r.predict(fit, new)[3], r.predict(own, new))
     assert_allclose(r.coef(fit).loc[3], [*own.coef, 0])
-    assert_allclose(
-        r.summary(fit).adjr2[3], r.summary(r.update(own, "y - k ~ . - offset(k)")).adj_r_squared
-    )
+    assert_allclose(r.summary(fit).rss[3], own.rss)
     assert list(r.summary(fit, all_best=False).rss.index) == [1, 3, 5]
 
 
 def test_a_prediction_needs_only_the_values_that_its_subset_uses():
     fit = r.regsubsets("mpg ~ wt + hp + drat", MTCARS)
     new = MTCARS.head(3).assign(drat=[np.nan, 3, 3], wt=[2, 2, np.nan])
+    assert r.predict(fit, {"wt": [3]}, 1).notna().all()
     assert_series_equal(r.predict(fit, new, 2), r.predict(r.lm("mpg ~ wt + hp", MTCARS), new))
 
 
@@ -86,6 +85,11 @@ def test_matrices_give_what_a_formula_does():
     assert_allclose(
         r.predict(pickle.loads(pickle.dumps(plain)), x.to_numpy(), 1), r.predict(plain, id=1)
     )
+
+
+def test_cp_takes_its_variance_from_all_the_columns():
+    forced, free = (r.regsubsets("mpg ~ wt + hp + qsec", MTCARS, force_out=x) for x in ("hp", None))
+    assert_allclose(r.summary(forced).cp[1], r.summary(free).cp[1])
 
 
 def test_the_forced_columns_are_marked_by_name():
@@ -159,7 +163,7 @@ def test_the_plot_has_the_best_at_the_top(scale, top):
         ({"force_in": [0, 1]}, "constant or aliased"),
         ({"force_in": 0, "nvmax": 1}, "over 1"),
         ({"method": "seqrep"}, "method must be"),
-        ({"y": MTCARS.mpg}, "with arrays"),
+        ({"data": MTCARS}, "needs x and y"),
     ],
 )
 def test_bad_arguments_are_explained(options, message):

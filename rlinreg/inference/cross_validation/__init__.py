@@ -1,0 +1,1 @@
+"""`cv_glm`: the cross-validated error of one model."""
