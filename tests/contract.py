@@ -20,28 +20,37 @@ KINDS = {
 }
 
 # What follows from a recipe, from a mean function, and from one vector of estimates.
-ANY_MODEL = {"coef", "formula", "model_matrix", "update", "nobs"}
+ANY_MODEL = {"coef", "formula", "model_matrix", "model_frame", "update", "nobs"}
 MEANS = {"fitted", "resid", "predict"}
 ESTIMATES = {"tidy", "augment", "abline"}
 # What follows from each further primitive.
 COVARIANCE = {"vcov", "sigma", "deviance", "df_residual"}
-WALD = {"confint", "coeftest", "linearHypothesis", "vif"}
+WALD = {"confint", "coeftest", "coefci", "linearHypothesis", "waldtest", "deltaMethod", "vif"}
 SANDWICH = {"vcovHC"}
 DELETION = {"rstandard", "rstudent", "cooks_distance", "dffits", "covratio", "dfbeta", "dfbetas"}
-LIKELIHOOD = {"logLik", "AIC", "BIC"}
-SELECTION = {"drop1", "add1", "step", "extractAIC"}
+INFLUENCE = {"lm_influence", "influence", "influence_measures", "outlierTest", "hccm"}
+TERM_PLOTS = {"termplot", "avPlots", "crPlots"}
+LIKELIHOOD = {"logLik", "AIC", "BIC", "lrtest"}
+SELECTION = {"drop1", "add1", "step", "stepAIC", "extractAIC"}
 
 # What a generic needs beside the fit, or a function of the fit that gives it.
 ARGUMENTS = {
     "add1": {"scope": "~ . + spare"},
     "boxcox": {"plotit": False},
     "linearHypothesis": lambda fit: {"hypothesis_matrix": fit.design.names[-1]},
+    "deltaMethod": lambda fit: {"g": f"`{fit.design.names[-1]}` / 2"},
+    "stepAIC": {"trace": 0},
+    # One panel each, since drawing is slow.
+    "termplot": {"plot": False},
+    "avPlots": lambda fit: {"terms": fit.design.names[-1]},
+    "crPlots": lambda fit: {"terms": ["x"][: len(fit.design.terms)]},
     "step": {"trace": 0},
 }
 
 # The kinds of fit for which a generic that has a method has no answer.
 UNDEFINED = {
     "abline": {"ordinary", "weighted", "aliased", "no_intercept"},
-    "bptest": {"intercept_only"},
+    **{name: {"intercept_only"} for name in ("bptest", "ncvTest", "resettest", "crPlots")},
+    "waldtest": {"intercept_only", "no_intercept"},
     "vif": {"aliased", "intercept_only"},
 }

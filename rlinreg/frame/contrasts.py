@@ -85,7 +85,7 @@ class Contrast:
             full = np.diag(np.arange(count, dtype=float)) - np.triu(np.ones((count, count)), 1)
             full = full[:, 1:]
         elif self.scheme == "poly":
-            full = _polynomials(count)
+            full = polynomials(np.arange(count, dtype=float))
         else:
             full = np.zeros((count, count - 1))
             others = [level for level in range(count) if level != self._baseline(count)]
@@ -108,15 +108,17 @@ def _completed(given: Floats) -> Floats:
     return np.column_stack([given, basis[:, width + 1 :]])[:, : count - 1]
 
 
-def _polynomials(count: int) -> Floats:
-    """Orthonormal polynomials of equally spaced scores, without the constant."""
-    scores = np.arange(count) - (count - 1) / 2
+def polynomials(scores: Floats) -> Floats:
+    """Orthonormal polynomials of distinct scores, without the constant."""
+    count, scores = len(scores), scores - scores.mean()
+    is_symmetric = np.array_equal(scores, -scores[::-1])
     basis = np.full((count, count), count**-0.5)
     for degree in range(1, count):
         column = scores * basis[:, degree - 1]
         for _ in range(2):
             column -= basis[:, :degree] @ (column @ basis[:, :degree])
-        # Each polynomial is odd or even. Imposing that makes the middle zeros exact.
-        column += (-1) ** degree * column[::-1]
+        if is_symmetric:
+            # Each polynomial is odd or even. Imposing that makes the middle zeros exact.
+            column += (-1) ** degree * column[::-1]
         basis[:, degree] = column / np.linalg.norm(column)
     return basis[:, 1:]

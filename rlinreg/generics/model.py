@@ -5,8 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Self, TypeVar
 
+import pandas as pd
+
 from rlinreg.fitting.preparation import Prepared
+from rlinreg.fitting.unfitted import fitted_variables
 from rlinreg.frame.model_frame import Tally
+from rlinreg.frame.values import CODED
 from rlinreg.generics import extractors, reports
 from rlinreg.generics.dispatch import refusal
 from rlinreg.porting import with_field_hints
@@ -51,6 +55,19 @@ class Model(Prepared):
     def residuals(self) -> PerRow:
         """The response less the fitted values, unweighted."""
         return extractors.resid(self, "response")
+
+    @property
+    def xlevels(self) -> dict[str, list[str]]:
+        """The fitted levels of each factor."""
+        variables = self.design.variables.items()
+        return {
+            text: list(v.levels.labels) for text, v in variables if v.levels and v.kind in CODED
+        }
+
+    @property
+    def model(self) -> pd.DataFrame:
+        """The same as `model_frame(fit)`."""
+        return fitted_variables(self)
 
     def summary(self, *arguments: Any, **options: Any) -> Any:
         """The same as `summary(fit)`."""

@@ -2,18 +2,23 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.design import pieces
+from rlinreg.design.specification import Design
+from rlinreg.fitting.unfitted import BareFormula, fitted_variables
+from rlinreg.frame.contrast_argument import read_contrasts
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.generics.dispatch import generic
+from rlinreg.generics.dispatch import NoMethod, generic
 from rlinreg.generics.extractors import coef, fitted, resid
 from rlinreg.generics.model import Model, remembered
 from rlinreg.generics.primitives import estimates, mean_function
-from rlinreg.rows.base import OfFrame
+from rlinreg.porting import with_keyword_hints
+from rlinreg.rows.base import OfFrame, Rows
 from rlinreg.rows.labels import Labelling, PerRow
 
 
@@ -52,17 +57,80 @@ def response_residuals(means: OfFrame[Floats], frame: ModelFrame) -> Floats:
 
 
 @generic
-def model_matrix(fit: Model) -> PerRow:
+def model_matrix(fit: Model, data: Any = None) -> PerRow:
     """The design matrix, with R's column names: R's `model.matrix`.
+
+    `model_matrix(fit, data)` codes other data as the fit's was coded.
+    `model_matrix(formula, data, contrasts_arg)` needs no fit and no response, and as in R has a
+    column for a level that does not occur. Incomplete rows are left out.
 
     >>> from rlinreg import data, lm, model_matrix
     >>> model_matrix(lm("len ~ supp", data("ToothGrowth"))).iloc[[0, -1]]
         (Intercept)  suppVC
     1           1.0     1.0
     60          1.0     0.0
+    >>> model_matrix("~ 0 + wool", data("warpbreaks")).sum().to_dict()
+    {'woolA': 27.0, 'woolB': 27.0}
     """
-    labelling = Labelling(fit.design.names, padded=False)
-    return fit.rows.per_row(partial(pieces.model_matrix, fit.design), labelling)
+    return _design_matrix(fit.design, fit.rows if data is None else fit.recipe.new_rows(data))
+
+
+@model_matrix.register(str)
+def _of_formula(
+    fit: str, data: Any = None, contrasts_arg: Any = None, *, env: Any = None
+) -> PerRow:
+    return _design_matrix(*BareFormula.read(fit, data, env).coded(read_contrasts(contrasts_arg)))
+
+
+def _design_matrix(design: Design, rows: Rows) -> PerRow:
+    return rows.per_row(partial(pieces.model_matrix, design), Labelling(design.names, padded=False))
+
+
+@generic
+def model_frame(fit: Model) -> pd.DataFrame:
+    """The variables of a fit, or of a formula and `data`, on the rows used: R's `model.frame`.
+
+    A matrix such as `poly(x, 2)` has a column for each of its own. It is also `fit.model`.
+
+    >>> from rlinreg import data, lm, model_frame
+    >>> model_frame(lm("dist ~ I(speed^2)", data("cars"), weights="1/speed")).head(2)
+       dist  I(speed^2)  (weights)
+    1   2.0        16.0       0.25
+    2  10.0        16.0       0.25
+    """
+    return fitted_variables(fit)
+
+
+@model_frame.register(str)
+def _frame_of_formula(fit: str, data: Any = None, *, env: Any = None) -> pd.DataFrame:
+    return BareFormula.read(fit, data, env).variables()
+
+
+@generic
+def model_weights(fit: Model, type: str = "prior") -> PerRow | None:
+    """A primitive: what `weights` returns."""
+    checks.choice("type", type, ("prior", "working"))
+    return fit.rows.per_row(_prior_weights) if "weights" in fit.call.per_row else None
+
+
+def _prior_weights(frame: ModelFrame) -> Floats:
+    assert frame.weights is not None
+    return frame.weights.copy()
+
+
+@with_keyword_hints
+def weights(fit: Model, type: str = "prior") -> PerRow | None:
+    """The weights of the rows, or None for an unweighted linear model: R's `weights`.
+
+    A GLM has "prior" and "working" weights.
+
+    >>> from rlinreg import data, lm, weights
+    >>> weights(lm("dist ~ speed", data("cars"), weights="1/speed")).head(1).to_dict()
+    {1: 0.25}
+    """
+    if not isinstance(fit, Model):
+        raise NoMethod(fit, "weights")
+    return model_weights(fit, type)
 
 
 @generic

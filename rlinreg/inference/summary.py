@@ -6,7 +6,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from rlinreg import checks
 from rlinreg.arrays import Floats
+from rlinreg.display.checking import correlation_section
 from rlinreg.display.deparse import wrapped
 from rlinreg.display.layout import Block, call_blocks
 from rlinreg.display.markup import Printout
@@ -22,7 +24,10 @@ from rlinreg.porting import with_field_hints
 class ModelSummary(Printout):
     """`table` has a row for every coefficient. Each other part is found when it is asked for."""
 
-    def __init__(self, fit: Model, table: Floats, columns: pd.Index) -> None:
+    def __init__(
+        self, fit: Model, table: Floats, columns: pd.Index, correlation: bool = False
+    ) -> None:
+        self._shows_correlation = checks.flag("correlation", correlation)
         self._fit, self._table, self._columns = fit, table, columns
         self.df = (len(solution(fit).kept), df_residual(fit), fit.design.width)
 
@@ -49,6 +54,12 @@ class ModelSummary(Printout):
     def cov_unscaled(self) -> pd.DataFrame:
         return unscaled_covariance(self._fit)
 
+    @cached_property
+    def correlation(self) -> pd.DataFrame:
+        """Of the coefficients. It is printed only if the summary was asked to."""
+        spreads = np.sqrt(self.cov_unscaled.to_numpy().diagonal())
+        return self.cov_unscaled / np.outer(spreads, spreads)
+
     def _opening(self) -> list[Block]:
         """What stands between the call and the coefficients."""
         return []
@@ -65,6 +76,7 @@ class ModelSummary(Printout):
             *table,
             "",
             *self._closing(),
+            *(correlation_section(self.correlation) if self._shows_correlation else []),
             "",
         ]
 

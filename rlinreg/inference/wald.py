@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, Integers
 from rlinreg.display.deparse import wrapped
+from rlinreg.display.layout import matrix_text, named_vector_text
+from rlinreg.display.numbers import format_numbers
 from rlinreg.display.tables import AnovaTable, CoefficientTests
 from rlinreg.errors import ArgumentError, RlinregError, listing
 from rlinreg.generics.dispatch import generic
@@ -17,17 +19,24 @@ from rlinreg.generics.model import Model
 from rlinreg.generics.primitives import minimised_rss, residual_scale, solution, wald_df
 from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
 from rlinreg.inference.estimates import (
+    chosen_coefficients,
     coefficient_columns,
     coefficient_tests,
-    kept_names,
+    confint,
+    interval_table,
+    intervals,
     standard_errors,
 )
+from rlinreg.inference.estimates import vcov as own_vcov
+from rlinreg.inference.influence import influence_function
 from rlinreg.inference.restrictions import read_restrictions, spell_restriction
-from rlinreg.porting import check_arguments
+from rlinreg.inference.sandwich import vcovHC
+from rlinreg.porting import check_arguments, check_keywords
 from rlinreg.solver.least_squares import echelon
 from rlinreg.solver.linear_algebra import column_norms, solve_upper, upper_factor
 
 _DEPENDENCE = 1e-10
+_CAR_TYPES = ("hc0", "hc1", "hc2", "hc3", "hc4")
 
 
 class HypothesisTable(AnovaTable):
@@ -45,14 +54,18 @@ def sum_of_squares(root: Floats, gaps: Floats) -> float:
     return float(standardized @ standardized)
 
 
+def either_spelling(vcov: Any, vcov_: Any) -> Any:
+    if vcov is not None and vcov_ is not None:
+        raise ArgumentError("vcov and vcov_ are two spellings of one argument. Pass only one.")
+    return vcov_ if vcov is None else vcov
+
+
 def read_covariance(fit: Model, vcov: Any, vcov_: Any = None, /, **options: Any) -> Floats | None:
     """Read a `vcov` argument, in either spelling: a matrix, or a function that takes `options`.
 
     The result covers the coefficients that are not aliased, in their order. None is the fit's own.
     """
-    if vcov is not None and vcov_ is not None:
-        raise ArgumentError("vcov and vcov_ are two spellings of one argument. Pass only one.")
-    given = vcov_ if vcov is None else vcov
+    given = either_spelling(vcov, vcov_)
     if callable(given):
         return _checked(fit, _called(given, fit, options))
     if options:
@@ -72,17 +85,23 @@ def _called(function: Any, fit: Model, options: dict[str, Any]) -> Any:
 
 
 def _checked(fit: Model, given: Any) -> Floats:
-    names, kept = kept_names(fit), solution(fit).kept
+    return matched_covariance(given, fit.design.names, solution(fit).kept)
+
+
+def matched_covariance(given: Any, every: pd.Index, kept: Integers | None = None) -> Floats:
+    """The part of a matrix that is for the `kept` ones among `every` name. Labels are matched."""
+    kept = np.arange(len(every)) if kept is None else kept
+    names = every[kept]
     if isinstance(given, pd.DataFrame) and not isinstance(given.columns, pd.RangeIndex):
         if absent := [n for n in names if n not in given.index or n not in given.columns]:
             raise RlinregError(f"vcov has no entry for {listing(absent)}. Is it of another fit?")
         # Names can repeat, so a matrix that is already in order is left alone.
-        in_order = given.index.equals(names) or given.index.equals(fit.design.names)
+        in_order = given.index.equals(names) or given.index.equals(every)
         if not (in_order and given.columns.equals(given.index)):
             given = given.loc[names, names]
     wanted = f"a {len(kept)} x {len(kept)} matrix, or a function such as vcovHC"
     matrix = checks.float_array("vcov", given, wanted)
-    if matrix.shape == (fit.design.width, fit.design.width):
+    if matrix.shape == (len(every), len(every)):
         matrix = matrix[np.ix_(kept, kept)]
     if matrix.shape != (len(kept), len(kept)):
         raise RlinregError(f"vcov must be {wanted}, not something of shape {matrix.shape}.")
@@ -125,6 +144,57 @@ def coeftest(
     return CoefficientTests.of(table, df)
 
 
+@confint.register(CoefficientTests)
+def _test_intervals(fit: CoefficientTests, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
+    level, (values, errors) = checks.proportion("level", level), fit.to_numpy(float)[:, :2].T
+    table = interval_table(intervals(values, errors, fit.df, level), fit.index.view(), level)
+    if parm is None:
+        return table
+    names, wanted = fit.index.tolist(), parm if pd.api.types.is_list_like(parm) else [parm]
+    positions = (
+        names.index(each) if isinstance(each, str) and each in names else each for each in wanted
+    )
+    subject = "parm must name a coefficient, or its position"
+    return table.iloc[[checks.count(subject, each, 0, len(names) - 1) for each in positions]]
+
+
+@generic
+def coefci(
+    fit: Model,
+    parm: Any = None,
+    level: float = 0.95,
+    vcov: Any = None,
+    df: float | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Wald intervals under any covariance: R's `lmtest::coefci`, and `confint` of a `coeftest`.
+
+    >>> from rlinreg import coefci, data, lm, vcovHC
+    >>> coefci(lm("dist ~ speed", data("cars")), "speed", vcov=vcovHC, type="HC1").round(3)
+           2.5 %  97.5 %
+    speed  3.114   4.751
+    """
+    tests = coeftest(fit, vcov, df, **options)
+    # Aliased coefficients keep their places, so that positions mean what they do in `coef`.
+    bounds = np.full((fit.design.width, 2), np.nan)
+    bounds[solution(fit).kept if len(tests) < len(bounds) else ...] = _test_intervals(
+        tests, None, level
+    )
+    return interval_table(bounds, fit.design.names, level).iloc[chosen_coefficients(fit, parm)]
+
+
+@generic
+def hccm(fit: Model, type: str = "hc3") -> pd.DataFrame:
+    """`vcovHC` under car's name, with the types "hc0" to "hc4": R's `car::hccm`.
+
+    >>> from rlinreg import data, hccm, lm
+    >>> round(float(hccm(lm("dist ~ speed", data("cars"))).loc["speed", "speed"]), 3)
+    0.183
+    """
+    influence_function(fit)  # These types are defined by the leverages of single rows.
+    return vcovHC(fit, type=checks.choice("type", type, _CAR_TYPES).upper())
+
+
 @generic
 def linearHypothesis(
     fit: Model,
@@ -134,13 +204,17 @@ def linearHypothesis(
     vcov: Any = None,
     *,
     vcov_: Any = None,
+    white_adjust: bool | str = False,
+    verbose: bool = False,
+    **options: Any,
 ) -> HypothesisTable:
     """A test of linear restrictions on the coefficients: R's `car::linearHypothesis`.
 
     The restrictions are equations in text, or the rows of a matrix with `rhs` on the right. A
     DataFrame, Series or dict is matched to the coefficients by its labels.
     `test` is "F" or "Chisq", by default "F" where the coefficients have t tests.
-    `vcov` is as in `coeftest`.
+    `vcov` is a matrix or a function of the fit. In its place, `white_adjust` is True for "hc3", or
+    another type of `hccm`. `verbose` prints the restrictions' matrix, estimates and covariance.
 
     >>> from rlinreg import data, linearHypothesis, lm
     >>> fit = lm("mpg ~ wt + hp + disp", data("mtcars"))
@@ -149,7 +223,7 @@ def linearHypothesis(
     """
     usual_test, solved = "F" if wald_df(fit) < math.inf else "Chisq", solution(fit)
     test = usual_test if test is None else checks.choice("test", test, ("F", "Chisq"))
-    vcov = read_covariance(fit, vcov, vcov_)
+    vcov = _hypothesis_covariance(fit, either_spelling(vcov, vcov_), white_adjust, options)
     names, df = fit.design.names.tolist(), df_residual(fit)
     rows = read_restrictions(hypothesis_matrix, rhs, names)
     _check_testable(fit, rows)
@@ -159,16 +233,16 @@ def linearHypothesis(
     # The table's first row is the restricted model, and its second holds the test.
     restricted: dict[str, float] = {"Res.Df": df + count}
     tested: dict[str, float] = {"Res.Df": df}
+    wald = wald_statistic(fit, multipliers, gaps, vcov)
     if vcov is None:
-        root, sigma = multipliers @ solved.covariance_root, residual_scale(fit)
-        gain = sum_of_squares(root, gaps)
-        wald, errors = ratio(gain, sigma**2), sigma * column_norms(root.T)
+        root = multipliers @ solved.covariance_root
+        errors = residual_scale(fit) * column_norms(root.T)
         if minimised_rss.handles(fit):
+            gain = sum_of_squares(root, gaps)
             restricted["RSS"] = minimised_rss(fit) + gain
             tested |= {"RSS": minimised_rss(fit), "Df": count, "Sum of Sq": gain}
     else:
-        covariance = multipliers @ vcov @ multipliers.T
-        wald, errors = _quadratic_form(covariance, gaps), np.sqrt(covariance.diagonal())
+        errors = np.sqrt((multipliers @ vcov * multipliers).sum(axis=1))
     tested["Df"] = count
     if test == "F":
         tested |= {"F": wald / count, "Pr(>F)": f_test(wald / count, count, df)}
@@ -176,6 +250,9 @@ def linearHypothesis(
         tested |= {"Chisq": wald, "Pr(>Chisq)": chi_squared_test(wald, count)}
 
     equations = [spell_restriction(row, names) for row in rows]
+    if checks.flag("verbose", verbose):
+        covariance = own_vcov(fit, complete=False).to_numpy() if vcov is None else vcov
+        print(_workings(names, rows, gaps, multipliers @ covariance @ multipliers.T))
     heading = [
         "\nLinear hypothesis test:",
         *equations,
@@ -191,7 +268,48 @@ def linearHypothesis(
     return table
 
 
-def _quadratic_form(covariance: Floats, gaps: Floats) -> float:
+def _hypothesis_covariance(
+    fit: Model, vcov: Any, white_adjust: Any, options: dict[str, Any]
+) -> Floats | None:
+    if "type" in options:
+        kind = str(options["type"])[:8]
+        raise ArgumentError(
+            "linearHypothesis() has no argument type, which R silently ignores. Pass "
+            f'white_adjust="{kind.lower()}", or vcov=vcovHC(fit, type="{kind}").'
+        )
+    if options and callable(vcov):
+        raise ArgumentError(
+            f"linearHypothesis() has no argument {listing(options)}, which R silently ignores. "
+            "Pass the matrix, as in vcov=vcovCL(fit, cluster=...)."
+        )
+    check_keywords("linearHypothesis", options, ["rhs", "test", "vcov", "white_adjust", "verbose"])
+    if not (isinstance(white_adjust, str) or checks.flag("white_adjust", white_adjust)):
+        return read_covariance(fit, vcov)
+    if vcov is not None:
+        raise ArgumentError("vcov and white_adjust each give the covariance. Pass only one.")
+    kind = white_adjust if isinstance(white_adjust, str) else "hc3"
+    return read_covariance(fit, hccm, type=checks.choice("white_adjust", kind, _CAR_TYPES))
+
+
+def _workings(names: list[str], rows: Floats, gaps: Floats, covariance: Floats) -> str:
+    labels = [spell_restriction(row, names).removesuffix(" = 0") for row in rows]
+    sections = [
+        "\nHypothesis matrix:\n" + matrix_text(labels, names, rows[:, :-1]),
+        "Right-hand-side vector:\n[1] " + " ".join(format_numbers(rows[:, -1])),
+        "Estimated linear function (hypothesis.matrix %*% coef - rhs)\n"
+        + named_vector_text(labels, gaps),
+        "\nEstimated variance/covariance matrix for linear function\n"
+        + matrix_text(labels, labels, covariance),
+    ]
+    return "\n\n".join(sections) + "\n"
+
+
+def wald_statistic(fit: Model, multipliers: Floats, gaps: Floats, vcov: Floats | None) -> float:
+    """Chi-squared, for `gaps` in combinations of the coefficients that are not aliased."""
+    if vcov is None:
+        gain = sum_of_squares(multipliers @ solution(fit).covariance_root, gaps)
+        return float(ratio(gain, residual_scale(fit) ** 2))
+    covariance = multipliers @ vcov @ multipliers.T
     if np.isnan(covariance).any():
         return math.nan
     if (covariance.diagonal() <= 0).any() or np.linalg.slogdet(covariance).sign <= 0:

@@ -22,10 +22,16 @@ from rlinreg.generics.extractors import deviance, df_residual, nobs, resid
 from rlinreg.generics.model import Model, remembered
 from rlinreg.generics.primitives import WorkingRows, mean_function
 from rlinreg.generics.reports import plot, predict
+from rlinreg.inference.captions import with_captions
 from rlinreg.inference.contributions import partial_residuals, predict_terms, term_intervals
 from rlinreg.inference.distributions import t_multiplier
 from rlinreg.inference.estimates import sigma
-from rlinreg.inference.extractors import residuals_by, response_residuals
+from rlinreg.inference.extractors import (
+    model_matrix,
+    model_weights,
+    residuals_by,
+    response_residuals,
+)
 from rlinreg.inference.influence import Influence, influence_function
 from rlinreg.inference.plotting import plot_diagnostics
 from rlinreg.inference.prediction import (
@@ -45,8 +51,9 @@ from rlinreg.solver.least_squares import Solution
 class LinearModel(Model):
     """What `lm` and `linreg` return: a least-squares fit or a ridge fit.
 
-    It has R's fields `coefficients` (or `coef`), `residuals`, `fitted_values`, `rank` and
-    `df_residual`, and also `rss` and `ridge`. `summary`, `predict` and `plot` are methods as well.
+    It has R's fields `coefficients` (or `coef`), `residuals`, `fitted_values`, `rank`,
+    `df_residual`, `weights`, `xlevels`, `model`, `x` and `y`, and also
+    `rss` and `ridge`. `summary`, `predict` and `plot` are methods as well.
     Everything else is a function of a fit, as in R.
     """
 
@@ -72,12 +79,32 @@ class LinearModel(Model):
         """Observations less the rank or, for ridge, less the effective degrees of freedom."""
         return self.reduced.triangle.observations - self.solution.model_df
 
+    @property
+    def weights(self) -> PerRow | None:
+        """The same as `weights(fit)`."""
+        return model_weights(self)
+
+    @property
+    def x(self) -> PerRow:
+        """The same as `model_matrix(fit)`."""
+        return model_matrix(self)
+
+    @property
+    def y(self) -> PerRow:
+        """The response, on the rows that were fitted."""
+        return self.rows.per_row(_response, Labelling(padded=False))
+
     def _note(self) -> str:
         return ""
 
     def __repr__(self) -> str:
         call = wrapped(str(self.call))
         return fit_text(call, self.design.names, self.solution.coefficients, self._note())
+
+
+def _response(frame: ModelFrame) -> Floats:
+    assert frame.response is not None
+    return frame.response.copy()
 
 
 primitives.estimates.register(LinearModel)(lambda fit: fit.solution.coefficients)
@@ -87,7 +114,7 @@ influence_function.register(LinearModel)(Influence.of)
 deviance.register(LinearModel)(lambda fit: fit.rss)
 df_residual.register(LinearModel)(lambda fit: fit.df_residual)
 nobs.register(LinearModel)(lambda fit: fit.reduced.triangle.observations)
-plot.register(LinearModel)(plot_diagnostics)
+plot.register(LinearModel)(with_captions(plot_diagnostics))
 
 
 @mean_function.register(LinearModel)
@@ -152,6 +179,8 @@ def _predict(
     weight = 1.0 if kind == "prediction" else None
     if isinstance(weights, Real):
         weight, weights = checks.positive("weights", weights), None
+    elif isinstance(weights, str):
+        weights = weights.strip().removeprefix("~")  # R writes these as a one-sided formula.
 
     rows = rows_to_predict(fit, newdata, weights)
     predictor = LinearPredictor.of(fit, is_new=newdata is not None)

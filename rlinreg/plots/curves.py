@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from datetime import datetime, timedelta
+from collections.abc import Callable, Sequence
+from datetime import date, datetime, timedelta
+from functools import partial
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.special import chdtri
 
+from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.errors import RlinregError
 from rlinreg.plots.canvas import GREY, GUIDE, RED, add_endless_line, current_axes, ink, one_axes
@@ -159,9 +162,21 @@ def draw_line(
     if one is not None:
         origin, step = place_on_x_axis(ax, one)
         intercept, slope = intercept - slope * origin / step, slope / step
+    return _styled(partial(add_endless_line, ax, intercept, slope), ax, line_style)
+
+
+def draw_rule(place: Any, is_upright: bool, ax: Axes | None = None, /, **line_style: Any) -> Line2D:
+    """A level or upright line, at a number or a time."""
+    if not isinstance(place, Real | date | timedelta | np.datetime64) or place != place:
+        raise checks.refusal("v" if is_upright else "h", "numbers or times", place)
+    ax = current_axes() if ax is None else one_axes(ax)
+    rule: Callable[..., Line2D] = ax.axvline if is_upright else ax.axhline
+    return _styled(partial(rule, place), ax, line_style)
+
+
+def _styled(draw: Callable[..., Line2D], ax: Axes, line_style: dict[str, Any]) -> Line2D:
     try:
-        style = {"color": ink(ax)} | matplotlib_style(line_style)
-        return add_endless_line(ax, intercept, slope, **style)
+        return draw(**{"color": ink(ax)} | matplotlib_style(line_style))
     except (AttributeError, OverflowError, TypeError, ValueError) as error:
         raise RlinregError(
             f"Cannot style the line: {str(error).rstrip('.')}. "

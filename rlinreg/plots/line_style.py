@@ -21,7 +21,7 @@ def matplotlib_style(style: dict[str, Any]) -> dict[str, Any]:
     """Translate `col`, `lwd` and `lty`, and leave other keywords as they are."""
     style = dict(style)
     for r_name, name, alias, translate in (
-        ("col", "color", "c", _colour),
+        ("col", "color", "c", colour),
         ("lwd", "linewidth", "lw", float),
         ("lty", "linestyle", "ls", _line_type),
     ):
@@ -34,7 +34,7 @@ def matplotlib_style(style: dict[str, Any]) -> dict[str, Any]:
     return style
 
 
-def _colour(col: Any) -> Any:
+def colour(col: Any) -> Any:
     if str(col).isdecimal():
         return _PALETTE[(int(col) - 1) % len(_PALETTE)] if int(col) else "none"
     grey = re.fullmatch(r"gr[ae]y(\d+)", str(col))

@@ -13,7 +13,9 @@ from rlinreg.errors import DataError, RlinregError, counted, warn
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.generics.dispatch import generic
 from rlinreg.models.least_squares.fit import LeastSquaresFit
+from rlinreg.models.least_squares.subject import Subject, fit_of
 from rlinreg.plots.curves import draw_boxcox
+from rlinreg.plots.look import Look
 from rlinreg.rows.base import Total
 from rlinreg.solver.linear_algebra import column_norms, upper_factor
 from rlinreg.solver.reduction import triangulate
@@ -34,14 +36,18 @@ class BoxCox(NamedTuple):
 
 @generic
 def boxcox(
-    fit: LeastSquaresFit,
+    fit: Subject,
     lambda_: Any = None,
     plotit: bool = True,
     interp: bool | None = None,
     ax: Any = None,
+    *,
+    data: Any = None,
+    **style: Any,
 ) -> BoxCox:
     """The profile log-likelihood of a power of the response: R's `MASS::boxcox`.
 
+    It takes a fit, or a formula and `data`. `style` is as in `qqnorm`.
     `lambda_` is by default -2 to 2 in steps of 0.1. As in R, it draws the curve unless
     `plotit=False`, and a drawn curve is interpolated to 100 points unless `interp=False`.
 
@@ -50,11 +56,11 @@ def boxcox(
     >>> float(profile.x[profile.y.argmax()])
     0.3
     """
-    plotit = checks.flag("plotit", plotit)
+    plotit, look = checks.flag("plotit", plotit), Look.read("boxcox", style, boxcox)
     interpolate = plotit if interp is None else checks.flag("interp", interp)
-    profile = _profile(fit, lambda_, interpolate)
+    profile = _profile(fit_of(fit, data), lambda_, interpolate)
     if plotit:
-        draw_boxcox(profile.x, profile.y, ax)
+        look.apply(draw_boxcox(profile.x, profile.y, ax))
     return profile
 
 

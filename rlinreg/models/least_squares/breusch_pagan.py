@@ -1,7 +1,9 @@
-"""The Breusch-Pagan test for heteroskedasticity."""
+"""The Breusch-Pagan test for heteroskedasticity, in lmtest's form and in car's."""
 
+from collections.abc import Sequence
 from functools import partial
 from operator import attrgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,32 +11,45 @@ from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.design.pieces import predictors
 from rlinreg.design.specification import Design, code_terms
+from rlinreg.display.checking import VarianceTest
 from rlinreg.display.hypothesis import HypothesisTest
 from rlinreg.errors import DataError, RlinregError
 from rlinreg.fitting.arguments import read_formula
 from rlinreg.fitting.preparation import Prepared
+from rlinreg.formula.parser import parse_formula
 from rlinreg.formula.syntax import Formula
 from rlinreg.formula.terms import changed_terms
-from rlinreg.frame.callers import variable_name
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.generics.dispatch import generic
+from rlinreg.generics.extractors import nobs
+from rlinreg.generics.model import remembered
 from rlinreg.generics.primitives import mean_function
 from rlinreg.inference.distributions import chi_squared_test, ratio
 from rlinreg.models.least_squares.fit import LeastSquaresFit
+from rlinreg.models.least_squares.subject import Subject, tested_fit
 from rlinreg.models.linear import pearson_residuals
 from rlinreg.rows.base import OfFrame
 from rlinreg.solver.least_squares import least_squares
 from rlinreg.solver.reduction import triangulate
-from rlinreg.solver.tall import Stored, TallMatrix
+from rlinreg.solver.tall import Piece, Stored, TallMatrix
 from rlinreg.solver.triangle import Triangle
+
+# Fitted values are constant only if they differ by no more than this share of their size.
+_ROUNDING = 1e-12
+
+
+class _Columns(NamedTuple):
+    pieces: Sequence[Piece]
+    has_constant: bool
 
 
 @generic
 def bptest(
-    fit: LeastSquaresFit, varformula: str | None = None, studentize: bool = True
+    fit: Subject, varformula: str | None = None, studentize: bool = True, data: Any = None
 ) -> HypothesisTest:
     """The Breusch-Pagan test that the variance depends on the predictors: R's `lmtest::bptest`.
 
+    It takes a fit, or a formula and `data`.
     `varformula` names other terms, such as `"~ x + I(x^2)"` for White's test.
     By default it is Koenker's studentized form. For a weighted fit it tests the weighted residuals.
 
@@ -44,25 +59,61 @@ def bptest(
     (3.2149, 1, 0.07297)
     """
     studentize = checks.flag("studentize", studentize)
-    if not (fit.rss and fit.df_residual):
-        raise RlinregError("bptest() needs residuals, and this fit is perfect. Use fewer terms.")
-    rows = fit.reduced.triangle.observations
+    fit, name = tested_fit("bptest", fit, data)
     model = fit if varformula is None else _on_other_terms(fit, varformula)
-    regress = partial(_excess_variance, mean_function(fit), fit.rss / rows, model.design)
-    auxiliary = least_squares(model.rows.reduce(regress), model.tolerances)
-    explained, df = float(auxiliary.effects @ auxiliary.effects), len(auxiliary.kept) - 1
-    if df < 1:
-        raise RlinregError("bptest() needs at least two coefficients. Add a predictor.")
-    r_squared = float(ratio(explained, explained + auxiliary.rss))
-    statistic = rows * r_squared if studentize else explained / 2
+    explained, left, df = _regressed(fit, model, partial(_columns, model.design), model.tolerances)
+    r_squared = float(ratio(explained, explained + left))
+    statistic = nobs(fit) * r_squared if studentize else explained / 2
     method = "studentized Breusch-Pagan test" if studentize else "Breusch-Pagan test"
-    name = variable_name(fit, str(fit.call))
     return HypothesisTest(method, name, "BP", statistic, df, float(chi_squared_test(statistic, df)))
+
+
+@generic
+def ncvTest(fit: LeastSquaresFit, var_formula: str | None = None, data: Any = None) -> VarianceTest:
+    """The score test that the variance depends on the fitted values: R's `car::ncvTest`.
+
+    `var_formula` names terms on which it may depend instead, such as `"~ x + z"`.
+
+    >>> from rlinreg import data, lm, ncvTest
+    >>> ncvTest(lm("dist ~ speed", data("cars")))
+    Non-constant Variance Score Test
+    Variance formula: ~ fitted.values
+    Chisquare = 4.650233, Df = 1, p = 0.031049
+    """
+    fit, _ = tested_fit("ncvTest", fit, data)
+    if var_formula is None:
+        text, columns = "~fitted.values", partial(_fitted, remembered(mean_function, fit))
+        explained, _, df = _regressed(fit, fit, columns, _ROUNDING)
+    else:
+        model = _on_other_terms(fit, var_formula)
+        text, columns = f"~{parse_formula(var_formula).right.text}", partial(_columns, model.design)
+        explained, _, df = _regressed(fit, model, columns, model.tolerances)
+    return VarianceTest(text, explained / 2, df, float(chi_squared_test(explained / 2, df)))
+
+
+def _regressed(
+    fit: LeastSquaresFit, model: Prepared, columns: OfFrame[_Columns], tol: float | Floats
+) -> tuple[float, float, int]:
+    """The sums of squares that the columns explain and leave, and the degrees of freedom."""
+    means = remembered(mean_function, fit) if model is fit else mean_function(fit)
+    regress = partial(_excess_variance, means, fit.rss / nobs(fit), columns)
+    auxiliary = least_squares(model.rows.reduce(regress), tol)
+    if len(auxiliary.kept) < 2:
+        raise RlinregError("The test needs at least two coefficients. Add a predictor.")
+    return float(auxiliary.effects @ auxiliary.effects), auxiliary.rss, len(auxiliary.kept) - 1
+
+
+def _columns(design: Design, frame: ModelFrame) -> _Columns:
+    return _Columns(predictors(design, frame).pieces, design.intercept)
+
+
+def _fitted(means: OfFrame[Floats], frame: ModelFrame) -> _Columns:
+    return _Columns([Stored(np.ones(frame.size)), Stored(means(frame))], True)
 
 
 def _on_other_terms(fit: LeastSquaresFit, varformula: str) -> Prepared:
     """The fit's rows with the formula's variables too, and the formula's design."""
-    fit.call.form.require_formula("bptest() with varformula")
+    fit.call.form.require_formula("A test with a formula for the variance")
     change = Formula(None, read_formula("varformula", varformula).right)
     wanted = changed_terms(fit.recipe.formula, change)
     model = fit.with_terms(wanted.terms, wanted) if wanted.terms else fit
@@ -72,10 +123,12 @@ def _on_other_terms(fit: LeastSquaresFit, varformula: str) -> Prepared:
 
 
 def _excess_variance(
-    means: OfFrame[Floats], variance: float, design: Design, frame: ModelFrame
+    means: OfFrame[Floats], variance: float, columns: OfFrame[_Columns], frame: ModelFrame
 ) -> Triangle:
-    """The regression of the squared residuals, relative to their mean, on `design`."""
+    """The regression of the squared residuals, relative to their mean, on the columns."""
     excess = pearson_residuals(means, frame) ** 2 / variance - 1
     counts = None if frame.weights is None else np.sign(frame.weights)
-    pieces = [*predictors(design, frame).pieces, Stored(excess)]
-    return triangulate(TallMatrix(pieces, range(frame.size), counts, design.intercept))
+    pieces, has_constant = columns(frame)
+    return triangulate(
+        TallMatrix([*pieces, Stored(excess)], range(frame.size), counts, has_constant)
+    )

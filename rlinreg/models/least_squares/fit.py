@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.design.pieces import augmented
 from rlinreg.design.specification import Design
@@ -42,6 +43,9 @@ def lm(
     contrasts: Any = None,
     tol: float = 1e-7,
     env: Any = None,
+    model: bool = True,
+    x: bool = False,
+    y: bool = False,
 ) -> LinearModel:
     """Fit a linear model by least squares: R's `lm`.
 
@@ -58,11 +62,16 @@ def lm(
         contrasts: A dict from a factor's name to `"contr.sum"` or the like, or to a matrix.
         tol: A column is aliased when less than this share of its norm is left by those before it.
         env: A dict that replaces the caller's variables. Only it can supply your own functions.
+        model: R's request for `fit.model`. Here that is always made when it is asked for.
+        x: Likewise for `fit.x`, the design matrix.
+        y: Likewise for `fit.y`, the response.
 
     >>> from rlinreg import data, lm
     >>> lm("mpg ~ wt + factor(cyl)", data("mtcars")).coefficients.round(2).to_dict()
     {'(Intercept)': 33.99, 'wt': -3.21, 'factor(cyl)6': -4.26, 'factor(cyl)8': -6.07}
     """
+    for request in (("model", model), ("x", x), ("y", y)):
+        checks.flag(*request)
     return _LM.call(locals()).fit()
 
 

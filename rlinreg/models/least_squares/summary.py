@@ -27,13 +27,13 @@ class Summary(LinearSummary):
     """The summary of a least-squares fit: R's `summary.lm`.
 
     It has `coefficients`, `sigma`, `r_squared`, `adj_r_squared`, `fstatistic`, `df`,
-    `cov_unscaled`, `aliased` and `residuals`, and prints as R's does.
+    `cov_unscaled`, `correlation`, `aliased` and `residuals`, and prints as R's does.
     """
 
-    def __init__(self, fit: LeastSquaresFit) -> None:
+    def __init__(self, fit: LeastSquaresFit, correlation: bool = False) -> None:
         solution, errors, df = fit.solution, standard_errors(fit), fit.df_residual
         table = coefficient_tests(solution.coefficients, errors, df)
-        super().__init__(fit, table, coefficient_columns(df))
+        super().__init__(fit, table, coefficient_columns(df), correlation)
         warn_if_perfect(fit, "the summary")
         effects = solution.effects[int(fit.design.intercept) :]
         self._model_df, self._explained = len(effects), float(effects @ effects)

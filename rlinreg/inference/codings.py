@@ -1,0 +1,110 @@
+"""R's contrast matrices, outside formulas. Each can be given to `contrasts=`."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlinreg import checks, limits
+from rlinreg.errors import RlinregError
+from rlinreg.frame.columns import read_object
+from rlinreg.frame.contrasts import Contrast, polynomials
+from rlinreg.frame.factors import strings
+from rlinreg.frame.values import Misuse
+from rlinreg.porting import with_keyword_hints
+
+
+def _coding(scheme: str, n: Any, contrasts: bool, base: int = 1) -> pd.DataFrame:
+    """Rows have labels only if the levels were given, since labelled rows are matched to levels."""
+    is_named = pd.api.types.is_list_like(n)
+    levels = _levels(n if is_named else range(1, checks.count("n", n, 2, limits.LEVELS) + 1))
+    index = pd.Index(levels, dtype=object) if is_named else None
+    if not checks.flag("contrasts", contrasts):
+        return pd.DataFrame(np.eye(len(levels)), index, levels)
+    contrast = Contrast(scheme, checks.count("base", base, 1, len(levels)))
+    contrast.check(f"contr_{scheme}", levels)
+    return pd.DataFrame(contrast.matrix(len(levels)), index, contrast.column_names(levels))
+
+
+def _levels(given: Any) -> list[str]:
+    wanted = f"n must be a count of levels, or from 2 to {limits.LEVELS:,} distinct levels."
+    try:
+        levels = strings(read_object(given, "n"), "n")
+    except Misuse:
+        raise RlinregError(wanted) from None
+    if not 2 <= len(set(levels)) == len(levels) <= limits.LEVELS:
+        raise RlinregError(wanted)
+    return list(levels)
+
+
+@with_keyword_hints
+def contr_treatment(n: Any, base: int = 1, contrasts: bool = True) -> pd.DataFrame:
+    """Each level against the `base`, which counts from 1: R's `contr.treatment`.
+
+    `n` is a count of levels, or the levels. `contrasts=False` gives a column for every level.
+
+    >>> from rlinreg import contr_treatment
+    >>> contr_treatment(["a", "b", "c"], base=2)
+         a    c
+    a  1.0  0.0
+    b  0.0  0.0
+    c  0.0  1.0
+    """
+    return _coding("treatment", n, contrasts, base)
+
+
+@with_keyword_hints
+def contr_SAS(n: Any, contrasts: bool = True) -> pd.DataFrame:
+    """Each level against the last: R's `contr.SAS`.
+
+    >>> from rlinreg import contr_SAS
+    >>> contr_SAS(["a", "b", "c"]).columns.tolist()
+    ['a', 'b']
+    """
+    return _coding("SAS", n, contrasts)
+
+
+@with_keyword_hints
+def contr_sum(n: Any, contrasts: bool = True) -> pd.DataFrame:
+    """Effects that sum to zero: R's `contr.sum`.
+
+    >>> from rlinreg import contr_sum, data, lm
+    >>> fit = lm("weight ~ group", data("PlantGrowth"), contrasts={"group": contr_sum(3)})
+    >>> fit.coefficients.round(3).to_dict()
+    {'(Intercept)': 5.073, 'group1': -0.041, 'group2': -0.412}
+    """
+    return _coding("sum", n, contrasts)
+
+
+@with_keyword_hints
+def contr_helmert(n: Any, contrasts: bool = True) -> pd.DataFrame:
+    """Each level against the mean of those before it: R's `contr.helmert`.
+
+    >>> from rlinreg import contr_helmert
+    >>> contr_helmert(3).to_numpy().tolist()
+    [[-1.0, -1.0], [1.0, -1.0], [0.0, 2.0]]
+    """
+    return _coding("helmert", n, contrasts)
+
+
+@with_keyword_hints
+def contr_poly(n: Any, scores: Any = None, contrasts: bool = True) -> pd.DataFrame:
+    """Orthonormal polynomials of the `scores`, by default equally spaced: R's `contr.poly`.
+
+    >>> from rlinreg import contr_poly
+    >>> contr_poly(3, scores=[1, 2, 5]).round(3)
+          .L     .Q
+    0 -0.566  0.588
+    1 -0.226 -0.784
+    2  0.793  0.196
+    """
+    table = _coding("poly", n, True)
+    if scores is not None:
+        scores = checks.finite_array("scores", scores, "numbers")
+        if not len(np.unique(scores)) == len(scores) == len(table):
+            raise RlinregError(f"scores must be {len(table)} different numbers, one a level.")
+        table[:] = polynomials(scores)
+    if checks.flag("contrasts", contrasts):
+        return table
+    table.insert(0, "", 1.0)
+    return table.set_axis([f"^{degree}" for degree in range(len(table))], axis=1)

@@ -1,0 +1,218 @@
+"""The delta method: the standard error of a smooth function of the coefficients."""
+
+import math
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from rlinreg import checks
+from rlinreg.arrays import Floats
+from rlinreg.display.checking import DeltaTable
+from rlinreg.errors import FormulaError, RlinregError, listing, shortened, suggestion
+from rlinreg.formula.parser import parse_expression
+from rlinreg.formula.syntax import Call, Chain, Constant, Group, Name, Node, Unary
+from rlinreg.generics.dispatch import generic
+from rlinreg.generics.model import Model
+from rlinreg.generics.primitives import require_tests, residual_scale, solution
+from rlinreg.inference.distributions import ratio, t_test
+from rlinreg.inference.estimates import interval_table, intervals
+from rlinreg.inference.wald import either_spelling, matched_covariance, read_covariance
+
+
+def _density(x: float) -> float:
+    return np.exp(-x * x / 2) / math.sqrt(2 * math.pi)
+
+
+# Each function with its derivative.
+_FUNCTIONS: dict[str, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
+    "exp": (np.exp, np.exp),
+    "expm1": (np.expm1, np.exp),
+    "log": (np.log, lambda x: 1 / x),
+    "log1p": (np.log1p, lambda x: 1 / (1 + x)),
+    "log2": (np.log2, lambda x: 1 / (x * math.log(2))),
+    "log10": (np.log10, lambda x: 1 / (x * math.log(10))),
+    "sqrt": (np.sqrt, lambda x: 0.5 / np.sqrt(x)),
+    "sin": (np.sin, np.cos),
+    "cos": (np.cos, lambda x: -np.sin(x)),
+    "tan": (np.tan, lambda x: np.cos(x) ** -2),
+    "asin": (np.arcsin, lambda x: (1 - x * x) ** -0.5),
+    "acos": (np.arccos, lambda x: -((1 - x * x) ** -0.5)),
+    "atan": (np.arctan, lambda x: 1 / (1 + x * x)),
+    "sinh": (np.sinh, np.cosh),
+    "cosh": (np.cosh, np.sinh),
+    "tanh": (np.tanh, lambda x: np.cosh(x) ** -2),
+    "pnorm": (special.ndtr, _density),
+    "dnorm": (_density, lambda x: -x * _density(x)),
+    "plogis": (special.expit, lambda x: special.expit(x) * special.expit(-x)),
+    "gamma": (special.gamma, lambda x: special.gamma(x) * special.psi(x)),
+    "lgamma": (special.gammaln, special.psi),
+    "digamma": (special.psi, lambda x: special.polygamma(1, x)),
+    "trigamma": (lambda x: special.polygamma(1, x), lambda x: special.polygamma(2, x)),
+}
+
+
+class _Dual(NamedTuple):
+    """A value with its gradient in the coefficients. That of a constant is a lone 0."""
+
+    value: Any
+    gradient: Any = 0.0
+
+
+def _power(x: _Dual, y: _Dual) -> _Dual:
+    value = x.value**y.value
+    # A constant power of a negative number has a derivative, though the number has no logarithm.
+    through_power = value * np.log(x.value) * y.gradient if np.any(y.gradient) else 0
+    return _Dual(value, y.value * x.value ** (y.value - 1) * x.gradient + through_power)
+
+
+_OPERATORS: dict[str, Callable[[_Dual, _Dual], _Dual]] = {
+    "+": lambda x, y: _Dual(x.value + y.value, x.gradient + y.gradient),
+    "-": lambda x, y: _Dual(x.value - y.value, x.gradient - y.gradient),
+    "*": lambda x, y: _Dual(x.value * y.value, x.gradient * y.value + x.value * y.gradient),
+    "/": lambda x, y: _Dual(
+        x.value / y.value, (x.gradient - x.value / y.value * y.gradient) / y.value
+    ),
+    "^": _power,
+}
+
+
+def _differentiated(node: Node, known: Mapping[str, _Dual]) -> _Dual:
+    match node:
+        case Name(_, name, _) | Call(name, "I", _) if name in known:
+            if np.isnan(known[name].value):
+                raise RlinregError(f"{shortened(name)} is aliased, so it has no estimate.")
+            return known[name]
+        case Name(_, name, _):
+            advice = suggestion(name, known) or f" There are: {listing(known)}."
+            raise FormulaError(f"g names {name!r}, which is no coefficient or constant.{advice}")
+        case Constant(_, float() | int() as number):
+            return _Dual(np.float64(number))
+        case Group(_, inner):
+            return _differentiated(inner, known)
+        case Unary(_, "+" | "-" as sign, operand):
+            return _OPERATORS[sign](_Dual(0.0), _differentiated(operand, known))
+        case Chain(_, first, links) if all(operator in _OPERATORS for operator, _ in links):
+            result = _differentiated(first, known)
+            for operator, right in links:
+                result = _OPERATORS[operator](result, _differentiated(right, known))
+            return result
+        case Call(text, name, ((_, argument),)) if name in _FUNCTIONS and text not in known:
+            (function, slope), x = _FUNCTIONS[name], _differentiated(argument, known)
+            return _Dual(function(x.value), slope(x.value) * x.gradient)
+    raise FormulaError(
+        f"g cannot be differentiated at {shortened(node.text)}. Put a coefficient's name in "
+        f"backticks. Otherwise it takes + - * / ^ and {', '.join(_FUNCTIONS)}."
+    )
+
+
+@generic
+def deltaMethod(
+    fit: Model,
+    g: str,
+    vcov: Any = None,
+    func: str | None = None,
+    constants: Mapping[str, float] | None = None,
+    level: float = 0.95,
+    rhs: float | None = None,
+    *,
+    parameterNames: Any = None,
+    vcov_: Any = None,
+    **options: Any,
+) -> DeltaTable:
+    """A function of the coefficients, with its error and normal interval: R's `car::deltaMethod`.
+
+    `g` is R text in the coefficients' names, or in `parameterNames` given in their order. A name
+    such as `log(x)` goes in backticks. `constants` is a dict of other names, `func` labels the row,
+    and `rhs` is a value to test. `vcov` is as in `coeftest`. In place of a fit it takes a Series or
+    dict of estimates, with their covariance.
+
+    >>> from rlinreg import data, deltaMethod, lm
+    >>> deltaMethod(lm("dist ~ speed", data("cars")), "-(Intercept) / speed")
+                     Estimate     SE  2.5 % 97.5 %
+    -Intercept/speed   4.4703 1.2805 1.9606   6.98
+    """
+    require_tests(fit)
+    solved, covariance = solution(fit), read_covariance(fit, vcov, vcov_, **options)
+    names = fit.design.names if parameterNames is None else parameterNames
+    label, value, gradient = _evaluated(g, names, solved.coefficients, constants)
+    gradient = gradient[solved.kept]
+    if covariance is None:
+        error = residual_scale(fit) * math.hypot(*gradient @ solved.covariance_root)
+    else:
+        error = _error(gradient, covariance)
+    return _table(label if func is None else func, value, error, level, rhs)
+
+
+@deltaMethod.register(pd.Series)
+@deltaMethod.register(dict)
+def _of_estimates(
+    fit: Any,
+    g: str,
+    vcov: Any = None,
+    func: str | None = None,
+    constants: Mapping[str, float] | None = None,
+    level: float = 0.95,
+    rhs: float | None = None,
+    *,
+    vcov_: Any = None,
+) -> DeltaTable:
+    estimates = pd.Series(fit)
+    values = checks.finite_array("The estimates", estimates, "numbers")
+    covariance = matched_covariance(either_spelling(vcov, vcov_), estimates.index)
+    label, value, gradient = _evaluated(g, estimates.index.map(str), values, constants)
+    return _table(label if func is None else func, value, _error(gradient, covariance), level, rhs)
+
+
+def _evaluated(g: Any, names: Any, values: Floats, constants: Any) -> tuple[str, float, Floats]:
+    """The text of g, its value and its gradient."""
+    if not isinstance(g, str):
+        raise checks.refusal("g", 'R text in quotes, such as "a / b"', g)
+    names = [str(name) for name in names] if pd.api.types.is_list_like(names) else [str(names)]
+    if not len(set(names)) == len(names) == len(values):
+        raise RlinregError(f"parameterNames must be {len(values)} names, all different.")
+    if not isinstance(constants, Mapping | None):
+        raise checks.refusal("constants", "a dict of names and numbers", constants)
+    known = {
+        name: _Dual(_finite(name, number))
+        for name, number in {"pi": math.pi, **(constants or {})}.items()
+    }
+    for at, name in enumerate(names):
+        known[_bare(name)] = _Dual(values[at], np.eye(1, len(values), at)[0])
+    node = parse_expression(_bare(g))
+    with np.errstate(all="ignore"):
+        value, gradient = _differentiated(node, known)
+    if not (np.isfinite(value) and np.isfinite(gradient).all()):
+        raise RlinregError(f"{shortened(node.text)} has no finite value or slope at the estimates.")
+    return node.text, float(value), gradient + np.zeros(len(values))
+
+
+def _bare(text: str) -> str:
+    """As in car, the intercept's name loses its parentheses, unless they are a function's."""
+    return re.sub(r"(?<![\w.])\(Intercept\)", "Intercept", text)
+
+
+def _error(gradient: Floats, covariance: Floats) -> float:
+    with np.errstate(invalid="ignore"):
+        return float(np.sqrt(gradient @ covariance @ gradient))
+
+
+def _table(label: str, value: float, error: float, level: float, rhs: float | None) -> DeltaTable:
+    level = checks.proportion("level", level)
+    ends = intervals(np.array([value]), np.array([error]), math.inf, level)
+    bounds = interval_table(ends, pd.Index([label]), level)
+    row = {"Estimate": value, "SE": error, **bounds.iloc[0]}
+    if rhs is not None:
+        z = float(ratio(value - _finite("rhs", rhs), error))
+        row |= {"Hypothesis": rhs, "z value": z, "Pr(>|z|)": t_test(z, math.inf)}
+    return DeltaTable([list(row.values())], [label], list(row), dtype=float)
+
+
+def _finite(name: str, given: Any) -> float:
+    values = checks.finite_array(name, given, "a number")
+    if len(values) > 1:
+        raise checks.refusal(name, "one number", given)
+    return values[0]

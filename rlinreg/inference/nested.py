@@ -1,0 +1,170 @@
+"""lmtest's comparisons of nested fits: Wald tests, and likelihood-ratio tests."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlinreg import checks
+from rlinreg.errors import RlinregError, listing
+from rlinreg.fitting.call import Call
+from rlinreg.fitting.preparation import Prepared, prepare
+from rlinreg.generics.dispatch import generic
+from rlinreg.generics.extractors import df_residual
+from rlinreg.generics.model import Model
+from rlinreg.generics.primitives import require_tests, solution
+from rlinreg.inference.comparison import Comparison, check_comparable
+from rlinreg.inference.contributions import chosen_terms
+from rlinreg.inference.criteria import logLik
+from rlinreg.inference.distributions import chi_squared_test, f_test
+from rlinreg.inference.estimates import kept_names
+from rlinreg.inference.update import updated
+from rlinreg.inference.wald import read_covariance, wald_statistic
+
+
+def _in_turn(
+    first: Model, others: tuple[Any, ...], last: Callable[[Model, Call], Any]
+) -> list[Any]:
+    """The fits, where terms to drop or a formula stand for a change to the one before.
+
+    `last` makes the final model, if that is such a change.
+    """
+    fits = [first]
+    for number, each in enumerate(others or (None,), 1):
+        if not isinstance(each, Model):
+            call = _changed(fits[-1], each)
+            each = call.fit() if number < len(others) else last(fits[-1], call)
+        fits.append(each)
+    # Models of different kinds may be nested, as Poisson is in the negative binomial.
+    check_comparable([Model.of(fit, fit.tally) for fit in fits if isinstance(fit, Model)])
+    return fits
+
+
+def _named_only(fit: Model, call: Call) -> Prepared:
+    """Of a model that only lacks some of the fit's columns, a Wald test needs no estimates."""
+    model = prepare(call)
+    is_part = {*model.design.names} < {*kept_names(fit)}
+    return (
+        model
+        if is_part and model.recipe.terms.response == fit.recipe.terms.response
+        else call.fit()
+    )
+
+
+def _names(model: Prepared) -> pd.Index:
+    if not isinstance(model, Model):
+        return model.design.names
+    require_tests(model)
+    return kept_names(model)
+
+
+def _changed(fit: Model, change: Any) -> Call:
+    """None is the trivial model. Rows that a dropped variable kept out of the fit stay out."""
+    terms, spec = fit.recipe.terms, fit.recipe.spec
+    if change is None:
+        change = " + ".join([". ~ 1", *(node.text for node in terms.offsets)])
+    elif not (isinstance(change, str) and "~" in change):
+        if not (chosen := chosen_terms(fit.design, change)):
+            raise RlinregError("There is no term to drop. Name one, or pass another fit.")
+        dropped = [each.variables for each in fit.design.terms if each.label in chosen]
+        change = (
+            f". ~ . - ({replace(terms, intercept=True, offsets=()).formula(dropped).right.text})"
+        )
+    call = updated(fit.call, fit.recipe.formula, change, {})
+    return call.with_formula(call.formula, (*spec.predictors.values(), *spec.auxiliary))
+
+
+@generic
+def waldtest(
+    fit: Model, *others: Any, vcov: Any = None, test: str = "Chisq", **options: Any
+) -> Comparison:
+    """Wald tests between each nested fit and the next: R's `lmtest::waldtest`.
+
+    Each of the `others` is a fit, a formula for `update`, or terms to drop from the one before, by
+    name or by number from 1. With none, the fit is compared with an intercept alone. `vcov` is as
+    in `coeftest`, and is the larger fit's. `test` is "Chisq", or "F", which is the default for
+    `lm` and `glm`.
+
+    >>> from rlinreg import data, lm, vcovHC, waldtest
+    >>> waldtest(lm("mpg ~ wt + hp + qsec", data("mtcars")), ["hp", "qsec"], vcov=vcovHC)
+    Wald test
+    <BLANKLINE>
+    Model 1: mpg ~ wt + hp + qsec
+    Model 2: mpg ~ wt
+      Res.Df Df      F   Pr(>F)
+    1     28
+    2     30 -2 8.4905 0.001312 **
+    ---
+    Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1
+    """
+    require_tests(fit)
+    test, fits = checks.choice("test", test, ("F", "Chisq")), _in_turn(fit, others, _named_only)
+    if len(fits) > 2 and not (vcov is None or callable(vcov)):
+        raise RlinregError(
+            "One matrix cannot serve several tests. Pass a function, such as vcovHC."
+        )
+    rows = [(math.nan,) * 3]
+    for number, pair in enumerate(pairwise(fits), 1):
+        smaller, larger = sorted(pair, key=lambda each: len(_names(each)))
+        tested = _further_coefficients(smaller, larger, f"Models {number} and {number + 1}")
+        solved, count = solution(larger), len(tested)
+        wald = wald_statistic(
+            larger,
+            np.eye(len(solved.kept))[tested],
+            solved.coefficients[solved.kept][tested],
+            read_covariance(larger, vcov, **options),
+        )
+        df = count if larger is pair[1] else -count
+        if test == "F":
+            rows.append((df, wald / count, f_test(wald / count, count, df_residual(larger))))
+        else:
+            rows.append((df, wald, chi_squared_test(wald, count)))
+    columns = dict(zip(("Df", test, f"Pr(>{test})"), np.array(rows).T, strict=True))
+    residual_dfs = df_residual(fit) - np.nancumsum(columns["Df"])
+    return Comparison.between(fits, "Wald test\n", {"Res.Df": residual_dfs} | columns)
+
+
+def _further_coefficients(smaller: Prepared, larger: Model, pair: str) -> list[int]:
+    """Where they lie among those that the larger fit estimates. Here a:b and b:a are the same."""
+    few, many = (
+        {tuple(sorted(name.split(":"))): name for name in _names(fit)} for fit in (smaller, larger)
+    )
+    offsets = [sorted(node.text for node in fit.recipe.spec.offsets) for fit in (smaller, larger)]
+    if strays := [name for key, name in few.items() if key not in many]:
+        fault = f"only the smaller has {listing(strays)}"
+    elif offsets[0] != offsets[1] or type(smaller) not in (type(larger), Prepared):
+        fault = "they differ in their offsets or their kind"
+    elif len(few) == len(many):
+        fault = "they have the same coefficients"
+    elif len(many) < len(kept_names(larger)):
+        fault = "the names of the larger's coefficients repeat"
+    else:
+        return [at for at, key in enumerate(many) if key not in few]
+    raise RlinregError(
+        f"{pair} are not nested by name: {fault}. For other restrictions, use linearHypothesis()."
+    )
+
+
+@generic
+def lrtest(fit: Model, *others: Any) -> Comparison:
+    """Likelihood-ratio tests between each nested fit and the next: R's `lmtest::lrtest`.
+
+    The `others` are as in `waldtest`.
+
+    >>> from rlinreg import data, lm, lrtest
+    >>> lrtest(lm("mpg ~ wt + hp", data("mtcars")), "hp")["Chisq"].dropna().round(3).tolist()
+    [11.377]
+    """
+    logLik(fit)
+    fits = _in_turn(fit, others, lambda _, call: call.fit())
+    likelihoods, counts = np.array([(each, each.df) for each in map(logLik, fits)]).T
+    dfs, gains = np.diff(counts, prepend=np.nan), np.diff(likelihoods, prepend=np.nan)
+    statistics = 2 * np.abs(gains)
+    # A larger model that fits worse does not nest the smaller.
+    p_values = chi_squared_test(np.where(dfs * gains < -1e-3, np.nan, statistics), np.abs(dfs))
+    columns = {"#Df": counts, "LogLik": likelihoods, "Df": dfs, "Chisq": statistics}
+    return Comparison.between(fits, "Likelihood ratio test\n", columns | {"Pr(>Chisq)": p_values})

@@ -1,0 +1,147 @@
+"""Whether a vector, such as a fit's residuals, looks normal."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from rlinreg import checks
+from rlinreg.arrays import Floats
+from rlinreg.display.hypothesis import HypothesisTest
+from rlinreg.errors import DataError, RlinregError
+from rlinreg.frame.callers import variable_name
+from rlinreg.frame.columns import read_object
+from rlinreg.frame.table import row_labels
+from rlinreg.frame.values import CODED
+from rlinreg.generics.model import Model
+from rlinreg.plots.canvas import one_axes
+from rlinreg.plots.curves import draw_line
+from rlinreg.plots.effects import NO_ROWS
+from rlinreg.plots.look import Look
+from rlinreg.plots.marks import draw_points
+from rlinreg.porting import with_keyword_hints
+from rlinreg.rows.sources import is_partitioned
+
+_MOST_SHAPIRO_VALUES = 5000
+# NumPy's names for R's types of quantile, from 1 to 9.
+_QUANTILE_TYPES: tuple[Any, ...] = (
+    *("inverted_cdf", "averaged_inverted_cdf", "closest_observation", "interpolated_inverted_cdf"),
+    *("hazen", "weibull", "linear", "median_unbiased", "normal_unbiased"),
+)
+
+
+class QuantilePoints(NamedTuple):
+    """As in R, the points of a Q-Q plot in the data's order."""
+
+    x: pd.Series
+    y: pd.Series
+
+    def __repr__(self) -> str:
+        return f"<x and y of {len(self.x):,} points>"
+
+
+def _sample(function: str, given: Any) -> Floats:
+    """The numbers, missing ones included."""
+    if isinstance(given, Model):
+        raise RlinregError(f"{function}() takes a vector, not a fit. Pass resid(fit).")
+    if is_partitioned(given):
+        raise DataError(f"{function}() sorts the values, so it needs them all. Call .compute().")
+    value = read_object(given, f"The argument of {function}()")
+    if value.kind in CODED or value.data.size != value.size:
+        raise DataError(f"{function}() needs one column of numbers, not {value.kind.value}.")
+    if np.isinf(value.data).any() or np.isnan(value.data).all():
+        raise DataError(f"{function}() needs at least one number, and none that is infinite.")
+    return value.data.reshape(-1)
+
+
+@with_keyword_hints
+def shapiro_test(x: Any) -> HypothesisTest:
+    """The Shapiro-Wilk test of normality, for 3 to 5,000 values: R's `shapiro.test`.
+
+    >>> from rlinreg import data, lm, resid, shapiro_test
+    >>> test = shapiro_test(resid(lm("dist ~ speed", data("cars"))))
+    >>> round(test.statistic, 5), round(test.p_value, 5)
+    (0.94509, 0.02152)
+    """
+    from scipy.stats import shapiro  # Slow to import.
+
+    values = _sample("shapiro_test", x)
+    values = values[~np.isnan(values)]
+    if not 3 <= len(values) <= _MOST_SHAPIRO_VALUES:
+        raise DataError(
+            f"shapiro_test() holds for 3 to {_MOST_SHAPIRO_VALUES:,} values, and there are "
+            f"{len(values):,}. Look at qqnorm() instead."
+        )
+    lowest, spread = values.min(), np.ptp(values)
+    if not spread:
+        raise DataError("shapiro_test() needs values that differ, and these are all the same.")
+    # SciPy takes a tiny range for none.
+    statistic, p_value = map(float, shapiro((values - lowest) / spread))
+    name = variable_name(x, str(getattr(x, "name", None) or "x"))
+    return HypothesisTest("Shapiro-Wilk normality test", name, "W", statistic, None, p_value)
+
+
+def qqnorm(
+    y: Any, *, plot_it: bool = True, datax: bool = False, ax: Any = None, **style: Any
+) -> QuantilePoints:
+    """Draw a vector against the quantiles of the normal distribution: R's `qqnorm`.
+
+    `datax` puts the data on the x axis. `style` takes R's `main`, `xlab`, `ylab`, `xlim`, `ylim`,
+    `las`, `col`, `pch` and `cex`. It returns the points' `x` and `y`.
+
+    >>> from rlinreg import qqnorm
+    >>> qqnorm([3, 1, 2], main="Three values").x.round(3).tolist()
+    [0.869, -0.869, 0.0]
+    """
+    values, datax = _sample("qqnorm", y), checks.flag("datax", datax)
+    words = {"main": "Normal Q-Q Plot", "xlab": "Theoretical Quantiles", "ylab": "Sample Quantiles"}
+    style = words | style
+    if datax:
+        # As in R, the labels and limits follow their variables.
+        swaps = {"xlab": "ylab", "ylab": "xlab", "xlim": "ylim", "ylim": "xlim"}
+        style = {swaps.get(name, name): each for name, each in style.items()}
+    look = Look.read("qqnorm", style, qqnorm)
+    count = np.count_nonzero(~np.isnan(values))
+    rows = np.argsort(values, stable=True)[:count]
+    shift = 3 / 8 if count <= 10 else 1 / 2  # As R's ppoints documents.
+    quantiles = np.full(len(values), np.nan)
+    quantiles[rows] = special.ndtri((np.arange(1, count + 1) - shift) / (count + 1 - 2 * shift))
+    across, up = (values, quantiles) if datax else (quantiles, values)
+    if checks.flag("plot_it", plot_it):
+        ax, shown = one_axes(ax), ~np.isnan(values)
+        draw_points(ax, across[shown], up[shown], NO_ROWS)
+        look.apply(ax)
+    return QuantilePoints(*(pd.Series(each, row_labels(y), copy=True) for each in (across, up)))
+
+
+def qqline(
+    y: Any,
+    datax: bool = False,
+    distribution: Callable[[Floats], Any] = special.ndtri,
+    probs: Any = (0.25, 0.75),
+    qtype: int = 7,
+    ax: Any = None,
+    **style: Any,
+) -> Any:
+    """Add to a Q-Q plot the line through two quantiles, by default the quartiles: R's `qqline`.
+
+    `distribution` is a quantile function, and `style` is as in `abline`. It returns the line.
+
+    >>> from rlinreg import qqline, qqnorm
+    >>> points = qqnorm([3, 1, 2])
+    >>> round(float(qqline([3, 1, 2], col="red").get_slope()), 4)
+    0.7413
+    """
+    values, probs = _sample("qqline", y), checks.finite_array("probs", probs, "two probabilities")
+    if len(probs) != 2 or not 0 < probs.min() < probs.max() < 1:
+        raise RlinregError("probs must be two different numbers between 0 and 1.")
+    if not callable(distribution):
+        raise checks.refusal("distribution", "a quantile function", distribution)
+    method = _QUANTILE_TYPES[checks.count("qtype", qtype, 1, 9) - 1]
+    ends = np.asarray(distribution(probs)), np.nanquantile(values, probs, method=method)
+    across, up = ends[::-1] if checks.flag("datax", datax) else ends
+    with np.errstate(all="ignore"):
+        slope = (up[1] - up[0]) / (across[1] - across[0])
+        return draw_line(up[0] - slope * across[0], slope, ax, **style)

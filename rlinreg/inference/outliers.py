@@ -1,0 +1,186 @@
+"""The leave-one-out diagnostics gathered together, and the rows that they single out."""
+
+import math
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from rlinreg import checks
+from rlinreg.arrays import Floats
+from rlinreg.display.abbreviation import abbreviated
+from rlinreg.display.checking import InfluenceMeasures, InfluentialRows, OutlierTest
+from rlinreg.display.deparse import wrapped
+from rlinreg.errors import RlinregError
+from rlinreg.frame.model_frame import ModelFrame
+from rlinreg.generics.dispatch import generic
+from rlinreg.generics.extractors import df_residual, nobs
+from rlinreg.generics.model import Model, remembered
+from rlinreg.generics.primitives import require_tests
+from rlinreg.generics.reports import summary
+from rlinreg.inference.distributions import ratio, t_test
+from rlinreg.inference.estimates import kept_names, sigma
+from rlinreg.inference.influence import (
+    Influence,
+    dfbeta,
+    hatvalues,
+    influence_function,
+    measure,
+    measured,
+)
+from rlinreg.inference.links import link
+from rlinreg.porting import with_field_hints
+from rlinreg.rows.base import OfFrame
+from rlinreg.rows.labels import Labelling, PerRow
+
+# Each column after those of `dfbetas`: its measure, and its value for a row left out of the fit.
+_MEASURES = {
+    "dffit": ("dffits", np.nan),
+    "cov.r": ("covratio", 1),
+    "cook.d": ("cooks", np.nan),
+    "hat": ("leverage", 0),
+}
+
+
+@with_field_hints
+class LinearInfluence(NamedTuple):
+    """What `lm_influence` returns, as in R."""
+
+    hat: PerRow
+    coefficients: PerRow | None
+    sigma: PerRow
+    wt_res: PerRow
+
+
+@generic
+def lm_influence(fit: Model, do_coef: bool = True) -> LinearInfluence:
+    """What the leave-one-out diagnostics are made from: R's `lm.influence`.
+
+    For each row it has the leverage `hat`, the change in the `coefficients` and the `sigma` of the
+    fit without it, and the weighted residual `wt_res`.
+
+    >>> from rlinreg import data, lm, lm_influence
+    >>> lm_influence(lm("mpg ~ wt", data("mtcars"))).sigma.nsmallest(1).round(3).to_dict()
+    {'Fiat 128': 2.802}
+    """
+    require_tests(fit)
+    return LinearInfluence(
+        hatvalues(fit),
+        dfbeta(fit) if checks.flag("do_coef", do_coef) else None,
+        fit.rows.per_row(measure(fit, "sigma_without"), Labelling(None, sigma(fit), True)),
+        fit.rows.per_row(measure(fit, "residuals"), Labelling(weighted_only=True)),
+    )
+
+
+@generic
+def influence(fit: Model, do_coef: bool = True) -> Any:
+    """As `lm_influence`, but a GLM has `dev_res` and `pear_res` for residuals: R's `influence`.
+
+    >>> from rlinreg import data, influence, lm
+    >>> influence(lm("mpg ~ wt", data("mtcars"))).hat.idxmax()
+    'Lincoln Continental'
+    """
+    return lm_influence(fit, do_coef)
+
+
+@generic
+def influence_measures(fit: Model) -> InfluenceMeasures:
+    """The diagnostics in one table, with the influential rows flagged: R's `influence.measures`.
+
+    The table is `infmat`, and the flags are `is_inf`. Its `summary` has only the flagged rows.
+
+    >>> from rlinreg import data, influence_measures, lm, summary
+    >>> summary(influence_measures(lm("dist ~ speed", data("cars")))).index.tolist()
+    [1, 2, 23, 49, 50]
+    """
+    require_tests(fit)
+    names, compute = kept_names(fit), partial(_side_by_side, remembered(influence_function, fit))
+    rank, rows = len(names), nobs(fit)
+    short = abbreviated(["1_" if name == "(Intercept)" else name for name in names])
+    columns = [*(f"dfb.{name}" for name in short), *_MEASURES]
+    fill: Any = np.array([0] * rank + [absent for _, absent in _MEASURES.values()])
+    table = fit.rows.per_row(compute, Labelling(columns, fill, weighted_only=True))
+    # Belsley, Kuh and Welsch's cut-offs, and for Cook's distance the median of F.
+    share, median = ratio(rank, rows - rank), special.fdtri(rank, rows - rank, 0.5)
+    cutoffs = [*[1] * rank, 3 * math.sqrt(share), 3 * share, median, 3 * rank / rows]
+    usual = [float(name == "cov.r") for name in columns]
+    return InfluenceMeasures(table, abs(table - usual) > cutoffs, wrapped(str(fit.call)))
+
+
+def _side_by_side(influence: OfFrame[Influence], frame: ModelFrame) -> Floats:
+    found, names = influence(frame), ["dfbetas", *(name for name, _ in _MEASURES.values())]
+    columns = [np.atleast_2d(measured(name, lambda _: found, frame).T) for name in names]
+    return np.vstack(columns).T
+
+
+@summary.register(InfluenceMeasures)
+def _summary(fit: InfluenceMeasures) -> InfluentialRows:
+    flagged = fit.is_inf.any(axis=1)
+    table, flags = fit.infmat[flagged], fit.is_inf[flagged]
+    if not isinstance(table, pd.DataFrame):
+        table, flags = table.compute(), flags.compute()
+    rows = InfluentialRows.of(table, [f"Potentially influential observations of\n\t {fit.call} :"])
+    rows.is_inf = flags
+    return rows
+
+
+class _Extremes(NamedTuple):
+    """Of `count` values that are defined, the `most` largest in size, in their rows' order."""
+
+    values: pd.Series
+    count_: int
+    most: int
+
+    @classmethod
+    def of(cls, compute: OfFrame[Floats], most: int, frame: ModelFrame) -> "_Extremes":
+        values = Labelling(weighted_only=True, padded=False).label(compute(frame), frame)
+        assert isinstance(values, pd.Series)
+        values = values.dropna() if values.hasnans else values
+        return cls(values, len(values), most).trimmed()
+
+    def trimmed(self) -> "_Extremes":
+        if len(self.values) <= self.most:
+            return self
+        largest = np.argpartition(-np.abs(self.values.to_numpy()), self.most)[: self.most]
+        return self._replace(values=self.values.iloc[np.sort(largest)])
+
+    def merge(self, other: "_Extremes") -> "_Extremes":
+        both = pd.concat([self.values, other.values])
+        return _Extremes(both, self.count_ + other.count_, self.most).trimmed()
+
+
+@generic
+def outlierTest(
+    fit: Model, cutoff: float = 0.05, n_max: float = 10, order: bool = True
+) -> OutlierTest:
+    """Bonferroni tests of the largest studentized residuals: R's `car::outlierTest`.
+
+    It reports up to `n_max` rows whose adjusted p-value is within `cutoff`, the most extreme first
+    or, with `order=False`, as they come.
+
+    >>> from rlinreg import data, lm, outlierTest
+    >>> outlierTest(lm("dist ~ speed", data("cars")))
+    No Studentized residuals with Bonferroni p < 0.05
+    Largest |rstudent|:
+       rstudent unadjusted p-value Bonferroni p
+    49 3.184993          0.0025707      0.12853
+    """
+    require_tests(fit)
+    cutoff = math.inf if np.array_equal(cutoff, math.inf) else checks.positive("cutoff", cutoff)
+    most = nobs(fit) if np.array_equal(n_max, math.inf) else checks.count("n_max", n_max, 1, 10**12)
+    order = checks.flag("order", order)
+    gather = partial(_Extremes.of, measure(fit, "studentized"), most if order else nobs(fit))
+    values, count, _ = fit.rows.reduce(gather)
+    if not count:
+        raise RlinregError("outlierTest() needs two residual degrees of freedom. Use fewer terms.")
+    # As in car, the residuals of a GLM are taken to be normal.
+    p = t_test(values.to_numpy(), math.inf if link.handles(fit) else df_residual(fit) - 1)
+    ranked = np.argsort(-np.abs(values.to_numpy()), stable=True)
+    outliers = ranked[count * p[ranked] <= cutoff]
+    shown = outliers if order else np.sort(outliers)[:most]
+    shown = shown if len(shown) else ranked[:1]
+    chosen = values.iloc[shown]
+    p_values = (pd.Series(factor * p[shown], chosen.index) for factor in (1, count))
+    return OutlierTest(chosen, next(p_values), next(p_values), bool(len(outliers)), cutoff)

@@ -1,0 +1,158 @@
+"""Ramsey's RESET test of a model's functional form."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rlinreg import checks
+from rlinreg.arrays import Floats
+from rlinreg.design.pieces import augmented, model_matrix
+from rlinreg.design.specification import Design
+from rlinreg.display.hypothesis import HypothesisTest
+from rlinreg.errors import RlinregError
+from rlinreg.frame.model_frame import ModelFrame
+from rlinreg.frame.values import CODED
+from rlinreg.generics.dispatch import generic
+from rlinreg.generics.model import remembered
+from rlinreg.generics.primitives import mean_function
+from rlinreg.inference.distributions import f_test, ratio
+from rlinreg.inference.wald import read_covariance, wald_statistic
+from rlinreg.models.least_squares.fit import LeastSquaresFit, lm
+from rlinreg.models.least_squares.subject import Subject, tested_fit
+from rlinreg.rows.base import OfFrame
+from rlinreg.solver.least_squares import least_squares
+from rlinreg.solver.linear_algebra import column_norms
+from rlinreg.solver.reduction import triangulate
+from rlinreg.solver.tall import Built, RowIndex, Stored, TallMatrix
+from rlinreg.solver.triangle import Triangle
+
+_HIGHEST_POWER = 20
+
+
+class _Powers(NamedTuple):
+    """Of some `columns`, once they are less their `centre` and times the matrix `mixing`."""
+
+    columns: OfFrame[Sequence[Floats]]
+    centre: Floats
+    mixing: Floats
+    powers: list[int]
+
+    def piece(self, frame: ModelFrame) -> Built:
+        source = TallMatrix([*map(Stored, self.columns(frame))], range(frame.size))
+        count = self.mixing.shape[1]
+
+        def read(rows: RowIndex) -> Floats:
+            base = self.mixing.T @ source.take(rows).read(shift=self.centre).T
+            raised, running = np.empty((len(self.powers), *base.shape)), base
+            for power in range(2, self.powers[-1] + 1):
+                running = running * base
+                if power in self.powers:
+                    raised[self.powers.index(power)] = running
+            return raised.reshape(count * len(self.powers), base.shape[1]).T
+
+        return Built(count * len(self.powers), read)
+
+
+@generic
+def resettest(
+    fit: Subject,
+    power: Any = (2, 3),
+    type: str = "fitted",
+    data: Any = None,
+    vcov: Any = None,
+    **options: Any,
+) -> HypothesisTest:
+    """Ramsey's test that powers would add to the model: R's `lmtest::resettest`.
+
+    It takes a fit, or a formula and `data`. They are powers of the "fitted" values, of each numeric
+    "regressor", or of those variables' first principal component ("princomp"). `vcov` is a
+    function, as in `coeftest`.
+
+    >>> from rlinreg import data, lm, resettest
+    >>> round(resettest(lm("mpg ~ wt + hp", data("mtcars"))).statistic, 4)
+    7.2384
+    """
+    kind = checks.choice("type", type, ("fitted", "regressor", "princomp"))
+    listed = checks.finite_array("power", power, "whole numbers")
+    wanted = sorted({checks.count("A power", each, 2, _HIGHEST_POWER) for each in listed.tolist()})
+    fit, name = tested_fit("resettest", fit, data)
+    powers = _powers(fit, kind, wanted)
+    triangle = fit.rows.reduce(partial(_extended, fit.design, powers))
+    extra = len(triangle.shift) - 1 - fit.design.width
+    solved = least_squares(triangle, np.append(fit.tolerances, [fit.call.tol] * extra))
+    is_added = solved.kept >= fit.design.width
+    added, df = int(is_added.sum()), triangle.observations - len(solved.kept)
+    if not (added and df):
+        raise RlinregError(
+            "resettest() needs powers that the model does not already span, and rows to spare. "
+            "Add a numeric predictor, or use fewer powers."
+        )
+    if vcov is None and not options:
+        wald = ratio(np.square(solved.effects[is_added]).sum(), solved.rss / df)
+    else:
+        wald = _robust_statistic(fit, powers, solved.kept, added, vcov, options)
+    statistic, dfs = float(wald / added), {"df1": added, "df2": df}
+    p_value = float(f_test(statistic, added, df))
+    return HypothesisTest("RESET test", name, "RESET", statistic, dfs, p_value)
+
+
+def _powers(fit: LeastSquaresFit, kind: str, powers: list[int]) -> _Powers:
+    design = fit.design
+    numeric = [text for text, each in design.variables.items() if each.kind not in CODED]
+    if kind == "fitted":
+        columns = partial(_fitted, remembered(mean_function, fit))
+    elif numeric:
+        columns = partial(_variables, numeric)
+    else:
+        raise RlinregError(f'type="{kind}" needs a numeric predictor. Use type="fitted".')
+    factor = fit.rows.reduce(partial(_with_constant, columns)).unshifted()
+    means, centred = factor[0, 1:] / factor[0, 0], factor[1:, 1:] / abs(factor[0, 0])
+    mixing = np.linalg.svd(centred).Vh[:1].T if kind == "princomp" else np.eye(len(means))
+    # R centres the fitted values. Centring the others keeps their powers' digits, and changes
+    # nothing else if all the lower powers are there.
+    are_terms = {(text,) for text in numeric} <= {term.variables for term in design.terms}
+    is_centred = kind == "fitted" or (are_terms and powers[-1] == len(powers) + 1)
+    centre = means * (design.intercept and is_centred)
+    sizes = np.hypot((means - centre) @ mixing, column_norms(centred @ mixing))
+    # What is constant but for rounding has no powers.
+    sizes[sizes <= 1e-13 * np.abs(centre @ mixing)] = np.inf
+    return _Powers(columns, centre, mixing / sizes, powers)
+
+
+def _fitted(means: OfFrame[Floats], frame: ModelFrame) -> list[Floats]:
+    return [means(frame)]
+
+
+def _variables(texts: list[str], frame: ModelFrame) -> list[Floats]:
+    return [frame.predictors[text].data for text in texts]
+
+
+def _with_constant(columns: OfFrame[Sequence[Floats]], frame: ModelFrame) -> Triangle:
+    pieces = [*map(Stored, (np.ones(frame.size), *columns(frame)))]
+    counts = None if frame.weights is None else np.sign(frame.weights)
+    return triangulate(TallMatrix(pieces, range(frame.size), counts, True))
+
+
+def _extended(design: Design, powers: _Powers, frame: ModelFrame) -> Triangle:
+    *regressors, response = augmented(design, frame).pieces
+    pieces = [*regressors, powers.piece(frame), response]
+    return triangulate(TallMatrix(pieces, range(frame.size), frame.weights, design.intercept))
+
+
+def _robust_statistic(
+    fit: LeastSquaresFit, powers: _Powers, kept: Any, added: int, vcov: Any, options: Any
+) -> float:
+    """A covariance function needs the extended model as a fit."""
+    if not callable(vcov):
+        raise RlinregError(
+            "Here vcov must be a function, such as vcovHC. Other keywords are for it."
+        )
+    frame = fit.rows.whole("resettest() with vcov")
+    columns = np.hstack([model_matrix(fit.design, frame), powers.piece(frame).read(slice(None))])
+    table = {"y": frame.response, "X": columns[:, kept]}
+    extended = lm("y ~ 0 + X", table, weights=frame.weights, offset=frame.offset, tol=0)
+    covariance = read_covariance(extended, vcov, **options)
+    gaps = extended.solution.coefficients[-added:]
+    return wald_statistic(extended, np.eye(len(kept))[-added:], gaps, covariance)

@@ -1,0 +1,234 @@
+"""Tests for serial correlation: Durbin and Watson's, and Breusch and Godfrey's."""
+
+import math
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from rlinreg import checks
+from rlinreg.arrays import Floats, Integers
+from rlinreg.design.pieces import predictors
+from rlinreg.display.hypothesis import HypothesisTest
+from rlinreg.display.tables import CoefficientTests
+from rlinreg.errors import LimitError, RlinregError
+from rlinreg.fitting.extras import with_extras
+from rlinreg.frame.model_frame import ModelFrame
+from rlinreg.frame.values import Kind
+from rlinreg.generics.dispatch import generic
+from rlinreg.generics.model import remembered
+from rlinreg.generics.primitives import mean_function
+from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
+from rlinreg.inference.estimates import coefficient_columns, coefficient_tests
+from rlinreg.inference.wald import coeftest
+from rlinreg.models.least_squares.fit import LeastSquaresFit
+from rlinreg.models.least_squares.subject import Subject, tested_fit
+from rlinreg.models.linear import pearson_residuals
+from rlinreg.solver.least_squares import least_squares
+from rlinreg.solver.quadratic_forms import chance_of_negative
+from rlinreg.solver.reduction import triangulate
+from rlinreg.solver.tall import Built, Piece, RowIndex, Stored, TallMatrix
+
+_EXACT_BY_DEFAULT = 100  # As in R, below this many rows.
+_MOST_EXACT_ROWS = 2000
+_MOST_LAGS = 1000
+_CLAIMS = {"greater": "greater than", "two.sided": "not", "less": "less than"}
+
+
+class _Series(NamedTuple):
+    """The rows of positive weight in order, or None if that is all of them as they stand."""
+
+    frame: ModelFrame
+    rows: Integers | None
+    residuals: Floats
+
+    @classmethod
+    def of(cls, fit: LeastSquaresFit, order_by: Any, function: str) -> "_Series":
+        purpose = f"{function}() reads the rows in order, so it"
+        frame, rows = fit.rows.whole(purpose), None
+        if order_by is not None:
+            rows = _order(fit, order_by, purpose)
+        if frame.weights is not None and not frame.weights.all():
+            rows = np.arange(frame.size) if rows is None else rows
+            rows = rows[frame.weights[rows] > 0]
+        residuals = pearson_residuals(remembered(mean_function, fit), frame)
+        return cls(frame, rows, residuals if rows is None else residuals[rows])
+
+    def regressors(self, fit: LeastSquaresFit) -> TallMatrix:
+        matrix = predictors(fit.design, self.frame, weighted=True)
+        return matrix if self.rows is None else matrix.take(self.rows)
+
+
+def _order(fit: LeastSquaresFit, order_by: Any, purpose: str) -> Integers:
+    rows, keys = with_extras(fit, "order_by", order_by)
+    times = rows.whole(purpose).extras[keys[0]]
+    if len(keys) > 1 or times.kind is Kind.TEXT:
+        raise RlinregError(
+            'order_by takes one variable, such as "~ year". Convert text to dates, or to a '
+            "Categorical with its levels in order."
+        )
+    return np.argsort(times.data, stable=True)
+
+
+@generic
+def dwtest(
+    fit: Subject,
+    order_by: Any = None,
+    alternative: str = "greater",
+    *,
+    exact: bool | None = None,
+    data: Any = None,
+) -> HypothesisTest:
+    """The Durbin-Watson test for autocorrelation of the errors: R's `lmtest::dwtest`.
+
+    It takes a fit, or a formula and `data`. `order_by` is R text such as `"~ year"`, or an array.
+    `alternative` is "greater", "two.sided" or "less". As in R, the p-value is by default `exact`
+    below 100 rows, and otherwise from a normal approximation.
+
+    >>> from rlinreg import data, dwtest, lm
+    >>> test = dwtest(lm("dist ~ speed", data("cars")))
+    >>> round(test.statistic, 4), round(test.p_value, 5)
+    (1.6762, 0.09522)
+    """
+    alternative = checks.choice("alternative", alternative, _CLAIMS)
+    fit, name = tested_fit("dwtest", fit, data)
+    series = _Series.of(fit, order_by, "dwtest")
+    if fit.df_residual < 2:
+        raise RlinregError("dwtest() needs two residual degrees of freedom. Use fewer terms.")
+    residuals, steps = series.residuals, np.diff(series.residuals)
+    statistic = float(steps @ steps / (residuals @ residuals))
+    is_exact = len(residuals) < _EXACT_BY_DEFAULT if exact is None else checks.flag("exact", exact)
+    root = fit.solution.zero_filled(fit.solution.covariance_root)
+    if is_exact:
+        weights = _eigenvalues(series.regressors(fit), root) - statistic
+        below, above = chance_of_negative(weights), chance_of_negative(-weights)
+    else:
+        mean, variance = _moments(series.regressors(fit), root)
+        below, above = special.ndtr(ratio([statistic - mean, mean - statistic], variance**0.5))
+    p_value = {"greater": below, "less": above, "two.sided": 2 * min(below, above)}[alternative]
+    claim = f"true autocorrelation is {_CLAIMS[alternative]} 0"
+    return HypothesisTest("Durbin-Watson test", name, "DW", statistic, None, float(p_value), claim)
+
+
+def _eigenvalues(regressors: TallMatrix, root: Floats) -> Floats:
+    """Of the sum of squared differences, on the space of the residuals."""
+    rows, rank = regressors.height, root.shape[1]
+    if rows > _MOST_EXACT_ROWS:
+        raise LimitError(
+            f"The exact p-value is limited to {_MOST_EXACT_ROWS:,} rows, and the fit has {rows:,}. "
+            "Leave out exact=True: with so many, the normal approximation is close."
+        )
+    steps = np.diff(regressors.times(root), axis=0)
+    squared_differences = 2 * np.eye(rows - 1) - np.eye(rows - 1, k=-1)
+    values = np.linalg.eigvalsh(squared_differences - steps @ steps.T)
+    return np.append(0, values)[rank:]
+
+
+def _moments(regressors: TallMatrix, root: Floats) -> tuple[float, float]:
+    """Durbin and Watson's (1950) mean and variance, from differences of an orthonormal basis."""
+    rows, rank = regressors.height, root.shape[1]
+    gram, bends = np.zeros((rank, rank)), 0.0
+    last_row, last_step = None, np.zeros(rank)
+    for _, basis in regressors.products(root):
+        steps = np.diff(basis, axis=0, prepend=basis[:1] if last_row is None else last_row)
+        gram += steps.T @ steps
+        changes = np.diff(steps, axis=0, prepend=last_step[None])
+        bends += np.vdot(changes, changes)
+        last_row, last_step = basis[-1:], steps[-1]
+    df, trace = rows - rank, 2 * (rows - 1) - gram.trace()
+    squares = 2 * (3 * rows - 4) - 2 * (bends + last_step @ last_step) + np.vdot(gram, gram)
+    return trace / df, 2 * (squares - trace**2 / df) / (df * (df + 2))
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class GodfreyTest(HypothesisTest):
+    """It also has the auxiliary regression's `coefficients` and `vcov`, for `coeftest`."""
+
+    names: list[str] = field(compare=False)
+    values: Floats = field(compare=False)
+    covariance: Floats = field(compare=False)
+
+    @property
+    def coefficients(self) -> pd.Series:
+        return pd.Series(self.values, self.names, copy=True)
+
+    @property
+    def vcov(self) -> pd.DataFrame:
+        return pd.DataFrame(self.covariance, self.names, self.names, copy=True)
+
+
+@coeftest.register(GodfreyTest)
+def _auxiliary_tests(fit: GodfreyTest) -> CoefficientTests:
+    df = fit.parameters.get("df2", math.inf)
+    tests = coefficient_tests(fit.values, fit.covariance.diagonal() ** 0.5, df)
+    return CoefficientTests.of(pd.DataFrame(tests, fit.names, coefficient_columns(df)), df)
+
+
+@generic
+def bgtest(
+    fit: Subject,
+    order: int = 1,
+    order_by: Any = None,
+    type: str = "Chisq",
+    data: Any = None,
+    fill: float | None = 0,
+) -> GodfreyTest:
+    """The Breusch-Godfrey test for serial correlation up to an `order`: R's `lmtest::bgtest`.
+
+    `type` is "Chisq" or "F". `fill` stands for the residuals before the first row, and None or NaN
+    leaves out the rows that would need it. The other arguments are as in `dwtest`.
+
+    >>> from rlinreg import bgtest, data, lm
+    >>> round(bgtest(lm("dist ~ speed", data("cars")), order=2).p_value, 4)
+    0.2485
+    """
+    kind, order = (
+        checks.choice("type", type, ("Chisq", "F")),
+        checks.count("order", order, 1, _MOST_LAGS),
+    )
+    if not (fill is None or (isinstance(fill, Real) and not abs(fill) > 1e100)):
+        raise checks.refusal("fill", "a number, or None", fill)
+    fit, name = tested_fit("bgtest", fit, data)
+    series = _Series.of(fit, order_by, "bgtest")
+    skipped = order if fill is None or math.isnan(fill) else 0
+    if fit.df_residual - skipped <= order:
+        raise RlinregError(f"There are too few rows for {order} lags. Lower the order.")
+    padded = np.concatenate([np.full(order, 0 if skipped else fill), series.residuals])
+    # Each row has the lags from the first on, and then the residual.
+    windows = np.lib.stride_tricks.sliding_window_view(padded, order + 1)[:, ::-1]
+    regressors = series.regressors(fit)
+    pieces: list[Piece] = [_as_piece(regressors), Stored(windows[:, 1:]), Stored(windows[:, 0])]
+    is_plain = fit.design.intercept and regressors.weights is None
+    triangle = triangulate(TallMatrix(pieces, range(skipped, len(windows)), None, is_plain))
+    solved = least_squares(triangle, np.append(fit.tolerances, [fit.call.tol] * order))
+
+    explained, rows = float(solved.effects @ solved.effects), triangle.observations
+    df, root = rows - len(solved.kept), solved.covariance_root
+    parameter: Any = order
+    if kind == "F":
+        statistic, parameter = ratio(explained / order, solved.rss / df), {"df1": order, "df2": df}
+        p_value = f_test(statistic, order, df)
+    else:
+        statistic = rows * ratio(explained, explained + solved.rss)
+        p_value = chi_squared_test(statistic, order)
+    names = [*fit.design.names, *(f"lag(resid)_{lag + 1}" for lag in range(order))]
+    method = f"Breusch-Godfrey test for serial correlation of order up to {order}"
+    return GodfreyTest(
+        *(method, name, "LM test", float(statistic), parameter, float(p_value)),
+        names=[names[at] for at in solved.kept],
+        values=solved.coefficients[solved.kept],
+        covariance=root @ root.T * (solved.rss / df),
+    )
+
+
+def _as_piece(matrix: TallMatrix) -> Built:
+    """The weighted rows in their order, so that other columns can stand beside them."""
+
+    def read(rows: RowIndex) -> Floats:
+        chosen = matrix.take(rows)
+        return chosen.weighted(chosen.read(), slice(None))
+
+    return Built(matrix.width, read)
