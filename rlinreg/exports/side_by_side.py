@@ -2,6 +2,7 @@
 import rlinreg.models.glm.side_by_side
 import rlinreg.models.instrumental.side_by_side
 import rlinreg.models.least_squares.side_by_side
+import rlinreg.models.panel.side_by_side
 import rlinreg.models.ridge.side_by_side  # noqa: F401
 from rlinreg.inference.side_by_side.stargazer import stargazer
 

@@ -14,10 +14,15 @@ from rlinreg.errors import RlinregError, counted, listing
 from rlinreg.frame.callers import variable_name
 from rlinreg.generics.dispatch import generic
 from rlinreg.generics.model import Model
-from rlinreg.generics.primitives import estimates, solution, wald_df
+from rlinreg.generics.primitives import wald_df
 from rlinreg.inference.distributions import ratio, t_test
-from rlinreg.inference.estimates import coefficient_tests, intervals, standard_errors
-from rlinreg.inference.side_by_side.description import Statistic, fit_statistics, method_name
+from rlinreg.inference.estimates import intervals
+from rlinreg.inference.side_by_side.description import (
+    Statistic,
+    coefficient_table,
+    fit_statistics,
+    method_name,
+)
 from rlinreg.inference.side_by_side.settings import Settings, is_missing
 from rlinreg.inference.wald import coeftest
 
@@ -35,13 +40,7 @@ class Column(NamedTuple):
 
 @generic
 def own_column(fit: Model) -> Column:
-    """A model with no valid tests, such as a ridge fit, has just the numbers that hold for it."""
-    values = estimates(fit)
-    errors = standard_errors(fit) if solution.handles(fit) else np.full(len(values), np.nan)
-    numbers = coefficient_tests(values, errors, wald_df(fit) if wald_df.handles(fit) else math.inf)
-    if not wald_df.handles(fit):
-        numbers[:, 2:] = np.nan
-    left = fit.recipe.written.left
+    numbers, left = coefficient_table(fit), fit.recipe.written.left
     names, response = fit.design.names.tolist(), left.text if left else ""
     return Column(names, numbers, response, method_name(fit), fit_statistics(fit))
 

@@ -1,15 +1,20 @@
-"""What a table of models says of each one, above and below its coefficients.
+"""What a table of models says of each one.
 
-Both generics have a method for any model, so a new one needs to register neither.
+These generics have a method for any model, so a new one registers only what is its own.
 """
 
 import math
 from typing import NamedTuple
 
+import numpy as np
+
+from rlinreg.arrays import Floats
 from rlinreg.generics.dispatch import generic
 from rlinreg.generics.extractors import nobs
 from rlinreg.generics.model import Model
+from rlinreg.generics.primitives import estimates, solution, wald_df
 from rlinreg.generics.reports import glance
+from rlinreg.inference.estimates import coefficient_tests, standard_errors
 
 
 class Statistic(NamedTuple):
@@ -23,6 +28,17 @@ class Statistic(NamedTuple):
 def method_name(fit: Model) -> tuple[str, ...]:
     """The estimator's name, on one line or two."""
     return (fit.call.fitter.name,)
+
+
+@generic
+def coefficient_table(fit: Model) -> Floats:
+    """Estimates, errors, t and p. A model with no valid tests has NaN for those that it lacks."""
+    values = estimates(fit)
+    errors = standard_errors(fit) if solution.handles(fit) else np.full(len(values), np.nan)
+    numbers = coefficient_tests(values, errors, wald_df(fit) if wald_df.handles(fit) else math.inf)
+    if not wald_df.handles(fit):
+        numbers[:, 2:] = np.nan
+    return numbers
 
 
 @generic

@@ -2,6 +2,8 @@
 source("tests/recording.R")
 suppressMessages({library(stargazer); library(AER); library(plm); library(MASS)})
 
+panel <- read.csv("tests/models/panel/panel.csv")
+
 # Each model: its function, formula, data and further arguments. A family or weights are R text.
 models <- list(
   a = list("lm", "mpg ~ wt", "mtcars"),
@@ -28,7 +30,15 @@ models <- list(
   log_skewed = list("glm", "mpg ~ wt", "mtcars", list(family = 'Gamma("log")')),
   spread = list("glm.nb", "breaks ~ wool", "warpbreaks"),
   iv = list("ivreg", "mpg ~ wt + drat | disp + drat", "mtcars"),
-  iv2 = list("ivreg", "log(mpg) ~ wt | disp + hp", "mtcars", list(weights = "carb"))
+  iv2 = list("ivreg", "log(mpg) ~ wt | disp + hp", "mtcars", list(weights = "carb")),
+  within = list("plm", "y ~ x + z + size", "panel"),
+  two_way = list("plm", "y ~ x + z", "panel", list(effect = "twoways")),
+  lagged = list("plm", "y ~ lag(x) + g", "panel"),
+  random = list("plm", "y ~ x + z + size", "panel", list(model = "random")),
+  pooled = list("plm", "y ~ x + z + size", "panel", list(model = "pooling")),
+  changes = list("plm", "y ~ x + z", "panel", list(model = "fd")),
+  between = list("plm", "y ~ x + size", "panel", list(model = "between")),
+  ols = list("lm", "y ~ x + z + size", "panel")
 )
 for (name in names(models)) {
   m <- models[[name]]
@@ -107,6 +117,11 @@ case("normal skewed log_skewed", omit.stat = "ll", report = "vc*sp")
 case("spread counts", omit.stat = "ll")
 case("iv iv2", report = "vc*stp")
 case("a iv", se = list(unname(errors(a)), unname(errors(iv))))
+case("ols within random", types = every)
+case("pooled random between", report = "vc*stp")
+case("two_way lagged changes")
+case("random")
+case("within pooled", se = list(unname(errors(within)), unname(errors(pooled))))
 # How a wide cell shares its room among uneven columns.
 set.seed(1)
 for (i in 1:8) {

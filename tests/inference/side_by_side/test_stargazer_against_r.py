@@ -6,12 +6,14 @@ import re
 from functools import cache
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from r_answers import dataset, read_answers
 
 import rlinreg as r
 
 MODELS, *CASES = read_answers(Path(__file__).with_name("answers.jsonl"))
+PANEL = Path(__file__).parents[2] / "models" / "panel" / "panel.csv"
 
 
 @cache
@@ -22,7 +24,8 @@ def fit_of(name):
     options = dict(*more)
     if "family" in options:
         options["family"] = eval(options["family"].replace(".", "_"), {**vars(r)})  # noqa: S307
-    return getattr(r, function.replace(".", "_"))(formula, data=dataset(table), **options)
+    rows = pd.read_csv(PANEL) if table == "panel" else dataset(table)
+    return getattr(r, function.replace(".", "_"))(formula, data=rows, **options)
 
 
 def comparable(text, form):
@@ -33,6 +36,7 @@ def comparable(text, form):
     return text if form == "text" else "".join(text.split())
 
 
+@pytest.mark.filterwarnings("ignore:The effects absorb")
 @pytest.mark.parametrize(
     "case", CASES, ids=lambda case: " ".join([*case["fits"], *case["arguments"]])
 )
