@@ -1,0 +1,6 @@
+"""Estimated marginal means and their contrasts, after R's emmeans package.
+
+reference (the grid's variables) -> averaging -> grid -> contrasts -> summary -> table, plotting
+"""
+
+from rlinreg.inference.means import plotting  # noqa: F401

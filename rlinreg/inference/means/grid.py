@@ -1,0 +1,138 @@
+"""Labelled linear functions of a fit's coefficients: marginal means, trends or their contrasts."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rlinreg.arrays import Floats, Integers, Mask
+from rlinreg.display.layout import Block
+from rlinreg.display.markup import Printout
+from rlinreg.errors import RlinregError, listing, suggestion
+from rlinreg.generics.reports import summary
+from rlinreg.inference.means.options import Options
+from rlinreg.inference.means.scales import Scale
+from rlinreg.porting import with_field_hints
+from rlinreg.solver.least_squares import TOLERANCE, Solution
+
+
+class Basis(NamedTuple):
+    """Coefficients with 0 for the aliased, and a root of their covariance.
+
+    Only a fit that has aliased coefficients leaves its `solution`, which says what is estimable.
+    """
+
+    coefficients: Floats
+    root: Floats
+    solution: Solution | None = None
+
+
+@with_field_hints
+@dataclass(frozen=True, eq=False, repr=False)
+class EmmGrid(Printout):
+    """What `emmeans`, `emtrends` and `contrast` return. `summary` makes a DataFrame of it.
+
+    `linfct` has each row's multipliers of the fit's coefficients.
+    """
+
+    labels: dict[str, Any]
+    by: tuple[str, ...]
+    linfct: Floats
+    offsets: Floats
+    basis: Basis
+    column: str
+    options: Options
+    averaged: tuple[str, ...]
+    scale: Scale | None
+    # For contrasts: their scale if it cannot be left, the groups within which they are all the
+    # pairs, and the variables that they compare.
+    stuck_on: str = ""
+    pairs_by: frozenset[str] | None = None
+    term: str = ""
+
+    def __len__(self) -> int:
+        return len(self.linfct)
+
+    def _blocks(self) -> list[Block]:
+        return summary(self)._blocks()
+
+    @cached_property
+    def is_estimable(self) -> Mask:
+        known, solved = np.isfinite(self.linfct.sum(axis=1)), self.basis.solution
+        return known & solved.estimable(self.linfct, TOLERANCE) if solved else known
+
+    @property
+    def estimates(self) -> Floats:
+        values = self.linfct @ self.basis.coefficients + self.offsets
+        return np.where(self.is_estimable, values, np.nan)
+
+    @property
+    def root(self) -> Floats:
+        """Times its transpose, the covariance of the estimates."""
+        return np.where(self.is_estimable[:, None], self.linfct @ self.basis.root, np.nan)
+
+    @property
+    def primary(self) -> list[str]:
+        """The variables whose levels are compared."""
+        return [name for name in self.labels if name not in self.by]
+
+    @property
+    def groups(self) -> list[Integers]:
+        return groups_of([self.labels[name] for name in self.by], len(self))
+
+    def find(self, argument: str, names: Any) -> tuple[str, ...]:
+        listed = list(names) if pd.api.types.is_list_like(names) else [names]
+        for name in listed:
+            if not isinstance(name, str) or name not in self.labels:
+                advice = (
+                    suggestion(str(name), self.labels) or f" They are of {listing(self.labels)}."
+                )
+                raise RlinregError(
+                    f"{argument} names {listing([name])}, which the means lack.{advice}"
+                )
+        return tuple(dict.fromkeys(listed))
+
+    def changed(self, function: str, given: Mapping[str, Any]) -> "EmmGrid":
+        """With other options. As in R, `by=None` makes all the rows one group."""
+        options = dict(given)
+        by = options.pop("by", self.by)
+        by = () if by is None else self.find("by", by)
+        return replace(self, by=by, options=self.options.changed(function, options, "by"))
+
+
+def groups_of(columns: list[Any], rows: int) -> list[Integers]:
+    """The rows that share each combination of labels, with the first column changing fastest."""
+    if not columns:
+        return [np.arange(rows)]
+    codes = np.array([pd.factorize(column)[0] for column in columns])
+    order = np.lexsort(codes)
+    return np.split(order, 1 + np.flatnonzero(np.diff(codes[:, order]).any(axis=0)))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class EmmList(Printout):
+    """Means with their contrasts, as the fields `emmeans` (or `emtrends`) and `contrasts`."""
+
+    _parts: dict[str, Any]
+
+    def __getattr__(self, name: str) -> Any:
+        parts = vars(self).get("_parts", {})
+        if name not in parts:
+            raise AttributeError(f"There is no part {name!r}. The parts are {listing(parts)}.")
+        return parts[name]
+
+    def __getitem__(self, key: int | str) -> Any:
+        return self._parts[key] if isinstance(key, str) else [*self][key]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._parts.values())
+
+    def _blocks(self) -> list[Block]:
+        parts = self._parts.items()
+        return [block for name, part in parts for block in (f"${name}", *part._blocks(), "")]
+
+    def _mapped(self, function: Any, *arguments: Any, **options: Any) -> "EmmList":
+        return EmmList({n: function(p, *arguments, **options) for n, p in self._parts.items()})

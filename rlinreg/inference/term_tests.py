@@ -1,0 +1,269 @@
+"""car's `Anova`: a test of each term, by type II or type III."""
+
+import math
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rlinreg import checks
+from rlinreg.arrays import Floats
+from rlinreg.design.centred import centred, change_of_coding
+from rlinreg.design.specification import INTERCEPT, Design
+from rlinreg.display.tables import AnovaTable
+from rlinreg.errors import RlinregError, listing, warn
+from rlinreg.generics.dispatch import NoMethod, generic
+from rlinreg.generics.extractors import deviance, df_residual
+from rlinreg.generics.model import Model
+from rlinreg.generics.primitives import (
+    minimised_rss,
+    require_tests,
+    residual_scale,
+    solution,
+    wald_df,
+)
+from rlinreg.inference.comparison import response_text
+from rlinreg.inference.covariance_root import given_root
+from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
+from rlinreg.inference.selection.candidates import candidates_class
+from rlinreg.inference.wald import hccm, read_covariance
+from rlinreg.solver.least_squares import LeastSquares, echelon
+from rlinreg.solver.linear_algebra import column_norms, solve_upper, upper_factor
+
+_TYPES = {"2": "II", "II": "II", "3": "III", "III": "III"}
+_ESTIMATES = {"pearson": "Pearson residuals", "dispersion": "dispersion", "deviance": "deviance"}
+
+
+class _Hypothesis(NamedTuple):
+    """That a term's `columns` add nothing to a model that lacks the `ignored` ones."""
+
+    label: str
+    columns: list[int]
+    ignored: list[int]
+
+
+@generic
+def Anova(
+    mod: Model,
+    type: int | str = "II",
+    test_statistic: str | None = None,
+    *,
+    white_adjust: bool | str = False,
+    vcov: Any = None,
+    vcov_: Any = None,
+    error_estimate: str | None = None,
+) -> AnovaTable:
+    """A test of each term that does not depend on the terms' order: R's `car::Anova`.
+
+    Args:
+        type: 2 tests a term after all others but those that contain it. 3 tests it after all
+            others, with sum-to-zero contrasts whatever the fit's own are.
+        test_statistic: "F", "Wald" (or "Chisq") or "LR". The default is "F" for least squares,
+            "LR" for a GLM, and else "Wald".
+        white_adjust: True or "hc0" to "hc4", for tests that allow for heteroskedasticity.
+        vcov: Another covariance for Wald tests, as in `coeftest`.
+        error_estimate: For a GLM's F tests: "pearson", "dispersion" or "deviance".
+
+    >>> from rlinreg import Anova, data, lm
+    >>> Anova(lm("mpg ~ factor(cyl) * factor(am)", data("mtcars")))["Sum Sq"].round(1).tolist()
+    [456.4, 36.8, 25.4, 239.1]
+    """
+    require_tests(mod)
+    kind = _read_type(type, mod.design)
+    if not df_residual(mod):
+        raise RlinregError(
+            "The fit has no residual degrees of freedom, so nothing can be tested. Use fewer terms."
+        )
+    covariance = _read_white(mod, white_adjust, read_covariance(mod, vcov, vcov_))
+    test = _read_test(mod, test_statistic, covariance is not None)
+    by_deviance = covariance is None and test != "Wald" and candidates_class.handles(mod)
+    is_linear = minimised_rss.handles(mod)
+    if error_estimate is not None and (is_linear or not by_deviance or test != "F"):
+        raise RlinregError('error_estimate applies only to a GLM, with test_statistic="F".')
+    if kind == "III":
+        _check_not_aliased(mod)
+
+    hypotheses = _hypotheses(mod.design, kind, with_intercept=is_linear or not by_deviance)
+    labels = [each.label for each in hypotheses]
+    title = "Anova Table" if is_linear and by_deviance else "Analysis of Deviance Table"
+    heading = [f"{title} (Type {kind} tests)\n", f"Response: {response_text(mod)}"]
+    if by_deviance and not is_linear:
+        dfs, gains = _by_comparison(mod, kind, hypotheses)
+    else:
+        dfs, gains = _by_wald(mod, kind, hypotheses, covariance)
+    variance = residual_scale(mod) ** 2 if covariance is None else 1.0
+    if test != "F":
+        table = _chi_squared_table(labels, dfs, ratio(gains, variance), test)
+    elif by_deviance:
+        estimate = "deviance" if is_linear else _read_estimate(mod, error_estimate)
+        heading += [] if is_linear else [f"Error estimate based on {_ESTIMATES[estimate]} \n"]
+        table = _f_table(labels, dfs, gains, df_residual(mod), _error(mod, estimate))
+    else:
+        table = _f_table(labels, dfs, gains, df_residual(mod), variance * df_residual(mod))
+        table = table.drop(columns="Sum Sq").rename(columns={"F value": "F"})
+    return AnovaTable.of(table, heading)
+
+
+def _read_type(given: Any, design: Design) -> str:
+    kind = _TYPES.get(str(given).removesuffix(".0"))
+    if kind is None:
+        raise checks.refusal("type", '2, 3, "II" or "III" (for type I, call anova)', given)
+    if not design.width:
+        raise RlinregError("The model has no terms to test. Add some to its formula.")
+    if kind == "II" and not design.terms:
+        warn("The model has only an intercept, so its test is of type III.")
+        return "III"
+    return kind
+
+
+def _read_white(fit: Model, white_adjust: Any, vcov: Floats | None) -> Floats | None:
+    if not isinstance(white_adjust, str) and not checks.flag("white_adjust", white_adjust):
+        return vcov
+    if vcov is not None:
+        raise RlinregError("white_adjust and vcov both give the covariance. Pass only one.")
+    return hccm(fit, white_adjust if isinstance(white_adjust, str) else "hc3").to_numpy()
+
+
+def _read_test(fit: Model, given: Any, has_covariance: bool) -> str:
+    is_linear = minimised_rss.handles(fit)
+    has_deviance = candidates_class.handles(fit) and not is_linear and not has_covariance
+    if given is None:
+        return "F" if is_linear else "LR" if has_deviance else "Wald"
+    test = checks.choice("test_statistic", given, ("F", "Wald", "Chisq", "LR"))
+    if test == "LR" and not has_deviance:
+        raise RlinregError(
+            'test_statistic="LR" is for a GLM with its own covariance. Use "F" or "Wald".'
+        )
+    return "Wald" if test == "Chisq" else test
+
+
+def _read_estimate(fit: Model, given: Any) -> str:
+    """As in R, a dispersion that the family fixes is no estimate, so Pearson's stands in."""
+    estimate = checks.choice("error_estimate", "pearson" if given is None else given, _ESTIMATES)
+    return "pearson" if estimate == "dispersion" and wald_df(fit) == math.inf else estimate
+
+
+def _check_not_aliased(fit: Model) -> None:
+    solved = solution(fit)
+    if not solved.is_full_rank:
+        aliased = listing(fit.design.names[np.isnan(solved.coefficients)])
+        raise RlinregError(
+            f"The fit has aliased coefficients ({aliased}), as an empty cell leaves, so tests of "
+            "type III are not defined. Use type II, or drop the terms that are aliased."
+        )
+
+
+def _hypotheses(design: Design, kind: str, with_intercept: bool) -> list[_Hypothesis]:
+    spans = {frozenset(t.variables): s for t, s in zip(design.terms, design.spans, strict=True)}
+    hypotheses = []
+    if kind == "III" and design.intercept and (with_intercept or not design.terms):
+        hypotheses.append(_Hypothesis(INTERCEPT, [0], []))
+    for term, (own, span) in zip(design.terms, spans.items(), strict=True):
+        relatives = [] if kind == "III" else [s for other, s in spans.items() if own < other]
+        ignored = [column for each in relatives for column in each]
+        hypotheses.append(_Hypothesis(term.label, list(span), ignored))
+    return hypotheses
+
+
+def _by_wald(
+    fit: Model, kind: str, hypotheses: list[_Hypothesis], covariance: Floats | None
+) -> tuple[Floats, Floats]:
+    """Each test's degrees of freedom, and its statistic times the dispersion of the covariance."""
+    solved = solution(fit)
+    root = solved.covariance_root if covariance is None else given_root(covariance)
+    # The estimates ride in the last column, through each change of coefficients.
+    both = np.column_stack([root, solved.coefficients[solved.kept]])
+    both = _to_centred(fit) @ both if kind == "III" else both
+    dfs, gains = [], []
+    for hypothesis in hypotheses:
+        tested, df = _tested_rows(fit, both, hypothesis)
+        dfs.append(df)
+        gains.append(_last_of_statistic(tested, df, hypothesis.label) if df else math.nan)
+    return np.array(dfs), np.array(gains)
+
+
+def _tested_rows(fit: Model, both: Floats, hypothesis: _Hypothesis) -> tuple[Floats, int]:
+    """The rows of the ignored coefficients and then of the term's own, and the number of those."""
+    (_, columns, ignored), solved = hypothesis, solution(fit)
+    if solved.is_full_rank:
+        return both[ignored + columns], len(columns)
+    if not isinstance(solved, LeastSquares):
+        raise NoMethod(fit)
+    # Which columns are aliased depends on their order, and here the term must come after the rest.
+    rest = np.delete(np.arange(fit.design.width), columns + ignored)
+    order = np.array([*rest, *columns, *ignored])
+    kept = order[echelon(upper_factor(solved.rows[:, [*order, -1]]), fit.call.tol).kept]
+    changed = np.linalg.lstsq(solved.rows[:, kept], solved.upper @ both, rcond=0)[0]
+    own = changed[np.isin(kept, columns)]
+    return np.vstack([changed[np.isin(kept, ignored)], own]), len(own)
+
+
+def _last_of_statistic(tested: Floats, count: int, label: str) -> float:
+    """The Wald statistic of all the rows, less that of all but the last `count`."""
+    root = tested[:, :-1].T
+    factor = upper_factor(root)
+    if (np.abs(factor.diagonal()) <= 1e-12 * column_norms(root)).any():
+        raise RlinregError(f"vcov is singular in the test of {label}. Use another covariance.")
+    return float(np.square(solve_upper(factor, tested[:, -1], transposed=True)[-count:]).sum())
+
+
+def _to_centred(fit: Model) -> Floats:
+    """The matrix that turns the estimates into those under contrasts that sum to zero."""
+    whole, design = fit.recipe.design, fit.design
+    if design.width == whole.width:
+        return change_of_coding(whole, centred(whole))
+    uses = (term for term in whole.terms if any(whole.variables[v].levels for v in term.variables))
+    if any(design.intercept or len(term.variables) > 1 for term in uses):
+        raise RlinregError(
+            "The fit leaves out some columns of its design, so its factors' effects cannot be made "
+            "to sum to zero. Use type II."
+        )
+    return np.eye(design.width)
+
+
+def _by_comparison(fit: Model, kind: str, hypotheses: list[_Hypothesis]) -> tuple[Floats, Floats]:
+    """Each test's loss of rank, and its rise in the deviance."""
+    if kind == "III" and any(len(term.variables) > 1 for term in fit.design.terms):
+        variables = centred(fit.design).variables
+        contrasts = {text: each.contrast for text, each in variables.items() if each.contrast}
+        fit = replace(fit.call, contrasts=contrasts).fit()
+    candidates = candidates_class(fit)(fit, None, 2, 0)
+    outcomes = {frozenset[int](): candidates.visit(fit.recipe.terms.terms)}
+
+    def without(columns: list[int]) -> Floats:
+        dropped = frozenset(columns)
+        if dropped not in outcomes:
+            others = [column for column in range(fit.design.width) if column not in dropped]
+            outcomes[dropped] = candidates.fitted(others)
+        return np.array(outcomes[dropped])
+
+    changes = [without(ignored + columns) - without(ignored) for _, columns, ignored in hypotheses]
+    ranks, rises = np.transpose(changes)
+    return -ranks.astype(int), np.where(ranks < 0, np.maximum(rises, 0), np.nan)
+
+
+def _error(fit: Model, estimate: str) -> float:
+    """The sum of squares of the table's last row."""
+    if estimate == "deviance":
+        return deviance(fit)
+    if estimate == "dispersion":
+        return residual_scale(fit) ** 2 * df_residual(fit)
+    return pearson_statistic(fit)
+
+
+@generic
+def pearson_statistic(fit: object) -> float:
+    """A primitive: the sum of the squared Pearson residuals."""
+    raise NoMethod(fit)
+
+
+def _chi_squared_table(labels: list[str], dfs: Floats, values: Floats, test: str) -> pd.DataFrame:
+    columns = {"LR Chisq": values, "Df": dfs} if test == "LR" else {"Df": dfs, "Chisq": values}
+    return pd.DataFrame(columns | {"Pr(>Chisq)": chi_squared_test(values, dfs)}, labels)
+
+
+def _f_table(labels: list[str], dfs: Floats, sums: Floats, df: float, error: float) -> pd.DataFrame:
+    f, dfs = np.append(ratio(ratio(sums, dfs), error / df), math.nan), np.append(dfs, df)
+    columns = {"Sum Sq": np.append(sums, error), "Df": dfs, "F value": f}
+    return pd.DataFrame(columns | {"Pr(>F)": f_test(f, dfs, df)}, [*labels, "Residuals"])

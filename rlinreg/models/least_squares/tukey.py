@@ -1,0 +1,166 @@
+"""`TukeyHSD`: simultaneous intervals for the differences between each term's means."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlinreg import checks
+from rlinreg.arrays import Floats
+from rlinreg.display.layout import Block, Grid, as_labels
+from rlinreg.display.markup import Printout
+from rlinreg.display.numbers import format_number, format_numbers, round_decimals
+from rlinreg.errors import LimitError, RlinregError, listing, warn
+from rlinreg.formula.terms import Term, label
+from rlinreg.generics.dispatch import generic
+from rlinreg.generics.reports import plot
+from rlinreg.inference.distributions import ratio
+from rlinreg.inference.estimates import sigma
+from rlinreg.inference.multiplicity.families import tukey_multiplier, tukey_tail
+from rlinreg.inference.tidy import tidy
+from rlinreg.models.least_squares.cells import Cells, factor_terms, term_cells
+from rlinreg.models.least_squares.fit import LeastSquaresFit
+from rlinreg.models.least_squares.summary import warn_if_perfect
+from rlinreg.plots.intervals import Intervals, plot_intervals
+
+_COLUMNS = ["diff", "lwr", "upr", "p adj"]
+_MOST_MEANS = 2000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TukeyComparisons(Printout, Mapping[str, pd.DataFrame]):
+    """A DataFrame for each term, as `result["a:b"]` or `result.a`."""
+
+    _tables: dict[str, pd.DataFrame]
+    _call: str
+    _level: float
+    _is_ordered: bool
+
+    def __getitem__(self, term: str) -> pd.DataFrame:
+        return self._tables[term]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._tables)
+
+    def __len__(self) -> int:
+        return len(self._tables)
+
+    def __getattr__(self, name: str) -> pd.DataFrame:
+        tables = vars(self).get("_tables", {})
+        for term, table in tables.items():
+            if name in (term, term.replace(".", "_")):
+                return table
+        raise AttributeError(f"There is no term {name!r}. The terms are {listing(tables)}.")
+
+    @property
+    def _caption(self) -> str:
+        return f"{format_number(100 * self._level)}% family-wise confidence level"
+
+    def _blocks(self) -> list[Block]:
+        blocks: list[Block] = ["  Tukey multiple comparisons of means", f"    {self._caption}"]
+        blocks += ["    factor levels have been ordered"] * self._is_ordered
+        blocks.append(f"\nFit: {self._call}\n")
+        for term, table in self.items():
+            *bounds, p = table[_COLUMNS].to_numpy().T.tolist()
+            rounded = [round_decimals(each, 7) for each in p]
+            columns = [*map(format_numbers, bounds), format_numbers(rounded)]
+            title = f"${term}" if term.replace(".", "_").isidentifier() else f"$`{term}`"
+            blocks += [title, Grid(as_labels(table.index), _COLUMNS, columns), ""]
+        return blocks
+
+
+@generic
+def TukeyHSD(
+    x: LeastSquaresFit, which: Any = None, ordered: bool = False, conf_level: float = 0.95
+) -> TukeyComparisons:
+    """Tukey's honest significant differences between the means of each term: R's `TukeyHSD`.
+
+    `which` picks terms, and `ordered=True` sorts the means so that every difference is positive.
+    The means are those of `model_tables`. It warns if the design leaves them unadjusted for other
+    terms, and then `pairs(emmeans(fit, ...))` is the comparison to make.
+
+    >>> from rlinreg import TukeyHSD, aov, data
+    >>> TukeyHSD(aov("weight ~ group", data("PlantGrowth"))).group.round(3)
+                diff    lwr    upr  p adj
+    trt1-ctrl -0.371 -1.062  0.320  0.391
+    trt2-ctrl  0.494 -0.197  1.185  0.198
+    trt2-trt1  0.865  0.174  1.556  0.012
+    """
+    ordered, level = checks.flag("ordered", ordered), checks.proportion("conf_level", conf_level)
+    terms = factor_terms(x, "which", which)
+    if not x.df_residual:
+        raise RlinregError(
+            "The fit has no residual degrees of freedom, so nothing can be tested. Use fewer terms."
+        )
+    warn_if_perfect(x, "these tables")
+    cells = term_cells(x, terms, as_means=True)
+    tables = {name: _differences(x, each, ordered, level) for name, each in cells.items()}
+    if tangled := [label(term) for term in terms if not _is_orthogonal(x, term)]:
+        warn(
+            f"The design is unbalanced or has covariates, so the means of {listing(tangled)} are "
+            "not adjusted for all the other terms. As in R, they depend on the terms' order. "
+            "pairs(emmeans(fit, ...)) compares the adjusted means."
+        )
+    return TukeyComparisons(tables, str(x.call), level, ordered)
+
+
+def _is_orthogonal(fit: LeastSquaresFit, term: Term) -> bool:
+    """Whether the term's columns and those of the terms apart from it leave each other alone."""
+    own, solved = set(term), fit.solution
+    inside, apart = np.zeros((2, fit.design.width), dtype=bool)
+    for other, span in zip(fit.design.terms, fit.design.spans, strict=True):
+        inside[span] = own.issuperset(other.variables)
+        apart[span] = own.isdisjoint(other.variables)
+    centred = solved.rows[int(fit.design.intercept) :, :-1]
+    if not fit.design.intercept:
+        return not apart.any()
+    ours, theirs = centred[:, inside], centred[:, apart]
+    sizes = np.outer(np.linalg.norm(ours, axis=0), np.linalg.norm(theirs, axis=0))
+    return bool((np.abs(ours.T @ theirs) <= 1e-8 * sizes).all())
+
+
+def _differences(fit: LeastSquaresFit, cells: Cells, ordered: bool, level: float) -> pd.DataFrame:
+    if (count := cells.values.size) > _MOST_MEANS:
+        raise LimitError(
+            f"{':'.join(cells.levels)} has {count:,} means, past the limit of {_MOST_MEANS:,} for "
+            "comparing every pair. Pick other terms with which=."
+        )
+    # The first factor changes fastest.
+    names = [":".join(cell[::-1]) for cell in product(*[*cells.levels.values()][::-1])]
+    means, sizes = cells.values.ravel(order="F"), cells.sizes.ravel(order="F")
+    order = np.argsort(means, kind="stable") if ordered else np.arange(count)
+    first, second = order[np.array(np.triu_indices(count, 1))]
+    gaps: Floats = means[second] - means[first]
+    errors = sigma(fit) * np.sqrt(ratio(1, sizes[first]) + ratio(1, sizes[second]))
+    margins = tukey_multiplier(level, count, fit.df_residual) * errors
+    p = tukey_tail(ratio(gaps, errors), count, fit.df_residual)
+    index = [f"{names[j]}-{names[i]}" for i, j in zip(first.tolist(), second.tolist(), strict=True)]
+    return pd.DataFrame(np.column_stack([gaps, gaps - margins, gaps + margins, p]), index, _COLUMNS)
+
+
+@tidy.register(TukeyComparisons)
+def _tidy(x: TukeyComparisons) -> pd.DataFrame:
+    table = pd.concat(dict(x), names=["term", "contrast"])
+    table.columns = pd.Index(["estimate", "conf.low", "conf.high", "adj.p.value"])
+    table.insert(0, "null.value", 0.0)
+    return table.reset_index()
+
+
+@plot.register(TukeyComparisons)
+def _plot(x: TukeyComparisons, ax: Any = None, col: Any = None, las: int = 1) -> Any:
+    """The labels are always level, as R draws them with `las=1`."""
+    checks.count("las", las, 0, 3)
+    panels = [
+        Intervals(
+            as_labels(table.index),
+            table[_COLUMNS[:3]].to_numpy().T,
+            title=x._caption,
+            xlabel=f"Differences in mean levels of {term}",
+            null=0,
+        )
+        for term, table in x.items()
+    ]
+    return plot_intervals(panels, ax, col)

@@ -1,0 +1,95 @@
+"""R's own numbers and printouts are replayed in tests/inference/experiments."""
+
+import pickle
+
+import dask.dataframe as dd
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from r_answers import dataset
+
+import rlinreg as r
+
+MIXED, BREAKS = dataset("mixed"), r.data("warpbreaks")
+
+
+def test_it_is_a_least_squares_fit_that_stays_an_aov():
+    fit, plain = r.aov("y ~ a + x + I(2 * x)", MIXED), r.lm("y ~ a + x + I(2 * x)", MIXED)
+    for function in (r.predict, r.confint, r.rstudent, r.anova, r.AIC, r.drop1, r.coeftest):
+        assert_allclose(function(fit), function(plain))
+    assert_allclose(fit.coefficients, plain.coefficients)
+    assert_allclose(r.coef(fit), r.coef(plain).dropna())
+    assert_allclose(r.summary_lm(fit).coefficients, r.summary(plain).coefficients)
+    for twin in (r.aov(plain), r.update(fit), pickle.loads(pickle.dumps(fit))):
+        assert repr(r.summary(twin)[0]) == repr(r.summary(fit))
+    assert str(r.stargazer(fit, type="text")) == str(r.stargazer(plain, type="text"))
+    assert r.tidy(fit)["term"].tolist() == ["a", "x", "Residuals"]
+    assert r.glance(fit)["r.squared"].item() == r.summary(plain).r_squared
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda: r.aov("y ~ a + Error(b/a)", MIXED), r"Strata such as Error\(b/a\)"),
+        (lambda: r.aov("cbind(y, x) ~ a", MIXED), "Several responses"),
+        (lambda: r.aov(r.lm("y ~ a", MIXED), weights="z"), "no other argument"),
+        (lambda: r.TukeyHSD(r.aov("y ~ k", MIXED)), r"write factor\(x\)"),
+        (lambda: r.TukeyHSD(r.aov("y ~ a + k", MIXED), "k"), "made of factors"),
+        (lambda: r.summary(r.aov("y ~ a", MIXED), split={"a": {"L": 0}}), "from 1 to 2"),
+        (lambda: r.pairwise_t_test(MIXED.a, MIXED.y), "needs numbers"),
+        (lambda: r.pairwise_t_test(MIXED.y, MIXED.a, paired=True), "groups of one size"),
+        (lambda: r.pairwise_t_test(MIXED.y, MIXED.a[1:]), "lengths differ"),
+    ],
+)
+def test_what_is_not_supported_is_refused(call, words):
+    with pytest.raises(r.RlinregError, match=words):
+        call()
+
+
+@pytest.mark.parametrize(
+    "fit",
+    [
+        r.aov("breaks ~ wool * tension", BREAKS),
+        r.aov("y ~ a", MIXED, weights="100 * w"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*interacts with")
+def test_tukey_s_differences_are_those_of_the_marginal_means(fit):
+    term = fit.design.terms[-1].variables[-1]
+    wanted = r.summary(r.pairs(r.emmeans(fit, term), reverse=True), infer=True)
+    got = r.TukeyHSD(fit, term)[term]
+    assert_allclose(got, wanted[["estimate", "lower.CL", "upper.CL", "p.value"]])
+
+
+def test_tukey_warns_where_its_means_are_not_adjusted():
+    with pytest.warns(r.RlinregWarning, match=r"'a' are not adjusted.*emmeans"):
+        r.TukeyHSD(r.aov("y ~ x + a", MIXED))
+
+
+@pytest.mark.filterwarnings("ignore::rlinreg.RlinregWarning")
+def test_tall_data_and_dask_give_the_cells_means():
+    rows = MIXED[(MIXED.a != "lo") | (MIXED.o != "S")].sample(6000, replace=True, random_state=0)
+    rows = rows.sort_values("o", ignore_index=True)
+    wanted = rows.groupby(["a", "o"], observed=False).y.mean().unstack()
+    for table in (rows, dd.from_pandas(rows, 3)):
+        fit = r.aov("y ~ a * o", table)
+        assert_allclose(r.model_tables(fit, "means").tables["a:o"], wanted)
+        differences = r.TukeyHSD(fit, "a:o")["a:o"]["diff"]
+        assert np.isnan(differences["mid:S-lo:S"])
+        assert differences["hi:XL-mid:S"] == pytest.approx(wanted.XL["hi"] - wanted.S["mid"])
+
+
+def test_the_plot_has_a_panel_for_each_term_and_a_line_for_each_interval():
+    result = r.TukeyHSD(r.aov("breaks ~ wool + tension", BREAKS))
+    _, ax = r.plot(result).axes
+    plt.close("all")
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["M-L", "H-L", "H-M"]
+    assert_allclose(np.array(ax.collections[0].get_segments())[..., 0], result.tension.iloc[:, 1:3])
+    assert r.tidy(result)["contrast"].tolist() == ["B-A", "M-L", "H-L", "H-M"]
+
+
+def test_pairwise_tests_match_series_by_their_index():
+    wanted = r.pairwise_t_test(MIXED.y, MIXED.b)
+    assert_allclose(r.pairwise_t_test(MIXED.y, MIXED.b[::-1]).p_value, wanted.p_value)
+    assert len(r.tidy(wanted)) == 6
