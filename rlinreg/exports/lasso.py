@@ -1,1 +1,4 @@
-__all__: list[str] = []
+from rlinreg.models.glmnet.fit import GlmnetFit, glmnet
+from rlinreg.models.glmnet.validation import GlmnetValidation, cv_glmnet
+
+__all__ = ["GlmnetFit", "GlmnetValidation", "cv_glmnet", "glmnet"]

@@ -1,0 +1,154 @@
+"""From a call to its rows, and from some or all of those to a path."""
+
+from dataclasses import replace
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rlinreg import limits
+from rlinreg.arrays import Floats, Integers
+from rlinreg.design.pieces import predictors
+from rlinreg.errors import DataError, FormulaError, LimitError, listing, shortened, warn
+from rlinreg.fitting.added_intercept import with_intercept
+from rlinreg.fitting.call import Call
+from rlinreg.fitting.preparation import Prepared, check_tally, prepare
+from rlinreg.fitting.reduced import reduce_rows
+from rlinreg.frame.factors import as_factor
+from rlinreg.frame.model_frame import OUTCOMES, ModelFrame, Tally
+from rlinreg.frame.outcomes import is_counts
+from rlinreg.frame.values import CODED, Kind
+from rlinreg.models.glmnet.families import FAMILIES, Family
+from rlinreg.rows.base import InMemory
+from rlinreg.solver.elastic_net import Path, Settings, gaussian_path, likelihood_path
+from rlinreg.solver.losses import BINOMIAL, Canonical
+
+
+def family_of(call: Call) -> Family:
+    return FAMILIES[call.options["family"]]
+
+
+def prepare_net(call: Call) -> Prepared:
+    per_row = {name: node for name, node in call.per_row.items() if name != OUTCOMES}
+    if family_of(call).likelihood is BINOMIAL and call.formula.left:
+        per_row[OUTCOMES] = call.formula.left
+    model = prepare(replace(call, per_row=per_row))
+    if model.design.width == model.design.intercept:
+        raise FormulaError(f"{call.fitter.name}() needs at least one predictor.")
+    if OUTCOMES in per_row:
+        model = replace(model, rows=InMemory(_with_successes(model)))
+    # The columns are scaled about their means even when the intercept is held at 0.
+    return with_intercept(model)
+
+
+def _with_successes(model: Prepared) -> ModelFrame:
+    """As in R, any two numbers are two classes, and a matrix y has its successes second."""
+    frame = model.rows.whole(in_memory_purpose(model))
+    outcomes, y = frame.extras[OUTCOMES], frame.response
+    assert y is not None
+    if is_counts(outcomes):
+        return replace(frame, response=1 - y) if model.recipe.form.takes_matrices else frame
+    if outcomes.kind in CODED or _are_proportions(y):
+        return frame
+    return replace(frame, response=(y > y.min()) * 1.0)
+
+
+def _are_proportions(y: Floats) -> bool:
+    return bool(((y >= 0) & (y <= 1)).all())
+
+
+def class_names(model: Prepared) -> tuple[Any, ...]:
+    """Of a binomial's failure and success, as the response holds them."""
+    if OUTCOMES not in model.call.per_row:
+        return ()
+    outcomes = model.rows.whole(in_memory_purpose(model)).extras[OUTCOMES]
+    if outcomes.kind is Kind.LOGICAL:
+        return False, True
+    if outcomes.kind in CODED:
+        factor = as_factor(outcomes)
+        # A pandas Categorical of numbers keeps them as its keys.
+        are_numbers = factor.keys and isinstance(factor.keys[0], Real)
+        names = [
+            (factor.keys if are_numbers else factor.labels)[code] for code in np.unique(factor.data)
+        ]
+    elif is_counts(outcomes) or _are_proportions(outcomes.data):
+        return 0, 1
+    else:
+        names = np.unique(outcomes.data).tolist()
+    if len(names) != 2:
+        raise DataError(
+            f"A binomial response needs two classes, or proportions, but it has {len(names):,} "
+            f"({listing(names)}). Compare it with one of them, to get True and False."
+        )
+    return tuple(names)
+
+
+def whole_path(model: Prepared, settings: Settings) -> tuple[Path, Tally]:
+    if family_of(model.call).likelihood:
+        sample = Sample.of(model)
+        return warned(sample.path(settings)), sample.tally
+    triangle, tally, *_ = reduce_rows(model)
+    return gaussian_path(triangle, settings), tally
+
+
+def warned(path: Path) -> Path:
+    if path.has_diverged:
+        warn(
+            "Predictors that are not penalised separate some rows, so their coefficients are "
+            "infinite, and those shown are only large. Penalise them."
+        )
+    return path
+
+
+def in_memory_purpose(model: Prepared) -> str:
+    return f'family="{model.call.options["family"]}"'
+
+
+class Sample(NamedTuple):
+    """The rows of a model that is fitted by iteration. `transposed` has a column in each row."""
+
+    likelihood: Canonical
+    transposed: Floats
+    y: Floats
+    weights: Floats
+    offset: Floats | None
+    tally: Tally
+
+    @classmethod
+    def of(cls, model: Prepared) -> "Sample":
+        frame = model.rows.whole(in_memory_purpose(model))
+        check_tally(frame.tally, model.call)
+        likelihood, y = family_of(model.call).likelihood, frame.response
+        assert likelihood is not None and y is not None
+        if frame.size * model.design.width > 5 * limits.CELLS:
+            raise LimitError(
+                f"{in_memory_purpose(model)} holds the whole design, and {frame.size:,} x "
+                f"{model.design.width:,} is past the limit of {5 * limits.CELLS:,} numbers. Fit a "
+                "sample of the rows."
+            )
+        weights = np.ones(frame.size) if frame.weights is None else frame.weights
+        if not weights.any():
+            raise DataError("There are no rows to fit: every weight is 0.")
+        if y.min() < 0:
+            raise DataError(f"A Poisson response must be counts, but it goes down to {y.min():g}.")
+        transposed = np.ascontiguousarray(predictors(model.design, frame).read().T)
+        names = [*model.design.names, "The response", "weights"]
+        sizes = [
+            *np.maximum(transposed.max(axis=1), -transposed.min(axis=1)),
+            y.max(),
+            weights.max(),
+        ]
+        if max(sizes) > 1e100:
+            name = shortened(names[int(np.argmax(sizes))])
+            raise DataError(f"{name} is too large to square in floating point. Rescale it.")
+        return cls(likelihood, transposed, y, weights, frame.offset, frame.tally)
+
+    def path(self, settings: Settings, without: Integers | None = None) -> Path:
+        used = self.weights > 0
+        if without is not None:
+            used[without] = False
+        offset = None if self.offset is None else self.offset[used]
+        transposed = self.transposed.compress(used, axis=1)
+        return likelihood_path(
+            self.likelihood, transposed, self.y[used], self.weights[used], offset, settings
+        )

@@ -1,0 +1,90 @@
+"""The families, and the measures by which held-out rows are scored."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logit
+
+from rlinreg.arrays import Floats
+from rlinreg.inference.links import LINKS, Link
+from rlinreg.solver.losses import BINOMIAL, POISSON, Canonical
+
+# A held-out probability is kept from 0 and 1, so that one row cannot swamp the deviance.
+_LARGEST_LOGIT = -logit(1e-5)
+_TIED = 1e-14
+
+
+class Measure(NamedTuple):
+    """`loss` scores a column of responses against linear predictors. AUC has none for one row."""
+
+    title: str
+    loss: Callable[[Floats, Floats], Floats] | None
+
+
+class Family(NamedTuple):
+    """The first of the `measures` is the default."""
+
+    link: Link
+    likelihood: Canonical | None
+    measures: dict[str, Measure]
+
+
+def _errors(power: int, link: Link, classes: int, y: Floats, eta: Floats) -> Floats:
+    return classes * np.abs(y - link.inverse(eta)) ** power
+
+
+def _error_measures(link: Link, classes: int = 1) -> dict[str, Measure]:
+    """R adds up the errors in the probabilities of both classes."""
+    return {
+        "mse": Measure("Mean-Squared Error", partial(_errors, 2, link, classes)),
+        "mae": Measure("Mean Absolute Error", partial(_errors, 1, link, classes)),
+    }
+
+
+def _binomial_deviance(y: Floats, eta: Floats) -> Floats:
+    return BINOMIAL.deviances(y, eta.clip(-_LARGEST_LOGIT, _LARGEST_LOGIT))
+
+
+def _misclassified(y: Floats, eta: Floats) -> Floats:
+    return np.where(eta > 0, 1 - y, y)
+
+
+def area_under_curve(y: Floats, eta: Floats, weights: Floats) -> Floats:
+    """For each column, the chance that a success outscores a failure, with a tie as half."""
+    areas = np.empty(eta.shape[1])
+    for at, scores in enumerate(eta.T):
+        order = scores.argsort()
+        # A matrix product may round equal rows differently.
+        ranks = np.cumsum(np.diff(scores[order], prepend=-np.inf) > _TIED * np.abs(scores).max())
+        wins, losses = (np.bincount(ranks, (weights * share)[order]) for share in (y, 1 - y))
+        pairs = wins.sum() * losses.sum()
+        areas[at] = wins @ (losses.cumsum() - losses / 2) / pairs if pairs else np.nan
+    return areas
+
+
+_SQUARES = _error_measures(LINKS["identity"])
+FAMILIES = {
+    "gaussian": Family(
+        LINKS["identity"],
+        None,
+        _SQUARES | {"deviance": _SQUARES["mse"]._replace(title="Mean-squared Error")},
+    ),
+    "binomial": Family(
+        LINKS["logit"],
+        BINOMIAL,
+        {
+            "deviance": Measure("Binomial Deviance", _binomial_deviance),
+            "class": Measure("Misclassification Error", _misclassified),
+            "auc": Measure("AUC", None),
+            **_error_measures(LINKS["logit"], classes=2),
+        },
+    ),
+    "poisson": Family(
+        LINKS["log"],
+        POISSON,
+        {"deviance": Measure("Poisson Deviance", POISSON.deviances)}
+        | _error_measures(LINKS["log"]),
+    ),
+}

@@ -1,0 +1,93 @@
+"""The tables and plots of a path, and of its cross-validation."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlinreg import checks
+from rlinreg.arrays import Floats
+from rlinreg.errors import RlinregError
+from rlinreg.generics.extractors import deviance, nobs
+from rlinreg.generics.reports import glance, plot
+from rlinreg.inference.tidy import tidy
+from rlinreg.models.glmnet.fit import GlmnetFit, PathModel
+from rlinreg.models.glmnet.validation import GlmnetValidation
+from rlinreg.plots.paths import draw_profiles, draw_scores
+
+nobs.register(PathModel)(lambda fit: fit.path.observations)
+deviance.register(GlmnetFit)(lambda fit: (1 - fit.dev_ratio) * fit.nulldev)
+
+
+@tidy.register(GlmnetFit)
+def _tidy_path(x: GlmnetFit, return_zeros: bool = False) -> pd.DataFrame:
+    path = x.path
+    terms, steps = ((path.coefficients != 0) | checks.flag("return_zeros", return_zeros)).nonzero()
+    return pd.DataFrame(
+        {
+            "term": x.design.names[terms].tolist(),
+            "step": steps + 1,
+            "estimate": path.coefficients[terms, steps],
+            "lambda": path.lambdas[steps],
+            "dev.ratio": path.explained[steps],
+        }
+    )
+
+
+@tidy.register(GlmnetValidation)
+def _tidy_validation(x: GlmnetValidation) -> pd.DataFrame:
+    names = "lambda", "estimate", "std.error", "conf.low", "conf.high", "nzero"
+    columns = x.lambda_, x.cvm, x.cvsd, x.cvlo, x.cvup, x.nonzero_counts()
+    return pd.DataFrame(dict(zip(names, columns, strict=True)))
+
+
+@glance.register(GlmnetFit)
+def _glance_path(fit: GlmnetFit) -> pd.DataFrame:
+    return pd.DataFrame([{"nulldev": fit.nulldev, "nobs": fit.nobs}])
+
+
+@glance.register(GlmnetValidation)
+def _glance_validation(fit: GlmnetValidation) -> pd.DataFrame:
+    row = {"lambda.min": fit.lambda_min, "lambda.1se": fit.lambda_1se, "nobs": nobs(fit)}
+    return pd.DataFrame([row])
+
+
+@plot.register(GlmnetFit)
+def _plot_path(
+    x: GlmnetFit,
+    xvar: str = "lambda",
+    label: bool = False,
+    sign_lambda: int = -1,
+    *,
+    main: str = "",
+    ax: Any = None,
+) -> Any:
+    slopes, kind = x.path.coefficients[1:], checks.choice("xvar", xvar, ("lambda", "norm", "dev"))
+    if kind == "lambda":
+        places, title = _log_axis(x.lambda_, sign_lambda)
+    elif kind == "norm":
+        places, title = np.abs(slopes).sum(axis=0), "L1 Norm"
+    else:
+        places, title = x.dev_ratio, "Fraction Deviance Explained"
+    used = np.flatnonzero(slopes.any(axis=1))
+    names = list(x.design.names[1:][used]) if checks.flag("label", label) else []
+    return draw_profiles(places, slopes[used].T, names, x.df, title, str(main), ax)
+
+
+@plot.register(GlmnetValidation)
+def _plot_validation(
+    x: GlmnetValidation, sign_lambda: int = -1, *, main: str = "", ax: Any = None
+) -> Any:
+    places, title = _log_axis(x.lambda_, sign_lambda)
+    marks = dict(zip(("lambda.min", "lambda.1se"), places[x.index["Lambda"] - 1], strict=True))
+    counts = x.nonzero_counts()
+    return draw_scores(places, x.cvm, x.cvsd, marks, counts, (title, x.name), str(main), ax)
+
+
+def _log_axis(lambdas: Floats, sign: Any) -> tuple[Floats, str]:
+    if isinstance(sign, bool) or not np.isscalar(sign) or sign not in (1, -1):
+        raise checks.refusal("sign_lambda", "1 or -1", sign)
+    if not lambdas.any():
+        raise RlinregError("lambda is only 0, which has no place on a log axis.")
+    logs = np.log(np.where(lambdas > 0, lambdas, np.nan))
+    return (logs, "Log(λ)") if sign == 1 else (-logs, "-Log(λ)")

@@ -1,0 +1,126 @@
+"""Fit a path without each fold, and score it on that fold."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from rlinreg.arrays import Floats, Integers
+from rlinreg.design.pieces import predictors
+from rlinreg.design.specification import Design
+from rlinreg.errors import DataError
+from rlinreg.fitting.preparation import Prepared
+from rlinreg.frame.model_frame import ModelFrame, Tally
+from rlinreg.inference import folds as folding
+from rlinreg.models.glmnet.estimation import Sample, family_of, in_memory_purpose, warned
+from rlinreg.models.glmnet.families import Measure, area_under_curve
+from rlinreg.progress import progress
+from rlinreg.rows.base import Total
+from rlinreg.solver.elastic_net import Path, Settings, gaussian_path
+from rlinreg.solver.triangle import Triangle
+from rlinreg.solver.validation import Scores, training_factors
+
+# For each fold, the coefficients fitted without it, at each λ of the path of all the rows.
+FoldPaths = dict[Hashable, Floats]
+
+
+class Refits(NamedTuple):
+    """`held_out` has the folds' own factors, if the model is fitted on factors."""
+
+    path: Path
+    tally: Tally
+    without: FoldPaths
+    held_out: list[Triangle] | None = None
+
+
+def refit(model: Prepared, settings: Settings, folds: folding.Folding) -> Refits:
+    if family_of(model.call).likelihood:
+        sample = Sample.of(model)
+        members = folding.fold_members(model, folds, in_memory_purpose(model))
+        path = warned(sample.path(settings))
+        paths = (sample.path(settings, without=rows) for rows in members.values())
+        return Refits(path, sample.tally, _aligned(path, list(members), paths))
+    labels, triangles, whole, tally, _ = folding.fold_factors(model, folds)
+    path = gaussian_path(whole, settings)
+    paths = (gaussian_path(training, settings) for training in training_factors(triangles))
+    return Refits(path, tally, _aligned(path, labels, paths), triangles)
+
+
+def _aligned(whole: Path, labels: list[Hashable], paths: Iterator[Path]) -> FoldPaths:
+    """As in R, each fold has a default sequence of its own, which is read at the whole's λ."""
+    aligned = {}
+    for label in progress(labels, "Folds"):
+        try:
+            aligned[label] = next(paths).at(whole.lambdas)
+        except DataError as error:
+            raise DataError(
+                f"Without one of the folds, there is no fit. {error} Use other folds."
+            ) from None
+    return aligned
+
+
+def held_out_scores(
+    model: Prepared, refits: Refits, folds: folding.Folding, measure: str, grouped: bool
+) -> Scores:
+    """The mean score at each λ, with its spread over the folds if `grouped`, or over the rows."""
+    scoring = family_of(model.call).measures[measure]
+    if refits.held_out and grouped and measure != "mae":
+        weights = np.array([each.weight for each in refits.held_out])
+        rss = list(map(Triangle.rss, refits.held_out, refits.without.values()))
+        return Scores.weighted(rss / weights[:, None], weights)
+    each = partial(_sums if scoring.loss else _areas, model.design, refits.without, scoring)
+    sums = np.array([total.value for total in folding.by_fold(model, folds, each).values()])
+    # A fold that holds only one class has no AUC.
+    weights, totals, squares = sums[~np.isnan(sums).any(axis=(1, 2))].swapaxes(0, 1)
+    if len(weights) < 2:
+        raise DataError("AUC needs both classes in at least two folds. Use other folds.")
+    if grouped:
+        return Scores.weighted(totals / weights, weights[:, 0])
+    rows, mean = refits.path.observations, totals.sum(axis=0) / weights.sum(axis=0)
+    return Scores(rows, mean, rows * (squares.sum(axis=0) / weights.sum(axis=0) - mean**2).clip(0))
+
+
+def held_out_links(
+    design: Design, coefficients: Floats, frame: ModelFrame, rows: Integers
+) -> Iterator[tuple[Integers, Floats]]:
+    """Blocks of the rows, each with its linear predictors."""
+    for part, eta in predictors(design, frame).take(rows).products(coefficients):
+        yield rows[part], eta if frame.offset is None else eta + frame.offset[rows[part], None]
+
+
+def _counted(
+    paths: FoldPaths, frame: ModelFrame, members: folding.Members
+) -> Iterable[tuple[Hashable, Integers, Floats]]:
+    """Each fold's rows that have a weight, with the weights of the whole frame."""
+    weights = np.ones(frame.size) if frame.weights is None else frame.weights
+    return ((f, rows[weights[rows] > 0], weights) for f, rows in members.items() if f in paths)
+
+
+def _sums(
+    design: Design, paths: FoldPaths, measure: Measure, frame: ModelFrame, members: folding.Members
+) -> dict[Hashable, Total]:
+    """For each fold and λ, the weighted sums of 1, the loss and its square."""
+    assert measure.loss and frame.response is not None
+    totals = {}
+    for fold, counted, weights in _counted(paths, frame, members):
+        sums = np.zeros((3, paths[fold].shape[1]))
+        for rows, eta in held_out_links(design, paths[fold], frame, counted):
+            losses, shares = measure.loss(frame.response[rows, None], eta), weights[rows]
+            sums[0] += shares.sum()
+            sums[1:] += shares @ losses, shares @ np.square(losses)
+        totals[fold] = Total(sums)
+    return totals
+
+
+def _areas(
+    design: Design, paths: FoldPaths, _: Measure, frame: ModelFrame, members: folding.Members
+) -> dict[Hashable, Total]:
+    """Likewise, with each fold's AUC as the loss of all its rows."""
+    assert frame.response is not None
+    totals = {}
+    for fold, rows, weights in _counted(paths, frame, members):
+        eta = np.vstack([eta for _, eta in held_out_links(design, paths[fold], frame, rows)])
+        areas = area_under_curve(frame.response[rows], eta, weights[rows])
+        totals[fold] = Total(weights[rows].sum() * np.array([areas**0, areas, areas**2]))
+    return totals

@@ -1,0 +1,252 @@
+"""The path of an elastic net, in the conventions of Friedman, Hastie and Tibshirani's glmnet.
+
+The objective is half the mean deviance plus λ Σ factor (alpha |b| + (1 - alpha) b² / 2), where b
+are the slopes of the standardised columns. A Gaussian response is standardised too, and λ with it.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from rlinreg.arrays import Floats, Mask
+from rlinreg.errors import DataError
+from rlinreg.solver.active_set import Penalty
+from rlinreg.solver.hessians import ALL
+from rlinreg.solver.linear_algebra import column_norms
+from rlinreg.solver.losses import BINOMIAL, Canonical, Deviance, Loss, Squares
+from rlinreg.solver.triangle import Triangle
+
+# A column whose spread is less than this share of its mean differs only by rounding.
+_CONSTANT = 1e-14
+# The default sequence begins with the fit at this λ, under the label of the least λ that holds the
+# lasso at zero. Ridge has no such λ, and takes that of a lasso with a small alpha.
+_ENDLESS = 9.9e35
+_LEAST_ALPHA = 1e-3
+_LEAST_RATIO = 1e-6
+# It ends early, but not within its first few, once nearly all is explained or little more is.
+_FEWEST_LAMBDAS = 5
+_MOST_EXPLAINED = 0.999
+_LEAST_GAIN = 1e-5
+
+# Whether a path has levelled off, given the shares of deviance explained so far.
+Levelled = Callable[[list[float]], bool]
+
+
+class Settings(NamedTuple):
+    """`factors` has a penalty factor for each slope, and `lambdas`, if given, descend."""
+
+    alpha: float
+    factors: Floats
+    standardize: bool = True
+    intercept: bool = True
+    lambdas: Floats | None = None
+    length: int = 100
+    min_ratio: float | None = None
+
+
+class Path(NamedTuple):
+    """`coefficients` has a column for each λ, with the intercept first even if it is held at 0."""
+
+    lambdas: Floats
+    coefficients: Floats
+    explained: Floats
+    null_deviance: float
+    observations: int
+    has_diverged: bool = False
+
+    def at(self, lambdas: Floats) -> Floats:
+        """The coefficients, linear between the path's λ and constant beyond its ends."""
+        last = len(self.lambdas) - 1
+        places = np.interp(-lambdas, -self.lambdas, np.arange(last + 1))
+        above = places.astype(np.intp)
+        below = np.minimum(above + 1, last)
+        gaps = self.lambdas[above] - self.lambdas[below]
+        # From the λ themselves, since a place keeps few digits of a small share.
+        shares = np.divide(
+            self.lambdas[above] - lambdas, gaps, out=np.zeros(len(gaps)), where=gaps > 0
+        ).clip(0, 1)
+        return self.coefficients[:, above] * (1 - shares) + self.coefficients[:, below] * shares
+
+
+class _Scaling(NamedTuple):
+    """The `used` columns are solved for as (x - centres) / lengths, whose mean square is 1.
+
+    `lasso` and `ridge` are their penalties at λ = 1 on that scale.
+    """
+
+    used: Mask
+    centres: Floats
+    lengths: Floats
+    lasso: Floats
+    ridge: Floats
+
+    @classmethod
+    def of(cls, means: Floats, spreads: Floats, settings: Settings) -> "_Scaling":
+        excluded = np.isinf(settings.factors)
+        used = (spreads > _CONSTANT * np.abs(means)) & ~excluded
+        if not used.any():
+            raise DataError("Every predictor is constant or excluded, so there is nothing to fit.")
+        factors = np.where(excluded, 1.0, settings.factors)
+        factors = (factors / factors.mean())[used]
+        means, spreads = means[used], spreads[used]
+        lengths = spreads if settings.intercept else np.hypot(means, spreads)
+        units = (spreads if settings.standardize else 1.0) / lengths
+        return cls(used, means * settings.intercept, lengths, factors * units, factors * units**2)
+
+    def restored(self, intercepts: Floats | float, slopes: Floats) -> Floats:
+        """A column of coefficients on the data's scale for each row of `slopes`."""
+        slopes = slopes / self.lengths
+        coefficients = np.zeros((len(slopes), 1 + len(self.used)))
+        coefficients[:, 0] = intercepts - slopes @ self.centres
+        coefficients[:, slice(1, None) if self.used.all() else 1 + self.used.nonzero()[0]] = slopes
+        return coefficients.T
+
+
+def gaussian_path(triangle: Triangle, settings: Settings) -> Path:
+    """From the factor of [1 X y]."""
+    root, top = math.sqrt(triangle.weight), triangle.shifted[0]
+    means = (top / top[0] + triangle.shift)[1:]
+    # Below its first row, the factor is that of the centred columns.
+    factor = triangle.shifted[1:, 1:]
+    spreads = column_norms(factor) / root
+    if not settings.intercept:
+        factor = np.vstack([means * root, factor])
+    centre = means[-1] * settings.intercept
+    scale = math.hypot(spreads[-1], means[-1] - centre)
+    if scale <= _CONSTANT * abs(centre):
+        raise DataError("The response is constant, so there is nothing to explain.")
+    scaling = _Scaling.of(means[:-1], spreads[:-1], settings)
+    columns = factor.T[:-1] if scaling.used.all() else factor.T[:-1][scaling.used]
+    columns = np.divide(columns, root * scaling.lengths[:, None], order="C")
+    loss = Squares(columns, factor[:, -1] / (root * scale))
+    sequence = _Sequence(loss, scaling.lasso, scaling.ridge, settings.alpha, scale)
+    lambdas, slopes, explained = sequence.run(settings, triangle.observations, _gains_little)
+    coefficients = scaling.restored(centre, slopes * scale)
+    return Path(lambdas, coefficients, explained, (root * scale) ** 2, triangle.observations)
+
+
+def likelihood_path(
+    family: Canonical,
+    transposed: Floats,
+    y: Floats,
+    weights: Floats,
+    offset: Floats | None,
+    settings: Settings,
+) -> Path:
+    """`transposed` is [1 X] with a column in each row, and is overwritten. No weight is 0."""
+    shares, x = weights / weights.sum(), transposed[1:]
+    # Less its first value, a constant column is exactly zero.
+    first = x[:, 0].copy()
+    x -= first[:, None]
+    means = x @ shares
+    x -= means[:, None]
+    means += first
+    scaling = _Scaling.of(means, np.sqrt(np.einsum("ij,ij,j->i", x, x, shares)), settings)
+    if not scaling.used.all():
+        transposed = transposed[np.append(True, scaling.used)]
+    if not settings.intercept:
+        transposed[1:] += means[scaling.used, None]
+    transposed[1:] /= scaling.lengths[:, None]
+    start = np.zeros(len(transposed))
+    start[0] = _null_intercept(family, y, shares, offset) if settings.intercept else 0.0
+    transposed[0] = settings.intercept
+    loss = Deviance(family, transposed, y, shares, offset, start)
+    if offset is not None:
+        loss.minimise(Penalty(np.append(0.0, np.full(len(start) - 1, np.inf)), None), ALL)
+    null_deviance = 2 * loss.value * float(weights.sum())
+    if loss.value <= _CONSTANT * abs(loss.saturated):
+        raise DataError("The response is constant, so there is nothing to explain.")
+    lasso, ridge = np.append(0.0, scaling.lasso), np.append(0.0, scaling.ridge)
+    levelled = _adds_little if family is BINOMIAL else _has_long_gained_little
+    lambdas, betas, explained = _Sequence(loss, lasso, ridge, settings.alpha).run(
+        settings, len(y), levelled
+    )
+    coefficients = scaling.restored(betas[:, 0], betas[:, 1:])
+    return Path(lambdas, coefficients, explained, null_deviance, len(y), loss.has_diverged)
+
+
+def _null_intercept(family: Canonical, y: Floats, shares: Floats, offset: Floats | None) -> float:
+    """Exact, but for a binomial with an offset."""
+    if not y.any() or (family is BINOMIAL and (y == 1).all()):
+        raise DataError("The response is constant, so there is nothing to explain.")
+    if family is BINOMIAL:
+        odds = (shares @ y) / (shares @ (1 - y))
+        return math.log(odds) - (0.0 if offset is None else float(shares @ offset))
+    if offset is None:
+        return math.log(shares @ y)
+    return math.log((shares @ y) / (shares @ np.exp(offset - offset.max()))) - float(offset.max())
+
+
+def _gains_little(explained: list[float]) -> bool:
+    return explained[-1] - explained[-2] < _LEAST_GAIN * explained[-1]
+
+
+def _adds_little(explained: list[float]) -> bool:
+    return explained[-1] - explained[-2] < _LEAST_GAIN
+
+
+def _has_long_gained_little(explained: list[float]) -> bool:
+    return explained[-1] - explained[-_FEWEST_LAMBDAS] < 10 * _LEAST_GAIN * explained[-1]
+
+
+class _Sequence:
+    """Takes a loss, from its null fit, down a sequence of λ, which it sees divided by `scale`."""
+
+    def __init__(
+        self, loss: Loss, lasso: Floats, ridge: Floats, alpha: float, scale: float = 1.0
+    ) -> None:
+        self.loss, self.alpha, self.null = loss, alpha, loss.value
+        self.lasso, self.ridge = lasso / scale, ridge / scale
+
+    def run(self, settings: Settings, rows: int, levelled: Levelled) -> tuple[Floats, ...]:
+        """The λ reached, a row of coefficients for each, and the share of deviance explained."""
+        is_default = settings.lambdas is None
+        self._solve(_ENDLESS / self.lasso.max(initial=1e-35), None)
+        entry = self._entry()
+        lambdas = _default(entry, settings, rows) if settings.lambdas is None else settings.lambdas
+        betas, explained, previous = [], [], entry
+        for place, value in enumerate(lambdas.tolist()):
+            if place or not is_default:
+                self._solve(min(value, _ENDLESS / self.lasso.max(initial=1e-35)), previous)
+            previous = value
+            betas.append(self.loss.beta)
+            explained.append(min(1 - self.loss.value / self.null, 1.0))
+            may_end = is_default and place + 1 >= _FEWEST_LAMBDAS
+            if may_end and (explained[-1] > _MOST_EXPLAINED or levelled(explained)):
+                break
+        return lambdas[: len(betas)], np.array(betas), np.array(explained)
+
+    def _entry(self) -> float:
+        penalised = self.lasso > 0
+        steepest = (np.abs(self.loss.gradient[penalised]) / self.lasso[penalised]).max(initial=0)
+        return float(steepest) / max(self.alpha, _LEAST_ALPHA)
+
+    def _solve(self, value: float, previous: float | None) -> None:
+        loss, alpha = self.loss, self.alpha
+        has_ridge = alpha < 1 and value > 0
+        penalty = Penalty(
+            value * alpha * self.lasso, value * (1 - alpha) * self.ridge if has_ridge else None
+        )
+        if alpha < 1 and not value:
+            loss.restart()  # Without the ridge, the columns in use may be dependent.
+        if not (loss.is_screened and alpha):
+            loss.minimise(penalty, ALL)
+            return
+        # Tibshirani and others' strong rule guesses which columns matter, and the rest are checked.
+        likely = 1.0 if previous is None or not value else min(2 - previous / value, 1.0)
+        wanted = (np.abs(loss.gradient) >= likely * penalty.lasso) | (loss.beta != 0)
+        while True:
+            loss.minimise(penalty, wanted.nonzero()[0])
+            missed = (np.abs(loss.gradient) > penalty.lasso) & ~wanted
+            if not missed.any():
+                return
+            wanted |= missed
+
+
+def _default(top: float, settings: Settings, rows: int) -> Floats:
+    ratio = settings.min_ratio
+    if ratio is None:
+        ratio = 0.01 if rows < len(settings.factors) else 1e-4
+    return top * np.geomspace(1, max(ratio, _LEAST_RATIO), settings.length if top else 1)

@@ -1,0 +1,9 @@
+from functools import partial
+
+import contract as c
+
+from rlinreg import cv_glmnet
+
+fit = partial(cv_glmnet, nlambda=5, nfolds=3)
+KINDS = set(c.KINDS) - {"intercept_only"}
+ANSWERS = c.ANY_MODEL | c.MEANS | {"plot", "tidy", "glance"}

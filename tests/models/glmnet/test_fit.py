@@ -1,0 +1,183 @@
+import pickle
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from r_answers import dataset
+
+import rlinreg as r
+from rlinreg import RlinregError, RlinregWarning, coef, cv_glmnet, glmnet, predict
+
+CARS = r.data("mtcars")
+X, Y = CARS.drop(columns="mpg"), CARS["mpg"]
+MIXED = dataset("mixed")
+FORMULA = "y ~ a * x + b + poly(z, 2)"
+
+
+def test_a_formula_is_the_fit_of_its_design_and_predicts_new_rows():
+    design = r.model_matrix(r.lm(FORMULA, MIXED)).iloc[:, 1:]
+    by_formula, by_matrix = glmnet(FORMULA, MIXED), glmnet(design, MIXED["y"])
+    pd.testing.assert_frame_equal(coef(by_formula), coef(by_matrix))
+    pd.testing.assert_series_equal(
+        predict(by_formula, MIXED.head(3), s=0.1), predict(by_matrix, design.iloc[:3, ::-1], s=0.1)
+    )
+    assert_allclose(coef(glmnet(FORMULA, MIXED, lambda_=0)), coef(r.lm(FORMULA, MIXED)))
+
+
+def test_a_formula_may_leave_out_the_intercept():
+    assert_allclose(coef(glmnet("mpg ~ 0 + .", CARS)), coef(glmnet(X, Y, intercept=False)))
+
+
+@pytest.mark.parametrize(("family", "response"), [("binomial", "l"), ("poisson", "k")])
+def test_no_penalty_is_the_glm(family, response):
+    formula = f"{response} ~ a + x + offset(z / 10)"
+    fit, plain = glmnet(formula, MIXED, family, lambda_=0), r.glm(formula, family, MIXED)
+    assert_allclose(coef(fit), coef(plain), atol=1e-6)
+    assert_allclose(predict(fit, MIXED, type="response"), r.fitted(plain), rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "y",
+    [
+        CARS["am"] == 1,
+        CARS["am"] * 2 - 1,
+        CARS["am"].map({0: "auto", 1: "manual"}),
+        pd.Categorical(CARS["am"] + 3),
+        pd.Categorical(CARS["am"].map({0: "z", 1: "a"}), ["spare", "z", "a"]),
+    ],
+)
+def test_any_two_classes_are_predicted_as_they_were_given(y):
+    x, y = CARS[["wt", "hp"]], pd.Series(y, CARS.index)
+    fit, plain = glmnet(x, y, "binomial"), glmnet(x, CARS["am"], "binomial")
+    assert_allclose(coef(fit), coef(plain))
+    right = predict(plain, x, s=0.05, type="class") == CARS["am"]
+    assert (predict(fit, x, s=0.05, type="class") == y.astype(object)).equals(right)
+    assert right.mean() > 0.9
+
+
+def test_counts_have_their_successes_second_in_a_matrix_and_first_in_a_formula():
+    by_matrix = glmnet(CARS[["wt", "hp"]], CARS[["gear", "carb"]], "binomial")
+    assert_allclose(coef(by_matrix), coef(glmnet("cbind(carb, gear) ~ wt + hp", CARS, "binomial")))
+
+
+def test_an_offset_given_as_an_array_needs_a_new_one():
+    fit, new = glmnet(X, Y, offset=CARS["wt"], lambda_=1), X.head(3)
+    assert_allclose(predict(fit, new, newoffset=new["wt"]), r.fitted(fit).head(3))
+    with pytest.raises(RlinregError, match="Pass newoffset"):
+        predict(fit, new)
+    with pytest.raises(RlinregError, match="other row labels"):
+        predict(fit, new, newoffset=new["wt"][::-1])
+
+
+def test_beyond_the_path_there_is_a_warning_and_an_exact_answer():
+    fit = glmnet(X, Y, lambda_=[2, 1])
+    with pytest.warns(RlinregWarning, match="beyond the path"):
+        assert_allclose(coef(fit, s=0), coef(fit)["s1"])
+    assert_allclose(coef(fit, s=0, exact=True, x=X, y=Y), coef(r.lm("mpg ~ .", CARS)))
+    with pytest.raises(RlinregError, match="not the fit's own"):
+        coef(fit, s=0, exact=True, x=X, y=Y + 1)
+
+
+def test_separation_without_a_penalty_is_reported():
+    with pytest.warns(RlinregWarning, match="separate"):
+        glmnet("I(wt > 3) ~ wt + hp", CARS, "binomial", lambda_=0)
+
+
+def test_penalty_factors_go_by_name():
+    by_name = glmnet(X, Y, penalty_factor={"wt": np.inf, "cyl": 0})
+    factors = pd.Series(1.0, X.columns).mask(X.columns == "wt", np.inf).mask(X.columns == "cyl", 0)
+    for given in (factors.to_numpy(), factors[::-1]):
+        assert_allclose(coef(glmnet(X, Y, penalty_factor=given)), coef(by_name))
+    assert list(predict(by_name, type="nonzero", s=100)) == ["cyl"]
+
+
+@pytest.mark.parametrize(("family", "response"), [("gaussian", "y"), ("poisson", "k")])
+def test_each_fold_is_scored_by_a_fit_that_never_saw_it(family, response):
+    table = MIXED.assign(fold=np.arange(120) % 4, x=MIXED["x"].mask(MIXED.index == 1, 500))
+    formula, grid = f"{response} ~ x + z + a", [0.5, 0.1]
+    cv = cv_glmnet(
+        formula, table, lambda_=grid, foldid="fold", family=family, type_measure="mse", keep=True
+    )
+    links = pd.concat(
+        predict(glmnet(formula, table.drop(held.index), family, lambda_=grid), held)
+        for _, held in table.groupby("fold")
+    ).loc[table.index]
+    assert_allclose(cv.fit_preval, links, rtol=1e-6)
+    assert_allclose(cv.foldid, table["fold"] + 1)
+    means = np.exp(links) if family == "poisson" else links
+    assert_allclose(cv.cvm, (means.sub(table[response], axis=0) ** 2).mean(), rtol=1e-5)
+
+
+def test_folds_are_the_same_until_the_seed_changes():
+    first, again, other = (cv_glmnet(X, Y, nlambda=8, seed=seed).cvm for seed in (None, None, 1))
+    assert (first == again).all()
+    assert not np.allclose(first, other)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"foldid": "k", "type_measure": "mae"}, {"grouped": False, "alpha": 0.5}]
+)
+def test_dask_agrees_with_memory(options):
+    rng = np.random.default_rng(0)
+    table = MIXED.sample(30_000, replace=True, random_state=0).sort_values("a", ignore_index=True)
+    table = table.assign(y=table["y"] + rng.normal(size=len(table)), same=0.1, far=1e9 + table["z"])
+    formula, tables = "y ~ a * x + gap + same + far", (table, dd.from_pandas(table, npartitions=4))
+    plain, lazy = (cv_glmnet(formula, each, weights="w", nlambda=9, **options) for each in tables)
+    assert_allclose([lazy.cvm, lazy.cvsd], [plain.cvm, plain.cvsd], rtol=1e-6)
+    assert_allclose(coef(lazy.glmnet_fit), coef(plain.glmnet_fit), rtol=1e-6)
+    assert not lazy.glmnet_fit.beta.loc["same"].any()
+    assert_allclose(predict(lazy, tables[1]).compute(), predict(plain, table), rtol=1e-6)
+
+
+def test_rows_of_no_weight_count_for_nothing():
+    options = {"weights": "w", "foldid": "k", "family": "binomial", "nlambda": 8}
+    with_zeros, without = (
+        cv_glmnet("l ~ y + z", t, **options) for t in (MIXED, MIXED.query("w>0"))
+    )
+    assert_allclose([with_zeros.cvm, with_zeros.cvsd], [without.cvm, without.cvsd])
+
+
+def test_missing_rows_are_noted_and_may_be_padded():
+    fit = glmnet("y ~ x + gap", MIXED, na_action="exclude")
+    assert "missing values in 12 rows" in repr(fit)
+    assert predict(fit, s=0.1).isna().equals(MIXED["gap"].isna())
+
+
+def test_a_pickled_binomial_updates():
+    cv = pickle.loads(pickle.dumps(cv_glmnet("factor(l) ~ y + z", MIXED, family="binomial")))
+    assert_allclose(
+        coef(r.update(cv.glmnet_fit, "y ~ z", family="poisson")),
+        coef(glmnet("y ~ z", MIXED, "poisson")),
+    )
+
+
+def test_plots_show_the_paths_and_the_choices():
+    cv = cv_glmnet(X, Y)
+    ax = r.plot(cv.glmnet_fit, label=True)
+    assert {text.get_text() for text in ax.texts} == set(X.columns)
+    assert_allclose(ax.lines[1].get_xydata().T, [-np.log(cv.lambda_), coef(cv.glmnet_fit).iloc[1]])
+    marks = [line.get_xdata()[0] for line in r.plot(cv, sign_lambda=1).lines[-2:]]
+    assert_allclose(np.exp(marks), [cv.lambda_min, cv.lambda_1se])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"alpha": 2}, "alpha must be"),
+        ({"family": "cox"}, "family must be one of"),
+        ({"family": "binomial"}, "needs two classes"),
+        ({"type_measure": "auc"}, "type_measure must be one of"),
+        ({"penalty_factor": [1, 2]}, "one for each of the 10"),
+        ({"penalty_factor": [0] * 10}, "Every penalty_factor is 0"),
+        ({"penalty_factor": [np.inf] * 10}, "constant or excluded"),
+        ({"penalty_factor": {"wgt": 0}}, "Did you mean 'wt'"),
+        ({"nfolds": 33}, "only 32 rows"),
+        ({"foldid": [1, 2] * 16, "seed": 1}, "leave it out"),
+        ({"relax": True}, "unexpected keyword"),
+    ],
+)
+def test_refusals(options, message):
+    with pytest.raises(RlinregError, match=message):
+        cv_glmnet(X, Y, **options)
