@@ -10,7 +10,6 @@ from rlinreg import limits
 from rlinreg.arrays import Floats, Integers
 from rlinreg.design.pieces import predictors
 from rlinreg.errors import DataError, FormulaError, LimitError, listing, shortened, warn
-from rlinreg.fitting.added_intercept import with_intercept
 from rlinreg.fitting.call import Call
 from rlinreg.fitting.preparation import Prepared, check_tally, prepare
 from rlinreg.fitting.reduced import reduce_rows
@@ -38,7 +37,7 @@ def prepare_net(call: Call) -> Prepared:
     if OUTCOMES in per_row:
         model = replace(model, rows=InMemory(_with_successes(model)))
     # The columns are scaled about their means even when the intercept is held at 0.
-    return with_intercept(model)
+    return model.with_design(replace(model.design, intercept=True))
 
 
 def _with_successes(model: Prepared) -> ModelFrame:
