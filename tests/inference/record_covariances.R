@@ -39,6 +39,10 @@ once <- c(
   "NeweyWest(fit, order.by = ~ z, data = d)" = "NeweyWest(fit, order_by='~ z')",
   "vcovHAC(fit, d$k)" = "vcovHAC(fit, d.k)",
   "unclass(coeftest(fit, vcovCL, cluster = ~ k))" = "coeftest(fit, vcovCL, cluster='~ k')",
+  "coefci(fit, vcov. = NeweyWest, lag = 2)" = "coefci(fit, vcov=NeweyWest, lag=2)",
+  "waldtest(fit, 'a', vcov = vcovCL(fit, ~ k))" = "waldtest(fit, 'a', vcov=vcovCL, cluster='k')",
+  "car::linearHypothesis(fit, 'x = z', vcov. = vcovCL(fit, ~ k))" =
+    "linearHypothesis(fit, 'x = z', vcov=vcovCL(fit, 'k'))",
   "as.matrix(coeftable(feols(y ~ x + z + a, d, cluster = ~ k)))" =
     "coeftest(fit, vcovCL, cluster='k', df=7)",
   "se(feols(y ~ x + z + a, d, vcov = 'hetero'))" = "errors(vcovHC(fit, 'HC1'))",

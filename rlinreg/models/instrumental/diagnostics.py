@@ -18,7 +18,7 @@ from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
 from rlinreg.inference.influence import Influence, influence_function
 from rlinreg.models.instrumental.combined import Combined
 from rlinreg.models.instrumental.fit import InstrumentalFit
-from rlinreg.models.instrumental.wald import wald_statistic
+from rlinreg.models.instrumental.wald import joint_statistic
 from rlinreg.solver.two_stage import solved
 
 # The covariance of a regression's coefficients, or None for the ordinary one.
@@ -81,7 +81,7 @@ def _regression(
 def _f_test(regression: Auxiliary, start: int, covariance: Covariance) -> _Test:
     """Of all the columns from `start` on."""
     tested, df = np.flatnonzero(regression.solution.kept >= start), regression.df_residual
-    f = float(ratio(wald_statistic(regression, tested, covariance(regression)), len(tested)))
+    f = float(ratio(joint_statistic(regression, tested, covariance(regression)), len(tested)))
     return len(tested), df, f, float(f_test(f, len(tested), df))
 
 

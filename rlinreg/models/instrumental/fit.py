@@ -31,6 +31,9 @@ from rlinreg.rows.base import OfFrame
 from rlinreg.rows.labels import Labelling, PerRow
 from rlinreg.solver.two_stage import FirstStage, first_stage, second_stage
 
+# Marks a fit that is made only for a test, and may have lost every endogenous regressor.
+RESTRICTED = "restricted"
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class InstrumentalFit(Combined):
@@ -96,7 +99,8 @@ def fit_two_stages(call: Call) -> InstrumentalFit:
     whole = model.with_design(joint)
     triangle, tally, *_ = reduce_rows(whole)
     first = first_stage(triangle, regressors, instruments, whole.tolerances)
-    _check_counts(model.design, first, triangle.observations)
+    if len(first.endogenous) or RESTRICTED not in call.options:
+        _check_counts(model.design, first, triangle.observations)
     solution = second_stage(triangle, first, whole.tolerances)
     if len(solution.kept) < first.rank:
         raise DataError(

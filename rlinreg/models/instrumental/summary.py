@@ -36,7 +36,7 @@ from rlinreg.inference.summary import ModelSummary
 from rlinreg.inference.wald import read_covariance
 from rlinreg.models.instrumental.diagnostics import diagnostic_tests
 from rlinreg.models.instrumental.fit import InstrumentalFit
-from rlinreg.models.instrumental.wald import wald_statistic
+from rlinreg.models.instrumental.wald import joint_statistic
 from rlinreg.rows.labels import Labelling, PerRow
 
 _QUARTILES = ["Min", "1Q", "Median", "3Q", "Max"]
@@ -160,7 +160,7 @@ def _overall_test(
     fit: InstrumentalFit, slopes: Integers, covariance: Floats | None, df: float
 ) -> Floats:
     """The statistic, its p-value and its degrees of freedom."""
-    wald, count = wald_statistic(fit, slopes, covariance), len(slopes)
+    wald, count = joint_statistic(fit, slopes, covariance), len(slopes)
     if df == math.inf:
         return np.array([wald, chi_squared_test(wald, count), count])
     f = ratio(wald, count)
