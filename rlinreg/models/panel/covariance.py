@@ -56,13 +56,13 @@ def _vcov_hc(
             variances = ratio(np.bincount(codes, residuals**2), np.bincount(codes))
             residuals = np.sqrt(variances)[codes]
         meat = self_product(regressors.times(root) * residuals[:, None])
-    size, left = fit.observations, fit.observations - fit.design.width
+    size, left = fit.observations, fit.observations - fit.design.width or np.nan
     if kind == "HC1":
         meat *= ratio(size, left)
     elif kind == "sss":
         units = clusters if method == "arellano" else size
         meat *= ratio(size - 1, left) * ratio(units, units - 1)
-    covariance = between_bread(fit, meat)
+    covariance = between_bread(fit, meat if fit.df_residual else meat * np.nan)
     # As in R, the summary's F test takes its degrees of freedom from this.
     covariance.attrs["clusters"] = int(clusters)
     return covariance
@@ -100,7 +100,7 @@ def _vcov_cl(
     fit: PanelFit, cluster: Any = None, type: str | None = None, **options: Any
 ) -> pd.DataFrame:
     """For a within model it equals that of `lm` with dummies, whose leverages are not at hand."""
-    if fit.estimator == "within" and type in ("HC2", "HC3"):
+    if fit.estimator == "within" and str(type) in ("HC2", "HC3"):
         raise RlinregError(
             f"vcovCL's {type} needs the leverage of the effects, which were absorbed. Use HC0 or "
             f'HC1, or vcovHC(fit, type="{type}"), which counts that of the regressors alone.'

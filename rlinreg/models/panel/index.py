@@ -23,7 +23,9 @@ _COUNTED = "(time)"
 def read_index(name: str, given: Any) -> tuple[str, ...] | None:
     if given is None:
         return None
-    names = tuple(given) if isinstance(given, list | tuple | pd.Index | np.ndarray) else (given,)
+    names = tuple(given) if isinstance(given, list | tuple | pd.Index) else (given,)
+    if isinstance(given, np.ndarray):
+        names = tuple(given.ravel())
     if not (all(isinstance(each, str) for each in names) and len({*names}) == len(names) in (1, 2)):
         wanted = 'the names of the individual and the time, such as ["firm", "year"]'
         raise checks.refusal(name, wanted, given)
@@ -77,7 +79,7 @@ def index_levels(table: Table) -> dict[str, Any]:
     }
 
 
-def _turns(individual: Value) -> Value:
+def _turns(individual: Value) -> np.ndarray:
     """As in R, without a time each individual's rows are its periods 1, 2, 3."""
     rows = pd.Series(individual.data)
-    return Value(rows.groupby(rows, dropna=False).cumcount().to_numpy() + 1.0, Kind.INTEGER)
+    return rows.groupby(rows, dropna=False).cumcount().to_numpy() + 1

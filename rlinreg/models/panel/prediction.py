@@ -14,7 +14,7 @@ from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.panel_index import Dimension
 from rlinreg.frame.scope import Scope
 from rlinreg.frame.table import Table
-from rlinreg.frame.values import Value
+from rlinreg.frame.values import INSTANTS, Kind, Value
 from rlinreg.generics.extractors import fitted
 from rlinreg.generics.reports import predict
 from rlinreg.inference.prediction import linear_predictor
@@ -86,9 +86,17 @@ def _found(fitted: Dimension, value: Value) -> Integers:
     """Each value's level among the fitted ones, or -1. The label "7" is the number 7."""
     known, found = ~value.missing(), np.full(value.size, -1)
     new = Dimension.of(value.take(known))
-    places = fitted.labels.astype(str).get_indexer(new.labels.astype(str))
+    if value.kind is fitted.levels.kind and value.kind in (Kind.NUMBER, *INSTANTS):
+        places = pd.Index(fitted.levels.data).get_indexer(pd.Index(new.levels.data))
+    else:
+        places = _spelled(fitted).get_indexer(_spelled(new))
     found[known] = places[new.codes]
     return found
+
+
+def _spelled(dimension: Dimension) -> pd.Index:
+    labels = dimension.labels
+    return labels.astype(str).str.removesuffix(".0" if labels.dtype.kind == "f" else "")
 
 
 def _effects(fit: PanelFit, codes: list[Integers], na_fill: bool) -> Floats:
