@@ -91,15 +91,23 @@ class Evaluator:
         return index
 
     def value(self, node: Node) -> Value:
-        if isinstance(node, Name) and (node.name not in self._index or type(node) is IndexName):
-            return self._variable(node)
+        if isinstance(node, Name):
+            # A variable that is read by itself, such as a cluster, may have any number of levels.
+            return self._term(node) if self.nodes else self._variable(node)
         try:
-            if isinstance(node, Name):
-                # As in R, the variables that index a panel are factors in its formula.
-                return as_factor(self._variable(node))
             # R's arithmetic gives NaN and Inf quietly. The model frame deals with them.
             with np.errstate(all="ignore"):
                 return self._counted(self._compound(node))
+        except Misuse as misuse:
+            raise explained(misuse, node.text, self.stage) from None
+
+    def _term(self, node: Name) -> Value:
+        """As in R, the variables that index a panel are factors in its formula."""
+        value = self._variable(node)
+        if node.name not in self._index or isinstance(node, IndexName):
+            return value
+        try:
+            return as_factor(value)
         except Misuse as misuse:
             raise explained(misuse, node.text, self.stage) from None
 
@@ -258,7 +266,7 @@ class Evaluator:
         names_contrast = call.function == "C" and node is not call.arguments[0][1]
         if names_contrast and node.text.removeprefix("contr.") in SCHEMES:
             return text(node.text)
-        return self.value(node)
+        return self._term(node) if isinstance(node, Name) else self.value(node)
 
     def _call_own(self, function: OwnFunction, node: Call) -> Value:
         nodes = [argument for _, argument in node.arguments]

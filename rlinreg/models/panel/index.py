@@ -13,7 +13,7 @@ from rlinreg.formula.syntax import Node
 from rlinreg.frame.columns import read_object
 from rlinreg.frame.panel_index import IndexName
 from rlinreg.frame.table import Table
-from rlinreg.frame.values import Kind, Value
+from rlinreg.frame.values import Value
 from rlinreg.rows.sources import is_partitioned
 
 ROLES = ("individual", "time")

@@ -11,9 +11,11 @@ from rlinreg.errors import RlinregError
 from rlinreg.generics.dispatch import NoMethod
 from rlinreg.generics.extractors import fitted, resid
 from rlinreg.inference.augment import augment
+from rlinreg.inference.comparison import Comparison
 from rlinreg.inference.estimates import confint, confint_default
 from rlinreg.inference.extractors import model_matrix
 from rlinreg.inference.lines import abline
+from rlinreg.inference.nested import waldtest
 from rlinreg.inference.wald import HypothesisTable, linearHypothesis
 from rlinreg.models.panel.fit import PanelFit
 from rlinreg.rows.labels import SERIES, Labelling, PerRow
@@ -78,3 +80,14 @@ def _augment(fit: PanelFit, *arguments: Any, **options: Any) -> pd.DataFrame:
             "for differences, groups or rows of positive weight. Use resid() and predict()."
         )
     return inspect.unwrap(augment)(fit, *arguments, **options)
+
+
+@waldtest.register(PanelFit)
+def _waldtest(fit: PanelFit, *others: Any, **options: Any) -> Comparison:
+    fits = [each for each in (fit, *others) if isinstance(each, PanelFit)]
+    if len({(each.estimator, each.effect) for each in fits}) > 1:
+        raise RlinregError(
+            "waldtest() needs fits with the same model and effect. To choose between those, use "
+            "pFtest() or phtest()."
+        )
+    return inspect.unwrap(waldtest)(fit, *others, **options)

@@ -25,10 +25,10 @@ from rlinreg.display.numbers import (
 from rlinreg.display.tables import CoefficientTests
 from rlinreg.generics.reports import glance, summary
 from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
-from rlinreg.inference.estimates import coefficient_tests, confint, sigma, standard_errors, vcov
+from rlinreg.inference.estimates import coefficient_tests, confint, standard_errors, vcov
 from rlinreg.inference.summary import ModelSummary
 from rlinreg.inference.tidy import tidy
-from rlinreg.inference.wald import read_covariance
+from rlinreg.inference.wald import read_covariance, wald_statistic
 from rlinreg.models.panel.fit import DIGITS, PanelFit, absorbed_text
 from rlinreg.models.panel.methods import labelled
 from rlinreg.rows.labels import Labelling, PerRow
@@ -113,15 +113,15 @@ class PanelSummary(ModelSummary):
         return HypothesisTest(title, data, "F", wald / count, dfs, p_value, claim)
 
     def _wald(self, first: int) -> float:
-        if self._covariance is None:
-            effects = self._fit.solution.effects[first:]
-            return float(ratio(effects @ effects, sigma(self._fit) ** 2))
-        errors, t = self._table[first:, 1], self._table[first:, 2]
-        correlation = ratio(self._covariance[first:, first:], np.outer(errors, errors))
-        # With no more clusters than slopes the covariance is singular, and there is no test.
-        if not np.isfinite(correlation).all() or np.linalg.eigvalsh(correlation)[0] < 1e-12:
-            return math.nan
-        return float(t @ np.linalg.solve(correlation, t))
+        fit, covariance = self._fit, self._covariance
+        if covariance is not None:
+            errors = self._table[first:, 1]
+            correlation = ratio(covariance[first:, first:], np.outer(errors, errors))
+            # With no more clusters than slopes the covariance is singular, and there is no test.
+            if not np.isfinite(correlation).all() or np.linalg.eigvalsh(correlation)[0] < 1e-12:
+                return math.nan
+        slopes = np.eye(fit.design.width)[first:]
+        return wald_statistic(fit, slopes, self._table[first:, 0], covariance)
 
     def _blocks(self) -> list[Block]:
         fit, title = self._fit, "Coefficients:"

@@ -98,6 +98,18 @@ def test_a_new_individual_has_no_prediction_unless_the_mean_effect_will_do():
     assert_allclose(r.predict(fit, new, na_fill=True), PANEL.y.mean())
 
 
+def test_more_individuals_than_a_factor_may_have_can_be_clusters():
+    rng, firm = np.random.default_rng(0), np.arange(220_000) // 2
+    table = {"firm": firm, "x": rng.normal(size=len(firm)), "y": rng.normal(size=len(firm))}
+    fit = r.plm("y ~ x", table, index="firm")
+    assert_allclose(r.vcovCL(fit, "firm", "HC0", cadjust=False), r.vcovHC(fit))
+
+
+def test_clusters_follow_a_subset_that_reads_the_index():
+    fit = r.plm("y ~ x", PANEL, subset="as.numeric(year) > 2 & !is.na(lag(x))")
+    assert_allclose(r.vcovCL(fit, "firm", "HC0", cadjust=False), r.vcovHC(fit))
+
+
 def test_the_tests_take_a_formula_or_an_lm():
     within = r.plm("y ~ x", PANEL)
     assert r.pFtest("y ~ x", PANEL) == r.pFtest(within, r.update(within, model="pooling"))
@@ -135,6 +147,7 @@ REFUSALS = [
     ("differ in their rows", lambda: r.pFtest(within(), r.lm("y ~ x", FULL))),
     ("without some of its effects", lambda: r.pFtest(within(), r.lm("y ~ z", PANEL))),
     ("without some of its effects", lambda: r.pFtest(within(), within(effect="time"))),
+    ("same model and effect", lambda: r.waldtest(within(), within("y ~ x + z", model="random"))),
     ("undefined", lambda: r.phtest(within(), within())),
     (r"use plm\(\)", lambda: r.lm("y ~ lag(x)", PANEL)),
     (r"use plm\(\)", lambda: r.lm("diff(y) ~ x", dd.from_pandas(PANEL, 2))),
