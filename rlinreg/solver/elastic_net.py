@@ -6,6 +6,7 @@ are the slopes of the standardised columns. A Gaussian response is standardised 
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +14,10 @@ import numpy as np
 from rlinreg.arrays import Floats, Mask
 from rlinreg.errors import DataError
 from rlinreg.solver.active_set import Penalty
+from rlinreg.solver.deviance import BINOMIAL, Canonical, Deviance
 from rlinreg.solver.hessians import ALL
 from rlinreg.solver.linear_algebra import column_norms
-from rlinreg.solver.losses import BINOMIAL, Canonical, Deviance, Loss, Squares
+from rlinreg.solver.losses import Loss, Rotated, Squares
 from rlinreg.solver.triangle import Triangle
 
 # A column whose spread is less than this share of its mean differs only by rounding.
@@ -29,6 +31,8 @@ _LEAST_RATIO = 1e-6
 _FEWEST_LAMBDAS = 5
 _MOST_EXPLAINED = 0.999
 _LEAST_GAIN = 1e-5
+_MOST_UNEVEN = 1e4
+_NOTHING_TO_EXPLAIN = "The response is constant, so there is nothing to explain."
 
 # Whether a path has levelled off, given the shares of deviance explained so far.
 Levelled = Callable[[list[float]], bool]
@@ -116,11 +120,12 @@ def gaussian_path(triangle: Triangle, settings: Settings) -> Path:
     centre = means[-1] * settings.intercept
     scale = math.hypot(spreads[-1], means[-1] - centre)
     if scale <= _CONSTANT * abs(centre):
-        raise DataError("The response is constant, so there is nothing to explain.")
+        raise DataError(_NOTHING_TO_EXPLAIN)
     scaling = _Scaling.of(means[:-1], spreads[:-1], settings)
     columns = factor.T[:-1] if scaling.used.all() else factor.T[:-1][scaling.used]
     columns = np.divide(columns, root * scaling.lengths[:, None], order="C")
-    loss = Squares(columns, factor[:, -1] / (root * scale))
+    squares = partial(Squares, y=factor[:, -1] / (root * scale))
+    loss = _quickest(squares, columns, scaling.ridge, settings.alpha)
     sequence = _Sequence(loss, scaling.lasso, scaling.ridge, settings.alpha, scale)
     lambdas, slopes, explained = sequence.run(settings, triangle.observations, _gains_little)
     coefficients = scaling.restored(centre, slopes * scale)
@@ -149,16 +154,12 @@ def likelihood_path(
     if not settings.intercept:
         transposed[1:] += means[scaling.used, None]
     transposed[1:] /= scaling.lengths[:, None]
-    start = np.zeros(len(transposed))
-    start[0] = _null_intercept(family, y, shares, offset) if settings.intercept else 0.0
     transposed[0] = settings.intercept
-    loss = Deviance(family, transposed, y, shares, offset, start)
-    if offset is not None:
-        loss.minimise(Penalty(np.append(0.0, np.full(len(start) - 1, np.inf)), None), ALL)
-    null_deviance = 2 * loss.value * float(weights.sum())
-    if loss.value <= _CONSTANT * abs(loss.saturated):
-        raise DataError("The response is constant, so there is nothing to explain.")
+    intercept = _null_intercept(family, y, shares, offset) if settings.intercept else 0.0
     lasso, ridge = np.append(0.0, scaling.lasso), np.append(0.0, scaling.ridge)
+    at_null = partial(_null_deviance, family, y, shares, offset, intercept)
+    loss = _quickest(at_null, transposed, ridge, settings.alpha)
+    null_deviance = 2 * loss.value * float(weights.sum())
     levelled = _adds_little if family is BINOMIAL else _has_long_gained_little
     lambdas, betas, explained = _Sequence(loss, lasso, ridge, settings.alpha).run(
         settings, len(y), levelled
@@ -167,10 +168,37 @@ def likelihood_path(
     return Path(lambdas, coefficients, explained, null_deviance, len(y), loss.has_diverged)
 
 
+def _quickest(make: Callable[[Floats], Loss], columns: Floats, ridge: Floats, alpha: float) -> Loss:
+    """Rotating mixes the columns, so it is only for those that are penalised about alike."""
+    factors = ridge[ridge > 0]
+    is_wide_ridge = not alpha and len(factors) > 2 * columns.shape[1]
+    if is_wide_ridge and factors.max() < _MOST_UNEVEN * factors.min():
+        return Rotated(make, columns, ridge)
+    return make(columns)
+
+
+def _null_deviance(
+    family: Canonical,
+    y: Floats,
+    shares: Floats,
+    offset: Floats | None,
+    intercept: float,
+    columns: Floats,
+) -> Deviance:
+    """The loss at the fit of the first column alone, which `intercept` is near."""
+    others = np.zeros(len(columns) - 1)
+    loss = Deviance(family, columns, y, shares, offset, np.append(intercept, others))
+    if offset is not None:
+        loss.minimise(Penalty(np.append(0.0, others + np.inf), None), ALL)
+    if loss.value <= _CONSTANT * abs(loss.saturated):
+        raise DataError(_NOTHING_TO_EXPLAIN)
+    return loss
+
+
 def _null_intercept(family: Canonical, y: Floats, shares: Floats, offset: Floats | None) -> float:
     """Exact, but for a binomial with an offset."""
     if not y.any() or (family is BINOMIAL and (y == 1).all()):
-        raise DataError("The response is constant, so there is nothing to explain.")
+        raise DataError(_NOTHING_TO_EXPLAIN)
     if family is BINOMIAL:
         odds = (shares @ y) / (shares @ (1 - y))
         return math.log(odds) - (0.0 if offset is None else float(shares @ offset))

@@ -19,8 +19,11 @@ from rlinreg.frame.outcomes import is_counts
 from rlinreg.frame.values import CODED, Kind
 from rlinreg.models.glmnet.families import FAMILIES, Family
 from rlinreg.rows.base import InMemory
+from rlinreg.solver.deviance import BINOMIAL, Canonical
 from rlinreg.solver.elastic_net import Path, Settings, gaussian_path, likelihood_path
-from rlinreg.solver.losses import BINOMIAL, Canonical
+
+# Past this, the exponential of an offset overflows.
+_LARGEST_OFFSET = 700
 
 
 def family_of(call: Call) -> Family:
@@ -45,6 +48,8 @@ def _with_successes(model: Prepared) -> ModelFrame:
     frame = model.rows.whole(in_memory_purpose(model))
     outcomes, y = frame.extras[OUTCOMES], frame.response
     assert y is not None
+    if len(y) != frame.size:
+        raise DataError("The response has no columns.")
     if is_counts(outcomes):
         return replace(frame, response=1 - y) if model.recipe.form.takes_matrices else frame
     if outcomes.kind in CODED or _are_proportions(y):
@@ -130,6 +135,11 @@ class Sample(NamedTuple):
             raise DataError("There are no rows to fit: every weight is 0.")
         if y.min() < 0:
             raise DataError(f"A Poisson response must be counts, but it goes down to {y.min():g}.")
+        if frame.offset is not None and np.abs(frame.offset).max() > _LARGEST_OFFSET:
+            raise DataError(
+                f"The offset reaches {np.abs(frame.offset).max():g}, which is too far for a "
+                'logarithm. For an exposure, pass offset="log(exposure)".'
+            )
         transposed = np.ascontiguousarray(predictors(model.design, frame).read().T)
         names = [*model.design.names, "The response", "weights"]
         sizes = [

@@ -9,7 +9,7 @@ from scipy.special import logit
 
 from rlinreg.arrays import Floats
 from rlinreg.inference.links import LINKS, Link
-from rlinreg.solver.losses import BINOMIAL, POISSON, Canonical
+from rlinreg.solver.deviance import BINOMIAL, POISSON, Canonical
 
 # A held-out probability is kept from 0 and 1, so that one row cannot swamp the deviance.
 _LARGEST_LOGIT = -logit(1e-5)

@@ -130,7 +130,7 @@ class GlmnetValidation(PathModel):
         for fold, held_out in members.items():
             for rows, eta in held_out_links(self.design, self.kept[fold], frame, held_out):
                 links[rows] = eta
-        return links
+        return links if links.shape[1] > 1 else links[:, 0]
 
     def chosen(self, s: Any) -> Chosen:
         if s is not None and not isinstance(s, str):

@@ -175,6 +175,7 @@ def test_plots_show_the_paths_and_the_choices():
         ({"penalty_factor": {"wgt": 0}}, "Did you mean 'wt'"),
         ({"nfolds": 33}, "only 32 rows"),
         ({"foldid": [1, 2] * 16, "seed": 1}, "leave it out"),
+        ({"family": "poisson", "offset": [1000] * 32}, "too far for a logarithm"),
         ({"relax": True}, "unexpected keyword"),
     ],
 )
