@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.errors import RlinregError
 from rlinreg.plots.canvas import GUIDE, add_endless_line, ink, one_axes
@@ -70,10 +71,8 @@ def _titled(ax: Any, words: Words) -> Axes:
 
 def _draw(ax: Axes, x: Any, y: Floats, usual: dict[str, Any], style: dict[str, Any]) -> None:
     style = dict(style)
-    kind = style.pop("type", None)
-    if kind not in (None, "l", "p", "b", "o"):
-        raise RlinregError('type must be "l" for lines, "p" for points, or "b" for both.')
-    if kind:
+    if (kind := style.pop("type", None)) is not None:
+        kind = checks.choice("type", kind, ("l", "p", "b", "o"))
         usual = usual | {"marker": "" if kind == "l" else "o"}
         usual |= {"linestyle": "none"} if kind == "p" else {}
     try:

@@ -39,5 +39,5 @@ def draw_subsets(
     texts = [one_line(names[column]) for column in columns]
     ax.set_xticks(columns, texts, rotation=90, size="small", **LITERAL)
     ax.set_ylabel(criterion)
-    ax.set_title(title or "", **LITERAL)
+    ax.set_title("" if title is None else str(title), **LITERAL)
     return ax

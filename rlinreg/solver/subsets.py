@@ -6,7 +6,13 @@ import numpy as np
 
 from rlinreg.arrays import Floats, Integers, Mask
 from rlinreg.solver.least_squares import echelon
-from rlinreg.solver.linear_algebra import column_norms, invert_upper, squared_norms, upper_factor
+from rlinreg.solver.linear_algebra import (
+    column_norms,
+    invert_upper,
+    reflect,
+    squared_norms,
+    upper_factor,
+)
 
 # Of a column of unit norm, no less than this can be told from rounding.
 _LEAST_FLOOR = 1e-11
@@ -18,12 +24,13 @@ class Choice(NamedTuple):
     """The columns to choose among and y, less what the forced columns explain, at unit norm.
 
     A column adds something to a subset if more than its `floor` is left by the others.
-    `columns` says where each one came from.
+    `columns` says where each one came from, and `total` is the sum of squares that y had.
     """
 
     factor: Floats
     floors: Floats
     columns: Integers
+    total: float
 
     @classmethod
     def of(cls, factor: Floats, forced: list[int], free: list[int], tol: Floats) -> "Choice":
@@ -33,7 +40,7 @@ class Choice(NamedTuple):
         varies = np.flatnonzero(norms[:-1] > least)
         floors = np.maximum(least[varies] / norms[varies], _LEAST_FLOOR)
         scaled = (left / np.where(norms, norms, 1))[:, [*varies, -1]]
-        return cls(scaled, floors, np.array(free, dtype=np.intp)[varies])
+        return cls(scaled, floors, np.array(free, dtype=np.intp)[varies], float(norms[-1]) ** 2)
 
     def independent(self) -> Integers:
         """The columns that least squares would keep."""
@@ -52,6 +59,10 @@ class Leaders:
         self.to_beat = np.full(largest + 1, np.inf)
         self._scores = np.empty(0)
         self._lateness = _TIE * np.arange(width) / max(width, 1)
+
+    @property
+    def rss(self) -> Floats:
+        return self._scores / (1 + self.members @ self._lateness)
 
     def offer(self, members: Mask, rss: Floats) -> None:
         """`members` has a row for each subset. None may have been offered before."""
@@ -78,18 +89,24 @@ class Leaders:
 
 def forward(choice: Choice, leaders: Leaders) -> None:
     """Add the column that lowers the RSS most, again and again."""
-    x, y = choice.factor[:, :-1].T.copy(), choice.factor[:, -1]
-    subset = np.zeros(len(x), dtype=bool)
+    factor, subset = choice.factor.copy(), np.zeros(len(choice.floors), dtype=bool)
+    columns = np.arange(len(subset))
     for _ in range(leaders.largest):
-        squares = squared_norms(x)
-        columns = np.flatnonzero((squares > choice.floors**2) & ~subset)
-        if not len(columns):
+        x, y = factor[:, :-1], factor[:, -1]
+        squares = squared_norms(x.T)
+        places = np.flatnonzero(squares > choice.floors[columns] ** 2)
+        if not len(places):
             return
-        directions = x[columns] / np.sqrt(squares[columns, None])
-        residuals = y - directions * (directions @ y)[:, None]
-        best = leaders.offer_changes(subset, columns, squared_norms(residuals))
-        subset[columns[best]], y = True, residuals[best]
-        x -= np.outer(x @ directions[best], directions[best])
+        slopes = (y @ x)[places] / squares[places]
+        rss = y @ y - slopes**2 * squares[places]
+        # Where a column leaves very little, that difference has cancelled.
+        if len(near := np.flatnonzero(rss < 1e-3 * (y @ y))):
+            rss[near] = squared_norms(y - x.T[places[near]] * slopes[near, None])
+        best = places[leaders.offer_changes(subset, columns[places], rss)]
+        subset[columns[best]] = True
+        factor[:, [0, best]], columns[[0, best]] = factor[:, [best, 0]], columns[[best, 0]]
+        reflect(factor, float(np.sqrt(squares[best])))
+        factor, columns = factor[1:, 1:], columns[1:]
 
 
 def backward(choice: Choice, leaders: Leaders) -> None:
@@ -98,7 +115,8 @@ def backward(choice: Choice, leaders: Leaders) -> None:
     subset = np.isin(np.arange(len(choice.floors)), columns)
     factor = choice.factor[:, [*columns, -1]]
     if len(columns) <= leaders.largest:
-        leaders.offer(subset[None], np.zeros(1))
+        left = upper_factor(factor)[len(columns) :, -1]
+        leaders.offer(subset[None], np.array([left @ left]))
     for size in range(len(columns), 1, -1):
         factor = upper_factor(factor)
         inverse, left = invert_upper(factor[:size, :size]), factor[size:, -1]

@@ -49,6 +49,7 @@ class Subsets(Model):
     forced_in: int
     forced_out: int
     members: Mask
+    rss: Floats
 
     @property
     def xnames(self) -> pd.Index:
@@ -154,7 +155,9 @@ def _fit(call: Call) -> Subsets:
     members[:, fixed], members[:, choice.columns] = True, leaders.members
     columns = np.array([*fixed, *free, *forced_out])
     forced = len(forced_in), len(forced_out)
-    return Subsets.of(model, tally, triangle, columns, intercept, *forced, members[:, columns])
+    # With a column for every row, what is left is only rounding.
+    rss = choice.total * leaders.rss * (members.sum(axis=1) < triangle.observations)
+    return Subsets.of(model, tally, triangle, columns, intercept, *forced, members[:, columns], rss)
 
 
 def _roles(model: Prepared) -> tuple[list[int], list[int], list[int]]:

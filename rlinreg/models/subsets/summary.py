@@ -1,12 +1,14 @@
 """The criteria of the subsets that `regsubsets` found, as a summary and a plot."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rlinreg import checks
+from rlinreg.arrays import Floats
 from rlinreg.display.layout import Grid, blocks_text
 from rlinreg.errors import DataError
 from rlinreg.generics.reports import plot, summary
@@ -15,7 +17,6 @@ from rlinreg.models.subsets.fit import Subsets, logical_cells
 from rlinreg.plots.subsets import draw_subsets
 from rlinreg.porting import with_field_hints
 from rlinreg.solver.least_squares import least_squares
-from rlinreg.solver.linear_algebra import upper_factor
 
 # The summary's field for each scale of the plot, and the sign that puts the best subset last.
 _SCALES = {"bic": ("bic", -1), "Cp": ("cp", -1), "adjr2": ("adjr2", 1), "r2": ("rsq", 1)}
@@ -37,31 +38,52 @@ class SubsetsSummary:
 
     def __init__(self, fit: Subsets, all_best: bool = True, matrix_logical: bool = False) -> None:
         places = np.arange(len(fit.sizes)) - fit.sizes.searchsorted(fit.sizes)
-        shown = (places == 0) | checks.flag("all_best", all_best)
-        members, sizes, first = fit.members[shown], fit.sizes[shown], int(fit.intercept)
-        self.obj, self.which = fit, pd.DataFrame(members, sizes, fit.xnames)
+        self.obj, self._shown = fit, (places == 0) | checks.flag("all_best", all_best)
         self._is_logical = checks.flag("matrix_logical", matrix_logical)
-        self._labels = [f"{a}  ( {b + 1} )" for a, b in zip(sizes, places[shown], strict=True)]
+        self._sizes, self._places = fit.sizes[self._shown], places[self._shown]
+        self._rows, self._counts = fit.triangle.observations, self._sizes + fit.intercept
 
-        rows, counts = fit.triangle.observations, sizes + first
-        factor = fit.triangle.unshifted()[:, [*fit.columns, -1]]
-        left = (upper_factor(factor[:, np.append(each, True)])[:, -1] for each in members)
-        rss = np.array([np.square(y[k:]).sum() for y, k in zip(left, counts, strict=True)])
-        rss[counts == rows] = 0
-        unexplained = ratio(rss, np.square(factor[first:, -1]).sum())
+    @cached_property
+    def which(self) -> pd.DataFrame:
+        return pd.DataFrame(self.obj.members[self._shown], self._sizes, self.obj.xnames)
+
+    @cached_property
+    def rss(self) -> pd.Series:
+        return self._by_id(self.obj.rss[self._shown])
+
+    @cached_property
+    def rsq(self) -> pd.Series:
+        return self._by_id(1 - self._unexplained())
+
+    @cached_property
+    def adjr2(self) -> pd.Series:
+        unexplained = self._unexplained() * (self._rows - self.obj.intercept)
+        return self._by_id(1 - ratio(unexplained, self._rows - self._counts))
+
+    @cached_property
+    def cp(self) -> pd.Series:
+        fit = self.obj
         full = least_squares(fit.triangle.select(fit.columns), fit.tolerances[fit.columns])
+        variance = ratio(full.rss, self._rows - full.model_df)
+        return self._by_id(ratio(fit.rss[self._shown], variance) - self._rows + 2 * self._counts)
+
+    @cached_property
+    def bic(self) -> pd.Series:
+        """Less a constant, as in R."""
         with np.errstate(divide="ignore"):
-            bic = rows * np.log(unexplained) + counts * np.log(rows)
-        self.rss, self.rsq, self.adjr2, self.cp, self.bic = (
-            pd.Series(values, fit.ids[shown])
-            for values in (
-                rss,
-                1 - unexplained,
-                1 - ratio(unexplained * (rows - first), rows - counts),
-                ratio(rss, ratio(full.rss, rows - full.model_df)) - rows + 2 * counts,
-                bic,
-            )
-        )
+            misfit = self._rows * np.log(self._unexplained())
+        return self._by_id(misfit + self._counts * np.log(self._rows))
+
+    def _unexplained(self) -> Floats:
+        y = self.obj.triangle.unshifted()[int(self.obj.intercept) :, -1]
+        return ratio(self.obj.rss[self._shown], y @ y)
+
+    def _by_id(self, values: Floats) -> pd.Series:
+        return pd.Series(values, self.obj.ids[self._shown])
+
+    @property
+    def _labels(self) -> list[str]:
+        return [f"{a}  ( {b + 1} )" for a, b in zip(self._sizes, self._places, strict=True)]
 
     @property
     def outmat(self) -> pd.DataFrame:
