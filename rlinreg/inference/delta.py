@@ -200,8 +200,10 @@ def _error(gradient: Floats, covariance: Floats) -> float:
         return float(np.sqrt(gradient @ covariance @ gradient))
 
 
-def _table(label: str, value: float, error: float, level: float, rhs: float | None) -> DeltaTable:
-    level = checks.proportion("level", level)
+def _table(
+    label: object, value: float, error: float, level: float, rhs: float | None
+) -> DeltaTable:
+    label, level = str(label), checks.proportion("level", level)
     ends = intervals(np.array([value]), np.array([error]), math.inf, level)
     bounds = interval_table(ends, pd.Index([label]), level)
     row = {"Estimate": value, "SE": error, **bounds.iloc[0]}

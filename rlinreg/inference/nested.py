@@ -162,7 +162,8 @@ def lrtest(fit: Model, *others: Any) -> Comparison:
     logLik(fit)
     fits = _in_turn(fit, others, lambda _, call: call.fit())
     likelihoods, counts = np.array([(each, each.df) for each in map(logLik, fits)]).T
-    dfs, gains = np.diff(counts, prepend=np.nan), np.diff(likelihoods, prepend=np.nan)
+    with np.errstate(invalid="ignore"):  # A perfect fit's likelihood is infinite.
+        dfs, gains = np.diff([counts, likelihoods], prepend=np.nan)
     statistics = 2 * np.abs(gains)
     # A larger model that fits worse does not nest the smaller.
     p_values = chi_squared_test(np.where(dfs * gains < -1e-3, np.nan, statistics), np.abs(dfs))

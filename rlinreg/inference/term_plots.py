@@ -48,6 +48,10 @@ def _selected(fit: Model, terms: Any) -> dict[str, range]:
     return chosen_terms(fit.design, terms)
 
 
+def _interactions(fit: Model) -> list[str]:
+    return [term.label for term in fit.design.terms if len(term.variables) > 1]
+
+
 def _panels(function: str, ax: Any, count: int) -> list[Any]:
     if not count:
         raise RlinregError(f"{function}() needs a term to draw, other than an interaction.")
@@ -73,10 +77,15 @@ def _views(
     spreads = parts.errors_by(fit)(frame) if errors else None
     misses = working_residuals(fit)(frame) if residuals else None
     views = []
-    for at, text in enumerate(terms):
-        value, levels = frame.predictors[text], fit.design.variables[text].levels
-        name, x = text, value.data.reshape(-1) if value.data.size == frame.size else None
-        if (raw or x is None) and (carrier := _carrier(fit, text, function)):
+    for at, (text, span) in enumerate(parts.spans.items()):
+        # A fit to a matrix has a term for each column, but only one variable.
+        variable = fit.design.variables.get(text)
+        name, x, levels = text, None, variable.levels if variable else None
+        if levels:
+            x = frame.predictors[text].data
+        elif len(span) == 1:
+            x = predictors(fit.design, frame).times(np.eye(1, fit.design.width, span.start)[0])
+        if variable and (raw or x is None) and (carrier := _carrier(fit, text, function)):
             name, x = carrier[0], x if levels else carrier[1]
         views.append(
             TermView(
@@ -143,7 +152,7 @@ def termplot(
     is_common = is_named and checks.choice("ylim", ylim, ("common", "free")) == "common"
     look = Look.read("termplot", style if is_named else style | {"ylim": ylim}, termplot)
     chosen = _selected(fit, terms)
-    single = [text for text in chosen if text in fit.design.variables]
+    single = [text for text in chosen if text not in _interactions(fit)]
     if 0 < len(single) < len(chosen):
         warn("termplot() leaves out interactions, without which the other terms say little.")
     flags = {"se": se, "partial_resid": partial_resid, "transform_x": transform_x}
@@ -203,7 +212,7 @@ def crPlots(
     """
     working_residuals(fit)
     look, chosen = Look.read("crPlots", style, crPlots), list(_selected(fit, terms))
-    if products := [term.label for term in fit.design.terms if len(term.variables) > 1]:
+    if products := _interactions(fit):
         raise RlinregError(
             f"crPlots() does not hold for a model with interactions ({listing(products)}). "
             "Use avPlots()."
