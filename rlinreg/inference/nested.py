@@ -39,20 +39,25 @@ def _in_turn(
             call = _changed(fits[-1], each)
             each = call.fit() if number < len(others) else last(fits[-1], call)
         fits.append(each)
-    # Models of different kinds may be nested, as Poisson is in the negative binomial.
-    check_comparable([Model.of(fit, fit.tally) for fit in fits if isinstance(fit, Model)])
+    # A change of predictors that loses no row leaves nothing to check.
+    if any(isinstance(each, Model) for each in others) or not all(
+        _is_like(first, each) for each in fits
+    ):
+        # Models of different kinds may be nested, as Poisson is in the negative binomial.
+        check_comparable([Model.of(fit, fit.tally) for fit in fits if isinstance(fit, Model)])
     return fits
+
+
+def _is_like(fit: Model, changed: Prepared) -> bool:
+    has_rows = not isinstance(changed, Model) or changed.tally.kept == fit.tally.kept
+    return has_rows and changed.recipe.terms.response == fit.recipe.terms.response
 
 
 def _named_only(fit: Model, call: Call) -> Prepared:
     """Of a model that only lacks some of the fit's columns, a Wald test needs no estimates."""
     model = prepare(call)
     is_part = {*model.design.names} < {*kept_names(fit)}
-    return (
-        model
-        if is_part and model.recipe.terms.response == fit.recipe.terms.response
-        else call.fit()
-    )
+    return model if is_part and _is_like(fit, model) else call.fit()
 
 
 def _names(model: Prepared) -> pd.Index:

@@ -105,8 +105,14 @@ def influence_measures(fit: Model) -> InfluenceMeasures:
     # Belsley, Kuh and Welsch's cut-offs, and for Cook's distance the median of F.
     share, median = ratio(rank, rows - rank), special.fdtri(rank, rows - rank, 0.5)
     cutoffs = [*[1] * rank, 3 * math.sqrt(share), 3 * share, median, 3 * rank / rows]
-    usual = [float(name == "cov.r") for name in columns]
-    return InfluenceMeasures(table, abs(table - usual) > cutoffs, wrapped(str(fit.call)))
+    flag = partial(_flags, np.array([name == "cov.r" for name in columns]), np.array(cutoffs))
+    flags = flag(table) if isinstance(table, pd.DataFrame) else table.map_partitions(flag)
+    return InfluenceMeasures(table, flags, wrapped(str(fit.call)))
+
+
+def _flags(usual: Floats, cutoffs: Floats, table: pd.DataFrame) -> pd.DataFrame:
+    flags = np.abs(table.to_numpy() - usual) > cutoffs
+    return pd.DataFrame(flags, table.index, table.columns, copy=False)
 
 
 def _side_by_side(influence: OfFrame[Influence], frame: ModelFrame) -> Floats:
