@@ -107,3 +107,15 @@ def test_a_large_offset_costs_no_digits():
             for size in (0, 2**36)
         ]
     assert_allclose(*(fit.residuals for fit in fits), atol=1e-12)
+
+
+@pytest.mark.parametrize("weights", [None, "w * (z > -1)"])
+def test_a_design_too_large_to_build_whole_is_absorbed_alike(weights):
+    table = panel(5, individuals=250, periods=200, share=0.12)
+    table = table.assign(g=table.c.astype(str), x=table.x.where(table.c != 2, 0.0))
+    assert len(table) > 5000
+    fit = r.plm("y ~ g * x + own", table, index=["i", "t"], effect="twoways", weights=weights)
+    dummies = r.lm("y ~ factor(i) + factor(t) + g * x + own", table, weights=weights)
+    wanted = r.summary(dummies).coefficients.filter(regex="^(?!factor|.Intercept)", axis=0)
+    assert fit.absorbed == ("own", "g2:x")
+    assert_allclose(r.summary(fit).coefficients.iloc[:, :2], wanted.iloc[:, :2], rtol=1e-7)
