@@ -24,6 +24,7 @@ from rlinreg.frame.factors import as_factor
 from rlinreg.frame.fitted_types import as_first_seen, as_fitted
 from rlinreg.frame.functions import FUNCTIONS
 from rlinreg.frame.functions.coding import with_row_labels
+from rlinreg.frame.functions.shifts import SHIFTS
 from rlinreg.frame.learning import Learner, Memory, Stage, together
 from rlinreg.frame.own_functions import OwnFunction, call_own
 from rlinreg.frame.panel_index import IndexName
@@ -208,7 +209,8 @@ class Evaluator:
     def _call(self, node: Call) -> Value:
         if own := self.scope.function(node.function):
             return self._call_own(own, node)
-        function = FUNCTIONS.get(node.function.rpartition("::")[2])
+        name = node.function.rpartition("::")[2]
+        function = FUNCTIONS.get(name) or SHIFTS.get(name)
         if function is None:
             advice = suggestion(node.function.removeprefix("np."), FUNCTIONS, _NEAR)
             raise FormulaError(

@@ -9,7 +9,6 @@ from rlinreg.frame.functions import (  # noqa: F401
     logistic,
     mathematics,
     polynomials,
-    shifts,
     splines,
     summaries,
     vectors,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rlinreg.frame.functions.registry import function
+from rlinreg.frame.functions.registry import Function
 from rlinreg.frame.learning import Learner, Stage
 from rlinreg.frame.panel_index import PanelIndex
 from rlinreg.frame.values import (
@@ -19,19 +19,16 @@ from rlinreg.frame.values import (
 )
 
 
-@function("lag")
 def lag(learn: Learner, x: Value, k: Value = ONE) -> Value:
     periods = _periods(k)
     return _joined(_shifted(learn, x, periods), periods)
 
 
-@function("lead")
 def lead(learn: Learner, x: Value, k: Value = ONE) -> Value:
     periods = _periods(k)
     return _joined(_shifted(learn, x, [-each for each in periods]), periods)
 
 
-@function("diff")
 def diff(learn: Learner, x: Value, lag: Value = ONE) -> Value:
     periods = _periods(lag)
     if min(periods) < 0:
@@ -85,3 +82,7 @@ def _joined(columns: list[Value], periods: list[int]) -> Value:
     if len(columns) == 1:
         return columns[0]
     return matrix(np.column_stack(list(map(column_numbers, columns))), list(map(str, periods)))
+
+
+# Apart from the functions that every formula has, since only a panel's can use these.
+SHIFTS = {each.__name__: Function(each, False, False) for each in (lag, lead, diff)}
