@@ -1,7 +1,8 @@
 # Writes R's own copies of the data sets as CSV files. Run from this folder: Rscript export.R
 # A double always gets a decimal point, so that a reader can tell it from an integer.
-names <- c("airquality", "anscombe", "cars", "faithful", "iris", "longley", "mtcars",
-           "PlantGrowth", "stackloss", "swiss", "ToothGrowth", "trees", "warpbreaks")
+names <- c("airquality", "anscombe", "cars", "esoph", "faithful", "infert", "InsectSprays",
+           "iris", "longley", "mtcars", "PlantGrowth", "stackloss", "swiss", "ToothGrowth",
+           "trees", "warpbreaks")
 
 with_point <- function(column) {
   text <- as.character(column)

@@ -11,7 +11,10 @@ _TITLES = {
     "airquality": "New York Air Quality Measurements",
     "anscombe": "Anscombe's Quartet of 'Identical' Simple Linear Regressions",
     "cars": "Speed and Stopping Distances of Cars",
+    "esoph": "Smoking, Alcohol and (O)esophageal Cancer",
     "faithful": "Old Faithful Geyser Data",
+    "infert": "Infertility after Spontaneous and Induced Abortion",
+    "InsectSprays": "Effectiveness of Insect Sprays",
     "iris": "Edgar Anderson's Iris Data",
     "longley": "Longley's Economic Regression Data",
     "mtcars": "Motor Trend Car Road Tests",
@@ -25,11 +28,19 @@ _TITLES = {
 
 # A CSV file cannot hold the order of the levels, which decides a model's baseline.
 _FACTOR_LEVELS = {
+    "esoph": {
+        "agegp": ["25-34", "35-44", "45-54", "55-64", "65-74", "75+"],
+        "alcgp": ["0-39g/day", "40-79", "80-119", "120+"],
+        "tobgp": ["0-9g/day", "10-19", "20-29", "30+"],
+    },
+    "infert": {"education": ["0-5yrs", "6-11yrs", "12+ yrs"]},
+    "InsectSprays": {"spray": ["A", "B", "C", "D", "E", "F"]},
     "iris": {"Species": ["setosa", "versicolor", "virginica"]},
     "PlantGrowth": {"group": ["ctrl", "trt1", "trt2"]},
     "ToothGrowth": {"supp": ["OJ", "VC"]},
     "warpbreaks": {"wool": ["A", "B"], "tension": ["L", "M", "H"]},
 }
+_WITH_ORDERED_FACTORS = ("esoph",)
 
 
 @overload
@@ -62,7 +73,7 @@ def data(name: str | None = None) -> pd.DataFrame:
             " Call data() to list them all."
         )
     factors = {
-        column: pd.CategoricalDtype(levels)
+        column: pd.CategoricalDtype(levels, ordered=name in _WITH_ORDERED_FACTORS)
         for column, levels in _FACTOR_LEVELS.get(name, {}).items()
     }
     path = bundled_folder("datasets") / f"{name}.csv"

@@ -11,7 +11,10 @@ IN_R = {
     "airquality": (153, "dddiii", 48960.5),  # R's first two are integers with NA.
     "anscombe": (11, "dddddddd", 726.03),
     "cars": (50, "dd", 2919),
+    "esoph": (88, "fffdd", 1701),
     "faithful": (272, "dd", 20232.677),
+    "infert": (248, "fdddddid", 28012),
+    "InsectSprays": (72, "df", 936),
     "iris": (150, "ddddf", 2378.7),
     "longley": (16, "dddddid", 51305.931),
     "mtcars": (32, "ddddddddddd", 13942.202),
