@@ -1,0 +1,102 @@
+"""Generalized linear models."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+import rlinreg as r
+from benchmarks import tables
+from benchmarks.contenders import estimates, on_arrays, on_table
+from benchmarks.job import Job, MakeTable, Peers, R
+from benchmarks.jobs import R_MATRIX
+
+
+def binary(rows: int, width: int, active: int | None = None) -> pd.DataFrame:
+    table, rng = tables.numeric(rows, width), np.random.default_rng(2)
+    x = table.iloc[:, : active or width].to_numpy()
+    eta = x @ rng.normal(size=x.shape[1]) / np.sqrt(x.shape[1]) - 0.5
+    return table.assign(y=(rng.logistic(size=rows) < eta).astype(float))
+
+
+def counts(rows: int, **levels: int) -> pd.DataFrame:
+    table = tables.with_factors(rows, 2, **levels)
+    return table.assign(y=np.random.default_rng(2).poisson(np.exp(table.y / 4)))
+
+
+def _sklearn(y: np.ndarray, x: np.ndarray) -> None:
+    from sklearn.linear_model import LogisticRegression
+
+    LogisticRegression(C=np.inf, solver="newton-cholesky", fit_intercept=False).fit(x, y)
+
+
+def _glum(formula: str, table: pd.DataFrame) -> None:
+    from glum import GeneralizedLinearRegressor
+
+    model = GeneralizedLinearRegressor(family="poisson", formula=formula, drop_first=True)
+    model.fit(table).std_errors(table, table.y, robust=False)
+
+
+def _fitting(name: str, table: MakeTable, formula: str, family: str, peers: Peers) -> Job:
+    return Job(name, table, on_table(lambda d: estimates(r.glm(formula, family, d))), peers)
+
+
+def _in_r(formula: str, family: str) -> Peers:
+    return {"R": R(f"coef(summary(glm({formula}, {family}, d)))[, 1:2]")}
+
+
+_TWENTY, _FIFTEEN = f"y ~ {tables.plus(20)}", f"y ~ {tables.plus(15)}"
+_FACTORS, _SPRAYS = "y ~ x1 + x2 + a + b", "count ~ spray"
+_MEDIUM = partial(binary, 5000, 15, active=5)
+
+JOBS = [
+    _fitting(
+        "logistic, 1,000,000 x 20",
+        partial(binary, 1_000_000, 20),
+        _TWENTY,
+        "binomial",
+        {
+            "fastglm": R(
+                "f <- fastglm(X, y, binomial(), method = 2); cbind(coef(f), f$se)",
+                f"library(fastglm); {R_MATRIX}",
+            ),
+            "scikit-learn": on_arrays(_sklearn),
+        },
+    ),
+    _fitting(
+        "Poisson, 200,000 rows, 50 and 200 levels",
+        partial(counts, 200_000, a=50, b=200),
+        _FACTORS,
+        "poisson",
+        {"glum": on_table(partial(_glum, _FACTORS))},
+    ),
+    _fitting(
+        "logistic, 200 x 6",
+        partial(binary, 200, 6),
+        "y ~ .",
+        "binomial",
+        _in_r("y ~ .", "binomial"),
+    )._replace(goal=1),
+    _fitting(
+        "Poisson, InsectSprays",
+        partial(r.data, "InsectSprays"),
+        _SPRAYS,
+        "poisson",
+        _in_r(_SPRAYS, "poisson"),
+    )._replace(goal=1),
+    Job(
+        "logistic `step`, 5,000 x 15",
+        _MEDIUM,
+        on_table(lambda d: r.step(r.glm(_FIFTEEN, "binomial", d), trace=0).coefficients),
+        {"R": R(f"coef(step(glm({_FIFTEEN}, binomial, d), trace = 0))")},
+        goal=5,
+    ),
+    Job(
+        "logistic profile `confint`, 5,000 x 15",
+        _MEDIUM,
+        on_table(lambda d: r.confint(r.glm(_FIFTEEN, "binomial", d))),
+        # R interpolates, so its bounds agree to only a few digits.
+        {"R": R(f"suppressMessages(confint(glm({_FIFTEEN}, binomial, d))); NULL")},
+        goal=5,
+    ),
+]
