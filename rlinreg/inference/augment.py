@@ -164,7 +164,7 @@ def _variables(fit: Model, frame: ModelFrame) -> pd.DataFrame:
     columns: dict[str, Any] = {_title(terms.response): frame.response} if terms.response else {}
     weights, outcomes = frame.weights, frame.extras.get(OUTCOMES)
     if terms.response and outcomes and is_counts(outcomes):
-        names = (f"{_title(terms.response)}{number}" for number in (1, 2))
+        names = (f"{_title(terms.response)}.{end}" for end in outcomes.labels or (1, 2))
         columns = dict(zip(names, outcomes.data.T, strict=True))
         weights = ratio(weights, trials_of(frame)) if fit.recipe.spec.weights else None
     elif terms.response and outcomes and outcomes.data.ndim == 1:

@@ -64,8 +64,9 @@ def _normal_density(eta: Floats) -> Floats:
     return np.maximum(np.exp(-np.square(eta) / 2) / math.sqrt(2 * math.pi), EPSILON)
 
 
+@np.errstate(divide="ignore")
 def _cauchit(mu: Floats) -> Floats:
-    return np.tan(math.pi * (mu - 0.5))
+    return np.sign(mu - 0.5) / np.tan(math.pi * np.minimum(mu, 1 - mu))
 
 
 def _cauchy(eta: Floats) -> Floats:

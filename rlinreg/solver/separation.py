@@ -15,9 +15,9 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from rlinreg.arrays import Floats, Integers, Mask
+from rlinreg.arrays import EPSILON, Floats, Integers, Mask
 from rlinreg.solver.irls import TOLERANCE, Reduce
-from rlinreg.solver.least_squares import LeastSquares, least_squares
+from rlinreg.solver.least_squares import least_squares
 from rlinreg.solver.linear_algebra import column_norms
 from rlinreg.solver.reduction import triangulate
 from rlinreg.solver.scoring import Likelihood, Observations, Response
@@ -52,18 +52,18 @@ def find_separation(
     reduce: Reduce, likelihood: Bounded, previous: Floats | None, final: Floats
 ) -> Separation | None:
     """Given a fit's last two sets of coefficients. It holds no more than a few of the rows."""
-    free = _null_space(_inseparable(reduce, likelihood, previous, final))
-    if not free.size:
-        return None
     left = _Left(likelihood, ())
     whole = rest = reduce(partial(_factor_of, left))
-    while (basis := _orthonormal(free, rest)).size:
-        factor = rest.unshifted()[:, :-1]
+    units = _norms(_regressors(whole), 1.0)
+    free = _null_space(_regressors(_inseparable(reduce, likelihood, previous, final)), units)
+    while free.size and rest.observations:
+        basis, least = _moving(free, rest, units)
+        if not basis.size:
+            break
         # The fit has usually run off along a separating direction already.
+        factor = _regressors(rest)
         guess = (factor @ basis).T @ (factor @ free @ np.linalg.lstsq(free, final)[0])
-        least = max(_LEAST_MOVE, least_squares(rest, TOLERANCE).leverage_rounding)
-        direction = _direction(reduce, left, basis, guess, least)
-        if direction is None:
+        if (direction := _direction(reduce, left, basis, guess, least)) is None:
             break
         left = _Left(likelihood, (*left.directions, direction))
         before, rest = rest, reduce(partial(_factor_of, left))
@@ -72,10 +72,11 @@ def find_separation(
     if rest.observations == whole.observations:
         return None
     kept = least_squares(whole, TOLERANCE).kept
-    loose = np.abs(_null_space(least_squares(rest.select(kept), TOLERANCE)))
-    loose *= column_norms(whole.unshifted()[:, kept])[:, None]
-    columns = kept[(loose > 1e-7 * loose.max(axis=0)).any(axis=1)]
-    return Separation(whole.observations - rest.observations, columns) if len(columns) else None
+    loose = _null_space(_regressors(rest)[:, kept], units[kept])
+    if not loose.size:  # The rest overlap by less than a move that counts.
+        loose = left.directions[0][kept, None]
+    loose = np.linalg.qr(loose * units[kept, None]).Q
+    return Separation(whole.observations - rest.observations, kept[column_norms(loose.T) > 1e-7])
 
 
 def _counted(y: Response) -> Mask:
@@ -86,27 +87,34 @@ def _factor_of(rule: Rule, rows: Observations) -> Triangle:
     return triangulate(rows.regression(rule(rows).astype(float), rows.y.values))
 
 
-def _null_space(solution: LeastSquares) -> Floats:
-    """A column for each way in which the coefficients can change without moving a row."""
-    width = len(solution.coefficients)
-    aliased = np.delete(np.arange(width), solution.kept)
-    combinations = solution.covariance_root @ solution.rows[:, aliased]
-    return np.eye(width)[:, aliased] - solution.zero_filled(combinations)
+def _norms(factor: Floats, units: Floats | float) -> Floats:
+    """The `units` stand in for those of empty columns."""
+    norms = column_norms(factor)
+    return np.where(norms > 0, norms, units)
 
 
-def _orthonormal(directions: Floats, rows: Triangle) -> Floats:
-    """A basis of those that move these rows, in which their mean square move is 1."""
-    factor = rows.unshifted()[:, :-1]
-    if not rows.observations:
-        return directions[:, :0]
-    scale = column_norms(factor) @ np.abs(directions)
-    moves = factor @ directions
-    # What an idle direction leaves is rounding, which is small only beside its parts.
-    with np.errstate(all="ignore"):
-        _, sizes, turns = np.linalg.svd(np.nan_to_num(moves / scale), full_matrices=False)
-    rank = len(least_squares(rows, TOLERANCE).kept) - len(directions) + directions.shape[1]
-    moving = directions / np.where(scale > 0, scale, np.inf) @ turns[: max(rank, 0)].T
-    return moving / sizes[: moving.shape[1]] * math.sqrt(rows.observations)
+def _null_space(factor: Floats, units: Floats) -> Floats:
+    """A column for each way in which the coefficients can change without moving a row.
+
+    The rows that are left tend to be nearly dependent too, which misleads any test but this.
+    """
+    norms = _norms(factor, units)
+    _, sizes, turns = np.linalg.svd(factor / norms)
+    return turns[np.count_nonzero(sizes > TOLERANCE) :].T / norms[:, None]
+
+
+def _moving(directions: Floats, rows: Triangle, units: Floats) -> tuple[Floats, float]:
+    """A basis of those that move the rows, by 1 in mean square, and the least move that counts."""
+    norms = _norms(factor := _regressors(rows), units)
+    axes = np.linalg.qr(directions * norms[:, None]).Q
+    _, sizes, turns = np.linalg.svd(factor / norms @ axes, full_matrices=False)
+    sizes = sizes[sizes > TOLERANCE]
+    basis = axes @ turns[: len(sizes)].T / norms[:, None] / sizes * math.sqrt(rows.observations)
+    return basis, max(_LEAST_MOVE, 32 * EPSILON / sizes.min(initial=1))
+
+
+def _regressors(rows: Triangle) -> Floats:
+    return rows.unshifted()[:, :-1]
 
 
 class _Step(NamedTuple):
@@ -151,16 +159,14 @@ def _has_no_side(likelihood: Bounded, rows: Observations) -> Mask:
 
 def _inseparable(
     reduce: Reduce, likelihood: Bounded, previous: Floats | None, final: Floats
-) -> LeastSquares:
-    """The regression on rows that no separating direction can move."""
+) -> Triangle:
+    """The factor of rows that no separating direction can move."""
     step = _Step(likelihood, previous, final)
-    solution = least_squares(reduce(step.factor), TOLERANCE)
-    if (
-        solution.leverage_rounding < 1e-6
-        and not reduce(partial(step.failures, solution.effective)).rows
-    ):
-        return solution
-    return least_squares(reduce(partial(_factor_of, partial(_has_no_side, likelihood))), TOLERANCE)
+    solution = least_squares(calm := reduce(step.factor), TOLERANCE)
+    is_accurate = solution.leverage_rounding < 1e-6
+    if is_accurate and not reduce(partial(step.failures, solution.effective)).rows:
+        return calm
+    return reduce(partial(_factor_of, partial(_has_no_side, likelihood)))
 
 
 @dataclass(frozen=True)

@@ -7,4 +7,5 @@ from rlinreg.models.glm import (  # noqa: F401
     profile,
     selection,
     summary,
+    wald,
 )

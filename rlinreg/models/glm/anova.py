@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,11 @@ from rlinreg.models.glm.submodels import Submodels, guess_at
 _TITLE = "Analysis of Deviance Table\n"
 
 
+class _Scale(NamedTuple):
+    dispersion: float
+    df: float
+
+
 @anova.register(GLM)
 def analysis_of_deviance(
     fit: GLM, *others: GLM, dispersion: float | None = None, test: str | bool | None = None
@@ -37,8 +42,8 @@ def analysis_of_deviance(
         )
     largest = min(fits, key=lambda each: each.df_residual)
     test = _read_test(test, largest, dispersion)
-    largest = with_dispersion(largest, dispersion)
-    return _comparison(fits, test, largest) if others else _sequential(fit, test, largest)
+    scale = _Scale(with_dispersion(largest, dispersion).estimate.dispersion, wald_df(largest))
+    return _comparison(fits, test, scale) if others else _sequential(fit, test, scale)
 
 
 def _read_test(test: Any, fit: GLM, dispersion: float | None) -> str:
@@ -55,7 +60,7 @@ def _read_test(test: Any, fit: GLM, dispersion: float | None) -> str:
     return test
 
 
-def _sequential(fit: GLM, test: str, scaled: GLM) -> AnovaTable:
+def _sequential(fit: GLM, test: str, scale: _Scale) -> AnovaTable:
     design, models = fit.design, Submodels.of(fit)
     widths = [int(design.intercept), *(span.stop for span in design.spans)]
     outcomes = [(fit.df_null, fit.null_deviance)]
@@ -73,7 +78,7 @@ def _sequential(fit: GLM, test: str, scaled: GLM) -> AnovaTable:
     if test == "Rao":
         scores = [models.score(range(a), range(b), fit.family) for a, b in pairwise(widths)]
         columns["Rao"] = np.array([np.nan, *scores])
-    columns |= _tests(test, columns, scaled)
+    columns |= _tests(test, columns, fit, scale)
     heading = (
         f"{_TITLE}\nModel: {fit.family.family}, link: {fit.family.link}\n\n"
         f"Response: {response_text(fit)}\n\nTerms added sequentially (first to last)\n\n"
@@ -82,12 +87,12 @@ def _sequential(fit: GLM, test: str, scaled: GLM) -> AnovaTable:
     return AnovaTable.of(pd.DataFrame(columns, labels), [heading])
 
 
-def _comparison(fits: list[GLM], test: str, scaled: GLM) -> Comparison:
+def _comparison(fits: list[GLM], test: str, scale: _Scale) -> Comparison:
     changes, residuals = _columns([(fit.df_residual, fit.deviance) for fit in fits])
     columns = residuals | changes
     if test == "Rao":
         columns["Rao"] = np.array([np.nan, *(_score(*pair) for pair in pairwise(fits))])
-    return Comparison.between(fits, _TITLE, columns | _tests(test, columns, scaled))
+    return Comparison.between(fits, _TITLE, columns | _tests(test, columns, fits[0], scale))
 
 
 def _score(first: GLM, second: GLM) -> float:
@@ -111,12 +116,12 @@ def _columns(outcomes: Sequence[tuple[int, float]]) -> tuple[dict[str, Any], dic
     return {"Df": gained, "Deviance": explained}, {"Resid. Df": dfs, "Resid. Dev": deviances}
 
 
-def _tests(test: str, columns: dict[str, Any], largest: GLM) -> dict[str, Floats]:
-    dispersion, dfs = largest.estimate.dispersion, columns["Df"]
+def _tests(test: str, columns: dict[str, Any], fit: GLM, scale: _Scale) -> dict[str, Floats]:
+    (dispersion, df), dfs = scale, columns["Df"]
     if test == "none":
         return {}
     if test == "Cp":
-        ranks = largest.estimate.observations - columns["Resid. Df"]
+        ranks = fit.estimate.observations - columns["Resid. Df"]
         return {"Cp": columns["Resid. Dev"] + 2 * dispersion * ranks}
     scaled = ratio(columns.get("Rao", columns["Deviance"]) * np.sign(dfs), dispersion)
     # Such a step nests neither model in the other.
@@ -124,5 +129,5 @@ def _tests(test: str, columns: dict[str, Any], largest: GLM) -> dict[str, Floats
     chi_squared = chi_squared_test(scaled, np.abs(dfs))
     if test != "F":
         return {"Pr(>Chi)": chi_squared}
-    f, df = ratio(scaled, np.abs(dfs)), wald_df(largest)
+    f = ratio(scaled, np.abs(dfs))
     return {"F": f, "Pr(>F)": chi_squared if df == math.inf else f_test(f, np.abs(dfs), df)}

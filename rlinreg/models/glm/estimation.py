@@ -113,7 +113,8 @@ def estimate(
     flat, close = _flat_start(problem, family, census), partial(Closing.of, family)
     found = irls(problem.reduce, family, start, control, flat, close, check)
     closing, solution, count = found.closing, found.solution, census.observations
-    deviance, df = max(closing.deviance, 0.0), count - len(solution.kept)
+    df = count - len(solution.kept)
+    deviance = closing.deviance if df else max(closing.deviance, 0.0)
     log_likelihood = math.nan
     if family.has_likelihood:
         with np.errstate(all="ignore"):

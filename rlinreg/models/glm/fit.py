@@ -13,6 +13,7 @@ from rlinreg.arrays import Floats
 from rlinreg.design.specification import Design
 from rlinreg.errors import RlinregError, counted, listing, warn
 from rlinreg.fitting.call import Call, Fitter, Reader
+from rlinreg.fitting.form import Form
 from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.fitting.reduced import check_triangle
 from rlinreg.frame.model_frame import OUTCOMES
@@ -126,12 +127,17 @@ def start_of(model: Prepared) -> Floats | None:
     return np.array([start[name] for name in names]) if isinstance(start, dict) else start
 
 
+class _FamilySecond(Form):
+    def shown(self, formula: str, data: str | None) -> dict[str, str | None]:
+        return {"formula": formula, "family": None, "data": data}
+
+
 def _fit(call: Call) -> GeneralizedLinearModel:
     family = call.options["family"].family
     per_row = {name: node for name, node in call.per_row.items() if name != OUTCOMES}
     if family.takes_outcomes and call.formula.left:
         per_row[OUTCOMES] = call.formula.left
-    model = prepare(replace(call, per_row=per_row))
+    model = prepare(replace(call, per_row=per_row, form=_FamilySecond()))
     census, problem = Census.of(model, family), Problem.of(model)
     check = partial(check_triangle, design=model.design)
     found = estimate(problem, family, census, control_of(call), start_of(model), check)
@@ -180,10 +186,10 @@ def _separation_note(design: Design, found: Estimate, separation: Separation) ->
     else:
         extent = "complete" if separation.rows == found.observations else "partial"
         cause = f"There is {extent} separation: the model predicts {rows} perfectly"
-    owners = f" (of {listing(terms, 20)})" if not set(terms) <= set(names) else ""
+    owners = "" if set(terms) <= set(names) else f" (from {listing(terms, 20)})"
     return (
-        f"{cause}. So the estimates of {listing(names, 20)}{owners} are infinite, and the values, "
-        "errors and tests shown for them only mark where the iterations stopped. Test them with "
+        f"{cause}. So these estimates are infinite: {listing(names, 20)}{owners}. Their values, "
+        "errors and Wald tests only mark where the iterations stopped. Test the terms with "
         'drop1(fit, test="LRT"), or merge levels, or leave a term out.'
     )
 

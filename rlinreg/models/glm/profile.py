@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.errors import listing, warn
+from rlinreg.arrays import Floats
+from rlinreg.errors import RlinregError, listing, warn
 from rlinreg.inference.distributions import t_multiplier
 from rlinreg.inference.estimates import chosen_coefficients, confint, interval_table
 from rlinreg.models.glm.estimation import refit
@@ -18,6 +19,8 @@ from rlinreg.solver.irls import NoValidStart
 
 # A bound is found to within about this many standard errors.
 _ACCURACY = 1e-7
+# A search that is this near to values at which no fit is found has met the edge of the range.
+_EDGE = 1e-3
 _MOST_TRIALS = 60
 # A linear predictor this large has brought any mean to the end of its range.
 _LARGEST_PREDICTOR = 100
@@ -27,6 +30,11 @@ _LARGEST_PREDICTOR = 100
 def _confint(fit: GLM, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
     level, kept = checks.proportion("level", level), fit.estimate.solution.kept.tolist()
     chosen = chosen_coefficients(fit, parm)
+    if not (fit.converged or fit.infinite):
+        raise RlinregError(
+            "The fit did not converge, so it has no maximum from which to profile. Fit with a "
+            "larger maxit=, or with start=."
+        )
     problem, height = Problem.of(fit).select(kept), t_multiplier(level, math.inf)
     bounds = np.full((len(chosen), 2), np.nan)
     if fit.estimate.dispersion > 0:
@@ -80,13 +88,15 @@ class _Profile:
                 if abs((height - root) * (height - last[1])) < _ACCURACY * height:
                     return self.best[self.column] + side * guess
                 last, trace = (distance, root), (coefficients - self.best) / distance
+            elif outside - inside < _EDGE * self.error:
+                break
             is_bracketed = outside < math.inf
             if not inside < guess < (outside if is_bracketed else 3 * inside):
                 guess = (inside + outside) / 2 if is_bracketed else 3 * inside
             distance = guess
         return math.nan
 
-    def _at(self, guess: np.ndarray, height: float) -> tuple[float, np.ndarray]:
+    def _at(self, guess: Floats, height: float) -> tuple[float, Floats]:
         """The root is NaN where no fit could be found."""
         fit, value = self.fit, guess[self.column]
         problem, others = self.problem.pinned(self.column, value), np.delete(guess, self.column)
