@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,23 +67,21 @@ def irls(
     likelihood: Likelihood,
     start: Floats | None = None,
     control: Control = DEFAULT_CONTROL,
-    fallback: Floats | None = None,
+    fallbacks: Iterable[Floats] = (),
     close: Callable[[Floats | None, Floats, Observations], Any] | None = None,
     check: Callable[[Triangle], None] | None = None,
 ) -> Iterated:
     """Minimise a deviance, in one pass over the rows for each iteration and one to close.
 
     A step is halved while it leaves the valid range or raises the deviance. If the very first
-    fails, the fit starts again from `fallback`. The closing pass calls `close` with the last two
-    sets of coefficients. `check` may refuse the first factor.
+    fails, the fit starts again from each of the `fallbacks`. The closing pass calls `close` with
+    the last two sets of coefficients. `check` may refuse the first factor.
     """
     run = _Run(reduce, likelihood, control, close, check)
-    try:
-        return run.iterate(start)
-    except NoValidStart:
-        if start is not None or fallback is None:
-            raise
-    return run.iterate(fallback)
+    for each in chain([start], fallbacks if start is None else ()):
+        with suppress(NoValidStart):
+            return run.iterate(each)
+    raise _no_valid_start()
 
 
 def _solved(triangle: Triangle, coefficients: Floats | None) -> tuple[LeastSquares, float]:

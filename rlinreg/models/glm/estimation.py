@@ -1,7 +1,8 @@
 """Fit a family to a problem, and gather what a summary needs."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -96,10 +97,15 @@ class Estimate(NamedTuple):
         return 2 * self.parameters - 2 * self.log_likelihood
 
 
-def _flat_start(problem: Problem, family: Family, census: Census) -> Floats | None:
+def _flat_starts(problem: Problem, family: Family, census: Census) -> Iterator[Floats]:
+    """The mean response, and then intercepts that keep every offset to one side of it."""
     if not problem.intercept:
-        return None
-    return np.concatenate([census.level(family), np.zeros(problem.width - 1)])
+        return
+    slopes = np.zeros(problem.width - 1)
+    yield np.append(census.level(family), slopes)
+    if problem.has_offset:
+        for end in problem.offset_range():
+            yield np.append(census.level(family) - end, slopes)
 
 
 def estimate(
@@ -110,7 +116,7 @@ def estimate(
     start: Floats | None = None,
     check: Callable[[Triangle], None] | None = None,
 ) -> Estimate:
-    flat, close = _flat_start(problem, family, census), partial(Closing.of, family)
+    flat, close = _flat_starts(problem, family, census), partial(Closing.of, family)
     found = irls(problem.reduce, family, start, control, flat, close, check)
     closing, solution, count = found.closing, found.solution, census.observations
     df = count - len(solution.kept)
@@ -149,12 +155,10 @@ def refit(
     control = replace(control, trace=False)
     if guess is not None:
         brief = replace(control, maxit=min(control.maxit, _MOST_WARM_ITERATIONS))
-        try:
+        with suppress(NoValidStart):
             if (found := irls(problem.reduce, family, guess, brief)).converged:
                 return found
-        except NoValidStart:
-            pass
-    return irls(problem.reduce, family, None, control, _flat_start(problem, family, census))
+    return irls(problem.reduce, family, None, control, _flat_starts(problem, family, census))
 
 
 def warn_if_unfinished(found: Iterated | Estimate, what: str) -> None:

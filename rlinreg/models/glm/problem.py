@@ -53,6 +53,11 @@ def _squares(rows: Observations) -> Total:
     return Total(np.array([np.square(rows.x.read()).sum(), rows.x.height]))
 
 
+def _offset_ends(rows: Observations) -> Total:
+    assert rows.offset is not None
+    return Total([rows.offset.min(), rows.offset.max()] if len(rows.offset) else [])
+
+
 @dataclass(frozen=True)
 class Problem:
     rows: Rows
@@ -82,6 +87,10 @@ class Problem:
         """A column's root mean square."""
         squares, count = self.select([column]).reduce(_squares).value
         return float(np.sqrt(squares / count))
+
+    def offset_range(self) -> tuple[float, float]:
+        ends = self.reduce(_offset_ends).value
+        return min(ends), max(ends)
 
     def pinned(self, column: int, value: float) -> "Problem":
         """The problem of the other coefficients, when this one is held at a value."""

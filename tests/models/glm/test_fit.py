@@ -119,7 +119,7 @@ def test_counts_that_are_not_overdispersed_give_poisson_s_fit():
 def test_a_profile_bound_raises_the_deviance_by_the_quantile(family):
     fit = r.glm("carb ~ wt + hp", family, CARS)
     for bound in r.confint(fit).loc["hp"]:
-        held = r.update(fit, ". ~ wt", offset=bound * CARS.hp, start=[1, 0], epsilon=1e-12)
+        held = r.update(fit, ". ~ wt", offset=bound * CARS.hp, epsilon=1e-12)
         rise = (held.deviance - fit.deviance) / r.summary(fit).dispersion
         assert rise == pytest.approx(3.841459, rel=1e-5)
 
