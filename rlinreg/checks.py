@@ -18,6 +18,8 @@ def refusal(name: str, wanted: str, given: Any) -> RlinregError:
 
 
 def _as_float(given: Any) -> float:
+    if isinstance(given, np.floating):
+        given = float(given)  # The bounds below would overflow a narrow float.
     is_number = isinstance(given, numbers.Real) and not isinstance(given, bool)
     return float(given) if is_number and -1e308 < given < 1e308 else math.nan
 

@@ -49,3 +49,8 @@ def test_another_type_error_passes_unchanged(fit):
 
     with pytest.raises(TypeError, match=r"^its own$"):
         r.coeftest(fit, broken)
+
+
+def test_a_fit_under_another_keyword_gets_the_right_one(fit):
+    with pytest.raises(TypeError, match=r"got 'object' but no 'fit'"):
+        r.coef(object=fit)

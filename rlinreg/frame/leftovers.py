@@ -2,7 +2,7 @@
 
 import math
 import re
-from itertools import islice
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from rlinreg.frame.columns import read_object
 from rlinreg.frame.model_frame import FrameSpec, ModelFrame
 from rlinreg.frame.scope import Scope
 from rlinreg.frame.table import Table
-from rlinreg.frame.values import Kind, Value
+from rlinreg.frame.values import CODED, Kind, Value
 
 # What pandas, Polars, PyArrow and readr call a column with no heading.
 _NO_HEADING = re.compile(r"\s*|Unnamed: \d+(\.\d+)*|\.\.\.\d+|_duplicated_\d+")
@@ -54,20 +54,23 @@ def check_no_totals(scope: Scope, spec: FrameSpec, frame: ModelFrame) -> None:
     last = _last_row(table, spec, frame)
     if last < 3:
         return
-    used = {name: value for name, value in scope.values.items() if value.data.shape == (rows,)}
-    # Two of the model's columns are tried first, so that honest data pays for two sums.
-    tried = islice((value for value in used.values() if value.kind in _NUMERIC), 2)
-    if not any(_summands(value.data, last) for value in tried):
+    used = {name: value for name, value in scope.values.items() if value.size == rows}
+    # Honest data pays for the sums of two columns, and of those that end in a large number.
+    tried = [
+        column
+        for at, column in enumerate(_numeric_columns(used, last).values())
+        if at < 2 or _ends_large(column, last)
+    ]
+    if not any(_summands(column, last) for column in tried):
         return
     columns = {name: _readable(table, name, rows) for name in table.names} | used
     counts = {
         name: count
-        for name, value in columns.items()
-        if value and value.kind in _NUMERIC and (count := _summands(value.data, last))
+        for name, column in _numeric_columns(columns, last).items()
+        if (count := _summands(column, last))
     }
-    cells = [
-        v.labels[v.data[last]] for v in columns.values() if v and v.labels and v.data[last] >= 0
-    ]
+    texts = (value for value in columns.values() if value and value.kind in CODED)
+    cells = [value.labels[value.data[last]] for value in texts if value.data[last] >= 0]
     is_labelled = any(_TOTAL.fullmatch(cell) for cell in (*cells, str(frame.index[-1])))
     # A few small numbers can add up by chance.
     if is_labelled or sum(counts.values()) >= 8:
@@ -76,6 +79,26 @@ def check_no_totals(scope: Scope, spec: FrameSpec, frame: ModelFrame) -> None:
             f"{listing(counts, 4)} it is the sum of the rows above. Drop it, as with df.iloc[:-1] "
             "or pd.read_csv's skipfooter=1. If it is an observation, move it up the table."
         )
+
+
+def _numeric_columns(values: Mapping[str, Value | None], last: int) -> dict[str, Floats]:
+    """The vectors of numbers, and those columns of a matrix that end in a large number."""
+    columns = {}
+    for name, value in values.items():
+        if value and value.kind in _NUMERIC:
+            columns[name] = value.data
+        elif value and value.kind is Kind.MATRIX:
+            for at, column in enumerate(value.data.T):
+                if _ends_large(column, last):
+                    columns[value.labels[at] if value.labels else f"{name}{at + 1}"] = column
+    return columns
+
+
+def _ends_large(column: Floats, last: int) -> bool:
+    """Whether the last number is about as large as the few before it together, or larger."""
+    *before, total = map(abs, column[max(last - 8, 0) : last + 1].tolist())
+    # Dummies often end in a 1 after zeros, and are not worth adding up.
+    return total not in (0, 1) and not total < 0.99 * sum(before)
 
 
 def _last_row(table: Table, spec: FrameSpec, frame: ModelFrame) -> int:

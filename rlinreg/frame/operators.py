@@ -127,6 +127,8 @@ def _comparable(left: Value, right: Value, ordering: bool, learn: Learner) -> li
     """Both sides as numbers that compare as the values do."""
     sides = (left, right)
     if left.kind in TIMES or right.kind in TIMES:
+        times.check_not_a_year(left, right)
+        times.check_not_a_year(right, left)
         return [times.comparable(side.holding(column_numbers(side))) for side in times.alike(sides)]
     if not any(side.kind in CODED for side in sides):
         return at_coarser_precision([column_numbers(side) for side in sides], left, right)

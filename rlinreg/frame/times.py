@@ -143,6 +143,17 @@ def alike(values: Sequence[Value]) -> Sequence[Value]:
     return [converted(value, finest) for value in values]
 
 
+def check_not_a_year(time: Value, other: Value) -> None:
+    """Refuse t > 2024, and t > 2024-01-31, which is a subtraction."""
+    is_number = other.kind in (Kind.NUMBER, Kind.INTEGER) and other.size > 0
+    if time.kind in INSTANTS and is_number and (np.abs(other.data - 1950) <= 250).all():
+        raise Misuse(
+            f"{time.kind.value} are compared with {other.data[0]:g}, which looks like a year but "
+            f'would count {unit_of(time)} since 1970. Put a date in quotes, as in "2024-01-31", '
+            "or compare as.numeric() of them"
+        )
+
+
 def comparable(time: Value) -> Floats:
     """Whole microseconds, since seconds since 1970 hold little more in floating point."""
     return np.rint(counted_in(time, "secs") * 1e6) if time.kind in INSTANTS else time.data

@@ -58,7 +58,7 @@ def check_not_numbers(name: str, labels: Sequence[str], rows: int) -> None:
         return
     sample = [label.strip() for label in labels[:: len(labels) // _SAMPLE + 1]]
     meant = [label[:_LONGEST] for label in sample if label.lower() not in _MISSING_MARKS]
-    if len(meant) >= _MANY_DATES and _mostly(_DATE, meant):
+    if len(meant) >= _MANY_DATES and _mostly(_DATE, meant) and not all(map(_is_season, meant)):
         raise DataError(
             f"{name} looks like dates ({listing(labels, 3)}) but is stored as text, so each would "
             "be a level. Read it with pd.read_csv's parse_dates=, or convert it with "
@@ -84,6 +84,12 @@ def check_not_numbers(name: str, labels: Sequence[str], rows: int) -> None:
 def _mostly(pattern: str, labels: Sequence[str]) -> bool:
     dated = [label for label in labels if not label.isalpha()]
     return sum(bool(re.fullmatch(pattern, label)) for label in dated) >= 0.8 * len(labels)
+
+
+def _is_season(label: str) -> bool:
+    """Whether it names two years that follow each other, as 2004-05 does."""
+    found = re.fullmatch(r"(\d{4})[-/](\d\d)", label)
+    return found is not None and (int(found[1]) + 1) % 100 == int(found[2])
 
 
 def _with_units(labels: Sequence[str]) -> int:

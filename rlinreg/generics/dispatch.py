@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import singledispatch, wraps
 from typing import Any, ParamSpec, Protocol, TypeVar, cast
 
-from rlinreg.errors import RlinregError
+from rlinreg.errors import ArgumentError, RlinregError, listing
 from rlinreg.porting import check_arguments
 
 Parameters = ParamSpec("Parameters")
@@ -63,6 +63,12 @@ def generic(function: Callable[Parameters, Result]) -> Generic[Parameters, Resul
         try:
             return method(*given, **named)
         except NoMethod as error:
+            if given[0] is None and named:
+                # The fit may have come under R's name for it, as in coef(object=fit).
+                raise ArgumentError(
+                    f"{name}() got {listing(named)} but no {first.name!r}. Pass the fit first, "
+                    "with no keyword."
+                ) from None
             raise NoMethod(error.subject, name) from None
         except TypeError:
             check_arguments(name, method, given, named)

@@ -93,3 +93,12 @@ def test_only_totals_are_refused(seed, rows, mean):
     assert lm("y ~ x", table).rank == 2
     with pytest.raises(DataError, match="row of totals"):
         lm("y ~ x", with_totals(table))
+
+
+@pytest.mark.parametrize("formula", ["a ~ b + hp", "a ~ X"])
+def test_totals_are_found_in_any_of_the_models_columns(formula):
+    table = pd.concat([NUMBERED, NUMBERED.sum().to_frame().T], ignore_index=True)
+    table = table.assign(a=table.mpg / table.wt, b=table.hp / table.wt)
+    with pytest.raises(DataError, match="row of totals"):
+        lm(formula, table, env={"X": table[["b", "hp"]]})
+    assert lm(formula, table[:-1], env={"X": table[["b", "hp"]][:-1]}).rank == 3

@@ -199,3 +199,27 @@ def test_a_start_and_a_duration_make_the_end(start, gap, unit):
     starts, gaps = pd.to_datetime(start + N, unit="ms"), pd.to_timedelta(gap * N, unit="ms")
     table = TABLE.assign(a=starts, gap=gaps, b=(starts + gaps).as_unit(unit))
     assert lm("y ~ n", table, subset="a + gap == b & b - a == gap").df_residual == 10
+
+
+@pytest.mark.parametrize("subset", ["t > 2024", "day > 2024-01-04", "tokyo %in% 2023:2024"])
+def test_a_time_is_not_compared_with_a_year(subset):
+    with pytest.raises(FormulaError, match="looks like a year"):
+        lm("y ~ n", TABLE, subset=subset)
+
+
+def test_a_date_is_compared_with_its_count_of_days():
+    assert len(lm("y ~ n", TABLE, subset="day > 19726").residuals) == 8
+
+
+@pytest.mark.parametrize("order", [["(Intercept)", "t"], ["t", "(Intercept)"]])
+def test_a_design_matrix_keeps_to_the_fitted_type_of_time(order):
+    fit, x = lm("y ~ t", TABLE), TABLE.assign(**{"(Intercept)": 1.0})[order]
+    np.testing.assert_allclose(predict(x, fit), fit.fitted_values, atol=1e-6)
+    with pytest.raises(DataError, match="fitted as timestamps"):
+        predict(x.assign(t=DAYS.date), fit)
+
+
+def test_a_design_matrix_keeps_to_the_fitted_unit_of_a_duration():
+    x = pd.DataFrame({"(Intercept)": 1.0, "I(day - start)": TABLE.wait})
+    with pytest.raises(DataError, match="fitted in days"):
+        predict(x, lm("y ~ I(day - start)", TABLE))

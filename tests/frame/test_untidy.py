@@ -98,3 +98,10 @@ def test_twin_levels_are_refused(levels, cause):
 )
 def test_honest_levels_are_fitted(levels):
     assert rank(levels) == len(levels)
+
+
+def test_seasons_are_levels_and_months_are_dates():
+    seasons = [f"{year}-{year % 100 + 1:02}" for year in range(2001, 2007)]
+    assert lm("y ~ x", {"y": Y, "x": seasons * 5}).rank == 6
+    with pytest.raises(DataError, match="looks like dates"):
+        lm("y ~ x", {"y": Y, "x": [f"2004-0{month}" for month in range(1, 7)] * 5})

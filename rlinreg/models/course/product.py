@@ -8,10 +8,13 @@ import pandas as pd
 from rlinreg import checks
 from rlinreg.arrays import Floats, Mask
 from rlinreg.design.specification import INTERCEPT
+from rlinreg.design.variables import Variable
 from rlinreg.errors import DataError, RlinregError, counted, listing
 from rlinreg.fitting.matrix_form import check_ones, check_width, in_order, read_matrix
 from rlinreg.fitting.recipe import Recipe
+from rlinreg.frame.fitted_types import changed_type
 from rlinreg.frame.model_frame import FrameSpec
+from rlinreg.frame.values import Kind
 from rlinreg.generics.extractors import coef
 from rlinreg.generics.model import Model
 from rlinreg.generics.primitives import estimates
@@ -54,7 +57,7 @@ def _predict(
         )
     else:
         estimates(beta)  # A path of fits has no one beta.
-        result, gaps = _product(x, coef(beta).fillna(0))
+        result, gaps = _product(x, coef(beta).fillna(0), beta.design.times)
     if gaps is None:
         return result
     if missing_action == "omit":
@@ -85,8 +88,10 @@ def _gaps_in_newdata(x: Any, recipe: Recipe) -> _Gaps | None:
     return None if frame.complete is None else _Gaps(~frame.complete, list(frame.tally.missing))
 
 
-def _product(x: Any, beta: Any) -> tuple[Any, _Gaps | None]:
-    matrix, labels, index, _ = read_matrix(x)
+def _product(
+    x: Any, beta: Any, fitted_times: dict[int, Variable] | None = None
+) -> tuple[Any, _Gaps | None]:
+    matrix, labels, index, times = read_matrix(x)
     vector, beta_columns, beta_index, _ = read_matrix(beta, "beta")
     if vector.shape[1] != 1 or not np.isfinite(vector).all():
         raise DataError(
@@ -96,7 +101,12 @@ def _product(x: Any, beta: Any) -> tuple[Any, _Gaps | None]:
     check_width(matrix, len(vector))
     names = () if beta_index is None else tuple(map(str, beta_index))
     wanted = names if labels and not set(labels).isdisjoint(names) else None
-    matrix, labels = in_order(matrix, labels, wanted), wanted or labels
+    ordered = in_order(matrix, labels, wanted)
+    if fitted_times is not None:
+        for at, time in times.items():
+            column = wanted.index(labels[at]) if wanted and labels else at
+            _check_time(time, fitted_times.get(column))
+    matrix, labels = ordered, wanted or labels
     if names[:1] == (INTERCEPT,):
         check_ones(matrix)
     with np.errstate(all="ignore"):
@@ -110,6 +120,17 @@ def _product(x: Any, beta: Any) -> tuple[Any, _Gaps | None]:
         return means[:, None] if columns else means, gaps
     series = pd.Series(means, index, copy=False)
     return series.to_frame(columns[0]) if columns else series, gaps
+
+
+def _check_time(given: Variable, fitted: Variable | None) -> None:
+    """A column of times must count what its coefficient's column did."""
+    if fitted is None or fitted.kind is not given.kind:
+        raise changed_type(given.node, fitted.kind if fitted else Kind.NUMBER, given.kind)
+    if fitted.unit != given.unit:
+        raise DataError(
+            f"{given.node.text} was fitted in {fitted.unit}, and a matrix's durations count "
+            f"{given.unit}. Give it as a number of {fitted.unit}."
+        )
 
 
 def _gaps_in_matrix(matrix: Floats, labels: tuple[str, ...] | None, means: Floats) -> _Gaps | None:
