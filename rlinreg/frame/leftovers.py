@@ -72,8 +72,9 @@ def check_no_totals(scope: Scope, spec: FrameSpec, frame: ModelFrame) -> None:
     texts = (value for value in columns.values() if value and value.kind in CODED)
     cells = [value.labels[value.data[last]] for value in texts if value.data[last] >= 0]
     is_labelled = any(_TOTAL.fullmatch(cell) for cell in (*cells, str(frame.index[-1])))
-    # A few small numbers can add up by chance.
-    if is_labelled or sum(counts.values()) >= 8:
+    # A few small numbers can add up by chance, and more of them in a wide table of counts.
+    width = sum(value.data.size // rows for value in used.values())
+    if is_labelled or sum(counts.values()) >= max(8, width):
         raise DataError(
             f"The last row ({listing(frame.index[-1:].tolist())}) looks like a row of totals: in "
             f"{listing(counts, 4)} it is the sum of the rows above. Drop it, as with df.iloc[:-1] "

@@ -102,3 +102,9 @@ def test_totals_are_found_in_any_of_the_models_columns(formula):
     with pytest.raises(DataError, match="row of totals"):
         lm(formula, table, env={"X": table[["b", "hp"]]})
     assert lm(formula, table[:-1], env={"X": table[["b", "hp"]][:-1]}).rank == 3
+
+
+def test_a_few_of_many_counts_add_up_by_chance():
+    counts = np.random.default_rng(0).poisson(0.1, (60, 40))
+    counts[:, 5:8], counts[-1, 5:8] = np.eye(3)[np.arange(60) % 3] * (np.c_[:60] < 9), 3
+    assert lm("y ~ X", env={"y": np.sin(np.arange(60)), "X": counts}).rank == 41
