@@ -7,5 +7,4 @@ from rlinreg.models.glm import (  # noqa: F401
     profile,
     selection,
     summary,
-    wald,
 )
