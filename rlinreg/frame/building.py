@@ -134,7 +134,7 @@ def _outside_indexes(root: Node) -> Iterator[Name]:
 def _check_subset(node: Node, subset: Value, scope: Scope, rows: int) -> None:
     if subset.kind is Kind.LOGICAL:
         return
-    scope.check_positions(node)
+    scope.check_positions(node, rows)
     index = scope.table.index
     if (
         index is not None

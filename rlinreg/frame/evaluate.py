@@ -29,7 +29,7 @@ from rlinreg.frame.learning import Learner, Memory, Stage, together
 from rlinreg.frame.own_functions import OwnFunction, call_own
 from rlinreg.frame.panel_index import IndexName
 from rlinreg.frame.precision import NARROW_FLOATS, as_written, is_stepped
-from rlinreg.frame.scope import Scope
+from rlinreg.frame.scope import Scope, numbers_rows
 from rlinreg.frame.values import Excess, Kind, Misuse, Value, text, vector
 
 _CONSTANT_KINDS = {bool: Kind.LOGICAL, int: Kind.INTEGER, float: Kind.NUMBER}
@@ -152,6 +152,12 @@ class Evaluator:
                 if value and value.size > 1 and not self.follows_rows(node):
                     raise typed_in(node)
 
+    def _check_row_numbers(self, sides: Sequence[Node], values: Sequence[Value]) -> None:
+        """In 1:n %in% out, and in 1:n == worst, the other side holds positions."""
+        for node, value, other in zip(sides, values, sides[::-1], strict=True):
+            if numbers_rows(node):
+                self.scope.check_positions(other, value.size, singles_out=True)
+
     def _counted(self, value: Value) -> Value:
         """Sequences longer than the data are each limited, and this limits their total."""
         if value.size > self.longest_variable and self.stage is not Stage.PREDICTION:
@@ -178,6 +184,8 @@ class Evaluator:
                 result, *rest = together(self._operand, sides)
                 if all(operator != "%in%" for operator, _ in links):
                     self._check_paired(sides, [result, *rest])
+                if links[0][0] in ("%in%", "==", "!="):
+                    self._check_row_numbers(sides[:2], [result, rest[0]])
                 learn = self._learner(node)
                 for (operator, _), right in zip(links, rest, strict=True):
                     result = operators.binary(operator, result, right, learn)
@@ -248,10 +256,12 @@ class Evaluator:
     ) -> None:
         if call.function in _ROW_BY_ROW:
             self._check_paired(nodes, values)
-        if call.function == "[":
-            for index, value in zip(nodes[1:], values[1:], strict=True):
+        if call.function == "[" and values[0]:
+            for index, value, count in zip(
+                nodes[1:], values[1:], values[0].data.shape, strict=False
+            ):
                 if value and value.kind is not Kind.LOGICAL:
-                    self.scope.check_positions(index)
+                    self.scope.check_positions(index, count)
         if (
             self.stage is Stage.PREDICTION
             and _picks_rows(call)

@@ -81,7 +81,7 @@ class _Resolver:
             return strings(value, "a name")
         if not columns:
             raise Misuse(f"it needs a name as text, but got {value.kind.value}")
-        scope.check_positions(index)
+        scope.check_positions(index, len(columns))
         return [columns[at] for at in positions(value, len(columns))]
 
 

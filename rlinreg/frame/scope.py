@@ -24,7 +24,10 @@ FIT_PARTS = {
     **dict.fromkeys(["resid", "residuals"], "residuals()"),
     **dict.fromkeys(["fitted", "fitted.values"], "fitted()"),
 }
-_KEEP_POSITIONS = ("c", "rep", "I", "as.integer", "as.numeric", "[", "head", "tail", "ifelse")
+_KEEP_POSITIONS = (
+    *("c", "rep", "I", "[", "head", "tail", "ifelse"),
+    *("as.integer", "as.numeric", "abs", "round", "floor", "ceiling"),
+)
 _BUILT_IN = {"T": True, "F": False, "pi": math.pi}
 _VALUE_TYPES = (
     *(numbers.Real, Decimal, np.generic, str, datetime.date, datetime.timedelta),
@@ -130,6 +133,30 @@ def _position_sources(node: Node) -> Iterator[Name]:
                 yield from _position_sources(part)
 
 
+def _lone_positions(node: Node, leaves_out: bool = False) -> Iterator[tuple[Name, bool]]:
+    """The variables that are positions as they stand, and whether a minus leaves each out."""
+    match node:
+        case Name():
+            yield node, leaves_out
+        case Group(_, inner):
+            yield from _lone_positions(inner, leaves_out)
+        case Unary(_, "-", inner):
+            yield from _lone_positions(inner, True)
+        case Call(_, "c", arguments):
+            for _, part in arguments:
+                yield from _lone_positions(part, leaves_out)
+
+
+def numbers_rows(node: Node) -> bool:
+    """Whether it is written as 1:n is."""
+    match node:
+        case Group(_, inner):
+            return numbers_rows(inner)
+        case Chain(_, first, [(":", _)]):
+            return first.text in ("1", "1L")
+    return False
+
+
 class Scope:
     """The columns and the captured variables that R text can see."""
 
@@ -162,8 +189,21 @@ class Scope:
         """A value that is missing where the variable is, for one that no term uses."""
         return self.values.get(node.name) or read_presence(self._find(node), node.text)
 
-    def check_positions(self, index: Node) -> None:
-        """Refuse a Python sequence as R's positions, since it may count from 0 or from 1."""
+    def check_positions(self, index: Node, count: int, singles_out: bool = False) -> None:
+        """Refuse Python's positions among `count` things, since they may count from 0 or from 1.
+
+        A plain int may pick, as a loop's counter does, but not leave out or single out a row.
+        """
+        for node, leaves_out in _lone_positions(index, singles_out):
+            thing = self.captured.get(node.name)
+            is_doubtful = isinstance(thing, np.integer) or (leaves_out and type(thing) is int)
+            # No position that counts from 0 is as high as the count.
+            if is_doubtful and thing != count:
+                raise Misuse(
+                    f"{node.text} is a position, which counts from 0 in Python and from 1 inside "
+                    f"quotes. If it counts from 0, write ({node.text} + 1). If it counts from 1, "
+                    f"write the number itself, as an f-string does with {{{node.text}}}"
+                )
         for node in _position_sources(index):
             thing = self.captured.get(node.name)
             if isinstance(thing, Value) or not pd.api.types.is_list_like(thing):

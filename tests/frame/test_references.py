@@ -200,3 +200,30 @@ def test_only_a_near_function_is_suggested(name, near):
     with pytest.raises(FormulaError) as caught:
         lm(f"y ~ {name}(x)", D)
     assert ("Did you mean" in str(caught.value)) == near
+
+
+@pytest.mark.parametrize("worst", [8, np.int64(8)])
+@pytest.mark.parametrize(
+    ("formula", "subset"),
+    [
+        ("y ~ x", "-worst"),
+        ("y ~ x", "1:12 != worst"),
+        ("y ~ x", "!((1:12) %in% c(worst))"),
+        ("y[-worst] ~ x[-worst]", None),
+    ],
+)
+def test_one_python_position_in_quotes_is_refused(worst, formula, subset):
+    with pytest.raises(FormulaError, match=r"write \(worst \+ 1\)"):
+        lm(formula, D, subset=subset, env={"worst": worst})
+    formula, subset = (text and text.replace("worst", "(worst + 1)") for text in (formula, subset))
+    fit = lm(formula, D, subset=subset, env={"worst": worst})
+    assert_allclose(coef(fit), coef(lm("y ~ x", D.drop(8))))
+
+
+def test_row_numbers_are_not_matched_with_python_positions():
+    with pytest.raises(FormulaError, match="out holds positions"):
+        lm("y ~ x", D, subset="!(1:12 %in% out)", env={"out": np.array([2, 5])})
+
+
+def test_the_count_of_rows_is_the_last_position():
+    assert_allclose(coef(lm("y[-1] ~ y[-n]", D, env={"n": 12})), coef(lm("y[-1] ~ y[-12]", D)))
