@@ -67,6 +67,19 @@ def read_per_row(name: str, given: Any, table: Table, captured: dict[str, Any]) 
     return Name(name, key)
 
 
+def subset_for(table: Table, captured: dict[str, Any]) -> dict[str, Any]:
+    """The captured variables, with a subset of row labels looked up in another table."""
+    subset = captured.get("(subset)")
+    if isinstance(subset, Value) and subset.keys:
+        return captured | {"(subset)": _labelled_subset(subset.keys, table)}
+    return captured
+
+
+def _labelled_subset(labels: tuple[Any, ...], table: Table) -> Value:
+    index = pd.RangeIndex(table.longest()) if table.index is None else table.index
+    return Value(labelled_rows(index, pd.Index(list(labels))) + 1.0, keys=labels)
+
+
 def _python_subset(given: Any, table: Table) -> Any:
     """A mask as it is, and positions or labels as R's positions, which count from 1."""
     copy = snapshot(given)
@@ -74,8 +87,7 @@ def _python_subset(given: Any, table: Table) -> Any:
     if value.kind is Kind.LOGICAL or (value.size and value.kind is Kind.MISSING):
         return copy
     if isinstance(given, pd.Index) or value.kind is Kind.TEXT:
-        index = pd.RangeIndex(table.longest()) if table.index is None else table.index
-        return Value(labelled_rows(index, pd.Index(list(given))) + 1.0)
+        return _labelled_subset(tuple(given), table)
     if value.kind not in (Kind.NUMBER, Kind.INTEGER, Kind.MISSING):
         raise DataError("subset must hold booleans, positions or row labels.")
     if (value.data < 0).any():

@@ -39,7 +39,14 @@ def updated(call: Call, old: Formula, formula: str | None, changes: dict[str, An
         call.form.require_formula("update() with data")
         table, data_name = arguments.read_data(changes["data"])
         call = replace(call, table=table, data_name=data_name, auxiliary=(), left_behind=())
+        if "subset" in call.per_row and "subset" not in changes:
+            call = replace(call, captured=arguments.subset_for(table, call.captured))
     call = call.changed(changes)
+    if changes.get("env"):
+        # What the new env holds replaces what was captured.
+        roots = filter(None, [*call.formula, *call.per_row.values()])
+        named = [node for root in roots for node in syntax.walk(root) if node != syntax.DOT]
+        call = replace(call, captured=call.captured | capture(named, call.table, call.env, {}))
     written = [node for name, node in call.per_row.items() if isinstance(changes.get(name), str)]
     if formula is not None:
         call.form.require_formula("update() with a formula")
