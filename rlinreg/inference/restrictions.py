@@ -12,6 +12,7 @@ from rlinreg.arrays import Floats
 from rlinreg.display.numbers import format_number
 from rlinreg.errors import FormulaError, RlinregError, counted, listing, suggestion
 from rlinreg.formula.tokens import syntax_error
+from rlinreg.frame import foreign
 from rlinreg.inference.distributions import ratio
 
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
@@ -20,6 +21,8 @@ _LARGEST = 1e100
 
 def read_restrictions(given: Any, rhs: Any, names: Sequence[str]) -> Floats:
     """A row for each restriction: the multiplier of every coefficient, then the right-hand side."""
+    if foreign.is_foreign_table(given):
+        given = foreign.to_pandas(given, "The hypothesis")
     is_list = pd.api.types.is_list_like(given) and not isinstance(given, pd.DataFrame | Mapping)
     items = list(given) if is_list else [given]
     if items and all(isinstance(item, str) for item in items):
@@ -28,6 +31,10 @@ def read_restrictions(given: Any, rhs: Any, names: Sequence[str]) -> Floats:
                 'The right-hand side is given twice. Write "wt = 1", or "wt" with rhs=1.'
             )
         rows = _from_equations(items, names)
+        if isinstance(rhs, pd.Series) and rhs.index.inferred_type == "string":
+            rhs = _in_order_of(rhs, pd.Index(items))
+    elif is_list and any(isinstance(item, pd.Series | Mapping) for item in items):
+        rows = np.vstack([_from_matrix(_by_label(item, names), len(names)) for item in items])
     else:
         rows = _from_matrix(_by_label(given, names), len(names))
     if rhs is not None:
