@@ -28,6 +28,11 @@ def _coef(fit: Model) -> pd.Series:
     if columns := fit.recipe.form.response_columns:
         # So that predict(X, fit.coefficients) has the shape of y too.
         series.attrs["response_columns"] = columns
+    if times := fit.design.times:
+        # And so that it knows what each slope of a time is per. Plain values, for to_parquet.
+        series.attrs["times"] = [
+            [series.index[at], time.kind.value, time.unit] for at, time in times.items()
+        ]
     return series
 
 

@@ -215,8 +215,9 @@ def test_a_date_is_compared_with_its_count_of_days():
 def test_a_design_matrix_keeps_to_the_fitted_type_of_time(order):
     fit, x = lm("y ~ t", TABLE), TABLE.assign(**{"(Intercept)": 1.0})[order]
     np.testing.assert_allclose(predict(x, fit), fit.fitted_values, atol=1e-6)
-    with pytest.raises(DataError, match="fitted as timestamps"):
-        predict(x.assign(t=DAYS.date), fit)
+    for beta in (fit, fit.coefficients):
+        with pytest.raises(DataError, match="fitted as timestamps"):
+            predict(x.assign(t=DAYS.date), beta)
 
 
 def test_a_design_matrix_keeps_to_the_fitted_unit_of_a_duration():

@@ -57,7 +57,7 @@ def _predict(
         )
     else:
         estimates(beta)  # A path of fits has no one beta.
-        result, gaps = _product(x, coef(beta).fillna(0), beta.design.times)
+        result, gaps = _product(x, coef(beta).fillna(0))
     if gaps is None:
         return result
     if missing_action == "omit":
@@ -88,9 +88,7 @@ def _gaps_in_newdata(x: Any, recipe: Recipe) -> _Gaps | None:
     return None if frame.complete is None else _Gaps(~frame.complete, list(frame.tally.missing))
 
 
-def _product(
-    x: Any, beta: Any, fitted_times: dict[int, Variable] | None = None
-) -> tuple[Any, _Gaps | None]:
+def _product(x: Any, beta: Any) -> tuple[Any, _Gaps | None]:
     matrix, labels, index, times = read_matrix(x)
     vector, beta_columns, beta_index, _ = read_matrix(beta, "beta")
     if vector.shape[1] != 1 or not np.isfinite(vector).all():
@@ -101,12 +99,11 @@ def _product(
     check_width(matrix, len(vector))
     names = () if beta_index is None else tuple(map(str, beta_index))
     wanted = names if labels and not set(labels).isdisjoint(names) else None
-    ordered = in_order(matrix, labels, wanted)
-    if fitted_times is not None:
-        for at, time in times.items():
-            column = wanted.index(labels[at]) if wanted and labels else at
-            _check_time(time, fitted_times.get(column))
-    matrix, labels = ordered, wanted or labels
+    fitted = {name: rest for name, *rest in getattr(beta, "attrs", {}).get("times", ())}
+    for at, time in times.items():
+        if (name := labels[at] if wanted and labels else names and names[at]) in fitted:
+            _check_time(time, *fitted[name])
+    matrix, labels = in_order(matrix, labels, wanted), wanted or labels
     if names[:1] == (INTERCEPT,):
         check_ones(matrix)
     with np.errstate(all="ignore"):
@@ -122,14 +119,14 @@ def _product(
     return series.to_frame(columns[0]) if columns else series, gaps
 
 
-def _check_time(given: Variable, fitted: Variable | None) -> None:
+def _check_time(given: Variable, kind: str, unit: str) -> None:
     """A column of times must count what its coefficient's column did."""
-    if fitted is None or fitted.kind is not given.kind:
-        raise changed_type(given.node, fitted.kind if fitted else Kind.NUMBER, given.kind)
-    if fitted.unit != given.unit:
+    if Kind(kind) is not given.kind:
+        raise changed_type(given.node, Kind(kind), given.kind)
+    if unit != given.unit:
         raise DataError(
-            f"{given.node.text} was fitted in {fitted.unit}, and a matrix's durations count "
-            f"{given.unit}. Give it as a number of {fitted.unit}."
+            f"{given.node.text} was fitted in {unit}, and a matrix's durations count "
+            f"{given.unit}. Give it as a number of {unit}."
         )
 
 
