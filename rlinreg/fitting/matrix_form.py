@@ -66,7 +66,8 @@ def predictors_call(fitter: Fitter, given: Mapping[str, Any]) -> Call:
     y, _, (numbers, labels, index, times) = _read_both(y, x)
     names = labels or tuple(f"V{n + 1}" for n in range(numbers.shape[1]))
     table = DictTable({"y": y, "X": matrix(numbers, names)}, index)
-    form = PredictorsForm(True, names, labels, times)
+    # The design's columns begin with the intercept, which x lacks.
+    form = PredictorsForm(True, names, labels, {at + 1: time for at, time in times.items()})
     return Call(fitter, _FORMULAS[True, bool(names)], table, form=form).changed(given)
 
 

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rlinreg import DataError, FormulaError, lm, predict
+from rlinreg import DataError, FormulaError, coef, lm, predict, regsubsets
 from rlinreg.frame.times import zone_name
 
 N = np.arange(12)
@@ -224,3 +224,9 @@ def test_a_design_matrix_keeps_to_the_fitted_unit_of_a_duration():
     x = pd.DataFrame({"(Intercept)": 1.0, "I(day - start)": TABLE.wait})
     with pytest.raises(DataError, match="fitted in days"):
         predict(x, lm("y ~ I(day - start)", TABLE))
+
+
+def test_timestamps_seconds_apart_in_a_matrix_of_predictors():
+    x = pd.DataFrame({"t": pd.date_range("2021", periods=12, freq="5s"), "z": np.cos(N)})
+    want = lm("y ~ t + z", x.assign(y=TABLE.y)).coef
+    np.testing.assert_allclose(coef(regsubsets(x, TABLE.y), 2), want, rtol=1e-6)
