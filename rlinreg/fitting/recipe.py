@@ -16,6 +16,7 @@ from rlinreg.formula.terms import Terms, other_columns
 from rlinreg.frame.learning import Memory, Stage
 from rlinreg.frame.model_frame import FrameSpec
 from rlinreg.frame.new_text import new_weights
+from rlinreg.frame.table import Table
 from rlinreg.rows.base import Rows
 from rlinreg.rows.frames import FrameMaker
 from rlinreg.rows.sources import is_partitioned, rows_of
@@ -81,4 +82,7 @@ class Recipe:
         predictors = {text: self.spec.predictors[text] for text in self.design.variables}
         spec = FrameSpec(predictors, self.spec.offsets, weights=node, padded=True)
         maker = FrameMaker(spec, constants, self.memory, Stage.PREDICTION, self.design.variables)
+        return self._rows(table, maker)
+
+    def _rows(self, table: Table, maker: FrameMaker) -> Rows:
         return rows_of(table, maker)

@@ -56,8 +56,13 @@ def build_frame(spec: FrameSpec, evaluator: Evaluator) -> ModelFrame:
             missing["subset"] = undecided
     doubtful = _not_finite(values, len(selected))
     missing.update({text: values[text].missing() for text in doubtful})
+    unusable, unseen = list(missing.values()), None
+    if evaluator.watch:
+        strays, unseen = evaluator.watch.finish(values, len(selected))
+        unusable.append(strays)
+        missing = {text: mask & ~strays for text, mask in missing.items()}
     counts = _missing_counts(missing, values)
-    complete = ~np.logical_or.reduce(list(missing.values())) if counts else None
+    complete = ~np.logical_or.reduce(unusable) if counts or (unseen and unseen.rows) else None
     kept = len(selected)
     if complete is not None:
         usable = np.flatnonzero(complete)
@@ -82,6 +87,7 @@ def build_frame(spec: FrameSpec, evaluator: Evaluator) -> ModelFrame:
         padded=spec.padded,
         tally=Tally(kept, len(selected) - kept, counts),
         table_size=table_size,
+        unseen=unseen,
     )
     if doubtful:
         for node in spec.evaluated():
@@ -169,7 +175,7 @@ def _missing_counts(missing: dict[str, Mask], values: dict[str, Value]) -> Count
             and text.isidentifier()
             and values[text].labels
         ):
-            by_column = np.isnan(values[text].data).sum(axis=0).tolist()
+            by_column = np.isnan(values[text].data[mask]).sum(axis=0).tolist()
             counts.update(dict(zip(values[text].labels, by_column, strict=True)))
         else:
             counts[text] = int(np.count_nonzero(mask))

@@ -30,6 +30,7 @@ from rlinreg.frame.own_functions import OwnFunction, call_own
 from rlinreg.frame.panel_index import IndexName
 from rlinreg.frame.precision import NARROW_FLOATS, as_written, is_stepped
 from rlinreg.frame.scope import Scope, numbers_rows
+from rlinreg.frame.unseen import LevelWatch
 from rlinreg.frame.values import Excess, Kind, Misuse, Value, text, vector
 
 _CONSTANT_KINDS = {bool: Kind.LOGICAL, int: Kind.INTEGER, float: Kind.NUMBER}
@@ -74,10 +75,13 @@ def _in_fitted_order(node: Name, table: Value, fitted: Sequence[str]) -> Value:
 
 
 class Evaluator:
-    def __init__(self, scope: Scope, memory: Memory, stage: Stage) -> None:
+    def __init__(
+        self, scope: Scope, memory: Memory, stage: Stage, watch: LevelWatch | None = None
+    ) -> None:
         self.scope = scope
         self.memory = memory
         self.stage = stage
+        self.watch = watch
         self.partial: dict[tuple[str, int], Any] = {}
         self.longest_variable = 0
         self.invented = 0
@@ -194,7 +198,7 @@ class Evaluator:
 
     def _learner(self, node: Node) -> Learner:
         index = map(self._variable, self._index.values())
-        return Learner(node.text, self.memory, self.stage, self.partial, index)
+        return Learner(node.text, self.memory, self.stage, self.partial, index, self.watch)
 
     def _variable(self, node: Name) -> Value:
         value = self.scope.value(node)

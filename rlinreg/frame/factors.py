@@ -167,23 +167,28 @@ class Levels(NamedTuple):
         labels, keys = compress(self.labels, kept), compress(self.keys, kept)
         return self._replace(labels=tuple(labels), keys=tuple(keys))
 
-    def impose(self, factor: Value) -> Value:
-        """The factor with exactly these levels. Any other level that occurs is refused."""
-        if factor.labels == self.labels:
-            return factor
+    def places(self, factor: Value) -> Integers:
+        """Where each of the factor's levels stands among these, or -1."""
         position = {label: code for code, label in enumerate(self.labels)}
         targets = np.array([position.get(label, -1) for label in factor.labels], dtype=np.intp)
         if (targets < 0).any() and factor.keys:
             # R labels the integer 100000 and the number 1e+05 differently.
             by_key = {key: code for code, key in enumerate(self.keys)}
             targets = np.where(targets < 0, [by_key.get(key, -1) for key in factor.keys], targets)
+        return targets
+
+    def impose(self, factor: Value) -> Value:
+        """The factor with exactly these levels. Any other level that occurs is refused."""
+        if factor.labels == self.labels:
+            return factor
+        targets = self.places(factor)
         unseen = list(compress(factor.labels, (targets < 0) & used_levels(factor)))
         if unseen:
             noun = "levels" if len(unseen) > 1 else "level"
             raise Misuse(
                 f"the fit never saw the {noun} {listing(unseen)}. Its "
-                f"levels are {listing(self.labels, 10)}. Drop those rows, or fit on data that "
-                "has them"
+                f"levels are {listing(self.labels, 10)}. Drop those rows, fit on data that has "
+                'them, or predict with new_levels="na" to get NaN for them'
             )
         codes = recoded(factor.data, targets)
         return Value(codes, factor.kind, self.labels, self.keys, factor.contrast)

@@ -16,6 +16,7 @@ import numpy as np
 from rlinreg.arrays import pooled
 from rlinreg.formula.syntax import Name
 from rlinreg.frame.factors import Levels, as_factor
+from rlinreg.frame.unseen import LevelWatch
 from rlinreg.frame.values import Kind, Misuse, Value, numbers
 
 Fact = TypeVar("Fact")
@@ -74,12 +75,14 @@ class Learner:
         stage: Stage,
         partial: dict[tuple[str, int], Any],
         index: Iterable[Value] = (),
+        watch: LevelWatch | None = None,
     ) -> None:
         self.text = text
         self.memory = memory
         self.stage = stage
         self.partial = partial
         self.index = index
+        self.watch = watch
         self.asked = 0
 
     def __call__(self, statistic: Callable[[Value], Fact], value: Value) -> Fact:
@@ -115,7 +118,13 @@ class Learner:
     def settled(self, value: Value) -> Value:
         """The value as a factor with all of its training levels, in their training order."""
         factor = as_factor(value)
-        return self(Levels.of, factor).impose(factor)
+        return self.imposed(self(Levels.of, factor), factor)
+
+    def imposed(self, levels: Levels, factor: Value) -> Value:
+        """The factor on the training levels. Another is refused, unless a watch takes its rows."""
+        if self.watch:
+            factor = self.watch.blanked(self.text, levels, factor)
+        return levels.impose(factor)
 
     def _is_part(self, value: Value) -> bool:
         return self.stage is Stage.PARTITION or (self.stage is Stage.OUTLINE and not value.size)

@@ -10,6 +10,7 @@ import pandas as pd
 from rlinreg.arrays import Floats, Mask
 from rlinreg.errors import counted, shortened
 from rlinreg.formula.syntax import Chain, Name, Node, walk
+from rlinreg.frame.unseen import Unseen
 from rlinreg.frame.values import Value
 
 # The extra by which a model of successes and failures asks for its response as it was written.
@@ -104,6 +105,8 @@ class ModelFrame:
     padded: bool
     tally: Tally
     table_size: int
+    # The new rows that were left out for their levels, if those are not refused.
+    unseen: Unseen | None = None
 
     @property
     def size(self) -> int:

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from rlinreg.display.tables import AnovaTable
+from rlinreg.fitting.new_levels import with_new_levels
 from rlinreg.generics.dispatch import NoMethod, generic
 
 
@@ -24,6 +25,7 @@ def summary(fit: object, **options: Any) -> Any:
     raise NoMethod(fit)
 
 
+@with_new_levels
 @generic
 def predict(fit: object = None, newdata: Any = None, *arguments: Any, **options: Any) -> Any:
     """Predict, as `predict(fit, newdata)` (R's `predict.lm`) or as `predict(X, beta)`.
@@ -39,6 +41,8 @@ def predict(fit: object = None, newdata: Any = None, *arguments: Any, **options:
         level: The interval's coverage.
         se_fit: True returns `fit`, `se_fit`, `df` and `residual_scale` together.
         weights: The new rows' weights for a prediction interval: a number, an array or R text.
+        new_levels: `"error"` refuses a level that the fit never saw. `"na"` gives NaN for its rows,
+            and one warning that counts them. Every model takes it.
 
     >>> from rlinreg import data, lm, predict
     >>> fit = lm("dist ~ speed", data("cars"))

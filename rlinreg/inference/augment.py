@@ -9,6 +9,7 @@ from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.design.specification import Design
 from rlinreg.errors import DataError, RlinregError
+from rlinreg.fitting.new_levels import with_new_levels
 from rlinreg.formula.syntax import Name, Node
 from rlinreg.frame.learning import Stage
 from rlinreg.frame.model_frame import OUTCOMES, FrameSpec, ModelFrame
@@ -36,6 +37,7 @@ class Style(NamedTuple):
     has_new_residuals: bool = True
 
 
+@with_new_levels
 @generic
 def augment(
     fit: Model,
@@ -48,8 +50,8 @@ def augment(
     """The model's variables with fitted values, residuals and diagnostics: R's `broom::augment`.
 
     With `data`, the table that was fitted, it keeps all of that table's columns. With `newdata`
-    it adds predictions to those rows. Rows keep their index. A generalized linear model also takes
-    `type_predict` and `type_residuals`.
+    it adds predictions to those rows, and takes `predict`'s `new_levels`. Rows keep their index.
+    A generalized linear model also takes `type_predict` and `type_residuals`.
 
     >>> from rlinreg import augment, data, lm
     >>> augment(lm("dist ~ speed", data("cars"))).head(2).round(3)

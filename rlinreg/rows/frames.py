@@ -1,7 +1,7 @@
 """Turn a table, or one partition of it, into a model frame, and survey what it holds."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from rlinreg.design.variables import Variable, conformed
@@ -11,6 +11,8 @@ from rlinreg.frame.learning import Memory, Stage
 from rlinreg.frame.model_frame import FrameSpec, ModelFrame, Tally
 from rlinreg.frame.scope import Scope
 from rlinreg.frame.table import Table
+from rlinreg.frame.unseen import LevelWatch
+from rlinreg.frame.values import CODED
 
 
 @dataclass(frozen=True)
@@ -22,10 +24,17 @@ class FrameMaker:
     memory: Memory
     stage: Stage
     variables: dict[str, Variable] | None = None
+    allows_new_levels: bool = field(default=False, kw_only=True)
 
     def evaluator(self, table: Table) -> Evaluator:
         scope = Scope(table, self.captured, is_new=self.stage is Stage.PREDICTION)
-        return Evaluator(scope, self.memory, self.stage)
+        return Evaluator(scope, self.memory, self.stage, self._watch())
+
+    def _watch(self) -> LevelWatch | None:
+        if not self.allows_new_levels:
+            return None
+        variables = (self.variables or {}).items()
+        return LevelWatch({text: v.levels for text, v in variables if v.levels and v.kind in CODED})
 
     def __call__(self, table: Table) -> ModelFrame:
         frame = build_frame(self.spec, self.evaluator(table))

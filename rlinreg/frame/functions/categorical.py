@@ -59,7 +59,7 @@ def factor(
             raise Misuse("a level is listed twice")
         result = _with_levels(result, wanted)
     elif labels or learn.decided(x.kind in FACTORS):
-        result = learn(Levels.of, result).without_unused().impose(result)
+        result = learn.imposed(learn(Levels.of, result).without_unused(), result)
     if not levels and (exclude is None or not exclude.missing().any()):
         result = _with_na_level(learn, result)
     if exclude and not exclude.missing().all():

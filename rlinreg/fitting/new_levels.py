@@ -1,0 +1,68 @@
+"""`new_levels="na"`: a fit whose recipe leaves out the new rows that have an unseen level."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import fields, replace
+from functools import wraps
+from operator import attrgetter
+from typing import Any, TypeVar, cast
+
+from rlinreg import checks
+from rlinreg.errors import RlinregError, counted, listing, shortened, warn
+from rlinreg.fitting.preparation import Prepared
+from rlinreg.fitting.recipe import Recipe
+from rlinreg.frame.factors import Levels
+from rlinreg.frame.table import Table
+from rlinreg.frame.unseen import Unseen
+from rlinreg.rows.base import Rows
+from rlinreg.rows.frames import FrameMaker
+
+Fit = TypeVar("Fit", bound=Prepared)
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _LenientRecipe(Recipe):
+    def _rows(self, table: Table, maker: FrameMaker) -> Rows:
+        learned = [*self.memory.facts.values(), *(v.levels for v in self.design.variables.values())]
+        if not any(isinstance(each, Levels) for each in learned):
+            return super()._rows(table, maker)
+        rows = super()._rows(table, replace(maker, allows_new_levels=True))
+        # On Dask this is a pass of its own: lazy partitions could only warn one by one.
+        _report(rows.reduce(attrgetter("unseen")))
+        return rows
+
+
+def _report(unseen: Unseen) -> None:
+    if unseen.rows:
+        found = (f"{shortened(text)} has {listing(new, 4)}" for text, new in unseen.labels.items())
+        warn(
+            f"The prediction is NaN for {counted(unseen.rows, 'row')} with a level that the fit "
+            f"never saw: {shortened('; '.join(found), 400)}."
+        )
+
+
+def allows_new_levels(given: Any) -> bool:
+    return checks.choice("new_levels", given, ("error", "na")) == "na"
+
+
+def lenient(fit: Fit) -> Fit:
+    """The same fit, but for what it makes of an unseen level."""
+    recipe = _LenientRecipe(*(getattr(fit.recipe, each.name) for each in fields(Recipe)))
+    twin = copy.copy(fit)
+    vars(twin)["recipe"] = recipe
+    return twin
+
+
+def with_new_levels(generic: Function) -> Function:
+    """Give every method of a generic the argument `new_levels`, which none of them then sees."""
+
+    @wraps(generic)
+    def wrapper(*given: Any, new_levels: str = "error", **named: Any) -> Any:
+        if not allows_new_levels(new_levels):
+            return generic(*given, **named)
+        fit, *others = given or (named.pop("fit", None),)
+        if not isinstance(fit, Prepared):
+            raise RlinregError(f"new_levels is for {generic.__name__}(fit, newdata), with a fit.")
+        return generic(lenient(fit), *others, **named)
+
+    return cast(Function, wrapper)

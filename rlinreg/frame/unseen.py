@@ -1,0 +1,56 @@
+"""Note the new rows that have a level which the fit never saw, where they are not to be refused."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from rlinreg.arrays import Mask
+from rlinreg.frame.factors import Levels
+from rlinreg.frame.values import CODED, Value
+
+
+class Unseen(NamedTuple):
+    """How many rows have such a level, and the levels, by the expression that met them."""
+
+    rows: int
+    labels: dict[str, list[str]]
+
+    def merge(self, other: "Unseen") -> "Unseen":
+        labels = {
+            text: list(dict.fromkeys(self.labels.get(text, []) + other.labels.get(text, [])))
+            for text in self.labels | other.labels
+        }
+        return Unseen(self.rows + other.rows, labels)
+
+
+class LevelWatch:
+    """Collects them while one table is evaluated. `fitted` has the predictors' own levels.
+
+    The rows are noted, and not just made NA, since a call around them may give NA a meaning.
+    """
+
+    def __init__(self, fitted: Mapping[str, Levels]) -> None:
+        self.fitted = fitted
+        self.masks: list[Mask] = []
+        self.labels: dict[str, list[str]] = {}
+
+    def blanked(self, text: str, levels: Levels, factor: Value) -> Value:
+        """The factor with NA in place of any level that is not among these."""
+        rows = np.append(levels.places(factor) < 0, False)[factor.data]
+        if not rows.any():
+            return factor
+        self.masks.append(rows)
+        found = (factor.labels[code] for code in np.unique(factor.data[rows]))
+        self.labels[text] = list(dict.fromkeys([*self.labels.get(text, ()), *found]))
+        return factor.holding(np.where(rows, -1, factor.data))
+
+    def finish(self, values: Mapping[str, Value], size: int) -> tuple[Mask, Unseen]:
+        """Look at the predictors too, and give all the rows that were found."""
+        for text, levels in self.fitted.items():
+            if values[text].kind in CODED:
+                self.blanked(text, levels, values[text])
+        rows = np.zeros(size, dtype=bool)
+        for mask in self.masks:
+            rows |= mask
+        return rows, Unseen(int(rows.sum()), self.labels)
