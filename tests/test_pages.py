@@ -76,7 +76,7 @@ def test_the_reference_lists_every_public_name(pytestconfig):
     text = "\n".join(
         page.read_text("utf-8") for page in pytestconfig.rootpath.glob("docs/reference/*.md")
     )
-    listed = {getattr(rlinreg, name) for name in re.findall(r"::: rlinreg\.(\w+)", text)}
+    listed = {getattr(rlinreg, name) for name in re.findall(r"::: rlinreg\.(\w+)\n", text)}
     assert listed == {getattr(rlinreg, name) for name in rlinreg.__all__}
 
 

@@ -1,0 +1,321 @@
+"""Formulas as scikit-learn's estimators. Only this module needs scikit-learn."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, log_expit
+
+from rlinreg import checks
+from rlinreg.arrays import Floats
+from rlinreg.errors import DataError, FormulaError, counted, listing, shortened
+from rlinreg.fitting.arguments import read_formula, read_na_action
+from rlinreg.fitting.new_levels import allows_new_levels, lenient
+from rlinreg.formula import syntax
+from rlinreg.frame import foreign
+from rlinreg.frame.model_frame import Tally
+from rlinreg.generics.model import Model
+from rlinreg.inference.prediction import LinearPredictor
+from rlinreg.models.course.linreg import linreg
+from rlinreg.models.glm.fit import glm
+from rlinreg.rows.sources import is_partitioned
+
+try:
+    from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+    from sklearn.metrics import accuracy_score, r2_score
+    from sklearn.utils import Tags
+    from sklearn.utils.multiclass import check_classification_targets
+    from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+except ImportError as error:
+    raise ImportError(
+        'rlinreg.sklearn needs scikit-learn 1.6 or later: pip install "rlinreg[sklearn]".'
+    ) from error
+
+__all__ = ["FormulaClassifier", "FormulaRegressor"]
+
+
+class _FormulaEstimator(BaseEstimator):
+    """What the two share: turning X and y into a call, and X into the linear predictor."""
+
+    formula: str
+    na_action: str
+    new_levels: str
+    contrasts: Any
+    env: Any
+    fit_: Model
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.na_action != "fail"
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "fit_")
+
+    def _target(self, y: Any) -> np.ndarray:
+        """y as a vector, with no index by which it could be aligned."""
+        if y is None:
+            raise DataError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        y = foreign.to_pandas(y) if foreign.is_foreign(y) else y
+        if isinstance(y, pd.Series) and not y.hasnans:
+            # scikit-learn would turn nullable integers and booleans into floats.
+            y = y.to_numpy()
+        return column_or_1d(y, warn=True)
+
+    def _table(self, X: Any, reset: bool) -> pd.DataFrame:
+        """Named columns are found by name. Others go by position, and are called x0, x1, ..."""
+        if is_partitioned(X):
+            raise DataError("X must be in memory. For a Dask DataFrame, use lm() or glm() itself.")
+        if foreign.is_foreign_table(X):
+            X = foreign.to_pandas(X)
+        elif type(X) is dict:  # A sparse matrix may be a subclass.
+            X = pd.DataFrame(X)
+        if not isinstance(X, pd.DataFrame):
+            X = check_array(X, ensure_all_finite=False, estimator=self, input_name="X")
+        elif not reset and hasattr(self, "feature_names_in_") and _has_names(X):
+            return X
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(X.shape[1])])
+        return pd.DataFrame(X, copy=False).set_axis(list(names), axis=1)
+
+    def _arguments(self, X: Any, response: np.ndarray, label: Any, weights: Any) -> dict[str, Any]:
+        """Those of the fitting function. `label` is what the response would best be called."""
+        self.__dict__.pop("fit_", None)  # A refit that fails must not leave the last in use.
+        read_na_action("na_action", self.na_action)
+        allows_new_levels(self.new_levels)
+        formula = read_formula("formula", self.formula)
+        if formula.left is not None:
+            raise FormulaError(
+                "The response is the y of fit(X, y), so the formula must have no left side. "
+                f"Write {shortened('~ ' + formula.right.text)!r}."
+            )
+        table = self._table(X, reset=True)
+        if len(response) != len(table):
+            raise DataError(f"X has {counted(len(table), 'row')}, but y has {len(response):,}.")
+        # The response takes a name that neither X nor the formula uses, so no term can read it.
+        named = (node.name for node in syntax.walk(formula.right) if isinstance(node, syntax.Name))
+        taken, name = {*table.columns, *named}, label if isinstance(label, str) and label else "y"
+        while name in taken:
+            name += "_"
+        table = table.copy(deep=False)
+        table[name] = response
+        return {
+            "formula": syntax.Formula(syntax.name(name), formula.right).text,
+            "data": table,
+            "weights": _weights(weights, len(table)),
+            "contrasts": self.contrasts,
+            # With none, a name that is no column would be looked up in scikit-learn's own code.
+            "env": {} if self.env is None else self.env,
+        }
+
+    def _keep(self, fit: Model) -> Self:
+        self._check_complete(fit.tally, "drop those rows")
+        self.fit_ = fit
+        return self
+
+    def _check_complete(self, tally: Tally, otherwise: str) -> None:
+        if tally.missing and read_na_action("na_action", self.na_action) == "fail":
+            raise DataError(
+                f"{tally.describe_missing()} Fill in each NaN, as SimpleImputer does, or set "
+                f'na_action="omit" to {otherwise}.'
+            )
+
+    def _linear_predictor(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        fit = lenient(self.fit_) if allows_new_levels(self.new_levels) else self.fit_
+        rows = fit.recipe.new_rows(self._table(X, reset=False))
+        self._check_complete(rows.whole("predict").tally, "predict NaN there")
+        return np.array(rows.per_row(LinearPredictor.of(fit, is_new=True).values))
+
+    def _scored(self, predicted: np.ndarray, y: Any, weights: Any) -> dict[str, Any]:
+        """A metric's arguments, for the rows that have both a prediction and a response."""
+        y, weights = self._target(y), _weights(weights, len(predicted))
+        if len(y) != len(predicted):
+            raise DataError(f"X has {counted(len(predicted), 'row')}, but y has {len(y):,}.")
+        known = pd.notna(predicted) & (pd.notna(y) | (self.na_action == "fail"))
+        if not known.any():
+            raise DataError("No row has both a prediction and a response, so there is no score.")
+        return {
+            "y_true": _plain(y[known]),
+            "y_pred": _plain(predicted[known]),
+            "sample_weight": None if weights is None else weights[known],
+        }
+
+
+def _has_names(table: pd.DataFrame) -> bool:
+    return any(isinstance(label, str) for label in table.columns)
+
+
+def _plain(values: np.ndarray) -> np.ndarray:
+    """Values that were Python objects only for the sake of a missing one, in their own type."""
+    return pd.Series(values).infer_objects().to_numpy() if values.dtype == object else values
+
+
+def _weights(given: Any, rows: int) -> Floats | None:
+    if given is None:
+        return None
+    weights = checks.float_array("sample_weight", np.asarray(given), "a number for each row")
+    if np.asarray(given).shape not in ((), (rows,)) or not np.isfinite(weights).all():
+        raise DataError(f"sample_weight needs one finite number for each of the {rows:,} rows.")
+    if not weights.any():
+        raise DataError("Every sample_weight is zero, so no row counts.")
+    return np.full(rows, weights)
+
+
+class FormulaRegressor(RegressorMixin, _FormulaEstimator):
+    """`linreg` as a scikit-learn regressor: least squares or, with a penalty, ridge.
+
+    Args:
+        formula: The right side of R's formula. `.` is every column of X.
+        ridge: The penalty, as in `linreg`.
+        penalize_intercept: False leaves the intercept free, as scikit-learn's `Ridge` does.
+        standardize: True penalises the coefficients of the scaled columns.
+        na_action: `"fail"` refuses incomplete rows. `"omit"` fits without them and predicts NaN.
+        new_levels: `"error"` refuses a level that the fit never saw, and `"na"` predicts NaN.
+        contrasts: As in `lm`.
+        env: A dict of the values and functions that the formula uses, beside X's columns.
+
+    Attributes:
+        fit_: The fitted model, for `summary`, `coef`, `save` and the other generics.
+
+    >>> from rlinreg import data
+    >>> cars = data("mtcars")
+    >>> model = FormulaRegressor("~ wt + factor(am)").fit(cars, cars["mpg"])
+    >>> model.fit_.coef.round(2).to_dict()
+    {'(Intercept)': 37.32, 'wt': -5.35, 'factor(am)1': -0.02}
+    """
+
+    def __init__(
+        self,
+        formula: str = "~ .",
+        ridge: float = 0,
+        *,
+        penalize_intercept: bool = True,
+        standardize: bool = False,
+        na_action: str = "fail",
+        new_levels: str = "error",
+        contrasts: Mapping[str, Any] | None = None,
+        env: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.formula = formula
+        self.ridge = ridge
+        self.penalize_intercept = penalize_intercept
+        self.standardize = standardize
+        self.na_action = na_action
+        self.new_levels = new_levels
+        self.contrasts = contrasts
+        self.env = env
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """`y` and `sample_weight` pair with the rows of X by position, whatever their index."""
+        fit = linreg(
+            **self._arguments(X, self._target(y), getattr(y, "name", None), sample_weight),
+            ridge=self.ridge,
+            missing_action="omit",
+            penalize_intercept=self.penalize_intercept,
+            standardize=self.standardize,
+        )
+        return self._keep(fit)
+
+    def predict(self, X: Any) -> Floats:
+        """A number for each row."""
+        return self._linear_predictor(X)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R², over the rows that have a prediction."""
+        return float(r2_score(**self._scored(self.predict(X), y, sample_weight)))
+
+
+class FormulaClassifier(ClassifierMixin, _FormulaEstimator):
+    """Logistic regression, by `glm`, as a scikit-learn classifier of two classes.
+
+    The arguments are those of `FormulaRegressor`.
+
+    Attributes:
+        classes_: The two labels, sorted. The fit models the probability of the second.
+        fit_: The fitted model. If a weight is not whole, its family is `quasibinomial`.
+
+    >>> from rlinreg import data
+    >>> cars = data("mtcars")
+    >>> gearbox = cars["am"].map({0: "automatic", 1: "manual"})
+    >>> FormulaClassifier("~ wt").fit(cars, gearbox).predict({"wt": [2, 4]}).tolist()
+    ['manual', 'automatic']
+    """
+
+    def __init__(
+        self,
+        formula: str = "~ .",
+        *,
+        na_action: str = "fail",
+        new_levels: str = "error",
+        contrasts: Mapping[str, Any] | None = None,
+        env: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.formula = formula
+        self.na_action = na_action
+        self.new_levels = new_levels
+        self.contrasts = contrasts
+        self.env = env
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """`y` and `sample_weight` pair with the rows of X by position, whatever their index."""
+        labels = self._target(y)
+        known, successes = pd.notna(labels), np.full(len(labels), np.nan)
+        classes, successes[known] = _two_classes(_plain(labels[known]))
+        arguments = self._arguments(X, successes, getattr(y, "name", None), sample_weight)
+        weights = arguments["weights"]
+        # The estimates are the same, but a binomial likelihood needs whole numbers of trials.
+        family = "binomial" if weights is None or not (weights % 1).any() else "quasibinomial"
+        self._keep(glm(family=family, **arguments))
+        self.classes_ = classes
+        return self
+
+    def decision_function(self, X: Any) -> Floats:
+        """The log odds of the second class."""
+        return self._linear_predictor(X)
+
+    def predict_proba(self, X: Any) -> Floats:
+        """A column of probabilities for each of `classes_`."""
+        return expit(np.outer(self.decision_function(X), [-1, 1]))
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        """The logarithms of `predict_proba`."""
+        with np.errstate(invalid="ignore"):
+            return log_expit(np.outer(self.decision_function(X), [-1, 1]))
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The likelier class. A row with no probability has NaN, in an array of objects."""
+        odds = self.decision_function(X)
+        labels, unknown = self.classes_[(odds > 0).astype(int)], np.isnan(odds)
+        return np.where(unknown, np.nan, labels.astype(object)) if unknown.any() else labels
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy, over the rows that have a prediction."""
+        return float(accuracy_score(**self._scored(self.predict(X), y, sample_weight)))
+
+
+def _two_classes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted classes, and each label's place among them."""
+    try:
+        with np.errstate(invalid="ignore"):
+            check_classification_targets(labels)
+    except (TypeError, ValueError) as error:
+        raise DataError(f"y must hold classes, as text, integers or booleans. {error}") from None
+    classes, codes = np.unique(labels, return_inverse=True)
+    if len(classes) > 2:
+        raise DataError(
+            f"Only binary classification is supported. y has {len(classes):,} classes "
+            f"({listing(classes.tolist())}). Merge some, or wrap this in OneVsRestClassifier."
+        )
+    if len(classes) < 2:
+        found = f"only one class ({listing(classes.tolist())})" if len(classes) else "no labels"
+        raise DataError(f"y has {found}, and a classifier needs two classes.")
+    return classes, codes

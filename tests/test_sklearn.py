@@ -1,0 +1,210 @@
+"""The scikit-learn estimators, against scikit-learn's checks and our own fits."""
+
+import pickle
+import subprocess
+import sys
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.compose import make_column_transformer
+from sklearn.exceptions import NotFittedError
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict, cross_val_score
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from rlinreg import DataError, FormulaError, RlinregError, RlinregWarning, data, glm, linreg, lm
+from rlinreg.sklearn import FormulaClassifier, FormulaRegressor
+
+CARS = data("mtcars")
+X, MPG, AM = CARS[["wt", "hp", "cyl"]], CARS["mpg"], CARS["am"]
+FOLDS = KFold(4, shuffle=True, random_state=0)
+BOTH = pytest.mark.parametrize(("kind", "y"), [(FormulaRegressor, MPG), (FormulaClassifier, AM)])
+
+
+def cannot_apply(estimator):
+    reason = "Its classes are separated, so the log odds have no finite estimate."
+    is_logistic = isinstance(estimator, FormulaClassifier)
+    return {"check_sample_weight_equivalence_on_dense_data": reason} if is_logistic else {}
+
+
+@pytest.mark.filterwarnings("ignore::rlinreg.RlinregWarning")
+@parametrize_with_checks(
+    [FormulaRegressor(), FormulaRegressor(ridge=0.01, na_action="omit"), FormulaClassifier()],
+    expected_failed_checks=cannot_apply,
+)
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def test_scikit_learn_is_optional():
+    code = (
+        "import sys, rlinreg\nassert 'sklearn' not in sys.modules\n"
+        "sys.modules['sklearn'] = None\nimport rlinreg.sklearn"
+    )
+    run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert 'pip install "rlinreg[sklearn]"' in run.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize("options", [{}, {"ridge": 2}, {"ridge": 2, "standardize": True}])
+def test_the_regressor_is_linreg(options):
+    model = FormulaRegressor("~ log(wt) + factor(cyl)", **options).fit(X, MPG, CARS["qsec"])
+    fit = linreg("mpg ~ log(wt) + factor(cyl)", CARS, weights="qsec", **options)
+    pd.testing.assert_series_equal(model.fit_.coef, fit.coef)
+    assert_allclose(model.predict(X), fit.fitted_values)
+
+
+def test_a_free_intercept_gives_scikit_learns_ridge():
+    ours = FormulaRegressor(ridge=3, penalize_intercept=False).fit(X, MPG)
+    assert_allclose(ours.predict(X), Ridge(3).fit(X, MPG).predict(X))
+
+
+def test_knots_and_scaling_are_learned_in_each_fold():
+    right, expected = "~ ns(hp, 3) + scale(wt)", np.empty(32)
+    for train, test in FOLDS.split(X):
+        fit = linreg("mpg" + right, CARS.iloc[train], ridge=1)
+        expected[test] = fit.predict(CARS.iloc[test])
+    assert_allclose(cross_val_predict(FormulaRegressor(right, 1), X, MPG, cv=FOLDS), expected)
+
+
+def test_a_search_in_processes_is_the_same():
+    model = FormulaRegressor(env={"half": lambda x: x / 2, "k": 2})
+    grid = {"formula": ["~ half(wt)", "~ poly(hp, k) + wt"], "ridge": [0, 1]}
+    one, two = (
+        GridSearchCV(model, grid, cv=FOLDS, n_jobs=n, error_score="raise").fit(
+            X, MPG, sample_weight=CARS["qsec"]
+        )
+        for n in (1, 2)
+    )
+    assert_allclose(one.cv_results_["mean_test_score"], two.cv_results_["mean_test_score"])
+    with pytest.raises(FormulaError, match="'absent' is not a column"):
+        cross_val_score(FormulaRegressor("~ absent"), X, MPG, n_jobs=2, error_score="raise")
+
+
+@BOTH
+@pytest.mark.parametrize("name", ["y", "X", "X_train", "y_train", "mpg", "am", "MPG", "weights"])
+def test_a_formula_sees_only_the_columns(kind, y, name):
+    for target in (y, y.to_numpy()):
+        with pytest.raises(FormulaError, match="is not a column"):
+            cross_val_score(kind(f"~ wt + {name}"), X, target, error_score="raise")
+
+
+@BOTH
+@pytest.mark.parametrize("name", ["y", "two words", "."])
+def test_a_column_named_like_the_response_is_a_predictor(kind, y, name):
+    table = pd.DataFrame({"y": X["hp"], "two words": CARS["vs"]})
+    model = kind().fit(table, y.rename(name))
+    assert_allclose(model.fit_.coef, kind().fit(table.to_numpy(), y).fit_.coef)
+    assert list(table) == ["y", "two words"]
+
+
+@BOTH
+@settings(max_examples=15, deadline=None, derandomize=True)
+@given(order=st.permutations(range(32)), seed=st.integers(0, 99))
+def test_weights_are_repeats_and_pair_by_position(kind, y, order, seed):
+    counts = np.random.default_rng(seed).integers(1, 4, 32)
+    index = CARS.index[order]
+    weighted = kind("~ wt").fit(X, y.set_axis(index), pd.Series(counts, index[::-1]))
+    rows = np.repeat(np.arange(32), counts)
+    repeated = kind("~ wt").fit(X.iloc[rows], y.iloc[rows])
+    assert_allclose(weighted.fit_.coef, repeated.fit_.coef, rtol=1e-5)
+
+
+def test_fractional_weights_need_no_warning():
+    model = FormulaClassifier("~ wt")
+    assert_allclose(model.fit(X, AM, 0.3).predict_proba(X), model.fit(X, AM).predict_proba(X), 1e-4)
+
+
+@pytest.mark.parametrize("labels", [("b", "A"), ("a", "B"), (True, False), (-1, 7), (2.0, 1.0)])
+@pytest.mark.parametrize(
+    "wrap", [list, pd.Series, pd.Categorical, pl.Series, lambda y: pd.Series(y).convert_dtypes()]
+)
+def test_any_two_labels(labels, wrap):
+    model = FormulaClassifier("~ wt").fit(X, wrap([labels[int(each)] for each in AM]))
+    manual = glm("am ~ wt", "binomial", CARS).fitted_values
+    assert model.classes_.tolist() == sorted(labels)
+    assert_allclose(model.predict_proba(X)[:, sorted(labels).index(labels[1])], manual)
+    assert model.predict(X).tolist() == [labels[p > 0.5] for p in manual]
+
+
+def test_three_classes_need_a_wrapper():
+    with pytest.raises(DataError, match=r"3 classes.*OneVsRestClassifier"):
+        FormulaClassifier("~ wt").fit(X, CARS["gear"])
+    model = OneVsRestClassifier(FormulaClassifier("~ wt")).fit(X, CARS["gear"])
+    assert model.predict_proba(X).shape == (32, 3)
+
+
+@BOTH
+def test_missing_values(kind, y):
+    gappy, y = X.assign(wt=X["wt"].mask(np.arange(32) == 1)), y.mask(np.arange(32) == 2)
+    with pytest.raises(DataError, match=r'2 rows of 32.*na_action="omit"'):
+        kind("~ wt").fit(gappy, y)
+    model = kind("~ wt", na_action="omit").fit(gappy, y)
+    whole = gappy["wt"].notna() & y.notna()
+    clean = kind("~ wt").fit(gappy[whole], y[whole])
+    assert_allclose(model.fit_.coef, clean.fit_.coef)
+    assert np.flatnonzero(pd.isna(model.predict(gappy))).tolist() == [1]
+    assert model.score(gappy, y) == pytest.approx(clean.score(gappy[whole], y[whole]))
+    with pytest.raises(DataError, match="1 row of 32"):
+        clean.predict(gappy)
+
+
+@BOTH
+def test_a_level_that_the_fit_lacks(kind, y):
+    rare = CARS["carb"] > 4
+    table = X.assign(g=np.where(rare, "rare", np.resize(["a", "b"], 32)))
+    model = kind("~ wt + relevel(g, 'b')").fit(table[~rare], y[~rare])
+    with pytest.raises(DataError, match='new_levels="na"'):
+        model.predict(table)
+    model.set_params(new_levels="na")
+    with pytest.warns(RlinregWarning, match="2 rows"):
+        assert_array_equal(pd.isna(model.predict(table)), rare)
+        assert model.score(table, y) == model.score(table[~rare], y[~rare])
+
+
+@pytest.mark.parametrize("output", ["pandas", "polars"])
+def test_a_pipeline_passes_names_on(output):
+    air = data("airquality").dropna(subset="Ozone")
+    impute = make_column_transformer(
+        (SimpleImputer(), ["Solar.R"]), remainder="passthrough", verbose_feature_names_out=False
+    )
+    model = make_pipeline(impute, FormulaRegressor("~ Solar.R + factor(Month)"))
+    table = pl.from_pandas(air) if output == "polars" else air
+    model = clone(model.set_output(transform=output)).fit(table, table["Ozone"])
+    expected = lm("Ozone ~ Solar.R + factor(Month)", air.fillna(air.mean())).fitted_values
+    assert_allclose(pickle.loads(pickle.dumps(model)).predict(table), expected)
+
+
+def test_new_columns_are_found_by_name():
+    model = FormulaRegressor("~ wt + hp").fit(X, MPG)
+    assert_array_equal(model.predict(CARS[["qsec", "hp", "wt"]]), model.predict(X))
+    with pytest.raises(DataError, match="no column 'hp'"):
+        model.predict(X[["wt"]])
+
+
+@pytest.mark.parametrize(
+    ("options", "arguments", "message"),
+    [
+        ({"formula": "mpg ~ wt"}, (X, MPG), "Write '~ wt'"),
+        ({"new_levels": "drop"}, (X, MPG), "new_levels"),
+        ({}, (X, MPG[:5]), "32 rows, but y has 5"),
+        ({}, (X, MPG, "hp"), "sample_weight"),
+        ({}, (X, MPG, np.full(32, np.nan)), "sample_weight"),
+        ({}, (dd.from_pandas(X, 2), MPG), "in memory"),
+    ],
+)
+def test_a_refused_refit_leaves_no_fit(options, arguments, message):
+    model = FormulaRegressor().fit(X, MPG).set_params(**options)
+    with pytest.raises(RlinregError, match=message):
+        model.fit(*arguments)
+    with pytest.raises(NotFittedError):
+        model.predict(X)
