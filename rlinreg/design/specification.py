@@ -98,7 +98,7 @@ class Design:
             else:
                 # The first variable changes fastest.
                 names += [":".join(cell[::-1]) for cell in product(*parts[::-1])]
-        return pd.Index(names, dtype=object)
+        return pd.Index(names, dtype=np.dtype(object), tupleize_cols=False)
 
     def column_names(self, text: str) -> Sequence[str]:
         """Those of a numeric variable."""

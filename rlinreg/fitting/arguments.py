@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from rlinreg import checks
@@ -96,6 +95,6 @@ def _python_subset(given: Any, table: Table) -> Any:
             '~np.isin(np.arange(len(df)), rows), or R text such as "-c(6, 24)", which counts '
             "from 1."
         )
-    if value.size > 2 and np.isin(value.data, (0, 1)).all():
+    if value.size > 2 and value.data.max() <= 1 and not (value.data % 1).any():
         raise DataError("subset holds only 0 and 1. If it is a mask, convert it with astype(bool).")
     return Value(value.data + 1)

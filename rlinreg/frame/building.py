@@ -51,7 +51,7 @@ def build_frame(spec: FrameSpec, evaluator: Evaluator) -> ModelFrame:
         except Misuse as misuse:
             raise explained(misuse, "subset") from None
         values = {text: value.take(rows) for text, value in values.items()}
-        selected = selected[rows]
+        selected = selected.take(rows)
         if undecided.any():
             missing["subset"] = undecided
     doubtful = _not_finite(values, len(selected))

@@ -17,7 +17,7 @@ def positions(index: Value, count: int) -> Integers:
             raise Misuse(f"it has {index.size:,} values for {count:,} rows")
         return np.flatnonzero(np.broadcast_to(index.data != 0, count))
     picks = column_numbers(index)
-    if (picks == 0).any():
+    if not picks.all():
         raise Misuse(
             "R text counts positions from 1, and this has a 0. Pass Python positions without "
             "quotes, and write a 0/1 column as x == 1"

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -11,13 +12,15 @@ import pandas as pd
 
 from rlinreg.errors import DataError
 from rlinreg.frame import foreign
-from rlinreg.frame.columns import NUMPY_KINDS, read_object, widened
+from rlinreg.frame.columns import NUMPY_KINDS, read_column, read_object, widened
 from rlinreg.frame.values import Kind, Value
 
 # From pandas 3 on, a shallow copy is safe from later changes to the original, and costs nothing.
 _COPY_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
 # About how many cells pandas converts in the time that it takes to hand over one column.
 _CELLS_PER_LOOKUP = 2000
+# Up to here, reading a column costs more than its rows do, and keeping it costs little.
+_MOST_KEPT_ROWS = 5000
 _UNNAMED_INDEXES = ("__index_level_", "__null_dask_index__")
 
 
@@ -102,6 +105,7 @@ class _PandasTable(Table):
     def __init__(self, frame: pd.DataFrame) -> None:
         super().__init__(frame, frame.columns.tolist())
         self.index = frame.index
+        self.kept: dict[str, Value] = {}
 
     def column(self, name: str) -> pd.Series:
         position = self.position(name)
@@ -113,6 +117,18 @@ class _PandasTable(Table):
         return _PandasTable(self.source.iloc[:, [self.position(name) for name in names]])
 
     def read_quickly(self, names: Collection[str]) -> dict[str, Value]:
+        """A short table keeps what it has read, for the next fit to the same table."""
+        if self.source.shape[0] > _MOST_KEPT_ROWS:
+            return self._read_together(names)
+        self.kept |= self._read_together([name for name in names if name not in self.kept])
+        for name in (name for name in names if name not in self.kept):
+            # A column that cannot be read matters only once its values are asked for.
+            with suppress(DataError):
+                if (column := self.column(name)).dtype != object:
+                    self.kept[name] = read_column(column, name)
+        return {name: self.kept[name] for name in names if name in self.kept}
+
+    def _read_together(self, names: Collection[str]) -> dict[str, Value]:
         rows, columns = self.source.shape
         if len(names) < 4 or rows * columns > _CELLS_PER_LOOKUP * len(names):
             return {}
