@@ -9,6 +9,7 @@ from rlinreg.exports.glm import *  # noqa: F403
 from rlinreg.exports.instruments import *  # noqa: F403
 from rlinreg.exports.lasso import *  # noqa: F403
 from rlinreg.exports.panels import *  # noqa: F403
+from rlinreg.exports.saving import *  # noqa: F403
 from rlinreg.exports.side_by_side import *  # noqa: F403
 from rlinreg.exports.subsets import *  # noqa: F403
 from rlinreg.generics.extractors import coef, deviance, df_residual, fitted, nobs, resid

@@ -12,8 +12,9 @@ from rlinreg.display.layout import matrix_text, named_vector_text
 from rlinreg.display.numbers import format_number, format_numbers
 from rlinreg.errors import FormulaError
 from rlinreg.fitting.call import Call, Fitter
-from rlinreg.fitting.preparation import prepare
+from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.fitting.reduced import reduce_rows
+from rlinreg.frame.model_frame import Tally
 from rlinreg.generics.dispatch import generic
 from rlinreg.generics.extractors import coef, nobs
 from rlinreg.generics.model import Model
@@ -24,6 +25,8 @@ from rlinreg.inference.penalties import check_path_size, draw_slopes, read_penal
 from rlinreg.inference.prediction import linear_predictor
 from rlinreg.porting import with_keyword_hints
 from rlinreg.rows.labels import Labelling
+from rlinreg.saving.codecs import NUMBER, floats
+from rlinreg.saving.documents import stores
 from rlinreg.solver.ridge import Convention, RidgePath, ridge_path
 
 _MASS = Convention(penalize_intercept=False, standardize=True)
@@ -144,27 +147,61 @@ def _fit(call: Call) -> RidgeTrace:
     triangle, tally, *_ = reduce_rows(model)
     path = ridge_path(triangle, design.intercept, _MASS)
     first, rows = int(design.intercept), triangle.observations
-    coefficients, names = path.coefficients(lambdas), design.names[first:]
     # MASS does not count the intercept among the degrees of freedom in GCV.
     gcv = ratio(path.rss(lambdas), (rows - path.effective_df(lambdas) + first) ** 2)
     hkb, lawless_wang = _plug_in_penalties(path, first, rows)
     # Beside an intercept, the factor's first row is a multiple of the means.
     top = triangle.unshifted()[0]
     means = top[1:] / top[0] if design.intercept else np.full(len(top), np.nan)
-    return RidgeTrace.of(
+    return _trace(
         model,
         tally,
-        path=coefficients[:, 0] if len(lambdas) == 1 else coefficients,
-        scales=pd.Series(path.scales, names),
-        GCV=pd.Series(gcv, pd.Index(lambdas, name="lambda")),
+        path.coefficients(lambdas),
+        path.scales,
+        gcv,
+        means[:-1],
         kHKB=hkb,
         kLW=lawless_wang,
-        xm=pd.Series(means[:-1], names),
         ym=float(means[-1]),
     )
 
 
 _LM_RIDGE = Fitter(lm_ridge, _fit, {"lambda_": read_penalties})
+
+
+def _trace(
+    model: Prepared,
+    tally: Tally,
+    path: Floats,
+    scales: Floats,
+    GCV: Floats,
+    xm: Floats,
+    **more: Any,
+) -> RidgeTrace:
+    lambdas, names = model.call.options["lambda_"], model.design.names[model.design.intercept :]
+    return RidgeTrace.of(
+        model,
+        tally,
+        path=path[:, 0] if len(lambdas) == 1 else path,
+        scales=pd.Series(scales, names),
+        GCV=pd.Series(GCV, pd.Index(lambdas, name="lambda")),
+        xm=pd.Series(xm, names),
+        **more,
+    )
+
+
+stores(
+    "lm_ridge",
+    RidgeTrace,
+    restore=_trace,
+    path=floats("columns", "lambdas").of(lambda fit: fit.path.reshape(len(fit.path), -1)),
+    scales=floats("slopes"),
+    gcv=floats("lambdas", finite=False).of("GCV"),
+    hkb=NUMBER.of("kHKB"),
+    lawless_wang=NUMBER.of("kLW"),
+    means=floats("slopes", finite=False).of("xm"),
+    response_mean=NUMBER.of("ym"),
+)
 
 
 def _plug_in_penalties(path: RidgePath, first: int, rows: int) -> tuple[float, float]:

@@ -1,5 +1,7 @@
 """The interface to a model's rows, and its two simple cases: all in memory, and none at hand."""
 
+import inspect
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -99,6 +101,29 @@ class InMemory(Rows):
         return lambda _: result
 
 
+class NeedsData(DataError):
+    """A fit has lost what the user's call needs. `cause` says how."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(
+            f"{_called()} needs the data, and {cause}. Refit with update(fit, data=df)."
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return DataError, self.args
+
+
+def _called() -> str:
+    """The outermost of our public functions that is running."""
+    called, frame = "This", inspect.currentframe()
+    while frame := frame and frame.f_back:
+        if str(frame.f_globals.get("__name__")).startswith("rlinreg."):
+            name = frame.f_code.co_name
+            name = frame.f_locals["name"] if name == "dispatcher" else name  # That of a generic.
+            called = f"{name}()" if name in sys.modules["rlinreg"].__all__ else called
+    return called
+
+
 @dataclass(frozen=True)
 class Absent(Rows):
     """`cause` says how the fit came to lose its rows."""
@@ -106,6 +131,6 @@ class Absent(Rows):
     cause: str
 
     def _refuse(self, *_: Any, **__: Any) -> NoReturn:
-        raise DataError(f"This needs the data, and {self.cause}. Refit with update(fit, data=df).")
+        raise NeedsData(self.cause)
 
     reduce = reduce_with = per_row = whole = _refuse

@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 from contract import ARGUMENTS, KINDS, TABLE, UNDEFINED
 from numpy.testing import assert_allclose
+from saving.alike import assert_same
 
 import rlinreg as r
 
@@ -31,6 +32,9 @@ for path in sorted(Path(__file__).parent.glob("claims/*.py")):
         if name in MODELS:
             MODELS[name]["ANSWERS"] = MODELS[name]["ANSWERS"] | answers
 CASES = [(name, kind) for name, model in MODELS.items() for kind in KINDS if kind in model["KINDS"]]
+# What every saved fit answers, if the fit itself does.
+NEED_NO_ROWS = {"coef", "formula", "nobs", "summary", "glance", "tidy", "vcov", "sigma", "deviance"}
+NEED_NO_ROWS |= {"df_residual", "logLik", "AIC", "BIC", "coeftest", "linearHypothesis"}
 
 pytestmark = pytest.mark.filterwarnings("ignore::rlinreg.RlinregWarning")
 
@@ -93,6 +97,29 @@ def test_a_copy_is_the_same_fit(name, duplicate):
     twin = duplicate(fit)
     assert repr(twin) == repr(fit)
     assert_allclose(r.coef(r.update(twin)), r.coef(fit))
+
+
+@pytest.mark.parametrize(("name", "kind"), CASES)
+def test_a_saved_fit_answers_the_same_or_says_that_it_needs_the_data(name, kind, tmp_path):
+    fit, model = fit_of(name, kind), MODELS[name]
+    r.save(fit, tmp_path / "fit.json")
+    loaded = r.load(tmp_path / "fit.json")
+    table = TABLE.assign(firm=np.arange(len(TABLE)) // 5) if name == "panel" else TABLE
+    assert repr(loaded) == repr(fit)
+    assert_same(r.predict(loaded, table), r.predict(fit, table))
+    assert_same(r.coef(r.update(loaded, data=table)), r.coef(fit))
+    undefined, answered = UNDEFINED | model.get("UNDEFINED", {}), set()
+    for generic in sorted(model["ANSWERS"]):
+        if kind in undefined.get(generic, ()):
+            continue
+        try:
+            answer = ask(name, generic, loaded)
+        except r.DataError as refusal:
+            assert str(refusal).startswith(f"{generic}() needs the data"), generic
+        else:
+            answered.add(generic)
+            assert_same(answer, ask(name, generic, fit))
+    assert answered >= model["ANSWERS"] & NEED_NO_ROWS
 
 
 @pytest.mark.parametrize("generic", sorted({*GENERICS} - {"predict"}))

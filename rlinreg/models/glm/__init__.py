@@ -5,6 +5,7 @@ from rlinreg.models.glm import (  # noqa: F401
     diagnostics,
     prediction,
     profile,
+    saving,
     selection,
     summary,
 )

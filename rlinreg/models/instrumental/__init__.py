@@ -1,1 +1,3 @@
 """Regression with instrumental variables."""
+
+from rlinreg.models.instrumental import saving  # noqa: F401

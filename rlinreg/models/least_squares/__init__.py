@@ -1,3 +1,10 @@
 """Least squares: R's `lm`."""
 
-from rlinreg.models.least_squares import anova, checking, likelihood, selection, summary  # noqa: F401
+from rlinreg.models.least_squares import (  # noqa: F401
+    anova,
+    checking,
+    likelihood,
+    saving,
+    selection,
+    summary,
+)

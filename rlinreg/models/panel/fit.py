@@ -21,7 +21,7 @@ from rlinreg.generics.extractors import deviance, df_residual, nobs
 from rlinreg.generics.model import Model
 from rlinreg.inference.distributions import ratio
 from rlinreg.inference.estimates import sigma
-from rlinreg.models.panel.index import read_index, with_index
+from rlinreg.models.panel.index import ROLES, read_index, with_index
 from rlinreg.models.panel.transformation import TRANSFORMATIONS, Panel, Transformed
 from rlinreg.porting import with_keyword_hints
 from rlinreg.solver.least_squares import LeastSquares
@@ -106,6 +106,11 @@ class PanelFit(Model):
     @property
     def effect(self) -> str:
         return self.call.options["effect"]
+
+    @property
+    def roles(self) -> list[str]:
+        """Those of the index's variables that have effects."""
+        return [role for role in ROLES if self.effect in (role, "twoways")]
 
     @property
     def panel(self) -> Panel:

@@ -1,7 +1,7 @@
 """Predictions of a panel model, on the scale of the response and with its fixed effects."""
 
-from functools import partial
-from typing import Any
+from functools import partial, singledispatch
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,28 @@ from rlinreg.models.panel.index import ROLES, check_in_memory, index_levels
 from rlinreg.rows.labels import PerRow
 
 
+class LevelEffects(NamedTuple):
+    """Each level's effect and its connected part of the panel, and their mean over the rows."""
+
+    levels: Dimension
+    values: Floats
+    mean: float
+    parts: Integers
+
+
+@singledispatch
+def level_effects(fit: PanelFit) -> dict[str, LevelEffects]:
+    """All that new rows need of a within model's effects, by role."""
+    panel = fit.panel
+    found = zip(effect_values(fit), panel.groupings, panel.effects.parts, strict=True)
+    return {
+        role: LevelEffects(levels, values, float(np.average(values, weights=groups.sizes)), parts)
+        for (role, levels), (values, groups, parts) in zip(
+            panel.dimensions.items(), found, strict=True
+        )
+    }
+
+
 @predict.register(PanelFit)
 def _predict(fit: PanelFit, newdata: Any = None, na_fill: bool = False) -> PerRow:
     na_fill = checks.flag("na_fill", na_fill)
@@ -40,7 +62,8 @@ def _predict(fit: PanelFit, newdata: Any = None, na_fill: bool = False) -> PerRo
     if newdata is None:
         if fit.estimator != "within":
             return fit.rows.per_row(means)
-        return fit.rows.per_row(lambda frame: means(frame) + _effects(fit, _own(fit), na_fill))
+        effects = _effects(level_effects(fit), _own(fit), na_fill)
+        return fit.rows.per_row(lambda frame: means(frame) + effects)
     if fit.collinear or (fit.absorbed and fit.estimator != "within"):
         raise RlinregError(
             f"The fit has no estimate for {listing(fit.collinear or fit.absorbed, 4)}, which could "
@@ -66,10 +89,11 @@ def _own(fit: PanelFit) -> list[Integers]:
 
 def _new_effects(fit: PanelFit, table: Table, frame: ModelFrame, na_fill: bool) -> Floats:
     nodes, codes = dict(zip(ROLES, fit.recipe.memory.index.values(), strict=True)), []
-    for role, dimension in fit.panel.dimensions.items():
+    fixed = level_effects(fit)
+    for role, each in fixed.items():
         if nodes[role].name in table:
             value = Scope(table, {}, is_new=True).value(nodes[role])
-            found = np.broadcast_to(_found(dimension, value), frame.table_size)
+            found = np.broadcast_to(_found(each.levels, value), frame.table_size)
             codes.append(found if frame.complete is None else found[frame.complete])
         elif na_fill:
             codes.append(np.full(frame.size, -1))
@@ -78,7 +102,7 @@ def _new_effects(fit: PanelFit, table: Table, frame: ModelFrame, na_fill: bool) 
                 f"newdata has no column {nodes[role].name!r}, which picks each row's fixed "
                 "effect. Add it, or pass na_fill=True for the mean effect."
             )
-    effects = _effects(fit, codes, na_fill)
+    effects = _effects(fixed, codes, na_fill)
     return _where_estimable(fit, codes, frame, effects) if fit.absorbed else effects
 
 
@@ -89,23 +113,21 @@ def _found(fitted: Dimension, value: Value) -> Integers:
     if value.kind is fitted.levels.kind and value.kind in (Kind.NUMBER, *INSTANTS):
         places = pd.Index(fitted.levels.data).get_indexer(pd.Index(new.levels.data))
     else:
-        places = _spelled(fitted).get_indexer(_spelled(new))
+        places = spelled(fitted).get_indexer(spelled(new))
     found[known] = places[new.codes]
     return found
 
 
-def _spelled(dimension: Dimension) -> pd.Index:
+def spelled(dimension: Dimension) -> pd.Index:
     labels = dimension.labels
     return labels.astype(str).str.removesuffix(".0" if labels.dtype.kind == "f" else "")
 
 
-def _effects(fit: PanelFit, codes: list[Integers], na_fill: bool) -> Floats:
-    panel, effects = fit.panel, np.zeros(len(codes[0]))
-    parts = panel.effects.parts
-    for values, groups, own in zip(effect_values(fit), panel.groupings, codes, strict=True):
-        can_fill = na_fill and not parts[0].any()
-        unseen = np.average(values, weights=groups.sizes) if can_fill else np.nan
-        effects += np.append(values, unseen)[own]
+def _effects(fixed: dict[str, LevelEffects], codes: list[Integers], na_fill: bool) -> Floats:
+    effects, parts = np.zeros(len(codes[0])), [each.parts for each in fixed.values()]
+    can_fill = na_fill and not parts[0].any()
+    for each, own in zip(fixed.values(), codes, strict=True):
+        effects += np.append(each.values, each.mean if can_fill else np.nan)[own]
     effects[parts[0][codes[0]] != parts[-1][codes[-1]]] = np.nan
     if unknown := int(np.isnan(effects).sum()):
         warn(

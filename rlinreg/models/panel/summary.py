@@ -31,6 +31,7 @@ from rlinreg.inference.tidy import tidy
 from rlinreg.inference.wald import read_covariance, wald_statistic
 from rlinreg.models.panel.fit import DIGITS, PanelFit, absorbed_text
 from rlinreg.models.panel.methods import labelled
+from rlinreg.rows.base import Absent
 from rlinreg.rows.labels import Labelling, PerRow
 from rlinreg.solver.error_components import theta
 
@@ -157,6 +158,8 @@ class PanelSummary(ModelSummary):
         if fit.estimator in ("fd", "between"):
             size += f"\nObservations used in estimation: {fit.observations}"
         components = [*_components(fit), ""] if fit.variances else []
+        if isinstance(fit.rows, Absent):
+            return [size, "", *components]
         return [size, "", *components, "Residuals:", _spread(self.residuals, fit.df_residual), ""]
 
     def _closing(self) -> list[Block]:
@@ -205,13 +208,19 @@ def _components(fit: PanelFit) -> list[Block]:
         sizes[len(variances) :],
         format_numbers([round_decimals(share, 3) for share in variances / variances.sum()], 4),
     ]
-    table = Grid(["idiosyncratic", *fit.panel.dimensions], ["var", "std.dev", "share"], columns)
+    table = Grid(["idiosyncratic", *fit.roles], ["var", "std.dev", "share"], columns)
     return ["Effects:", table, *_thetas(fit)]
 
 
 def _thetas(fit: PanelFit) -> list[Block]:
     ratios = np.array(fit.variances[1:]) / fit.variances[0]
-    sizes = [groups.sizes[groups.codes] for groups in fit.panel.groupings]
+    if fit.shape.is_balanced:
+        counts = {"individual": fit.shape.periods, "time": fit.shape.individuals}
+        sizes = [np.array([counts[role]], dtype=float) for role in fit.roles]
+    elif isinstance(fit.rows, Absent):
+        return []
+    else:
+        sizes = [groups.sizes[groups.codes] for groups in fit.panel.groupings]
     thetas = list(map(theta, ratios, sizes))
     if len(thetas) == 2:
         thetas.append(thetas[0] + thetas[1] - theta(1.0, ratios @ np.array(sizes)))

@@ -1,3 +1,3 @@
 """Best subsets of the columns of a design."""
 
-from rlinreg.models.subsets import estimates  # noqa: F401  (It registers methods.)
+from rlinreg.models.subsets import estimates, saving  # noqa: F401  (They register methods.)

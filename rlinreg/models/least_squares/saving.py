@@ -1,0 +1,16 @@
+"""What a saved least-squares fit holds."""
+
+from rlinreg.models.least_squares.aov import AovFit
+from rlinreg.models.least_squares.fit import LeastSquaresFit
+from rlinreg.saving.documents import stores
+from rlinreg.saving.factors import SUMS, restored_with_sums, solution
+
+for _name, _kind, _functions in (("lm", LeastSquaresFit, ("lm", "linreg")), ("aov", AovFit, ())):
+    stores(
+        _name,
+        _kind,
+        functions=_functions,
+        restore=restored_with_sums(_kind),
+        sums=SUMS,
+        solution=solution(),
+    )

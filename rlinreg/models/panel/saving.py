@@ -1,0 +1,109 @@
+"""What a saved panel fit holds."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rlinreg.errors import listing, warn
+from rlinreg.fitting.preparation import Prepared
+from rlinreg.frame.model_frame import Tally
+from rlinreg.frame.panel_index import Dimension
+from rlinreg.frame.values import CODED, Kind, Value
+from rlinreg.models.panel.fit import Estimated, PanelFit, Shape
+from rlinreg.models.panel.prediction import LevelEffects, level_effects, spelled
+from rlinreg.saving.codecs import (
+    AMOUNT,
+    COUNT,
+    NUMBER,
+    POSITIVE_COUNT,
+    floats,
+    mapping,
+    positions,
+    record,
+    require,
+    sequence,
+)
+from rlinreg.saving.documents import stores
+from rlinreg.saving.factors import solution
+from rlinreg.saving.variables import TEXTS, VALUE
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _Loaded(PanelFit):
+    fixed_effects: dict[str, LevelEffects]
+
+
+level_effects.register(_Loaded)(lambda fit: fit.fixed_effects)
+
+
+def _levels(dimension: Dimension) -> Value:
+    """Without the labels of any individuals that were not fitted."""
+    if dimension.levels.kind not in CODED:
+        return dimension.levels
+    return Value(np.arange(dimension.size), Kind.TEXT, tuple(spelled(dimension)))
+
+
+def _dimension(levels: Value) -> Dimension:
+    require(levels.data.ndim == 1 and levels.is_finite(), "a level is missing")
+    dimension = Dimension(np.empty(0, dtype=np.intp), levels)
+    require(spelled(dimension).is_unique, "a level is repeated")
+    return dimension
+
+
+def _effects(fit: PanelFit) -> dict[str, LevelEffects]:
+    if fit.estimator != "within":
+        return {}
+    if fit.absorbed:
+        warn(
+            f"The effects absorb {listing(fit.absorbed, 4)}, whose value for each individual is "
+            "data. So the saved model cannot predict. Leave that out of the formula."
+        )
+    return level_effects(fit)
+
+
+def _restored(model: Prepared, tally: Tally, columns: Any, **parts: Any) -> PanelFit:
+    require(len(columns) and (np.diff(columns) > 0).all(), "its columns are out of order")
+    fit = _Loaded.of(model, tally, Estimated.of(model.design, columns.tolist()), **parts)
+    require(fit.solution.is_full_rank and len(model.recipe.memory.index) == 2, "it is no panel's")
+    roles = fit.roles if fit.estimator == "within" else []
+    require(list(fit.fixed_effects) == roles, "its effects are not those of its model")
+    count = 1 + len(fit.roles) if fit.estimator == "random" else 0
+    require(len(fit.variances) == count, "its variances are not those of its model")
+    return fit
+
+
+_EFFECTS = record(
+    LevelEffects,
+    levels=VALUE.via(_levels, _dimension),
+    effects=floats(None).of("values"),
+    mean=NUMBER,
+    parts=sequence(COUNT).via(list, lambda parts: np.array(parts, dtype=np.intp)),
+).where(
+    lambda each: 0 < each.levels.size == len(each.values) == len(each.parts), "its sizes differ"
+)
+
+stores(
+    "plm",
+    PanelFit,
+    _Loaded,
+    restore=_restored,
+    estimated=positions("columns", "estimated").of("estimated.columns"),
+    solution=solution("estimated"),
+    shape=record(
+        Shape,
+        individuals=POSITIVE_COUNT,
+        periods=POSITIVE_COUNT,
+        rows=POSITIVE_COUNT,
+        shortest=COUNT,
+        longest=COUNT,
+    ),
+    observations=POSITIVE_COUNT,
+    df_residual=COUNT,
+    tss=AMOUNT,
+    r_squared=NUMBER,
+    variances=sequence(AMOUNT),
+    absorbed=TEXTS,
+    collinear=TEXTS,
+    fixed_effects=mapping(_EFFECTS).of(_effects),
+)

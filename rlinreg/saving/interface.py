@@ -1,0 +1,104 @@
+"""`save` and `load`."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rlinreg import checks
+from rlinreg.errors import RlinregError, shortened
+from rlinreg.fitting.arguments import read_env
+from rlinreg.frame.own_functions import OwnFunction
+from rlinreg.generics.model import Model
+from rlinreg.porting import with_keyword_hints
+from rlinreg.saving import files
+from rlinreg.saving.codecs import Damage
+from rlinreg.saving.documents import MissingFunction, document_of, model_of
+from rlinreg.saving.files import FileError
+from rlinreg.saving.versions import migrated
+
+# How a class, or a library, refuses parts that do not belong together.
+_REFUSALS = (Damage, ValueError, TypeError, LookupError, ArithmeticError, RecursionError)
+
+
+class _AccessError(FileError, OSError):
+    """A path that the system refuses, which a program may catch either way."""
+
+
+@with_keyword_hints
+def save(fit: Model, path: str | os.PathLike[str]) -> None:
+    """Write a model to a file of plain data, which holds its recipe and estimates, and no rows.
+
+    It stands for R's `saveRDS`. Every later release can `load` the file. If saving fails, an
+    earlier file at the path stays whole.
+
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> from rlinreg import data, lm, load, save
+    >>> with TemporaryDirectory() as folder:
+    ...     save(lm("dist ~ speed", data("cars")), Path(folder, "stopping.json"))
+    ...     fit = load(Path(folder, "stopping.json"))
+    >>> fit.predict({"speed": [21]}, interval="prediction").round(2)
+        fit    lwr    upr
+    0  65.0  33.42  96.58
+    """
+    document, target = document_of(fit), _read_path(path)
+    own = {k[:-2]: f.call for k, f in fit.recipe.constants.items() if isinstance(f, OwnFunction)}
+    try:
+        # Better now than when the data is gone.
+        _restored(document, own)
+    except _REFUSALS as error:
+        raise RlinregError(f"This fit cannot be saved: {_fault(error)}.") from error
+    with _accessing(target, "written"):
+        files.write(target, document)
+
+
+@with_keyword_hints
+def load(path: str | os.PathLike[str], env: Mapping[str, Any] | None = None) -> Any:
+    """Read a model that `save` wrote. It stands for R's `readRDS`, but runs no code from the file.
+
+    The model predicts, and answers whatever needs no rows. `update(fit, data=df)` fits it again.
+
+    Args:
+        path: The file.
+        env: Your own functions that the formula calls, by name, as the fit was given them.
+    """
+    source, given = _read_path(path), read_env("env", env)
+    with _accessing(source, "read"):
+        document, version = files.read(source)
+    try:
+        return _restored(migrated(document, version), given)
+    except MissingFunction:
+        raise
+    except _REFUSALS as error:
+        raise files.damaged(source, _fault(error)) from error
+
+
+@np.errstate(all="ignore")
+def _restored(document: Any, env: dict[str, Any] | None) -> Model:
+    return model_of(document, env)
+
+
+def _fault(error: Exception) -> str:
+    if isinstance(error, Damage):
+        return f"in {shortened('.'.join(error.place)) or 'the model'}, {error}"
+    return f"its parts do not agree ({shortened(str(error), 200).rstrip('.')})"
+
+
+def _read_path(given: Any) -> Path:
+    name = os.fspath(given) if isinstance(given, os.PathLike) else given
+    if not isinstance(name, str) or not name or "\0" in name:
+        raise checks.refusal("path", 'the name of a file, such as "model.json"', given)
+    return Path(os.path.expanduser(name))
+
+
+@contextmanager
+def _accessing(path: Path, verb: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = error.strerror or error
+        raise _AccessError(f"{str(path)!r} cannot be {verb}: {cause}. Check the path.") from error

@@ -1,0 +1,156 @@
+"""Pick out what new rows need from all that a fit captured and learned, which may hold rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlinreg.errors import DataError, shortened
+from rlinreg.fitting.recipe import Recipe
+from rlinreg.formula.syntax import Call, Chain, Group, Name, Node, Unary
+from rlinreg.frame.columns import read_object
+from rlinreg.frame.contrasts import Contrast
+from rlinreg.frame.evaluate import _ROW_BY_ROW
+from rlinreg.frame.factors import as_factor
+from rlinreg.frame.functions.coding import with_row_labels
+from rlinreg.frame.learning import Memory
+from rlinreg.frame.model_frame import OUTCOMES
+from rlinreg.frame.own_functions import OwnFunction
+from rlinreg.frame.values import CODED, Value
+from rlinreg.generics.model import Model
+from rlinreg.rows.base import Absent
+
+
+@dataclass
+class Needs:
+    """`constants` are the user's own values, and `functions` the names of their functions."""
+
+    memory: Memory
+    constants: dict[str, Any] = field(default_factory=dict)
+    functions: list[str] = field(default_factory=list)
+
+
+def needs_of(fit: Model) -> Needs:
+    recipe, memory = fit.recipe, fit.recipe.memory
+    roots = [*recipe.spec.predictors.values(), *recipe.spec.offsets, recipe.spec.response]
+    nodes = [
+        node
+        for root in roots
+        if root and _follows_rows(root, recipe)
+        for node in _evaluated(root, recipe)
+    ]
+    texts = {OUTCOMES, *(node.text for node in nodes)}
+    summaries = {text: each for text, each in memory.summaries.items() if text in texts}
+    # A variable's own fact is the names of its columns.
+    learners = texts - summaries.keys() | {node.name for node in nodes if isinstance(node, Name)}
+    facts = {key: fact for key, fact in memory.facts.items() if key[0] in learners}
+    for node in nodes:
+        if isinstance(node, Chain):
+            facts.update(_sets(node, fit))
+    needs = Needs(Memory(facts, summaries, memory.kinds, memory.units, memory.index))
+    _add_constants(needs, nodes, recipe)
+    return needs
+
+
+def _parts(node: Node) -> list[Node]:
+    match node:
+        case Group(_, inner) | Unary(_, _, inner):
+            return [inner]
+        case Chain(_, first, links):
+            return [first, *(right for _, right in links)]
+        case Call(_, _, arguments):
+            return [argument for _, argument in arguments]
+    return []
+
+
+def _names(node: Node, recipe: Recipe) -> Iterator[str]:
+    """Those that are read anew, since no summary stands for them."""
+    if isinstance(node, Name):
+        yield node.name
+    elif node.text not in recipe.memory.summaries:
+        for part in _parts(node):
+            yield from _names(part, recipe)
+
+
+def _follows_rows(node: Node, recipe: Recipe) -> bool:
+    return any(name not in recipe.constants for name in _names(node, recipe))
+
+
+def _evaluated(node: Node, recipe: Recipe, is_paired: bool = False) -> Iterator[Node]:
+    """The nodes that new rows use. A vector that was paired with the fitted rows is not one."""
+    if isinstance(node, Name) and is_paired:
+        if node.name not in recipe.constants or _size(node.name, recipe) == 1:
+            yield node
+        return
+    yield node
+    parts = _parts(node)
+    if node.text in recipe.memory.summaries:
+        # A refit needs the probabilities. The arguments of other summaries are all data.
+        is_quantile = isinstance(node, Call) and node.function.endswith("quantile")
+        parts, is_paired = _probabilities(node) if is_quantile else [], False
+    elif _follows_rows(node, recipe):
+        is_paired = _pairs_rows(node)
+    for part in parts:
+        yield from _evaluated(part, recipe, is_paired)
+
+
+def _probabilities(quantile: Any) -> list[Node]:
+    arguments = enumerate(quantile.arguments)
+    return [node for at, (key, node) in arguments if key.startswith("p") or (at, key) == (1, "")]
+
+
+def _pairs_rows(node: Node) -> bool:
+    if isinstance(node, Chain):
+        return all(operator != "%in%" for operator, _ in node.links)
+    return isinstance(node, Call) and node.function in _ROW_BY_ROW
+
+
+def _size(name: str, recipe: Recipe) -> int:
+    return read_object(recipe.constants[name], name).size
+
+
+def _sets(chain: Chain, fit: Model) -> dict[tuple[str, int], Value]:
+    """What stands after each %in%, without the order and the repeats of its values."""
+    facts, sets = fit.recipe.memory.facts, {}
+    lists = [right for operator, right in chain.links if operator == "%in%"]
+    for turn, right in enumerate(lists, 1):
+        if not isinstance(members := facts.get((chain.text, turn)), Value):
+            continue
+        sets[chain.text, turn] = distinct = _distinct(members)
+        is_column = _follows_rows(right, fit.recipe) or (
+            members.size == fit.tally.kept + fit.tally.dropped and any(_names(right, fit.recipe))
+        )
+        # Values that many rows share are like levels. A loaded fit has only those.
+        if is_column and 2 * distinct.size > members.size and not isinstance(fit.rows, Absent):
+            raise DataError(
+                f"Saving {shortened(chain.text)} would store each row's value of "
+                f"{shortened(right.text)}. Make the condition a column, and fit with that."
+            )
+    return sets
+
+
+def _distinct(value: Value) -> Value:
+    if value.kind not in CODED:
+        return value.holding(np.unique(value.data, axis=0 if value.data.ndim > 1 else None))
+    factor = as_factor(value)
+    return factor._replace(data=np.unique(factor.data), kind=value.kind)
+
+
+def _add_constants(needs: Needs, nodes: list[Node], recipe: Recipe) -> None:
+    used = {node.name for node in nodes if isinstance(node, Name)}
+    codings = [node for node in nodes if isinstance(node, Call) and node.function == "C"]
+    contrasts = {part.name for each in codings for part in _parts(each) if isinstance(part, Name)}
+    for name, thing in recipe.constants.items():
+        if isinstance(thing, OwnFunction):
+            needs.functions.append(name.removesuffix("()"))
+            continue
+        value = read_object(thing, name)
+        if name in contrasts and (rows := with_row_labels(Contrast(), thing).rows):
+            data = value.data.reshape(value.size, -1)
+            needs.constants[name] = pd.DataFrame(data, list(rows), list(value.labels) or None)
+        elif name in used and name in recipe.spec.listed:
+            needs.constants[name] = _distinct(value)
+        elif name in used or (value.data.size == 1 and not name.startswith("(")):
+            needs.constants[name] = value

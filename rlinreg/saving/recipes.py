@@ -1,0 +1,95 @@
+"""A recipe. Its terms and coding follow from the formula, and must give the stored columns."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from rlinreg.design.specification import Design, code_terms
+from rlinreg.errors import RlinregError, RlinregWarning, listing
+from rlinreg.fitting.call import Call
+from rlinreg.fitting.preparation import _frame_spec
+from rlinreg.fitting.recipe import Part, Recipe
+from rlinreg.formula.parts import split
+from rlinreg.formula.syntax import spelled
+from rlinreg.formula.terms import Terms, expand
+from rlinreg.frame.scope import function_key
+from rlinreg.generics.model import Model
+from rlinreg.rows.base import Rows
+from rlinreg.saving.codecs import FLAG, mapping, record, require
+from rlinreg.saving.files import FileError
+from rlinreg.saving.learned import NEEDS
+from rlinreg.saving.needs import Needs, needs_of
+from rlinreg.saving.variables import TEXTS, VARIABLE
+
+
+class _LoadedRecipe(Recipe):
+    def new_rows(self, *given: Any, **named: Any) -> Rows:
+        """Only evaluating a term shows whether what the file says it learned is of its kind."""
+        try:
+            return super().new_rows(*given, **named)
+        except RlinregError:
+            raise
+        except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
+            raise FileError(
+                "What the saved model holds of its terms does not suit them, so its file was "
+                "probably edited. Restore it from a copy, or save the model again."
+            ) from error
+
+
+def _parts(fit: Model) -> list[Part]:
+    recipe = fit.recipe
+    return [Part(recipe.terms, recipe.design), *filter(None, [recipe.instruments])]
+
+
+def _mentioned(fit: Model) -> list[str]:
+    """The table's columns that the formula has, be it by a dot. The others' names are private."""
+    texts = {text for part in _parts(fit) for text in part.terms.variables}
+    return [column for column in fit.recipe.columns if spelled(column) in texts]
+
+
+# What is read is the keywords of `restored_recipe`.
+RECIPE = record(
+    dict,
+    table_columns=TEXTS.of(_mentioned),
+    variables=mapping(VARIABLE).of(
+        lambda fit: {text: v for part in _parts(fit) for text, v in part.design.variables.items()}
+    ),
+    intercept=FLAG.of("recipe.design.intercept"),
+    design_columns=TEXTS.of("recipe.design.names"),
+    learned=NEEDS.of(needs_of),
+)
+
+
+def restored_recipe(
+    call: Call,
+    functions: Mapping[str, Any],
+    table_columns: tuple[str, ...],
+    variables: dict[str, Any],
+    intercept: bool,
+    names: tuple[str, ...],
+    learned: Needs,
+) -> Recipe:
+    with warnings.catch_warnings(action="ignore", category=RlinregWarning):
+        sides = split(call.formula) if call.fitter.has_instruments else [call.formula]
+        terms, *others = (expand(side, table_columns) for side in sides)
+    design = call.form.named(replace(_design(terms, variables), intercept=intercept))
+    require(intercept or not terms.intercept, "the intercept is not that of the formula")
+    is_same = design.width == len(names) and tuple(design.names) == names
+    require(is_same, "the formula and its variables do not give the design's columns")
+    instruments = Part(others[0], _design(others[0], variables)) if others else None
+    constants = learned.constants | {function_key(name): f for name, f in functions.items()}
+    spec, memory = _frame_spec(call, terms.beside(*others) if others else terms), learned.memory
+    columns = list(table_columns)
+    return _LoadedRecipe(
+        call.form, call.formula, columns, terms, spec, memory, constants, design, instruments
+    )
+
+
+def _design(terms: Terms, variables: dict[str, Any]) -> Design:
+    used = {text for term in terms.terms for text in term}
+    require(used <= variables.keys(), f"it lacks {listing(sorted(used - variables.keys()))}")
+    own = {text: variables[text](node) for text, node in terms.variables.items() if text in used}
+    design = code_terms(terms.terms, terms.intercept, own)
+    design.check_size(1)
+    return design
