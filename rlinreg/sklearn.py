@@ -10,11 +10,13 @@ from scipy.special import expit, log_expit
 from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.errors import DataError, FormulaError, counted, listing, shortened
-from rlinreg.fitting.arguments import read_formula, read_na_action
+from rlinreg.fitting.arguments import read_env, read_formula, read_na_action
 from rlinreg.fitting.new_levels import allows_new_levels, lenient
 from rlinreg.formula import syntax
 from rlinreg.frame import foreign
 from rlinreg.frame.model_frame import Tally
+from rlinreg.frame.references import resolve
+from rlinreg.frame.table import open_table
 from rlinreg.generics.model import Model
 from rlinreg.inference.prediction import LinearPredictor
 from rlinreg.models.course.linreg import linreg
@@ -60,9 +62,11 @@ class _FormulaEstimator(BaseEstimator):
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
         y = foreign.to_pandas(y) if foreign.is_foreign(y) else y
-        if isinstance(y, pd.Series) and not y.hasnans:
+        if isinstance(y, list | tuple) and np.ndim(y) == 1:
+            y = pd.Series(y)  # NumPy would turn a NaN among text into the label "nan".
+        if isinstance(y, pd.Series):
             # scikit-learn would turn nullable integers and booleans into floats.
-            y = y.to_numpy()
+            y = y.astype(object).to_numpy() if y.hasnans else y.to_numpy()
         return column_or_1d(y, warn=True)
 
     def _table(self, X: Any, reset: bool) -> pd.DataFrame:
@@ -86,6 +90,8 @@ class _FormulaEstimator(BaseEstimator):
         self.__dict__.pop("fit_", None)  # A refit that fails must not leave the last in use.
         read_na_action("na_action", self.na_action)
         allows_new_levels(self.new_levels)
+        # With none, a name that is no column would be looked up in scikit-learn's own code.
+        env = read_env("env", self.env) or {}
         formula = read_formula("formula", self.formula)
         if formula.left is not None:
             raise FormulaError(
@@ -96,7 +102,8 @@ class _FormulaEstimator(BaseEstimator):
         if len(response) != len(table):
             raise DataError(f"X has {counted(len(table), 'row')}, but y has {len(response):,}.")
         # The response takes a name that neither X nor the formula uses, so no term can read it.
-        named = (node.name for node in syntax.walk(formula.right) if isinstance(node, syntax.Name))
+        right = resolve(formula.right, open_table(table, keep=False), env)
+        named = (node.name for node in syntax.walk(right) if isinstance(node, syntax.Name))
         taken, name = {*table.columns, *named}, label if isinstance(label, str) and label else "y"
         while name in taken:
             name += "_"
@@ -107,8 +114,7 @@ class _FormulaEstimator(BaseEstimator):
             "data": table,
             "weights": _weights(weights, len(table)),
             "contrasts": self.contrasts,
-            # With none, a name that is no column would be looked up in scikit-learn's own code.
-            "env": {} if self.env is None else self.env,
+            "env": env,
         }
 
     def _keep(self, fit: Model) -> Self:

@@ -91,7 +91,7 @@ def test_a_search_in_processes_is_the_same():
 
 
 @BOTH
-@pytest.mark.parametrize("name", ["y", "X", "X_train", "y_train", "mpg", "am", "MPG", "weights"])
+@pytest.mark.parametrize("name", ["y", "X", "X_train", "y_train", "mpg", "am", "MPG", "get('mpg')"])
 def test_a_formula_sees_only_the_columns(kind, y, name):
     for target in (y, y.to_numpy()):
         with pytest.raises(FormulaError, match="is not a column"):
@@ -134,6 +134,19 @@ def test_any_two_labels(labels, wrap):
     assert model.classes_.tolist() == sorted(labels)
     assert_allclose(model.predict_proba(X)[:, sorted(labels).index(labels[1])], manual)
     assert model.predict(X).tolist() == [labels[p > 0.5] for p in manual]
+
+
+@pytest.mark.parametrize(
+    ("y", "classes"),
+    [
+        ([np.nan, *AM.map({0: "a", 1: "m"})[1:]], ["a", "m"]),
+        (AM.astype("boolean").mask(np.arange(32) == 0), [False, True]),
+    ],
+)
+def test_a_missing_label_is_no_class(y, classes):
+    model = FormulaClassifier("~ wt", na_action="omit").fit(X, y)
+    assert repr(model.classes_.tolist()) == repr(classes)
+    assert_allclose(model.fit_.coef, glm("am ~ wt", "binomial", CARS[1:]).coef)
 
 
 def test_three_classes_need_a_wrapper():

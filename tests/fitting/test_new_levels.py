@@ -69,7 +69,6 @@ def test_a_level_anywhere_in_the_formula(right):
     ("make", "options"),
     [
         (lambda: r.lm("y ~ x + g", OLD), {"interval": "prediction", "weights": "1 + z^2"}),
-        (lambda: r.lm("y ~ x + g", OLD), {"type": "terms"}),
         (lambda: r.aov("y ~ g", OLD), {"interval": "confidence"}),
         (lambda: r.linreg("y ~ x + g", OLD, ridge=1), {}),
         (lambda: r.glm("y > 0 ~ x + g", "binomial", OLD), {"type": "response"}),
@@ -81,8 +80,14 @@ def test_a_level_anywhere_in_the_formula(right):
         (lambda: r.plm("y ~ x + g", OLD, index=["id", "t"]), {}),
     ],
 )
-def test_every_model(make, options):
-    check(make(), **options)
+def test_every_model(make, options, tmp_path):
+    check(fit := make(), **options)
+    r.save(fit, tmp_path / "fit.json")
+    check(r.load(tmp_path / "fit.json"), **options)
+
+
+def test_terms():
+    check(r.lm("y ~ x + g", OLD), type="terms")
 
 
 def test_errors_and_augment_warn_once():
