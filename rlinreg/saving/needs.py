@@ -13,12 +13,12 @@ from rlinreg.formula.syntax import Call, Chain, Group, Name, Node, Unary
 from rlinreg.frame.columns import read_object
 from rlinreg.frame.contrasts import Contrast
 from rlinreg.frame.evaluate import _ROW_BY_ROW
-from rlinreg.frame.factors import as_factor
+from rlinreg.frame.factors import Levels, as_factor
 from rlinreg.frame.functions.coding import with_row_labels
 from rlinreg.frame.learning import Memory
 from rlinreg.frame.model_frame import OUTCOMES
 from rlinreg.frame.own_functions import OwnFunction
-from rlinreg.frame.values import CODED, Value
+from rlinreg.frame.values import CODED, Kind, Value
 from rlinreg.generics.model import Model
 from rlinreg.rows.base import Absent
 
@@ -42,7 +42,7 @@ def needs_of(fit: Model) -> Needs:
         for node in _evaluated(root, recipe)
     ]
     texts = {OUTCOMES, *(node.text for node in nodes)}
-    summaries = {text: each for text, each in memory.summaries.items() if text in texts}
+    summaries = {text: _bare(each) for text, each in memory.summaries.items() if text in texts}
     # A variable's own fact is the names of its columns.
     learners = texts - summaries.keys() | {node.name for node in nodes if isinstance(node, Name)}
     facts = {key: fact for key, fact in memory.facts.items() if key[0] in learners}
@@ -114,13 +114,15 @@ def _size(name: str, recipe: Recipe) -> int:
 def _sets(chain: Chain, fit: Model) -> dict[tuple[str, int], Value]:
     """What stands after each %in%, without the order and the repeats of its values."""
     facts, sets = fit.recipe.memory.facts, {}
+    index = fit.call.table.index
+    lengths = {fit.tally.kept + fit.tally.dropped, None if index is None else len(index)}
     lists = [right for operator, right in chain.links if operator == "%in%"]
     for turn, right in enumerate(lists, 1):
         if not isinstance(members := facts.get((chain.text, turn)), Value):
             continue
         sets[chain.text, turn] = distinct = _distinct(members)
         is_column = _follows_rows(right, fit.recipe) or (
-            members.size == fit.tally.kept + fit.tally.dropped and any(_names(right, fit.recipe))
+            members.size in lengths and any(_names(right, fit.recipe))
         )
         # Values that many rows share are like levels. A loaded fit has only those.
         if is_column and 2 * distinct.size > members.size and not isinstance(fit.rows, Absent):
@@ -134,8 +136,16 @@ def _sets(chain: Chain, fit: Model) -> dict[tuple[str, int], Value]:
 def _distinct(value: Value) -> Value:
     if value.kind not in CODED:
         return value.holding(np.unique(value.data, axis=0 if value.data.ndim > 1 else None))
+    bare = _bare(value)
+    return bare.holding(np.unique(bare.data))
+
+
+def _bare(value: Value) -> Value:
+    """An element of a column, as in name[1], without the labels of all the other rows."""
+    if value.kind not in (Kind.TEXT, Kind.FACTOR):
+        return value
     factor = as_factor(value)
-    return factor._replace(data=np.unique(factor.data), kind=value.kind)
+    return Levels.of(factor).without_unused().impose(factor)._replace(kind=value.kind)
 
 
 def _add_constants(needs: Needs, nodes: list[Node], recipe: Recipe) -> None:

@@ -80,11 +80,21 @@ def test_other_columns_and_variables_are_not_named(tmp_path):
         assert not re.search("diagnosis|secret|unfitted", saved(fit, tmp_path))
 
 
+@pytest.mark.parametrize("kind", [str, "category"])
+@pytest.mark.parametrize("term", ["I(name == name[3])", "I(name %in% name[3])"])
+def test_a_picked_label_is_the_only_one_stored(term, kind, tmp_path):
+    rows = table(40).assign(name=lambda d: d.index.astype(kind))
+    fit = r.lm(f"y ~ {term}", rows)
+    assert set(re.findall(r"patient \d+", saved(fit, tmp_path))) == {"patient 2"}
+    assert_same(r.load(tmp_path / "model.json").predict(rows), fit.predict(rows))
+
+
+@pytest.mark.parametrize("subset", [None, "x3 > 1.2"])
 @pytest.mark.parametrize("formula", ["y ~ I(x1 %in% x2)", "y ~ I(x1 %in% z)"])
-def test_a_set_that_is_a_column_is_refused(formula, tmp_path):
+def test_a_set_that_is_a_column_is_refused(formula, subset, tmp_path):
     rows = table(40).assign(x2=lambda d: d.x2.where(d.y > 1.5, d.x1))
     with pytest.raises(r.DataError, match="would store each row's value"):
-        r.save(r.lm(formula, rows, env={"z": rows.x2}), tmp_path / "model.json")
+        r.save(r.lm(formula, rows, subset, env={"z": rows.x2}), tmp_path / "model.json")
 
 
 @pytest.mark.parametrize("size", [2, 12, 31, 33])
