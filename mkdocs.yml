@@ -1,6 +1,6 @@
 # Build with `mkdocs build`, into site/. Paths in `nav` start at the top of the repository.
 site_name: rlinreg
-site_description: R-style linear and ridge regression for Python
+site_description: R-style regression modelling for Python
 strict: true
 use_directory_urls: false # so that site/index.html also works with no server
 hooks: [tools/mkdocs_hooks.py]
@@ -11,25 +11,57 @@ validation:
 
 nav:
   - Home: README.md
-  - Vignettes:
+  - docs/functions.md
+  - Start here:
       - Introduction: vignettes/introduction.md
       - vignettes/r-to-python.md
+  - Vignettes:
       - vignettes/ridge.md
       - vignettes/factors.md
       - vignettes/model-checking.md
       - vignettes/from-scratch.md
+      - "GLMs: yes or no, and how many": vignettes/glm.md
+      - vignettes/experiments.md
+      - vignettes/choosing.md
+      - vignettes/econometrics.md
       - vignettes/larger-than-memory.md
-  - Manual:
+  - Formulas and data:
       - docs/formulas.md
       - docs/tables.md
-      - docs/toolbox.md
+      - docs/dask.md
+      - datasets/README.md
+  - Models:
+      - "Least squares: the toolbox": docs/toolbox.md
+      - docs/glm.md
+      - docs/experiments.md
+      - docs/lasso.md
+      - docs/subsets.md
+      - docs/panels.md
+      - docs/instruments.md
+      - docs/covariances.md
+      - docs/stargazer.md
+  - Keeping a model:
+      - docs/scoring.md
+      - docs/saving.md
+      - docs/sklearn.md
+      - docs/bulk.md
+  - What to expect:
       - docs/differences.md
       - docs/limits.md
       - docs/numerics.md
       - docs/performance.md
-      - docs/dask.md
-      - datasets/README.md
+  - API reference:
       - docs/reference/linear.md
+      - docs/reference/checking.md
+      - docs/reference/glm.md
+      - docs/reference/experiments.md
+      - docs/reference/lasso.md
+      - docs/reference/subsets.md
+      - docs/reference/panels.md
+      - docs/reference/instruments.md
+      - docs/reference/side_by_side.md
+      - docs/reference/saving.md
+      - docs/reference/scoring.md
   - Project:
       - docs/contributing.md
       - CHANGELOG.md

@@ -1,21 +1,41 @@
 """Time every job beside its peers, check that the answers agree, and print a Markdown table."""
 
 import argparse
-import pkgutil
 import shutil
 import sys
 import tempfile
 import warnings
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from benchmarks import chapters
+from benchmarks import page
+from benchmarks.chapters import (
+    checking,
+    experiments,
+    glm,
+    instruments,
+    lasso,
+    panels,
+    scoring,
+    side_by_side,
+    subsets,
+)
 from benchmarks.job import Job, R
 from benchmarks.jobs import HEADLINE, WIDER
 from benchmarks.measure import Measurement, in_python, in_r, write_for_r
+
+SECTIONS = {
+    "The main jobs": HEADLINE,
+    "Least squares and ridge": WIDER,
+    "Checking a model": checking.JOBS,
+    "Generalized linear models": glm.JOBS,
+    "Experiments": experiments.JOBS,
+    "Choosing and shrinking": lasso.JOBS + subsets.JOBS,
+    "Econometrics": instruments.JOBS + panels.JOBS + side_by_side.JOBS,
+    "Fits in bulk": scoring.JOBS,
+}
 
 
 def agree(ours: np.ndarray, theirs: np.ndarray) -> bool:
@@ -40,9 +60,12 @@ def measure_peers(job: Job, table: pd.DataFrame) -> dict[str, Measurement]:
     return peers
 
 
+def milliseconds(seconds: float) -> str:
+    return f"{1000 * seconds:,.0f}" if seconds >= 0.1 else f"{1000 * seconds:.3g}"
+
+
 def shown(measurement: Measurement) -> str:
-    ms, megabytes = 1000 * measurement.seconds, measurement.peak_bytes / 1e6
-    time = f"{ms:,.0f}" if ms >= 100 else f"{ms:.3g}"
+    time, megabytes = milliseconds(measurement.seconds), measurement.peak_bytes / 1e6
     return f"{time} ({megabytes:,.0f} MB)" if megabytes >= 1 else time
 
 
@@ -52,8 +75,8 @@ def verdict(compared: dict[str, bool]) -> str:
     return "agree" if compared else "not comparable"
 
 
-def run(job: Job, with_peers: bool) -> bool:
-    """Print the job's row, and say whether every comparable answer agrees."""
+def run(job: Job, with_peers: bool) -> tuple[list[str], bool]:
+    """The job's row, and whether every comparable answer agrees."""
     table = job.table()
     ours = in_python(job.ours(table))
     peers = measure_peers(job, table) if with_peers else {}
@@ -62,32 +85,34 @@ def run(job: Job, with_peers: bool) -> bool:
     cells = [
         job.name,
         shown(ours),
+        milliseconds(ours.first_seconds),
         ", ".join(f"{name} {shown(measurement)}" for name, measurement in ranked),
-        f"{ranked[0][1].seconds / ours.seconds:.1f}" if ranked else "",
-        f"{job.goal:g}",
+        f"{ranked[0][1].seconds / ours.seconds:,.1f}" if ranked else "",
         verdict(compared),
     ]
-    print(f"| {' | '.join(cells)} |", flush=True)
-    return all(compared.values())
-
-
-def chapter_jobs() -> list[Job]:
-    modules = pkgutil.iter_modules(chapters.__path__, "benchmarks.chapters.")
-    return [job for module in modules for job in import_module(module.name).JOBS]
+    return cells, all(compared.values())
 
 
 def main() -> int:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("words", nargs="*", help="run only the jobs whose names hold one of these")
     parser.add_argument("--headline", action="store_true", help="run only the main jobs")
-    parser.add_argument("--alone", action="store_true", help="leave the peers out")
+    how = parser.add_mutually_exclusive_group()
+    how.add_argument("--alone", action="store_true", help="leave the peers out")
+    how.add_argument("--write", action="store_true", help="put the rows in docs/performance.md")
     options = parser.parse_args()
-    jobs = HEADLINE if options.headline else HEADLINE + WIDER + chapter_jobs()
+    jobs = HEADLINE if options.headline else [job for each in SECTIONS.values() for job in each]
     chosen = [job for job in jobs if any(word in job.name for word in options.words or [""])]
     warnings.simplefilter("ignore")
-    print("| Job | rlinreg, ms | Peers, ms | Ratio | Goal | Answers |\n|---|---|---|---|---|---|")
-    agreements = [run(job, with_peers=not options.alone) for job in chosen]
-    return 0 if all(agreements) else 1
+    print(page.HEADER)
+    all_agree = True
+    for job in chosen:
+        cells, agrees = run(job, with_peers=not options.alone)
+        print(page.row(cells), flush=True)
+        all_agree &= agrees
+        if options.write:
+            page.write(cells, {title: [j.name for j in each] for title, each in SECTIONS.items()})
+    return 0 if all_agree else 1
 
 
 if __name__ == "__main__":

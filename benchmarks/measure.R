@@ -1,4 +1,4 @@
-# Times one R contender for measure.py. Arguments: folder, seconds, threads.
+# Times one R contender for measure.py. Arguments: folder, seconds, threads, the seconds of a slow call.
 arguments <- commandArgs(TRUE)
 folder <- arguments[1]
 threads <- as.integer(arguments[3])
@@ -12,15 +12,18 @@ for (file in list.files(folder, "[.]text$"))
 
 source(file.path(folder, "setup.R"))
 source(file.path(folder, "timed.R"))
-answer <- as.double(unlist(run()))
-
-times <- numeric()
-while (length(times) < 3 || sum(times) < as.numeric(arguments[2])) {
+timed <- function() {
   start <- as.numeric(Sys.time())
-  run()
-  times <- c(times, as.numeric(Sys.time()) - start)
+  result <<- run()
+  as.numeric(Sys.time()) - start
 }
+first <- timed()
+answer <- as.double(unlist(result))
+result <- NULL
+
 before <- gc(reset = TRUE)["Vcells", "used"]
-invisible(run())
+times <- timed()
 bytes <- 8 * (gc()["Vcells", "max used"] - before)
-writeBin(c(median(times), bytes, answer), file.path(folder, "result"))
+fewest <- if (first < as.numeric(arguments[4])) 3 else 1
+while (length(times) < fewest || sum(times) < as.numeric(arguments[2])) times <- c(times, timed())
+writeBin(c(median(times), first, bytes, answer), file.path(folder, "result"))

@@ -1,17 +1,12 @@
-"""R-style linear and ridge regression: R's formulas, numbers, names and printout."""
+"""R-style regression modelling: R's formulas, numbers, names and printout."""
 
-from rlinreg import exports as _exports
+# ruff: noqa: F405
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from rlinreg import elsewhere
 from rlinreg.datasets import data
 from rlinreg.errors import DataError, FormulaError, LimitError, RlinregError, RlinregWarning
-from rlinreg.exports.checking import *  # noqa: F403
-from rlinreg.exports.experiments import *  # noqa: F403
-from rlinreg.exports.glm import *  # noqa: F403
-from rlinreg.exports.instruments import *  # noqa: F403
-from rlinreg.exports.lasso import *  # noqa: F403
-from rlinreg.exports.panels import *  # noqa: F403
-from rlinreg.exports.saving import *  # noqa: F403
-from rlinreg.exports.side_by_side import *  # noqa: F403
-from rlinreg.exports.subsets import *  # noqa: F403
 from rlinreg.generics.extractors import coef, deviance, df_residual, fitted, nobs, resid
 from rlinreg.generics.reports import anova, glance, plot, predict, summary
 from rlinreg.inference.augment import augment
@@ -48,7 +43,7 @@ from rlinreg.models.ridge.fit import RidgeSummary
 from rlinreg.models.ridge.tuning import LambdaSelection, selectlambda
 from rlinreg.vignettes import vignette
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # R has two names for each of these.
 coefficients = coef
@@ -58,66 +53,172 @@ fitted_values = fitted
 __all__ = [
     "AIC",
     "BIC",
+    "MSEP",
+    "RMSEP",
+    "Anova",
+    "ComponentsFit",
+    "ComponentsSummary",
+    "CrossValidation",
     "DataError",
+    "Family",
+    "FileError",
     "FormulaError",
+    "Gamma",
+    "GeneralizedLinearModel",
+    "GeneralizedSummary",
+    "GlmnetFit",
+    "GlmnetValidation",
     "GradientDescent",
+    "InstrumentalFit",
+    "InstrumentalSummary",
     "LambdaSelection",
     "LimitError",
     "LinearModel",
+    "NegativeBinomialFit",
+    "NeweyWest",
     "RidgeSummary",
     "RidgeTrace",
     "RlinregError",
     "RlinregWarning",
+    "Subsets",
+    "SubsetsSummary",
     "Summary",
+    "TukeyHSD",
+    "ValidationErrors",
     "abline",
     "add1",
     "anova",
+    "aov",
     "augment",
+    "avPlot",
+    "avPlots",
+    "bgtest",
+    "binomial",
     "boxcox",
     "bptest",
     "coef",
+    "coefci",
     "coefficients",
+    "coefplot",
     "coeftest",
     "confint",
+    "confint_default",
+    "contr_SAS",
+    "contr_helmert",
+    "contr_poly",
+    "contr_sum",
+    "contr_treatment",
+    "contrast",
     "cooks_distance",
     "covratio",
+    "crPlot",
+    "crPlots",
+    "cv_glm",
+    "cv_glmnet",
     "data",
+    "deltaMethod",
     "deviance",
     "df_residual",
     "dfbeta",
     "dfbetas",
     "dffits",
     "drop1",
+    "dwtest",
+    "emmeans",
+    "emtrends",
+    "explvar",
     "extractAIC",
     "fitted",
     "fitted_values",
+    "fixef",
     "formula",
+    "gaussian",
     "glance",
+    "glm",
+    "glm_control",
+    "glm_nb",
+    "glmnet",
     "gradient_descent",
     "hatvalues",
+    "hccm",
+    "influence",
+    "influence_measures",
+    "inverse_gaussian",
+    "ivreg",
     "linearHypothesis",
     "linreg",
     "lm",
+    "lm_influence",
     "lm_ridge",
+    "load",
     "logLik",
+    "lrtest",
+    "model_frame",
     "model_matrix",
+    "model_tables",
+    "ncvTest",
+    "negative_binomial",
     "nobs",
+    "outlierTest",
+    "pFtest",
+    "pairs",
+    "pairwise_t_test",
+    "pcr",
+    "phtest",
+    "plm",
     "plot",
+    "plsr",
+    "poisson",
     "predict",
+    "qqline",
+    "qqnorm",
+    "quasi",
+    "quasibinomial",
+    "quasipoisson",
+    "regrid",
+    "regsubsets",
+    "resettest",
     "resid",
     "residuals",
     "rstandard",
     "rstudent",
+    "sandwich",
+    "save",
     "select",
     "selectlambda",
+    "shapiro_test",
     "sigma",
+    "stargazer",
     "step",
+    "stepAIC",
     "summary",
+    "summary_lm",
+    "termplot",
+    "test",
     "tidy",
     "update",
+    "validationplot",
     "vcov",
+    "vcovCL",
+    "vcovHAC",
     "vcovHC",
     "vif",
     "vignette",
+    "waldtest",
+    "weights",
 ]
-__all__ += [name for each in vars(_exports).values() for name in getattr(each, "__all__", ())]
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
+if TYPE_CHECKING:
+    from rlinreg.chapters import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(elsewhere.absence(name))
+        found = globals()[name] = getattr(import_module("rlinreg.chapters"), name)
+        return found

@@ -60,7 +60,7 @@ def _missing_field(self: object, name: str) -> NoReturn:
     advice = ""
     if not name.startswith("_"):
         advice = _completions(name, [each for each in dir(self) if each != name])
-        if hasattr(vars(sys.modules["rlinreg"]).get(name), "handles"):
+        if hasattr(getattr(sys.modules["rlinreg"], name, None), "handles"):
             advice += f" As in R, {name} is a function: call {name}(fit)."
     raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}.{advice}")
 

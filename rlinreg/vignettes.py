@@ -2,7 +2,6 @@
 
 import base64
 import html
-import pydoc
 import re
 import sys
 import textwrap
@@ -15,20 +14,12 @@ from rlinreg import checks
 from rlinreg.errors import RlinregError, listing, suggestion
 from rlinreg.resources import bundled_folder
 
-READING_ORDER = (
-    "introduction",
-    "r-to-python",
-    "ridge",
-    "factors",
-    "model-checking",
-    "from-scratch",
-    "larger-than-memory",
-    *(
-        name
-        for name in ("glm", "experiments", "choosing", "econometrics")
-        if (bundled_folder("vignettes") / f"{name}.md").exists()
-    ),
-)
+READING_ORDER = {
+    **dict.fromkeys(["introduction", "r-to-python"], "Start here"),
+    **dict.fromkeys(["ridge", "factors", "model-checking", "from-scratch"], "Least squares"),
+    **dict.fromkeys(["glm", "experiments", "choosing", "econometrics"], "Further models"),
+    "larger-than-memory": "In practice",
+}
 
 _FIGURE = re.compile(r"!\[(?P<caption>[^\]]*)\]\((?P<file>[^)]+)\)")
 _LINK = re.compile(r"\[(?P<words>[^\]]+)\]\((?P<manual>\.\./docs/)?(?P<name>[\w-]+)\.md\)")
@@ -57,11 +48,13 @@ def vignette(topic: str | None = None) -> pd.DataFrame | None:
     pages = {name: (folder / f"{name}.md").read_text("utf-8") for name in READING_ORDER}
     if topic is None:
         titles = [page.partition("\n")[0].removeprefix("# ") for page in pages.values()]
-        return pd.DataFrame({"Item": list(pages), "Title": titles})
+        return pd.DataFrame(
+            {"Item": list(pages), "Title": titles, "Group": list(READING_ORDER.values())}
+        )
     if not isinstance(topic, str):
         raise checks.refusal("topic", "a name in quotes", topic)
     if topic not in pages:
-        advice = suggestion(topic, pages) or f" There are {listing(pages, 10)}."
+        advice = suggestion(topic, pages) or f" There are {listing(pages, 20)}."
         raise RlinregError(f"There is no vignette named {listing([topic])}.{advice}")
     _show(_LINK.sub(_directions, pages[topic]), folder)
     return None
@@ -74,6 +67,8 @@ def _show(page: str, folder: Path) -> None:
         forms = {"text/markdown": _for_notebook(page, folder), "text/plain": text}
         ipython.display.display(forms, raw=True)
     else:
+        import pydoc  # Slow to import, and needed nowhere else.
+
         pydoc.pager(text)
 
 

@@ -19,7 +19,7 @@ from saving.alike import assert_same
 import rlinreg as r
 
 GENERICS = sorted(
-    {each.__name__ for each in map(vars(r).get, r.__all__) if hasattr(each, "handles")}
+    {each.__name__ for each in (getattr(r, name) for name in r.__all__) if hasattr(each, "handles")}
 )
 MODELS = {
     path.stem: run_path(str(path)) for path in sorted(Path(__file__).parent.glob("contracts/*.py"))

@@ -2,10 +2,14 @@
 
 from rlinreg.models.glm import (  # noqa: F401
     anova,
+    checking,
     diagnostics,
+    marginal,
     prediction,
     profile,
+    refits,
     saving,
     selection,
+    side_by_side,
     summary,
 )

@@ -1,10 +1,3 @@
 """Least squares: R's `lm`."""
 
-from rlinreg.models.least_squares import (  # noqa: F401
-    anova,
-    checking,
-    likelihood,
-    saving,
-    selection,
-    summary,
-)
+from rlinreg.models.least_squares import anova, likelihood, saving, selection, summary  # noqa: F401

@@ -1,4 +1,0 @@
-from rlinreg.saving.files import FileError
-from rlinreg.saving.interface import load, save
-
-__all__ = ["FileError", "load", "save"]
