@@ -57,9 +57,10 @@ def _validation(size: str, table: MakeTable, family: str, goal: float = 2, **pee
     return Job(f"`cv_glmnet`, {family}, {size}", table, _on_x_and_y(ours), everyone, goal)
 
 
-def _path(size: str, table: MakeTable, goal: float = 2, **peers: Any) -> Job:
-    everyone: Peers = {"glmnet": R("glmnet(x, y); NULL", R_ARRAYS), **peers}
-    return Job(f"`glmnet` path, {size}", table, _on_x_and_y(discarded(r.glmnet)), everyone, goal)
+def _path(size: str, table: MakeTable, goal: float = 2, alpha: float = 1, **peers: Any) -> Job:
+    everyone: Peers = {"glmnet": R(f"glmnet(x, y, alpha = {alpha}); NULL", R_ARRAYS), **peers}
+    ours = _on_x_and_y(discarded(partial(r.glmnet, alpha=alpha)))
+    return Job(f"`glmnet` path, {size}", table, ours, everyone, goal)
 
 
 def _mtcars() -> pd.DataFrame:
@@ -76,6 +77,7 @@ JOBS = [
     ),
     _path("200 x 5,000", partial(_sparse, 200, 5000), goal=1, lasso_path=_on_x_and_y(_lasso_path)),
     _validation("20,000 x 50", partial(_two_classes, partial(_sparse, 20_000, 50)), "binomial"),
+    _path("ridge, 2,000 x 300", partial(_sparse, 2000, 300), alpha=0),
     _path("mtcars", _mtcars),
     _validation("mtcars", _mtcars, "gaussian"),
     _validation("300 x 20", partial(_two_classes, partial(_sparse, 300, 20)), "binomial"),

@@ -10,6 +10,7 @@ from scipy.special import xlogy
 from rlinreg.arrays import Floats
 from rlinreg.errors import DataError
 from rlinreg.solver.active_set import ActiveSet, Penalty
+from rlinreg.solver.batches import Penalties, are_independent
 from rlinreg.solver.hessians import (
     ALL,
     Among,
@@ -19,14 +20,19 @@ from rlinreg.solver.hessians import (
     Products,
     combined,
     projected,
+    updated,
 )
 from rlinreg.solver.linear_algebra import self_product
-from rlinreg.solver.losses import NOISE, Loss
+from rlinreg.solver.losses import NOISE, Loss, Minimum
+from rlinreg.solver.newton import LAST_ENDLESS_STEP, LAST_STEP, Point, minima_from, minima_near
+from rlinreg.solver.surface import Surface
 
 _MOST_COLUMNS_OF_A_GRAM = 150
-# Newton's method ends with a step that changes the linear predictor by less than this, in root
-# mean square. What then remains is smaller again by `_CONTRACTION`.
-_LAST_STEP = 1e-6
+# A batch of λ solves afresh at each step. With more columns, that only pays if rows are many.
+_FEW_COLUMNS = 48
+# With fewer rows than this for each column, the fits of two folds are too far apart to guide.
+_GUIDED_ROWS = 10
+_STRIDE = 16
 # A Hessian is kept, from one λ to the next too, while it makes each step this share of the last.
 _CONTRACTION = 0.05
 # Up to this many multiplications, it is renewed at every step.
@@ -34,23 +40,31 @@ _CHEAP_HESSIAN = 1_000_000
 # No row's variance counts for less than this share, so that none drops out of the Hessian.
 _LEAST_VARIANCE = 1e-10
 _MOST_STEPS = 200
-# Towards a minimum at infinity, steps may shrink no further than this.
-_LAST_ENDLESS_STEP = 1e-3
 _LARGEST_EXPONENT = 300.0
+
+# Minima by the size of their penalties. The first loss that is given a trail lays it, and losses
+# of much the same rows, such as those of the folds, start from it.
+Trail = dict[float, Point]
 
 
 class Canonical(NamedTuple):
     """A family with its canonical link, whose log-likelihood is yη - b(η).
 
-    `curves` gives the mean and b from η, and `saturated` the greatest log-likelihood from y.
+    `curves` gives both the `mean` and b from η, and `saturated` the greatest log-likelihood from y.
     """
 
+    mean: Callable[[Floats], Floats]
     curves: Callable[[Floats], tuple[Floats, Floats]]
     variance: Callable[[Floats], Floats]
     saturated: Callable[[Floats], Floats]
 
     def deviances(self, y: Floats, eta: Floats) -> Floats:
         return 2 * (self.saturated(y) - y * eta + self.curves(eta)[1])
+
+
+def _expit(eta: Floats) -> Floats:
+    """SciPy's takes several times as long."""
+    return 1 / (1 + np.exp(-eta))
 
 
 def _logistic(eta: Floats) -> tuple[Floats, Floats]:
@@ -77,13 +91,18 @@ def _poisson_saturated(y: Floats) -> Floats:
     return np.subtract(xlogy(y, y), y, dtype=float)
 
 
-BINOMIAL = Canonical(_logistic, _binomial_variance, _binomial_saturated)
-POISSON = Canonical(_exponential, np.asarray, _poisson_saturated)
+BINOMIAL = Canonical(_expit, _logistic, _binomial_variance, _binomial_saturated)
+POISSON = Canonical(np.exp, _exponential, np.asarray, _poisson_saturated)
 
 
 def _dot(one: Floats, other: Floats) -> float:
     """BLAS would start its threads for this."""
     return float(np.einsum("i,i", one, other))
+
+
+def _nearest(trail: Trail, sizes: Floats) -> list[Point]:
+    points, gaps = list(trail.values()), np.abs(sizes[:, None] - list(trail))
+    return [points[place] for place in gaps.argmin(axis=1)]
 
 
 class Deviance(Loss):
@@ -99,13 +118,29 @@ class Deviance(Loss):
         shares: Floats,
         offset: Floats | None,
         start: Floats,
+        trail: Trail,
     ) -> None:
         self.family, self.columns, self.start = family, Columns(transposed), start
         self.shares, self.offset, self.shared_y = shares, offset, shares * y
         self.saturated = float(shares @ family.saturated(y))
         self.is_screened = len(transposed) > min(len(y), _MOST_COLUMNS_OF_A_GRAM)
+        self.surface = Surface(
+            family.mean,
+            family.curves,
+            family.variance,
+            self.saturated,
+            transposed,
+            shares,
+            self.shared_y,
+            offset,
+        )
         self.is_cheap = transposed.size * len(transposed) <= _CHEAP_HESSIAN
         self.solver, self.scale = ActiveSet(Hessian(), 0.0), 0.0
+        self.trail: Trail = {} if trail else trail
+        is_alike = all(len(each.beta) == len(start) for each in trail.values())
+        self.guide = dict(trail) if is_alike and len(y) >= _GUIDED_ROWS * len(start) else {}
+        # Its path may go a little further than the guide's.
+        self.stride = max(len(self.guide) + 3, _STRIDE)
         self.restart()
 
     def restart(self) -> None:
@@ -121,7 +156,7 @@ class Deviance(Loss):
             target, gradient = self.solver.minimise(self.beta, self.gradient, penalty, among)
             step = target - self.beta
             size = math.sqrt(abs(step @ (self.gradient - gradient)) / self.scale)
-            if size < (_LAST_STEP if steps < _MOST_STEPS / 2 else _LAST_ENDLESS_STEP):
+            if size < (LAST_STEP if steps < _MOST_STEPS / 2 else LAST_ENDLESS_STEP):
                 break
             is_slow = not self._descend(target, penalty, among) or size > _CONTRACTION * last
             if is_slow and not self.is_cheap:
@@ -131,7 +166,7 @@ class Deviance(Loss):
         else:
             raise DataError("The fit does not converge. Use a larger lambda, or check the offset.")
         self.earlier = before
-        if size >= _LAST_STEP or self._is_idle(step, among):
+        if size >= LAST_STEP or self._is_idle(step, among):
             self.has_diverged = True
             self._move(self.beta, among, everywhere=True)
         elif self.is_screened:
@@ -140,9 +175,33 @@ class Deviance(Loss):
             self.value -= float(step @ self.gradient)
             self.beta, self.gradient = target, gradient
 
+    def leap(self, penalties: Penalties) -> list[Minimum]:
+        gram = self.solver.hessian
+        if self.has_diverged or len(self.beta) > max(_FEW_COLUMNS, math.sqrt(len(self.shares))):
+            return []
+        if not (isinstance(gram, Gram) and are_independent(gram.matrix)):
+            return []
+        sizes = (penalties.lasso + penalties.ridge).sum(axis=1)
+        with np.errstate(all="ignore"):  # A row that overflows is given up.
+            if self.guide:
+                minima = minima_near(
+                    _nearest(self.guide, sizes), self.surface, penalties, self.scale
+                )
+            else:
+                here = Point(self.beta, self.value, self.gradient, gram.matrix)
+                minima = minima_from(here, self.surface, penalties, self.scale)
+        self.guide, self.stride = {}, _STRIDE
+        self.trail.update(zip(sizes.tolist(), minima, strict=False))
+        if minima:
+            self._move(minima[-1].beta, ALL)
+            self.solver.hessian = Gram(minima[-1].hessian)
+            self.curvature = _dot(self.shares, self.family.variance(self.means))
+            self.earlier = self.beta, self.gradient
+        return [(each.beta, each.value) for each in minima]
+
     def _is_idle(self, step: Floats, among: Among) -> bool:
         """A step that gains nothing, yet moves rows far, moves those whose means are at a limit."""
-        if np.abs(step).max() < _LAST_ENDLESS_STEP:
+        if np.abs(step).max() < LAST_ENDLESS_STEP:
             return False
         return bool(np.abs(combined(step[among], self.columns[among])).max() > 0.1)
 
@@ -162,7 +221,7 @@ class Deviance(Loss):
         if self.is_cheap:
             self._renew_hessian()
         elif isinstance(self.solver.hessian, Gram):
-            self.solver.hessian = self.solver.hessian.updated(step, change, scale)
+            self.solver.hessian = Gram(updated(scale * self.solver.hessian.matrix, step, change))
             self.curvature *= scale
 
     def _descend(self, target: Floats, penalty: Penalty, among: Among) -> bool:

@@ -5,8 +5,9 @@ are the slopes of the standardised columns. A Gaussian response is standardised 
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +15,11 @@ import numpy as np
 from rlinreg.arrays import Floats, Mask
 from rlinreg.errors import DataError
 from rlinreg.solver.active_set import Penalty
-from rlinreg.solver.deviance import BINOMIAL, Canonical, Deviance
+from rlinreg.solver.batches import Penalties
+from rlinreg.solver.deviance import BINOMIAL, Canonical, Deviance, Trail
 from rlinreg.solver.hessians import ALL
 from rlinreg.solver.linear_algebra import column_norms
-from rlinreg.solver.losses import Loss, Rotated, Squares
+from rlinreg.solver.losses import Loss, Minimum, Rotated, Squares
 from rlinreg.solver.triangle import Triangle
 
 # A column whose spread is less than this share of its mean differs only by rounding.
@@ -32,6 +34,8 @@ _FEWEST_LAMBDAS = 5
 _MOST_EXPLAINED = 0.999
 _LEAST_GAIN = 1e-5
 _MOST_UNEVEN = 1e4
+_FEWEST_IN_A_BATCH = 3
+_MOST_SINGLES = 16
 _NOTHING_TO_EXPLAIN = "The response is constant, so there is nothing to explain."
 
 # Whether a path has levelled off, given the shares of deviance explained so far.
@@ -139,6 +143,7 @@ def likelihood_path(
     weights: Floats,
     offset: Floats | None,
     settings: Settings,
+    trail: Trail | None = None,
 ) -> Path:
     """`transposed` is [1 X] with a column in each row, and is overwritten. No weight is 0."""
     shares, x = weights / weights.sum(), transposed[1:]
@@ -157,7 +162,9 @@ def likelihood_path(
     transposed[0] = settings.intercept
     intercept = _null_intercept(family, y, shares, offset) if settings.intercept else 0.0
     lasso, ridge = np.append(0.0, scaling.lasso), np.append(0.0, scaling.ridge)
-    at_null = partial(_null_deviance, family, y, shares, offset, intercept)
+    at_null = partial(
+        _null_deviance, family, y, shares, offset, intercept, {} if trail is None else trail
+    )
     loss = _quickest(at_null, transposed, ridge, settings.alpha)
     null_deviance = 2 * loss.value * float(weights.sum())
     levelled = _adds_little if family is BINOMIAL else _has_long_gained_little
@@ -183,11 +190,12 @@ def _null_deviance(
     shares: Floats,
     offset: Floats | None,
     intercept: float,
+    trail: Trail,
     columns: Floats,
 ) -> Deviance:
     """The loss at the fit of the first column alone, which `intercept` is near."""
     others = np.zeros(len(columns) - 1)
-    loss = Deviance(family, columns, y, shares, offset, np.append(intercept, others))
+    loss = Deviance(family, columns, y, shares, offset, np.append(intercept, others), trail)
     if offset is not None:
         loss.minimise(Penalty(np.append(0.0, others + np.inf), None), ALL)
     if loss.value <= _CONSTANT * abs(loss.saturated):
@@ -227,21 +235,20 @@ class _Sequence:
     ) -> None:
         self.loss, self.alpha, self.null = loss, alpha, loss.value
         self.lasso, self.ridge = lasso / scale, ridge / scale
+        self.endless = _ENDLESS / self.lasso.max(initial=1e-35)
 
     def run(self, settings: Settings, rows: int, levelled: Levelled) -> tuple[Floats, ...]:
         """The λ reached, a row of coefficients for each, and the share of deviance explained."""
         is_default = settings.lambdas is None
-        self._solve(_ENDLESS / self.lasso.max(initial=1e-35), None)
+        self._solve(self.endless, None)
         entry = self._entry()
         lambdas = _default(entry, settings, rows) if settings.lambdas is None else settings.lambdas
-        betas, explained, previous = [], [], entry
-        for place, value in enumerate(lambdas.tolist()):
-            if place or not is_default:
-                self._solve(min(value, _ENDLESS / self.lasso.max(initial=1e-35)), previous)
-            previous = value
-            betas.append(self.loss.beta)
-            explained.append(min(1 - self.loss.value / self.null, 1.0))
-            may_end = is_default and place + 1 >= _FEWEST_LAMBDAS
+        first = [(self.loss.beta, self.loss.value)] if is_default else []
+        betas, explained = [], []
+        for beta, value in chain(first, self._minima(lambdas[len(first) :], entry)):
+            betas.append(beta)
+            explained.append(min(1 - value / self.null, 1.0))
+            may_end = is_default and len(betas) >= _FEWEST_LAMBDAS
             if may_end and (explained[-1] > _MOST_EXPLAINED or levelled(explained)):
                 break
         return lambdas[: len(betas)], np.array(betas), np.array(explained)
@@ -250,6 +257,29 @@ class _Sequence:
         penalised = self.lasso > 0
         steepest = (np.abs(self.loss.gradient[penalised]) / self.lasso[penalised]).max(initial=0)
         return float(steepest) / max(self.alpha, _LEAST_ALPHA)
+
+    def _minima(self, lambdas: Floats, previous: float) -> Iterator[Minimum]:
+        """A batch at a time. Where that falls short, the next few are solved one by one."""
+        left = lambdas.clip(max=self.endless).tolist()
+        while left:
+            batch = left[: self.loss.stride]
+            minima = self._leap(batch)
+            yield from minima
+            previous = batch[len(minima) - 1] if minima else previous
+            singles = batch[len(minima) :][:_MOST_SINGLES]
+            for value in singles:
+                self._solve(value, previous)
+                yield self.loss.beta, self.loss.value
+                previous = value
+            del left[: len(minima) + len(singles)]
+
+    def _leap(self, lambdas: list[float]) -> list[Minimum]:
+        sizes, alpha = np.trim_zeros(np.array(lambdas))[:, None], self.alpha
+        if len(sizes) < _FEWEST_IN_A_BATCH or self.loss.is_screened:
+            return []
+        return self.loss.leap(
+            Penalties(sizes * alpha * self.lasso, sizes * (1 - alpha) * self.ridge)
+        )
 
     def _solve(self, value: float, previous: float | None) -> None:
         loss, alpha = self.loss, self.alpha

@@ -126,16 +126,15 @@ class Gram(Hessian):
     def times(self, vector: Floats, among: Among) -> Floats:
         return self.matrix[among][:, among] @ vector
 
-    def updated(self, step: Floats, change: Floats, scale: float = 1.0) -> "Gram":
-        """H scaled, and then made by BFGS to turn the step into that change of gradient."""
-        image = self.matrix @ step
-        expected, seen = step @ image, step @ change
-        matrix = scale * self.matrix
-        # A change that is far from the one expected may be only rounding.
-        if 0 < expected / 4 < seen < 4 * expected:
-            pair = np.array([image * (scale / expected) ** 0.5, change / seen**0.5])
-            matrix += (pair.T * (-1, 1)) @ pair
-        return Gram(matrix)
+
+def updated(hessians: Floats, steps: Floats, changes: Floats) -> Floats:
+    """A Hessian, or each of a stack, made by BFGS to turn its step into that change of gradient."""
+    pairs = np.stack([(hessians @ steps[..., None])[..., 0], changes], axis=-2)
+    bends = pairs @ steps[..., None]
+    expected, seen = bends[..., :1, :], bends[..., 1:, :]
+    # A change that is far from the one expected may be only rounding.
+    is_credible = (expected < 4 * seen) & (seen < 4 * expected)
+    return hessians + (pairs.mT * (-1, 1)) @ (pairs / np.where(is_credible, bends, np.inf))
 
 
 class Columns:

@@ -9,6 +9,13 @@ import numpy as np
 
 from rlinreg.arrays import Floats
 from rlinreg.solver.active_set import ActiveSet, Penalty
+from rlinreg.solver.batches import (
+    Penalties,
+    are_independent,
+    pivoted_minima,
+    ridge_minima,
+    rough_signs,
+)
 from rlinreg.solver.hessians import (
     ALL,
     Among,
@@ -21,6 +28,11 @@ from rlinreg.solver.hessians import (
 
 # The share of its scale below which a gradient or a loss is only rounding.
 NOISE = 1e-13
+# Past this, a factor that is kept from one λ to the next beats solving afresh for many at once.
+_MOST_PIVOTED_COLUMNS = 32
+
+# Coefficients, and the loss there.
+Minimum = tuple[Floats, float]
 
 
 class Loss:
@@ -32,9 +44,18 @@ class Loss:
     is_screened: bool
     # Whether some minimum lay at infinity.
     has_diverged = False
+    # How many penalties it should be given to `leap` at a time.
+    stride = 100
 
     def minimise(self, penalty: Penalty, among: Among) -> None:
         """Move the coefficients `among`, which include all that are not zero."""
+        raise NotImplementedError
+
+    def leap(self, penalties: Penalties) -> list[Minimum]:
+        """The minima under as many of the first penalties as it can solve at once, if any.
+
+        It moves to the last of them.
+        """
         raise NotImplementedError
 
     def restart(self) -> None:
@@ -63,6 +84,24 @@ class Squares(Loss):
             self.gradient = projected(self.columns[ALL], residuals)
         self.value = float(1 - self.beta @ (self.at_zero + self.gradient)) / 2
 
+    def leap(self, penalties: Penalties) -> list[Minimum]:
+        if not isinstance(self.solver.hessian, Gram):
+            return []
+        gram, (count, width) = self.solver.hessian.matrix, penalties.lasso.shape
+        if penalties.ridge.all() and not penalties.lasso.any():
+            betas, gradients = ridge_minima(gram, self.at_zero, penalties.ridge)
+        elif width <= _MOST_PIVOTED_COLUMNS and are_independent(gram):
+            grams = np.broadcast_to(gram, (count, width, width))
+            at_zero = np.broadcast_to(self.at_zero, (count, width))
+            signs = rough_signs(gram, self.at_zero, penalties)
+            betas, gradients = pivoted_minima(grams, at_zero, signs, penalties, NOISE)
+        else:
+            return []
+        values = (1 - (betas * (self.at_zero + gradients)).sum(axis=1)) / 2
+        if len(betas):
+            self.beta, self.gradient, self.value = betas[-1], gradients[-1], float(values[-1])
+        return list(zip(betas, values.tolist(), strict=True))
+
 
 class Rotated(Loss):
     """A ridge with more columns than rows, solved in the span of the rows, where its minimum lies.
@@ -79,6 +118,7 @@ class Rotated(Loss):
         # The tolerances of a loss are for columns of about the size that these had.
         self.unit = float(np.linalg.norm(factor) / np.linalg.norm(transposed[~self.free]))
         self.inner = make(np.vstack([transposed[self.free], factor / self.unit]))
+        self.stride = self.inner.stride
         self._read()
 
     def restart(self) -> None:
@@ -86,19 +126,32 @@ class Rotated(Loss):
         self._read()
 
     def minimise(self, penalty: Penalty, among: Among) -> None:
-        ridge = np.zeros(len(self.inner.beta))
-        if penalty.ridge is not None:
-            ridge[self.free.sum() :] = (
-                penalty.ridge[~self.free][0] / (self.roots[0] * self.unit) ** 2
-            )
-        self.inner.minimise(Penalty(np.zeros(len(ridge)), ridge if ridge.any() else None), ALL)
+        ridge = None if penalty.ridge is None else self._inner_ridge(penalty.ridge)
+        self.inner.minimise(Penalty(np.zeros(len(self.inner.beta)), ridge), ALL)
         self._read()
 
+    def leap(self, penalties: Penalties) -> list[Minimum]:
+        ridge = self._inner_ridge(penalties.ridge)
+        minima = self.inner.leap(Penalties(np.zeros(ridge.shape), ridge))
+        if not minima:
+            return []
+        self._read()
+        betas, values = zip(*minima, strict=True)
+        return list(zip(self._outer(np.array(betas), -1), values, strict=True))
+
+    def _inner_ridge(self, ridge: Floats) -> Floats:
+        size = ridge[..., self.free.argmin(), None] / (self.roots[0] * self.unit) ** 2
+        return np.where(np.arange(len(self.inner.beta)) < self.free.sum(), 0.0, size)
+
+    def _outer(self, inner: Floats, power: int) -> Floats:
+        """Rotate back coefficients, with a power of -1, or gradients, with 1."""
+        first, outer = self.free.sum(), np.empty((*inner.shape[:-1], len(self.free)))
+        outer[..., self.free] = inner[..., :first]
+        rotated = inner[..., first:] @ self.basis.T
+        outer[..., ~self.free] = rotated * (self.roots * self.unit) ** power
+        return outer
+
     def _read(self) -> None:
-        inner, first = self.inner, self.free.sum()
+        inner = self.inner
         self.value, self.has_diverged = inner.value, inner.has_diverged
-        self.beta, self.gradient = np.empty((2, len(self.free)))
-        self.beta[self.free], self.gradient[self.free] = inner.beta[:first], inner.gradient[:first]
-        scales = self.roots * self.unit
-        self.beta[~self.free] = projected(self.basis, inner.beta[first:]) / scales
-        self.gradient[~self.free] = projected(self.basis, inner.gradient[first:]) * scales
+        self.beta, self.gradient = self._outer(inner.beta, -1), self._outer(inner.gradient, 1)

@@ -1,0 +1,104 @@
+"""Minimise a quadratic under many penalties at once, with a row of each array for each penalty.
+
+One call of NumPy then serves them all. Unlike `active_set`, nothing here is sure to succeed, so
+each function returns only the leading rows that it has solved.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import lapack
+
+from rlinreg.arrays import Floats, Mask
+
+# Each column must have this share of its square left by those before it.
+_INDEPENDENT = 1e-5
+_MOST_CONDITION = 1e12
+# How hard ADMM ties its two copies of the coefficients, of unit columns, and how far it oversteps.
+_TETHER, _RELAXATION = 0.2, 1.8
+_ROUGH_ROUNDS = 12
+_BOLD_ROUNDS = 3
+_MOST_ROUNDS = 25
+
+
+class Penalties(NamedTuple):
+    """Each row is as in `Penalty`. The rows are multiples of one another, and none is zero."""
+
+    lasso: Floats
+    ridge: Floats
+
+    def take(self, rows: slice) -> "Penalties":
+        return Penalties(self.lasso[rows], self.ridge[rows])
+
+
+def leading(holds: Mask) -> int:
+    """How many hold before the first that does not."""
+    return len(holds) if holds.all() else int(holds.argmin())
+
+
+def are_independent(hessian: Floats) -> bool:
+    """Whether every set of its columns solves well. One of zeros never joins a set."""
+    squares = hessian.diagonal()
+    factor, failed = lapack.dpotrf(hessian + np.diag(squares == 0))
+    return not failed and bool((factor.diagonal() ** 2 > _INDEPENDENT * squares).all())
+
+
+def rough_signs(hessian: Floats, at_zero: Floats, penalties: Penalties) -> Floats:
+    """A guess at the signs of the minima, from a few cheap rounds of Boyd and others' ADMM."""
+    inverse = _TETHER * np.linalg.inv(hessian + _TETHER * np.eye(len(hessian)))
+    bounds, shrinkage = penalties.lasso / _TETHER, 1 / (1 + penalties.ridge / _TETHER)
+    total, fixed = np.zeros(bounds.shape), at_zero @ inverse / _TETHER
+    for _ in range(_ROUGH_ROUNDS):
+        betas = (total - np.minimum(np.maximum(total, -bounds), bounds)) * shrinkage
+        total += _RELAXATION * (fixed + (2 * betas - total) @ inverse - betas)
+    return np.sign(betas)
+
+
+def pivoted_minima(
+    hessians: Floats, at_zero: Floats, signs: Floats, penalties: Penalties, noise: float
+) -> tuple[Floats, Floats]:
+    """The minima and their gradients, from the gradients `at_zero` and a guess at their signs.
+
+    This is block principal pivoting (Júdice and Pires, 1994): solve with the signs, and change all
+    that prove wrong, until none does.
+    """
+    lasso, ridge = penalties
+    signs, solved, rows = signs.copy(), np.zeros(lasso.shape), np.arange(len(lasso))
+    for rounds in range(_MOST_ROUNDS):
+        guess, bounds = signs[rows], lasso[rows]
+        is_active, pull = guess != 0, guess * bounds
+        # The unknown of a column that is held at zero is its gradient.
+        systems = hessians[rows]
+        systems *= is_active[:, None].astype(float)
+        np.einsum("kii->ki", systems)[:] += np.where(is_active, ridge[rows], 1)
+        try:
+            found = np.linalg.solve(systems, (at_zero[rows] - pull)[..., None])[..., 0]
+        except np.linalg.LinAlgError:
+            break
+        solved[rows] = found
+        leaves, joins = found * pull < 0, ~is_active & (np.abs(found) > bounds + noise)
+        if rounds >= _BOLD_ROUNDS:
+            # Changing all at once can go round in circles.
+            joins &= ~leaves.any(axis=1, keepdims=True)
+        signs[rows] = np.where(joins, np.sign(found), guess * ~leaves)
+        rows = rows[(leaves | joins).any(axis=1)]
+        if not len(rows):
+            break
+    betas = np.where(signs, solved, 0.0)
+    gradients = np.where(signs, signs * lasso + ridge * betas, solved)
+    count = rows.min(initial=len(betas))
+    return betas[:count], gradients[:count]
+
+
+def ridge_minima(hessian: Floats, at_zero: Floats, ridge: Floats) -> tuple[Floats, Floats]:
+    """Likewise for a ridge on every column, where one eigendecomposition serves all the rows."""
+    roots = np.sqrt(ridge[0])
+    values, vectors = np.linalg.eigh(hessian / np.outer(roots, roots))
+    values = values + ridge[:, :1] / ridge[0, 0]
+    values = values[: leading(_MOST_CONDITION * values[:, 0] > values[:, -1])]
+    vectors /= roots[:, None]
+    betas = (at_zero @ vectors / values) @ vectors.T
+    # Uneven penalties cost digits, which one refinement gets back.
+    left = at_zero - betas @ hessian - ridge[: len(betas)] * betas
+    betas += (left @ vectors / values) @ vectors.T
+    return betas, at_zero - betas @ hessian

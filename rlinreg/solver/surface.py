@@ -1,0 +1,85 @@
+"""A likelihood and its derivatives at many coefficients at once, with a row of arrays for each."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from rlinreg.arrays import Floats, Integers
+from rlinreg.solver.linear_algebra import self_product
+
+_UNTHREADED_PRODUCTS = 500_000
+_MOST_SMALL_PRODUCTS = 4_000_000
+
+
+@dataclass(frozen=True)
+class Surface:
+    """The loss `saturated` + Σ shares (b(η) - yη), with the functions of a `Canonical` family."""
+
+    mean: Callable[[Floats], Floats]
+    curves: Callable[[Floats], tuple[Floats, Floats]]
+    variance: Callable[[Floats], Floats]
+    saturated: float
+    transposed: Floats
+    shares: Floats
+    shared_y: Floats
+    offset: Floats | None
+
+    @property
+    def is_small(self) -> bool:
+        """Whether a Hessian takes little longer to form than to solve with."""
+        return self.transposed.size * len(self.transposed) <= _MOST_SMALL_PRODUCTS
+
+    @cached_property
+    def rough(self) -> "Surface":
+        """In single precision, which takes half the time."""
+        return replace(
+            self,
+            transposed=self.transposed.astype("f"),
+            shares=self.shares.astype("f"),
+            shared_y=self.shared_y.astype("f"),
+        )
+
+    def values_and_gradients(self, betas: Floats) -> tuple[Floats, Floats]:
+        values, gradients = np.full(len(betas), self.saturated), np.zeros(betas.shape)
+        for rows, eta in self._slabs(betas):
+            means, cumulants = self.curves(eta)
+            values += cumulants @ self.shares[rows] - eta @ self.shared_y[rows]
+            gradients += self._downhill(rows, means)
+        return values, gradients
+
+    def gradients(self, betas: Floats) -> Floats:
+        parts = (self._downhill(rows, self.mean(eta)) for rows, eta in self._slabs(betas))
+        return sum(parts, np.zeros(betas.shape))
+
+    def hessians(self, betas: Floats) -> Floats:
+        means = np.hstack([self.mean(eta) for _, eta in self._slabs(betas)])
+        weights = self.shares * self.variance(means)
+        if not self.is_small:
+            return np.array(
+                [self_product((self.transposed * w).T) for w in np.sqrt(weights)], float
+            )
+        products, places = self._pairs
+        return (weights @ products.T).astype(float).take(places, axis=1)
+
+    @cached_property
+    def _pairs(self) -> tuple[Floats, Integers]:
+        """The product of each pair of columns, and a square table of their places."""
+        one, other = np.triu_indices(len(self.transposed))
+        places = np.empty((len(self.transposed),) * 2, np.intp)
+        places[one, other] = places[other, one] = np.arange(len(one))
+        return self.transposed[one] * self.transposed[other], places
+
+    def _slabs(self, betas: Floats) -> Iterator[tuple[slice, Floats]]:
+        """The linear predictors, of so few rows at a time that they stay in the cache."""
+        betas, height = betas.astype(self.transposed.dtype), 1 + _UNTHREADED_PRODUCTS // betas.size
+        for start in range(0, len(self.shares), height):
+            rows = slice(start, start + height)
+            eta = betas @ self.transposed[:, rows]
+            if self.offset is not None:
+                eta += self.offset[rows]
+            yield rows, eta
+
+    def _downhill(self, rows: slice, means: Floats) -> Floats:
+        return (self.shared_y[rows] - self.shares[rows] * means) @ self.transposed[:, rows].T
