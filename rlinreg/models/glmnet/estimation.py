@@ -19,7 +19,7 @@ from rlinreg.frame.outcomes import is_counts
 from rlinreg.frame.values import CODED, Kind
 from rlinreg.models.glmnet.families import FAMILIES, Family
 from rlinreg.rows.base import InMemory
-from rlinreg.solver.deviance import BINOMIAL, Canonical
+from rlinreg.solver.deviance import BINOMIAL, Canonical, Trail
 from rlinreg.solver.elastic_net import Path, Settings, gaussian_path, likelihood_path
 
 # Past this, the exponential of an offset overflows.
@@ -117,6 +117,7 @@ class Sample(NamedTuple):
     weights: Floats
     offset: Floats | None
     tally: Tally
+    trail: Trail
 
     @classmethod
     def of(cls, model: Prepared) -> "Sample":
@@ -150,7 +151,7 @@ class Sample(NamedTuple):
         if max(sizes) > 1e100:
             name = shortened(names[int(np.argmax(sizes))])
             raise DataError(f"{name} is too large to square in floating point. Rescale it.")
-        return cls(likelihood, transposed, y, weights, frame.offset, frame.tally)
+        return cls(likelihood, transposed, y, weights, frame.offset, frame.tally, {})
 
     def path(self, settings: Settings, without: Integers | None = None) -> Path:
         used = self.weights > 0
@@ -158,6 +159,7 @@ class Sample(NamedTuple):
             used[without] = False
         offset = None if self.offset is None else self.offset[used]
         transposed = self.transposed.compress(used, axis=1)
+        y, weights = self.y[used], self.weights[used]
         return likelihood_path(
-            self.likelihood, transposed, self.y[used], self.weights[used], offset, settings
+            self.likelihood, transposed, y, weights, offset, settings, self.trail
         )
