@@ -100,6 +100,7 @@ class MatrixForm(Form):
     """`names` are those of the slopes, and `labels` those that X's columns came with."""
 
     takes_matrices = True
+    starts_with_ones = True
 
     intercept: bool
     names: tuple[str, ...]
@@ -116,7 +117,7 @@ class MatrixForm(Form):
     def open(self, newdata: Any) -> DictTable:
         numbers, labels, index, times = read_matrix(newdata)
         self._check_width(numbers)
-        numbers = in_order(numbers, labels, self.labels)
+        numbers = in_order(numbers, labels, self.labels, self.starts_with_ones)
         if index is not None or times:
             _check_times(self.times, times)
         index = pd.RangeIndex(len(numbers)) if index is None else index
@@ -143,12 +144,21 @@ class MatrixForm(Form):
 class PredictorsForm(MatrixForm):
     """The matrix form whose x has only the predictors."""
 
+    starts_with_ones = False
+
     def shown(self, formula: str, data: str | None) -> dict[str, str | None]:
         return {"x": "x", "y": "y"}
 
+    def open(self, newdata: Any) -> DictTable:
+        """As in R, a vector with a value for each of several predictors is one row."""
+        if (width := len(self.names)) > 1 and getattr(newdata, "shape", None) == (width,):
+            is_labelled = isinstance(newdata, pd.Series)
+            newdata = newdata.to_frame().T.infer_objects() if is_labelled else [list(newdata)]
+        return super().open(newdata)
+
     def _check_width(self, x: Floats) -> None:
         if x.shape[1] != (width := len(self.names)):
-            advice = " For one row, pass [x] or x.reshape(1, -1)." * (x.shape == (width, 1))
+            advice = " For one row, pass [x]." * (x.shape == (width, 1))
             raise DataError(f"x has {x.shape[1]:,} columns, but the fit's had {width:,}.{advice}")
 
     def _slopes_of(self, x: Floats) -> Floats:
@@ -244,7 +254,12 @@ def _without_ones(x: Floats, or_else: str = "") -> Floats:
     return np.where(gaps, np.nan, x[:, 1:]) if gaps.any() else x[:, 1:]
 
 
-def in_order(x: Floats, labels: tuple[str, ...] | None, wanted: tuple[str, ...] | None) -> Floats:
+def in_order(
+    x: Floats,
+    labels: tuple[str, ...] | None,
+    wanted: tuple[str, ...] | None,
+    starts_with_ones: bool = True,
+) -> Floats:
     """X with its columns in the wanted order, when both sides name them."""
     if labels and wanted is None:
         # As pandas numbers the columns of a bare array.
@@ -256,7 +271,7 @@ def in_order(x: Floats, labels: tuple[str, ...] | None, wanted: tuple[str, ...] 
     for at, label in enumerate(labels):
         places[label].append(at)
     # The column of ones goes by many names.
-    if labels[0] not in wanted and (x[:, 0] == 1).all():
+    if starts_with_ones and labels[0] not in wanted and (x[:, 0] == 1).all():
         places[wanted[0]].insert(0, 0)
     # Columns that share a name are matched in turn.
     order, absent = [], []

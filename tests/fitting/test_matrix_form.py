@@ -30,3 +30,23 @@ def test_a_column_keeps_its_unit_of_time():
 def test_timestamps_seconds_apart_are_not_aliased():
     x = pd.DataFrame({"one": 1.0, "t": pd.date_range("2024-01-01", periods=4, freq="s")})
     assert r.linreg([1, 3, 2, 4], x).coefficients["t"] == pytest.approx(0.8)
+
+
+@pytest.mark.parametrize("fitter", [r.glmnet, r.regsubsets])
+def test_a_strange_column_of_ones_stands_for_no_predictor(fitter):
+    cars = r.data("mtcars")
+    fit = fitter(cars[["vs", "wt"]], cars["mpg"])
+    with pytest.raises(r.DataError, match="no column 'vs'"):
+        r.predict(fit, cars[["am", "wt"]].head(2))
+
+
+@pytest.mark.parametrize("fitter", [r.glmnet, r.regsubsets])
+def test_a_vector_of_the_predictors_is_one_row(fitter):
+    cars = r.data("mtcars")
+    x = cars[["vs", "wt", "hp"]]
+    fit = fitter(x, cars["mpg"])
+    wanted = r.predict(fit, x.head(1))
+    pd.testing.assert_frame_equal(r.predict(fit, x.iloc[0, ::-1]), wanted, check_names=False)
+    assert_allclose(r.predict(fit, x.to_numpy()[0]), wanted)
+    with pytest.raises(r.DataError, match="no column"):
+        r.predict(fit, x["wt"].head(3))
