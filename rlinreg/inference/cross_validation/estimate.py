@@ -17,7 +17,7 @@ from rlinreg.errors import DataError, RlinregError, counted, warn
 from rlinreg.fitting.extras import with_extras
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.generics.dispatch import NoMethod
-from rlinreg.generics.extractors import nobs
+from rlinreg.generics.extractors import deviance, nobs
 from rlinreg.generics.model import Model
 from rlinreg.generics.primitives import estimates
 from rlinreg.inference import folds as folding
@@ -108,14 +108,34 @@ def cv_glm(
 
 
 def _on_data(fit: Model, data: Any) -> Model:
-    """As in R, it is the data's values that are cross-validated."""
+    """The fit on `data`, whose order the folds follow. Other values would be another model."""
     refit = fit if data is None else update(fit, data=data)
+    way_out = "Pass the fit's own table, or refit with update(fit, data=df)."
     if refit.tally.kept != fit.tally.kept:
         raise DataError(
             f"data has {counted(refit.tally.kept, 'row')} for this model, but the fit has "
-            f"{fit.tally.kept:,}. Pass the fit's own table, or refit with update(fit, data=df)."
+            f"{fit.tally.kept:,}. {way_out}"
+        )
+    if not _is_same_fit(fit, refit):
+        raise DataError(
+            f"data is not what the model was fitted to: it gives another fit. {way_out}"
         )
     return refit
+
+
+def _is_same_fit(one: Model, other: Model) -> bool:
+    """Rounding can swamp a coefficient of 0 or a perfect fit's deviance, so either may agree."""
+    mine, theirs = estimates(one), estimates(other)
+    return mine.shape == theirs.shape and bool(
+        np.isclose(deviance(one), deviance(other), rtol=1e-8, atol=0)
+        or np.allclose(
+            mine,
+            theirs,
+            rtol=1e-6,
+            atol=1e-12 * np.abs(np.nan_to_num(mine)).max(initial=0),
+            equal_nan=True,
+        )
+    )
 
 
 def _folded(

@@ -154,6 +154,11 @@ def test_folds_are_the_same_unless_they_are_changed():
     ("options", "message"),
     [
         ({"data": MTCARS[:20]}, "data has 20 rows"),
+        ({"data": MTCARS[16:], "glmfit": r.lm("mpg ~ wt", MTCARS[:16])}, "another fit"),
+        (
+            {"data": MTCARS[::-1], "glmfit": r.lm("mpg ~ wt", MTCARS, weights=np.arange(1, 33))},
+            "another fit",
+        ),
         ({"data": r.lm("mpg ~ wt", MTCARS)}, "table comes first"),
         ({"glmfit": r.lm_ridge("mpg ~ wt", MTCARS)}, r"cv_glm\(\) has no method"),
         ({"cost": 5}, "cost must be a function"),
@@ -167,3 +172,9 @@ def test_folds_are_the_same_unless_they_are_changed():
 def test_bad_arguments_are_explained(options, message):
     with pytest.raises(r.RlinregError, match=message):
         r.cv_glm(**{"data": MTCARS, "glmfit": r.lm("mpg ~ wt", MTCARS)} | options)
+
+
+@pytest.mark.parametrize("formula", ["mpg ~ wt + I(2 * wt)", "I(2 * wt) ~ wt + hp", "mpg ~ 0"])
+def test_the_table_may_be_in_another_order(formula):
+    fit = r.lm(formula, MTCARS)
+    assert_allclose(r.cv_glm(MTCARS[::-1], fit).delta, r.cv_glm(MTCARS, fit).delta, atol=1e-12)
