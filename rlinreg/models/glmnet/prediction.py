@@ -160,7 +160,9 @@ def _values(
 
 def _classes(links: Any, names: tuple[Any, Any]) -> Any:
     failure, success = names
-    return links.astype(object).mask(links > 0, success).mask(links <= 0, failure)
+    classes = links.astype(object).mask(links > 0, success).mask(links <= 0, failure)
+    # As objects, True and False would be negated as integers.
+    return classes if is_partitioned(classes) else classes.infer_objects()
 
 
 @mean_function.register(PathModel)

@@ -182,3 +182,11 @@ def test_plots_show_the_paths_and_the_choices():
 def test_refusals(options, message):
     with pytest.raises(RlinregError, match=message):
         cv_glmnet(X, Y, **options)
+
+
+def test_predicted_classes_have_the_type_of_the_response():
+    x, manual = CARS[["wt", "hp"]], CARS["am"] == 1
+    logical = predict(glmnet(x, manual, "binomial"), x, s=0.05, type="class")
+    numbers = predict(glmnet(x, manual * 1, "binomial"), x.to_numpy(), s=0.05, type="class")
+    assert (logical.dtype.kind, numbers.dtype.kind) == ("b", "i")
+    assert (~logical).tolist() == (numbers == 0).tolist()
