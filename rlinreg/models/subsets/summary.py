@@ -1,4 +1,4 @@
-"""The criteria of the subsets that `regsubsets` found, as a summary and a plot."""
+"""The criteria of the subsets that `regsubsets` found, as a summary, a table and a plot."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -13,6 +13,7 @@ from rlinreg.display.layout import Grid, blocks_text
 from rlinreg.errors import DataError
 from rlinreg.generics.reports import plot, summary
 from rlinreg.inference.distributions import ratio
+from rlinreg.inference.tidy import tidy
 from rlinreg.models.subsets.fit import Subsets, logical_cells
 from rlinreg.plots.subsets import draw_subsets
 from rlinreg.porting import with_field_hints
@@ -103,6 +104,14 @@ class SubsetsSummary:
                 for name, column in zip(names, columns, strict=True)
             ]
         return blocks_text([*self.obj.heading(), Grid(self._labels, names, cells)])
+
+
+@tidy.register(Subsets)
+def _tidy(x: Subsets) -> pd.DataFrame:
+    result = SubsetsSummary(x)
+    names = ["r.squared", "adj.r.squared", "BIC", "mallows_cp"]
+    criteria = pd.concat([result.rsq, result.adjr2, result.bic, result.cp], axis=1, keys=names)
+    return pd.concat([result.which.set_axis(x.ids), criteria], axis=1)
 
 
 @plot.register(Subsets)

@@ -169,3 +169,16 @@ def test_the_plot_has_the_best_at_the_top(scale, top):
 def test_bad_arguments_are_explained(options, message):
     with pytest.raises(r.RlinregError, match=message):
         r.regsubsets("mpg ~ wt + hp + I(2 * wt)", MTCARS, **options)
+
+
+def test_tidy_is_brooms_table_by_id():
+    table = r.tidy(r.regsubsets("mpg ~ wt + hp + qsec", MTCARS))
+    assert table.columns[4:].tolist() == ["r.squared", "adj.r.squared", "BIC", "mallows_cp"]
+    assert table.loc[2, :"qsec"].tolist() == [True, True, True, False]
+    assert_allclose(table.iloc[1, 4:].tolist(), [0.8267855, 0.8148396, -45.70597, 3.35267], 1e-5)
+
+
+def test_weights_count_in_the_total_without_an_intercept():
+    result = r.summary(r.regsubsets("mpg ~ 0 + wt + qsec", MTCARS, weights="hp"))
+    whole = r.summary(r.lm("mpg ~ 0 + wt + qsec", MTCARS, weights="hp"))
+    assert result.rsq[2] == pytest.approx(whole.r_squared)
