@@ -54,6 +54,7 @@ __all__ = [
     "AIC",
     "BIC",
     "MSEP",
+    "R2",
     "RMSEP",
     "Anova",
     "ComponentsFit",

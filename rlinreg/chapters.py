@@ -32,7 +32,7 @@ from rlinreg.inference.step_aic import stepAIC
 from rlinreg.inference.term_plots import avPlots, crPlots, termplot
 from rlinreg.inference.term_tests import Anova
 from rlinreg.inference.wald import coefci, hccm
-from rlinreg.models.components.errors import MSEP, RMSEP, ValidationErrors, validationplot
+from rlinreg.models.components.errors import MSEP, R2, RMSEP, ValidationErrors, validationplot
 from rlinreg.models.components.estimates import coefplot, explvar
 from rlinreg.models.components.fit import ComponentsFit, pcr, plsr
 from rlinreg.models.components.summary import ComponentsSummary

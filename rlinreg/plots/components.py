@@ -17,10 +17,16 @@ from rlinreg.plots.text import LITERAL, one_line
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.lines import Line2D
 
 # The title, and the labels of x and y.
 Words = tuple[str, str, str]
 _MOST_NAMED_COLUMNS, _MOST_NAMED_LINES = 30, 10
+_LEGEND_PLACES = {"best": "best"} | {
+    (level + side) or "center": f"{y} {x}" if level or side else "center"
+    for level, y in (("top", "upper"), ("", "center"), ("bottom", "lower"))
+    for side, x in (("left", "left"), ("", "center"), ("right", "right"))
+}
 
 
 def draw_errors(errors: pd.DataFrame, words: Words, style: dict[str, Any], ax: Any) -> Axes:
@@ -43,20 +49,25 @@ def draw_coefficients(table: pd.DataFrame, words: Words, style: dict[str, Any], 
 def draw_predictions(
     measured: Floats, predicted: Floats, words: Words, style: dict[str, Any], ax: Any
 ) -> Axes:
-    ax = _titled(ax, words)
+    ax, style = _titled(ax, words), dict(style)
+    has_line = checks.flag("line", style.pop("line", True))
+    if (aspect := style.pop("asp", None)) is not None:
+        ax.set_aspect(checks.positive("asp", aspect))
     dots = {"linestyle": "none", "marker": "o", "markerfacecolor": "none", "color": ink(ax)}
-    _draw(ax, measured, predicted, dots, style)
-    add_endless_line(ax, 0, 1, **GUIDE)
+    draw_styled(ax, measured, predicted, dots, style)
+    if has_line:
+        add_endless_line(ax, 0, 1, **GUIDE)
     return ax
 
 
 def _lines(table: pd.DataFrame, words: Words, style: dict[str, Any], ax: Any) -> Axes:
-    ax = _titled(ax, words)
+    ax, style = _titled(ax, words), dict(style)
+    place = checks.choice("legendpos", style.pop("legendpos", "best"), _LEGEND_PLACES)
     for (name, values), dashes in zip(table.items(), cycle(["-", "--", ":", "-."])):
         line = {"label": name, "linestyle": dashes, "marker": "o" if len(table) == 1 else ""}
-        _draw(ax, table.index, values.to_numpy(), line, style)
+        draw_styled(ax, table.index, values.to_numpy(), line, style)
     if 1 < table.shape[1] <= _MOST_NAMED_LINES:
-        ax.legend(loc="best", fontsize="small")
+        ax.legend(loc=_LEGEND_PLACES[place], fontsize="small")
     return ax
 
 
@@ -69,13 +80,16 @@ def _titled(ax: Any, words: Words) -> Axes:
     return axes
 
 
-def _draw(ax: Axes, x: Any, y: Floats, usual: dict[str, Any], style: dict[str, Any]) -> None:
+def draw_styled(
+    ax: Axes, x: Any, y: Floats, usual: dict[str, Any], style: dict[str, Any]
+) -> list[Line2D]:
+    """`style` has R's graphical parameters or matplotlib's, which replace the `usual` ones."""
     style = dict(style)
     if (kind := style.pop("type", None)) is not None:
         kind = checks.choice("type", kind, ("l", "p", "b", "o"))
         usual = usual | {"marker": "" if kind == "l" else "o"}
         usual |= {"linestyle": "none"} if kind == "p" else {}
     try:
-        ax.plot(x, y, **usual | matplotlib_style(style))
+        return ax.plot(x, y, **usual | matplotlib_style(style))
     except (AttributeError, TypeError, ValueError) as error:
         raise RlinregError(f"The plot cannot take that style: {error}") from None

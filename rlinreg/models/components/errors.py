@@ -1,4 +1,4 @@
-"""`MSEP`, `RMSEP` and their plot: the error of prediction with each count of components."""
+"""`MSEP`, `RMSEP`, `R2` and their plot: the error of prediction with each count of components."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -34,7 +34,7 @@ def spaced_grid(table: pd.DataFrame, digits: int = MODEL_DIGITS) -> Grid:
 @with_field_hints
 @dataclass(frozen=True, eq=False, repr=False)
 class ValidationErrors:
-    """What `MSEP` and `RMSEP` return. `plot` draws it.
+    """What `MSEP`, `RMSEP` and `R2` return. `plot` draws it.
 
     Attributes:
         val: A row for each estimate, and a column for each count of components.
@@ -117,6 +117,25 @@ def RMSEP(
 
 
 @generic
+def R2(
+    fit: ComponentsFit,
+    estimate: Any = None,
+    newdata: Any = None,
+    ncomp: Any = None,
+    *,
+    intercept: bool = True,
+) -> ValidationErrors:
+    """One less `MSEP` over the response's variance, with the same arguments: R's `pls::R2`.
+
+    >>> from rlinreg import R2, data, plsr
+    >>> R2(plsr("mpg ~ .", data=data("mtcars"), ncomp=3, validation="LOO")).val.round(3)
+        (Intercept)  1 comps  2 comps  3 comps
+    CV       -0.066    0.707    0.695    0.742
+    """
+    return _errors(fit, "R2", estimate, newdata, ncomp, intercept)
+
+
+@generic
 def validationplot(
     fit: ComponentsFit,
     val_type: str = "RMSEP",
@@ -129,7 +148,8 @@ def validationplot(
 ) -> Any:
     """Draw `"RMSEP"`, `"MSEP"` or `"R2"` against the count of components: R's `validationplot`.
 
-    It takes the arguments of `MSEP`, and `main`, `xlab`, `ylab`, `ax` and a line's style.
+    It takes the arguments of `MSEP`, and `main`, `xlab`, `ylab`, `legendpos`, `ax` and a line's
+    style.
 
     >>> from rlinreg import data, pcr, validationplot
     >>> fit = pcr("mpg ~ .", data=data("mtcars"), scale=True, validation="CV")

@@ -1,5 +1,6 @@
 """`pcr` and `plsr`, and the fit that they make."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Number
@@ -35,6 +36,7 @@ from rlinreg.solver.components import (
     regression,
     total_squares,
 )
+from rlinreg.solver.triangle import Triangle
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,6 +51,7 @@ class ComponentsFit(Model):
     advice = "Compare counts of components with RMSEP()."
     method: ClassVar[str]
     description: ClassVar[str]
+    extract: ClassVar[Extraction]
 
     regression: Regression
     # About the mean, and then with 1, 2, ... components.
@@ -120,6 +123,7 @@ class ComponentsFit(Model):
 class PrincipalComponentsFit(ComponentsFit):
     title = "a fit from pcr()"
     method = "svdpc"
+    extract = staticmethod(principal_components)
     description = (
         "Principal component regression, fitted with the singular value decomposition algorithm."
     )
@@ -129,6 +133,7 @@ class PartialLeastSquaresFit(ComponentsFit):
     title = "a fit from plsr()"
     # pls's name for its default. With one response, its algorithms and ours all give the same fit.
     method = "kernelpls"
+    extract = staticmethod(partial_least_squares)
     description = "Partial least squares regression, fitted with the kernel algorithm."
 
 
@@ -216,7 +221,7 @@ def _called(fitter: Fitter, given: dict[str, Any]) -> ComponentsFit:
     return fitter.call(given).fit()
 
 
-def _fit(kind: type[ComponentsFit], extract: Extraction, call: Call) -> ComponentsFit:
+def _fit(kind: type[ComponentsFit], call: Call) -> ComponentsFit:
     model = prepare(call)
     # The centring is an intercept, so in a formula `0 +` only changes how factors are coded.
     model = (
@@ -230,14 +235,19 @@ def _fit(kind: type[ComponentsFit], extract: Extraction, call: Call) -> Componen
     folds = fold_factors(model, folding) if folding else None
     whole, tally = (folds.whole, folds.tally) if folds else reduce_rows(model)[:2]
     held_out = max(each.observations for each in folds.triangles) if folds else 0
-    count, scale = _count(model, whole.observations, held_out), _scale(model)
-    regress = partial(
-        regression, extract=extract, count=count, center=call.options["center"], scale=scale
-    )
+    regress = regressor(kind, model, _count(model, whole.observations, held_out))
     validation = folds and validate(folds, words, lambda training: regress(training).path())
     fit = regress(whole)
     rss = np.append(total_squares(whole), whole.rss(fit.path()[:, 1:]))
     return kind.of(model, tally, fit, rss, validation)
+
+
+def regressor(
+    kind: type[ComponentsFit], model: Prepared, count: int
+) -> Callable[[Triangle], Regression]:
+    """Fits the factor of any of the model's rows."""
+    center, scale = model.call.options["center"], _scale(model)
+    return partial(regression, extract=kind.extract, count=count, center=center, scale=scale)
 
 
 def _count(model: Prepared, rows: int, held_out: int) -> int:
@@ -286,9 +296,5 @@ _OPTIONS: dict[str, Reader] = {
     "segment_type": partial(checks.choice, options=SEGMENT_TYPES),
     "seed": read_seed,
 }
-_PCR = Fitter(
-    pcr, partial(_fit, PrincipalComponentsFit, principal_components), _OPTIONS, ("folds",)
-)
-_PLSR = Fitter(
-    plsr, partial(_fit, PartialLeastSquaresFit, partial_least_squares), _OPTIONS, ("folds",)
-)
+_PCR = Fitter(pcr, partial(_fit, PrincipalComponentsFit), _OPTIONS, ("folds",))
+_PLSR = Fitter(plsr, partial(_fit, PartialLeastSquaresFit), _OPTIONS, ("folds",))

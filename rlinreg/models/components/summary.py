@@ -2,19 +2,26 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from rlinreg import checks
+from rlinreg.arrays import Floats
+from rlinreg.design.pieces import predictors
 from rlinreg.display.layout import MODEL_DIGITS, Block, blocks_text
 from rlinreg.display.summary import missingness_lines
+from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.generics.primitives import mean_function
 from rlinreg.generics.reports import plot, summary
 from rlinreg.inference.distributions import ratio
+from rlinreg.inference.folds import fold_factors, fold_members
 from rlinreg.models.components.errors import RMSEP, spaced_grid, validationplot
 from rlinreg.models.components.estimates import coefplot, explvar
-from rlinreg.models.components.fit import ComponentsFit, count_labels
+from rlinreg.models.components.fit import ComponentsFit, count_labels, regressor
+from rlinreg.models.components.validation import chosen_folding
 from rlinreg.plots.components import draw_predictions
 from rlinreg.porting import with_field_hints
+from rlinreg.solver.validation import training_factors
 
 
 @summary.register(ComponentsFit)
@@ -68,6 +75,7 @@ def _plot(x: ComponentsFit, plottype: str = "prediction", **options: Any) -> Any
 def _predplot(
     fit: ComponentsFit,
     ncomp: int | None = None,
+    which: str | None = None,
     main: str | None = None,
     xlab: str = "measured",
     ylab: str = "predicted",
@@ -75,9 +83,26 @@ def _predplot(
     **style: Any,
 ) -> Any:
     count = fit.ncomp if ncomp is None else checks.count("ncomp", ncomp, 1, fit.ncomp)
+    kinds = ("train", "validation") if fit.validation else ("train",)
+    which = kinds[-1] if which is None else checks.choice("which", which, kinds)
     frame = fit.rows.whole("plot()")
     assert frame.response is not None
-    words = (f"{fit.response}, {count} comps, train" if main is None else main, xlab, ylab)
-    return draw_predictions(
-        frame.response, mean_function(fit)(frame)[:, count - 1], words, style, ax
+    means = (
+        mean_function(fit)(frame)[:, count - 1]
+        if which == "train"
+        else _held_out(fit, frame, count)
     )
+    words = (f"{fit.response}, {count} comps, {which}" if main is None else main, xlab, ylab)
+    return draw_predictions(frame.response, means, words, style, ax)
+
+
+def _held_out(fit: ComponentsFit, frame: ModelFrame, count: int) -> Floats:
+    """Each row's prediction from the fit without its fold."""
+    chosen, regress = chosen_folding(fit), regressor(type(fit), fit, count)
+    assert chosen
+    folds, members = fold_factors(fit, chosen[0]), fold_members(fit, chosen[0], "plot()")
+    x = predictors(fit.design, frame).held_if_small()
+    means = np.zeros(frame.size)
+    for label, training in zip(folds.labels, training_factors(folds.triangles), strict=True):
+        means[members[label]] = x.take(members[label]).times(regress(training).path()[:, count])
+    return means if frame.offset is None else means + frame.offset

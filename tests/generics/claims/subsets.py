@@ -1,3 +1,4 @@
 ANSWERS = {
-    name: {"MSEP", "RMSEP", "validationplot", "coefplot", "explvar"} for name in ("pcr", "plsr")
+    name: {"MSEP", "RMSEP", "R2", "validationplot", "coefplot", "explvar"}
+    for name in ("pcr", "plsr")
 }

@@ -125,7 +125,9 @@ def test_the_plots_draw_the_numbers():
     lines = r.validationplot(fit, val_type="MSEP", type="b", lwd=2).lines
     assert_allclose([line.get_ydata() for line in lines], r.MSEP(fit).val)
     assert_allclose(r.coefplot(fit, [2, 3]).lines[1].get_ydata(), r.coef(fit, 3))
-    assert_allclose(r.plot(fit, ncomp=2).lines[0].get_ydata(), r.predict(fit, ncomp=2))
+    dots = r.plot(fit, ncomp=2, which="train", line=True, asp=1).lines[0]
+    assert_allclose(dots.get_ydata(), r.predict(fit, ncomp=2))
+    assert r.plot(r.RMSEP(fit), legendpos="topright").get_legend()
     assert r.plot(r.RMSEP(fit), main="$x_$").get_title() == "$x_$"
 
 
@@ -154,3 +156,14 @@ def test_an_estimate_says_what_it_needs():
     for estimate, needs in (("CV", "validation="), ("test", "newdata")):
         with pytest.raises(r.RlinregError, match=needs):
             r.RMSEP(fit, estimate)
+
+
+@BOTH
+def test_a_validated_fit_plots_its_held_out_predictions(method):
+    fit = method(
+        "mpg ~ wt + hp + disp + offset(qsec)", MTCARS, scale=True, validation="CV", folds="gear"
+    )
+    drawn, is_out = r.plot(fit, ncomp=2).lines[0].get_ydata(), MTCARS["gear"] == 4
+    without = r.update(fit, data=MTCARS[~is_out])
+    assert_allclose(drawn[is_out], r.predict(without, MTCARS[is_out], ncomp=2))
+    assert np.square(drawn - MTCARS["mpg"]).sum() == pytest.approx(fit.validation.PRESS[1])
