@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rlinreg.arrays import Floats, Integers
 from rlinreg.plots.canvas import GREY, GUIDE, RED, ink, one_axes
+from rlinreg.plots.components import draw_styled
 from rlinreg.plots.text import LITERAL, one_line
 
 if TYPE_CHECKING:
@@ -25,8 +26,9 @@ def draw_profiles(
     slopes: Floats,
     names: Sequence[str],
     counts: Integers,
-    xlabel: str,
+    labels: tuple[str, str],
     title: str,
+    style: dict[str, Any],
     ax: Axes | None = None,
 ) -> Axes:
     """Each column of `slopes`. Given `names`, those that end furthest from zero are labelled."""
@@ -34,20 +36,22 @@ def draw_profiles(
     shown = np.isfinite(places)
     places, slopes = places[shown], slopes[shown]
     ax.axhline(0, **GUIDE)
-    lines = ax.plot(places, slopes, linewidth=1.2, marker="o" * (len(places) == 1))
+    lines = draw_styled(
+        ax, places, slopes, {"linewidth": 1.2, "marker": "o" * (len(places) == 1)}, style
+    )
     if names:
         ends, outward = slopes[-1], 1 if places[-1] >= places[0] else -1
         named = np.argsort(-np.abs(ends), stable=True)[:_MOST_NAMES]
         named = named[np.argsort(ends[named], stable=True)]
         heights = _spread(ends[named], _NAME_GAP * np.ptp(ax.get_ylim()))
         beside, reach = (places[-1] + outward * share * np.ptp(places) for share in (0.02, 0.2))
-        style = {"ha": "left" if outward > 0 else "right", "va": "center", "size": "small"}
+        font = {"ha": "left" if outward > 0 else "right", "va": "center", "size": "small"}
         for at, height in zip(named, heights, strict=True):
             text, color = one_line(names[at]), lines[at].get_color()
-            ax.text(beside, height, text, style | LITERAL, color=color)
+            ax.text(beside, height, text, font | LITERAL, color=color)
         ax.update_datalim([(reach, heights[0]), (reach, heights[-1])])
         ax.autoscale_view()
-    return _framed(ax, places, counts[shown], (xlabel, "Coefficients"), title)
+    return _framed(ax, places, counts[shown], labels, title)
 
 
 def _spread(heights: Floats, gap: float) -> Floats:
@@ -81,7 +85,8 @@ def draw_scores(
 def _framed(
     ax: Axes, places: Floats, counts: Integers, labels: tuple[str, str], title: str
 ) -> Axes:
-    ax.set(xlabel=labels[0], ylabel=labels[1])
+    ax.set_xlabel(labels[0], **LITERAL)
+    ax.set_ylabel(labels[1], **LITERAL)
     ax.set_title(title, **LITERAL)
     evenly = np.linspace(places.min(), places.max(), _COUNTS_SHOWN)
     nearest = np.unique(np.abs(places - evenly[:, None]).argmin(axis=1))

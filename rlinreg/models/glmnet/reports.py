@@ -60,7 +60,10 @@ def _plot_path(
     sign_lambda: int = -1,
     *,
     main: str = "",
+    xlab: str | None = None,
+    ylab: str = "Coefficients",
     ax: Any = None,
+    **style: Any,
 ) -> Any:
     slopes, kind = x.path.coefficients[1:], checks.choice("xvar", xvar, ("lambda", "norm", "dev"))
     if kind == "lambda":
@@ -71,17 +74,24 @@ def _plot_path(
         places, title = x.dev_ratio, "Fraction Deviance Explained"
     used = np.flatnonzero(slopes.any(axis=1))
     names = list(x.design.names[1:][used]) if checks.flag("label", label) else []
-    return draw_profiles(places, slopes[used].T, names, x.df, title, str(main), ax)
+    labels = str(title if xlab is None else xlab), str(ylab)
+    return draw_profiles(places, slopes[used].T, names, x.df, labels, str(main), style, ax)
 
 
 @plot.register(GlmnetValidation)
 def _plot_validation(
-    x: GlmnetValidation, sign_lambda: int = -1, *, main: str = "", ax: Any = None
+    x: GlmnetValidation,
+    sign_lambda: int = -1,
+    *,
+    main: str = "",
+    xlab: str | None = None,
+    ylab: str | None = None,
+    ax: Any = None,
 ) -> Any:
     places, title = _log_axis(x.lambda_, sign_lambda)
     marks = dict(zip(("lambda.min", "lambda.1se"), places[x.index["Lambda"] - 1], strict=True))
-    counts = x.nonzero_counts()
-    return draw_scores(places, x.cvm, x.cvsd, marks, counts, (title, x.name), str(main), ax)
+    labels = str(title if xlab is None else xlab), str(x.name if ylab is None else ylab)
+    return draw_scores(places, x.cvm, x.cvsd, marks, x.nonzero_counts(), labels, str(main), ax)
 
 
 def _log_axis(lambdas: Floats, sign: Any) -> tuple[Floats, str]:

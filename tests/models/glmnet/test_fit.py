@@ -190,3 +190,11 @@ def test_predicted_classes_have_the_type_of_the_response():
     numbers = predict(glmnet(x, manual * 1, "binomial"), x.to_numpy(), s=0.05, type="class")
     assert (logical.dtype.kind, numbers.dtype.kind) == ("b", "i")
     assert (~logical).tolist() == (numbers == 0).tolist()
+
+
+def test_plots_take_labels_and_a_style():
+    cv = cv_glmnet(X, Y, nlambda=5)
+    ax = r.plot(cv.glmnet_fit, lwd=3, ylab="$b_$")
+    ax.figure.canvas.draw()
+    assert (ax.lines[1].get_linewidth(), ax.get_ylabel()) == (3, "$b_$")
+    assert r.plot(cv, xlab="Penalty").get_xlabel() == "Penalty"
