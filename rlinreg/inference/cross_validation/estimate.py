@@ -116,7 +116,11 @@ def _on_data(fit: Model, data: Any) -> Model:
             f"data has {counted(refit.tally.kept, 'row')} for this model, but the fit has "
             f"{fit.tally.kept:,}. {way_out}"
         )
-    if not _is_same_fit(fit, refit):
+    # Rows that were not fitted also place knots, so a table without them gives another fit.
+    if not (
+        _is_same_fit(fit, refit)
+        or (relearned_variables(fit) and np.array_equal(_outcomes(fit), _outcomes(refit)))
+    ):
         raise DataError(
             f"data is not what the model was fitted to: it gives another fit. {way_out}"
         )
@@ -136,6 +140,13 @@ def _is_same_fit(one: Model, other: Model) -> bool:
             equal_nan=True,
         )
     )
+
+
+def _outcomes(fit: Model) -> Floats:
+    """The weighted responses, whatever the order of the rows."""
+    frame = fit.rows.whole("cv_glm() with a term that each fold must learn again")
+    assert frame.response is not None
+    return np.sort(frame.response * (1 if frame.weights is None else frame.weights))
 
 
 def _folded(

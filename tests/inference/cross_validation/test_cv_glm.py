@@ -159,6 +159,7 @@ def test_folds_are_the_same_unless_they_are_changed():
             {"data": MTCARS[::-1], "glmfit": r.lm("mpg ~ wt", MTCARS, weights=np.arange(1, 33))},
             "another fit",
         ),
+        ({"data": MTCARS[16:], "glmfit": r.lm("mpg ~ ns(wt, 2)", MTCARS[:16])}, "another fit"),
         ({"data": r.lm("mpg ~ wt", MTCARS)}, "table comes first"),
         ({"glmfit": r.lm_ridge("mpg ~ wt", MTCARS)}, r"cv_glm\(\) has no method"),
         ({"cost": 5}, "cost must be a function"),
