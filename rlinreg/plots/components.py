@@ -10,14 +10,12 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
-from rlinreg.errors import RlinregError
 from rlinreg.plots.canvas import GUIDE, add_endless_line, ink, one_axes
-from rlinreg.plots.line_style import matplotlib_style
+from rlinreg.plots.line_style import draw_styled
 from rlinreg.plots.text import LITERAL, one_line
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.lines import Line2D
 
 # The title, and the labels of x and y.
 Words = tuple[str, str, str]
@@ -78,18 +76,3 @@ def _titled(ax: Any, words: Words) -> Axes:
     axes.set_xlabel(across, **LITERAL)
     axes.set_ylabel(up, **LITERAL)
     return axes
-
-
-def draw_styled(
-    ax: Axes, x: Any, y: Floats, usual: dict[str, Any], style: dict[str, Any]
-) -> list[Line2D]:
-    """`style` has R's graphical parameters or matplotlib's, which replace the `usual` ones."""
-    style = dict(style)
-    if (kind := style.pop("type", None)) is not None:
-        kind = checks.choice("type", kind, ("l", "p", "b", "o"))
-        usual = usual | {"marker": "" if kind == "l" else "o"}
-        usual |= {"linestyle": "none"} if kind == "p" else {}
-    try:
-        return ax.plot(x, y, **usual | matplotlib_style(style))
-    except (AttributeError, TypeError, ValueError) as error:
-        raise RlinregError(f"The plot cannot take that style: {error}") from None

@@ -1,9 +1,17 @@
 """R's graphical parameters for lines, in matplotlib's terms."""
 
-import re
-from typing import Any
+from __future__ import annotations
 
+import re
+from typing import TYPE_CHECKING, Any
+
+from rlinreg import checks
+from rlinreg.arrays import Floats
 from rlinreg.errors import RlinregError
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.lines import Line2D
 
 _PALETTE = ("black", "#DF536B", "#61D04F", "#2297E6", "#28E2E5", "#CD0BBC", "#F5C710", "#9E9E9E")
 _LINE_TYPES = {
@@ -32,6 +40,21 @@ def matplotlib_style(style: dict[str, Any]) -> dict[str, Any]:
             value = style.pop(given[0])
             style[name] = translate(value) if given == [r_name] else value
     return style
+
+
+def draw_styled(
+    ax: Axes, x: Any, y: Floats, usual: dict[str, Any], style: dict[str, Any]
+) -> list[Line2D]:
+    """`style` has R's graphical parameters or matplotlib's, which replace the `usual` ones."""
+    style = dict(style)
+    if (kind := style.pop("type", None)) is not None:
+        kind = checks.choice("type", kind, ("l", "p", "b", "o"))
+        usual = usual | {"marker": "" if kind == "l" else "o"}
+        usual |= {"linestyle": "none"} if kind == "p" else {}
+    try:
+        return ax.plot(x, y, **usual | matplotlib_style(style))
+    except (AttributeError, TypeError, ValueError) as error:
+        raise RlinregError(f"The plot cannot take that style: {error}") from None
 
 
 def colour(col: Any) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 
 from rlinreg.arrays import Floats, Integers
 from rlinreg.plots.canvas import GREY, GUIDE, RED, ink, one_axes
-from rlinreg.plots.components import draw_styled
+from rlinreg.plots.line_style import draw_styled
 from rlinreg.plots.text import LITERAL, one_line
 
 if TYPE_CHECKING:

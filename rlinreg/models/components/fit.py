@@ -29,7 +29,7 @@ from rlinreg.models.components.validation import (
 from rlinreg.porting import with_keyword_hints
 from rlinreg.rows.labels import Labelling, PerRow
 from rlinreg.solver.components import (
-    Extraction,
+    Components,
     Regression,
     partial_least_squares,
     principal_components,
@@ -51,7 +51,7 @@ class ComponentsFit(Model):
     advice = "Compare counts of components with RMSEP()."
     method: ClassVar[str]
     description: ClassVar[str]
-    extract: ClassVar[Extraction]
+    extract: ClassVar["staticmethod[[Floats, Floats, int], Components]"]
 
     regression: Regression
     # About the mean, and then with 1, 2, ... components.
