@@ -81,7 +81,7 @@ def test_the_answers_agree_with_one_another(name, kind):
     if {"fitted", "resid", "nobs"} <= answers and MODELS[name].get("FITS_EACH_ROW", True):
         assert_allclose((r.fitted(fit) + r.resid(fit, "response")).T - TABLE.y, 0, atol=1e-9)
         assert r.nobs(fit) == len(TABLE)
-    if {"vcov", "tidy"} <= answers:
+    if {"vcov", "tidy"} <= answers and MODELS[name].get("TIDIES_COEFFICIENTS", True):
         errors = r.tidy(fit)["std.error"].dropna()
         assert_allclose(np.diag(r.vcov(fit, complete=False)) ** 0.5, errors)
     if "confint" in answers:

@@ -5,3 +5,4 @@ from rlinreg import regsubsets
 fit = regsubsets
 KINDS = set(c.KINDS) - {"intercept_only"}
 ANSWERS = c.ANY_MODEL | {"predict", "summary", "plot", "vcov", "tidy"}
+TIDIES_COEFFICIENTS = False
