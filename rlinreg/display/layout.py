@@ -21,7 +21,7 @@ class NamedVector:
 
     def lines(self) -> Iterator[str]:
         rows = [[_printable(name) for name in self.names], self.cells]
-        width = max(_width(text) for row in rows for text in row)
+        width = max(console_width(text) for row in rows for text in row)
         per_line = max(1, LINE_WIDTH // (width + self.gap))
         for start in range(0, len(self.cells), per_line):
             for row in rows:
@@ -40,12 +40,12 @@ class Grid:
     def lines(self) -> Iterator[str]:
         """The rows, repeated for each run of columns that fits the console."""
         labels = ["", *map(_printable, self.row_names)]
-        label_width = max(map(_width, labels)) if self.row_names else len("[1,]")
+        label_width = max(map(console_width, labels)) if self.row_names else len("[1,]")
         margin = [label + _padding(label, label_width) for label in labels]
         panel, used = [margin], label_width
         for name, cells in zip(self.column_names, self.columns, strict=True):
             column = [_printable(name), *cells]
-            width = 1 + max(map(_width, column))
+            width = 1 + max(map(console_width, column))
             if len(panel) > 1 and used + width >= LINE_WIDTH:
                 yield from map("".join, zip(*panel, strict=True))
                 panel, used = [margin], label_width
@@ -109,7 +109,7 @@ def _printable(name: str) -> str:
     )
 
 
-def _width(text: str) -> int:
+def console_width(text: str) -> int:
     """How many console columns a text takes: two for an ideograph, none for an accent."""
     return len(text) if text.isascii() else sum(map(_character_width, text))
 
@@ -121,4 +121,4 @@ def _character_width(character: str) -> int:
 
 
 def _padding(text: str, width: int) -> str:
-    return " " * (width - _width(text))
+    return " " * (width - console_width(text))

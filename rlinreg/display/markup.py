@@ -9,7 +9,7 @@ from rlinreg.display.layout import Block, Grid, NamedVector, blocks_text
 
 # MathJax honours the classes, but not every notebook's renderer does. None of them reads
 # a delimiter as mathematics when it stands in an element of its own.
-_OPENING = '<div class="rlinreg tex2jax_ignore mathjax_ignore">'
+OPENING = '<div class="rlinreg tex2jax_ignore mathjax_ignore">'
 _ISOLATED_DELIMITERS = str.maketrans({"$": "<span>$</span>", "\\": "<span>\\</span>"})
 
 
@@ -27,7 +27,7 @@ class Printout(ABC):
 
 
 def blocks_html(blocks: Iterable[Block]) -> str:
-    parts = [_OPENING]
+    parts = [OPENING]
     for is_text, run in groupby(blocks, key=lambda block: isinstance(block, str)):
         if is_text:
             parts.append(_paragraph("\n".join(map(str, run)).strip("\n")))
@@ -39,7 +39,7 @@ def blocks_html(blocks: Iterable[Block]) -> str:
 def _paragraph(text: str) -> str:
     text = text.removeprefix("---\n")  # A table's own edge does the work of this rule.
     style = "white-space: pre-wrap; font-family: monospace; margin: 0.5em 0"
-    return f'<div style="{style}">{_escaped(text)}</div>' if text else ""
+    return f'<div style="{style}">{escaped(text)}</div>' if text else ""
 
 
 def _table(block: NamedVector | Grid) -> str:
@@ -57,8 +57,8 @@ def _table(block: NamedVector | Grid) -> str:
 
 def _cells(tag: str, texts: Sequence[str], align: str = "right") -> str:
     opening = f'<{tag} style="text-align: {align}">'
-    return "".join(f"{opening}{_escaped(text.strip())}</{tag}>" for text in texts)
+    return "".join(f"{opening}{escaped(text.strip())}</{tag}>" for text in texts)
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     return html.escape(text).translate(_ISOLATED_DELIMITERS)

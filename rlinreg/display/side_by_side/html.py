@@ -1,6 +1,6 @@
 """A table of models as HTML. It sets no colours, so it follows a light or a dark page."""
 
-from rlinreg.display.markup import _escaped
+from rlinreg.display.markup import escaped
 from rlinreg.display.side_by_side.cells import Cell, Kind, Row, Rule, Run, Table
 
 _ALIGNMENTS = {"l": "left", "c": "center", "r": "right"}
@@ -43,5 +43,5 @@ def _run(run: Run) -> str:
     if run.kind is Kind.MARKUP:
         return run.text
     # Markdown, in which tables are often set, would take the stars for emphasis.
-    text = _escaped(run.text).replace("*", "&#42;")
+    text = escaped(run.text).replace("*", "&#42;")
     return f"<sup>{text}</sup>" if run.kind is Kind.RAISED else text

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from rlinreg.display.markup import _OPENING
+from rlinreg.display.markup import OPENING
 from rlinreg.display.side_by_side.cells import Table
 from rlinreg.display.side_by_side.html import as_html, as_html_document
 from rlinreg.display.side_by_side.latex import as_latex, as_latex_document
@@ -26,7 +26,7 @@ class ModelTable:
         return WRITERS[self.type](self.table)
 
     def _repr_html_(self) -> str:
-        return f"{_OPENING}{as_html(self.table)}\n</div>"
+        return f"{OPENING}{as_html(self.table)}\n</div>"
 
 
 def save(result: ModelTable, path: Path, is_document: bool) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import cycle
 
-from rlinreg.display.layout import _width
+from rlinreg.display.layout import console_width
 from rlinreg.display.side_by_side.cells import Cell, Row, Rule, Table
 
 
@@ -46,7 +46,10 @@ def _column_widths(table: Table) -> list[int]:
     widths = [0] * (table.models + 1)
     cells = [each for line in table.lines if isinstance(line, Row) for each in _placed(line)]
     for cell, at in sorted(cells, key=lambda each: each[0].span > 1):
-        lacking, turns = _width(_content(cell)) - sum(widths[at]), cycle(range(at.start, at.stop))
+        lacking, turns = (
+            console_width(_content(cell)) - sum(widths[at]),
+            cycle(range(at.start, at.stop)),
+        )
         while lacking > 0:
             place = next(turns)
             if place == at.start or widths[place] < min(widths[at.start : place]):
@@ -57,6 +60,6 @@ def _column_widths(table: Table) -> list[int]:
 
 def _padded(cell: Cell, room: int) -> str:
     text = _content(cell)
-    spare = room - _width(text)
+    spare = room - console_width(text)
     before = {"l": 0, "c": spare // 2, "r": spare}[cell.align]
     return " " * before + text + " " * (spare - before)
