@@ -1,8 +1,6 @@
 """`stargazer` itself."""
 
-import dis
 import re
-import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -92,8 +90,8 @@ def stargazer(
 ) -> ModelTable:
     """Models side by side, as "latex", "html" or "text": R's `stargazer::stargazer`.
 
-    It takes fits and `coeftest` results, or lists of them. A call on a line of its own prints the
-    table. Otherwise `print` or `str` gives its text, and a notebook shows it as a table.
+    It takes fits and `coeftest` results, or lists of them. Like a summary, the result shows itself
+    at a prompt and in a notebook, and a script prints it with `print`.
 
     `se` has an entry for each model: standard errors, a covariance matrix, a function of the fit
     that gives either, or None for the model's own. One function serves for all the models.
@@ -121,8 +119,6 @@ def stargazer(
     result = ModelTable(table, settings.type)
     for path in settings.out:
         save(result, path, settings.out_header)
-    if _is_discarded():
-        print(result)
     return result
 
 
@@ -159,14 +155,3 @@ def _typesetting(settings: Settings) -> Typesetting:
         settings.column_sep_width,
         (settings.decimal_mark, settings.digits or 1) if settings.align else None,
     )
-
-
-def _is_discarded() -> bool:
-    """Whether the user's call is a statement whose value nothing will show.
-
-    R prints the table and returns it invisibly. Python has no invisible values, so always printing
-    would show it twice at a prompt, in a notebook and in `print(stargazer(...))`.
-    """
-    frame = sys._getframe(3)  # Past this function, `stargazer` and its wrapper.
-    following = (dis.opname[code] for code in frame.f_code.co_code[frame.f_lasti + 2 :: 2])
-    return next((name for name in following if name != "CACHE"), None) == "POP_TOP"

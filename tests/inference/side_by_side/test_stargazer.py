@@ -151,24 +151,12 @@ def test_a_file_can_be_a_whole_document(fit, tmp_path):
     assert re.fullmatch(r"(?s)<!DOCTYPE html>.*Caf&#233;.*</html>\n", html.read_text("ascii"))
 
 
-@pytest.mark.parametrize(
-    "program",
-    [
-        "stargazer(fit, type='text')",
-        "stargazer(*[fit], **{'type': 'text'})",
-        "print(stargazer(fit, type='text'))",
-        "table = stargazer(fit, type='text'); print(table)",
-        "for _ in 'a': stargazer(fit, type='text')\n",
-        "def show(): stargazer(fit, type='text')\n\nshow()",
-    ],
-)
-def test_it_prints_once_in_a_script_and_at_a_prompt(fit, program, capsys):
-    names = {"stargazer": stargazer, "fit": fit}
-    exec(program, names)  # noqa: S102
+def test_a_prompt_shows_it_once_and_a_script_prints_it(fit, capsys):
+    code.InteractiveConsole({"stargazer": stargazer, "fit": fit}).push(
+        "stargazer(fit, type='text')"
+    )
     assert capsys.readouterr().out == text(fit) + "\n"
-    prompt = code.InteractiveConsole(names)
-    for line in program.split("\n"):
-        prompt.push(line)
+    print(stargazer(fit, type="text"))
     assert capsys.readouterr().out == text(fit) + "\n"
 
 
