@@ -20,8 +20,9 @@ from rlinreg.inference.estimates import kept_names, vcov
 from rlinreg.inference.influence import leverages, measure
 from rlinreg.rows.base import OfFrame, Total
 from rlinreg.solver.least_squares import Solution
-from rlinreg.solver.linear_algebra import self_product
+from rlinreg.solver.linear_algebra import self_product, squared_norms
 
+_ROUNDING = 1e-13
 # The power of 1 - leverage that divides a squared residual. It depends on the row's leverage and
 # on the largest, each as a multiple of the mean.
 _DISCOUNTS: dict[str, Callable[[Floats, float], Any]] = {
@@ -108,6 +109,10 @@ def between_bread(fit: Model, meat: Floats) -> pd.DataFrame:
     """The covariance, from a meat in the basis in which the design is orthonormal."""
     root = solution(fit).covariance_root
     covariance = root @ meat @ root.T
+    # A variance can be exactly 0, as for a cluster's own dummy. Rounding must not make it negative.
+    variances = covariance.diagonal()
+    rounding = _ROUNDING * np.abs(meat).max(initial=0) * squared_norms(root)
+    np.fill_diagonal(covariance, np.where(variances > -rounding, np.abs(variances), variances))
     return pd.DataFrame((covariance + covariance.T) / 2, kept_names(fit), kept_names(fit))
 
 

@@ -12,11 +12,12 @@ from rlinreg.display.deparse import wrapped
 from rlinreg.display.layout import matrix_text, named_vector_text
 from rlinreg.display.numbers import format_numbers
 from rlinreg.display.tables import AnovaTable, CoefficientTests
-from rlinreg.errors import ArgumentError, RlinregError, listing
+from rlinreg.errors import ArgumentError, RlinregError, listing, warn
 from rlinreg.generics.dispatch import generic
 from rlinreg.generics.extractors import df_residual
 from rlinreg.generics.model import Model
 from rlinreg.generics.primitives import minimised_rss, residual_scale, solution, wald_df
+from rlinreg.inference.covariance_root import combined, is_singular
 from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
 from rlinreg.inference.estimates import (
     chosen_coefficients,
@@ -105,8 +106,13 @@ def matched_covariance(given: Any, every: pd.Index, kept: Integers | None = None
         matrix = matrix[np.ix_(kept, kept)]
     if matrix.shape != (len(kept), len(kept)):
         raise RlinregError(f"vcov must be {wanted}, not something of shape {matrix.shape}.")
-    if (matrix.diagonal() < 0).any() or np.isinf(matrix).any():
+    negative = matrix.diagonal() < 0
+    if np.isinf(matrix).any() or (negative.any() and negative.all()):
         raise RlinregError("vcov has a negative or infinite variance, so it is no covariance.")
+    if negative.any():
+        # Clustering in two ways often does this to dummies, and the other errors still hold.
+        warn(f"vcov has a negative variance for {listing(names[negative], 4)}, taken as missing.")
+        return np.where(np.diag(negative), np.nan, matrix)
     return matrix
 
 
@@ -242,7 +248,7 @@ def linearHypothesis(
             restricted["RSS"] = minimised_rss(fit) + gain
             tested |= {"RSS": minimised_rss(fit), "Df": count, "Sum of Sq": gain}
     else:
-        errors = np.sqrt((multipliers @ vcov * multipliers).sum(axis=1))
+        errors = np.sqrt(combined(multipliers, vcov).diagonal())
     tested["Df"] = count
     if test == "F":
         tested |= {"F": wald / count, "Pr(>F)": f_test(wald / count, count, df)}
@@ -252,7 +258,7 @@ def linearHypothesis(
     equations = [spell_restriction(row, names) for row in rows]
     if checks.flag("verbose", verbose):
         covariance = own_vcov(fit, complete=False).to_numpy() if vcov is None else vcov
-        print(_workings(names, rows, gaps, multipliers @ covariance @ multipliers.T))
+        print(_workings(names, rows, gaps, combined(multipliers, covariance)))
     heading = [
         "\nLinear hypothesis test:",
         *equations,
@@ -306,17 +312,36 @@ def _workings(names: list[str], rows: Floats, gaps: Floats, covariance: Floats) 
 
 def wald_statistic(fit: Model, multipliers: Floats, gaps: Floats, vcov: Floats | None) -> float:
     """Chi-squared, for `gaps` in combinations of the coefficients that are not aliased."""
+    statistic = _statistic(fit, multipliers, gaps, vcov)
+    if statistic is None:
+        raise RlinregError(
+            "vcov is singular, or negative, in the directions that the hypothesis tests. G "
+            "clusters can test at most G - 1 restrictions. Test fewer, or use another covariance."
+        )
+    return statistic
+
+
+def joint_statistic(fit: Model, tested: Integers, vcov: Floats | None) -> float:
+    """Chi-squared, for the hypothesis that some of the kept coefficients are 0.
+
+    A summary must still print where that cannot be tested, as with too few clusters, so it is NaN.
+    """
+    solved = solution(fit)
+    multipliers, values = np.eye(len(solved.kept))[tested], solved.coefficients[solved.kept[tested]]
+    statistic = _statistic(fit, multipliers, values, vcov) if len(tested) else None
+    return math.nan if statistic is None else statistic
+
+
+def _statistic(fit: Model, multipliers: Floats, gaps: Floats, vcov: Floats | None) -> float | None:
+    """None where the covariance is singular."""
+    root, scale = multipliers @ solution(fit).covariance_root, residual_scale(fit)
     if vcov is None:
-        gain = sum_of_squares(multipliers @ solution(fit).covariance_root, gaps)
-        return float(ratio(gain, residual_scale(fit) ** 2))
-    covariance = multipliers @ vcov @ multipliers.T
+        return float(ratio(sum_of_squares(root, gaps), scale**2))
+    covariance = combined(multipliers, vcov)
     if np.isnan(covariance).any():
         return math.nan
-    if (covariance.diagonal() <= 0).any() or np.linalg.slogdet(covariance).sign <= 0:
-        raise RlinregError(
-            "vcov is singular in the directions that the hypothesis tests. Test fewer "
-            "restrictions, or use another covariance."
-        )
+    if is_singular(multipliers, vcov, np.nan_to_num(scale * column_norms(root.T)) ** 2):
+        return None
     return float(gaps @ np.linalg.solve(covariance, gaps))
 
 

@@ -9,7 +9,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from rlinreg import RlinregError, RlinregWarning, glm, linreg, lm, vcovCL, vcovHC
+from rlinreg import (
+    RlinregError,
+    RlinregWarning,
+    coeftest,
+    glm,
+    linearHypothesis,
+    linreg,
+    lm,
+    vcovCL,
+    vcovHC,
+    waldtest,
+)
 
 KINDS = ["HC0", "HC1", "HC2", "HC3"]
 
@@ -189,3 +200,54 @@ def test_a_glm_counts_trials_as_it_does_single_outcomes(kind):
     for table in (cells, dd.from_pandas(cells, npartitions=4)):
         grouped = glm("cbind(won, lost) ~ I(year - 2005)", "binomial", table, **exact)
         assert_allclose(vcovCL(grouped, "firm", kind), vcovCL(single, "firm", kind), rtol=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_three_clusters_test_two_restrictions_and_no_more(seed):
+    table = panel(seed=seed).assign(third=np.arange(90) % 3)
+    fit = lm("y ~ x + z + w + year", table)
+    covariance, two = vcovCL(fit, "third"), ["x", "z"]
+    expected = fit.coef[two] @ np.linalg.solve(covariance.loc[two, two], fit.coef[two]) / 2
+    assert_allclose(linearHypothesis(fit, two, vcov=covariance)["F"].iloc[1], expected)
+    with pytest.raises(RlinregError, match="singular"):
+        linearHypothesis(fit, [*two, "w"], vcov=covariance)
+    with pytest.raises(RlinregError, match="singular"):
+        waldtest(fit, ". ~ year", vcov=covariance)
+    unseen = np.linalg.eigh(covariance.iloc[1:4, 1:4])[1][:, 0]
+    with pytest.raises(RlinregError, match="singular"):
+        linearHypothesis(fit, [0, *unseen, 0], vcov=covariance)
+
+
+def test_a_variance_that_is_all_rounding_tests_nothing():
+    fit = lm("y ~ firm", panel())
+    with pytest.raises(RlinregError, match="singular"):
+        linearHypothesis(fit, "firmb", vcov=vcovCL(fit, "firm"))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_differences_in_differences_with_a_dummy_for_each_cluster(seed):
+    firm, year = np.divmod(np.arange(120), 6)
+    table = panel(120, seed).assign(firm=firm, year=year, did=1.0 * (firm > 12) * (year > 2))
+    fit = lm("y ~ did + factor(firm) + factor(year)", table)
+    assert (coeftest(fit, vcov=vcovCL, cluster="firm")["Std. Error"] >= 0).all()
+
+
+def test_a_negative_variance_leaves_the_other_tests():
+    fit = lm("y ~ x + z", panel())
+    valid = vcovHC(fit)
+    broken = valid.copy()
+    broken.loc["z", "z"] *= -1
+    with pytest.warns(RlinregWarning, match="negative variance for 'z'"):
+        tests, of_x = coeftest(fit, broken), linearHypothesis(fit, "x", vcov=broken)
+    assert tests["Std. Error"].isna().tolist() == [False, False, True]
+    assert_allclose(tests.iloc[:2], coeftest(fit, valid).iloc[:2])
+    assert_allclose(of_x, linearHypothesis(fit, "x", vcov=valid))
+
+
+def test_weighted_hc2_is_unbiased_when_the_weights_are_right():
+    # The matrix is quadratic in the errors, so its mean is its sum over one error at a time.
+    table = panel(30)
+    fits = [lm("y ~ x", table.assign(y=y), weights="w") for y in np.diag(table.w**-0.5)]
+    design = np.column_stack([np.ones(30), table.x])
+    truth = np.linalg.inv(design.T * table.w.to_numpy() @ design)
+    assert_allclose(sum(vcovCL(fit, "firm", "HC2") for fit in fits), truth)

@@ -16,9 +16,9 @@ from rlinreg.generics.model import Model
 from rlinreg.generics.primitives import minimised_rss
 from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
 from rlinreg.inference.influence import Influence, influence_function
+from rlinreg.inference.wald import joint_statistic
 from rlinreg.models.instrumental.combined import Combined
 from rlinreg.models.instrumental.fit import InstrumentalFit
-from rlinreg.models.instrumental.wald import joint_statistic
 from rlinreg.solver.two_stage import solved
 
 # The covariance of a regression's coefficients, or None for the ordinary one.

@@ -33,10 +33,9 @@ from rlinreg.inference.side_by_side.description import (
     method_name,
 )
 from rlinreg.inference.summary import ModelSummary
-from rlinreg.inference.wald import read_covariance
+from rlinreg.inference.wald import joint_statistic, read_covariance
 from rlinreg.models.instrumental.diagnostics import diagnostic_tests
 from rlinreg.models.instrumental.fit import InstrumentalFit
-from rlinreg.models.instrumental.wald import joint_statistic
 from rlinreg.rows.labels import Labelling, PerRow
 
 _QUARTILES = ["Min", "1Q", "Median", "3Q", "Max"]

@@ -1,45 +1,18 @@
 """Tests and intervals for the coefficients. As in R, most default to their large-sample forms."""
 
-import math
 from dataclasses import replace
 from inspect import unwrap
 from typing import Any
 
 import numpy as np
 
-from rlinreg.arrays import Floats, Integers
 from rlinreg.errors import RlinregError
 from rlinreg.generics.reports import anova
 from rlinreg.inference.comparison import Comparison, check_comparable
 from rlinreg.inference.estimates import confint, confint_default
 from rlinreg.inference.nested import waldtest
-from rlinreg.inference.wald import (
-    HypothesisTable,
-    linearHypothesis,
-    wald_statistic,
-)
-from rlinreg.models.instrumental.combined import Combined
+from rlinreg.inference.wald import HypothesisTable, linearHypothesis
 from rlinreg.models.instrumental.fit import RESTRICTED, InstrumentalFit
-
-
-def joint_statistic(fit: Combined, tested: Integers, covariance: Floats | None) -> float:
-    """Wald's, for the hypothesis that some of the kept coefficients are 0.
-
-    A summary must still print where that cannot be tested, as with too few clusters, so it is NaN.
-    """
-    if not len(tested) or (covariance is not None and _is_singular(covariance, tested)):
-        return math.nan
-    values = fit.solution.coefficients[fit.solution.kept[tested]]
-    return wald_statistic(fit, np.eye(fit.rank)[tested], values, covariance)
-
-
-def _is_singular(covariance: Floats, tested: Integers) -> bool:
-    errors = np.sqrt(covariance.diagonal()[tested])
-    if not (errors > 0).all():
-        return True
-    spreads = np.linalg.eigvalsh(covariance[np.ix_(tested, tested)] / np.outer(errors, errors))
-    return bool(spreads[0] < 1e-13 * spreads[-1])
-
 
 confint.register(InstrumentalFit)(confint_default)
 

@@ -24,11 +24,11 @@ from rlinreg.display.numbers import (
 )
 from rlinreg.display.tables import CoefficientTests
 from rlinreg.generics.reports import glance, summary
-from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
+from rlinreg.inference.distributions import chi_squared_test, f_test
 from rlinreg.inference.estimates import coefficient_tests, confint, standard_errors, vcov
 from rlinreg.inference.summary import ModelSummary
 from rlinreg.inference.tidy import tidy
-from rlinreg.inference.wald import read_covariance, wald_statistic
+from rlinreg.inference.wald import joint_statistic, read_covariance
 from rlinreg.models.panel.fit import DIGITS, PanelFit, absorbed_text
 from rlinreg.models.panel.methods import labelled
 from rlinreg.rows.base import Absent
@@ -102,7 +102,8 @@ class PanelSummary(ModelSummary):
         fit, first = self._fit, int(self._fit.design.intercept)
         if not (count := fit.design.width - first):
             return None
-        wald, data = self._wald(first), fit.recipe.formula.text
+        wald = joint_statistic(fit, first + np.arange(count), self._covariance)
+        data = fit.recipe.formula.text
         claim = "at least one coefficient is not null"
         if fit.estimator == "random":
             p_value = float(chi_squared_test(wald, count))
@@ -112,17 +113,6 @@ class PanelSummary(ModelSummary):
         p_value, dfs = float(f_test(wald / count, count, df)), {"df1": count, "df2": df}
         title = "F test for joint significance"
         return HypothesisTest(title, data, "F", wald / count, dfs, p_value, claim)
-
-    def _wald(self, first: int) -> float:
-        fit, covariance = self._fit, self._covariance
-        if covariance is not None:
-            errors = self._table[first:, 1]
-            correlation = ratio(covariance[first:, first:], np.outer(errors, errors))
-            # With no more clusters than slopes the covariance is singular, and there is no test.
-            if not np.isfinite(correlation).all() or np.linalg.eigvalsh(correlation)[0] < 1e-12:
-                return math.nan
-        slopes = np.eye(fit.design.width)[first:]
-        return wald_statistic(fit, slopes, self._table[first:, 0], covariance)
 
     def _blocks(self) -> list[Block]:
         fit, title = self._fit, "Coefficients:"
