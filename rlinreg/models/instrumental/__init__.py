@@ -1,3 +1,3 @@
 """Regression with instrumental variables."""
 
-from rlinreg.models.instrumental import saving, side_by_side, summary, wald  # noqa: F401
+from rlinreg.models.instrumental import matrices, saving, side_by_side, summary, wald  # noqa: F401

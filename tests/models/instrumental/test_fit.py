@@ -182,3 +182,14 @@ def test_a_table_of_models_names_the_estimator_and_has_no_f_statistic():
     fit = r.ivreg(FORMULA, market())
     assert "instrumental" in str(r.stargazer(r.lm("y ~ x", market()), fit, type="text"))
     assert "F Statistic" not in str(r.stargazer(fit, type="text"))
+
+
+def test_the_three_matrices_and_the_frame():
+    cars = r.data("mtcars")
+    fit = r.ivreg("mpg ~ wt + hp | log(disp) + drat + hp", cars, weights="carb")
+    first = r.lm("wt ~ log(disp) + drat + hp", cars, weights="carb")
+    regressors = r.model_matrix("~ wt + hp", cars)
+    assert r.model_matrix(fit, component="regressors").equals(regressors)
+    assert r.model_matrix(fit, component="instruments").equals(r.model_matrix(first))
+    assert_allclose(r.model_matrix(fit), regressors.assign(wt=r.fitted(first)))
+    assert list(r.model_frame(fit)) == ["mpg", "wt", "hp", "log(disp)", "drat", "(weights)"]
