@@ -1,5 +1,6 @@
 """Find a panel's index in the call's table, and make it two of the frame's extras."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -7,17 +8,18 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.errors import DataError, listing, suggestion
+from rlinreg.errors import DataError, LimitError, listing, suggestion
 from rlinreg.fitting.call import Call
 from rlinreg.formula.syntax import Node
 from rlinreg.frame.columns import read_object
 from rlinreg.frame.panel_index import IndexName
-from rlinreg.frame.table import Table
+from rlinreg.frame.table import Table, open_table
 from rlinreg.frame.values import Value
 from rlinreg.rows.sources import is_partitioned
 
 ROLES = ("individual", "time")
 _COUNTED = "(time)"
+_MOST_PERIODS = 1_000_000
 
 
 def read_index(name: str, given: Any) -> tuple[str, ...] | None:
@@ -55,6 +57,8 @@ def with_index(call: Call) -> Call:
     if absent := [name for name in names if name not in table and name not in levels]:
         advice = suggestion(absent[0], table.names) or f" It has {listing(table.names, 12)}."
         raise DataError(f"index names {absent[0]!r}, which is no column of the data.{advice}")
+    if periods := readable_periods(table, names):
+        table = with_columns(table, periods)
     values: dict[str, Any] = {name: levels[name] for name in names if name not in table}
     if len(names) == 1:
         [name] = names
@@ -65,7 +69,8 @@ def with_index(call: Call) -> Call:
         for role, name in zip(ROLES, names, strict=True)
     }
     captured = {name: thing for name, thing in call.captured.items() if name not in names}
-    return replace(call, per_row=call.per_row | nodes, options=options, captured=captured | values)
+    per_row = call.per_row | nodes
+    return replace(call, table=table, per_row=per_row, options=options, captured=captured | values)
 
 
 def index_levels(table: Table) -> dict[str, Any]:
@@ -74,9 +79,48 @@ def index_levels(table: Table) -> dict[str, Any]:
     if index is None or (index.nlevels == 1 and index.name is None):
         return {}
     return {
-        f"(level {at})" if name is None else str(name): index.get_level_values(at).array
+        f"(level {at})" if name is None else str(name): _readable(index.get_level_values(at).array)
         for at, name in enumerate(index.names)
     }
+
+
+def readable_periods(table: Table, names: Collection[str]) -> dict[str, Any]:
+    """Those of the columns that hold pandas' Periods, in a type that a formula can read."""
+    if not isinstance(table.source, pd.DataFrame | Mapping):
+        return {}
+    columns = {name: table.column(name) for name in names if name in table}
+    return {name: new for name, old in columns.items() if (new := _readable(old)) is not old}
+
+
+def with_columns(table: Table, columns: dict[str, Any]) -> Table:
+    source = table.source
+    is_frame = isinstance(source, pd.DataFrame)
+    return open_table(source.assign(**columns) if is_frame else {**source, **columns}, keep=False)
+
+
+def _readable(column: Any) -> Any:
+    """Years become numbers, and other Periods a factor with a level for each, so gaps show."""
+    if isinstance(column, pd.Period):
+        return _readable([column])[0]
+    if not pd.api.types.is_list_like(column) or pd.api.types.infer_dtype(column) != "period":
+        return column
+    periods: Any = pd.PeriodIndex(column)
+    is_known = periods.notna()
+    if isinstance(periods.freq, pd.offsets.YearEnd) or not is_known.any():
+        values: Any = np.where(is_known, periods.year, np.nan)
+    else:
+        ordinals = periods.astype("int64").to_numpy()
+        first, last = ordinals[is_known].min(), ordinals[is_known].max()
+        step = np.gcd.reduce(ordinals[is_known] - first, initial=periods.freq.n)
+        if (last - first) // step > _MOST_PERIODS:
+            raise LimitError(
+                f"The index spans over {_MOST_PERIODS:,} Periods of {periods.freqstr!r}. Give them "
+                "the frequency of the data, with asfreq()."
+            )
+        every = pd.PeriodIndex.from_ordinals(np.arange(first, last + 1, step), freq=periods.freq)
+        codes = np.where(is_known, (ordinals - first) // step, -1)
+        values = pd.Categorical.from_codes(codes, every.astype(str))
+    return pd.Series(values, column.index) if isinstance(column, pd.Series) else values
 
 
 def _turns(individual: Value) -> np.ndarray:

@@ -10,7 +10,7 @@ from rlinreg.arrays import Floats
 from rlinreg.errors import RlinregError
 from rlinreg.generics.dispatch import NoMethod
 from rlinreg.generics.extractors import fitted, resid
-from rlinreg.inference.augment import augment
+from rlinreg.inference.augment import Style, augment, augmented_table
 from rlinreg.inference.comparison import Comparison
 from rlinreg.inference.estimates import confint, confint_default
 from rlinreg.inference.extractors import model_matrix
@@ -19,6 +19,8 @@ from rlinreg.inference.nested import waldtest
 from rlinreg.inference.wald import HypothesisTable, linearHypothesis
 from rlinreg.models.panel.fit import PanelFit
 from rlinreg.rows.labels import SERIES, Labelling, PerRow
+
+_UNWEIGHTED = Style({}, {"type": "response"})
 
 
 def labelled(fit: PanelFit, values: Floats, labelling: Labelling = SERIES) -> PerRow:
@@ -38,7 +40,8 @@ def _fitted(fit: PanelFit) -> PerRow:
 
 
 @resid.register(PanelFit)
-def _resid(fit: PanelFit, type: str = "response") -> PerRow:
+def _resid(fit: PanelFit, type: str = "pearson") -> PerRow:
+    """As in R, by default they are times the roots of the weights."""
     weighted = checks.choice("type", type, ("response", "pearson")) == "pearson"
     return labelled(fit, fit.transformed.residuals(fit.solution.coefficients, weighted))
 
@@ -73,13 +76,20 @@ def _abline(fit: PanelFit, *arguments: Any, **options: Any) -> NoReturn:
 
 
 @augment.register(PanelFit)
-def _augment(fit: PanelFit, *arguments: Any, **options: Any) -> pd.DataFrame:
+def _augment(
+    fit: PanelFit,
+    data: Any = None,
+    newdata: Any = None,
+    se_fit: bool = False,
+    interval: str | None = None,
+    conf_level: float = 0.95,
+) -> pd.DataFrame:
     if fit.estimator in ("fd", "between") or fit.observations < fit.tally.kept:
         raise RlinregError(
             "augment() needs a residual for each row of the data, and this model has them only "
             "for differences, groups or rows of positive weight. Use resid() and predict()."
         )
-    return inspect.unwrap(augment)(fit, *arguments, **options)
+    return augmented_table(fit, data, newdata, se_fit, interval, conf_level, _UNWEIGHTED)
 
 
 @waldtest.register(PanelFit)

@@ -20,7 +20,13 @@ from rlinreg.generics.reports import predict
 from rlinreg.inference.prediction import linear_predictor
 from rlinreg.models.panel.effects import effect_values
 from rlinreg.models.panel.fit import PanelFit
-from rlinreg.models.panel.index import ROLES, check_in_memory, index_levels
+from rlinreg.models.panel.index import (
+    ROLES,
+    check_in_memory,
+    index_levels,
+    readable_periods,
+    with_columns,
+)
 from rlinreg.rows.labels import PerRow
 
 
@@ -71,8 +77,9 @@ def _predict(fit: PanelFit, newdata: Any = None, na_fill: bool = False) -> PerRo
         )
     table = fit.recipe.form.open(newdata)
     index = fit.recipe.memory.index
-    if levels := {k: v for k, v in index_levels(table).items() if k in index and k not in table}:
-        newdata = pd.DataFrame(newdata).assign(**levels)
+    levels = {k: v for k, v in index_levels(table).items() if k in index and k not in table}
+    if columns := levels | readable_periods(table, index):
+        newdata = with_columns(table, columns).source
         table = fit.recipe.form.open(newdata)
     if fit.estimator != "within":
         return fit.recipe.new_rows(newdata).per_row(means)

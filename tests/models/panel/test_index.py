@@ -160,3 +160,51 @@ REFUSALS = [
 def test_a_refusal_names_its_cause(message, attempt):
     with pytest.raises(r.RlinregError, match=message):
         attempt()
+
+
+@pytest.mark.parametrize("frequency", ["Y", "Q", "M", "2M", "W", "D", "h"])
+@pytest.mark.parametrize("form", ["column", "objects", "level", "dict"])
+def test_periods_count_in_their_own_frequency(frequency, form):
+    # A period that no firm has is still a gap.
+    numbered = PANEL[PANEL.year != PANEL.year.min() + 3]
+    numbered = numbered.assign(year=numbered.year.mask(np.arange(len(numbered)) == 5))
+    periods = pd.Series(pd.period_range("2020-01-01", periods=7, freq=frequency))
+    table = numbered.assign(year=periods.reindex(numbered.year - PANEL.year.min()).array)
+    given = {
+        "column": table,
+        "objects": table.astype({"year": object}),
+        "level": table.set_index(["firm", "year"]),
+        "dict": dict(table.items()),
+    }[form]
+    for formula, effect in [
+        (FORMULA, "individual"),
+        ("y ~ x + year", "individual"),
+        ("y ~ x", "twoways"),
+    ]:
+        fit, expected = (
+            r.plm(formula, each, effect=effect, index=["firm", "year"])
+            for each in (given, numbered)
+        )
+        assert_allclose(fit.coef, expected.coef)
+        assert_allclose(r.vcovCL(fit, "year"), r.vcovCL(expected, "year"), atol=1e-12)
+        assert_allclose(r.update(pickle.loads(pickle.dumps(fit))).coef, fit.coef)
+        if formula != FORMULA:
+            assert_allclose(fit.predict(table.iloc[7:9]), expected.predict(numbered.iloc[7:9]))
+    assert_allclose(fit.predict(table.iloc[7].to_dict()), fit.predict(table.iloc[[7]]))
+    assert str(r.fixef(fit, "time").index[0]) == str(periods[0])
+    assert isinstance(table.year.dtype, pd.PeriodDtype)
+
+
+def test_periods_of_two_frequencies_are_refused():
+    mixed = [pd.Period("2020", "Q" if year % 2 else "M") + year for year in PANEL.year]
+    with pytest.raises(r.RlinregError, match="Period"):
+        r.plm("y ~ x", PANEL.assign(year=mixed), index=["firm", "year"])
+
+
+def test_residuals_are_times_the_roots_of_the_weights():
+    table = PANEL.assign(size=np.exp(PANEL.z))
+    fit = r.plm("y ~ x", table, weights="size", model="pooling", index=["firm", "year"])
+    plain = r.lm("y ~ x", table, weights="size")
+    assert_allclose(r.resid(fit), r.resid(plain, "pearson"))
+    assert_allclose(r.resid(fit, "response"), plain.residuals)
+    assert_allclose(r.augment(fit)[".resid"], plain.residuals)
