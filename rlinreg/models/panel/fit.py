@@ -17,13 +17,14 @@ from rlinreg.errors import DataError, RlinregError, counted, listing, warn
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.generics import primitives
-from rlinreg.generics.extractors import deviance, df_residual, nobs
+from rlinreg.generics.extractors import deviance, df_residual, nobs, resid
 from rlinreg.generics.model import Model
 from rlinreg.inference.distributions import ratio
 from rlinreg.inference.estimates import sigma
 from rlinreg.models.panel.index import ROLES, read_index, with_index
 from rlinreg.models.panel.transformation import TRANSFORMATIONS, Panel, Transformed
 from rlinreg.porting import with_keyword_hints
+from rlinreg.rows.labels import PerRow
 from rlinreg.solver.least_squares import LeastSquares
 
 DIGITS = 5  # plm prints one more than lm.
@@ -97,6 +98,11 @@ class PanelFit(Model):
     @property
     def design(self) -> Design:
         return self.estimated
+
+    @property
+    def residuals(self) -> PerRow:
+        """As in R, times the roots of the weights."""
+        return resid(self)
 
     @property
     def estimator(self) -> str:

@@ -205,6 +205,6 @@ def test_residuals_are_times_the_roots_of_the_weights():
     table = PANEL.assign(size=np.exp(PANEL.z))
     fit = r.plm("y ~ x", table, weights="size", model="pooling", index=["firm", "year"])
     plain = r.lm("y ~ x", table, weights="size")
-    assert_allclose(r.resid(fit), r.resid(plain, "pearson"))
+    assert_allclose(fit.residuals, r.resid(plain, "pearson"))
     assert_allclose(r.resid(fit, "response"), plain.residuals)
     assert_allclose(r.augment(fit)[".resid"], plain.residuals)
