@@ -2,14 +2,15 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
 
 import numpy as np
 
-from rlinreg.arrays import Floats
+from rlinreg.arrays import EPSILON, Floats
 from rlinreg.errors import DataError, listing
 from rlinreg.formula import syntax
-from rlinreg.formula.syntax import Formula
+from rlinreg.formula.syntax import Formula, Node
 from rlinreg.frame.columns import read_object
 from rlinreg.frame.model_frame import FrameSpec, ModelFrame
 from rlinreg.frame.scope import Scope
@@ -22,6 +23,8 @@ _NO_HEADING = re.compile(r"\s*|Unnamed: \d+(\.\d+)*|\.\.\.\d+|_duplicated_\d+")
 _ROW_NUMBERS = frozenset({"index", "level_0", "rownames", "row.names"})
 _TOTAL = re.compile(r"\W*(grand |sub)?(totals?|totale|sum|summe|gesamt|all|合计|合計)\b.*", re.I)
 _NUMERIC = (Kind.NUMBER, Kind.INTEGER)
+# Sums that are likelier than this may be chance, as in one of a simulation's many tables.
+_LEAST_CHANCE = 1e-7
 
 
 def check_no_saved_index(formula: Formula, table: Table, spec: FrameSpec) -> None:
@@ -61,25 +64,40 @@ def check_no_totals(scope: Scope, spec: FrameSpec, frame: ModelFrame) -> None:
         for at, column in enumerate(_numeric_columns(used, last).values())
         if at < 2 or _ends_large(column, last)
     ]
-    if not any(_summands(column, last) for column in tried):
+    if not any(_adds_up(column, last) for column in tried):
         return
+    modelled = _names([spec.response, *spec.predictors.values()])
+    arguments = _names([spec.weights, *spec.offsets, *spec.extras.values()]) - modelled
     columns = {name: _readable(table, name, rows) for name in table.names} | used
-    counts = {
-        name: count
-        for name, column in _numeric_columns(columns, last).items()
-        if (count := _summands(column, last))
-    }
+    numbers = _numeric_columns({k: v for k, v in columns.items() if k not in arguments}, last)
+    totals = {name: column for name, column in numbers.items() if _adds_up(column, last)}
+    fitted = _numeric_columns({name: used[name] for name in modelled & used.keys()}, last)
+    if totals.keys().isdisjoint(fitted):
+        return
     texts = (value for value in columns.values() if value and value.kind in CODED)
     cells = [value.labels[value.data[last]] for value in texts if value.data[last] >= 0]
     is_labelled = any(_TOTAL.fullmatch(cell) for cell in (*cells, str(frame.index[-1])))
-    # A few small numbers can add up by chance, and more of them in a wide table of counts.
-    width = sum(value.data.size // rows for value in used.values())
-    if is_labelled or sum(counts.values()) >= max(8, width):
+    width = _width(columns.values(), rows)
+    # In a wide table of rare counts, a few columns of a few numbers each prove nothing.
+    is_ample = sum(np.count_nonzero(each[:last]) for each in totals.values()) >= _width(
+        used.values(), rows
+    )
+    is_unlikely = _log_chance(totals.values(), last, width) < math.log(_LEAST_CHANCE)
+    if is_labelled or (is_ample and is_unlikely):
         raise DataError(
             f"The last row ({listing(frame.index[-1:].tolist())}) looks like a row of totals: in "
-            f"{listing(counts, 4)} it is the sum of the rows above. Drop it, as with df.iloc[:-1] "
+            f"{listing(totals, 4)} it is the sum of the rows above. Drop it, as with df.iloc[:-1] "
             "or pd.read_csv's skipfooter=1. If it is an observation, move it up the table."
         )
+
+
+def _width(values: Iterable[Value | None], rows: int) -> int:
+    return sum(value.data.size // rows for value in values if value)
+
+
+def _names(roots: Iterable[Node | None]) -> set[str]:
+    nodes = (node for root in roots if root for node in syntax.walk(root))
+    return {node.name for node in nodes if isinstance(node, syntax.Name)}
 
 
 def _numeric_columns(values: Mapping[str, Value | None], last: int) -> dict[str, Floats]:
@@ -120,8 +138,8 @@ def _readable(table: Table, name: str, rows: int) -> Value | None:
     return value if value.data.shape == (rows,) else None
 
 
-def _summands(column: Floats, last: int) -> int:
-    """How many numbers other than 0 add up to the last, or 0 if it is not their total."""
+def _adds_up(column: Floats, last: int) -> bool:
+    """Whether the last number is the total of three or more above it."""
     above, total = column[:last], float(column[last])
     with np.errstate(all="ignore"):
         added = float(above.sum())
@@ -129,17 +147,37 @@ def _summands(column: Floats, last: int) -> int:
             above = above[~np.isnan(above)]
             added = float(above.sum())
     # A total may have been rounded, or be that of numbers that were rounded after it.
-    gap = abs(added - total)
-    if not gap < 1e-3 * abs(total) or not np.isnan(column[last + 1 :]).all():
-        return 0
-    if above.min() < 0 < above.max() and (gap > 1e-9 * abs(total) or _is_chance(above, total)):
-        return 0
+    if not abs(added - total) < 1e-3 * abs(total) or not np.isnan(column[last + 1 :]).all():
+        return False
     # In 1, 1, 2, 4, 8 every number is the sum of those before it.
-    doubles = 2 * above[-1] == total
-    count = int(np.count_nonzero(above))
-    return count if count >= 3 and not doubles else 0
+    return int(np.count_nonzero(above)) >= 3 and 2 * float(above[-1]) != total
 
 
-def _is_chance(above: Floats, total: float) -> bool:
-    """Numbers of both signs and few digits often add up to another like them."""
-    return abs(total) <= 2 * np.abs(above).max() and len(f"{abs(total):.9g}".strip("0.")) < 6
+def _log_chance(totals: Iterable[Floats], last: int, width: int) -> float:
+    """Of so many of a table's columns adding up so well, if the last row is like the others."""
+    # One variable in two units is one coincidence.
+    shapes = {np.round(each[:last] / each[last], 3).tobytes(): each for each in totals}
+    # One large number may be an outlier, from a heavier tail than several can be.
+    tail = 2 if len(shapes) == 1 else 4
+    logs = [math.log(_chance(each[:last] / each[last], tail)) for each in shapes.values()]
+    return math.log(math.comb(width, len(logs))) + sum(logs)
+
+
+def _chance(shares: Floats, tail: int) -> float:
+    """Roughly, that of a number as large as their total of 1, times that of its falling so near."""
+    shares = shares[~np.isnan(shares)]
+    sizes = np.abs(shares[shares != 0])
+    # One row in n is the largest, and larger numbers grow rarer as a power of their size.
+    largeness = sizes.max() ** tail / len(shares) if sizes.max() < 1 else 1
+    window = 2 * abs(shares.sum() - 1) + _grain(shares) + EPSILON
+    return float(largeness * min(window / max(np.median(sizes), 1), 1))
+
+
+def _grain(values: Floats) -> float:
+    """The step between the values that a variable can take, in whatever unit it has."""
+    distinct = np.unique(values)
+    if 1 < len(distinct) < len(values):
+        return float(np.diff(distinct).min())
+    sizes = np.sort(np.abs(distinct[distinct != 0]))[-8:]
+    ratios = (Fraction(each).limit_denominator(10**7) for each in (sizes / sizes[-1]).tolist())
+    return float(sizes[-1]) / math.lcm(*(each.denominator for each in ratios))

@@ -108,3 +108,27 @@ def test_a_few_of_many_counts_add_up_by_chance():
     counts = np.random.default_rng(0).poisson(0.1, (60, 40))
     counts[:, 5:8], counts[-1, 5:8] = np.eye(3)[np.arange(60) % 3] * (np.c_[:60] < 9), 3
     assert lm("y ~ X", env={"y": np.sin(np.arange(60)), "X": counts}).rank == 41
+
+
+@pytest.mark.parametrize("argument", ["weights", "offset"])
+def test_a_per_row_argument_is_no_sign_of_totals(argument):
+    table = CARS[:12].assign(w=with_totals(CARS[:11]).wt.to_numpy())
+    assert lm("mpg ~ hp", table, **{argument: "w"}).rank == 2
+
+
+@pytest.mark.parametrize("unit", [1, 0.1, 2.0**-20, 2.0**30, np.pi])
+def test_small_numbers_of_both_signs_add_up_by_chance_in_any_unit(unit):
+    y = np.random.default_rng(1).integers(-9, 10, 59)
+    assert y.sum()
+    assert lm("y ~ x", {"y": np.append(y, y.sum()) * unit, "x": np.sin(np.arange(60))}).rank == 2
+
+
+def test_one_outlier_may_equal_the_sum_of_the_other_counts():
+    y = np.array([0, 3, 1, 12, 2, 0, 7, 1, 1, 4, 2, 33])
+    assert lm("y ~ x", {"y": y, "x": np.arange(12), "percent": y / 0.66}).rank == 2
+
+
+def test_totals_of_ratings_are_refused():
+    table = pd.DataFrame(np.random.default_rng(0).integers(1, 6, (10, 2)), columns=[*"yx"])
+    with pytest.raises(DataError, match="row of totals"):
+        lm("y ~ x", with_totals(table))
