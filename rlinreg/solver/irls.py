@@ -132,6 +132,8 @@ class _Run(NamedTuple):
             solution, promise = _solved(here.triangle, current)
             if iteration == 1:
                 first_rank = len(solution.kept)
+            if len(solution.kept) >= first_rank:
+                whole = solution
             previous, current, before = current, solution.effective, here.deviance
             slack = epsilon * (abs(before) + 0.1)
             # A step that promises so little should be the last, and then needs no factor.
@@ -156,7 +158,9 @@ class _Run(NamedTuple):
         if self.close and not is_last:
             here = self.closing(previous, current)
         if halved:
-            solution = _moved_to(solution, current)
+            # Vanishing weights can hide a column, whose coefficient their rows still need.
+            converged &= solution is whole
+            solution = _moved_to(whole, current)
         return Iterated(
             solution, previous, here, iteration, converged, halved, boundary, first_rank
         )

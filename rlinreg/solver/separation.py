@@ -71,10 +71,23 @@ def find_separation(
             break
     if rest.observations == whole.observations:
         return None
-    kept = least_squares(whole, TOLERANCE).kept
+    return _separation(whole, rest, left.directions[0])
+
+
+def left_free(reduce: Reduce, rule: Rule) -> Separation | None:
+    """The rows that break a rule, if the others do not determine every coefficient."""
+    whole = reduce(partial(_factor_of, _all_rows))
+    rest = reduce(partial(_factor_of, rule))
+    return _separation(whole, rest, None) if rest.observations < whole.observations else None
+
+
+def _separation(whole: Triangle, rest: Triangle, direction: Floats | None) -> Separation | None:
+    kept, units = least_squares(whole, TOLERANCE).kept, _norms(_regressors(whole), 1.0)
     loose = _null_space(_regressors(rest)[:, kept], units[kept])
-    if not loose.size:  # The rest overlap by less than a move that counts.
-        loose = left.directions[0][kept, None]
+    if not loose.size:
+        if direction is None:
+            return None
+        loose = direction[kept, None]  # The rest overlap by less than a move that counts.
     loose = np.linalg.qr(loose * units[kept, None]).Q
     return Separation(whole.observations - rest.observations, kept[column_norms(loose.T) > 1e-7])
 
@@ -83,8 +96,13 @@ def _counted(y: Response) -> Mask:
     return np.ones(len(y.values), dtype=bool) if y.weights is None else y.weights > 0
 
 
+def _all_rows(rows: Observations) -> Mask:
+    return _counted(rows.y)
+
+
 def _factor_of(rule: Rule, rows: Observations) -> Triangle:
-    return triangulate(rows.regression(rule(rows).astype(float), rows.y.values))
+    chosen = rule(rows) & _counted(rows.y)
+    return triangulate(rows.regression(chosen.astype(float), rows.y.values))
 
 
 def _norms(factor: Floats, units: Floats | float) -> Floats:
@@ -154,7 +172,7 @@ class _Count(NamedTuple):
 
 
 def _has_no_side(likelihood: Bounded, rows: Observations) -> Mask:
-    return _counted(rows.y) & (likelihood.sides(rows.y) == 0)
+    return likelihood.sides(rows.y) == 0
 
 
 def _inseparable(

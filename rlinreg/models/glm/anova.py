@@ -17,7 +17,7 @@ from rlinreg.generics.reports import anova
 from rlinreg.inference.comparison import Comparison, check_comparable, response_text
 from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
 from rlinreg.inference.selection.scope import difference
-from rlinreg.models.glm.model import GLM, with_dispersion
+from rlinreg.models.glm.model import GLM, final_estimate, with_dispersion
 from rlinreg.models.glm.selection import warn_of_f_test
 from rlinreg.models.glm.submodels import Submodels, guess_at
 
@@ -88,7 +88,7 @@ def _sequential(fit: GLM, test: str, scale: _Scale) -> AnovaTable:
 
 
 def _comparison(fits: list[GLM], test: str, scale: _Scale) -> Comparison:
-    changes, residuals = _columns([(fit.df_residual, fit.deviance) for fit in fits])
+    changes, residuals = _columns([(fit.df_residual, final_estimate(fit).deviance) for fit in fits])
     columns = residuals | changes
     if test == "Rao":
         columns["Rao"] = np.array([np.nan, *(_score(*pair) for pair in pairwise(fits))])

@@ -10,6 +10,7 @@ from rlinreg.arrays import Floats
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.generics.primitives import WorkingRows
 from rlinreg.generics.reports import plot
+from rlinreg.inference.captions import with_captions
 from rlinreg.inference.influence import (
     Influence,
     finite,
@@ -75,6 +76,7 @@ def _rstandard(fit: GLM, type: str = "deviance") -> PerRow:
 
 
 @plot.register(GLM)
+@with_captions
 def _plot(x: GLM, which: Any = (1, 2, 3, 5), ax: Any = None, id_n: int = 3) -> Any:
     diagnostics = diagnostics_of(
         x,

@@ -22,6 +22,7 @@ from rlinreg.solver.triangle import Triangle
 
 # A warm start that needs more iterations than this was not a good one.
 _MOST_WARM_ITERATIONS = 10
+MORE_ITERATIONS = "Fit with a larger maxit=, or with start=."
 
 
 class Closing(NamedTuple):
@@ -144,7 +145,9 @@ def estimate(
         found.iterations if problem.width else 0,
         found.converged,
         found.boundary,
-        is_finite=is_sound and not found.shortened and closing.overshoot < 0.5,
+        is_finite=is_sound
+        and not (found.shortened or family.has_narrow_link)
+        and closing.overshoot < 0.5,
     )
 
 
@@ -165,7 +168,7 @@ def warn_if_unfinished(found: Iterated | Estimate, what: str) -> None:
     if not found.converged:
         warn(
             f"{what} did not converge in {found.iterations:,} iterations, so its numbers are not "
-            "final. Fit with a larger maxit=, or with start=."
+            f"final. {MORE_ITERATIONS}"
         )
 
 

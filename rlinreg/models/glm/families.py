@@ -109,17 +109,32 @@ class Family:
         return weights if y.weights is None else weights * y.weights, (y.values - mu) / slopes
 
     @cached_property
+    def ends(self) -> tuple[float, float]:
+        """Those of the means that both the distribution and the link allow."""
+        if self.link in _PROBABILITY_LINKS:
+            return 0, 1
+        lowest, highest = self.distribution.ends
+        return 0 if self.link in ("log", "inverse", "1/mu^2") else lowest, highest
+
+    @property
+    def has_narrow_link(self) -> bool:
+        """Whether a response may lie beyond every mean, as a negative one does for a log link."""
+        return self.ends != self.distribution.ends
+
+    @cached_property
     def end_sides(self) -> tuple[float, ...]:
         """The way in which the linear predictor runs off to each end of the range, or 0."""
-        ends = np.array(self.distribution.ends, dtype=float)
+        ends = np.array(self.ends, dtype=float)
         with np.errstate(all="ignore"):
             limits = self.curves.forward(ends)
         is_reached = np.isinf(limits) & np.isfinite(ends) & ~self.distribution.outside(ends)
         return tuple(np.where(is_reached, np.sign(limits), 0).tolist())
 
     def sides(self, y: Response) -> Floats:
-        (lowest, highest), (down, up) = self.distribution.ends, self.end_sides
-        sides = down * (y.values == lowest) + up * (y.values == highest)
+        (lowest, highest), (down, up) = self.ends, self.end_sides
+        # Past its pole, the inverse link has negative means too.
+        is_low = y.values == lowest if self.link == "inverse" else y.values <= lowest
+        sides = down * is_low + up * (y.values >= highest)
         return sides if y.weights is None else sides * (y.weights > 0)
 
     def deviance_of(self, y: Response, eta: Floats, mu: Floats) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.arrays import Floats
+from rlinreg.arrays import EPSILON, Floats, Mask
 from rlinreg.design.specification import Design
 from rlinreg.errors import RlinregError, counted, listing, warn
 from rlinreg.fitting.call import Call, Fitter, Reader
@@ -17,13 +17,14 @@ from rlinreg.fitting.form import Form
 from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.fitting.reduced import check_triangle
 from rlinreg.frame.model_frame import OUTCOMES
-from rlinreg.models.glm.estimation import Estimate, estimate, null_deviance
-from rlinreg.models.glm.families import gaussian, read_family
+from rlinreg.models.glm.estimation import MORE_ITERATIONS, Estimate, estimate, null_deviance
+from rlinreg.models.glm.families import Family, gaussian, read_family
 from rlinreg.models.glm.model import GeneralizedLinearModel
 from rlinreg.models.glm.problem import Census, Problem
 from rlinreg.porting import check_keywords, with_keyword_hints
 from rlinreg.solver.irls import Control
-from rlinreg.solver.separation import Separation, find_separation
+from rlinreg.solver.scoring import Observations
+from rlinreg.solver.separation import Separation, find_separation, left_free
 
 Fit = TypeVar("Fit", bound=GeneralizedLinearModel)
 
@@ -153,7 +154,7 @@ def finished(
     infinite = tuple(design.names[separation.columns]) if separation else ()
     notes = [_separation_note(design, found, separation)] if separation else []
     if not found.converged:
-        advice = "" if separation else " Fit with a larger maxit=, or with start=."
+        advice = "" if separation else f" {MORE_ITERATIONS}"
         notes.append(
             f"The fit did not converge in {counted(found.iterations, 'iteration')}, so its "
             f"numbers are not final.{advice}"
@@ -172,16 +173,35 @@ def finished(
 
 
 def _separation(problem: Problem, found: Estimate) -> Separation | None:
-    if not any(found.family.end_sides):
+    family, steps = found.family, (found.previous, found.solution.effective)
+    if not any(family.end_sides):
         return None
-    return find_separation(problem.reduce, found.family, found.previous, found.solution.effective)
+    separation = find_separation(problem.reduce, family, *steps)
+    # Responses on both sides of an end have no side, but their mean can still run off to it.
+    if not separation and family.has_narrow_link:
+        return left_free(problem.reduce, partial(_is_settled, family, found.converged, *steps))
+    return separation
+
+
+@np.errstate(all="ignore")
+def _is_settled(
+    family: Family, converged: bool, previous: Floats | None, final: Floats, rows: Observations
+) -> Mask:
+    """The rows whose means are neither at an end, nor closing on one as the deviance stands."""
+    before, after = (
+        np.abs(family.curves.derivative(rows.predictor(family, each))) for each in (previous, final)
+    )
+    is_closing = converged & (after < before / 2)
+    return ~is_closing if family.link == "inverse" else ~is_closing & (after > 2 * EPSILON)
 
 
 def _separation_note(design: Design, found: Estimate, separation: Separation) -> str:
     columns, rows = set(separation.columns.tolist()), counted(separation.rows, "row")
     terms = [label for label, span in design.labelled_spans() if columns.intersection(span)]
     names = design.names[separation.columns].tolist()
-    if found.family.distribution.ends[1] > 1:
+    if found.family.has_narrow_link:
+        cause = f"The best mean for {rows} is one that the {found.family.link} link never reaches"
+    elif found.family.ends[1] > 1:
         cause = f"The model can fit a mean of exactly 0 to {rows} whose response is 0"
     else:
         extent = "complete" if separation.rows == found.observations else "partial"

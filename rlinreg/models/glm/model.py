@@ -15,6 +15,7 @@ from rlinreg.display.deparse import wrapped
 from rlinreg.display.layout import MODEL_DIGITS, Block, NamedVector, as_labels, blocks_text
 from rlinreg.display.numbers import format_numbers, format_significant
 from rlinreg.display.summary import missingness_lines
+from rlinreg.errors import warn
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.generics import extractors, primitives
 from rlinreg.generics.model import Model, remembered
@@ -24,7 +25,7 @@ from rlinreg.inference.comparison import distribution_name
 from rlinreg.inference.contributions import partial_residuals
 from rlinreg.inference.criteria import LogLikelihood, extractAIC, logLik
 from rlinreg.inference.prediction import linear_predictor
-from rlinreg.models.glm.estimation import Estimate, estimate
+from rlinreg.models.glm.estimation import MORE_ITERATIONS, Estimate, estimate
 from rlinreg.models.glm.families import Family
 from rlinreg.models.glm.problem import Census, Problem, observations
 from rlinreg.rows.base import OfFrame
@@ -191,6 +192,7 @@ def _fitted_rows(fit: GeneralizedLinearModel) -> OfFrame[FittedRows]:
 
 
 def fitted_rows(fit: GeneralizedLinearModel) -> OfFrame[FittedRows]:
+    final_estimate(fit)
     return remembered(_fitted_rows, fit)
 
 
@@ -211,12 +213,20 @@ def with_dispersion(fit: GeneralizedLinearModel, dispersion: Any) -> Generalized
     return replace(fit, estimate=fit.estimate._replace(dispersion=known, has_known_dispersion=True))
 
 
+def final_estimate(fit: GeneralizedLinearModel) -> Estimate:
+    """The estimate, for a result that has no note of its own to say that it is unfinished."""
+    if not fit.converged:
+        cause = "Some estimates are infinite." if fit.infinite else MORE_ITERATIONS
+        warn(f"This is from a fit that did not converge, so its numbers are not final. {cause}")
+    return fit.estimate
+
+
 GLM = GeneralizedLinearModel
-primitives.estimates.register(GLM)(lambda fit: fit.estimate.solution.coefficients)
-primitives.solution.register(GLM)(lambda fit: fit.estimate.solution)
+primitives.estimates.register(GLM)(lambda fit: final_estimate(fit).solution.coefficients)
+primitives.solution.register(GLM)(lambda fit: final_estimate(fit).solution)
 primitives.residual_scale.register(GLM)(lambda fit: math.sqrt(fit.estimate.dispersion))
 links.link.register(GLM)(lambda fit: fit.family.curves)
-extractors.deviance.register(GLM)(lambda fit: fit.deviance)
+extractors.deviance.register(GLM)(lambda fit: final_estimate(fit).deviance)
 extractors.df_residual.register(GLM)(lambda fit: fit.df_residual)
 extractors.nobs.register(GLM)(lambda fit: fit.estimate.observations)
 
@@ -228,7 +238,7 @@ def _wald_df(fit: GLM) -> float:
 
 @primitives.mean_function.register(GLM)
 def _mean_function(fit: GLM) -> OfFrame[Floats]:
-    return partial(_means, fit.design, fit.estimate)
+    return partial(_means, fit.design, final_estimate(fit))
 
 
 def _means(design: Design, estimate: Estimate, frame: ModelFrame) -> Floats:
@@ -256,7 +266,7 @@ def _resid(fit: GLM, type: str = "deviance") -> PerRow:
 
 @logLik.register(GLM)
 def _log_likelihood(fit: GLM) -> LogLikelihood:
-    estimate = fit.estimate
+    estimate = final_estimate(fit)
     return LogLikelihood(estimate.log_likelihood, estimate.parameters, estimate.observations)
 
 
@@ -269,7 +279,7 @@ def selection_score(estimate: Estimate, k: float) -> float:
 @extractAIC.register(GLM)
 def _extract_aic(fit: GLM, scale: float = 0, k: float = 2) -> tuple[int, float]:
     checks.non_negative("scale", scale)  # As in R, it changes nothing.
-    return fit.rank, selection_score(fit.estimate, checks.non_negative("k", k))
+    return fit.rank, selection_score(final_estimate(fit), checks.non_negative("k", k))
 
 
 @distribution_name.register(GLM)

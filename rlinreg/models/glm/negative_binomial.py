@@ -25,7 +25,7 @@ from rlinreg.models.glm.anova import analysis_of_deviance
 from rlinreg.models.glm.estimation import Estimate, estimate, refit
 from rlinreg.models.glm.families import Family, negative_binomial, read_link
 from rlinreg.models.glm.fit import OPTIONS, control_of, finished, start_of
-from rlinreg.models.glm.model import GeneralizedLinearModel
+from rlinreg.models.glm.model import GeneralizedLinearModel, final_estimate
 from rlinreg.models.glm.problem import Census, Problem
 from rlinreg.models.glm.summary import GeneralizedSummary
 from rlinreg.porting import with_keyword_hints
@@ -53,7 +53,7 @@ class NegativeBinomialFit(GeneralizedLinearModel):
 
     @property
     def twologlik(self) -> float:
-        return 2 * self.estimate.log_likelihood
+        return 2 * final_estimate(self).log_likelihood
 
     def estimate_again(self, problem: Problem, census: Census) -> Estimate:
         return _alternate(problem, self.family, census, replace(self.control, trace=False), None)
@@ -100,9 +100,8 @@ def _fit(call: Call) -> NegativeBinomialFit:
     if theta == math.inf:
         warn("The counts vary no more than Poisson counts, so theta is infinite. Use poisson.")
     else:
-        curvature = problem.reduce(partial(_slopes, found.family, found.solution.effective)).value[
-            1
-        ]
+        slopes = partial(_slopes, found.family, found.solution.effective)
+        _, curvature = problem.reduce(slopes).value
         error = (-curvature) ** -0.5 if curvature < 0 else math.nan
     return finished(NegativeBinomialFit, model, problem, census, found, error)
 
@@ -165,11 +164,13 @@ def _slopes(family: Family, coefficients: Floats, rows: Observations) -> Total:
 class NegativeBinomialSummary(GeneralizedSummary):
     """It adds `theta`, `SE_theta` and `twologlik`."""
 
-    def __init__(self, fit: NegativeBinomialFit, dispersion: float | None = None) -> None:
-        super().__init__(fit, dispersion)
+    def __init__(
+        self, fit: NegativeBinomialFit, dispersion: float | None = None, correlation: bool = False
+    ) -> None:
+        super().__init__(fit, dispersion, correlation)
         self.theta, self.SE_theta, self.twologlik = fit.theta, fit.SE_theta, fit.twologlik
 
-    def _closing(self) -> list[Block]:
+    def _ending(self) -> list[Block]:
         is_finite = self.SE_theta > 0
         decimals = max(2 - math.floor(math.log10(self.SE_theta)), 0) if is_finite else 0
         theta, error = (
@@ -177,13 +178,10 @@ class NegativeBinomialSummary(GeneralizedSummary):
             for each in (self.theta, self.SE_theta)
         )
         return [
-            *super()._closing(),
             f"\n\n{'Theta:':>20}  {theta} \n{'Std. Err.:':>20}  {error} \n",
             f" 2 x log-likelihood:  {round(self.twologlik, 3):.{max(decimals, 3)}f} ",
+            *super()._ending()[:-1],
         ]
-
-    def _blocks(self) -> list[Block]:
-        return super()._blocks()[:-1]
 
 
 @anova.register(NegativeBinomialFit)

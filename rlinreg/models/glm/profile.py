@@ -11,7 +11,7 @@ from rlinreg.arrays import Floats
 from rlinreg.errors import RlinregError, listing, warn
 from rlinreg.inference.distributions import t_multiplier
 from rlinreg.inference.estimates import chosen_coefficients, confint, interval_table
-from rlinreg.models.glm.estimation import refit
+from rlinreg.models.glm.estimation import MORE_ITERATIONS, refit
 from rlinreg.models.glm.model import GLM
 from rlinreg.models.glm.problem import Problem
 from rlinreg.progress import progress
@@ -32,8 +32,8 @@ def _confint(fit: GLM, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
     chosen = chosen_coefficients(fit, parm)
     if not (fit.converged or fit.infinite):
         raise RlinregError(
-            "The fit did not converge, so it has no maximum from which to profile. Fit with a "
-            "larger maxit=, or with start=."
+            "The fit did not converge, so it has no maximum from which to profile. "
+            + MORE_ITERATIONS
         )
     problem, height = Problem.of(fit).select(kept), t_multiplier(level, math.inf)
     bounds = np.full((len(chosen), 2), np.nan)

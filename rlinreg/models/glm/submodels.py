@@ -10,7 +10,7 @@ from rlinreg.arrays import Floats
 from rlinreg.fitting.preparation import Prepared
 from rlinreg.models.glm.estimation import Estimate, refit, warn_if_unfinished
 from rlinreg.models.glm.families import Family
-from rlinreg.models.glm.model import GLM
+from rlinreg.models.glm.model import GLM, final_estimate
 from rlinreg.models.glm.problem import Census, Problem
 from rlinreg.solver.irls import TOLERANCE, Iterated
 from rlinreg.solver.least_squares import LeastSquares, least_squares
@@ -30,6 +30,7 @@ class Submodels(NamedTuple):
 
     @classmethod
     def of(cls, fit: GLM, pool: Prepared | None = None) -> "Submodels":
+        final_estimate(fit)
         pool = pool or fit
         census = fit.census if pool.rows is fit.rows else Census.of(pool, fit.family)
         return cls(fit, pool, Problem.of(pool), census)

@@ -28,11 +28,13 @@ class GeneralizedSummary(ModelSummary):
 
     _fit: GLM
 
-    def __init__(self, fit: GLM, dispersion: float | None = None) -> None:
+    def __init__(
+        self, fit: GLM, dispersion: float | None = None, correlation: bool = False
+    ) -> None:
         fit = with_dispersion(fit, dispersion)
         df = wald_df(fit)
         table = coefficient_tests(fit.estimate.solution.coefficients, standard_errors(fit), df)
-        super().__init__(fit, table, coefficient_columns(df))
+        super().__init__(fit, table, coefficient_columns(df), correlation)
         self.family, self.dispersion = fit.family, fit.estimate.dispersion
         self.deviance, self.df_residual = fit.deviance, fit.df_residual
         self.null_deviance, self.df_null = fit.null_deviance, fit.df_null
@@ -61,9 +63,12 @@ class GeneralizedSummary(ModelSummary):
             f"Number of Fisher Scoring iterations: {self.iter}",
         ]
 
+    def _ending(self) -> list[Block]:
+        """What follows the correlations."""
+        return [*note_blocks(self._fit.notes), ""]
+
     def _blocks(self) -> list[Block]:
-        *blocks, end = super()._blocks()
-        return [*blocks, *note_blocks(self._fit.notes), end]
+        return [*super()._blocks()[:-1], *self._ending()]
 
 
 @glance.register(GLM)

@@ -1,4 +1,5 @@
 import pickle
+from functools import partial
 
 import dask.dataframe as dd
 import numpy as np
@@ -97,7 +98,9 @@ def test_an_unfinished_fit_says_so_wherever_it_is_shown():
     with pytest.warns(r.RlinregWarning, match="did not converge in 2 iterations"):
         fit = r.glm("am ~ wt", r.binomial, CARS, control=r.glm_control(maxit=2))
     assert not fit.converged
-    for text in str(fit), str(r.summary(fit)), r.summary(fit)._repr_html_():
+    with pytest.warns(r.RlinregWarning, match="did not converge"):
+        summary = r.summary(fit)
+    for text in str(fit), str(summary), summary._repr_html_():
         assert "Note: The fit did not converge" in text
 
 
@@ -181,3 +184,32 @@ def test_fits_that_are_not_nested_are_not_compared():
         r.anova(fit, r.update(fit, ". ~ . + tension", family=r.poisson("sqrt")))
     with pytest.raises(r.RlinregError, match="no finite AIC"):
         r.step(r.update(fit, family=r.quasipoisson))
+
+
+@pytest.mark.parametrize("fitter", [partial(r.glm, family=r.poisson), r.glm_nb])
+@pytest.mark.parametrize(
+    "ask",
+    [
+        *(r.coef, r.vcov, r.tidy, r.glance, r.augment, r.stargazer, r.coeftest, r.confint_default),
+        *(r.anova, r.drop1, r.step, r.AIC, r.deviance, r.predict, r.resid, r.cooks_distance),
+        lambda fit: r.anova(r.update(fit, ". ~ 1", maxit=25), fit),
+    ],
+)
+def test_whatever_comes_from_an_unfinished_fit_says_so(fitter, ask):
+    with pytest.warns(r.RlinregWarning, match="did not converge"):
+        fit = fitter("breaks ~ wool + tension", data=WARP, maxit=1)
+    with pytest.warns(r.RlinregWarning, match="not converge"):
+        ask(fit)
+
+
+def test_a_summary_shows_correlations_if_asked():
+    text = str(r.summary(r.glm_nb("breaks ~ wool", WARP), correlation=True))
+    assert text.index("iterations") < text.index("woolB -0.70") < text.index("Theta")
+    fit = r.glm("am ~ wt", r.binomial, CARS)
+    assert "Correlation" in str(r.summary(fit, correlation=True))
+    assert "Correlation" not in str(r.summary(fit))
+
+
+def test_a_plot_takes_captions():
+    axes = r.plot(r.glm("am ~ wt", r.binomial, CARS), which=1, caption="Mine", las=1)
+    assert axes.get_title() == "Mine"

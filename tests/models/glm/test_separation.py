@@ -115,3 +115,41 @@ def test_neither_units_nor_origins_hide_separation(unit):
 def test_an_outlier_is_no_separation():
     table = {"x": [1, 2, 3, 4, 5, 6, 1e9], "y": [0, 1, 0, 1, 0, 1, 1]}
     assert not quietly("y ~ x", r.binomial, table).infinite
+
+
+OTHERS = [0.1, 0.2, 0.3, 0.2, 0.4, 0.5, 0.3, 0.4]
+
+
+@pytest.mark.parametrize("family", [r.gaussian("log"), r.quasi("logit"), r.quasi("probit")])
+@pytest.mark.parametrize("level", ["a", "z"], ids=["baseline", "other"])
+@pytest.mark.parametrize(
+    ("cell", "is_reached"),
+    [
+        ([0, 0, 0, 0], False),
+        ([-0.1, 0, -0.2, 0], False),
+        ([-0.1, 0.05, -0.2, 0.02], False),
+        ([-0.1, 0.1, -0.2, 0.2], False),
+        ([-0.1, 0.05, 0.2, 0.02], True),
+    ],
+)
+def test_a_mean_that_the_link_cannot_reach(family, level, cell, is_reached):
+    table = pd.DataFrame({"y": cell + OTHERS, "g": [level] * 4 + [*"bbbbcccc"]})
+    fit = quietly("y ~ g", family, table)
+    wanted = ("gz",) if level == "z" else ("(Intercept)", "gb", "gc")
+    assert fit.infinite == (() if is_reached else wanted)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", r.RlinregWarning)
+        assert fit.deviance == pytest.approx(((table.y - r.fitted(fit)) ** 2).sum())
+
+
+def test_zeros_under_the_inverse_link():
+    table = {"y": [0] * 4 + OTHERS, "g": [*"zzzzbbbbcccc"]}
+    assert quietly("y ~ g", r.gaussian("inverse"), table).infinite == ("gz",)
+
+
+def test_a_decay_into_noise_has_finite_estimates():
+    x = np.arange(200.0)
+    y = 5 * np.exp(-x / 3) + np.random.default_rng(0).normal(0, 0.01, 200)
+    fit = r.glm("y ~ x", r.gaussian("log"), {"x": x, "y": y}, start=[1.5, -0.3])
+    assert fit.coefficients["x"] == pytest.approx(-1 / 3, rel=0.02)
+    assert not fit.notes
