@@ -54,22 +54,29 @@ class Surface:
         return sum(parts, np.zeros(betas.shape))
 
     def hessians(self, betas: Floats) -> Floats:
-        means = np.hstack([self.mean(eta) for _, eta in self._slabs(betas)])
-        weights = self.shares * self.variance(means)
+        slabs = [
+            (rows, self.shares[rows] * self.variance(self.mean(eta)))
+            for rows, eta in self._slabs(betas)
+        ]
         if not self.is_small:
-            return np.array(
-                [self_product((self.transposed * w).T) for w in np.sqrt(weights)], float
-            )
+            roots = np.sqrt(np.hstack([weights for _, weights in slabs]))
+            return np.array([self_product((self.transposed * each).T) for each in roots], float)
         products, places = self._pairs
-        return (weights @ products.T).astype(float).take(places, axis=1)
+        sums = np.sum([weights @ products[:, rows] for rows, weights in slabs], axis=0, dtype=float)
+        return sums.swapaxes(0, 1).reshape(len(betas), -1).take(places, axis=1)
 
     @cached_property
     def _pairs(self) -> tuple[Floats, Integers]:
-        """The product of each pair of columns, and a square table of their places."""
-        one, other = np.triu_indices(len(self.transposed))
-        places = np.empty((len(self.transposed),) * 2, np.intp)
-        places[one, other] = places[other, one] = np.arange(len(one))
-        return self.transposed[one] * self.transposed[other], places
+        """The product of each pair of columns, and a square table of their places.
+
+        Layer d pairs each column with the d-th after it, so no layer is large enough for threads.
+        """
+        width = len(self.transposed)
+        one = np.arange(width)
+        other = (one + one[: width // 2 + 1, None]) % width
+        places = np.empty((width, width), np.intp)
+        places[one, other] = places[other, one] = np.arange(other.size).reshape(other.shape)
+        return (self.transposed * self.transposed[other]).mT, places
 
     def _slabs(self, betas: Floats) -> Iterator[tuple[slice, Floats]]:
         """The linear predictors, of so few rows at a time that they stay in the cache."""
