@@ -19,6 +19,7 @@ from rlinreg.solver.hessians import (
     Hessian,
     Products,
     combined,
+    dot,
     projected,
     updated,
 )
@@ -95,11 +96,6 @@ BINOMIAL = Canonical(_expit, _logistic, _binomial_variance, _binomial_saturated)
 POISSON = Canonical(np.exp, _exponential, np.asarray, _poisson_saturated)
 
 
-def _dot(one: Floats, other: Floats) -> float:
-    """BLAS would start its threads for this."""
-    return float(np.einsum("i,i", one, other))
-
-
 def _nearest(trail: Trail, sizes: Floats) -> list[Point]:
     points, gaps = list(trail.values()), np.abs(sizes[:, None] - list(trail))
     return [points[place] for place in gaps.argmin(axis=1)]
@@ -122,7 +118,7 @@ class Deviance(Loss):
     ) -> None:
         self.family, self.columns, self.start = family, Columns(transposed), start
         self.shares, self.offset, self.shared_y = shares, offset, shares * y
-        self.saturated = float(shares @ family.saturated(y))
+        self.saturated = dot(shares, family.saturated(y))
         self.is_screened = len(transposed) > min(len(y), _MOST_COLUMNS_OF_A_GRAM)
         self.surface = Surface(
             family.mean,
@@ -195,7 +191,7 @@ class Deviance(Loss):
         if minima:
             self._move(minima[-1].beta, ALL)
             self.solver.hessian = Gram(minima[-1].hessian)
-            self.curvature = _dot(self.shares, self.family.variance(self.means))
+            self.curvature = dot(self.shares, self.family.variance(self.means))
             self.earlier = self.beta, self.gradient
         return [(each.beta, each.value) for each in minima]
 
@@ -210,7 +206,7 @@ class Deviance(Loss):
         beta, gradient = self.earlier
         step, change = self.beta - beta, gradient - self.gradient
         if not self.is_cheap:
-            curvature = _dot(self.shares, self.family.variance(self.means))
+            curvature = dot(self.shares, self.family.variance(self.means))
             self._learn(step, change, curvature / self.curvature)
         missed = self.solver.hessian.times(step, ALL) - change
         self._try(
@@ -248,7 +244,7 @@ class Deviance(Loss):
         if self.offset is not None:
             eta += self.offset
         self.means, cumulants = self.family.curves(eta)
-        self.value = self.saturated + _dot(self.shares, cumulants) - _dot(self.shared_y, eta)
+        self.value = self.saturated + dot(self.shares, cumulants) - dot(self.shared_y, eta)
         among = ALL if everywhere else among
         self.beta, self.gradient = beta, np.zeros(len(beta))
         self.gradient[among] = projected(

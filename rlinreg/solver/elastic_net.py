@@ -17,7 +17,7 @@ from rlinreg.errors import DataError
 from rlinreg.solver.active_set import Penalty
 from rlinreg.solver.batches import Penalties
 from rlinreg.solver.deviance import BINOMIAL, Canonical, Deviance, Trail
-from rlinreg.solver.hessians import ALL
+from rlinreg.solver.hessians import ALL, dot, projected
 from rlinreg.solver.linear_algebra import column_norms
 from rlinreg.solver.losses import Loss, Minimum, Rotated, Squares
 from rlinreg.solver.triangle import Triangle
@@ -150,7 +150,7 @@ def likelihood_path(
     # Less its first value, a constant column is exactly zero.
     first = x[:, 0].copy()
     x -= first[:, None]
-    means = x @ shares
+    means = projected(x, shares)
     x -= means[:, None]
     means += first
     scaling = _Scaling.of(means, np.sqrt(np.einsum("ij,ij,j->i", x, x, shares)), settings)
@@ -208,10 +208,10 @@ def _null_intercept(family: Canonical, y: Floats, shares: Floats, offset: Floats
     if not y.any() or (family is BINOMIAL and (y == 1).all()):
         raise DataError(_NOTHING_TO_EXPLAIN)
     if family is BINOMIAL:
-        odds = (shares @ y) / (shares @ (1 - y))
+        odds = dot(shares, y) / dot(shares, 1 - y)
         return math.log(odds) - (0.0 if offset is None else float(shares @ offset))
     if offset is None:
-        return math.log(shares @ y)
+        return math.log(dot(shares, y))
     return math.log((shares @ y) / (shares @ np.exp(offset - offset.max()))) - float(offset.max())
 
 

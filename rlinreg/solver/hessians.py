@@ -33,6 +33,11 @@ def combined(vector: Floats, transposed: Floats) -> Floats:
     return total
 
 
+def dot(one: Floats, other: Floats) -> float:
+    """uᵀv, likewise."""
+    return float(np.einsum("i,i", one, other))
+
+
 def _slabs(transposed: Floats) -> list[slice]:
     count, length = transposed.shape
     step = _MOST_UNTHREADED_CELLS // length // 4 * 4 or count
