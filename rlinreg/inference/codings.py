@@ -1,4 +1,4 @@
-"""R's contrast matrices, outside formulas. Each can be given to `contrasts=`."""
+"""R's contrast matrices, outside formulas. `contrasts=` takes each, or the function itself."""
 
 from typing import Any
 
@@ -8,6 +8,7 @@ import pandas as pd
 from rlinreg import checks, limits
 from rlinreg.errors import RlinregError
 from rlinreg.frame.columns import read_object
+from rlinreg.frame.contrast_argument import names_its_scheme
 from rlinreg.frame.contrasts import Contrast, polynomials
 from rlinreg.frame.factors import strings
 from rlinreg.frame.values import Misuse
@@ -37,6 +38,7 @@ def _levels(given: Any) -> list[str]:
     return list(levels)
 
 
+@names_its_scheme
 @with_keyword_hints
 def contr_treatment(n: Any, base: int = 1, contrasts: bool = True) -> pd.DataFrame:
     """Each level against the `base`, which counts from 1: R's `contr.treatment`.
@@ -53,6 +55,7 @@ def contr_treatment(n: Any, base: int = 1, contrasts: bool = True) -> pd.DataFra
     return _coding("treatment", n, contrasts, base)
 
 
+@names_its_scheme
 @with_keyword_hints
 def contr_SAS(n: Any, contrasts: bool = True) -> pd.DataFrame:
     """Each level against the last: R's `contr.SAS`.
@@ -64,18 +67,20 @@ def contr_SAS(n: Any, contrasts: bool = True) -> pd.DataFrame:
     return _coding("SAS", n, contrasts)
 
 
+@names_its_scheme
 @with_keyword_hints
 def contr_sum(n: Any, contrasts: bool = True) -> pd.DataFrame:
     """Effects that sum to zero: R's `contr.sum`.
 
     >>> from rlinreg import contr_sum, data, lm
-    >>> fit = lm("weight ~ group", data("PlantGrowth"), contrasts={"group": contr_sum(3)})
+    >>> fit = lm("weight ~ group", data("PlantGrowth"), contrasts={"group": contr_sum})
     >>> fit.coefficients.round(3).to_dict()
     {'(Intercept)': 5.073, 'group1': -0.041, 'group2': -0.412}
     """
     return _coding("sum", n, contrasts)
 
 
+@names_its_scheme
 @with_keyword_hints
 def contr_helmert(n: Any, contrasts: bool = True) -> pd.DataFrame:
     """Each level against the mean of those before it: R's `contr.helmert`.
@@ -87,6 +92,7 @@ def contr_helmert(n: Any, contrasts: bool = True) -> pd.DataFrame:
     return _coding("helmert", n, contrasts)
 
 
+@names_its_scheme
 @with_keyword_hints
 def contr_poly(n: Any, scores: Any = None, contrasts: bool = True) -> pd.DataFrame:
     """Orthonormal polynomials of the `scores`, by default equally spaced: R's `contr.poly`.

@@ -15,6 +15,9 @@ from rlinreg.display.text_grid import padded
 from rlinreg.inference.distributions import ratio
 from rlinreg.inference.means.grid import groups_of
 
+# The sizes of an estimate, in standard errors, at which emmeans is seen to print another digit.
+_MORE_DIGITS = (389, 3_913, 39_130, 391_300)
+
 
 class MeansTable(_PrintedTable):
     """`notes` are the lines under the table, and `by` the variables that split it."""
@@ -67,10 +70,9 @@ def _label_cells(column: pd.Series) -> list[str]:
 
 
 def _digits(estimates: Floats, errors: Floats) -> int:
-    """Enough for the most precise estimate to show its error, from three to seven."""
-    precision = ratio(np.abs(estimates) + 2 * errors, 4 * errors)
-    most = precision[np.isfinite(precision)].max(initial=1)
-    return min(max(3, round(1.51 + math.log10(most))), 7)
+    """At least three, and enough to tell each estimate from the ends of its interval."""
+    sizes = ratio(np.abs(estimates), errors)
+    return 3 + int(np.searchsorted(_MORE_DIGITS, sizes[np.isfinite(sizes)].max(initial=0)))
 
 
 def _number_cells(name: str, values: list[Any], digits: int, absent: str) -> list[str]:

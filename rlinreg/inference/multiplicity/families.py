@@ -114,8 +114,6 @@ class Family:
                 return length_tail(t, self.rank, self.df)
             case "mvt":
                 return self._largest.tail(t)
-        tukey = tukey_tail(t, means_compared(self.size), self.df)
-        # emmeans approximates Dunnett's distribution by a mixture of Tukey's and Šidák's.
-        return (
-            tukey if self.method == "tukey" else tukey + (self._sidak_tail(t) - tukey) / self.size
-        )
+            case "dunnettx":
+                return range_tail(math.sqrt(2) * t, self.size + 1, self.df, from_control=True)
+        return tukey_tail(t, means_compared(self.size), self.df)

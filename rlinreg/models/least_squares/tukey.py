@@ -1,5 +1,6 @@
 """`TukeyHSD`: simultaneous intervals for the differences between each term's means."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import product
@@ -9,19 +10,19 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.arrays import Floats
 from rlinreg.display.layout import Block, Grid, as_labels
 from rlinreg.display.markup import Printout
 from rlinreg.display.numbers import format_number, format_numbers, round_decimals
-from rlinreg.errors import LimitError, RlinregError, listing, warn
+from rlinreg.errors import LimitError, RlinregError, listing
 from rlinreg.formula.terms import Term, label
 from rlinreg.generics.dispatch import generic
 from rlinreg.generics.reports import plot
 from rlinreg.inference.distributions import ratio
-from rlinreg.inference.estimates import sigma
+from rlinreg.inference.means.weighting import Layout
 from rlinreg.inference.multiplicity.families import tukey_multiplier, tukey_tail
 from rlinreg.inference.tidy import tidy
-from rlinreg.models.least_squares.cells import Cells, factor_terms, term_cells
+from rlinreg.models.least_squares.adjusted import AdjustedMeans, predictor_grid
+from rlinreg.models.least_squares.cells import factor_terms
 from rlinreg.models.least_squares.fit import LeastSquaresFit
 from rlinreg.models.least_squares.summary import warn_if_perfect
 from rlinreg.plots.intervals import Intervals, plot_intervals
@@ -79,8 +80,8 @@ def TukeyHSD(
     """Tukey's honest significant differences between the means of each term: R's `TukeyHSD`.
 
     `which` picks terms, and `ordered=True` sorts the means so that every difference is positive.
-    The means are those of `model_tables`. It warns if the design leaves them unadjusted for other
-    terms, and then `pairs(emmeans(fit, ...))` is the comparison to make.
+    The means are adjusted for all the other terms, so the terms' order does not matter. R's are the
+    same in a one-way or a balanced design.
 
     >>> from rlinreg import TukeyHSD, aov, data
     >>> TukeyHSD(aov("weight ~ group", data("PlantGrowth"))).group.round(3)
@@ -96,45 +97,25 @@ def TukeyHSD(
             "The fit has no residual degrees of freedom, so nothing can be tested. Use fewer terms."
         )
     warn_if_perfect(x, "these tables")
-    cells = term_cells(x, terms, as_means=True)
-    tables = {name: _differences(x, each, ordered, level) for name, each in cells.items()}
-    if tangled := [label(term) for term in terms if not _is_orthogonal(x, term)]:
-        warn(
-            f"The design is unbalanced or has covariates, so the means of {listing(tangled)} are "
-            "not adjusted for all the other terms. As in R, they depend on the terms' order. "
-            "pairs(emmeans(fit, ...)) compares the adjusted means."
-        )
+    grid = predictor_grid(x)
+    tables = {label(term): _differences(x, grid, term, ordered, level) for term in terms}
     return TukeyComparisons(tables, str(x.call), level, ordered)
 
 
-def _is_orthogonal(fit: LeastSquaresFit, term: Term) -> bool:
-    """Whether the term's columns and those of the terms apart from it leave each other alone."""
-    own, solved = set(term), fit.solution
-    inside, apart = np.zeros((2, fit.design.width), dtype=bool)
-    for other, span in zip(fit.design.terms, fit.design.spans, strict=True):
-        inside[span] = own.issuperset(other.variables)
-        apart[span] = own.isdisjoint(other.variables)
-    centred = solved.rows[int(fit.design.intercept) :, :-1]
-    if not fit.design.intercept:
-        return not apart.any()
-    ours, theirs = centred[:, inside], centred[:, apart]
-    sizes = np.outer(np.linalg.norm(ours, axis=0), np.linalg.norm(theirs, axis=0))
-    return bool((np.abs(ours.T @ theirs) <= 1e-8 * sizes).all())
-
-
-def _differences(fit: LeastSquaresFit, cells: Cells, ordered: bool, level: float) -> pd.DataFrame:
-    if (count := cells.values.size) > _MOST_MEANS:
+def _differences(
+    fit: LeastSquaresFit, grid: Layout, term: Term, ordered: bool, level: float
+) -> pd.DataFrame:
+    if (count := math.prod(grid.shape(term))) > _MOST_MEANS:
         raise LimitError(
-            f"{':'.join(cells.levels)} has {count:,} means, past the limit of {_MOST_MEANS:,} for "
+            f"{label(term)} has {count:,} means, past the limit of {_MOST_MEANS:,} for "
             "comparing every pair. Pick other terms with which=."
         )
     # The first factor changes fastest.
-    names = [":".join(cell[::-1]) for cell in product(*[*cells.levels.values()][::-1])]
-    means, sizes = cells.values.ravel(order="F"), cells.sizes.ravel(order="F")
-    order = np.argsort(means, kind="stable") if ordered else np.arange(count)
+    names = [":".join(cell[::-1]) for cell in product(*(grid.axes[v].labels for v in term[::-1]))]
+    means = AdjustedMeans(fit, grid, term)
+    order = np.argsort(means.values, kind="stable") if ordered else np.arange(count)
     first, second = order[np.array(np.triu_indices(count, 1))]
-    gaps: Floats = means[second] - means[first]
-    errors = sigma(fit) * np.sqrt(ratio(1, sizes[first]) + ratio(1, sizes[second]))
+    gaps, errors = means.differences(first, second)
     margins = tukey_multiplier(level, count, fit.df_residual) * errors
     p = tukey_tail(ratio(gaps, errors), count, fit.df_residual)
     index = [f"{names[j]}-{names[i]}" for i, j in zip(first.tolist(), second.tolist(), strict=True)]

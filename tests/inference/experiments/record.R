@@ -53,7 +53,7 @@ for (type in c("effects", "means")) {
 }
 case(AOV("y ~ a * b * factor(k > 4)"), do("model.tables", "means", cterms = "a:b:factor(k > 4)"))
 for (fit in list(even, uneven, holed)) case(fit, do("TukeyHSD"), print = FALSE)
-for (formula in c("y ~ x + a", "y ~ b * a", "y ~ 0 + a")) case(AOV(formula), do("TukeyHSD", "a"), print = FALSE)
+case(AOV("y ~ 0 + a"), do("TukeyHSD", "a"), print = FALSE)
 case(even, do("TukeyHSD", "tension", ordered = TRUE, conf.level = 0.9), print = FALSE)
 case(even, do("TukeyHSD", "wool"))
 

@@ -48,6 +48,18 @@ def test_the_largest_t_has_dunnett_s_distribution(count, is_two_sided):
     largest = LargestT(np.column_stack([np.ones(count), np.eye(count)]), math.inf, is_two_sided)
     t = np.array([0.3 if is_two_sided else -0.3, 1.5, 2.5, 5])
     assert_allclose(largest.tail(t), [*map(exact, t)], rtol=5e-3)
+    if is_two_sided:
+        got = range_tail(t * 2**0.5, count + 1, math.inf, from_control=True)
+        assert_allclose(got, [*map(exact, t)], atol=1e-11)
+
+
+@pytest.mark.parametrize(("count", "df"), [(2, 5), (5, 10), (12, 60)])
+def test_dunnett_s_tail_is_that_of_the_largest_t_against_a_control(count, df):
+    root, t = np.column_stack([np.ones(count), np.eye(count)]), np.array([1.0, 2.5, 4])
+    wanted = Family("mvt", root, df).p_values(t)
+    assert_allclose(Family("dunnettx", root, df).p_values(t), wanted, rtol=1e-2)
+    far = range_tail(40, count + 1, 1e6, from_control=True)
+    assert_allclose(far, 2 * count * special.stdtr(1e6, -40 / 2**0.5), rtol=1e-9)
 
 
 def test_the_largest_t_of_all_pairs_is_the_studentized_range():

@@ -52,22 +52,63 @@ def test_what_is_not_supported_is_refused(call, words):
     [
         r.aov("breaks ~ wool * tension", BREAKS),
         r.aov("y ~ a", MIXED, weights="100 * w"),
+        r.aov("y ~ x + a", MIXED),
+        r.aov("y ~ b * a", MIXED, offset="z"),
+        r.aov("y ~ poly(z, 2) + l + x * a + offset(log(z))", MIXED, weights="w"),
+        r.aov("y ~ 0 + b + x + I(2 * x) + o", MIXED),
     ],
 )
 @pytest.mark.filterwarnings("ignore:.*interacts with")
 def test_tukey_s_differences_are_those_of_the_marginal_means(fit):
     term = fit.design.terms[-1].variables[-1]
-    wanted = r.summary(r.pairs(r.emmeans(fit, term), reverse=True), infer=True)
+    wanted = r.summary(r.pairs(r.emmeans(fit, term)), infer=True)
     got = r.TukeyHSD(fit, term)[term]
-    assert_allclose(got, wanted[["estimate", "lower.CL", "upper.CL", "p.value"]])
+    assert_allclose(got * [-1, -1, -1, 1], wanted[["estimate", "upper.CL", "lower.CL", "p.value"]])
 
 
-def test_tukey_warns_where_its_means_are_not_adjusted():
-    with pytest.warns(r.RlinregWarning, match=r"'a' are not adjusted.*emmeans"):
-        r.TukeyHSD(r.aov("y ~ x + a", MIXED))
+@pytest.mark.parametrize("factor", ["factor(k > 4)", "cut(z, 3)", "l", "I(z > 3)", "C(a, sum)"])
+def test_tukey_s_differences_do_not_depend_on_the_terms_order(factor):
+    fits = [r.aov(f"y ~ {each}", MIXED) for each in (f"{factor} + b + x", f"x + b + {factor}")]
+    first, last = (r.TukeyHSD(fit)[factor] for fit in fits)
+    assert_allclose(first, last)
+    gain = r.predict(fits[0], type="terms")[factor]
+    assert first["diff"].abs().max() == pytest.approx(gain.max() - gain.min())
 
 
-@pytest.mark.filterwarnings("ignore::rlinreg.RlinregWarning")
+@pytest.mark.parametrize("formula", ["a + plot", "a / plot", "a / half", "plot + a * half"])
+def test_tukey_compares_plain_means_in_a_balanced_nested_design(formula):
+    plot = np.arange(24) // 4
+    rows = {"a": (plot // 2).astype(str), "plot": plot.astype(str), "y": MIXED.y.to_numpy()[:24]}
+    rows["half"] = (plot % 2).astype(str)
+    result, means = r.TukeyHSD(r.aov(f"y ~ {formula}", rows)), rows["y"].reshape(6, 4).mean(axis=1)
+    if "plot" in result:
+        assert result.plot["diff"]["5-0"] == pytest.approx(means[5] - means[0])
+    if "a" in result:
+        assert result.a["diff"]["2-0"] == pytest.approx(means[4:].mean() - means[:2].mean())
+
+
+def test_tukey_gives_no_difference_that_an_empty_cell_hides():
+    fit = r.aov("mpg ~ factor(cyl) * factor(gear)", r.data("mtcars"))
+    assert r.TukeyHSD(fit)["factor(cyl)"]["diff"].isna().tolist() == [False, True, True]
+
+
+def test_tukey_leaves_out_a_term_that_is_confounded_with_blocks():
+    n, p = np.tile([[0, 1, 0, 1], [0, 1, 1, 0]], 3)
+    rows = {"block": np.arange(12) // 2, "n": n == 1, "p": p == 1, "y": MIXED.y.to_numpy()[:12]}
+    whole, less = (r.TukeyHSD(r.aov(f"y ~ factor(block) + n {op} p", rows)) for op in "*+")
+    assert_allclose(whole["factor(block)"], less["factor(block)"], equal_nan=False)
+
+
+@pytest.mark.parametrize("scheme", ["treatment", "sum", "helmert", "poly", "SAS"])
+def test_a_contrast_function_stands_for_its_name(scheme):
+    fit = r.aov("y ~ a + x", MIXED, contrasts={"a": getattr(r, f"contr_{scheme}")})
+    named = r.aov("y ~ a", MIXED, contrasts={"a": f"contr.{scheme}"})
+    assert repr(r.update(pickle.loads(pickle.dumps(fit)), ". ~ a")) == repr(named)
+    assert r.coef(r.update(fit, ". ~ a")).equals(r.coef(named))
+    with pytest.raises(r.RlinregError, match="pass the matrix"):
+        r.lm("y ~ a", MIXED, contrasts={"a": np.eye})
+
+
 def test_tall_data_and_dask_give_the_cells_means():
     rows = MIXED[(MIXED.a != "lo") | (MIXED.o != "S")].sample(6000, replace=True, random_state=0)
     rows = rows.sort_values("o", ignore_index=True)

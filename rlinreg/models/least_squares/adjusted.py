@@ -1,0 +1,77 @@
+"""The differences between a term's means, adjusted for all the other terms.
+
+The means are those of `emmeans`, but on a grid of the predictors as the model has them: `cut(x, 3)`
+is a factor like any other, and `log(x)` is held at its own mean.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from rlinreg.arrays import Floats, Integers, Mask
+from rlinreg.formula.syntax import Name
+from rlinreg.formula.terms import Term
+from rlinreg.inference.estimates import sigma
+from rlinreg.inference.means.averaging import averaged_design
+from rlinreg.inference.means.reference import Reference
+from rlinreg.inference.means.weighting import Layout, Weighting
+from rlinreg.models.least_squares.fit import LeastSquaresFit
+
+
+def predictor_grid(fit: LeastSquaresFit) -> Layout:
+    """Offsets are left out, since they are the same for every mean."""
+    recipe = fit.recipe
+    variables = {t: each._replace(node=Name(t, t)) for t, each in fit.design.variables.items()}
+    design, terms = replace(fit.design, variables=variables), replace(recipe.terms, offsets=())
+    reference = Reference(replace(fit, recipe=replace(recipe, design=design, terms=terms)))
+    return Layout(reference, reference.axes({}, ())[0])
+
+
+class AdjustedMeans:
+    """A mean for each cell of a term, with the first factor changing fastest."""
+
+    def __init__(self, fit: LeastSquaresFit, grid: Layout, term: Term) -> None:
+        rows, exists = _design_rows(fit, grid, term)
+        # What the means share would only cancel, and take digits with it.
+        rows -= rows[exists.argmax()].copy()
+        root = sigma(fit) * rows[:, fit.solution.kept] @ fit.solution.covariance_root
+        self.values: Floats = np.where(exists, rows @ fit.solution.effective, np.nan)
+        self._covariance, self._groups = root @ root.T, _comparable(fit, rows, exists)
+
+    def differences(self, first: Integers, second: Integers) -> tuple[Floats, Floats]:
+        """Each second mean less the first, and its error. What cannot be estimated is NaN."""
+        own = self._covariance.diagonal()
+        variances = np.maximum(own[first] + own[second] - 2 * self._covariance[first, second], 0)
+        both = self.values[second] - self.values[first], np.sqrt(variances)
+        gaps, errors = np.where(self._groups[first] == self._groups[second], both, np.nan)
+        return gaps, errors
+
+
+def _design_rows(fit: LeastSquaresFit, grid: Layout, term: Term) -> tuple[Floats, Mask]:
+    """The averaged row of the design for each cell, and whether the cell exists."""
+    kept, cells = grid.with_outers(term), math.prod(grid.shape(term))
+    rows = averaged_design(Weighting(grid, kept, "equal"))[:, :-1]
+    if fit.solution.is_full_rank and len(rows) == cells:
+        return rows, np.ones(cells, dtype=bool)
+    # A nested level occurs within only one level of the factors around it.
+    occurs = grid.table(kept, kept[::-1]).reshape(-1, cells) > 0
+    return rows[occurs.argmax(axis=0) * cells + np.arange(cells)], occurs.any(axis=0)
+
+
+def _comparable(fit: LeastSquaresFit, rows: Floats, exists: Mask) -> Floats:
+    """A number that two means share if their difference can be estimated, and NaN for no mean.
+
+    A term that is wholly aliased, as one confounded with blocks is, counts as absent.
+    """
+    groups, left, solved = np.full(len(rows), np.nan), np.flatnonzero(exists), fit.solution
+    if solved.is_full_rank:
+        return np.where(exists, 0, groups)
+    is_present = np.ones(fit.design.width + 1)
+    for span in fit.design.spans:
+        is_present[span] = not np.isnan(solved.coefficients[span]).all()
+    solved, rows = replace(solved, rows=solved.rows * is_present), rows * is_present[:-1]
+    while len(left):
+        alike = solved.estimable(rows[left] - rows[left[0]], fit.call.tol)
+        groups[left[alike]], left = left[0], left[~alike]
+    return groups
