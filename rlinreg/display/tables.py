@@ -22,7 +22,7 @@ from rlinreg.display.numbers import zap_small
 _DIGITS = 5
 
 
-class _PrintedTable(pd.DataFrame):
+class PrintedTable(pd.DataFrame):
     def __copy__(self, *_: Any) -> Self:
         """pandas' own copy would be a plain DataFrame."""
         table = type(self)(self.copy())
@@ -53,7 +53,7 @@ class _PrintedTable(pd.DataFrame):
         raise NotImplementedError
 
 
-class AnovaTable(_PrintedTable):
+class AnovaTable(PrintedTable):
     """R's "anova" class: the result of `anova`, `drop1`, `add1` and `linearHypothesis`."""
 
     _metadata = ["heading"]  # noqa: RUF012 (pandas pickles the attributes listed here)
@@ -92,7 +92,7 @@ class PlainTable(AnovaTable):
         return [*self.heading, Grid(as_labels(self.index), as_labels(self.columns), cells)]
 
 
-class CoefficientTests(_PrintedTable):
+class CoefficientTests(PrintedTable):
     """R's `lmtest::coeftest` result: estimates, errors, t or z values, and p-values."""
 
     _metadata = ["df"]  # noqa: RUF012

@@ -43,13 +43,18 @@ def distribution_name(fit: Model) -> str:
     return ""
 
 
+def are_one_kind(first: Model, other: Model) -> bool:
+    """A subclass that only prints in another way, as `aov`'s does, keeps its parent's title."""
+    return first.title == other.title
+
+
 def check_comparable(fits: Sequence[Any]) -> None:
     first = fits[0]
     for number, other in enumerate(fits[1:], 2):
         pair = f"Models 1 and {number}"
         if not isinstance(other, Model):
             raise NoMethod(other)
-        if type(other) is not type(first):
+        if not are_one_kind(first, other):
             raise RlinregError(
                 f"{pair} are {first.title} and {other.title}, which cannot be compared in this "
                 f"way. {other.advice}".rstrip()

@@ -177,7 +177,7 @@ def _evaluated(g: Any, names: Any, values: Floats, constants: Any) -> tuple[str,
     if not isinstance(constants, Mapping | None):
         raise checks.refusal("constants", "a dict of names and numbers", constants)
     known = {
-        name: _Dual(_finite(name, number))
+        str(name): _Dual(_finite(name, number))
         for name, number in {"pi": math.pi, **(constants or {})}.items()
     }
     for at, name in enumerate(names):

@@ -17,7 +17,7 @@ from rlinreg.generics.dispatch import generic
 from rlinreg.generics.extractors import df_residual
 from rlinreg.generics.model import Model
 from rlinreg.generics.primitives import require_tests, solution
-from rlinreg.inference.comparison import Comparison, check_comparable
+from rlinreg.inference.comparison import Comparison, are_one_kind, check_comparable
 from rlinreg.inference.contributions import chosen_terms
 from rlinreg.inference.criteria import logLik
 from rlinreg.inference.distributions import chi_squared_test, f_test
@@ -34,7 +34,7 @@ def _in_turn(
     `last` makes the final model, if that is such a change.
     """
     fits = [first]
-    for number, each in enumerate(others or (None,), 1):
+    for number, each in enumerate(others, 1):
         if not isinstance(each, Model):
             call = _changed(fits[-1], each)
             each = call.fit() if number < len(others) else last(fits[-1], call)
@@ -67,13 +67,16 @@ def _names(model: Prepared) -> pd.Index:
     return kept_names(model)
 
 
+def _trivial(fit: Model, has_intercept: bool) -> str:
+    offsets = (node.text for node in fit.recipe.terms.offsets)
+    return " + ".join([f". ~ {has_intercept:d}", *offsets])
+
+
 def _changed(fit: Model, change: Any) -> Call:
-    """None is the trivial model. Rows that a dropped variable kept out of the fit stay out."""
+    """Rows that a dropped variable kept out of the fit stay out."""
     terms, spec = fit.recipe.terms, fit.recipe.spec
-    if change is None:
-        change = " + ".join([". ~ 1", *(node.text for node in terms.offsets)])
-    elif not (isinstance(change, str) and "~" in change):
-        if not (chosen := chosen_terms(fit.design, change)):
+    if not (isinstance(change, str) and "~" in change):
+        if change is None or not (chosen := chosen_terms(fit.design, change)):
             raise RlinregError("There is no term to drop. Name one, or pass another fit.")
         dropped = [each.variables for each in fit.design.terms if each.label in chosen]
         change = (
@@ -90,9 +93,9 @@ def waldtest(
     """Wald tests between each nested fit and the next: R's `lmtest::waldtest`.
 
     Each of the `others` is a fit, a formula for `update`, or terms to drop from the one before, by
-    name or by number from 1. With none, the fit is compared with an intercept alone. `vcov` is as
-    in `coeftest`, and is the larger fit's. `test` is "Chisq", or "F", which is the default for
-    `lm` and `glm`.
+    name or by number from 1. With none, the fit is compared with its intercept alone, or with no
+    coefficient if it has none. `vcov` is as in `coeftest`, and is the larger fit's. `test` is
+    "Chisq", or "F", which is the default for `lm` and `glm`.
 
     >>> from rlinreg import data, lm, vcovHC, waldtest
     >>> waldtest(lm("mpg ~ wt + hp + qsec", data("mtcars")), ["hp", "qsec"], vcov=vcovHC)
@@ -107,7 +110,8 @@ def waldtest(
     Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1
     """
     require_tests(fit)
-    test, fits = checks.choice("test", test, ("F", "Chisq")), _in_turn(fit, others, _named_only)
+    test = checks.choice("test", test, ("F", "Chisq"))
+    fits = _in_turn(fit, others or (_trivial(fit, fit.recipe.terms.intercept),), _named_only)
     if len(fits) > 2 and not (vcov is None or callable(vcov)):
         raise RlinregError(
             "One matrix cannot serve several tests. Pass a function, such as vcovHC."
@@ -141,7 +145,9 @@ def _further_coefficients(smaller: Prepared, larger: Model, pair: str) -> list[i
     offsets = [sorted(node.text for node in fit.recipe.spec.offsets) for fit in (smaller, larger)]
     if strays := [name for key, name in few.items() if key not in many]:
         fault = f"only the smaller has {listing(strays)}"
-    elif offsets[0] != offsets[1] or type(smaller) not in (type(larger), Prepared):
+    elif offsets[0] != offsets[1] or (
+        isinstance(smaller, Model) and not are_one_kind(smaller, larger)
+    ):
         fault = "they differ in their offsets or their kind"
     elif len(few) == len(many):
         fault = "they have the same coefficients"
@@ -165,7 +171,12 @@ def lrtest(fit: Model, *others: Any) -> Comparison:
     [11.377]
     """
     logLik(fit)
-    fits = _in_turn(fit, others, lambda _, call: call.fit())
+    # Without an intercept, a term of factors alone still spans the constant.
+    has_constant = fit.recipe.terms.intercept or any(
+        all(fit.design.variables[text].levels for text in term.variables)
+        for term in fit.design.terms
+    )
+    fits = _in_turn(fit, others or (_trivial(fit, has_constant),), lambda _, call: call.fit())
     likelihoods, counts = np.array([(each, each.df) for each in map(logLik, fits)]).T
     with np.errstate(invalid="ignore"):  # A perfect fit's likelihood is infinite.
         dfs, gains = np.diff([counts, likelihoods], prepend=np.nan)

@@ -25,7 +25,7 @@ _ANOVA_COLUMNS = {
     "RSS": "rss",
     "Mean Sq": "meansq",
     **dict.fromkeys(["Sum Sq", "Sum of Sq"], "sumsq"),
-    **dict.fromkeys(["F", "F value", "Chisq"], "statistic"),
+    **dict.fromkeys(["F", "F value", "Chisq", "LR Chisq"], "statistic"),
     **dict.fromkeys(["Pr(>F)", "Pr(>Chi)", "Pr(>Chisq)"], "p.value"),
 }
 
@@ -78,8 +78,14 @@ def _coefficients(numbers: Floats, bounds: Floats | None, names: pd.Index) -> pd
 
 @tidy.register(HypothesisTest)
 def _tidy_test(x: HypothesisTest) -> pd.DataFrame:
-    row = {"statistic": x.statistic, "p.value": x.p_value, "parameter": x.parameter}
-    return pd.DataFrame([row | {"method": x.method}])
+    """A lone parameter is `parameter`. Several come first, under their own names."""
+    row: dict[str, object] = {"statistic": x.statistic, "p.value": x.p_value}
+    if len(x.parameters) == 1:
+        [row["parameter"]] = x.parameters.values()
+    else:
+        row = {**x.parameters, **row}
+    claim = {} if x.alternative is None else {"alternative": x.alternative}
+    return pd.DataFrame([row | {"method": x.method} | claim])
 
 
 @tidy.register(AnovaTable)

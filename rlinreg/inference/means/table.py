@@ -10,7 +10,7 @@ import pandas as pd
 from rlinreg.arrays import Floats
 from rlinreg.display.layout import Block, Grid, as_labels
 from rlinreg.display.numbers import format_numbers, round_decimals, zap_small
-from rlinreg.display.tables import _PrintedTable
+from rlinreg.display.tables import PrintedTable
 from rlinreg.display.text_grid import padded
 from rlinreg.inference.distributions import ratio
 from rlinreg.inference.means.grid import groups_of
@@ -19,7 +19,7 @@ from rlinreg.inference.means.grid import groups_of
 _MORE_DIGITS = (389, 3_913, 39_130, 391_300)
 
 
-class MeansTable(_PrintedTable):
+class MeansTable(PrintedTable):
     """`notes` are the lines under the table, and `by` the variables that split it."""
 
     _metadata = ["notes", "by", "estimate_column"]  # noqa: RUF012 (pandas pickles these)

@@ -62,11 +62,20 @@ class Layout:
         return {inner: outers for inner, outers in nests.items() if outers}
 
     def _subdivides(self, inner: str, outer: str) -> bool:
-        if self.axes[inner].size <= self.axes[outer].size:
+        if self.axes[inner].size <= self.axes[outer].size or not self._is_factor(inner):
             return False
         codes, _ = self.counts
         pairs = codes[inner] * self.axes[outer].size + codes[outer]
         return len(np.unique(pairs)) == len(np.unique(codes[inner]))
+
+    def _is_factor(self, name: str) -> bool:
+        """Whether the model tells its values apart, as factor(x) does and cut(x, 3) does not."""
+        return any(
+            each.levels
+            and len(each.levels.labels) >= self.axes[name].size
+            and name in self.reference.within(each.node)
+            for each in self.reference.fit.design.variables.values()
+        )
 
     def with_outers(self, names: Sequence[str]) -> list[str]:
         """The names, followed by the factors that they are nested in."""
