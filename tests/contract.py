@@ -51,6 +51,6 @@ ARGUMENTS = {
 UNDEFINED = {
     "abline": {"ordinary", "weighted", "aliased", "no_intercept"},
     **{name: {"intercept_only"} for name in ("bptest", "ncvTest", "resettest", "crPlots")},
-    "waldtest": {"intercept_only", "no_intercept"},
+    "waldtest": {"intercept_only"},
     "vif": {"aliased", "intercept_only"},
 }

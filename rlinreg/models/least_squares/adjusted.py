@@ -56,7 +56,7 @@ def _design_rows(fit: LeastSquaresFit, grid: Layout, term: Term) -> tuple[Floats
         return rows, np.ones(cells, dtype=bool)
     # A nested level occurs within only one level of the factors around it.
     occurs = grid.table(kept, kept[::-1]).reshape(-1, cells) > 0
-    return rows[occurs.argmax(axis=0) * cells + np.arange(cells)], occurs.any(axis=0)
+    return rows[occurs.argmax(axis=0) * cells + np.arange(cells)], occurs.sum(axis=0) > 0
 
 
 def _comparable(fit: LeastSquaresFit, rows: Floats, exists: Mask) -> Floats:
