@@ -97,6 +97,8 @@ class CoefficientTests(PrintedTable):
 
     _metadata = ["df"]  # noqa: RUF012
     df: float = math.inf
+    # What was tested, for `logLik`. It holds the data, so no copy or pickle of the table has it.
+    fit: object = None
 
     @classmethod
     def of(cls, frame: pd.DataFrame, df: float = math.inf) -> Self:

@@ -1,5 +1,6 @@
 """The likelihood, and the information criteria built on it."""
 
+import inspect
 import math
 from collections.abc import Callable
 from typing import Any, Self
@@ -8,6 +9,7 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.display.numbers import format_number
+from rlinreg.display.tables import CoefficientTests
 from rlinreg.errors import warn
 from rlinreg.frame.callers import variable_name
 from rlinreg.generics.dispatch import NoMethod, generic
@@ -40,6 +42,10 @@ def logLik(fit: object) -> LogLikelihood:
     raise NoMethod(fit)
 
 
+def _formula_text(fit: Any) -> str:
+    return (fit.fit if isinstance(fit, CoefficientTests) else fit).call.formula.text
+
+
 def _criterion(name: str, fits: tuple[Model, ...], penalty: Callable[[int], float]) -> Any:
     likelihoods = [logLik(fit) for fit in fits]
     values = [-2 * each + penalty(each.nobs) * each.df for each in likelihoods]
@@ -47,7 +53,7 @@ def _criterion(name: str, fits: tuple[Model, ...], penalty: Callable[[int], floa
         return values[0]
     if len({each.nobs for each in likelihoods}) > 1:
         warn(f"The fits have different numbers of rows, so their {name}s cannot be compared.")
-    labels = [variable_name(fit, fit.call.formula.text) for fit in fits]
+    labels = [variable_name(fit, _formula_text(fit)) for fit in fits]
     return pd.DataFrame({"df": [each.df for each in likelihoods], name: values}, labels)
 
 
@@ -71,6 +77,10 @@ def BIC(fit: Model, *others: Model) -> Any:
     170.4266
     """
     return _criterion("BIC", (fit, *others), math.log)
+
+
+AIC.register(CoefficientTests)(inspect.unwrap(AIC))
+BIC.register(CoefficientTests)(inspect.unwrap(BIC))
 
 
 @generic

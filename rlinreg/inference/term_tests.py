@@ -27,7 +27,7 @@ from rlinreg.inference.comparison import response_text
 from rlinreg.inference.covariance_root import given_root
 from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
 from rlinreg.inference.selection.candidates import candidates_class
-from rlinreg.inference.wald import hccm, read_covariance
+from rlinreg.inference.wald import adjusted_covariance, either_spelling
 from rlinreg.solver.least_squares import LeastSquares, echelon
 from rlinreg.solver.linear_algebra import column_norms, solve_upper, upper_factor
 
@@ -75,7 +75,7 @@ def Anova(
         raise RlinregError(
             "The fit has no residual degrees of freedom, so nothing can be tested. Use fewer terms."
         )
-    covariance = _read_white(mod, white_adjust, read_covariance(mod, vcov, vcov_))
+    covariance = adjusted_covariance(mod, either_spelling(vcov, vcov_), white_adjust)
     test = _read_test(mod, test_statistic, covariance is not None)
     by_deviance = covariance is None and test != "Wald" and candidates_class.handles(mod)
     is_linear = minimised_rss.handles(mod)
@@ -115,14 +115,6 @@ def _read_type(given: Any, design: Design) -> str:
         warn("The model has only an intercept, so its test is of type III.")
         return "III"
     return kind
-
-
-def _read_white(fit: Model, white_adjust: Any, vcov: Floats | None) -> Floats | None:
-    if not isinstance(white_adjust, str) and not checks.flag("white_adjust", white_adjust):
-        return vcov
-    if vcov is not None:
-        raise RlinregError("white_adjust and vcov both give the covariance. Pass only one.")
-    return hccm(fit, white_adjust if isinstance(white_adjust, str) else "hc3").to_numpy()
 
 
 def _read_test(fit: Model, given: Any, has_covariance: bool) -> str:

@@ -18,6 +18,7 @@ from rlinreg.generics.extractors import df_residual
 from rlinreg.generics.model import Model
 from rlinreg.generics.primitives import minimised_rss, residual_scale, solution, wald_df
 from rlinreg.inference.covariance_root import combined, is_singular
+from rlinreg.inference.criteria import logLik
 from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
 from rlinreg.inference.estimates import (
     chosen_coefficients,
@@ -147,7 +148,18 @@ def coeftest(
         shown, errors = solved.kept, np.sqrt(vcov.diagonal())
     tests = coefficient_tests(solved.coefficients[shown], errors, df)
     table = pd.DataFrame(tests, fit.design.names[shown], coefficient_columns(df))
-    return CoefficientTests.of(table, df)
+    result = CoefficientTests.of(table, df)
+    result.fit = fit
+    return result
+
+
+def _tested_fit(tests: CoefficientTests) -> Any:
+    if tests.fit is None:
+        raise RlinregError("This table does not hold the fit that it tests. Pass that fit instead.")
+    return tests.fit
+
+
+logLik.register(CoefficientTests)(lambda tests: logLik(_tested_fit(tests)))
 
 
 @confint.register(CoefficientTests)
@@ -289,6 +301,11 @@ def _hypothesis_covariance(
             "Pass the matrix, as in vcov=vcovCL(fit, cluster=...)."
         )
     check_keywords("linearHypothesis", options, ["rhs", "test", "vcov", "white_adjust", "verbose"])
+    return adjusted_covariance(fit, vcov, white_adjust)
+
+
+def adjusted_covariance(fit: Model, vcov: Any, white_adjust: Any) -> Floats | None:
+    """Read car's two ways to give a covariance."""
     if not (isinstance(white_adjust, str) or checks.flag("white_adjust", white_adjust)):
         return read_covariance(fit, vcov)
     if vcov is not None:

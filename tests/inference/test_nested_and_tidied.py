@@ -1,3 +1,5 @@
+import pickle
+
 import pytest
 from numpy.testing import assert_allclose
 
@@ -44,3 +46,11 @@ def test_an_aliased_column_does_not_make_a_cut_covariate_nested():
     rows = CARS.drop_duplicates("qsec")
     fits = r.lm(plain, rows), r.lm(f"{plain} + I(2 * hp)", rows)
     assert_allclose(*(r.predict(r.emmeans(fit, "am")) for fit in fits))
+
+
+def test_a_coeftest_has_its_fit_s_criteria():
+    tests = r.coeftest(FIT, r.vcovHC)
+    assert (r.AIC(tests, k=3), r.logLik(tests)) == (r.AIC(FIT, k=3), r.logLik(FIT))
+    assert r.BIC(FIT, tests)["BIC"].to_dict() == dict.fromkeys(["FIT", "tests"], r.BIC(FIT))
+    with pytest.raises(r.RlinregError, match="does not hold the fit"):
+        r.AIC(pickle.loads(pickle.dumps(tests)))
