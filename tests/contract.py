@@ -26,7 +26,11 @@ ESTIMATES = {"tidy", "augment", "abline"}
 # What follows from each further primitive.
 COVARIANCE = {"vcov", "sigma", "deviance", "df_residual"}
 WALD = {"confint", "coeftest", "coefci", "linearHypothesis", "waldtest", "deltaMethod", "vif"}
-SANDWICH = {"vcovHC"}
+WALD |= {"confint_default", "Anova"}
+SANDWICH = {"vcovHC", "vcovCL", "sandwich"}
+AUTOCORRELATION = {"NeweyWest", "vcovHAC"}
+MARGINAL_MEANS = {"emmeans", "emtrends"}
+COMPONENTS = {"MSEP", "RMSEP", "R2", "validationplot", "coefplot", "explvar"}
 DELETION = {"rstandard", "rstudent", "cooks_distance", "dffits", "covratio", "dfbeta", "dfbetas"}
 INFLUENCE = {"lm_influence", "influence", "influence_measures", "outlierTest", "hccm"}
 TERM_PLOTS = {"termplot", "avPlots", "crPlots"}
@@ -45,12 +49,21 @@ ARGUMENTS = {
     "avPlots": lambda fit: {"terms": fit.design.names[-1]},
     "crPlots": lambda fit: {"terms": ["x"][: len(fit.design.terms)]},
     "step": {"trace": 0},
+    "vcovCL": {"cluster": "g"},
+    "emmeans": {"specs": "~ 1"},
+    "emtrends": {"var": "x"},
 }
 
 # The kinds of fit for which a generic that has a method has no answer.
 UNDEFINED = {
     "abline": {"ordinary", "weighted", "aliased", "no_intercept"},
-    **{name: {"intercept_only"} for name in ("bptest", "ncvTest", "resettest", "crPlots")},
+    **{
+        name: {"intercept_only"}
+        for name in ("bptest", "ncvTest", "resettest", "crPlots", "emtrends")
+    },
+    **{
+        name: {"aliased", "no_intercept", "intercept_only"} for name in ("TukeyHSD", "model_tables")
+    },
     "waldtest": {"intercept_only"},
     "vif": {"aliased", "intercept_only"},
 }

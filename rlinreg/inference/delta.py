@@ -18,6 +18,7 @@ from rlinreg.formula.syntax import Call, Chain, Constant, Group, Name, Node, Una
 from rlinreg.generics.dispatch import generic
 from rlinreg.generics.model import Model
 from rlinreg.generics.primitives import require_tests, residual_scale, solution
+from rlinreg.inference.covariance_root import combined
 from rlinreg.inference.distributions import ratio, t_test
 from rlinreg.inference.estimates import interval_table, intervals
 from rlinreg.inference.wald import either_spelling, matched_covariance, read_covariance
@@ -197,7 +198,7 @@ def _bare(text: str) -> str:
 
 def _error(gradient: Floats, covariance: Floats) -> float:
     with np.errstate(invalid="ignore"):
-        return float(np.sqrt(gradient @ covariance @ gradient))
+        return float(np.sqrt(combined(gradient[None], covariance)[0, 0]))
 
 
 def _table(

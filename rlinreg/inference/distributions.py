@@ -1,9 +1,9 @@
-"""Tail areas and quantiles, from scipy.special, which imports far faster than scipy.stats."""
+"""Tail areas and quantiles, from scipy.special, which SciPy imports when it is first used."""
 
 from typing import Any
 
 import numpy as np
-from scipy import special
+import scipy
 
 
 def ratio(top: Any, bottom: Any) -> Any:
@@ -14,19 +14,19 @@ def ratio(top: Any, bottom: Any) -> Any:
 
 def t_test(statistic: Any, df: float) -> Any:
     """Two-sided. Infinite degrees of freedom give the normal test."""
-    return 2 * special.stdtr(df, -np.abs(statistic))
+    return 2 * scipy.special.stdtr(df, -np.abs(statistic))
 
 
 def t_multiplier(level: float, df: float) -> float:
-    return -float(special.stdtrit(df, (1 - level) / 2))
+    return -float(scipy.special.stdtrit(df, (1 - level) / 2))
 
 
 def f_test(statistic: Any, numerator_df: Any, denominator_df: Any) -> Any:
     numerator_df = np.where(np.asarray(numerator_df) > 0, numerator_df, np.nan)
-    return special.fdtrc(numerator_df, denominator_df, np.maximum(statistic, 0))
+    return scipy.special.fdtrc(numerator_df, denominator_df, np.maximum(statistic, 0))
 
 
 def chi_squared_test(statistic: Any, df: Any) -> Any:
     # Older versions of scipy do not pass NaN through.
     is_defined = (np.asarray(df) > 0) & ~np.isnan(statistic)
-    return np.where(is_defined, special.chdtrc(df, np.maximum(statistic, 0)), np.nan)[()]
+    return np.where(is_defined, scipy.special.chdtrc(df, np.maximum(statistic, 0)), np.nan)[()]

@@ -9,7 +9,7 @@ from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy.special import chdtri
+import scipy
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
@@ -125,7 +125,7 @@ def draw_boxcox(lambdas: Floats, log_likelihood: Floats, ax: Axes | None = None)
     if not len(heights):
         return ax
     peak = heights.argmax()
-    limit = heights[peak] - chdtri(1, 0.05) / 2
+    limit = heights[peak] - scipy.special.chdtri(1, 0.05) / 2
     dotted = GUIDE | {"color": ink(ax)}
     ax.axhline(limit, **dotted)
     ax.text(0.02, limit, "95%", transform=ax.get_yaxis_transform(), va="bottom")

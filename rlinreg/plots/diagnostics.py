@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+import scipy
 
 from rlinreg.arrays import Floats, Integers
 from rlinreg.errors import RlinregError, listing, warn
@@ -168,7 +168,7 @@ def _normal_quantiles(panel: _Panel, ax: Axes, fit: Diagnostics) -> None:
         values, ylabel, lowest = np.abs(fit.deviances), "|Std. Deviance resid.|", 0.5
 
     def quantile(shares: Any) -> Floats:
-        return ndtri(lowest + (1 - lowest) * np.asarray(shares))
+        return scipy.special.ndtri(lowest + (1 - lowest) * np.asarray(shares))
 
     ax.set(title="Q-Q Residuals", xlabel="Theoretical Quantiles", ylabel=ylabel)
     count = np.count_nonzero(~np.isnan(values))

@@ -24,13 +24,6 @@ GENERICS = sorted(
 MODELS = {
     path.stem: run_path(str(path)) for path in sorted(Path(__file__).parent.glob("contracts/*.py"))
 }
-for path in sorted(Path(__file__).parent.glob("claims/*.py")):
-    claims = run_path(str(path))
-    ARGUMENTS.update(claims.get("ARGUMENTS", {}))
-    UNDEFINED.update(claims.get("UNDEFINED", {}))
-    for name, answers in claims["ANSWERS"].items():
-        if name in MODELS:
-            MODELS[name]["ANSWERS"] = MODELS[name]["ANSWERS"] | answers
 CASES = [(name, kind) for name, model in MODELS.items() for kind in KINDS if kind in model["KINDS"]]
 # What every saved fit answers, if the fit itself does.
 NEED_NO_ROWS = {"coef", "formula", "nobs", "summary", "glance", "tidy", "vcov", "sigma", "deviance"}

@@ -252,3 +252,16 @@ def test_diagnostic_plots_take_rs_captions():
 def test_a_refusal_names_the_cause(ask, message):
     with pytest.raises(r.RlinregError, match=message):
         ask()
+
+
+def test_the_delta_method_needs_only_the_variances_that_it_uses(fit):
+    covariance = r.vcov(fit)
+    covariance.loc["hp", "hp"] = -1
+    with pytest.warns(r.RlinregWarning, match="negative"):
+        found = r.deltaMethod(fit, "2 * wt", vcov=covariance)
+    assert found["SE"].item() == pytest.approx(2 * covariance.loc["wt", "wt"] ** 0.5)
+
+
+def test_the_delta_method_refuses_a_constant_whose_name_is_no_text(fit):
+    with pytest.raises(r.RlinregError):
+        r.deltaMethod(fit, "k * wt", constants={1: 2})

@@ -8,19 +8,7 @@ def fit(formula, table, **options):
 
 
 KINDS = set(c.KINDS)
-ANSWERS = (
-    (c.ANY_MODEL | c.MEANS | c.ESTIMATES | c.COVARIANCE | c.WALD | c.SANDWICH | c.DELETION)
-    | (c.LIKELIHOOD | c.SELECTION)
-    | {
-        "summary",
-        "glance",
-        "anova",
-        "plot",
-        "hatvalues",
-        "sandwich",
-        "vcovCL",
-        "NeweyWest",
-        "vcovHAC",
-    }
-)
+ANSWERS = c.ANY_MODEL | c.MEANS | c.ESTIMATES | c.COVARIANCE | c.WALD | c.SANDWICH
+ANSWERS |= c.AUTOCORRELATION | c.MARGINAL_MEANS | {"summary", "glance", "anova", "hatvalues"}
+ANSWERS |= c.DELETION | c.INFLUENCE | c.TERM_PLOTS | c.LIKELIHOOD | c.SELECTION | {"plot"}
 ON_RESPONSE_SCALE = {"type": "response"}

@@ -8,11 +8,7 @@ def fit(formula, table, **options):
 
 
 KINDS = set(c.KINDS) - {"intercept_only"}
-ANSWERS = (c.ANY_MODEL | c.MEANS | c.ESTIMATES | c.COVARIANCE | c.WALD | c.SANDWICH) | {
-    "summary",
-    "glance",
-    "anova",
-    "hatvalues",
-}
+ANSWERS = c.ANY_MODEL | c.MEANS | c.ESTIMATES | c.COVARIANCE | c.WALD | c.SANDWICH
+ANSWERS |= c.AUTOCORRELATION | c.MARGINAL_MEANS | {"summary", "glance", "anova", "hatvalues"}
 # It takes two fits.
 UNDEFINED = {"anova": KINDS}

@@ -11,13 +11,6 @@ def fit(formula, table, **options):
 
 
 KINDS = set(c.KINDS) - {"aliased"}
-ANSWERS = (c.ANY_MODEL | c.MEANS | c.COVARIANCE | c.WALD | c.SANDWICH) | {
-    "summary",
-    "glance",
-    "tidy",
-    "confint_default",
-    "augment",
-    "fixef",
-    "vcovCL",
-}
+ANSWERS = c.ANY_MODEL | c.MEANS | c.COVARIANCE | c.WALD | c.SANDWICH - {"sandwich"}
+ANSWERS |= {"summary", "glance", "tidy", "augment", "fixef"}
 UNDEFINED = {"fixef": KINDS}

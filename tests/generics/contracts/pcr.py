@@ -8,4 +8,4 @@ def fit(formula, table):
 
 
 KINDS = set(c.KINDS) - {"weighted", "intercept_only"}
-ANSWERS = c.ANY_MODEL | c.MEANS | {"summary", "plot"}
+ANSWERS = c.ANY_MODEL | c.MEANS | c.COMPONENTS | {"summary", "plot"}

@@ -1,1 +1,0 @@
-ANSWERS = {name: {"confint_default"} for name in ("least_squares", "instrumental", "glm", "glm_nb")}
