@@ -3,6 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Hashable, Mapping
 from functools import lru_cache
+from itertools import groupby, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,6 +51,17 @@ class _Factor:
         return pd.Categorical.from_codes(data[self.text], dtype=self.dtype, validate=False)
 
 
+class _Run(_Factor):
+    """Plain numeric terms side by side, since patsy has a fixed cost for each factor."""
+
+    def __init__(self, texts: list[str]) -> None:
+        super().__init__(" + ".join(texts), None)
+        self.texts = texts
+
+    def eval(self, state: Any, data: Mapping[str, NDArray[Any]]) -> Floats:
+        return np.array([data[text].ravel() for text in self.texts]).T
+
+
 class MatrixBuilder(NamedTuple):
     """Builds a design's columns from numbers and level codes. It holds no data.
 
@@ -65,19 +77,22 @@ class MatrixBuilder(NamedTuple):
         return np.asarray(matrix)
 
 
-def matrix_builder(design: Design) -> MatrixBuilder:
-    """Describing a small design to patsy takes longer than building it, so that is done once."""
+def matrix_builder(design: Design, is_short: bool = False) -> MatrixBuilder:
+    """Describing a small design to patsy takes longer than building it, so that is done once.
+
+    For data that `is_short`, it pays to copy numeric columns into one block.
+    """
     outline = _outline(design)
     if outline is None:
-        return _described(design)
-    slot = _slot(outline)
+        return _described(design, is_short)
+    slot = _slot(outline, is_short)
     if not slot:
-        slot.append(_described(design))
+        slot.append(_described(design, is_short))
     return slot[0]
 
 
 @lru_cache(maxsize=_KEPT_DESIGNS)
-def _slot(outline: Hashable) -> list[MatrixBuilder]:
+def _slot(outline: Hashable, is_short: bool) -> list[MatrixBuilder]:
     """Where the builder for such designs is kept. The key holds no design, and so no level."""
     return []
 
@@ -100,9 +115,9 @@ def _outline(design: Design) -> Hashable | None:
     return design.intercept, design.terms, tuple(design.variables), tuple(shapes)
 
 
-def _described(design: Design) -> MatrixBuilder:
+def _described(design: Design, joins_runs: bool) -> MatrixBuilder:
     texts = tuple(dict.fromkeys(text for term in design.terms for text in term.variables))
-    infos = {text: _factor_info(design, text) for text in texts}
+    infos: dict[str, patsy.FactorInfo] = {}
     codings: dict[tuple[str, bool], patsy.ContrastMatrix] = {}
 
     def coding(term: CodedTerm, text: str) -> patsy.ContrastMatrix:
@@ -113,14 +128,30 @@ def _described(design: Design) -> MatrixBuilder:
         return codings[key]
 
     def subterm(term: CodedTerm, width: int) -> patsy.SubtermInfo:
+        infos.update({t: _factor_info(design, t) for t in term.variables if t not in infos})
         factors = [infos[text].factor for text in term.variables]
         coded = {each: coding(term, each.text) for each in factors if each.dtype is not None}
         return patsy.SubtermInfo(factors, coded, width)
 
+    def run(texts: list[str]) -> patsy.SubtermInfo:
+        factor = _Run(texts)
+        infos[f" {len(infos)}"] = patsy.FactorInfo(factor, "numerical", {}, num_columns=len(texts))
+        return patsy.SubtermInfo([factor], {}, len(texts))
+
+    crossed = {text for term in design.terms if len(term.variables) > 1 for text in term.variables}
+
+    def joins(term_and_width: tuple[CodedTerm, int]) -> bool:
+        text = term_and_width[0].variables[0]
+        return joins_runs and text not in crossed and len(design.variables[text].columns) == 1
+
     # One term can appear with two codings, which patsy calls subterms; order is kept by listing
     # every subterm under a single term. The intercept is the subterm of no factors.
     subterms = [subterm(CodedTerm(()), 1)] if design.intercept else []
-    subterms += map(subterm, design.terms, design.widths)
+    for is_run, group in groupby(zip(design.terms, design.widths, strict=True), joins):
+        if is_run:
+            subterms.append(run([term.variables[0] for term, _ in group]))
+        else:
+            subterms += starmap(subterm, group)
     by_factor = {info.factor: info for info in infos.values()}
     terms = OrderedDict({patsy.Term(list(by_factor)): subterms})
     # patsy refuses a column that is named as a term is, and no variable starts with a space.

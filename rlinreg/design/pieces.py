@@ -46,7 +46,7 @@ _FITTED: WeakKeyDictionary[Design, _Whole] = WeakKeyDictionary()
 
 def model_matrix(design: Design, frame: ModelFrame) -> Floats:
     """The whole design matrix, intercept included, straight from patsy."""
-    builder = matrix_builder(design)
+    builder = matrix_builder(design, frame.size <= _MOST_WHOLE_ROWS)
     if not builder.texts:
         # With no variable to count, patsy takes the number of rows from a table.
         return builder.build(pd.DataFrame(index=range(frame.size)))
@@ -80,7 +80,8 @@ def _to_fit(design: Design, frame: ModelFrame) -> list[Piece]:
 
 def _is_ordinary(design: Design, frame: ModelFrame) -> bool:
     return (
-        frame.size <= _MOST_WHOLE_ROWS
+        design.is_of_formula
+        and frame.size <= _MOST_WHOLE_ROWS
         and design.width <= _MOST_WHOLE_COLUMNS
         and frame.size * design.width <= _MOST_WHOLE_CELLS
     )

@@ -4,9 +4,9 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate, pairwise, product
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,8 @@ from rlinreg.formula.terms import Term, label
 from rlinreg.frame.factors import ABSORB
 
 INTERCEPT = "(Intercept)"
+# Loops fit one model many times, so codings and names are kept if they are no more than this.
+_MOST_KEPT = 200
 
 
 class CodedTerm(NamedTuple):
@@ -35,6 +37,9 @@ class CodedTerm(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Design:
     """The one definition of the design matrix, as plain data."""
+
+    # A matrix that the user has built needs no building.
+    is_of_formula: ClassVar[bool] = True
 
     intercept: bool
     variables: dict[str, Variable]
@@ -76,6 +81,8 @@ class Design:
     def times(self) -> dict[int, Variable]:
         """The columns that are made from a time, and that variable."""
         times = {text: each for text, each in self.variables.items() if each.unit}
+        if not times:
+            return {}
         return {
             column: times[text]
             for term, span in zip(self.terms, self.spans, strict=True)
@@ -98,7 +105,7 @@ class Design:
             else:
                 # The first variable changes fastest.
                 names += [":".join(cell[::-1]) for cell in product(*parts[::-1])]
-        return pd.Index(names, dtype=np.dtype(object), tupleize_cols=False)
+        return name_index(names)
 
     def column_names(self, text: str) -> Sequence[str]:
         """Those of a numeric variable."""
@@ -120,7 +127,31 @@ class Design:
             )
 
 
+def name_index(names: Sequence[str]) -> pd.Index:
+    """An Index that shares nothing with any other."""
+    if len(names) > _MOST_KEPT:
+        return _index(tuple(names))
+    # Picking from an Index copies it, several times quicker than making one.
+    return _kept_index(tuple(names))[np.arange(len(names))]
+
+
+def _index(names: tuple[str, ...]) -> pd.Index:
+    return pd.Index(names, dtype=np.dtype(object), tupleize_cols=False)
+
+
+_kept_index = lru_cache(maxsize=64)(_index)
+
+
 def code_terms(terms: Iterable[Term], intercept: bool, variables: dict[str, Variable]) -> Design:
+    terms = tuple(terms)
+    categorical = frozenset([text for text, each in variables.items() if each.levels])
+    code = _kept_coded if len(terms) <= _MOST_KEPT else _coded
+    return Design(intercept, variables, code(terms, intercept, categorical))
+
+
+def _coded(
+    terms: tuple[Term, ...], intercept: bool, categorical: frozenset[str]
+) -> tuple[CodedTerm, ...]:
     """R's rule for which factors get contrasts, given terms in order of degree.
 
     A factor in a term gets contrasts if the rest of the term is empty or lies within an earlier
@@ -137,7 +168,7 @@ def code_terms(terms: Iterable[Term], intercept: bool, variables: dict[str, Vari
         return bool(set.intersection(*sorted((terms_with[text] for text in rest), key=len)))
 
     for number, term in enumerate(terms):
-        factors = [text for text in term if variables[text].levels]
+        factors = [text for text in term if text in categorical]
         dummies = [f for f in factors if not covered(tuple(text for text in term if text != f))]
         if needs_constant and factors:
             dummies.append(factors[0])
@@ -146,4 +177,7 @@ def code_terms(terms: Iterable[Term], intercept: bool, variables: dict[str, Vari
         earlier.add(term)
         for text in term:
             terms_with[text].add(number)
-    return Design(intercept, variables, tuple(coded))
+    return tuple(coded)
+
+
+_kept_coded = lru_cache(maxsize=64)(_coded)

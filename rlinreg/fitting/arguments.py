@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from rlinreg import checks
@@ -89,12 +90,12 @@ def _python_subset(given: Any, table: Table) -> Any:
         return _labelled_subset(tuple(given), table)
     if value.kind not in (Kind.NUMBER, Kind.INTEGER, Kind.MISSING):
         raise DataError("subset must hold booleans, positions or row labels.")
-    if (value.data < 0).any():
+    if np.count_nonzero(value.data < 0):
         raise DataError(
             "subset has negative positions. To leave rows out, pass a boolean mask such as "
             '~np.isin(np.arange(len(df)), rows), or R text such as "-c(6, 24)", which counts '
             "from 1."
         )
-    if value.size > 2 and value.data.max() <= 1 and not (value.data % 1).any():
+    if value.size > 2 and not np.count_nonzero(value.data > 1) and not (value.data % 1).any():
         raise DataError("subset holds only 0 and 1. If it is a mask, convert it with astype(bool).")
     return Value(value.data + 1)

@@ -11,12 +11,12 @@ import numpy as np
 from rlinreg.arrays import Floats
 from rlinreg.design.specification import Design, code_terms
 from rlinreg.design.variables import Variable
-from rlinreg.errors import DataError, FormulaError, listing, suggestion
+from rlinreg.errors import DataError, FormulaError, listing, suggestion, warn
 from rlinreg.fitting.call import Call
+from rlinreg.fitting.plan import plan_of
 from rlinreg.fitting.recipe import Part, Recipe
 from rlinreg.formula import syntax
-from rlinreg.formula.parts import split
-from rlinreg.formula.terms import Term, Terms, expand, with_terms
+from rlinreg.formula.terms import Term, Terms, with_terms
 from rlinreg.frame.learning import Memory, Stage
 from rlinreg.frame.leftovers import check_no_saved_index
 from rlinreg.frame.model_frame import FrameSpec, Tally
@@ -82,15 +82,14 @@ class Prepared:
 def prepare(call: Call) -> Prepared:
     call, table = _resolved(call), call.table
     columns = table.variables
-    parts = split(call.formula) if call.fitter.has_instruments else [call.formula]
-    terms, *others = (expand(part, columns if call.data_name else None) for part in parts)
-    joint = terms.beside(*others) if others else terms
-    spec = _frame_spec(call, joint)
+    (terms, *others), joint, spec, warnings = plan_of(call, columns)
+    for message in warnings:
+        warn(message)
     check_no_saved_index(call.formula, table, spec)
     check_nothing_lost(call, spec)
     captured = capture(spec.nodes, table, call.env, call.captured)
     if captured or call.captured:
-        call = replace(call, captured=captured)
+        call = call.but(captured=captured)
     maker = FrameMaker(spec, captured, Memory(), Stage.TRAINING)
     rows, survey = learn_rows(table, maker, partial(_settled, call, joint))
     design = call.form.named(_design(terms, survey))
@@ -153,26 +152,6 @@ def check_tally(tally: Tally, call: Call) -> None:
     if not tally.kept:
         cause = "subset selects none" if "subset" in call.per_row else "the data is empty"
         raise DataError(f"There are no rows to fit: {cause}.")
-
-
-def _frame_spec(call: Call, terms: Terms) -> FrameSpec:
-    in_terms = {text for term in terms.terms for text in term}
-    predictors = {text: node for text, node in terms.variables.items() if text in in_terms}
-    extras = dict(call.per_row)
-    offset, weights, subset = (extras.pop(name, None) for name in ("offset", "weights", "subset"))
-    spec = FrameSpec(
-        predictors,
-        (*terms.offsets, *filter(None, [offset])),
-        response=terms.response,
-        weights=weights,
-        extras=extras,
-        subset=subset,
-        padded=call.na_action == "exclude",
-    )
-    evaluated = {node.text for node in spec.evaluated()}
-    mentioned = [*terms.variables.values(), *call.auxiliary]
-    auxiliary = tuple(node for node in mentioned if node.text not in evaluated)
-    return replace(spec, auxiliary=auxiliary) if auxiliary else spec
 
 
 def _settled(call: Call, terms: Terms, survey: Survey) -> dict[str, Variable]:

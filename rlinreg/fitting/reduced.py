@@ -55,7 +55,7 @@ def check_triangle(triangle: Triangle, design: Design) -> None:
     if triangle.weight > 1e300:
         raise DataError("The weights are too large to add in floating point. Rescale them.")
     # Sums of squares must not overflow either.
-    if not -1e150 < triangle.shifted.min() <= triangle.shifted.max() < 1e150:
-        column = int((np.abs(triangle.shifted) < 1e150).all(axis=0).argmin())
+    if np.count_nonzero(is_safe := np.abs(triangle.shifted) < 1e150) < is_safe.size:
+        column = int(is_safe.all(axis=0).argmin())
         name = [*design.names, "The response"][column]
         raise DataError(f"{shortened(name)} is too large to square in floating point. Rescale it.")

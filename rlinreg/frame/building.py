@@ -30,40 +30,41 @@ def build_frame(spec: FrameSpec, evaluator: Evaluator) -> ModelFrame:
     scope = evaluator.scope
     scope.prefetch(spec.names)
     evaluator.nodes = spec.nodes
-    unread = {node.text: node for node in spec.auxiliary if isinstance(node, Name)}
-    nodes = {n.text: n for n in (*spec.evaluated(), *spec.auxiliary) if n.text not in unread}
+    nodes = spec.read
     wanted = [*nodes.values(), *filter(None, [spec.subset])]
     results = together(evaluator.value, wanted)
     values = dict(zip(nodes, results, strict=False))
-    values.update({text: scope.presence(node) for text, node in unread.items()})
+    for text, name in spec.unread.items():
+        values[text] = scope.presence(name)
     if evaluator.stage is Stage.PREDICTION:
         _check_predictable(spec, evaluator)
     elif scope.reordered:
         _check_not_shuffled(spec, scope)
-    selected = _row_labels(values, evaluator, spec)
-    table_size = len(selected)
+    labels, picks = _row_labels(values, evaluator, spec), None
+    selected = table_size = len(labels)
 
     missing: dict[str, Mask] = {}
     if spec.subset:
         try:
             _check_subset(spec.subset, results[-1], scope, table_size)
-            rows, undecided = subset_rows(results[-1], selected, evaluator.stage)
+            picks, undecided = subset_rows(results[-1], labels, evaluator.stage)
         except Misuse as misuse:
             raise explained(misuse, "subset") from None
-        values = {text: value.take(rows) for text, value in values.items()}
-        selected = selected.take(rows)
-        if undecided.any():
+        values = {text: value.take(picks) for text, value in values.items()}
+        selected = len(picks)
+        if np.count_nonzero(undecided):
             missing["subset"] = undecided
-    doubtful = _not_finite(values, len(selected))
-    missing.update({text: values[text].missing() for text in doubtful})
+    doubtful = _not_finite(values, selected)
+    for text in doubtful:
+        missing[text] = values[text].missing()
     unusable, unseen = list(missing.values()), None
     if evaluator.watch:
-        strays, unseen = evaluator.watch.finish(values, len(selected))
+        strays, unseen = evaluator.watch.finish(values, selected)
         unusable.append(strays)
         missing = {text: mask & ~strays for text, mask in missing.items()}
     counts = _missing_counts(missing, values)
     complete = ~np.logical_or.reduce(unusable) if counts or (unseen and unseen.rows) else None
-    kept = len(selected)
+    kept = selected
     if complete is not None:
         usable = np.flatnonzero(complete)
         kept = len(usable)
@@ -82,12 +83,13 @@ def build_frame(spec: FrameSpec, evaluator: Evaluator) -> ModelFrame:
         weights=_checked_weights(numeric(spec.weights, "weights")) if spec.weights else None,
         offset=sum(offsets[1:], offsets[0]) if offsets else None,
         extras={name: values[node.text] for name, node in spec.extras.items()},
-        selected=selected,
+        labels=labels,
         complete=complete,
         padded=spec.padded,
-        tally=Tally(kept, len(selected) - kept, counts),
+        tally=Tally(kept, selected - kept, counts),
         table_size=table_size,
         unseen=unseen,
+        picks=picks,
     )
     if doubtful:
         for node in spec.evaluated():
@@ -179,7 +181,7 @@ def _missing_counts(missing: dict[str, Mask], values: dict[str, Value]) -> Count
             counts.update(dict(zip(values[text].labels, by_column, strict=True)))
         else:
             counts[text] = int(np.count_nonzero(mask))
-    return +counts  # Without the variables whose count is 0.
+    return +counts if counts else counts  # Without the variables whose count is 0.
 
 
 def _row_labels(values: dict[str, Value], evaluator: Evaluator, spec: FrameSpec) -> pd.Index:

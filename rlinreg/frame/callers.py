@@ -71,10 +71,10 @@ def _outwards(frame: FrameType | None) -> Iterator[FrameType]:
 
 
 def _caller() -> FrameType | None:
-    for frame in _outwards(sys._getframe(1)):
-        if str(frame.f_globals.get("__name__")).partition(".")[0] not in _GO_BETWEENS:
-            return frame
-    return None
+    frame: FrameType | None = sys._getframe(1)
+    while frame and str(frame.f_globals.get("__name__")).partition(".")[0] in _GO_BETWEENS:
+        frame = frame.f_back
+    return frame
 
 
 def _locals(frame: FrameType) -> Mapping[str, Any]:

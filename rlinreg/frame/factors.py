@@ -1,14 +1,16 @@
 """Turn values into factors, and match factors to one another by label."""
 
+import math
 from collections.abc import Sequence
-from itertools import compress
+from functools import lru_cache
+from itertools import compress, filterfalse
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from rlinreg import limits
-from rlinreg.arrays import Integers, Mask
+from rlinreg.arrays import Floats, Integers, Mask
 from rlinreg.display.numbers import format_number
 from rlinreg.errors import DataError, listing
 from rlinreg.frame import times
@@ -25,6 +27,8 @@ from rlinreg.frame.values import (
     column_numbers,
 )
 
+# Up to this many values, plain Python finds the levels before pandas has got going.
+SHORT = 200
 _NA = np.array([-1])
 ABSORB = "For fixed effects, plm() absorbs any number of levels: name the variable in its index=."
 
@@ -57,18 +61,30 @@ def as_factor(value: Value) -> Value:
             _check_distinct(int(used_levels(value).sum()))
         return value
     if value.kind is Kind.TEXT:
-        present = np.flatnonzero(used_levels(value)).tolist()
+        present = used_levels(value).nonzero()[0].tolist()
         _check_distinct(len(present))
-        ranked = sorted((sort_key(value.labels[code]), code) for code in present)
-        targets = np.full(len(value.labels), -1)
-        targets[[code for _, code in ranked]] = np.arange(len(ranked))
+        ranked = sorted([(sort_key(value.labels[code]), code) for code in present])
+        targets = [-1] * len(value.labels)
+        for rank, (_, code) in enumerate(ranked):
+            targets[code] = rank
         labels = [value.labels[code] for _, code in ranked]
         return factor_of(recoded(value.data, targets), labels, [key for key, _ in ranked])
-    codes, distinct = pd.factorize(column_numbers(value))
+    codes, distinct = _ranked(column_numbers(value))
+    keys = as_written(value.holding(distinct)).data.tolist()
+    return factor_of(codes, _labels(keys, value), keys)
+
+
+def _ranked(numbers: Floats) -> tuple[Integers, Floats]:
+    """Codes into the distinct numbers, which are in order."""
+    if len(numbers) <= SHORT:
+        cells = numbers.tolist()
+        ordered = sorted(filterfalse(math.isnan, set(cells)))
+        place = {number: code for code, number in enumerate(ordered)}
+        return np.array([place.get(cell, -1) for cell in cells], np.intp), np.array(ordered)
+    codes, distinct = pd.factorize(numbers)
     _check_distinct(len(distinct))
     order = np.argsort(distinct)
-    keys = as_written(value.holding(distinct[order])).data.tolist()
-    return factor_of(recoded(codes, np.argsort(order)), _labels(keys, value), keys)
+    return recoded(codes, np.argsort(order)), distinct[order]
 
 
 def _check_distinct(count: int) -> None:
@@ -89,7 +105,12 @@ def _labels(distinct: list[float], like: Value) -> list[str]:
     if like.kind is Kind.INTEGER:
         check_exact(np.array(distinct))
         return [str(int(number)) for number in distinct]
-    return [format_number(number, 15) for number in distinct]
+    return list(map(_number_label, distinct))
+
+
+@lru_cache(maxsize=1024)
+def _number_label(number: float) -> str:
+    return format_number(number, 15)
 
 
 def as_text(value: Value) -> Value:
@@ -163,6 +184,8 @@ class Levels(NamedTuple):
         return longer
 
     def without_unused(self) -> "Levels":
+        if self.used.issuperset(self.labels):
+            return self
         kept = [label in self.used for label in self.labels]
         labels, keys = compress(self.labels, kept), compress(self.keys, kept)
         return self._replace(labels=tuple(labels), keys=tuple(keys))

@@ -17,17 +17,21 @@ def positions(index: Value, count: int) -> Integers:
             raise Misuse(f"it has {index.size:,} values for {count:,} rows")
         return np.flatnonzero(np.broadcast_to(index.data != 0, count))
     picks = column_numbers(index)
-    if not picks.all():
+    if not picks.size:
+        return np.empty(0, np.intp)
+    if np.count_nonzero(picks) < picks.size:
         raise Misuse(
             "R text counts positions from 1, and this has a 0. Pass Python positions without "
             "quotes, and write a 0/1 column as x == 1"
         )
-    if not ((picks == np.floor(picks)).all() and ((picks > 0).all() or (picks < 0).all())):
+    leaves_out = picks[0] < 0
+    sizes = -picks if leaves_out else picks
+    if np.count_nonzero(np.floor(np.abs(picks)) != sizes):
         raise Misuse("positions must be whole numbers, all positive or all negative")
-    if picks.size and np.abs(picks).max() > count:
+    if np.count_nonzero(sizes > count):
         raise Misuse(f"a position lies beyond the last of the {count:,} there are")
-    found = np.abs(picks).astype(np.intp) - 1
-    return np.delete(np.arange(count), found) if picks.size and picks[0] < 0 else found
+    found = sizes.astype(np.intp) - 1
+    return np.delete(np.arange(count), found) if leaves_out else found
 
 
 def subset_rows(subset: Value, index: pd.Index, stage: Stage) -> tuple[Integers, Mask]:

@@ -152,7 +152,7 @@ class Moments(NamedTuple):
         total = float(data.sum())
         mean = total / data.size
         # A second pass corrects the mean's rounding, so that a constant is its own mean.
-        mean += float((data - mean).mean()) if math.isfinite(mean) else 0.0
+        mean += float((data - mean).sum()) / data.size if math.isfinite(mean) else 0.0
         spread = float(np.square(data - mean).sum())
         return cls(data.size, missing, total, mean, spread, float(data.min()), float(data.max()))
 

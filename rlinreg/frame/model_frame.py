@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from rlinreg.arrays import Floats, Mask
+from rlinreg.arrays import Floats, Integers, Mask
 from rlinreg.errors import counted, shortened
 from rlinreg.formula.syntax import Chain, Name, Node, walk
 from rlinreg.frame.unseen import Unseen
@@ -49,6 +49,17 @@ class FrameSpec:
         return [node for root in roots for node in walk(root)]
 
     @cached_property
+    def unread(self) -> dict[str, Name]:
+        """The auxiliary variables that are bare names, by their text."""
+        return {node.text: node for node in self.auxiliary if isinstance(node, Name)}
+
+    @cached_property
+    def read(self) -> dict[str, Node]:
+        """The other expressions, each once, apart from the subset."""
+        roots = (*self.evaluated(), *self.auxiliary)
+        return {node.text: node for node in roots if node.text not in self.unread}
+
+    @cached_property
     def listed(self) -> set[str]:
         """The names that only ever stand after %in%, for a list of values of any length."""
         links = (link for node in self.nodes if isinstance(node, Chain) for link in node.links)
@@ -60,13 +71,13 @@ class FrameSpec:
     @cached_property
     def only_checked(self) -> set[str]:
         """The names of which it matters only where they are missing."""
-        bare = {node.name for node in self.auxiliary if isinstance(node, Name)}
+        bare = {node.name for node in self.unread.values()}
         others = replace(
             self, auxiliary=tuple(n for n in self.auxiliary if not isinstance(n, Name))
         )
         return bare.difference(others.names)
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return list({node.name: None for node in self.nodes if isinstance(node, Name)})
 
@@ -93,24 +104,33 @@ class Tally(NamedTuple):
 
 @dataclass(frozen=True)
 class ModelFrame:
-    """The usable rows. `complete` marks them among the selected rows, which `selected` labels."""
+    """The usable rows. `complete` marks them among the selected rows.
+
+    Those are all that have `labels` or, under a subset, its `picks` from them.
+    """
 
     predictors: dict[str, Value]
     response: Floats | None
     weights: Floats | None
     offset: Floats | None
     extras: dict[str, Value]
-    selected: pd.Index
+    labels: pd.Index
     complete: Mask | None
     padded: bool
     tally: Tally
     table_size: int
     # The new rows that were left out for their levels, if those are not refused.
     unseen: Unseen | None = None
+    picks: Integers | None = None
 
     @property
     def size(self) -> int:
         return self.tally.kept
+
+    @cached_property
+    def selected(self) -> pd.Index:
+        """The selected rows' labels, for which a bootstrap never asks."""
+        return self.labels if self.picks is None else self.labels.take(self.picks)
 
     @property
     def index(self) -> pd.Index:

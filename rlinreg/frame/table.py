@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ import pandas as pd
 
 from rlinreg.errors import DataError
 from rlinreg.frame import foreign
-from rlinreg.frame.columns import NUMPY_KINDS, read_column, read_object, widened
+from rlinreg.frame.columns import NUMPY_KINDS, python_list, read_column, read_object, widened
 from rlinreg.frame.values import Kind, Value
 
 # From pandas 3 on, a shallow copy is safe from later changes to the original, and costs nothing.
@@ -61,7 +62,7 @@ class Table(ABC):
     def __init__(self, source: Any, labels: Iterable[Any]) -> None:
         self.source = source
         self.labels = list(labels)
-        self.names = [str(label) for label in self.labels]
+        self.names = list(map(str, self.labels))
         self.positions = {name: position for position, name in enumerate(self.names)}
 
     def __contains__(self, name: str) -> bool:
@@ -103,8 +104,9 @@ class Table(ABC):
 
 class _PandasTable(Table):
     def __init__(self, frame: pd.DataFrame) -> None:
-        super().__init__(frame, frame.columns.tolist())
+        super().__init__(frame, python_list(frame.columns))
         self.index = frame.index
+        self.height = len(self.index)
         self.kept: dict[str, Value] = {}
 
     def column(self, name: str) -> pd.Series:
@@ -118,10 +120,11 @@ class _PandasTable(Table):
 
     def read_quickly(self, names: Collection[str]) -> dict[str, Value]:
         """A short table keeps what it has read, for the next fit to the same table."""
-        if self.source.shape[0] > _MOST_KEPT_ROWS:
+        if self.height > _MOST_KEPT_ROWS:
             return self._read_together(names)
-        self.kept |= self._read_together([name for name in names if name not in self.kept])
-        for name in (name for name in names if name not in self.kept):
+        unread = [name for name in names if name not in self.kept]
+        self.kept |= self._read_together(unread)
+        for name in filterfalse(self.kept.__contains__, unread):
             # A column that cannot be read matters only once its values are asked for.
             with suppress(DataError):
                 if (column := self.column(name)).dtype != object:
@@ -129,8 +132,7 @@ class _PandasTable(Table):
         return {name: self.kept[name] for name in names if name in self.kept}
 
     def _read_together(self, names: Collection[str]) -> dict[str, Value]:
-        rows, columns = self.source.shape
-        if len(names) < 4 or rows * columns > _CELLS_PER_LOOKUP * len(names):
+        if len(names) < 2 or self.height * len(self.names) > _CELLS_PER_LOOKUP * len(names):
             return {}
         dtypes = self.source.dtypes.tolist()
         if not all(isinstance(d, np.dtype) and d.kind in NUMPY_KINDS for d in set(dtypes)):

@@ -8,7 +8,7 @@ from typing import Any
 from rlinreg.design.specification import Design, code_terms
 from rlinreg.errors import RlinregError, RlinregWarning, listing
 from rlinreg.fitting.call import Call
-from rlinreg.fitting.preparation import _frame_spec
+from rlinreg.fitting.plan import frame_spec
 from rlinreg.fitting.recipe import Part, Recipe
 from rlinreg.formula.parts import split
 from rlinreg.formula.syntax import spelled
@@ -79,7 +79,7 @@ def restored_recipe(
     require(is_same, "the formula and its variables do not give the design's columns")
     instruments = Part(others[0], _design(others[0], variables)) if others else None
     constants = learned.constants | {function_key(name): f for name, f in functions.items()}
-    spec, memory = _frame_spec(call, terms.beside(*others) if others else terms), learned.memory
+    spec, memory = frame_spec(call, terms.beside(*others) if others else terms), learned.memory
     columns = list(table_columns)
     return _LoadedRecipe(
         call.form, call.formula, columns, terms, spec, memory, constants, design, instruments

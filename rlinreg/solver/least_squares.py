@@ -41,7 +41,7 @@ def echelon(factor: Floats, tol: float | Floats) -> Echelon:
     height, width = len(factor), factor.shape[1] - 1
     least = np.maximum(tol * column_norms(factor[:, :-1]), sys.float_info.min)
     adds = np.abs(factor.diagonal()[:width]) >= least[:height]
-    rank = len(adds) if adds.all() else int(adds.argmin())
+    rank = len(adds) if np.count_nonzero(adds) == len(adds) else int(adds.argmin())
     kept = list(range(rank))
     if rank < len(adds):
         factor = factor.copy()
@@ -56,7 +56,7 @@ def echelon(factor: Floats, tol: float | Floats) -> Echelon:
             if rank == height:
                 break
     left = factor[rank:, -1]
-    return Echelon(np.array(kept, dtype=np.intp), factor[:rank], float(left @ left))
+    return Echelon(np.array(kept, dtype=np.intp), factor[:rank], float(left.dot(left)))
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ class LeastSquares(Solution):
 
     @cached_property
     def upper(self) -> Floats:
-        return self.rows[:, self.kept]
+        return _columns(self.rows, self.kept)
 
     @property
     def effects(self) -> Floats:
@@ -147,9 +147,16 @@ class LeastSquares(Solution):
 def least_squares(triangle: Triangle, tol: float | Floats = TOLERANCE) -> LeastSquares:
     factor = triangle.unshifted()
     kept, rows, rss = echelon(upper_factor(factor) if triangle.is_wide else factor, tol)
-    coefficients = np.full(rows.shape[1] - 1, np.nan)
-    coefficients[kept] = solve_upper(rows[:, kept], rows[:, -1])
+    coefficients = estimated = solve_upper(_columns(rows, kept), rows[:, -1])
+    if len(kept) < rows.shape[1] - 1:
+        coefficients = np.full(rows.shape[1] - 1, np.nan)
+        coefficients[kept] = estimated
     return LeastSquares(coefficients, kept, triangle.left_over(len(kept), rss), len(kept), rows)
+
+
+def _columns(rows: Floats, kept: Integers) -> Floats:
+    """Those of an `Echelon` that are kept."""
+    return rows[:, :-1] if len(kept) == rows.shape[1] - 1 else rows[:, kept]
 
 
 def submodel(factor: Floats, columns: list[int], tol: Floats) -> tuple[int, float]:

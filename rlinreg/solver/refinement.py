@@ -33,7 +33,7 @@ def refined(
             return solution
         coefficients, previous = solution.coefficients.copy(), np.inf
         for _ in range(_MOST_STEPS):
-            high, low, rss = measure(np.nan_to_num(coefficients))
+            high, low, rss = measure(solution.effective)
             effects = solve_upper(solution.upper, (high + low)[kept], transposed=True)
             step = solve_upper(solution.upper, effects)
             change = np.abs(step / scale).max()
@@ -56,12 +56,13 @@ def _estimated_error(solution: LeastSquares, triangle: Triangle) -> tuple[float,
     sizes = np.abs(solution.coefficients[kept])
     all_norms = column_norms(triangle.shifted)
     norms, sensitivity = all_norms[kept], column_norms(solution.covariance_root.T)
-    cancelled = all_norms[-1] + norms @ sizes
-    noise = max(solution.rss**0.5, 1e-5 * cancelled)
+    cancelled = all_norms[-1] + norms.dot(sizes)
+    left = solution.rss**0.5
+    noise = max(left, 1e-5 * cancelled)
     # The first column's sensitivity includes the shift, which does not affect the others.
-    condition = (norms * sensitivity)[1:].max(initial=1.0)
-    errors = sensitivity * (cancelled + condition * solution.rss**0.5)
-    errors[0] += abs(triangle.shift[-1]) + np.abs(triangle.shift[kept]) @ sizes
+    condition = max([1.0, *(norms * sensitivity).tolist()[1:]])
+    errors, shift = sensitivity * (cancelled + condition * left), np.abs(triangle.shift)
+    errors[0] += shift[-1] + shift[kept].dot(sizes)
     # A coefficient that is lost in the noise is measured against the noise.
     scale = np.maximum(sizes, noise / norms)
     return EPSILON * max((errors / scale).max(), cancelled / noise), scale

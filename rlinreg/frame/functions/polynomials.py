@@ -49,7 +49,7 @@ class Recurrence(NamedTuple):
         weight = float(weights.sum())
         if not weight:
             return cls(degree, 0.0, np.empty(0), np.empty(0))
-        mean = float(np.average(points, weights=weights))
+        mean = float((points * weights).sum()) / weight
         centred = points - mean
         negligible = 1e-11 * np.abs(centred).max()
         basis = np.empty((degree + 1, len(points)))
@@ -62,7 +62,7 @@ class Recurrence(NamedTuple):
                 break
             for _ in range(2):
                 column -= (basis[:done] @ column) @ basis[:done]
-            norm = float(np.linalg.norm(column))
+            norm = math.sqrt(column @ column)
             if not negligible < norm < math.inf:
                 break
             norms.append(norm)

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.linalg import lapack
 
 from rlinreg import limits
 from rlinreg.arrays import Floats
@@ -70,13 +71,19 @@ def ns(
     cubics = np.eye(len(interior) + 4)[:, dropped:]
     # Natural splines are the combinations with no curvature at either boundary.
     curvature = _spline(low, high, interior, 3, cubics)([low, high], nu=2) + 0.0
-    straight_ended = np.linalg.qr(curvature.T, mode="complete").Q[:, 2:]
-    spline = _spline(low, high, interior, 3, cubics @ straight_ended)
-    inside = np.clip(data, low, high)
+    spline = _spline(low, high, interior, 3, cubics @ _null_space(curvature))
+    inside = np.minimum(np.maximum(data, low), high)
     basis = spline(inside)
-    beyond = np.flatnonzero(data != inside)
-    basis[beyond] += (data - inside)[beyond, None] * spline(inside[beyond], nu=1)
+    if len(beyond := (data != inside).nonzero()[0]):
+        basis[beyond] += (data - inside)[beyond, None] * spline(inside[beyond], nu=1)
     return matrix(basis)
+
+
+def _null_space(rows: Floats) -> Floats:
+    """The columns of the transpose's Householder Q that are orthogonal to the rows, as in R."""
+    count, width = rows.shape
+    mirrors, scales, *_ = lapack.dgeqrf(rows.T)
+    return lapack.dormqr("L", "N", mirrors, scales, np.eye(width, width - count, -count), width)[0]
 
 
 def _spline(
@@ -89,7 +96,8 @@ def _spline(
     inside = interior[(interior > low) & (interior < high)]
     knots = np.sort(np.concatenate([[low, high] * (degree + 1), inside]))
     first = np.count_nonzero(interior <= low)
-    return BSpline(knots, combination[first : first + len(inside) + degree + 1], degree)
+    coefficients = np.ascontiguousarray(combination[first : first + len(inside) + degree + 1])
+    return BSpline.construct_fast(knots, coefficients, degree)
 
 
 def _knots(
@@ -120,7 +128,7 @@ def _knots(
             warn(f"df is too small in {shortened(learn.text)}; {fewest_columns} was used.")
         if count > 0:
             within = Value(data[(data >= low) & (data <= high)])
-            probabilities = np.linspace(0, 1, count + 2)[1:-1]
+            probabilities = np.arange(1, count + 1) * (1 / (count + 1))
             way_out = "Its df puts knots at quantiles: give knots = c(...) instead"
             interior = learn_quantiles(learn, within, probabilities, way_out)
             interior = _off_boundaries(interior, low, high)
@@ -134,7 +142,7 @@ def _off_boundaries(knots: Floats, low: float, high: float) -> Floats:
     """As in R, a knot on a boundary moves an eighth of the way to the next knot."""
     for boundary in (low, high):
         others = knots[knots != boundary]
-        if others.size:
+        if 0 < others.size < knots.size:
             nearest = others.min() if boundary == low else others.max()
             knots = np.where(knots == boundary, boundary + (nearest - boundary) / 8, knots)
     return knots

@@ -99,8 +99,8 @@ def _quantiles(data: Floats, probabilities: Floats, type_: int) -> Floats:
         share = np.where((place != rank) | (rank % 2 == 1), 1, 0)
     else:
         share = np.where(place > rank, 1, (type_ == 2) / 2)
-    neighbours = np.clip([rank - 1, rank], 0, count - 1).astype(np.intp)
-    low, high = np.partition(data, np.unique(neighbours))[neighbours]
+    neighbours = np.minimum(np.maximum([rank - 1, rank], 0), count - 1).astype(np.intp)
+    low, high = np.partition(data, [*{*neighbours.ravel().tolist()}])[neighbours]
     between = np.where(share == 1, high, (1 - share) * low + share * high)
     return np.where((share == 0) | (low == high), low, between)
 
