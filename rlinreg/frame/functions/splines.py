@@ -128,7 +128,7 @@ def _knots(
             warn(f"df is too small in {shortened(learn.text)}; {fewest_columns} was used.")
         if count > 0:
             within = Value(data[(data >= low) & (data <= high)])
-            probabilities = np.arange(1, count + 1) * (1 / (count + 1))
+            probabilities = np.arange(1, count + 1, dtype=np.float64) * (1 / (count + 1))
             way_out = "Its df puts knots at quantiles: give knots = c(...) instead"
             interior = learn_quantiles(learn, within, probabilities, way_out)
             interior = _off_boundaries(interior, low, high)
