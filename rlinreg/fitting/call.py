@@ -108,7 +108,7 @@ class Call:
 
     def but(self, **fields: Any) -> "Call":
         """As `dataclasses.replace`, in a fraction of the time. A refit makes several."""
-        twin = object.__new__(Call)
+        twin = object.__new__(type(self))
         vars(twin).update(vars(self), **fields)
         return twin
 

@@ -135,7 +135,7 @@ class _PandasTable(Table):
         if len(names) < 2 or self.height * len(self.names) > _CELLS_PER_LOOKUP * len(names):
             return {}
         dtypes = self.source.dtypes.tolist()
-        if not all(isinstance(d, np.dtype) and d.kind in NUMPY_KINDS for d in set(dtypes)):
+        if not all(isinstance(d, np.dtype) and d.kind in NUMPY_KINDS for d in dtypes):
             return {}
         grid = self.source.to_numpy(dtype=float).T
         places = zip(names, map(self.position, names), strict=True)
