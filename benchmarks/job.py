@@ -24,13 +24,10 @@ Peers = dict[str, Contender | R]
 
 
 class Job(NamedTuple):
-    """`goal` is how many times faster than the fastest peer rlinreg is meant to be."""
-
     name: str
     table: MakeTable
     ours: Contender
     peers: Peers
-    goal: float = 2
 
 
 def fitting(
@@ -42,7 +39,6 @@ def fitting(
     weights: str | None = None,
     only_r: bool = False,
     more_peers: Peers | None = None,
-    goal: float = 2,
 ) -> Job:
     """From the table and the formula to the estimates with their standard errors.
 
@@ -54,7 +50,7 @@ def fitting(
     if not only_r:
         peers |= _other_fitters(spelled_out or formula, weights)
     peers |= more_peers or {}
-    return Job(name, table, partial(contenders.lm, formula, weights), peers, goal)
+    return Job(name, table, partial(contenders.lm, formula, weights), peers)
 
 
 def _other_fitters(formula: str, weights: str | None) -> Peers:

@@ -41,13 +41,12 @@ def _leave_one_out(rows: int, width: int) -> Job:
     )
 
 
-def _step(size: str, table: MakeTable, formula: str, goal: float = 2) -> Job:
+def _step(size: str, table: MakeTable, formula: str) -> Job:
     return Job(
         f"`step`, {size}",
         table,
         ours=on_table(lambda d: r.step(r.lm(formula, d), trace=0).coefficients),
         peers={"R": R(f"coef(step(lm({formula}, d), trace = 0))")},
-        goal=goal,
     )
 
 
@@ -108,13 +107,11 @@ HEADLINE = [
         "y ~ .",
         spelled_out=f"y ~ {plus(20)}",
         more_peers={"polars-ols": contenders.polars_ols},
-        goal=5,
     ),
     fitting(
         "200,000 x 5, factors of 50 and 200 levels",
         partial(tables.with_factors, 200_000, 5, f=50, g=200),
         f"y ~ {plus(5)} + f + g",
-        goal=10,
     ),
     Job(
         "`selectlambda`, 100,000 x 50, 100 values",
@@ -127,9 +124,8 @@ HEADLINE = [
             ),
             "RidgeCV": on_arrays(discarded(contenders.sklearn_ridge_cv)),
         },
-        goal=10,
     ),
-    _step("10,000 x 30", partial(tables.half_noise, 10_000, 30), "y ~ .", goal=20),
+    _step("10,000 x 30", partial(tables.half_noise, 10_000, 30), "y ~ ."),
     Job(
         "`gradient_descent`, 200,000 x 10, 100 epochs",
         partial(tables.numeric, 200_000, 10),
@@ -219,6 +215,5 @@ WIDER = [
             "its dependencies": importing("pandas, patsy, scipy.linalg, scipy.special"),
             "statsmodels": importing("statsmodels.formula.api"),
         },
-        goal=0.8,
     ),
 ]

@@ -76,20 +76,19 @@ JOBS = [
         "y ~ .",
         "binomial",
         _in_r("y ~ .", "binomial"),
-    )._replace(goal=1),
+    ),
     _fitting(
         "Poisson, InsectSprays",
         partial(r.data, "InsectSprays"),
         _SPRAYS,
         "poisson",
         _in_r(_SPRAYS, "poisson"),
-    )._replace(goal=1),
+    ),
     Job(
         "logistic `step`, 5,000 x 15",
         _MEDIUM,
         on_table(lambda d: r.step(r.glm(_FIFTEEN, "binomial", d), trace=0).coefficients),
         {"R": R(f"coef(step(glm({_FIFTEEN}, binomial, d), trace = 0))")},
-        goal=5,
     ),
     Job(
         "logistic profile `confint`, 5,000 x 15",
@@ -97,6 +96,5 @@ JOBS = [
         on_table(lambda d: r.confint(r.glm(_FIFTEEN, "binomial", d))),
         # R interpolates, so its bounds agree to only a few digits.
         {"R": R(f"suppressMessages(confint(glm({_FIFTEEN}, binomial, d))); NULL")},
-        goal=5,
     ),
 ]

@@ -61,14 +61,12 @@ JOBS = [
                 "library(fixest)",
             )
         },
-        goal=10,
     ),
     Job(
         "`lm` with `vcovCL`, 1,000,000 x 10, 10,000 clusters",
         partial(_clustered, 1_000_000, 10, 10_000),
         on_table(lambda d: _errors(r.vcovCL(r.lm(Y_ON_TEN, d), "firm"))),
         {"fixest": R(f"se(feols({Y_ON_TEN}, d, cluster = ~firm, {FIXEST}))", "library(fixest)")},
-        goal=3,
     ),
     Job(
         "`ivreg` with diagnostics, mtcars",

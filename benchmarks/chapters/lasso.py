@@ -48,19 +48,19 @@ def _lasso_path(x: np.ndarray, y: np.ndarray) -> None:
     lasso_path((x - x.mean(axis=0)) / x.std(axis=0), y - y.mean(), eps=0.01)
 
 
-def _validation(size: str, table: MakeTable, family: str, goal: float = 2, **peers: Any) -> Job:
+def _validation(size: str, table: MakeTable, family: str, **peers: Any) -> Job:
     def ours(x: np.ndarray, y: np.ndarray) -> float:
         return r.cv_glmnet(x, y, family=family, foldid=np.arange(len(y)) % 10).lambda_1se
 
     code = f"cv.glmnet(x, y, family = '{family}', foldid = rep_len(1:10, nrow(x)))$lambda.1se"
     everyone: Peers = {"cv.glmnet": R(code, R_ARRAYS), **peers}
-    return Job(f"`cv_glmnet`, {family}, {size}", table, _on_x_and_y(ours), everyone, goal)
+    return Job(f"`cv_glmnet`, {family}, {size}", table, _on_x_and_y(ours), everyone)
 
 
-def _path(size: str, table: MakeTable, goal: float = 2, alpha: float = 1, **peers: Any) -> Job:
+def _path(size: str, table: MakeTable, alpha: float = 1, **peers: Any) -> Job:
     everyone: Peers = {"glmnet": R(f"glmnet(x, y, alpha = {alpha}); NULL", R_ARRAYS), **peers}
     ours = _on_x_and_y(discarded(partial(r.glmnet, alpha=alpha)))
-    return Job(f"`glmnet` path, {size}", table, ours, everyone, goal)
+    return Job(f"`glmnet` path, {size}", table, ours, everyone)
 
 
 def _mtcars() -> pd.DataFrame:
@@ -72,10 +72,9 @@ JOBS = [
         "100,000 x 50",
         partial(tables.numeric, 100_000, 50),
         "gaussian",
-        goal=5,
         LassoCV=_on_x_and_y(_lasso_cv),
     ),
-    _path("200 x 5,000", partial(_sparse, 200, 5000), goal=1, lasso_path=_on_x_and_y(_lasso_path)),
+    _path("200 x 5,000", partial(_sparse, 200, 5000), lasso_path=_on_x_and_y(_lasso_path)),
     _validation("20,000 x 50", partial(_two_classes, partial(_sparse, 20_000, 50)), "binomial"),
     _path("ridge, 2,000 x 300", partial(_sparse, 2000, 300), alpha=0),
     _path("mtcars", _mtcars),

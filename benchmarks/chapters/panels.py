@@ -43,13 +43,12 @@ _FIXEST = R(
 )
 
 
-def _large(periods: int, goal: float) -> Job:
+def _large(periods: int) -> Job:
     return Job(
         f"`plm`, two-way within, clustered, 1,000,000 x 5, 50,000 x {periods:,} levels",
         partial(panel, 1_000_000, 50_000, periods),
         on_table(_ours),
         {"fixest": _FIXEST, "pyfixest": on_table(_pyfixest)},
-        goal,
     )
 
 
@@ -64,8 +63,8 @@ def _small(model: str, effect: str) -> Job:
 
 
 JOBS = [
-    _large(25, goal=2),
-    _large(5000, goal=1),
+    _large(25),
+    _large(5000),
     _small("within", "twoways"),
     _small("random", "individual"),
 ]

@@ -35,7 +35,7 @@ def _bootstrap(size: str, table: MakeTable, formula: str, by_update: bool = True
         "function(b) ((1:n)^2 * b + (1:n) * 7919) %% 10007 %% n + 1)",
     )
     name = f"1,000 refits by `{'update' if by_update else 'lm'}`, {size}"
-    return Job(name, table, ours, {"R": in_r}, goal=1)
+    return Job(name, table, ours, {"R": in_r})
 
 
 def _grouped() -> pd.DataFrame:
@@ -60,6 +60,5 @@ JOBS = [
         _grouped,
         _by_group,
         {"R": R("sapply(split(d, d$group), function(rows) coef(lm(y ~ x + z, rows)))")},
-        goal=1,
     ),
 ]

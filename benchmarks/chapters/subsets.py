@@ -23,7 +23,7 @@ def _binary(rows: int, width: int) -> pd.DataFrame:
     return table.assign(y=1.0 * (table.y > 1))
 
 
-def _subsets(rows: int, width: int, method: str = "exhaustive", goal: float = 1) -> Job:
+def _subsets(rows: int, width: int, method: str = "exhaustive") -> Job:
     in_r = f"summary(regsubsets(y ~ ., d, nvmax = {width}, method = '{method}'))$rss"
     return Job(
         f"`regsubsets`, {method}, {rows:,} x {width}",
@@ -32,7 +32,6 @@ def _subsets(rows: int, width: int, method: str = "exhaustive", goal: float = 1)
             lambda d: r.summary(r.regsubsets("y ~ .", d, nvmax=width, method=method)).rss
         ),
         peers={"leaps": R(in_r, "library(leaps)")},
-        goal=goal,
     )
 
 
@@ -47,13 +46,12 @@ def _components(function: str, rows: int, width: int) -> Job:
     )
 
 
-def _leave_one_out(family: str, goal: float) -> Job:
+def _leave_one_out(family: str) -> Job:
     return Job(
         f"`cv_glm`, leave-one-out, {family}, 400 rows",
         partial(_binary if family == "binomial" else tables.numeric, 400, 4),
         ours=on_table(lambda d: r.cv_glm(d, r.glm("y ~ .", family, d)).delta),
         peers={"boot": R(f"cv.glm(d, glm(y ~ ., {family}, d))$delta", "library(boot)")},
-        goal=goal,
     )
 
 
@@ -63,6 +61,6 @@ JOBS = [
     _subsets(1000, 35),
     _subsets(5000, 200, "forward"),
     *(_components(name, *size) for name in ("pcr", "plsr") for size in ((263, 19), (20_000, 50))),
-    _leave_one_out("gaussian", 50),
-    _leave_one_out("binomial", 2),
+    _leave_one_out("gaussian"),
+    _leave_one_out("binomial"),
 ]

@@ -51,7 +51,7 @@ def test_within_is_lm_with_dummies(seed, shape, parts, effect, weights, more):
     assert fit.coefficients.index.tolist() == names.tolist()
     assert (fit.df_residual, r.nobs(fit)) == (dummies.df_residual, r.nobs(dummies))
     assert_allclose(fit.coefficients, wanted, rtol=1e-6, atol=1e-8)
-    assert_allclose(fit.residuals, dummies.residuals[fit.residuals.index], atol=1e-7)
+    assert_allclose(fit.residuals, r.resid(dummies, "pearson")[fit.residuals.index], atol=1e-7)
     used = fit.residuals.index
     assert_allclose(r.predict(fit)[used], r.fitted(dummies)[used], atol=1e-7)
     pairs = [
