@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING
 
 from rlinreg import elsewhere
 from rlinreg.datasets import data
-from rlinreg.errors import DataError, FormulaError, LimitError, RlinregError, RlinregWarning
+from rlinreg.errors import (
+    DataError,
+    FileError,
+    FormulaError,
+    LimitError,
+    RlinregError,
+    RlinregWarning,
+)
 from rlinreg.generics.extractors import coef, deviance, df_residual, fitted, nobs, resid
 from rlinreg.generics.reports import anova, glance, plot, predict, summary
 from rlinreg.inference.augment import augment
@@ -32,13 +39,13 @@ from rlinreg.inference.tidy import tidy
 from rlinreg.inference.update import update
 from rlinreg.inference.wald import coeftest, linearHypothesis
 from rlinreg.models.course.linreg import linreg
-from rlinreg.models.descent import GradientDescent, gradient_descent
+from rlinreg.models.descent.fit import GradientDescent, gradient_descent
 from rlinreg.models.least_squares.boxcox import boxcox
 from rlinreg.models.least_squares.breusch_pagan import bptest
 from rlinreg.models.least_squares.fit import lm
 from rlinreg.models.least_squares.summary import Summary
 from rlinreg.models.linear import LinearModel
-from rlinreg.models.lm_ridge import RidgeTrace, lm_ridge, select
+from rlinreg.models.lm_ridge.fit import RidgeTrace, lm_ridge, select
 from rlinreg.models.ridge.fit import RidgeSummary
 from rlinreg.models.ridge.tuning import LambdaSelection, selectlambda
 from rlinreg.vignettes import vignette

@@ -1,10 +1,14 @@
 """The public names beyond least squares and ridge. They load when the first is asked for."""
 
 # ruff: noqa: F401
-# These register what least squares and ridge add to the generics below.
+# These register what the models that load at once add to the functions below.
+import rlinreg.models.descent.saving
 import rlinreg.models.least_squares.checking
 import rlinreg.models.least_squares.refits
+import rlinreg.models.least_squares.saving
 import rlinreg.models.least_squares.side_by_side
+import rlinreg.models.lm_ridge.saving
+import rlinreg.models.ridge.saving
 import rlinreg.models.ridge.side_by_side
 from rlinreg.inference.clustered import vcovCL
 from rlinreg.inference.codings import (
@@ -67,7 +71,6 @@ from rlinreg.models.panel.fit import plm
 from rlinreg.models.panel.specification import pFtest, phtest
 from rlinreg.models.subsets.fit import Subsets, regsubsets
 from rlinreg.models.subsets.summary import SubsetsSummary
-from rlinreg.saving.files import FileError
 from rlinreg.saving.interface import load, save
 
 # In car these draw one term, whose name is their second argument.

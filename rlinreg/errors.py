@@ -23,6 +23,10 @@ class LimitError(RlinregError):
     """A formula or design past a stated limit of size or nesting."""
 
 
+class FileError(RlinregError):
+    """A file that is no saved model, is damaged or too new, or cannot be reached."""
+
+
 class ArgumentError(RlinregError, TypeError):
     """An argument that the function does not take, which Python calls a TypeError."""
 

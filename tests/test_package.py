@@ -28,7 +28,7 @@ def test_every_name_of_the_chapters_is_public():
 def test_the_chapters_load_only_when_asked_for():
     code = (
         "import sys, rlinreg as r; r.lm('mpg ~ wt', r.data('mtcars')).summary();"
-        "loaded = lambda: 'rlinreg.chapters' in sys.modules;"
+        "loaded = lambda: not {'rlinreg.chapters', 'rlinreg.saving'}.isdisjoint(sys.modules);"
         "print(loaded(), r.glm.__name__, loaded())"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False glm True\n"

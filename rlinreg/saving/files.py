@@ -11,7 +11,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
-from rlinreg.errors import LimitError, RlinregError
+from rlinreg import limits
+from rlinreg.errors import FileError, LimitError
 from rlinreg.saving.versions import VERSION
 
 _OPENING = b'{"format": "rlinreg model", "version": '
@@ -20,11 +21,6 @@ _VERSION = re.compile(re.escape(_OPENING) + rb"([1-9]\d{0,8})\b")
 _HEADER = re.compile(_VERSION.pattern + rb', "sha256": "([0-9a-f]{64})", "content":\r?\n')
 _LONGEST_HEADER = 200
 _BLOCK = 2**20
-MOST_BYTES = 2**30
-
-
-class FileError(RlinregError):
-    """A file that is no saved model, is damaged or too new, or cannot be reached."""
 
 
 def _checksum(blocks: Iterable[bytes]) -> str:
@@ -46,10 +42,10 @@ def encoded(document: dict[str, Any]) -> bytes:
 
 def write(path: Path, document: dict[str, Any]) -> None:
     content = encoded(document)
-    if len(content) > MOST_BYTES:
+    if len(content) > limits.MOST_BYTES:
         raise LimitError(
             f"The model would take {len(content):,} bytes, past the limit of "
-            f"{MOST_BYTES:,} for a file. Fit fewer columns."
+            f"{limits.MOST_BYTES:,} for a file. Fit fewer columns."
         )
     target = Path(os.path.realpath(path))
     earlier = target.stat().st_mode if target.exists() else None
@@ -88,8 +84,8 @@ def read(path: Path) -> tuple[Any, int]:
         version = _version(path, first)
         if not (header := _HEADER.fullmatch(first)):
             raise damaged(path, "its first line was cut short or edited")
-        if status.st_size > MOST_BYTES:
-            raise damaged(path, f"it is past the limit of {MOST_BYTES:,} bytes")
+        if status.st_size > limits.MOST_BYTES:
+            raise damaged(path, f"it is past the limit of {limits.MOST_BYTES:,} bytes")
         if _checksum(iter(partial(file.read, _BLOCK), b"")) != header[2].decode():
             raise damaged(path, "it was cut short or edited, so its checksum does not agree")
         file.seek(0)

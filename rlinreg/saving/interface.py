@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rlinreg import checks
-from rlinreg.errors import RlinregError, shortened
+from rlinreg.errors import FileError, RlinregError, shortened
 from rlinreg.fitting.arguments import read_env
 from rlinreg.frame.own_functions import OwnFunction
 from rlinreg.generics.model import Model
@@ -17,7 +17,6 @@ from rlinreg.porting import with_keyword_hints
 from rlinreg.saving import files
 from rlinreg.saving.codecs import Damage
 from rlinreg.saving.documents import MissingFunction, document_of, model_of
-from rlinreg.saving.files import FileError
 from rlinreg.saving.versions import migrated
 
 # How a class, or a library, refuses parts that do not belong together.

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from rlinreg.design.specification import Design, code_terms
-from rlinreg.errors import RlinregError, RlinregWarning, listing
+from rlinreg.errors import FileError, RlinregError, RlinregWarning, listing
 from rlinreg.fitting.call import Call
 from rlinreg.fitting.plan import frame_spec
 from rlinreg.fitting.recipe import Part, Recipe
@@ -17,7 +17,6 @@ from rlinreg.frame.scope import function_key
 from rlinreg.generics.model import Model
 from rlinreg.rows.base import Rows
 from rlinreg.saving.codecs import FLAG, mapping, record, require
-from rlinreg.saving.files import FileError
 from rlinreg.saving.learned import NEEDS
 from rlinreg.saving.needs import Needs, needs_of
 from rlinreg.saving.variables import TEXTS, VARIABLE

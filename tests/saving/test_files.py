@@ -10,6 +10,7 @@ import pytest
 from saving.cases import FITS
 
 import rlinreg as r
+from rlinreg import limits
 from rlinreg.saving import files, versions
 
 
@@ -66,7 +67,7 @@ def test_a_path_that_is_no_file_is_refused(fit, tmp_path):
 
 
 def test_a_file_past_the_limit_is_neither_written_nor_read(fit, path, monkeypatch):
-    monkeypatch.setattr(files, "MOST_BYTES", 1000)
+    monkeypatch.setattr(limits, "MOST_BYTES", 1000)
     with pytest.raises(r.LimitError, match="past the limit"):
         r.save(fit, path)
     with pytest.raises(r.FileError, match="past the limit"):

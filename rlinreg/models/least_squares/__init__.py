@@ -1,3 +1,3 @@
 """Least squares: R's `lm`."""
 
-from rlinreg.models.least_squares import anova, likelihood, saving, selection, summary  # noqa: F401
+from rlinreg.models.least_squares import anova, likelihood, selection, summary  # noqa: F401

@@ -24,8 +24,6 @@ from rlinreg.generics.reports import plot
 from rlinreg.inference.prediction import linear_predictor
 from rlinreg.plots.curves import draw_loss
 from rlinreg.porting import with_keyword_hints
-from rlinreg.saving.codecs import amounts, floats
-from rlinreg.saving.documents import stores
 from rlinreg.solver.descent import Diverged, descend
 from rlinreg.solver.linear_algebra import squared_norms
 
@@ -68,12 +66,6 @@ mean_function.register(GradientDescent)(
 deviance.register(GradientDescent)(lambda fit: fit.rss)
 nobs.register(GradientDescent)(lambda fit: fit.tally.kept)
 plot.register(GradientDescent)(lambda x, ax=None: draw_loss(x.losses, ax))
-stores(
-    "gradient_descent",
-    GradientDescent,
-    coefficients=floats("columns").of("estimates"),
-    rss_by_epoch=amounts(None).where(len, "it has no epoch").of("losses"),
-)
 
 
 @with_keyword_hints

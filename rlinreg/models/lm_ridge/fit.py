@@ -25,8 +25,6 @@ from rlinreg.inference.penalties import check_path_size, draw_slopes, read_penal
 from rlinreg.inference.prediction import linear_predictor
 from rlinreg.porting import with_keyword_hints
 from rlinreg.rows.labels import Labelling
-from rlinreg.saving.codecs import NUMBER, floats
-from rlinreg.saving.documents import stores
 from rlinreg.solver.ridge import Convention, RidgePath, ridge_path
 
 _MASS = Convention(penalize_intercept=False, standardize=True)
@@ -153,7 +151,7 @@ def _fit(call: Call) -> RidgeTrace:
     # Beside an intercept, the factor's first row is a multiple of the means.
     top = triangle.unshifted()[0]
     means = top[1:] / top[0] if design.intercept else np.full(len(top), np.nan)
-    return _trace(
+    return trace_of(
         model,
         tally,
         path.coefficients(lambdas),
@@ -169,7 +167,7 @@ def _fit(call: Call) -> RidgeTrace:
 _LM_RIDGE = Fitter(lm_ridge, _fit, {"lambda_": read_penalties})
 
 
-def _trace(
+def trace_of(
     model: Prepared,
     tally: Tally,
     path: Floats,
@@ -188,20 +186,6 @@ def _trace(
         xm=pd.Series(xm, names),
         **more,
     )
-
-
-stores(
-    "lm_ridge",
-    RidgeTrace,
-    restore=_trace,
-    path=floats("columns", "lambdas").of(lambda fit: fit.path.reshape(len(fit.path), -1)),
-    scales=floats("slopes"),
-    gcv=floats("lambdas", finite=False).of("GCV"),
-    hkb=NUMBER.of("kHKB"),
-    lawless_wang=NUMBER.of("kLW"),
-    means=floats("slopes", finite=False).of("xm"),
-    response_mean=NUMBER.of("ym"),
-)
 
 
 def _plug_in_penalties(path: RidgePath, first: int, rows: int) -> tuple[float, float]:

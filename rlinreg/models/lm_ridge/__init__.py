@@ -1,0 +1,1 @@
+"""Ridge regression with the conventions of R's MASS package."""
