@@ -46,6 +46,7 @@ class _FormulaEstimator(BaseEstimator):
     contrasts: Any
     env: Any
     fit_: Model
+    _labels: pd.Index
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -82,6 +83,11 @@ class _FormulaEstimator(BaseEstimator):
         elif not reset and hasattr(self, "feature_names_in_") and _has_names(X):
             return X
         validate_data(self, X, reset=reset, skip_check_array=True)
+        labels = X.columns if isinstance(X, pd.DataFrame) else pd.Index([])
+        if reset:
+            self._labels = labels
+        elif len(labels) and labels.is_unique and set(labels) == set(self._labels):
+            X = X[self._labels]  # scikit-learn sees no names in numbers, whatever their order.
         names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(X.shape[1])])
         return pd.DataFrame(X, copy=False).set_axis(list(names), axis=1)
 

@@ -221,3 +221,9 @@ def test_a_refused_refit_leaves_no_fit(options, arguments, message):
         model.fit(*arguments)
     with pytest.raises(NotFittedError):
         model.predict(X)
+
+
+def test_columns_that_are_labelled_by_numbers_are_found_by_them():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 2)), columns=[2020, 2021])
+    model = FormulaRegressor().fit(table, table[2020])
+    assert_allclose(model.predict(table[[2021, 2020]]), table[2020])
