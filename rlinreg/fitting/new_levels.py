@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import wraps
 from operator import attrgetter
 from typing import Any, TypeVar, cast
@@ -10,26 +10,26 @@ from typing import Any, TypeVar, cast
 from rlinreg import checks
 from rlinreg.errors import RlinregError, counted, listing, shortened, warn
 from rlinreg.fitting.preparation import Prepared
-from rlinreg.fitting.recipe import Recipe
 from rlinreg.frame.factors import Levels
 from rlinreg.frame.table import Table
 from rlinreg.frame.unseen import Unseen
+from rlinreg.porting import check_keywords
 from rlinreg.rows.base import Rows
 from rlinreg.rows.frames import FrameMaker
+from rlinreg.rows.sources import rows_of
 
 Fit = TypeVar("Fit", bound=Prepared)
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-class _LenientRecipe(Recipe):
-    def _rows(self, table: Table, maker: FrameMaker) -> Rows:
-        learned = [*self.memory.facts.values(), *(v.levels for v in self.design.variables.values())]
-        if not any(isinstance(each, Levels) for each in learned):
-            return super()._rows(table, maker)
-        rows = super()._rows(table, replace(maker, allows_new_levels=True))
-        # On Dask this is a pass of its own: lazy partitions could only warn one by one.
-        _report(rows.reduce(attrgetter("unseen")))
-        return rows
+def _lenient_rows(table: Table, maker: FrameMaker) -> Rows:
+    learned = [*maker.memory.facts.values(), *(v.levels for v in (maker.variables or {}).values())]
+    if not any(isinstance(each, Levels) for each in learned):
+        return rows_of(table, maker)
+    rows = rows_of(table, replace(maker, allows_new_levels=True))
+    # On Dask this is a pass of its own: lazy partitions could only warn one by one.
+    _report(rows.reduce(attrgetter("unseen")))
+    return rows
 
 
 def _report(unseen: Unseen) -> None:
@@ -47,9 +47,8 @@ def allows_new_levels(given: Any) -> bool:
 
 def lenient(fit: Fit) -> Fit:
     """The same fit, but for what it makes of an unseen level."""
-    recipe = _LenientRecipe(*(getattr(fit.recipe, each.name) for each in fields(Recipe)))
     twin = copy.copy(fit)
-    vars(twin)["recipe"] = recipe
+    vars(twin)["recipe"] = replace(fit.recipe, reader=_lenient_rows)
     return twin
 
 
@@ -58,6 +57,9 @@ def with_new_levels(generic: Function) -> Function:
 
     @wraps(generic)
     def wrapper(*given: Any, new_levels: str = "error", **named: Any) -> Any:
+        # No method knows this argument, so each would offer `level` for a misspelling of it.
+        misspelled = [key for key in named if "new" in key and "lev" in key]
+        check_keywords(generic.__name__, misspelled, ["new_levels"])
         if not allows_new_levels(new_levels):
             return generic(*given, **named)
         fit, *others = given or (named.pop("fit", None),)

@@ -1,7 +1,7 @@
 """What a fit has learned about its data: enough to turn new data into its design, and no rows."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ from rlinreg.formula.parts import joined, split
 from rlinreg.formula.syntax import Formula, Name
 from rlinreg.formula.terms import Terms, other_columns
 from rlinreg.frame.learning import Memory, Stage
-from rlinreg.frame.model_frame import FrameSpec
+from rlinreg.frame.model_frame import FrameSpec, ModelFrame
 from rlinreg.frame.new_text import new_weights
 from rlinreg.frame.table import Table
 from rlinreg.rows.base import Rows
@@ -33,7 +33,8 @@ class Part(NamedTuple):
 class Recipe:
     """`columns` are those on which the `written` formula's dot drew.
 
-    `constants` are the captured variables that do not have a value for each row.
+    `constants` are the captured variables that do not have a value for each row. `reader`
+    turns a new table into rows.
     """
 
     form: Form
@@ -45,6 +46,7 @@ class Recipe:
     constants: dict[str, Any]
     design: Design
     instruments: Part | None = None
+    reader: Callable[[Table, FrameMaker], Rows] = field(default=rows_of, kw_only=True)
 
     @cached_property
     def formula(self) -> Formula:
@@ -81,12 +83,14 @@ class Recipe:
             constants = captured | constants
         spec = replace(self._new_spec, weights=node) if node else self._new_spec
         maker = FrameMaker(spec, constants, self.memory, Stage.PREDICTION, self.design.variables)
-        return self._rows(table, maker)
+        return self.reader(table, maker)
 
     @cached_property
     def _new_spec(self) -> FrameSpec:
         predictors = {text: self.spec.predictors[text] for text in self.design.variables}
         return FrameSpec(predictors, self.spec.offsets, padded=True)
 
-    def _rows(self, table: Table, maker: FrameMaker) -> Rows:
-        return rows_of(table, maker)
+    def new_responses(self, table: Table) -> ModelFrame:
+        """The formula's left side on other rows."""
+        spec = FrameSpec({}, response=self.terms.response, padded=True)
+        return FrameMaker(spec, self.constants, self.memory, Stage.PREDICTION)(table)

@@ -11,8 +11,7 @@ from rlinreg.design.specification import Design
 from rlinreg.errors import DataError, RlinregError
 from rlinreg.fitting.new_levels import with_new_levels
 from rlinreg.formula.syntax import Name, Node
-from rlinreg.frame.learning import Stage
-from rlinreg.frame.model_frame import OUTCOMES, FrameSpec, ModelFrame
+from rlinreg.frame.model_frame import OUTCOMES, ModelFrame
 from rlinreg.frame.outcomes import is_counts, trials_of
 from rlinreg.frame.table import open_table
 from rlinreg.frame.values import CODED, Kind, Value
@@ -23,7 +22,6 @@ from rlinreg.generics.primitives import estimates, residual_scale, wald_df
 from rlinreg.generics.reports import predict
 from rlinreg.inference.distributions import ratio
 from rlinreg.inference.influence import influence_function, measure
-from rlinreg.rows.frames import FrameMaker
 from rlinreg.rows.labels import SERIES, Labelling
 from rlinreg.rows.sources import is_partitioned
 
@@ -124,12 +122,8 @@ def _predictions(
 
 def _new_response(fit: Model, table: pd.DataFrame) -> Floats | None:
     """The formula's left side on new rows, if they have what it needs."""
-    recipe = fit.recipe
-    spec = FrameSpec({}, response=recipe.terms.response, padded=True)
     try:
-        frame = FrameMaker(spec, recipe.constants, recipe.memory, Stage.PREDICTION)(
-            open_table(table)
-        )
+        frame = fit.recipe.new_responses(open_table(table))
     except RlinregError:
         return None
     assert frame.response is not None

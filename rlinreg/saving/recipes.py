@@ -1,7 +1,8 @@
 """A recipe. Its terms and coding follow from the formula, and must give the stored columns."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +14,9 @@ from rlinreg.fitting.recipe import Part, Recipe
 from rlinreg.formula.parts import split
 from rlinreg.formula.syntax import spelled
 from rlinreg.formula.terms import Terms, expand
+from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.scope import function_key
+from rlinreg.frame.table import Table
 from rlinreg.generics.model import Model
 from rlinreg.rows.base import Rows
 from rlinreg.saving.codecs import FLAG, mapping, record, require
@@ -22,18 +25,28 @@ from rlinreg.saving.needs import Needs, needs_of
 from rlinreg.saving.variables import TEXTS, VARIABLE
 
 
+@contextmanager
+def _evaluating() -> Iterator[None]:
+    """Only evaluating a term shows whether what the file says it learned is of its kind."""
+    try:
+        yield
+    except RlinregError:
+        raise
+    except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
+        raise FileError(
+            "What the saved model holds of its terms does not suit them, so its file was "
+            "probably edited. Restore it from a copy, or save the model again."
+        ) from error
+
+
 class _LoadedRecipe(Recipe):
     def new_rows(self, *given: Any, **named: Any) -> Rows:
-        """Only evaluating a term shows whether what the file says it learned is of its kind."""
-        try:
+        with _evaluating():
             return super().new_rows(*given, **named)
-        except RlinregError:
-            raise
-        except (AttributeError, LookupError, TypeError, ValueError, RecursionError) as error:
-            raise FileError(
-                "What the saved model holds of its terms does not suit them, so its file was "
-                "probably edited. Restore it from a copy, or save the model again."
-            ) from error
+
+    def new_responses(self, table: Table) -> ModelFrame:
+        with _evaluating():
+            return super().new_responses(table)
 
 
 def _parts(fit: Model) -> list[Part]:

@@ -132,3 +132,9 @@ def test_bad_uses_are_refused():
         r.lm("y ~ g", OLD).predict(NEW, new_levels="skip")
     with pytest.raises(r.RlinregError, match="with a fit"):
         r.predict([[1, 2]], [1, 2], new_levels="na")
+
+
+@pytest.mark.parametrize("keyword", ["new_level", "newlevels", "allow_new_levels"])
+def test_a_misspelling_is_offered_the_right_name(keyword):
+    with pytest.raises(r.RlinregError, match=r"Did you mean 'new_levels'\?"):
+        r.lm("y ~ g", OLD).predict(OLD, **{keyword: "na"})

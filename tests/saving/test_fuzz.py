@@ -5,6 +5,7 @@ For a longer run, set RLINREG_FUZZ_EDITS to the number of edits of each file.
 
 import contextlib
 import copy
+import itertools
 import json
 import os
 import random
@@ -22,7 +23,8 @@ ODDITIES += ["", "NaN", "Inf", "-Inf", "x", "g", "f(", "os.system", "matrix", "f
 ODDITIES += [[], {}, [[]], [0], ["a", "a"], {"a": 1}]
 USES = [repr, r.coef, r.formula, r.nobs, r.summary, r.glance, r.tidy, r.vcov, r.confint, r.anova]
 USES += [r.AIC, r.drop1, r.vif, r.RMSEP, r.select, lambda fit: r.augment(fit, newdata=NEW)]
-USES += [lambda fit: r.update(fit, data=TABLE)]
+USES += [lambda fit: r.update(fit, data=TABLE), lambda fit: r.predict(fit, NEW, new_levels="na")]
+USES += [r.fixef, lambda fit: r.predict(fit, NEW, type="terms")]
 
 
 def places(data):
@@ -67,4 +69,22 @@ def test_an_edited_file_gives_only_our_errors(name, tmp_path):
         for use in [lambda fit: predictions(name, fit), *USES]:
             with warnings.catch_warnings(action="ignore"), contextlib.suppress(r.RlinregError):
                 str(use(fit))
+    assert refused
+
+
+def test_a_fact_of_another_kind_gives_only_our_errors(tmp_path):
+    path, refused = tmp_path / "model.json", 0
+    r.save(r.lm("scale(y) ~ poly(x, 2) + relevel(g, 'b') + ns(z, 2)", TABLE), path)
+    document = json.loads(path.read_text())["content"]
+    facts = document["recipe"]["learned"]["facts"]
+    for each, other in itertools.permutations(facts, 2):
+        own, each["fact"] = each["fact"], other["fact"]
+        path.write_bytes(encoded(document))
+        each["fact"] = own
+        for new_levels in ("error", "na"):
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    r.augment(r.load(path), newdata=NEW, new_levels=new_levels)
+            except r.RlinregError:
+                refused += 1
     assert refused
