@@ -18,7 +18,7 @@ from rlinreg.generics.model import Model
 from rlinreg.generics.primitives import estimates, residual_scale, solution
 from rlinreg.inference.prediction import Prediction, rows_to_predict
 from rlinreg.porting import with_field_hints
-from rlinreg.rows.base import OfFrame, Rows, Total
+from rlinreg.rows.base import Absent, OfFrame, Rows, Total
 from rlinreg.rows.labels import Labelling, PerRow
 from rlinreg.solver.linear_algebra import squared_norms, upper_factor
 
@@ -52,8 +52,17 @@ def chosen_terms(design: Design, terms: Any) -> dict[str, range]:
     return chosen
 
 
+@dataclass(frozen=True, eq=False)
+class OnlyMeans(Absent):
+    """Rows of which nothing is left but their `column_means`."""
+
+    means: Floats
+
+
 def column_means(fit: Model) -> Floats:
     """Of the design over the fitted rows, unweighted."""
+    if isinstance(fit.rows, OnlyMeans):
+        return fit.rows.means
     return fit.rows.reduce(partial(_column_sums, fit.design)).value / fit.tally.kept
 
 

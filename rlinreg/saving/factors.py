@@ -24,6 +24,7 @@ from rlinreg.saving.codecs import (
     record,
     require,
 )
+from rlinreg.saving.means import with_means
 from rlinreg.saving.withheld import TOO_FEW_ROWS, Withheld, is_nearly_saturated
 from rlinreg.solver.least_squares import LeastSquares
 from rlinreg.solver.linear_algebra import column_norms
@@ -152,4 +153,6 @@ SUMS = record(
 
 
 def restored_with_sums(kind: type[Model]) -> Callable[..., Model]:
-    return lambda model, tally, reduced, **more: kind.of(model, tally, reduced(tally), **more)
+    return lambda model, tally, reduced, column_means, **more: kind.of(
+        with_means(model, column_means), tally, reduced(tally), **more
+    )

@@ -21,6 +21,7 @@ from rlinreg.frame.own_functions import OwnFunction
 from rlinreg.frame.values import CODED, Kind, Value
 from rlinreg.generics.model import Model
 from rlinreg.rows.base import Absent
+from rlinreg.saving.levels import without_idle_levels
 
 
 @dataclass
@@ -46,9 +47,11 @@ def needs_of(fit: Model) -> Needs:
     # A variable's own fact is the names of its columns.
     learners = texts - summaries.keys() | {node.name for node in nodes if isinstance(node, Name)}
     facts = {key: fact for key, fact in memory.facts.items() if key[0] in learners}
+    facts |= {key: _labels(fact) for key, fact in facts.items() if isinstance(fact, Value)}
     for node in nodes:
         if isinstance(node, Chain):
             facts.update(_sets(node, fit))
+    facts = without_idle_levels(facts, nodes, recipe)
     needs = Needs(Memory(facts, summaries, memory.kinds, memory.units, memory.index))
     _add_constants(needs, nodes, recipe)
     return needs
@@ -136,22 +139,33 @@ def _sets(chain: Chain, fit: Model) -> dict[tuple[str, int], Value]:
 def _distinct(value: Value) -> Value:
     if value.kind not in CODED:
         return value.holding(np.unique(value.data, axis=0 if value.data.ndim > 1 else None))
-    bare = _bare(value)
+    bare = _labels(value)
     return bare.holding(np.unique(bare.data))
 
 
 def _bare(value: Value) -> Value:
     """An element of a column, as in name[1], without the labels of all the other rows."""
-    if value.kind not in (Kind.TEXT, Kind.FACTOR):
+    return value if value.kind is Kind.ORDERED else _labels(value)
+
+
+def _labels(value: Value) -> Value:
+    """Likewise for a list of labels, in which not even an ordered factor's ranks count."""
+    if value.kind not in CODED:
         return value
     factor = as_factor(value)
     return Levels.of(factor).without_unused().impose(factor)._replace(kind=value.kind)
 
 
+def _arguments_of(nodes: list[Node], *functions: str) -> set[str]:
+    calls = [node for node in nodes if isinstance(node, Call) and node.function in functions]
+    return {part.name for each in calls for part in _parts(each) if isinstance(part, Name)}
+
+
 def _add_constants(needs: Needs, nodes: list[Node], recipe: Recipe) -> None:
     used = {node.name for node in nodes if isinstance(node, Name)}
-    codings = [node for node in nodes if isinstance(node, Call) and node.function == "C"]
-    contrasts = {part.name for each in codings for part in _parts(each) if isinstance(part, Name)}
+    contrasts = _arguments_of(nodes, "C")
+    # A refit reads their codes again.
+    numbered = _arguments_of(nodes, "as.numeric", "as.integer", "as.double")
     for name, thing in recipe.constants.items():
         if isinstance(thing, OwnFunction):
             needs.functions.append(name.removesuffix("()"))
@@ -163,4 +177,4 @@ def _add_constants(needs: Needs, nodes: list[Node], recipe: Recipe) -> None:
         elif name in used and name in recipe.spec.listed:
             needs.constants[name] = _distinct(value)
         elif name in used or (value.data.size == 1 and not name.startswith("(")):
-            needs.constants[name] = value
+            needs.constants[name] = value if name in numbered else _bare(value)

@@ -67,6 +67,13 @@ def _decimal(text: str) -> Decimal:
     return number
 
 
+def _interval(left: Any, right: Any, closed: Any) -> pd.Interval:
+    """A timestamp keeps only its offset, which summer time may change between the ends."""
+    if isinstance(left, pd.Timestamp) and isinstance(right, pd.Timestamp) and left.tz:
+        right = right.tz_convert(left.tz)
+    return pd.Interval(left, right, closed)
+
+
 PLAIN = Codec(_write, _read)
 LABEL = PLAIN.where(_is_label, "it is no label")
 _SEVERAL = sequence(PLAIN)
@@ -82,5 +89,5 @@ _TAGGED = tagged(
     date=TEXT.via(lambda date: date.isoformat(), datetime.date.fromisoformat),
     duration=TEXT.via(lambda duration: str(pd.Timedelta(duration)), pd.Timedelta),
     decimal=TEXT.via(str, _decimal),
-    interval=record(pd.Interval, left=LABEL, right=LABEL, closed=TEXT),
+    interval=record(_interval, left=LABEL, right=LABEL, closed=TEXT),
 )

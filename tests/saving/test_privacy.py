@@ -81,10 +81,19 @@ def test_other_columns_and_variables_are_not_named(tmp_path):
 
 
 @pytest.mark.parametrize("kind", [str, "category"])
-@pytest.mark.parametrize("term", ["I(name == name[3])", "I(name %in% name[3])"])
+@pytest.mark.parametrize(
+    "term",
+    [
+        "I(name == name[3])",
+        "I(name %in% name[3])",
+        "I(name == picked)",
+        "is.na(factor(name, levels = name[3]))",
+        "is.na(factor(name, levels = picked))",
+    ],
+)
 def test_a_picked_label_is_the_only_one_stored(term, kind, tmp_path):
     rows = table(40).assign(name=lambda d: d.index.astype(kind))
-    fit = r.lm(f"y ~ {term}", rows)
+    fit = r.lm(f"y ~ {term}", rows, env={"picked": rows.name[2:3]})
     assert set(re.findall(r"patient \d+", saved(fit, tmp_path))) == {"patient 2"}
     assert_same(r.load(tmp_path / "model.json").predict(rows), fit.predict(rows))
 
@@ -175,3 +184,53 @@ def test_an_absorbed_regressor_is_left_out(tmp_path):
     assert not np.isclose(np.c_[numbers_in(text)], rows.age[:4], rtol=1e-12).any()
     with pytest.raises(r.DataError, match=r"^predict\(\) needs the data"):
         r.load(tmp_path / "model.json").predict(rows)
+
+
+def _cut_from_a_larger_table():
+    rows = table(40).assign(half=np.arange(40) < 20, label=np.resize([*"abc", "left out"], 40))
+    others = ["idle 1", "c", "b", "idle 2", "a", "left out"]
+    return rows.assign(g=pd.Categorical(rows.label, others))
+
+
+@pytest.mark.parametrize(
+    ("term", "absent"),
+    [
+        ("factor(g)", "idle|left out"),
+        ("droplevels(g) + ordered(g):x1", "idle|left out"),
+        ("relevel(g, 'b')", "idle|left out"),
+        ("relevel(factor(g), ref = first)", "idle|left out"),
+        ("C(relevel(g, 'b'), sum)", "idle|left out"),
+        ("relevel(label, 'a')", "left out"),
+        ("relevel(g, 'idle 1')", "idle 2|left out"),
+        ("relevel(factor(g), 2)", "idle"),
+        ("interaction(factor(g), half, drop = TRUE)", "idle"),
+        ("interaction(g, half)", "idle"),
+        ("factor(g) + x1:as.numeric(factor(g))", "idle"),
+        ("factor(g, labels = 'g')", "idle"),
+        # Here the positions count.
+        ("relevel(g, 3)", "patient"),
+        ("relevel(g, 'b') + x1:as.numeric(relevel(g, 'b'))", "patient"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*contrasts:rlinreg.RlinregWarning")
+def test_levels_that_no_prediction_can_use_are_left_out(term, absent, tmp_path):
+    rows = _cut_from_a_larger_table()
+    fit = r.lm(f"y ~ {term}", rows, "label != dropped", env={"first": "b", "dropped": "left out"})
+    learned = json.loads(saved(fit, tmp_path))["content"]["recipe"]
+    del learned["learned"]["constants"]
+    assert not re.search(absent, json.dumps(learned))
+    loaded, new = r.load(tmp_path / "model.json"), rows.astype({"g": str}).iloc[::-1]
+    new.iloc[0, -1] = "idle 2"
+    with pytest.warns(r.RlinregWarning, match="never saw"):
+        assert_same(loaded.predict(new, new_levels="na"), fit.predict(new, new_levels="na"))
+
+
+def test_outcomes_that_never_occurred_are_left_out(tmp_path):
+    assert "idle" not in saved(r.glm("g ~ x1", "binomial", _cut_from_a_larger_table()), tmp_path)
+
+
+def test_the_means_do_not_give_away_a_row_of_weight_0(tmp_path):
+    rows = table(40)
+    loaded = reloaded(r.lm("y ~ .", rows, weights=np.arange(40) > 0), tmp_path)
+    with pytest.raises(r.DataError, match=r"^predict\(\) needs the data"):
+        loaded.predict(rows, type="terms")

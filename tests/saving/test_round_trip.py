@@ -179,3 +179,53 @@ _TEXTS = st.recursive(
 def test_expressions_keep_their_trees(text):
     node = parse_expression(text)
     assert repr(_through_json(EXPRESSION, node)) == repr(node)
+
+
+@pytest.mark.parametrize(
+    "name", ["interactions", "no_intercept", "arguments", "aov", "ridge", "poisson", "glm_nb"]
+)
+def test_it_predicts_each_term(name, tmp_path):
+    fit = FITS[name]()
+    options = {"type": "terms", "interval": None if name == "ridge" else "confidence"}
+    assert_same(reloaded(fit, tmp_path).predict(NEW, **options), fit.predict(NEW, **options))
+
+
+def test_saving_reads_no_partition(tmp_path):
+    TABLE[["y", "x"]].to_csv(tmp_path / "rows.csv")
+    fit = r.lm("y ~ x", dd.read_csv(tmp_path / "rows.csv"))
+    (tmp_path / "rows.csv").unlink()
+    assert_same(reloaded(fit, tmp_path).predict(NEW), fit.predict(NEW))
+
+
+@pytest.mark.parametrize("kind", ["level", "dfirst", "dmean"])
+@pytest.mark.parametrize("effect", ["individual", "time", "twoways"])
+@pytest.mark.parametrize(
+    "firms",
+    [
+        ["b", "É", "a", "B"],
+        [10, 9, 100_000, 2],
+        pd.Categorical(["b", "c", "a", "d"], ["d", "none", "c", "a", "b"]),
+        pd.Categorical([10, 9, 100_000, 2]),
+        pd.date_range("2024-03-01", periods=4, freq="20D", tz="Europe/Paris"),
+    ],
+)
+def test_it_has_the_fixed_effects(firms, effect, kind, tmp_path):
+    rows = TABLE.assign(
+        firm=firms * 24 if isinstance(firms, list) else firms.take([0, 1, 2, 3] * 24)
+    )
+    rows = rows.assign(year=rows.index // 4)[3:]
+    fit = r.plm("y ~ x", rows, weights="w", effect=effect, index=["firm", "year"])
+    loaded = reloaded(fit, tmp_path)
+    assert_same(loaded.predict(rows), fit.predict(rows))
+    for role in ["individual", "time"] if effect == "twoways" else [effect]:
+        assert_same(r.fixef(loaded, role, kind), r.fixef(fit, role, kind))
+    if effect != "twoways":
+        with pytest.raises(r.DataError, match=r"^summary\(\) needs the data"):
+            r.summary(r.fixef(loaded, type=kind))
+
+
+def test_a_category_may_span_a_change_of_the_clocks(tmp_path):
+    breaks = pd.to_datetime(["2023-12-01", "2024-02-01", "2024-06-01"]).tz_localize("Europe/Paris")
+    rows = TABLE.assign(period=pd.cut(TABLE.zoned, breaks))
+    fit = r.lm("y ~ period", rows)
+    assert_same(reloaded(fit, tmp_path).predict(rows), fit.predict(rows))

@@ -30,6 +30,7 @@ from rlinreg.saving.codecs import (
 )
 from rlinreg.saving.documents import stores
 from rlinreg.saving.factors import solution
+from rlinreg.saving.means import MEANS, with_means
 from rlinreg.saving.withheld import Withheld
 
 _NAMES = "gaussian binomial poisson Gamma inverse.gaussian quasibinomial quasipoisson quasi"
@@ -66,6 +67,7 @@ _FIELDS: dict[str, Any] = {
         boundary=FLAG,
         is_finite=FLAG,
     ).of("estimate"),
+    "column_means": MEANS,
     "null_deviance": NUMBER,
     "infinite": sequence(TEXT),
     "notes": sequence(TEXT),
@@ -75,6 +77,7 @@ _FIELDS: dict[str, Any] = {
 def _restored(kind: type[GLM], model: Prepared, tally: Tally, **parts: Any) -> GLM:
     has_theta = parts["estimate"].family.theta is not None
     require(has_theta or kind is GLM, "it has no theta")
+    model = with_means(model, parts.pop("column_means"))
     if kind is GLM:
         model = replace(model, call=replace(model.call, form=_FamilySecond()))
     return kind.of(model, tally, census=Withheld(), control=control_of(model.call), **parts)

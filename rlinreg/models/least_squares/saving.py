@@ -4,6 +4,7 @@ from rlinreg.models.least_squares.aov import AovFit
 from rlinreg.models.least_squares.fit import LeastSquaresFit
 from rlinreg.saving.documents import stores
 from rlinreg.saving.factors import SUMS, restored_with_sums, solution
+from rlinreg.saving.means import MEANS
 
 for _name, _kind, _functions in (("lm", LeastSquaresFit, ("lm", "linreg")), ("aov", AovFit, ())):
     stores(
@@ -12,5 +13,6 @@ for _name, _kind, _functions in (("lm", LeastSquaresFit, ("lm", "linreg")), ("ao
         functions=_functions,
         restore=restored_with_sums(_kind),
         sums=SUMS,
+        column_means=MEANS,
         solution=solution(),
     )

@@ -1,17 +1,19 @@
 """The fixed effects that a within model absorbed."""
 
-from typing import Any
+from functools import singledispatch
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, Integers
 from rlinreg.design.pieces import augmented
 from rlinreg.display.columns import coefficient_blocks
 from rlinreg.display.layout import Block, as_labels
 from rlinreg.display.tables import CoefficientTests
 from rlinreg.errors import RlinregError, warn
+from rlinreg.frame.panel_index import Dimension
 from rlinreg.generics.dispatch import generic
 from rlinreg.generics.reports import summary
 from rlinreg.inference.estimates import coefficient_tests, sigma, vcov
@@ -19,13 +21,15 @@ from rlinreg.inference.wald import read_covariance
 from rlinreg.models.panel.fit import DIGITS, PanelFit
 from rlinreg.models.panel.methods import labelled
 from rlinreg.models.panel.summary import test_columns
+from rlinreg.rows.base import Absent
+from rlinreg.saving.withheld import Withheld
 
 
 class FixedEffects(pd.Series):
     """What `fixef` returns. One-way effects have standard errors, `se`, which `summary` tests."""
 
     _metadata = ["_name", "se", "df_residual"]  # noqa: RUF012 (pandas pickles these)
-    se: pd.Series | None = None
+    se: pd.Series | Withheld | None = None
     df_residual: int = 0
 
 
@@ -50,6 +54,28 @@ def effect_values(fit: PanelFit) -> list[Floats]:
     return [each[:, 0] for each in panel.effects.coefficients(left[:, None])]
 
 
+class LevelEffects(NamedTuple):
+    """Each level's effect and its connected part of the panel, and their mean over the rows."""
+
+    levels: Dimension
+    values: Floats
+    mean: float
+    parts: Integers
+
+
+@singledispatch
+def level_effects(fit: PanelFit) -> dict[str, LevelEffects]:
+    """All that is needed of a within model's effects without its rows, by role."""
+    panel = fit.panel
+    found = zip(effect_values(fit), panel.groupings, panel.effects.parts, strict=True)
+    return {
+        role: LevelEffects(levels, values, float(np.average(values, weights=groups.sizes)), parts)
+        for (role, levels), (values, groups, parts) in zip(
+            panel.dimensions.items(), found, strict=True
+        )
+    }
+
+
 @generic
 def fixef(
     fit: PanelFit, effect: str | None = None, type: str = "level", vcov: Any = None
@@ -72,19 +98,28 @@ def fixef(
     if fit.estimator != "within":
         raise RlinregError(f'Only model="within" has fixed effects, and this is {fit.estimator!r}.')
     kind = checks.choice("type", type, ("level", "dfirst", "dmean"))
-    roles = list(fit.panel.dimensions)
+    roles = list(fit.roles)
     allowed = [*roles, "twoways"] if len(roles) == 2 else roles
     role = roles[0] if effect is None else checks.choice("effect", effect, allowed)
     covariance = read_covariance(fit, vcov)
     if role == "twoways":
         return _of_each_row(fit, kind)
-    dimension, groups = fit.panel.dimensions[role], fit.panel.groupings[roles.index(role)]
-    order, shown = dimension.order, slice(int(kind == "dfirst"), None)
-    sizes, labels = groups.sizes[order], dimension.labels[order][shown]
-    levels = _intercepts(fit, roles.index(role))[order]
-    result = FixedEffects(_relative(levels, sizes, kind), labels)
-    if len(roles) == 1:
-        result.se = pd.Series(_errors(fit, kind, covariance), labels)
+    others = dict(level_effects(fit))
+    own = others.pop(role)
+    order, shown = own.levels.order, slice(int(kind == "dfirst"), None)
+    origins = _origins(*others.values()) if others else np.zeros(1)
+    values, labels = (own.values + origins[own.parts])[order], own.levels.labels[order][shown]
+    if kind != "dmean":
+        values = _relative(values, None, kind)
+    elif len(origins) == 1:
+        values -= own.mean + origins[0]
+    else:
+        values = _relative(values, fit.panel.groupings[roles.index(role)].sizes[order], kind)
+    result = FixedEffects(values, labels)
+    if not others:
+        # The errors need each level's mean regressors, which are data on that individual.
+        is_loaded = isinstance(fit.rows, Absent)
+        result.se = Withheld() if is_loaded else pd.Series(_errors(fit, kind, covariance), labels)
     result.df_residual = fit.df_residual
     return result
 
@@ -95,19 +130,16 @@ def _relative(values: Floats, weights: Floats | None, kind: str) -> Floats:
     return values - np.average(values, 0, weights) if kind == "dmean" else values
 
 
-def _intercepts(fit: PanelFit, own: int) -> Floats:
-    """Each level's effect plus that of the other index's first level, in its connected part."""
-    values, parts = effect_values(fit), fit.panel.effects.parts
-    if len(values) == 1:
-        return values[0]
-    order = list(fit.panel.dimensions.values())[1 - own].order
-    firsts = order[np.unique(parts[1 - own][order], return_index=True)[1]]
+def _origins(other: LevelEffects) -> Floats:
+    """The effect of the other index's first level, in each connected part."""
+    order = other.levels.order
+    firsts = order[np.unique(other.parts[order], return_index=True)[1]]
     if len(firsts) > 1:
         warn(
             f"The panel falls into {len(firsts):,} parts that share no individual and no period. "
             "Effects can be compared only within a part."
         )
-    return values[own] + values[1 - own][firsts][parts[own]]
+    return other.values[firsts]
 
 
 def _of_each_row(fit: PanelFit, kind: str) -> FixedEffects:

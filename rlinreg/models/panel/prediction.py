@@ -1,7 +1,7 @@
 """Predictions of a panel model, on the scale of the response and with its fixed effects."""
 
-from functools import partial, singledispatch
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from rlinreg.frame.values import INSTANTS, Kind, Value
 from rlinreg.generics.extractors import fitted
 from rlinreg.generics.reports import predict
 from rlinreg.inference.prediction import linear_predictor
-from rlinreg.models.panel.effects import effect_values
+from rlinreg.models.panel.effects import LevelEffects, level_effects
 from rlinreg.models.panel.fit import PanelFit
 from rlinreg.models.panel.index import (
     ROLES,
@@ -28,28 +28,6 @@ from rlinreg.models.panel.index import (
     with_columns,
 )
 from rlinreg.rows.labels import PerRow
-
-
-class LevelEffects(NamedTuple):
-    """Each level's effect and its connected part of the panel, and their mean over the rows."""
-
-    levels: Dimension
-    values: Floats
-    mean: float
-    parts: Integers
-
-
-@singledispatch
-def level_effects(fit: PanelFit) -> dict[str, LevelEffects]:
-    """All that new rows need of a within model's effects, by role."""
-    panel = fit.panel
-    found = zip(effect_values(fit), panel.groupings, panel.effects.parts, strict=True)
-    return {
-        role: LevelEffects(levels, values, float(np.average(values, weights=groups.sizes)), parts)
-        for (role, levels), (values, groups, parts) in zip(
-            panel.dimensions.items(), found, strict=True
-        )
-    }
 
 
 @predict.register(PanelFit)

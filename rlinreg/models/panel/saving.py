@@ -9,9 +9,10 @@ from rlinreg.errors import listing, warn
 from rlinreg.fitting.preparation import Prepared
 from rlinreg.frame.model_frame import Tally
 from rlinreg.frame.panel_index import Dimension
-from rlinreg.frame.values import CODED, Kind, Value
+from rlinreg.frame.values import CODED, Value
+from rlinreg.models.panel.effects import LevelEffects, level_effects
 from rlinreg.models.panel.fit import Estimated, PanelFit, Shape
-from rlinreg.models.panel.prediction import LevelEffects, level_effects, spelled
+from rlinreg.models.panel.prediction import spelled
 from rlinreg.saving.codecs import (
     AMOUNT,
     COUNT,
@@ -39,9 +40,13 @@ level_effects.register(_Loaded)(lambda fit: fit.fixed_effects)
 
 def _levels(dimension: Dimension) -> Value:
     """Without the labels of any individuals that were not fitted."""
-    if dimension.levels.kind not in CODED:
-        return dimension.levels
-    return Value(np.arange(dimension.size), Kind.TEXT, tuple(spelled(dimension)))
+    levels = dimension.levels
+    if levels.kind not in CODED:
+        return levels
+    codes = levels.data.tolist()
+    labels = tuple(levels.labels[code] for code in codes)
+    keys = tuple(levels.keys[code] for code in codes) if levels.keys else ()
+    return Value(np.arange(dimension.size), levels.kind, labels, keys)
 
 
 def _dimension(levels: Value) -> Dimension:
@@ -68,6 +73,9 @@ def _restored(model: Prepared, tally: Tally, columns: Any, **parts: Any) -> Pane
     require(fit.solution.is_full_rank and len(model.recipe.memory.index) == 2, "it is no panel's")
     roles = fit.roles if fit.estimator == "within" else []
     require(list(fit.fixed_effects) == roles, "its effects are not those of its model")
+    parts_of = [np.unique(each.parts).tolist() for each in fit.fixed_effects.values()]
+    require(all(each == list(range(len(parts_of[0]))) for each in parts_of), "its parts differ")
+    require(len(roles) != 1 or parts_of == [[0]], "one index has several parts")
     count = 1 + len(fit.roles) if fit.estimator == "random" else 0
     require(len(fit.variances) == count, "its variances are not those of its model")
     return fit

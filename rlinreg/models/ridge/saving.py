@@ -10,6 +10,7 @@ from rlinreg.models.ridge.fit import RidgeFit
 from rlinreg.saving.codecs import AMOUNT, floats, optional, record
 from rlinreg.saving.documents import stores
 from rlinreg.saving.factors import SUMS, restored_with_sums, shared_factor
+from rlinreg.saving.means import MEANS
 from rlinreg.saving.withheld import TOO_FEW_ROWS, Withheld
 from rlinreg.solver.least_squares import Solution
 
@@ -43,6 +44,7 @@ stores(
     functions=("linreg",),
     restore=restored_with_sums(RidgeFit),
     sums=SUMS,
+    column_means=MEANS,
     solution=record(
         _solution,
         coefficients=floats("columns").of("solution.coefficients"),
