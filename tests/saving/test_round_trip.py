@@ -224,6 +224,21 @@ def test_it_has_the_fixed_effects(firms, effect, kind, tmp_path):
             r.summary(r.fixef(loaded, type=kind))
 
 
+@pytest.mark.parametrize(
+    "firms",
+    [
+        pd.Index([b"a", b"b", b"c"]),
+        pd.period_range("2024", periods=3, freq="Q"),
+        pd.date_range("2024", periods=3, freq="100D", tz="Europe/Paris"),
+        pd.interval_range(pd.Timestamp("2024", tz="Europe/Paris"), periods=3, freq="100D"),
+    ],
+)
+def test_individuals_may_be_categories_of_any_type(firms, tmp_path):
+    rows = TABLE.assign(firm=pd.Categorical.from_codes(TABLE.index % 3, firms))
+    fit = r.plm("y ~ x", rows, index="firm")
+    assert_same(reloaded(fit, tmp_path).predict(rows), fit.predict(rows))
+
+
 def test_a_category_may_span_a_change_of_the_clocks(tmp_path):
     breaks = pd.to_datetime(["2023-12-01", "2024-02-01", "2024-06-01"]).tz_localize("Europe/Paris")
     rows = TABLE.assign(period=pd.cut(TABLE.zoned, breaks))

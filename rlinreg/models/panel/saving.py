@@ -46,6 +46,9 @@ def _levels(dimension: Dimension) -> Value:
     codes = levels.data.tolist()
     labels = tuple(levels.labels[code] for code in codes)
     keys = tuple(levels.keys[code] for code in codes) if levels.keys else ()
+    if not all(isinstance(key, str | int | float) for key in keys):
+        # Other categories may not come back as themselves, and new rows are matched by text.
+        labels, keys = tuple(spelled(dimension)), ()
     return Value(np.arange(dimension.size), levels.kind, labels, keys)
 
 
