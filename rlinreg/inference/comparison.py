@@ -15,6 +15,8 @@ from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.values import CATEGORICAL, Value
 from rlinreg.generics.dispatch import NoMethod, generic
 from rlinreg.generics.model import Model
+from rlinreg.inference.tabulating import tabulated
+from rlinreg.rows.base import InMemory
 
 _SAME_ROWS = (
     "Fit them all to the same rows, for example after data.dropna(subset=[...]) on every column "
@@ -32,7 +34,7 @@ class Comparison(AnovaTable):
     def between(cls, fits: Sequence[Model], title: str, columns: dict[str, Any]) -> Self:
         formulas, width = tuple(fit.recipe.formula.text for fit in fits), len(str(len(fits)))
         models = [f"Model {at:{width}}: {wrapped(text)}" for at, text in enumerate(formulas, 1)]
-        table = cls.of(pd.DataFrame(columns, range(1, len(fits) + 1)), [title, "\n".join(models)])
+        table = cls.of(tabulated(columns, range(1, len(fits) + 1)), [title, "\n".join(models)])
         table.formulas = formulas
         return table
 
@@ -67,12 +69,22 @@ def check_comparable(fits: Sequence[Any]) -> None:
         if first.tally.kept != other.tally.kept:
             sizes = f"{first.tally.kept:,} and {other.tally.kept:,}"
             raise RlinregError(f"{pair} were fitted to different rows ({sizes}). {_SAME_ROWS}")
-        _check_rows(pair, first, other)
+        if not _are_plainly_alike(first, other):
+            _check_rows(pair, first, other)
 
 
 def response_text(fit: Model) -> str:
     response = fit.recipe.terms.response
     return response.text if response else ""
+
+
+def _are_plainly_alike(first: Model, other: Model) -> bool:
+    """The usual case needs no hashing: equal responses, weights and labels, in one order."""
+    if not (isinstance(first.rows, InMemory) and isinstance(other.rows, InMemory)):
+        return False
+    one, two = first.rows.frame, other.rows.frame
+    arrays: list[Any] = [(one.response, two.response), (one.weights, two.weights)]
+    return all(a is b or np.array_equal(a, b) for a, b in arrays) and one.index.equals(two.index)
 
 
 def _check_rows(pair: str, first: Model, other: Model) -> None:

@@ -16,6 +16,7 @@ from rlinreg.frame.columns import read_object
 from rlinreg.frame.table import row_labels
 from rlinreg.frame.values import CODED
 from rlinreg.generics.model import Model
+from rlinreg.inference.shapiro_wilk import shapiro_wilk
 from rlinreg.plots.canvas import one_axes
 from rlinreg.plots.curves import draw_line
 from rlinreg.plots.effects import NO_ROWS
@@ -65,8 +66,6 @@ def shapiro_test(x: Any) -> HypothesisTest:
     >>> round(test.statistic, 5), round(test.p_value, 5)
     (0.94509, 0.02152)
     """
-    from scipy.stats import shapiro  # Slow to import.
-
     values = _sample("shapiro_test", x)
     values = values[~np.isnan(values)]
     if not 3 <= len(values) <= _MOST_SHAPIRO_VALUES:
@@ -74,11 +73,10 @@ def shapiro_test(x: Any) -> HypothesisTest:
             f"shapiro_test() holds for 3 to {_MOST_SHAPIRO_VALUES:,} values, and there are "
             f"{len(values):,}. Look at qqnorm() instead."
         )
-    lowest, spread = values.min(), np.ptp(values)
-    if not spread:
+    values.sort()
+    if values[0] == values[-1]:
         raise DataError("shapiro_test() needs values that differ, and these are all the same.")
-    # SciPy takes a tiny range for none.
-    statistic, p_value = map(float, shapiro((values - lowest) / spread))
+    statistic, p_value = shapiro_wilk(values)
     name = variable_name(x, str(getattr(x, "name", None) or "x"))
     return HypothesisTest("Shapiro-Wilk normality test", name, "W", statistic, None, p_value)
 

@@ -1,7 +1,7 @@
 """The leave-one-out diagnostics gathered together, and the rows that they single out."""
 
 import math
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,6 +42,8 @@ _MEASURES = {
     "cook.d": ("cooks", np.nan),
     "hat": ("leverage", 0),
 }
+# So few are quicker to keep than to pick from.
+_FEW_ROWS = 500
 
 
 @with_field_hints
@@ -98,16 +100,22 @@ def influence_measures(fit: Model) -> InfluenceMeasures:
     require_tests(fit)
     names, compute = kept_names(fit), partial(_side_by_side, remembered(influence_function, fit))
     rank, rows = len(names), nobs(fit)
-    short = abbreviated(["1_" if name == "(Intercept)" else name for name in names])
-    columns = [*(f"dfb.{name}" for name in short), *_MEASURES]
+    columns = _measure_names(tuple(names.tolist()))
     fill: Any = np.array([0] * rank + [absent for _, absent in _MEASURES.values()])
     table = fit.rows.per_row(compute, Labelling(columns, fill, weighted_only=True))
     # Belsley, Kuh and Welsch's cut-offs, and for Cook's distance the median of F.
     share, median = ratio(rank, rows - rank), special.fdtri(rank, rows - rank, 0.5)
     cutoffs = [*[1] * rank, 3 * math.sqrt(share), 3 * share, median, 3 * rank / rows]
-    flag = partial(_flags, np.array([name == "cov.r" for name in columns]), np.array(cutoffs))
+    usual = [*[0] * rank, *(name == "cov.r" for name in _MEASURES)]
+    flag = partial(_flags, np.array(usual), np.array(cutoffs))
     flags = flag(table) if isinstance(table, pd.DataFrame) else table.map_partitions(flag)
     return InfluenceMeasures(table, flags, wrapped(str(fit.call)))
+
+
+@lru_cache(maxsize=16)
+def _measure_names(coefficients: tuple[str, ...]) -> pd.Index:
+    short = abbreviated(["1_" if name == "(Intercept)" else name for name in coefficients])
+    return pd.Index([*(f"dfb.{name}" for name in short), *_MEASURES])
 
 
 def _flags(usual: Floats, cutoffs: Floats, table: pd.DataFrame) -> pd.DataFrame:
@@ -133,28 +141,32 @@ def _summary(fit: InfluenceMeasures) -> InfluentialRows:
 
 
 class _Extremes(NamedTuple):
-    """Of `count` values that are defined, the `most` largest in size, in their rows' order."""
+    """Of `count` values that are defined, at least the `most` largest, in their rows' order."""
 
-    values: pd.Series
+    values: Floats
+    labels: pd.Index
     count_: int
     most: int
 
     @classmethod
     def of(cls, compute: OfFrame[Floats], most: int, frame: ModelFrame) -> "_Extremes":
-        values = Labelling(weighted_only=True, padded=False).label(compute(frame), frame)
-        assert isinstance(values, pd.Series)
-        values = values.dropna() if values.hasnans else values
-        return cls(values, len(values), most).trimmed()
+        values, labels = compute(frame), frame.index
+        counted = ~np.isnan(values)
+        if frame.weights is not None:
+            counted &= frame.weights > 0
+        if not counted.all():
+            values, labels = values[counted], labels[counted]
+        return cls(values, labels, len(values), most).trimmed()
 
     def trimmed(self) -> "_Extremes":
-        if len(self.values) <= self.most:
+        if len(self.values) <= max(self.most, _FEW_ROWS):
             return self
-        largest = np.argpartition(-np.abs(self.values.to_numpy()), self.most)[: self.most]
-        return self._replace(values=self.values.iloc[np.sort(largest)])
+        rows = np.sort(np.argpartition(-np.abs(self.values), self.most)[: self.most])
+        return self._replace(values=self.values[rows], labels=self.labels[rows])
 
     def merge(self, other: "_Extremes") -> "_Extremes":
-        both = pd.concat([self.values, other.values])
-        return _Extremes(both, self.count_ + other.count_, self.most).trimmed()
+        values, labels = np.append(self.values, other.values), self.labels.append(other.labels)
+        return _Extremes(values, labels, self.count_ + other.count_, self.most).trimmed()
 
 
 @generic
@@ -174,19 +186,25 @@ def outlierTest(
     49 3.184993          0.0025707      0.12853
     """
     require_tests(fit)
-    cutoff = math.inf if np.array_equal(cutoff, math.inf) else checks.positive("cutoff", cutoff)
-    most = nobs(fit) if np.array_equal(n_max, math.inf) else checks.count("n_max", n_max, 1, 10**12)
+    cutoff = math.inf if _is_infinite(cutoff) else checks.positive("cutoff", cutoff)
+    most = nobs(fit) if _is_infinite(n_max) else checks.count("n_max", n_max, 1, 10**12)
     order = checks.flag("order", order)
     gather = partial(_Extremes.of, measure(fit, "studentized"), most if order else nobs(fit))
-    values, count, _ = fit.rows.reduce(gather)
+    values, labels, count, wanted = fit.rows.reduce(gather)
     if not count:
         raise RlinregError("outlierTest() needs two residual degrees of freedom. Use fewer terms.")
+    ranked = np.argsort(-np.abs(values), stable=True)[:wanted]
     # As in car, the residuals of a GLM are taken to be normal.
-    p = t_test(values.to_numpy(), math.inf if link.handles(fit) else df_residual(fit) - 1)
-    ranked = np.argsort(-np.abs(values.to_numpy()), stable=True)
-    outliers = ranked[count * p[ranked] <= cutoff]
-    shown = outliers if order else np.sort(outliers)[:most]
-    shown = shown if len(shown) else ranked[:1]
-    chosen = values.iloc[shown]
-    p_values = (pd.Series(factor * p[shown], chosen.index) for factor in (1, count))
-    return OutlierTest(chosen, next(p_values), next(p_values), bool(len(outliers)), cutoff)
+    p = t_test(values[ranked], math.inf if link.handles(fit) else df_residual(fit) - 1)
+    outliers = np.flatnonzero(count * p <= cutoff)
+    shown = outliers if order else outliers[np.argsort(ranked[outliers])[:most]]
+    shown = shown if len(shown) else np.arange(1)
+    index = labels.take(ranked[shown])
+    rstudent, unadjusted, adjusted = (
+        pd.Series(each[shown], index, copy=False) for each in (values[ranked], p, count * p)
+    )
+    return OutlierTest(rstudent, unadjusted, adjusted, bool(len(outliers)), cutoff)
+
+
+def _is_infinite(given: Any) -> bool:
+    return isinstance(given, float | np.floating) and bool(given == math.inf)

@@ -27,6 +27,7 @@ from rlinreg.inference.estimates import (
     confint,
     interval_table,
     intervals,
+    kept_names,
     standard_errors,
 )
 from rlinreg.inference.estimates import vcov as own_vcov
@@ -93,17 +94,12 @@ def _checked(fit: Model, given: Any) -> Floats:
 def matched_covariance(given: Any, every: pd.Index, kept: Integers | None = None) -> Floats:
     """The part of a matrix that is for the `kept` ones among `every` name. Labels are matched."""
     kept = np.arange(len(every)) if kept is None else kept
-    names = every[kept]
-    if isinstance(given, pd.DataFrame) and not isinstance(given.columns, pd.RangeIndex):
-        if absent := [n for n in names if n not in given.index or n not in given.columns]:
-            raise RlinregError(f"vcov has no entry for {listing(absent)}. Is it of another fit?")
-        # Names can repeat, so a matrix that is already in order is left alone.
-        in_order = given.index.equals(names) or given.index.equals(every)
-        if not (in_order and given.columns.equals(given.index)):
-            given = given.loc[names, names]
+    names = every if len(kept) == len(every) else every[kept]
+    if isinstance(given, pd.DataFrame):
+        given = _in_order(given, names, every).to_numpy()
     wanted = f"a {len(kept)} x {len(kept)} matrix, or a function such as vcovHC"
     matrix = checks.float_array("vcov", given, wanted)
-    if matrix.shape == (len(every), len(every)):
+    if len(kept) < len(every) and matrix.shape == (len(every), len(every)):
         matrix = matrix[np.ix_(kept, kept)]
     if matrix.shape != (len(kept), len(kept)):
         raise RlinregError(f"vcov must be {wanted}, not something of shape {matrix.shape}.")
@@ -115,6 +111,18 @@ def matched_covariance(given: Any, every: pd.Index, kept: Integers | None = None
         warn(f"vcov has a negative variance for {listing(names[negative], 4)}, taken as missing.")
         return np.where(np.diag(negative), np.nan, matrix)
     return matrix
+
+
+def _in_order(given: pd.DataFrame, names: pd.Index, every: pd.Index) -> pd.DataFrame:
+    rows, columns = given.index, given.columns
+    # Names can repeat, so a matrix that is already in order is left alone.
+    if isinstance(columns, pd.RangeIndex) or (
+        columns.equals(rows) and (rows.equals(names) or rows.equals(every))
+    ):
+        return given
+    if absent := [name for name in names if name not in rows or name not in columns]:
+        raise RlinregError(f"vcov has no entry for {listing(absent)}. Is it of another fit?")
+    return given.loc[names, names]
 
 
 @generic
@@ -147,7 +155,8 @@ def coeftest(
     else:
         shown, errors = solved.kept, np.sqrt(vcov.diagonal())
     tests = coefficient_tests(solved.coefficients[shown], errors, df)
-    table = pd.DataFrame(tests, fit.design.names[shown], coefficient_columns(df))
+    names = fit.design.names.view() if vcov is None else kept_names(fit)
+    table = pd.DataFrame(tests, names, coefficient_columns(df), copy=False)
     result = CoefficientTests.of(table, df)
     result.fit = fit
     return result
@@ -195,10 +204,11 @@ def coefci(
     tests = coeftest(fit, vcov, df, **options)
     # Aliased coefficients keep their places, so that positions mean what they do in `coef`.
     bounds = np.full((fit.design.width, 2), np.nan)
-    bounds[solution(fit).kept if len(tests) < len(bounds) else ...] = _test_intervals(
-        tests, None, level
-    )
-    return interval_table(bounds, fit.design.names, level).iloc[chosen_coefficients(fit, parm)]
+    level, (values, errors) = checks.proportion("level", level), tests.to_numpy()[:, :2].T
+    tested = solution(fit).kept if len(tests) < len(bounds) else ...
+    bounds[tested] = intervals(values, errors, tests.df, level)
+    table = interval_table(bounds, fit.design.names.view(), level)
+    return table if parm is None else table.iloc[chosen_coefficients(fit, parm)]
 
 
 @generic

@@ -25,6 +25,7 @@ from rlinreg.inference.distributions import ratio, t_test
 from rlinreg.inference.multiplicity.p_values import METHODS, p_adjust
 from rlinreg.inference.tidy import tidy
 from rlinreg.porting import with_field_hints, with_keyword_hints
+from rlinreg.progress import progress
 
 _MOST_GROUPS = 2000
 
@@ -93,18 +94,20 @@ def pairwise_t_test(
     if paired and pooled:
         raise RlinregError("Paired tests have no pooled SD. Leave out pool_sd.")
     values, codes, labels = _read_groups(x, g)
-    first, second = np.triu_indices(len(labels), 1)
+    first, second = pairs = np.array(np.triu_indices(len(labels), 1))
     if paired:
         gaps, variances, df = _paired(values, codes, len(labels))
     else:
-        gaps, variances, df = _unpaired(values, codes, labels, pooled, var_equal)
+        gaps, variances, df = _unpaired(values, codes, labels, pairs, pooled, var_equal)
     t = ratio(gaps, np.sqrt(variances))
     p = t_test(t, df) if side == "two.sided" else special.stdtr(df, t if side == "less" else -t)
     table = np.full((len(labels) - 1,) * 2, np.nan)
     table[second - 1, first] = p_adjust(p, method)
     title = "paired t tests" if paired else f"t tests with {'' if pooled else 'non-'}pooled SD"
     name = f"{_name(x, 'x')} and {_name(g, 'g')}"
-    return PairwiseTests(title, name, pd.DataFrame(table, labels[1:], labels[:-1]), method)
+    groups = pd.Index(labels)
+    p_values = pd.DataFrame(table, groups[1:], groups[:-1], copy=False)
+    return PairwiseTests(title, name, p_values, method)
 
 
 def _name(vector: Any, otherwise: str) -> str:
@@ -143,7 +146,7 @@ def _paired(values: Floats, codes: Integers, count: int) -> tuple[Floats, Floats
         raise DataError("Paired tests need groups of one size, with their rows in the same order.")
     groups = values[np.argsort(codes, kind="stable")].reshape(count, -1)
     parts = []
-    for first in range(count - 1):
+    for first in progress(range(count - 1), "Comparing groups"):
         differences = groups[first + 1 :] - groups[first]
         sizes = np.count_nonzero(~np.isnan(differences), axis=1)
         if sizes.min() < 2:
@@ -155,7 +158,12 @@ def _paired(values: Floats, codes: Integers, count: int) -> tuple[Floats, Floats
 
 
 def _unpaired(
-    values: Floats, codes: Integers, labels: list[str], pooled: bool, var_equal: bool
+    values: Floats,
+    codes: Integers,
+    labels: list[str],
+    pairs: Integers,
+    pooled: bool,
+    var_equal: bool,
 ) -> tuple[Floats, Floats, Any]:
     """Each pair's difference, with its variance and degrees of freedom."""
     present, count = ~np.isnan(values), len(labels)
@@ -166,7 +174,6 @@ def _unpaired(
     sizes = np.bincount(codes, minlength=count)
     means = ratio(np.bincount(codes, values, count), sizes)
     squares = np.bincount(codes, np.square(values - means[codes]), count)
-    pairs = np.array(np.triu_indices(count, 1))
     gaps, n = means[pairs[1]] - means[pairs[0]], sizes[pairs]
     if pooled or var_equal:
         df = len(values) - np.count_nonzero(sizes) if pooled else n.sum(axis=0) - 2

@@ -16,6 +16,7 @@ from numpy.polynomial import chebyshev
 from scipy import special
 
 from rlinreg.arrays import Floats
+from rlinreg.progress import progress
 
 # Past this range, two pairs never exceed it at once, and the tail is the sum of the pairs' own.
 _PANELS, _PANEL_WIDTH = 48, 0.5
@@ -44,7 +45,8 @@ def range_tail(q: Any, means: float, df: float, from_control: bool = False) -> F
     tails, finite = np.where(np.isnan(q), np.nan, 0.0), np.isfinite(q)
     blocks = np.array_split(q[finite], 1 + q.size * len(_log_scales(means, df)) // _BLOCK_CELLS)
     series = _series(means, from_control)
-    tails[finite] = np.concatenate([_mixed(block, means, df, series) for block in blocks])
+    parts = [_mixed(block, means, df, series) for block in progress(blocks, "Adjusting p-values")]
+    tails[finite] = np.concatenate(parts)
     return np.minimum(tails, 1)
 
 

@@ -17,6 +17,8 @@ from rlinreg.inference.means.averaging import averaged_design
 from rlinreg.inference.means.reference import Reference
 from rlinreg.inference.means.weighting import Layout, Weighting
 from rlinreg.models.least_squares.fit import LeastSquaresFit
+from rlinreg.solver.least_squares import LeastSquares
+from rlinreg.solver.linear_algebra import column_norms
 
 
 def predictor_grid(fit: LeastSquaresFit) -> Layout:
@@ -71,7 +73,19 @@ def _comparable(fit: LeastSquaresFit, rows: Floats, exists: Mask) -> Floats:
     for span in fit.design.spans:
         is_present[span] = not np.isnan(solved.coefficients[span]).all()
     solved, rows = replace(solved, rows=solved.rows * is_present), rows * is_present[:-1]
-    while len(left):
-        alike = solved.estimable(rows[left] - rows[left[0]], fit.call.tol)
-        groups[left[alike]], left = left[0], left[~alike]
+    # Comparable means lie equally far along any direction that the data leave open, so sorting
+    # along one brings them together, and only neighbours need testing.
+    left = left[np.argsort((rows @ _open_direction(solved))[left])]
+    is_new = ~solved.estimable(np.diff(rows[left], axis=0), fit.call.tol)
+    groups[left] = np.append(0, is_new.cumsum())
     return groups
+
+
+def _open_direction(solved: LeastSquares) -> Floats:
+    """A change of the coefficients that moves no fitted value, with no pattern to it."""
+    columns = solved.rows[:, :-1]
+    norms = column_norms(columns)
+    direction = np.random.default_rng(0).uniform(1, 2, len(norms)) / np.where(norms, norms, 1)
+    direction[solved.kept] = 0
+    direction[solved.kept] = -solved.covariance_root @ (columns @ direction)
+    return direction

@@ -23,6 +23,7 @@ from rlinreg.generics.reports import anova, glance, summary
 from rlinreg.inference.distributions import f_test, ratio
 from rlinreg.inference.estimates import kept_names, sigma, vcov
 from rlinreg.inference.side_by_side.description import fit_statistics
+from rlinreg.inference.tabulating import tabulated
 from rlinreg.inference.tidy import tidy
 from rlinreg.models.least_squares.fit import LeastSquaresFit, fit_least_squares
 from rlinreg.models.least_squares.summary import Summary, warn_if_perfect
@@ -186,7 +187,7 @@ def _summary(fit: AovFit, intercept: bool = False, split: Any = None) -> AovSumm
     if fit.df_residual:
         f = np.append(ratio(columns["Mean Sq"][:-1], columns["Mean Sq"][-1]), np.nan)
         columns |= {"F value": f, "Pr(>F)": f_test(f, dfs, fit.df_residual)}
-    table = AovSummary.of(pd.DataFrame(columns, labels), _deleted(fit))
+    table = AovSummary.of(tabulated(columns, labels), _deleted(fit))
     # R leaves room for the intercept's row even where it hides it.
     table.label_width = len(INTERCEPT) * fit.design.intercept
     return table
@@ -197,12 +198,16 @@ def _sources(
 ) -> tuple[list[str], Any, Floats]:
     """The label, degrees of freedom and sum of squares of each row of the table."""
     design, solved = fit.design, fit.solution
-    squares, is_kept = solved.zero_filled(np.square(solved.effects)), ~np.isnan(solved.coefficients)
+    squares = solved.zero_filled(np.square(solved.effects)).tolist()
+    is_kept = (~np.isnan(solved.coefficients)).tolist()
     spans: dict[str, Any] = {INTERCEPT: [0]} if intercept and design.intercept else {}
     for label, span in design.labelled_spans():
         spans[label] = span
         spans |= {f"  {label}: {name}": part for name, part in parts.get(label, {}).items()}
-    rows = [(label, is_kept[span].sum(), squares[span].sum()) for label, span in spans.items()]
+    rows = [
+        (label, sum(is_kept[at] for at in span), math.fsum(squares[at] for at in span))
+        for label, span in spans.items()
+    ]
     rows = [row for row in [*rows, ("Residuals", fit.df_residual, fit.rss)] if row[1]]
     labels, dfs, sums = ([row[at] for row in rows] for at in range(3))
     return as_labels(labels), np.array(dfs, dtype=int), np.array(sums)

@@ -107,9 +107,11 @@ def _labelled(cells: Cells, values: Any) -> pd.Series | pd.DataFrame:
     if not others:
         return pd.Series(values, index, copy=True)
     names, levels = zip(*others, strict=True)
-    columns = pd.MultiIndex.from_product(levels, names=names)
-    table = pd.DataFrame(values.reshape(len(first), -1), index, columns, copy=True)
-    return table.set_axis(columns.get_level_values(0), axis=1) if len(others) == 1 else table
+    if len(others) == 1:
+        columns = pd.Index(levels[0], name=names[0])
+    else:
+        columns = pd.MultiIndex.from_product(levels, names=names)
+    return pd.DataFrame(values.reshape(len(first), -1), index, columns, copy=True)
 
 
 def _cell_texts(values: Floats) -> Any:
