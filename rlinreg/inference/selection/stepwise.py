@@ -20,6 +20,7 @@ from rlinreg.generics.dispatch import generic
 from rlinreg.generics.model import Model
 from rlinreg.inference.selection.candidates import Candidates, Outcome, selectable
 from rlinreg.inference.selection.scope import addable, difference, droppable, read_scope
+from rlinreg.progress import progress
 
 # A step that raises the AIC by this much ends the search.
 _WORSENING = 1e-7
@@ -143,7 +144,10 @@ class _Search:
             )
         self._announce("Start:  ", here)
         path = [here]
-        while len(path) <= steps and (move := self._best_move(here)):
+        # A trace is its own sign of progress.
+        for _ in range(steps) if self.shows else progress(iter(range(steps)), "Steps taken:"):
+            if not (move := self._best_move(here)):
+                break
             formula = with_terms(
                 here.formula, move.sign, [move.term], self.candidates.pool.recipe.terms
             )

@@ -29,6 +29,7 @@ from rlinreg.models.glm.model import GeneralizedLinearModel, final_estimate
 from rlinreg.models.glm.problem import Census, Problem
 from rlinreg.models.glm.summary import GeneralizedSummary
 from rlinreg.porting import with_keyword_hints
+from rlinreg.progress import progress
 from rlinreg.rows.base import Total
 from rlinreg.solver.irls import Control
 from rlinreg.solver.scoring import Observations
@@ -111,7 +112,7 @@ def _alternate(
 ) -> Estimate:
     """Maximise over the coefficients and over theta in turn, until theta stands still."""
     is_still = False
-    for _ in range(control.maxit):
+    for _ in progress(iter(range(control.maxit)), "Rounds for theta:"):
         start = refit(problem, family, census, control, start).solution.effective
         before, family = family.theta, replace(family, theta=_best_theta(problem, family, start))
         assert before and family.theta
