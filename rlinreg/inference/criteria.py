@@ -43,7 +43,8 @@ def logLik(fit: object) -> LogLikelihood:
 
 
 def _formula_text(fit: Any) -> str:
-    return (fit.fit if isinstance(fit, CoefficientTests) else fit).call.formula.text
+    model: Any = fit.fit if isinstance(fit, CoefficientTests) else fit
+    return model.call.formula.text
 
 
 def _criterion(name: str, fits: tuple[Model, ...], penalty: Callable[[int], float]) -> Any:
