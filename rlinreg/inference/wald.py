@@ -52,7 +52,8 @@ class HypothesisTable(AnovaTable):
 def sum_of_squares(root: Floats, gaps: Floats) -> float:
     """The rise in RSS when `gaps` are forced to 0. `root` is that of their unscaled covariance."""
     if len(gaps) == 1:
-        return float(gaps[0] / column_norms(root.T)[0]) ** 2
+        t = float(gaps[0] / column_norms(root.T)[0])
+        return t * t  # A power of a Python float raises an error on overflow.
     standardized = solve_upper(upper_factor(root.T), gaps, transposed=True)
     return float(standardized @ standardized)
 
