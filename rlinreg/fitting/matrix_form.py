@@ -11,7 +11,7 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
-from rlinreg.design.specification import INTERCEPT, Design
+from rlinreg.design.specification import INTERCEPT, Design, name_index
 from rlinreg.design.variables import Variable
 from rlinreg.errors import DataError, RlinregError, listing
 from rlinreg.fitting.call import Call, Fitter
@@ -169,6 +169,8 @@ class PredictorsForm(MatrixForm):
 class _NamedColumns(Design):
     """Each of X's columns keeps its own name, and counts as a term."""
 
+    is_of_formula = False
+
     form: MatrixForm
 
     @property
@@ -177,7 +179,7 @@ class _NamedColumns(Design):
 
     @cached_property
     def names(self) -> pd.Index:
-        return pd.Index([INTERCEPT] * self.intercept + [*self.form.names], dtype=object)
+        return name_index([INTERCEPT] * self.intercept + [*self.form.names])
 
     def column_names(self, text: str) -> tuple[str, ...]:
         return self.form.names
@@ -240,7 +242,7 @@ def _check_times(fitted: dict[int, Variable], given: dict[int, Variable]) -> Non
 
 def check_ones(x: Floats, or_else: str = "") -> None:
     first = x[:, :1]
-    if not x.shape[1] or not ((first == 1) | np.isnan(first)).all():
+    if not x.shape[1] or not np.isnan(first[first != 1]).all():
         raise DataError(
             "The first column of X must be all ones, for the intercept. Add it with "
             f"np.column_stack([np.ones(len(X)), X]){or_else}."

@@ -113,7 +113,7 @@ def _resolved(call: Call) -> Call:
     formula = resolve_formula(call.formula, call.table, call.env)
     per_row = {name: resolve(node, call.table, call.env) for name, node in call.per_row.items()}
     is_plain = formula == call.formula and per_row == call.per_row
-    return call if is_plain else replace(call, formula=formula, per_row=per_row)
+    return call if is_plain else call.but(formula=formula, per_row=per_row)
 
 
 def check_nothing_lost(call: Call, spec: FrameSpec) -> None:

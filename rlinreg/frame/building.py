@@ -216,7 +216,7 @@ def _row_labels(values: dict[str, Value], evaluator: Evaluator, spec: FrameSpec)
         )
     if scope.index is not None and len(scope.index) == size:
         return scope.index
-    return pd.RangeIndex(size)
+    return pd.RangeIndex.from_range(range(size))
 
 
 def _predictor(value: Value, node: Node) -> Value:

@@ -21,6 +21,9 @@ _NO_ACCENTS = dict.fromkeys(range(0x300, 0x370))
 
 
 def sort_key(label: str) -> tuple[str, str, str]:
+    if label.isascii():
+        weighted = label.lower().translate(_WEIGHTS)
+        return weighted, weighted, label.swapcase()
     accented = unicodedata.normalize("NFKD", label).lower().translate(_DECOMPOSED)
     letters = accented.translate(_NO_ACCENTS)
     return letters.translate(_WEIGHTS), accented.translate(_WEIGHTS), label.swapcase()

@@ -12,6 +12,7 @@ from rlinreg.errors import DataError, listing
 from rlinreg.formula import syntax
 from rlinreg.formula.syntax import Formula, Node
 from rlinreg.frame.columns import read_object
+from rlinreg.frame.factors import SHORT
 from rlinreg.frame.model_frame import FrameSpec, ModelFrame
 from rlinreg.frame.scope import Scope
 from rlinreg.frame.table import Table
@@ -54,7 +55,7 @@ def _counts_rows(table: Table, name: str) -> bool:
 def check_no_totals(scope: Scope, spec: FrameSpec, frame: ModelFrame) -> None:
     """Refuse to fit a last row that adds up the rows above it."""
     table, rows = scope.table, frame.table_size
-    last = _last_row(table, spec, frame)
+    last = _last_row(frame)
     if last < 3:
         return
     used = {name: value for name, value in scope.values.items() if value.size == rows}
@@ -120,14 +121,15 @@ def _ends_large(column: Floats, last: int) -> bool:
     return total not in (0, 1) and not total < 0.99 * sum(before)
 
 
-def _last_row(table: Table, spec: FrameSpec, frame: ModelFrame) -> int:
+def _last_row(frame: ModelFrame) -> int:
     """The position of the last row that is fitted, or -1 if a subset leaves out the table's."""
     if not frame.size or (frame.weights is not None and not frame.weights[-1]):
         return -1
     end = frame.table_size - 1
-    if spec.subset:
-        return end if frame.index[-1] == (end if table.index is None else table.index[-1]) else -1
-    return end if frame.complete is None else end - int(frame.complete[::-1].argmax())
+    dropped = 0 if frame.complete is None else int(frame.complete[::-1].argmax())
+    if frame.picks is None:
+        return end - dropped
+    return end if frame.picks[-1 - dropped] == end else -1
 
 
 def _readable(table: Table, name: str, rows: int) -> Value | None:
@@ -141,16 +143,21 @@ def _readable(table: Table, name: str, rows: int) -> Value | None:
 def _adds_up(column: Floats, last: int) -> bool:
     """Whether the last number is the total of three or more above it."""
     above, total = column[:last], float(column[last])
-    with np.errstate(all="ignore"):
-        added = float(above.sum())
-        if math.isnan(added):
-            above = above[~np.isnan(above)]
-            added = float(above.sum())
+    if math.isnan(added := _sum(above)):
+        above = above[~np.isnan(above)]
+        added = _sum(above)
     # A total may have been rounded, or be that of numbers that were rounded after it.
     if not abs(added - total) < 1e-3 * abs(total) or not np.isnan(column[last + 1 :]).all():
         return False
     # In 1, 1, 2, 4, 8 every number is the sum of those before it.
     return int(np.count_nonzero(above)) >= 3 and 2 * float(above[-1]) != total
+
+
+def _sum(numbers: Floats) -> float:
+    if len(numbers) <= SHORT:
+        return sum(numbers.tolist())
+    with np.errstate(all="ignore"):
+        return float(numbers.sum())
 
 
 def _log_chance(totals: Iterable[Floats], last: int, width: int) -> float:

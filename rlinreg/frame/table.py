@@ -22,12 +22,13 @@ _COPY_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
 _CELLS_PER_LOOKUP = 2000
 # Up to here, reading a column costs more than its rows do, and keeping it costs little.
 _MOST_KEPT_ROWS = 5000
+_LABELLED = (pd.Series, pd.DataFrame)
 _UNNAMED_INDEXES = ("__index_level_", "__null_dask_index__")
 
 
 def snapshot(thing: Any) -> Any:
     """A copy of a column or table that nothing the user does later can change."""
-    if isinstance(thing, pd.Series | pd.DataFrame):
+    if isinstance(thing, _LABELLED):
         return thing.copy(deep=not _COPY_ON_WRITE)
     if isinstance(thing, np.ndarray):
         return thing.copy(order="K")
@@ -49,7 +50,7 @@ def snapshot(thing: Any) -> Any:
 
 def row_labels(thing: Any) -> pd.Index | None:
     """A pandas object's index, unless a conversion made it up. Rows are aligned only by these."""
-    if isinstance(thing, pd.Series | pd.DataFrame) and thing.attrs.get("has_row_labels", True):
+    if isinstance(thing, _LABELLED) and thing.attrs.get("has_row_labels", True):
         return thing.index
     return None
 

@@ -1,6 +1,7 @@
 """The estimates' errors, covariance and intervals."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -131,14 +132,15 @@ def _wald_intervals(fit: Model, parm: Any, level: float, df: float) -> pd.DataFr
 
 
 def interval_table(bounds: Floats, names: pd.Index, level: float) -> pd.DataFrame:
-    return pd.DataFrame(bounds, names, _percentages(level), copy=False)
+    return pd.DataFrame(bounds, names, _percentages(level).copy(deep=True), copy=False)
 
 
-def _percentages(level: float) -> list[str]:
+@lru_cache(maxsize=16)
+def _percentages(level: float) -> pd.Index:
     """R gives the lower tail three digits, and the upper as many decimals."""
     tail = 50 * (1 - level)
     decimals = len(np.format_float_positional(tail, 3, fractional=False).rstrip("0").split(".")[1])
-    return [f"{percent:.{decimals}f} %" for percent in (tail, 100 - tail)]
+    return pd.Index([f"{percent:.{decimals}f} %" for percent in (tail, 100 - tail)])
 
 
 def chosen_coefficients(fit: Model, parm: Any) -> list[int]:

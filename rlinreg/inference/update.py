@@ -1,6 +1,5 @@
 """Fit a model again with a changed formula or other arguments."""
 
-from dataclasses import replace
 from typing import Any
 
 from rlinreg.errors import RlinregError
@@ -38,15 +37,15 @@ def updated(call: Call, old: Formula, formula: str | None, changes: dict[str, An
     if "data" in changes:
         call.form.require_formula("update() with data")
         table, data_name = arguments.read_data(changes["data"])
-        call = replace(call, table=table, data_name=data_name, auxiliary=(), left_behind=())
+        call = call.but(table=table, data_name=data_name, auxiliary=(), left_behind=())
         if "subset" in call.per_row and "subset" not in changes:
-            call = replace(call, captured=arguments.subset_for(table, call.captured))
+            call = call.but(captured=arguments.subset_for(table, call.captured))
     call = call.changed(changes)
     if changes.get("env"):
         # What the new env holds replaces what was captured.
         roots = filter(None, [*call.formula, *call.per_row.values()])
         named = [node for root in roots for node in syntax.walk(root) if node != syntax.DOT]
-        call = replace(call, captured=call.captured | capture(named, call.table, call.env, {}))
+        call = call.but(captured=call.captured | capture(named, call.table, call.env, {}))
     written = [node for name, node in call.per_row.items() if isinstance(changes.get(name), str)]
     if formula is not None:
         call.form.require_formula("update() with a formula")
@@ -57,10 +56,10 @@ def updated(call: Call, old: Formula, formula: str | None, changes: dict[str, An
         else:
             call = call.with_formula(changed_terms(old, change).formula())
     if "contrasts" in changes:
-        call = replace(call, spares_contrasts=False)
+        call = call.but(spares_contrasts=False)
     # Names in newly written text mean what they do now. The rest keep their fitted values.
     nodes = [node for root in written for node in syntax.walk(root) if node != syntax.DOT]
-    return replace(call, captured=call.captured | capture(nodes, call.table, call.env, {}))
+    return call.but(captured=call.captured | capture(nodes, call.table, call.env, {}))
 
 
 def _settings(call: Call, changes: dict[str, Any]) -> dict[str, Any]:
