@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from rlinreg import limits
 from rlinreg.errors import DataError, LimitError, RlinregError
 from rlinreg.frame import foreign, times
-from rlinreg.frame.factors import SHORT, as_factor, factor_of, recoded
+from rlinreg.frame.factors import SHORT, as_factor, codes_among, factor_of, recoded
 from rlinreg.frame.values import CODED, TIMES, Kind, Value, matrix
 
 NUMPY_KINDS = {"f": Kind.NUMBER, "i": Kind.INTEGER, "u": Kind.INTEGER, "b": Kind.LOGICAL}
@@ -71,9 +71,7 @@ def _text(column: pd.Series) -> Value:
         return Value(codes, Kind.TEXT, tuple(map(str, distinct.tolist())))
     cells = python_list(column)
     labels = [cell for cell in dict.fromkeys(cells) if isinstance(cell, str)]
-    place = {label: code for code, label in enumerate(labels)}
-    codes = np.array([place.get(cell, -1) for cell in cells], np.intp)
-    return Value(codes, Kind.TEXT, tuple(map(str, labels)))
+    return Value(codes_among(labels, cells), Kind.TEXT, tuple(map(str, labels)))
 
 
 def _dates(days: Any) -> Value:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import compress, filterfalse
+from itertools import compress, filterfalse, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,6 +36,12 @@ ABSORB = "For fixed effects, plm() absorbs any number of levels: name the variab
 def recoded(codes: Integers, targets: Sequence[int] | Integers) -> Integers:
     """Send code i to targets[i]. The appended -1 keeps NA as NA."""
     return np.concatenate((targets, _NA), dtype=np.intp, casting="unsafe")[codes]
+
+
+def codes_among(levels: Sequence[Any], cells: Sequence[Any]) -> Integers:
+    """Each cell's place among the levels, or -1."""
+    place = {level: code for code, level in enumerate(levels)}
+    return np.fromiter(map(place.get, cells, repeat(-1)), np.intp, len(cells))
 
 
 def factor_of(codes: Integers, labels: Sequence[str], keys: Sequence[Any] = ()) -> Value:
@@ -79,8 +85,7 @@ def _ranked(numbers: Floats) -> tuple[Integers, Floats]:
     if len(numbers) <= SHORT:
         cells = numbers.tolist()
         ordered = sorted(filterfalse(math.isnan, set(cells)))
-        place = {number: code for code, number in enumerate(ordered)}
-        return np.array([place.get(cell, -1) for cell in cells], np.intp), np.array(ordered)
+        return codes_among(ordered, cells), np.array(ordered)
     codes, distinct = pd.factorize(numbers)
     _check_distinct(len(distinct))
     order = np.argsort(distinct)

@@ -132,3 +132,12 @@ def test_totals_of_ratings_are_refused():
     table = pd.DataFrame(np.random.default_rng(0).integers(1, 6, (10, 2)), columns=[*"yx"])
     with pytest.raises(DataError, match="row of totals"):
         lm("y ~ x", with_totals(table))
+
+
+def test_a_subset_is_checked_only_if_it_ends_with_the_last_row():
+    table = pd.DataFrame({"y": [3.1, 4.7, 5.2, 9.9, 2.4], "x": [1.2, 2.5, 2.9, 4.4, 0.7]})
+    table.loc[5] = table.sum()
+    table = table.assign(region=[*"abcde", "Total"]).set_axis([0] * 6)
+    with pytest.raises(DataError, match="row of totals"):
+        lm("y ~ x", table, subset=[0, 2, 3, 5])
+    assert lm("y ~ x", table, subset=[0, 2, 3, 4]).df_residual == 2
