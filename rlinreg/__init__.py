@@ -17,6 +17,7 @@ from rlinreg.errors import (
 from rlinreg.generics.extractors import coef, deviance, df_residual, fitted, nobs, resid
 from rlinreg.generics.reports import anova, glance, plot, predict, summary
 from rlinreg.inference.augment import augment
+from rlinreg.inference.coefficient_tests import coeftest
 from rlinreg.inference.collinearity import vif
 from rlinreg.inference.criteria import AIC, BIC, extractAIC, logLik
 from rlinreg.inference.estimates import confint, sigma, vcov
@@ -37,7 +38,7 @@ from rlinreg.inference.selection.single_terms import add1, drop1
 from rlinreg.inference.selection.stepwise import step
 from rlinreg.inference.tidy import tidy
 from rlinreg.inference.update import update
-from rlinreg.inference.wald import coeftest, linearHypothesis
+from rlinreg.inference.wald import linearHypothesis
 from rlinreg.models.course.linreg import linreg
 from rlinreg.models.descent.fit import GradientDescent, gradient_descent
 from rlinreg.models.least_squares.boxcox import boxcox

@@ -18,10 +18,12 @@ from rlinreg.inference.codings import (
     contr_sum,
     contr_treatment,
 )
+from rlinreg.inference.coefficient_tests import coefci
 from rlinreg.inference.cross_validation.estimate import CrossValidation, cv_glm
 from rlinreg.inference.delta import deltaMethod
 from rlinreg.inference.estimates import confint_default
 from rlinreg.inference.extractors import model_frame, weights
+from rlinreg.inference.given_covariance import hccm
 from rlinreg.inference.hac import NeweyWest, vcovHAC
 from rlinreg.inference.means.contrasts import contrast, pairs
 from rlinreg.inference.means.marginal import emmeans, emtrends
@@ -35,7 +37,6 @@ from rlinreg.inference.side_by_side.stargazer import stargazer
 from rlinreg.inference.step_aic import stepAIC
 from rlinreg.inference.term_plots import avPlots, crPlots, termplot
 from rlinreg.inference.term_tests import Anova
-from rlinreg.inference.wald import coefci, hccm
 from rlinreg.models.components.errors import MSEP, R2, RMSEP, ValidationErrors, validationplot
 from rlinreg.models.components.estimates import coefplot, explvar
 from rlinreg.models.components.fit import ComponentsFit, pcr, plsr

@@ -6,7 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+import rlinreg
 from rlinreg import data
+
+PUBLIC = {name: getattr(rlinreg, name) for name in rlinreg.__all__}
 
 
 def dataset(name):

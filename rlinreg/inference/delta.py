@@ -21,7 +21,7 @@ from rlinreg.generics.primitives import require_tests, residual_scale, solution
 from rlinreg.inference.covariance_root import combined
 from rlinreg.inference.distributions import ratio, t_test
 from rlinreg.inference.estimates import interval_table, intervals
-from rlinreg.inference.wald import either_spelling, matched_covariance, read_covariance
+from rlinreg.inference.given_covariance import either_spelling, matched_covariance, read_covariance
 
 
 def _density(x: float) -> float:

@@ -22,8 +22,9 @@ from rlinreg.inference.contributions import chosen_terms
 from rlinreg.inference.criteria import logLik
 from rlinreg.inference.distributions import chi_squared_test, f_test
 from rlinreg.inference.estimates import kept_names
+from rlinreg.inference.given_covariance import read_covariance
 from rlinreg.inference.update import updated
-from rlinreg.inference.wald import read_covariance, wald_statistic
+from rlinreg.inference.wald import wald_statistic
 
 
 def _in_turn(

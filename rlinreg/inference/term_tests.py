@@ -26,8 +26,8 @@ from rlinreg.generics.primitives import (
 from rlinreg.inference.comparison import response_text
 from rlinreg.inference.covariance_root import given_root
 from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
+from rlinreg.inference.given_covariance import adjusted_covariance, either_spelling
 from rlinreg.inference.selection.candidates import candidates_class
-from rlinreg.inference.wald import adjusted_covariance, either_spelling
 from rlinreg.solver.least_squares import LeastSquares, echelon
 from rlinreg.solver.linear_algebra import column_norms, solve_upper, upper_factor
 

@@ -1,4 +1,4 @@
-"""Wald tests of the coefficients, with the fit's own covariance or another."""
+"""Wald tests of linear restrictions, with the fit's own covariance or another."""
 
 import math
 from typing import Any
@@ -11,35 +11,22 @@ from rlinreg.arrays import Floats, Integers
 from rlinreg.display.deparse import wrapped
 from rlinreg.display.layout import matrix_text, named_vector_text
 from rlinreg.display.numbers import format_numbers
-from rlinreg.display.tables import AnovaTable, CoefficientTests
-from rlinreg.errors import ArgumentError, RlinregError, listing, warn
+from rlinreg.display.tables import AnovaTable
+from rlinreg.errors import ArgumentError, RlinregError, listing
 from rlinreg.generics.dispatch import generic
 from rlinreg.generics.extractors import df_residual
 from rlinreg.generics.model import Model
 from rlinreg.generics.primitives import minimised_rss, residual_scale, solution, wald_df
 from rlinreg.inference.covariance_root import combined, is_singular
-from rlinreg.inference.criteria import logLik
 from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
-from rlinreg.inference.estimates import (
-    chosen_coefficients,
-    coefficient_columns,
-    coefficient_tests,
-    confint,
-    interval_table,
-    intervals,
-    kept_names,
-    standard_errors,
-)
 from rlinreg.inference.estimates import vcov as own_vcov
-from rlinreg.inference.influence import influence_function
+from rlinreg.inference.given_covariance import adjusted_covariance, either_spelling
 from rlinreg.inference.restrictions import read_restrictions, spell_restriction
-from rlinreg.inference.sandwich import vcovHC
-from rlinreg.porting import check_arguments, check_keywords
+from rlinreg.porting import check_keywords
 from rlinreg.solver.least_squares import echelon
 from rlinreg.solver.linear_algebra import column_norms, solve_upper, upper_factor
 
 _DEPENDENCE = 1e-10
-_CAR_TYPES = ("hc0", "hc1", "hc2", "hc3", "hc4")
 
 
 class HypothesisTable(AnovaTable):
@@ -56,172 +43,6 @@ def sum_of_squares(root: Floats, gaps: Floats) -> float:
         return t * t  # A power of a Python float raises an error on overflow.
     standardized = solve_upper(upper_factor(root.T), gaps, transposed=True)
     return float(standardized @ standardized)
-
-
-def either_spelling(vcov: Any, vcov_: Any) -> Any:
-    if vcov is not None and vcov_ is not None:
-        raise ArgumentError("vcov and vcov_ are two spellings of one argument. Pass only one.")
-    return vcov_ if vcov is None else vcov
-
-
-def read_covariance(fit: Model, vcov: Any, vcov_: Any = None, /, **options: Any) -> Floats | None:
-    """Read a `vcov` argument, in either spelling: a matrix, or a function that takes `options`.
-
-    The result covers the coefficients that are not aliased, in their order. None is the fit's own.
-    """
-    given = either_spelling(vcov, vcov_)
-    if callable(given):
-        return _checked(fit, _called(given, fit, options))
-    if options:
-        raise ArgumentError(
-            f"There is no argument {listing(options)}. A further keyword such as type is for a "
-            'function in vcov, as in vcov=vcovHC, type="HC1".'
-        )
-    return None if given is None else _checked(fit, given)
-
-
-def _called(function: Any, fit: Model, options: dict[str, Any]) -> Any:
-    try:
-        return function(fit, **options)
-    except TypeError:
-        check_arguments(getattr(function, "__name__", "vcov"), function, (fit,), options)
-        raise
-
-
-def _checked(fit: Model, given: Any) -> Floats:
-    return matched_covariance(given, fit.design.names, solution(fit).kept)
-
-
-def matched_covariance(given: Any, every: pd.Index, kept: Integers | None = None) -> Floats:
-    """The part of a matrix that is for the `kept` ones among `every` name. Labels are matched."""
-    kept = np.arange(len(every)) if kept is None else kept
-    names = every if len(kept) == len(every) else every[kept]
-    if isinstance(given, pd.DataFrame):
-        given = _in_order(given, names, every).to_numpy()
-    wanted = f"a {len(kept)} x {len(kept)} matrix, or a function such as vcovHC"
-    matrix = checks.float_array("vcov", given, wanted)
-    if len(kept) < len(every) and matrix.shape == (len(every), len(every)):
-        matrix = matrix[np.ix_(kept, kept)]
-    if matrix.shape != (len(kept), len(kept)):
-        raise RlinregError(f"vcov must be {wanted}, not something of shape {matrix.shape}.")
-    negative = matrix.diagonal() < 0
-    if np.isinf(matrix).any() or (negative.any() and negative.all()):
-        raise RlinregError("vcov has a negative or infinite variance, so it is no covariance.")
-    if negative.any():
-        # Clustering in two ways often does this to dummies, and the other errors still hold.
-        warn(f"vcov has a negative variance for {listing(names[negative], 4)}, taken as missing.")
-        return np.where(np.diag(negative), np.nan, matrix)
-    return matrix
-
-
-def _in_order(given: pd.DataFrame, names: pd.Index, every: pd.Index) -> pd.DataFrame:
-    rows, columns = given.index, given.columns
-    # Names can repeat, so a matrix that is already in order is left alone.
-    if isinstance(columns, pd.RangeIndex) or (
-        columns.equals(rows) and (rows.equals(names) or rows.equals(every))
-    ):
-        return given
-    if absent := [name for name in names if name not in rows or name not in columns]:
-        raise RlinregError(f"vcov has no entry for {listing(absent)}. Is it of another fit?")
-    return given.loc[names, names]
-
-
-@generic
-def coeftest(
-    fit: Model,
-    vcov: Any = None,
-    df: float | None = None,
-    *,
-    vcov_: Any = None,
-    **options: Any,
-) -> CoefficientTests:
-    """The coefficient table under any covariance: R's `lmtest::coeftest`.
-
-    `vcov` (also spelled `vcov_`, for R's `vcov.`) is a matrix, or a function of the fit.
-    Any further keyword, such as `type` or `cluster`, is passed on to such a function.
-    `df=math.inf` gives z tests.
-
-    >>> from rlinreg import coeftest, data, lm, vcovHC
-    >>> coeftest(lm("dist ~ speed", data("cars")), vcov=vcovHC)["Std. Error"].round(4).to_dict()
-    {'(Intercept)': 5.9318, 'speed': 0.4275}
-    """
-    own_df, solved = wald_df(fit), solution(fit)
-    df = own_df if df is None else df
-    is_normal = isinstance(df, int | float) and df in (0, math.inf)
-    df = math.inf if is_normal else checks.positive("df", df)
-    vcov = read_covariance(fit, vcov, vcov_, **options)
-    # As in lmtest, aliased coefficients have a row only under the fit's own covariance.
-    if vcov is None:
-        shown, errors = np.arange(fit.design.width), standard_errors(fit)
-    else:
-        shown, errors = solved.kept, np.sqrt(vcov.diagonal())
-    tests = coefficient_tests(solved.coefficients[shown], errors, df)
-    names = fit.design.names.view() if vcov is None else kept_names(fit)
-    table = pd.DataFrame(tests, names, coefficient_columns(df), copy=False)
-    result = CoefficientTests.of(table, df)
-    result.fit = fit
-    return result
-
-
-def _tested_fit(tests: CoefficientTests) -> Any:
-    if tests.fit is None:
-        raise RlinregError("This table does not hold the fit that it tests. Pass that fit instead.")
-    return tests.fit
-
-
-logLik.register(CoefficientTests)(lambda tests: logLik(_tested_fit(tests)))
-
-
-@confint.register(CoefficientTests)
-def _test_intervals(fit: CoefficientTests, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
-    level, (values, errors) = checks.proportion("level", level), fit.to_numpy(float)[:, :2].T
-    table = interval_table(intervals(values, errors, fit.df, level), fit.index.view(), level)
-    if parm is None:
-        return table
-    names, wanted = fit.index.tolist(), parm if pd.api.types.is_list_like(parm) else [parm]
-    positions = (
-        names.index(each) if isinstance(each, str) and each in names else each for each in wanted
-    )
-    subject = "parm must name a coefficient, or its position"
-    return table.iloc[[checks.count(subject, each, 0, len(names) - 1) for each in positions]]
-
-
-@generic
-def coefci(
-    fit: Model,
-    parm: Any = None,
-    level: float = 0.95,
-    vcov: Any = None,
-    df: float | None = None,
-    **options: Any,
-) -> pd.DataFrame:
-    """Wald intervals under any covariance: R's `lmtest::coefci`, and `confint` of a `coeftest`.
-
-    >>> from rlinreg import coefci, data, lm, vcovHC
-    >>> coefci(lm("dist ~ speed", data("cars")), "speed", vcov=vcovHC, type="HC1").round(3)
-           2.5 %  97.5 %
-    speed  3.114   4.751
-    """
-    tests = coeftest(fit, vcov, df, **options)
-    # Aliased coefficients keep their places, so that positions mean what they do in `coef`.
-    bounds = np.full((fit.design.width, 2), np.nan)
-    level, (values, errors) = checks.proportion("level", level), tests.to_numpy()[:, :2].T
-    tested = solution(fit).kept if len(tests) < len(bounds) else ...
-    bounds[tested] = intervals(values, errors, tests.df, level)
-    table = interval_table(bounds, fit.design.names.view(), level)
-    return table if parm is None else table.iloc[chosen_coefficients(fit, parm)]
-
-
-@generic
-def hccm(fit: Model, type: str = "hc3") -> pd.DataFrame:
-    """`vcovHC` under car's name, with the types "hc0" to "hc4": R's `car::hccm`.
-
-    >>> from rlinreg import data, hccm, lm
-    >>> round(float(hccm(lm("dist ~ speed", data("cars"))).loc["speed", "speed"]), 3)
-    0.183
-    """
-    influence_function(fit)  # These types are defined by the leverages of single rows.
-    return vcovHC(fit, type=checks.choice("type", type, _CAR_TYPES).upper())
 
 
 @generic
@@ -313,16 +134,6 @@ def _hypothesis_covariance(
         )
     check_keywords("linearHypothesis", options, ["rhs", "test", "vcov", "white_adjust", "verbose"])
     return adjusted_covariance(fit, vcov, white_adjust)
-
-
-def adjusted_covariance(fit: Model, vcov: Any, white_adjust: Any) -> Floats | None:
-    """Read car's two ways to give a covariance."""
-    if not (isinstance(white_adjust, str) or checks.flag("white_adjust", white_adjust)):
-        return read_covariance(fit, vcov)
-    if vcov is not None:
-        raise ArgumentError("vcov and white_adjust each give the covariance. Pass only one.")
-    kind = white_adjust if isinstance(white_adjust, str) else "hc3"
-    return read_covariance(fit, hccm, type=checks.choice("white_adjust", kind, _CAR_TYPES))
 
 
 def _workings(names: list[str], rows: Floats, gaps: Floats, covariance: Floats) -> str:

@@ -12,7 +12,7 @@ from rlinreg.frame.own_functions import OwnFunction
 from rlinreg.generics.dispatch import NoMethod
 from rlinreg.generics.extractors import df_residual
 from rlinreg.generics.model import Model
-from rlinreg.inference.selection.stepwise import _Path
+from rlinreg.inference.selection.stepwise import StepPath
 from rlinreg.rows.base import Absent
 from rlinreg.saving.calls import call_codec
 from rlinreg.saving.codecs import (
@@ -70,12 +70,12 @@ def stores(
     _STORED[name] = _Stored(kinds, call, record(dict, **estimates), restore or kinds[0].of)
 
 
-def _step_path(moves: Any, criterion: str, numbers: Any) -> _Path:
+def _step_path(moves: Any, criterion: str, numbers: Any) -> StepPath:
     columns = dict(
         zip(("Df", "Deviance", "Resid. Df", "Resid. Dev", criterion), numbers, strict=True)
     )
     columns["Resid. Df"] = [int(df) for df in columns["Resid. Df"]]
-    return _Path({"Step": list(moves), **columns}, range(1, len(moves) + 1))
+    return StepPath({"Step": list(moves), **columns}, range(1, len(moves) + 1))
 
 
 _STEPS = record(

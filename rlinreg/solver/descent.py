@@ -11,6 +11,7 @@ import numpy as np
 from scipy.linalg import blas
 
 from rlinreg.arrays import Floats
+from rlinreg.progress import progress
 from rlinreg.solver.tall import TallMatrix
 from rlinreg.solver.triangle import Triangle
 
@@ -33,7 +34,7 @@ def descend(
     factor = triangle.unshifted()
     at_start = float(factor[:, -1] @ factor[:, -1])
     with np.errstate(all="ignore"):
-        for epoch, state in enumerate(_states(tall, alpha, epochs)):
+        for epoch, state in enumerate(progress(_states(tall, alpha, epochs), "Epochs", epochs)):
             errors, coefficients = factor @ state, state[:-1]
             losses[epoch] = loss = errors @ errors
             move = float(np.linalg.norm(coefficients - previous))

@@ -14,6 +14,7 @@ import numpy as np
 
 from rlinreg.arrays import Floats, Mask
 from rlinreg.errors import DataError
+from rlinreg.progress import progress
 from rlinreg.solver.active_set import Penalty
 from rlinreg.solver.batches import Penalties
 from rlinreg.solver.deviance import BINOMIAL, Canonical, Deviance, Trail
@@ -245,7 +246,8 @@ class _Sequence:
         lambdas = _default(entry, settings, rows) if settings.lambdas is None else settings.lambdas
         first = [(self.loss.beta, self.loss.value)] if is_default else []
         betas, explained = [], []
-        for beta, value in chain(first, self._minima(lambdas[len(first) :], entry)):
+        minima = chain(first, self._minima(lambdas[len(first) :], entry))
+        for beta, value in progress(minima, "Penalties", len(lambdas)):
             betas.append(beta)
             explained.append(min(1 - value / self.null, 1.0))
             may_end = is_default and len(betas) >= _FEWEST_LAMBDAS

@@ -4,9 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from r_answers import assert_same, dataset, read_answers
-
-import rlinreg
+from r_answers import PUBLIC, assert_same, dataset, read_answers
 
 ANSWERS = read_answers(Path(__file__).with_name("covariances.jsonl"))
 
@@ -17,7 +15,7 @@ def errors(covariance):
 
 @cache
 def names_for(fit):
-    names = vars(rlinreg) | {"d": dataset("mixed"), "errors": errors}
+    names = PUBLIC | {"d": dataset("mixed"), "errors": errors}
     return names | {"fit": eval(fit, names)}  # noqa: S307
 
 

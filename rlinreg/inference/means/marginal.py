@@ -22,6 +22,7 @@ from rlinreg.generics.primitives import (
     wald_df,
 )
 from rlinreg.inference.covariance_root import given_root
+from rlinreg.inference.given_covariance import read_covariance
 from rlinreg.inference.means.averaging import Step, averaged_design
 from rlinreg.inference.means.contrasts import contrast
 from rlinreg.inference.means.grid import Basis, EmmGrid, EmmList
@@ -30,7 +31,6 @@ from rlinreg.inference.means.reference import Reference
 from rlinreg.inference.means.scales import scale_of
 from rlinreg.inference.means.schemes import SETTINGS
 from rlinreg.inference.means.weighting import Layout, Weighting
-from rlinreg.inference.wald import read_covariance
 
 _GRID_OPTIONS = ("at", "weights", "cov_reduce", "cov_keep", "offset", "vcov", "vcov_")
 

@@ -26,7 +26,7 @@ from rlinreg.progress import progress
 _WORSENING = 1e-7
 
 
-class _Path(pd.DataFrame):
+class StepPath(pd.DataFrame):
     def __call__(self) -> NoReturn:
         raise TypeError("fit.anova is the path that step() took. For the table, call anova(fit).")
 
@@ -171,7 +171,7 @@ class _Search:
             "Resid. Dev": deviances,
             self.candidates.criterion: [stop.score for stop in path],
         }
-        return _Path(columns, range(1, len(path) + 1))
+        return StepPath(columns, range(1, len(path) + 1))
 
     def _visit(self, move: str, formula: Formula, terms: Terms) -> _Stop:
         outcome = self.candidates.visit(terms.terms)

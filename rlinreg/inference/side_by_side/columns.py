@@ -15,6 +15,7 @@ from rlinreg.frame.callers import variable_name
 from rlinreg.generics.dispatch import generic
 from rlinreg.generics.model import Model
 from rlinreg.generics.primitives import wald_df
+from rlinreg.inference.coefficient_tests import coeftest
 from rlinreg.inference.distributions import ratio, t_test
 from rlinreg.inference.estimates import intervals
 from rlinreg.inference.side_by_side.description import (
@@ -24,7 +25,6 @@ from rlinreg.inference.side_by_side.description import (
     method_name,
 )
 from rlinreg.inference.side_by_side.settings import Settings, is_missing
-from rlinreg.inference.wald import coeftest
 
 
 class Column(NamedTuple):

@@ -10,11 +10,12 @@ import numpy as np
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
+from rlinreg.inference.coefficient_tests import coeftest
 from rlinreg.inference.extractors import model_weights
 from rlinreg.inference.nested import waldtest
 from rlinreg.inference.outliers import influence, lm_influence
 from rlinreg.inference.term_plots import residuals_without, working_residuals
-from rlinreg.inference.wald import coeftest, linearHypothesis
+from rlinreg.inference.wald import linearHypothesis
 from rlinreg.models.glm.model import GLM, FittedRows, row_values
 from rlinreg.models.glm.submodels import Submodels
 from rlinreg.porting import with_field_hints

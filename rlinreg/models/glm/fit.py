@@ -128,7 +128,7 @@ def start_of(model: Prepared) -> Floats | None:
     return np.array([start[name] for name in names]) if isinstance(start, dict) else start
 
 
-class _FamilySecond(Form):
+class FamilySecond(Form):
     def shown(self, formula: str, data: str | None) -> dict[str, str | None]:
         return {"formula": formula, "family": None, "data": data}
 
@@ -138,7 +138,7 @@ def _fit(call: Call) -> GeneralizedLinearModel:
     per_row = {name: node for name, node in call.per_row.items() if name != OUTCOMES}
     if family.takes_outcomes and call.formula.left:
         per_row[OUTCOMES] = call.formula.left
-    model = prepare(replace(call, per_row=per_row, form=_FamilySecond()))
+    model = prepare(replace(call, per_row=per_row, form=FamilySecond()))
     census, problem = Census.of(model, family), Problem.of(model)
     check = partial(check_triangle, design=model.design)
     found = estimate(problem, family, census, control_of(call), start_of(model), check)

@@ -11,7 +11,7 @@ from rlinreg.models.glm import families
 from rlinreg.models.glm.distributions import BY_VARIANCE
 from rlinreg.models.glm.estimation import Estimate
 from rlinreg.models.glm.families import Family
-from rlinreg.models.glm.fit import _FamilySecond, control_of
+from rlinreg.models.glm.fit import FamilySecond, control_of
 from rlinreg.models.glm.model import GLM
 from rlinreg.models.glm.negative_binomial import NegativeBinomialFit
 from rlinreg.saving.codecs import (
@@ -79,7 +79,7 @@ def _restored(kind: type[GLM], model: Prepared, tally: Tally, **parts: Any) -> G
     require(has_theta or kind is GLM, "it has no theta")
     model = with_means(model, parts.pop("column_means"))
     if kind is GLM:
-        model = replace(model, call=replace(model.call, form=_FamilySecond()))
+        model = replace(model, call=replace(model.call, form=FamilySecond()))
     return kind.of(model, tally, census=Withheld(), control=control_of(model.call), **parts)
 
 

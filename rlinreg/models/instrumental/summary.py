@@ -26,6 +26,7 @@ from rlinreg.generics.extractors import nobs
 from rlinreg.generics.reports import glance, summary
 from rlinreg.inference import estimates
 from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
+from rlinreg.inference.given_covariance import read_covariance
 from rlinreg.inference.side_by_side.description import (
     Statistic,
     fit_statistics,
@@ -33,7 +34,7 @@ from rlinreg.inference.side_by_side.description import (
     method_name,
 )
 from rlinreg.inference.summary import ModelSummary
-from rlinreg.inference.wald import joint_statistic, read_covariance
+from rlinreg.inference.wald import joint_statistic
 from rlinreg.models.instrumental.diagnostics import diagnostic_tests
 from rlinreg.models.instrumental.fit import InstrumentalFit
 from rlinreg.rows.labels import Labelling, PerRow

@@ -18,7 +18,8 @@ from rlinreg.generics.dispatch import generic
 from rlinreg.generics.model import remembered
 from rlinreg.generics.primitives import mean_function
 from rlinreg.inference.distributions import f_test, ratio
-from rlinreg.inference.wald import read_covariance, wald_statistic
+from rlinreg.inference.given_covariance import read_covariance
+from rlinreg.inference.wald import wald_statistic
 from rlinreg.models.least_squares.fit import LeastSquaresFit, lm
 from rlinreg.models.least_squares.subject import Subject, tested_fit
 from rlinreg.rows.base import OfFrame

@@ -21,9 +21,9 @@ from rlinreg.frame.values import Kind
 from rlinreg.generics.dispatch import generic
 from rlinreg.generics.model import remembered
 from rlinreg.generics.primitives import mean_function
+from rlinreg.inference.coefficient_tests import coeftest
 from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
 from rlinreg.inference.estimates import coefficient_columns, coefficient_tests
-from rlinreg.inference.wald import coeftest
 from rlinreg.models.least_squares.fit import LeastSquaresFit
 from rlinreg.models.least_squares.subject import Subject, tested_fit
 from rlinreg.models.linear import pearson_residuals

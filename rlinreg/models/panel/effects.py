@@ -17,7 +17,7 @@ from rlinreg.frame.panel_index import Dimension
 from rlinreg.generics.dispatch import generic
 from rlinreg.generics.reports import summary
 from rlinreg.inference.estimates import coefficient_tests, sigma, vcov
-from rlinreg.inference.wald import read_covariance
+from rlinreg.inference.given_covariance import read_covariance
 from rlinreg.models.panel.fit import DIGITS, PanelFit
 from rlinreg.models.panel.methods import labelled
 from rlinreg.models.panel.summary import test_columns

@@ -26,9 +26,10 @@ from rlinreg.display.tables import CoefficientTests
 from rlinreg.generics.reports import glance, summary
 from rlinreg.inference.distributions import chi_squared_test, f_test
 from rlinreg.inference.estimates import coefficient_tests, confint, standard_errors, vcov
+from rlinreg.inference.given_covariance import read_covariance
 from rlinreg.inference.summary import ModelSummary
 from rlinreg.inference.tidy import tidy
-from rlinreg.inference.wald import joint_statistic, read_covariance
+from rlinreg.inference.wald import joint_statistic
 from rlinreg.models.panel.fit import DIGITS, PanelFit, absorbed_text
 from rlinreg.models.panel.methods import labelled
 from rlinreg.rows.base import Absent

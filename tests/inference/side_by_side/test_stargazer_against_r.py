@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from r_answers import dataset, read_answers
+from r_answers import PUBLIC, dataset, read_answers
 
 import rlinreg as r
 
@@ -23,7 +23,7 @@ def fit_of(name):
     function, formula, table, *more = MODELS[name]
     options = dict(*more)
     if "family" in options:
-        options["family"] = eval(options["family"].replace(".", "_"), {**vars(r)})  # noqa: S307
+        options["family"] = eval(options["family"].replace(".", "_"), {**PUBLIC})  # noqa: S307
     rows = pd.read_csv(PANEL) if table == "panel" else dataset(table)
     return getattr(r, function.replace(".", "_"))(formula, data=rows, **options)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from r_answers import assert_same, dataset, read_answers
+from r_answers import PUBLIC, assert_same, dataset, read_answers
 
 import rlinreg as r
 
@@ -37,8 +37,8 @@ def output(function, fit):
 def names_of(number):
     case = CASES[number]
     table = dataset(case["data"])
-    fit = eval(case["call"], vars(r) | {case["data"]: table})  # noqa: S307
-    return vars(r) | globals() | {"f": fit, "d": table}
+    fit = eval(case["call"], PUBLIC | {case["data"]: table})  # noqa: S307
+    return PUBLIC | globals() | {"f": fit, "d": table}
 
 
 @pytest.mark.parametrize(("number", "question"), QUESTIONS)

@@ -213,3 +213,10 @@ def test_a_summary_shows_correlations_if_asked():
 def test_a_plot_takes_captions():
     axes = r.plot(r.glm("am ~ wt", r.binomial, CARS), which=1, caption="Mine", las=1)
     assert axes.get_title() == "Mine"
+
+
+def test_the_fields_agree_with_the_functions():
+    fit = r.glm("carb ~ wt + offset(log(gear))", r.quasipoisson, r.data("mtcars"))
+    assert np.allclose(fit.linear_predictors, np.log(r.fitted(fit)))
+    assert np.allclose(fit.summary().cov_scaled, r.vcov(fit))
+    assert np.square(fit.summary().deviance_resid).sum() == pytest.approx(fit.deviance)
