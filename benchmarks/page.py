@@ -1,22 +1,29 @@
-"""Write measured rows into the performance page, between its two markers."""
+"""Write measured rows into the performance page, between its markers."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 PATH = Path(__file__).resolve().parent.parent / "docs" / "performance.md"
 HEADER = "| Job | rlinreg, ms | First call, ms | Peers, ms | Ratio | Answers |\n" + "|---" * 6 + "|"
-_TABLES = re.compile(r"(?<=<!-- measured -->\n).*(?=<!-- end of measured -->)", re.DOTALL)
+
+
+def replace_part(name: str, rewrite: Callable[[str], str]) -> None:
+    """Change what stands between the markers of that name."""
+    part = re.compile(rf"(?<=<!-- {name} -->\n).*(?=<!-- end of {name} -->)", re.DOTALL)
+    text = part.sub(lambda old: rewrite(old[0]), PATH.read_text("utf-8"))
+    PATH.write_text(text, "utf-8", newline="\n")
 
 
 def row(cells: list[str]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def write(cells: list[str], sections: dict[str, list[str]], path: Path = PATH) -> None:
+def write(cells: list[str], sections: dict[str, list[str]]) -> None:
     """Replace one job's row. `sections` has every job's name, under its title."""
 
-    def tables(old: re.Match[str]) -> str:
-        lines = [line for line in old[0].splitlines() if line.startswith("| ")]
+    def tables(old: str) -> str:
+        lines = [line for line in old.splitlines() if line.startswith("| ")]
         rows = {line[2:].partition(" | ")[0]: line for line in [*lines, row(cells)]}
         return "".join(
             "\n".join(
@@ -25,4 +32,4 @@ def write(cells: list[str], sections: dict[str, list[str]], path: Path = PATH) -
             for title, names in sections.items()
         ).replace("\n\n\n", "\n\n")
 
-    path.write_text(_TABLES.sub(tables, path.read_text("utf-8")), "utf-8", newline="\n")
+    replace_part("measured", tables)

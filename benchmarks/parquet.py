@@ -19,7 +19,7 @@ import dask.dataframe as dd
 import numpy as np
 
 import rlinreg as r
-from benchmarks import tables
+from benchmarks import page, tables
 from benchmarks.contenders import estimates
 from benchmarks.measure import in_r, write_for_r
 
@@ -63,11 +63,9 @@ def in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
         return pool.apply(function, arguments)
 
 
-def report(name: str, rows: int, seconds: float, megabytes: float | None) -> None:
+def row(name: str, rows: int, seconds: float, megabytes: float | None) -> str:
     peak = f"{megabytes:,.0f}" if megabytes else ""
-    print(
-        f"| {name} | {rows:,} | {seconds:.2f} | {rows / seconds / 1e6:.1f} | {peak} |", flush=True
-    )
+    return page.row([name, f"{rows:,}", f"{seconds:.2f}", f"{rows / seconds / 1e6:.1f}", peak])
 
 
 def main() -> None:
@@ -75,8 +73,10 @@ def main() -> None:
     parser.add_argument(
         "--rows", type=int, default=20_000_000, help="needs 200 bytes of disk a row"
     )
-    count = max(1, parser.parse_args().rows // PARTITION_ROWS)
-    print("| Job | Rows | Seconds | Million rows a second | Peak MB |\n|---|---|---|---|---|")
+    parser.add_argument("--write", action="store_true", help="put the rows in docs/performance.md")
+    options = parser.parse_args()
+    count = max(1, options.rows // PARTITION_ROWS)
+    lines = ["| Job | Rows | Seconds | Million rows a second | Peak MB |", "|---|---|---|---|---|"]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         files = in_new_process(write, folder, count)
@@ -86,7 +86,7 @@ def main() -> None:
             ("`lm`", fit, files),
             ("`lm`", fit, tenth),
         ):
-            report(title, len(some) * PARTITION_ROWS, *in_new_process(timed, job, some))
+            lines.append(row(title, len(some) * PARTITION_ROWS, *in_new_process(timed, job, some)))
         table = dd.read_parquet(files[:5]).compute()
         answer = fit(files[:5])
         np.testing.assert_allclose(answer, estimates(r.lm("y ~ .", table)), rtol=1e-9)
@@ -94,7 +94,10 @@ def main() -> None:
             write_for_r(table, folder)
             biglm = in_r(f"library(biglm); {BIGLM}", "coef(fit_chunks())", folder)
             np.testing.assert_allclose(answer[:, 0], biglm.answer, rtol=1e-9)
-            report("biglm, chunks already in memory", len(table), biglm.seconds, None)
+            lines.append(row("biglm, chunks already in memory", len(table), biglm.seconds, None))
+    print(*lines, sep="\n")
+    if options.write:
+        page.replace_part("parquet", lambda _: "\n".join(["", *lines, "", ""]))
 
 
 if __name__ == "__main__":

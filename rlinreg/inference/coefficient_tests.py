@@ -33,12 +33,13 @@ def coeftest(
     df: float | None = None,
     *,
     vcov_: Any = None,
+    type: str | None = None,
     **options: Any,
 ) -> CoefficientTests:
     """The coefficient table under any covariance: R's `lmtest::coeftest`.
 
     `vcov` (also spelled `vcov_`, for R's `vcov.`) is a matrix, or a function of the fit.
-    Any further keyword, such as `type` or `cluster`, is passed on to such a function.
+    `type`, and any further keyword such as `cluster`, is passed on to such a function.
     `df=math.inf` gives z tests.
 
     >>> from rlinreg import coeftest, data, lm, vcovHC
@@ -49,6 +50,7 @@ def coeftest(
     df = own_df if df is None else df
     is_normal = isinstance(df, int | float) and df in (0, math.inf)
     df = math.inf if is_normal else checks.positive("df", df)
+    options |= {} if type is None else {"type": type}
     vcov = read_covariance(fit, vcov, vcov_, **options)
     # As in lmtest, aliased coefficients have a row only under the fit's own covariance.
     if vcov is None:

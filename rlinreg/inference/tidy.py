@@ -1,6 +1,7 @@
 """broom's tidy tables, with broom's column names."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -76,7 +77,16 @@ def _coefficients(numbers: Floats, bounds: Floats | None, names: pd.Index) -> pd
     return _with_terms(table, names)
 
 
-@tidy.register(HypothesisTest)
+def _without_intervals(kind: type) -> Callable[[Callable[[Any], pd.DataFrame]], object]:
+    """Register the tidier of a test. As in broom, asking it for intervals changes nothing."""
+
+    def register(tidier: Callable[[Any], pd.DataFrame]) -> object:
+        return tidy.register(kind)(lambda x, conf_int=False, conf_level=0.95: tidier(x))
+
+    return register
+
+
+@_without_intervals(HypothesisTest)
 def _tidy_test(x: HypothesisTest) -> pd.DataFrame:
     """A lone parameter is `parameter`. Several come first, under their own names."""
     row: dict[str, object] = {"statistic": x.statistic, "p.value": x.p_value}
@@ -88,17 +98,17 @@ def _tidy_test(x: HypothesisTest) -> pd.DataFrame:
     return pd.DataFrame([row | {"method": x.method} | claim])
 
 
-@tidy.register(AnovaTable)
+@_without_intervals(AnovaTable)
 def _tidy_anova(x: AnovaTable) -> pd.DataFrame:
     return _with_terms(x.rename(columns=_ANOVA_COLUMNS), x.index)
 
 
-@tidy.register(Comparison)
+@_without_intervals(Comparison)
 def _tidy_comparison(x: Comparison) -> pd.DataFrame:
     return _with_terms(x.rename(columns=_ANOVA_COLUMNS), x.formulas)
 
 
-@tidy.register(HypothesisTable)
+@_without_intervals(HypothesisTable)
 def _tidy_hypothesis(x: HypothesisTable) -> pd.DataFrame:
     """Each restriction gets a row, and every row repeats the joint test."""
     joint = x.rename(columns=_ANOVA_COLUMNS).iloc[-1]

@@ -91,3 +91,10 @@ def test_nonsense_is_refused_by_our_own_error(fit, function):
 )
 def test_confint_labels_its_columns_as_r_does(fit, level, labels):
     assert list(r.confint(fit, level=level).columns) == labels
+
+
+def test_defaults_may_be_spelled_out(fit):
+    for table in (r.anova(fit), r.bptest(fit), r.linearHypothesis(fit, "wt")):
+        assert r.tidy(table, conf_int=False, conf_level=0.95).equals(r.tidy(table))
+    assert r.coeftest(fit, type=None).equals(r.coeftest(fit))
+    assert r.predict([[1, 2]], [3, 4], None).tolist() == [11]

@@ -32,7 +32,7 @@ class _Gaps(NamedTuple):
 def _predict(
     fit: Any,
     newdata: Any = None,
-    missing_action: str = "fail",
+    missing_action: str | None = None,
     *,
     X: Any = None,
     beta: Any = None,
@@ -43,6 +43,7 @@ def _predict(
     x, beta = fit if X is None else X, newdata if beta is None else beta
     if x is None or beta is None or isinstance(x, Model):
         raise RlinregError("Call predict(fit, newdata) with a fit, or predict(X, beta).")
+    missing_action = "fail" if missing_action is None else missing_action
     missing_action = checks.choice("missing_action", missing_action, ("fail", "omit"))
     if not isinstance(beta, Model):
         result, gaps = _product(x, beta)
