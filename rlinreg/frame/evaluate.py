@@ -35,7 +35,7 @@ from rlinreg.frame.values import Excess, Kind, Misuse, Value, text, vector
 
 _CONSTANT_KINDS = {bool: Kind.LOGICAL, int: Kind.INTEGER, float: Kind.NUMBER}
 # The functions that pair their arguments' elements, as arithmetic does.
-_ROW_BY_ROW = ("ifelse", "cbind", "pmin", "pmax", "atan2", "interaction", "poly", "polym")
+ROW_BY_ROW = ("ifelse", "cbind", "pmin", "pmax", "atan2", "interaction", "poly", "polym")
 # How alike an unknown function and a known one must be: sqr is near sqrt, but sort is not.
 _NEAR = 0.8
 
@@ -258,7 +258,7 @@ class Evaluator:
     def _check_arguments(
         self, call: Call, nodes: Sequence[Node], values: Sequence[Value | None]
     ) -> None:
-        if call.function in _ROW_BY_ROW:
+        if call.function in ROW_BY_ROW:
             self._check_paired(nodes, values)
         if call.function == "[" and values[0]:
             for index, value, count in zip(

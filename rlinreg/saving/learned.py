@@ -11,7 +11,7 @@ import pandas as pd
 from rlinreg.errors import RlinregError
 from rlinreg.frame.factors import Levels
 from rlinreg.frame.functions.polynomials import Recurrence
-from rlinreg.frame.functions.summaries import _ColumnMoments
+from rlinreg.frame.functions.summaries import ColumnMoments
 from rlinreg.frame.learning import Memory, Moments
 from rlinreg.frame.panel_index import IndexName
 from rlinreg.frame.values import Kind, Value
@@ -38,7 +38,7 @@ _TAGS = {
     tuple: "column_names",
     Levels: "levels",
     Moments: "moments",
-    _ColumnMoments: "scaling",
+    ColumnMoments: "scaling",
     Recurrence: "polynomials",
     np.ndarray: "quantiles",
     Value: "values",
@@ -80,7 +80,7 @@ _FACT = tagged(
     ),
     scaling=sequence(record(_scaling, **_SPREAD))
     .where(len, "it is empty")
-    .via(list, _ColumnMoments),
+    .via(list, ColumnMoments),
     polynomials=record(
         Recurrence,
         degree=COUNT,

@@ -12,7 +12,7 @@ from rlinreg.fitting.recipe import Recipe
 from rlinreg.formula.syntax import Call, Chain, Group, Name, Node, Unary
 from rlinreg.frame.columns import read_object
 from rlinreg.frame.contrasts import Contrast
-from rlinreg.frame.evaluate import _ROW_BY_ROW
+from rlinreg.frame.evaluate import ROW_BY_ROW
 from rlinreg.frame.factors import Levels, as_factor
 from rlinreg.frame.functions.coding import with_row_labels
 from rlinreg.frame.learning import Memory
@@ -107,7 +107,7 @@ def _probabilities(quantile: Any) -> list[Node]:
 def _pairs_rows(node: Node) -> bool:
     if isinstance(node, Chain):
         return all(operator != "%in%" for operator, _ in node.links)
-    return isinstance(node, Call) and node.function in _ROW_BY_ROW
+    return isinstance(node, Call) and node.function in ROW_BY_ROW
 
 
 def _size(name: str, recipe: Recipe) -> int:

@@ -145,13 +145,13 @@ def median(learn: Learner, x: Value, na_rm: Value = FALSE) -> Value:
     return quantile(learn, x, vector(0.5), TRUE)
 
 
-class _ColumnMoments(list[Moments]):
+class ColumnMoments(list[Moments]):
     @classmethod
-    def of(cls, value: Value) -> "_ColumnMoments":
+    def of(cls, value: Value) -> "ColumnMoments":
         return cls(Moments.of(Value(column)) for column in value.data.T)
 
-    def merge(self, other: "_ColumnMoments") -> "_ColumnMoments":
-        return _ColumnMoments(map(Moments.merge, self, other))
+    def merge(self, other: "ColumnMoments") -> "ColumnMoments":
+        return ColumnMoments(map(Moments.merge, self, other))
 
 
 @function("scale")
@@ -165,7 +165,7 @@ def scale_(learn: Learner, x: Value, center: Value = TRUE, scale: Value = TRUE) 
         scale = times.converted(scale, _as_duration(x, x))
     centers, divisors = _given(center, "center", width, 0), _given(scale, "scale", width, 1)
     if centers is None or divisors is None:
-        present, _, _, means, spreads, _, _ = np.array(learn(_ColumnMoments.of, matrix(columns))).T
+        present, _, _, means, spreads, _, _ = np.array(learn(ColumnMoments.of, matrix(columns))).T
         if len(means) != width:
             raise Misuse(f"it has {width} columns, but was fitted with {len(means)}")
         centers = means if centers is None else centers
