@@ -18,6 +18,7 @@ from rlinreg.frame.learning import Learner, Stage, together
 from rlinreg.frame.leftovers import check_no_totals
 from rlinreg.frame.model_frame import OUTCOMES, FrameSpec, ModelFrame, Tally
 from rlinreg.frame.outcomes import as_proportions, trials_of
+from rlinreg.frame.precision import check_spread
 from rlinreg.frame.scope import Scope, is_fit_part
 from rlinreg.frame.untidy import check_not_numbers
 from rlinreg.frame.values import CODED, Kind, Misuse, Value
@@ -99,6 +100,8 @@ def build_frame(spec: FrameSpec, evaluator: Evaluator) -> ModelFrame:
         frame = _with_outcomes(frame, spec.extras[OUTCOMES], evaluator)
     if evaluator.stage is Stage.TRAINING and spec.response:
         check_no_totals(scope, spec, frame)
+    if evaluator.stage is not Stage.PREDICTION and spec.response:
+        check_spread(scope.values, (spec.response, *spec.predictors.values(), *spec.offsets))
     return frame
 
 

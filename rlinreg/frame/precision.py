@@ -1,15 +1,18 @@
 """Numbers that float64 holds in another way than their column did: float32, and huge integers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from rlinreg.arrays import Floats, Mask
+from rlinreg.errors import DataError, shortened
 from rlinreg.formula.syntax import Call, Chain, Name, Node, walk
 from rlinreg.frame.values import Kind, Misuse, Value
 
 NARROW_FLOATS = ("float16", "float32")
 _LARGEST_EXACT_INTEGER = 2.0**53
+# Huge integers that span fewer of float64's steps than this keep under five digits of their spread.
+_FEWEST_STEPS = 1e5
 # The operators and functions whose result can jump when an argument's last digit changes.
 _COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">=", "%in%"})
 _STEPS = frozenset(
@@ -72,5 +75,31 @@ def check_exact(integers: Floats, where: Mask | bool = True) -> None:
         raise Misuse(
             "integers this large (past 2^53) cannot be told apart. If they are identifiers, "
             "convert them with astype('category') or astype(str), and write them in quotes. "
-            "Otherwise subtract a start from them first"
+            "Otherwise subtract a start from the column before the fit"
         )
+
+
+def check_spread(variables: Mapping[str, Value], nodes: Iterable[Node]) -> None:
+    """Refuse to fit huge integers whose differences are mostly in the digits that they lost."""
+    blurred = [
+        name
+        for name, value in variables.items()
+        if value.kind is Kind.INTEGER and _is_blurred(value.data)
+    ]
+    for node in (each for root in nodes for each in walk(root)) if blurred else ():
+        if isinstance(node, Name) and node.name in blurred:
+            raise DataError(
+                f"{shortened(node.text)} holds integers so large (past 2^53) and so close together "
+                "that they cannot be told apart. Subtract a start from the column before the fit, "
+                "or convert it with astype('category') if it holds identifiers."
+            )
+
+
+def _is_blurred(integers: Floats) -> bool:
+    # They would all be huge, so most columns are cleared by their first value.
+    if not integers.size or abs(integers.flat[0]) < _LARGEST_EXACT_INTEGER:
+        return False
+    low, high = np.fmin.reduce(integers, axis=None), np.fmax.reduce(integers, axis=None)
+    return bool(abs(high) >= _LARGEST_EXACT_INTEGER) and (
+        0 < high - low < _FEWEST_STEPS * np.spacing(abs(high))
+    )

@@ -1,5 +1,6 @@
 """Narrow floats, huge integers and infinities."""
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -7,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rlinreg import FormulaError, lm, predict
+from rlinreg import DataError, FormulaError, lm, predict
 from rlinreg.frame.precision import as_written
 from rlinreg.frame.values import Value
 
@@ -71,6 +72,31 @@ def test_lost_digits_are_refused(condition):
 def test_huge_integers_far_apart_compare():
     assert lm("y ~ 1", HUGE, subset="ns > k", env={"k": 2**60 + 55 * 10**8}).df_residual == 5
     assert lm("y ~ 1", HUGE.astype({"id": "category"}), subset=f'id == "{2**60}"').df_residual == 5
+
+
+CLOSE = DOSES.assign(id=2**60 + N * 37)
+
+
+@pytest.mark.parametrize("term", ["id", "I(id - min(id))", "scale(id)", "a + offset(id)"])
+@pytest.mark.parametrize("dtype", ["int64", "Int64"])
+def test_a_spread_in_the_lost_digits_is_refused(term, dtype):
+    table = CLOSE.astype({"id": dtype})
+    if dtype == "Int64":
+        table.loc[0, "id"] = None
+    with pytest.raises(DataError, match="Subtract a start from the column"):
+        lm(f"y ~ {term}", table)
+
+
+def test_a_spread_in_the_lost_digits_is_refused_on_dask():
+    with pytest.raises(DataError, match="Subtract a start from the column"):
+        lm("y ~ I(id - min(id))", dd.from_pandas(CLOSE, npartitions=2))
+
+
+def test_huge_integers_far_apart_are_fitted_and_close_ones_predicted():
+    fit = lm("y ~ I(ns - min(ns))", HUGE)
+    assert fit.coefficients.iloc[1] * 1e9 == pytest.approx(np.polyfit(N, HUGE.y, 1)[0])
+    close = CLOSE.rename(columns={"id": "ns"})
+    assert fit.predict(close).to_numpy() == pytest.approx(fit.coefficients.iloc[0], abs=1e-5)
 
 
 INF = np.inf
