@@ -27,12 +27,6 @@ from rlinreg.generics.reports import glance, summary
 from rlinreg.inference import estimates
 from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
 from rlinreg.inference.given_covariance import read_covariance
-from rlinreg.inference.side_by_side.description import (
-    Statistic,
-    fit_statistics,
-    glanced_statistics,
-    method_name,
-)
 from rlinreg.inference.summary import ModelSummary
 from rlinreg.inference.wald import joint_statistic
 from rlinreg.models.instrumental.diagnostics import diagnostic_tests
@@ -207,12 +201,3 @@ def _glance(fit: InstrumentalFit, diagnostics: bool = False) -> pd.DataFrame:
             row[f"statistic.{name}"] = result.diagnostics["statistic"][test]
             row[f"p.value.{name}"] = result.diagnostics["p-value"][test]
     return pd.DataFrame([row])
-
-
-method_name.register(InstrumentalFit)(lambda fit: ("instrumental", "variable"))
-
-
-@fit_statistics.register(InstrumentalFit)
-def _fit_statistics(fit: InstrumentalFit) -> dict[str, Statistic]:
-    """As in R's stargazer, there is no F statistic."""
-    return {code: each for code, each in glanced_statistics(fit).items() if code != "f"}
