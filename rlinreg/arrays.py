@@ -12,6 +12,12 @@ Integers = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
 EPSILON = float(np.finfo(np.float64).eps)
+# From here on, float64 cannot tell neighbouring integers apart.
+EXACT_INTEGERS = 2**53
+
+
+def are_whole(numbers: Floats) -> bool:
+    return bool(((numbers == np.rint(numbers)) & (np.abs(numbers) < EXACT_INTEGERS)).all())
 
 
 def end_to_end(lengths: Iterable[int]) -> list[slice]:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from rlinreg.arrays import EXACT_INTEGERS
 from rlinreg.design.specification import Design, code_terms
 from rlinreg.design.variables import Variable
 from rlinreg.errors import DataError, FormulaError, listing
@@ -139,6 +140,6 @@ def as_column(value: Value) -> Any:
         return on_the_clock(value)
     if value.kind is Kind.DURATION:
         return pd.to_timedelta(counted_in(value, "secs"), unit="s")
-    if value.kind is Kind.INTEGER and np.abs(data).max(initial=0) < 2**53:
+    if value.kind is Kind.INTEGER and np.abs(data).max(initial=0) < EXACT_INTEGERS:
         return data.astype(np.int64)
     return data.astype(bool) if value.kind is Kind.LOGICAL else data

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from rlinreg.arrays import Floats, Integers
+from rlinreg.arrays import EXACT_INTEGERS, Floats, Integers, are_whole
 from rlinreg.errors import DataError, counted, listing
 from rlinreg.formula.syntax import Name
 from rlinreg.frame import times
@@ -52,7 +52,7 @@ class Dimension:
             return pd.Index(levels.keys or levels.labels, tupleize_cols=False)[levels.data]
         if levels.kind in INSTANTS:
             return pd.Index(times.spelled(levels))
-        return pd.Index(levels.data.astype(int) if _are_whole(levels.data) else levels.data)
+        return pd.Index(levels.data.astype(int) if are_whole(levels.data) else levels.data)
 
     @cached_property
     def order(self) -> Integers:
@@ -68,7 +68,7 @@ class Dimension:
         if self.levels.kind in INSTANTS:
             return None
         spelled = pd.to_numeric(list(map(str, self.labels)), errors="coerce").astype(float)
-        return spelled if _are_whole(spelled) and len(set(spelled)) == self.size else None
+        return spelled if are_whole(spelled) and len(set(spelled)) == self.size else None
 
     @cached_property
     def clock(self) -> Floats:
@@ -91,14 +91,10 @@ class Dimension:
         return int(min(np.diff(np.sort(self.clock)), default=1))
 
 
-def _are_whole(numbers: Floats) -> bool:
-    return bool(((numbers == np.rint(numbers)) & (np.abs(numbers) < 2**53)).all())
-
-
 def _numbered(data: np.ndarray) -> tuple[Integers, np.ndarray]:
     """Each value's rank among the distinct values, and those."""
     lowest, highest = (data.min(), data.max()) if len(data) else (-np.inf, np.inf)
-    if max(-lowest, highest) < 2**53 and highest - lowest < _CELLS_PER_ROW * len(data):
+    if max(-lowest, highest) < EXACT_INTEGERS and highest - lowest < _CELLS_PER_ROW * len(data):
         codes = data.astype(np.intp)
         if (codes == data).all():
             codes -= int(lowest)

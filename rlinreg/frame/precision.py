@@ -4,13 +4,12 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from rlinreg.arrays import Floats, Mask
+from rlinreg.arrays import EXACT_INTEGERS, Floats, Mask
 from rlinreg.errors import DataError, shortened
 from rlinreg.formula.syntax import Call, Chain, Name, Node, walk
 from rlinreg.frame.values import Kind, Misuse, Value
 
 NARROW_FLOATS = ("float16", "float32")
-_LARGEST_EXACT_INTEGER = 2.0**53
 # Huge integers that span fewer of float64's steps than this keep under five digits of their spread.
 _FEWEST_STEPS = 1e5
 # The operators and functions whose result can jump when an argument's last digit changes.
@@ -71,7 +70,7 @@ def at_coarser_precision(sides: list[Floats], left: Value, right: Value) -> list
 
 def check_exact(integers: Floats, where: Mask | bool = True) -> None:
     """Refuse if a result rests on the last digits of integers that have lost them."""
-    if (where & (np.abs(integers) >= _LARGEST_EXACT_INTEGER) & np.isfinite(integers)).any():
+    if (where & (np.abs(integers) >= EXACT_INTEGERS) & np.isfinite(integers)).any():
         raise Misuse(
             "integers this large (past 2^53) cannot be told apart. If they are identifiers, "
             "convert them with astype('category') or astype(str), and write them in quotes. "
@@ -97,9 +96,9 @@ def check_spread(variables: Mapping[str, Value], nodes: Iterable[Node]) -> None:
 
 def _is_blurred(integers: Floats) -> bool:
     # They would all be huge, so most columns are cleared by their first value.
-    if not integers.size or abs(integers.flat[0]) < _LARGEST_EXACT_INTEGER:
+    if not integers.size or abs(integers.flat[0]) < EXACT_INTEGERS:
         return False
     low, high = np.fmin.reduce(integers, axis=None), np.fmax.reduce(integers, axis=None)
-    return bool(abs(high) >= _LARGEST_EXACT_INTEGER) and (
+    return bool(abs(high) >= EXACT_INTEGERS) and (
         0 < high - low < _FEWEST_STEPS * np.spacing(abs(high))
     )

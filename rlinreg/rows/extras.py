@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from rlinreg.arrays import EXACT_INTEGERS
 from rlinreg.errors import DataError, counted, listing, shortened
 from rlinreg.formula.syntax import Name, Node
 from rlinreg.frame.evaluate import Evaluator
@@ -13,8 +14,6 @@ from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.table import Table, row_labels
 from rlinreg.frame.values import Kind, Value
 from rlinreg.rows.frames import FrameMaker
-
-_EXACT_INTEGERS = 2**53
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,7 @@ def _checked(value: Value, node: Node, frame: ModelFrame) -> Value:
             "without those rows."
         )
     largest = max(value.data.max(initial=0), -value.data.min(initial=0))
-    if value.kind is Kind.INTEGER and largest >= _EXACT_INTEGERS:
+    if value.kind is Kind.INTEGER and largest >= EXACT_INTEGERS:
         raise DataError(
             f"{name} has integers too long for floating point to tell apart. Convert it with "
             'astype(str) or astype("category").'

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rlinreg.arrays import are_whole
 from rlinreg.frame.functions.registry import Function
 from rlinreg.frame.learning import Learner, Stage
 from rlinreg.frame.panel_index import PanelIndex
@@ -42,7 +43,7 @@ def diff(learn: Learner, x: Value, lag: Value = ONE) -> Value:
 
 def _periods(given: Value) -> list[int]:
     counts = column_numbers(given)
-    if not (len(counts) and ((counts == np.rint(counts)) & (np.abs(counts) < 2**53)).all()):
+    if not (len(counts) and are_whole(counts)):
         raise Misuse("the number of periods must be whole, as in lag(x, 2) or lag(x, 0:2)")
     return [int(count) for count in counts]
 
