@@ -2,7 +2,8 @@
 
 import math
 import numbers
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -65,6 +66,15 @@ def choice(name: str, given: Any, options: Collection[str]) -> str:
         if len(matches) == 1:
             return matches[0]
     raise refusal(name, f"one of {listing(options, 10)}", given)
+
+
+def optional(check: Callable[..., Any], **bounds: Any) -> Callable[[str, Any], Any]:
+    """A check that also lets None through."""
+    return partial(_unless_none, partial(check, **bounds))
+
+
+def _unless_none(check: Callable[[str, Any], Any], name: str, given: Any) -> Any:
+    return None if given is None else check(name, given)
 
 
 def float_array(name: str, given: Any, wanted: str) -> Floats:

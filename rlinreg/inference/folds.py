@@ -51,8 +51,7 @@ def read_fold_count(name: str, given: Any) -> int:
     return checks.count(name, given, 2, 10**9)
 
 
-def read_seed(name: str, given: Any) -> int | None:
-    return None if given is None else checks.count(name, given, 0, 2**63)
+read_seed = checks.optional(checks.count, lowest=0, highest=2**63)
 
 
 def shuffled(count: int, seed: int | None = None) -> Numbered:

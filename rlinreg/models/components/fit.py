@@ -283,12 +283,8 @@ def _read_scale(name: str, given: Any) -> bool | Floats | dict[str, float]:
     return dict(zip(given.index, numbers.tolist(), strict=True)) if is_labelled else numbers
 
 
-def _read_ncomp(name: str, given: Any) -> int | None:
-    return None if given is None else checks.count(name, given, 1, limits.COLUMNS)
-
-
 _OPTIONS: dict[str, Reader] = {
-    "ncomp": _read_ncomp,
+    "ncomp": checks.optional(checks.count, lowest=1, highest=limits.COLUMNS),
     "scale": _read_scale,
     "center": checks.flag,
     "validation": partial(checks.choice, options=("none", "CV", "LOO")),

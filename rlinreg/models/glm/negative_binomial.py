@@ -214,8 +214,6 @@ def _anova(
     return PlainTable.of(pd.DataFrame(columns, range(1, len(fits) + 1)), heading)
 
 
-def _read_theta(name: str, given: Any) -> float | None:
-    return None if given is None else checks.positive(name, given)
-
-
-_GLM_NB = Fitter(glm_nb, _fit, {"init_theta": _read_theta, "link": read_link, **OPTIONS})
+_GLM_NB = Fitter(
+    glm_nb, _fit, {"init_theta": checks.optional(checks.positive), "link": read_link, **OPTIONS}
+)

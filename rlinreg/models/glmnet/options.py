@@ -42,9 +42,7 @@ OPTIONS: dict[str, Reader] = {
     "family": lambda name, given: checks.choice(name, given, FAMILIES),
     "alpha": _read_alpha,
     "nlambda": lambda name, given: checks.count(name, given, 1, limits.PENALTIES),
-    "lambda_min_ratio": lambda name, given: (
-        None if given is None else checks.proportion(name, given)
-    ),
+    "lambda_min_ratio": checks.optional(checks.proportion),
     "lambda_": _read_lambdas,
     "standardize": checks.flag,
     "intercept": checks.flag,

@@ -231,17 +231,13 @@ def _largest(model: Prepared, choice: Choice, forced: int, spare_rows: int) -> i
     return len(kept) if nvmax is None else min(nvmax - forced, len(kept))
 
 
-def _read_nvmax(name: str, given: Any) -> int | None:
-    return None if given is None else checks.count(name, given, 1, limits.COLUMNS)
-
-
 _FORCING = dict.fromkeys(("force_in", "force_out"), _read_columns)
 _REGSUBSETS = Fitter(
     regsubsets,
     _fit,
     {
         "nbest": partial(checks.count, lowest=1, highest=_MOST_OF_A_SIZE),
-        "nvmax": _read_nvmax,
+        "nvmax": checks.optional(checks.count, lowest=1, highest=limits.COLUMNS),
         **_FORCING,
         "intercept": checks.flag,
         "method": partial(checks.choice, options=METHODS),
