@@ -1,5 +1,6 @@
 """How R lays out vectors and matrices on an 80-column console."""
 
+import textwrap
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -65,6 +66,12 @@ def blocks_text(blocks: Iterable[Block]) -> str:
 def call_blocks(call: str) -> list[Block]:
     """The opening of a fit's printout and of its summary."""
     return ["", "Call:", call, ""]
+
+
+def note_blocks(notes: Iterable[str]) -> list[Block]:
+    """What R's printout does not say, such as that its numbers would differ. These come last."""
+    width = LINE_WIDTH - 1
+    return ["\n" + textwrap.fill(f"Note: {note}", width, break_on_hyphens=False) for note in notes]
 
 
 def as_labels(names: Iterable[object]) -> list[str]:

@@ -15,7 +15,7 @@ from rlinreg.display.columns import (
     starred,
     statistic_cells,
 )
-from rlinreg.display.layout import Block, Grid, as_labels, blocks_text
+from rlinreg.display.layout import Block, Grid, as_labels, blocks_text, note_blocks
 from rlinreg.display.markup import blocks_html
 from rlinreg.display.numbers import zap_small
 
@@ -23,6 +23,14 @@ _DIGITS = 5
 
 
 class PrintedTable(pd.DataFrame):
+    _metadata = ["notes"]  # noqa: RUF012 (pandas pickles the attributes listed here)
+    notes: tuple[str, ...] = ()
+
+    def noting(self, *notes: str) -> Self:
+        """The table, with these added to the `Note:` lines under it."""
+        self.notes += notes
+        return self
+
     def __copy__(self, *_: Any) -> Self:
         """pandas' own copy would be a plain DataFrame."""
         table = type(self)(self.copy())
@@ -34,12 +42,12 @@ class PrintedTable(pd.DataFrame):
 
     def __repr__(self) -> str:
         if self._has_r_shape():
-            return blocks_text(self._printout(self._numbers()))
+            return blocks_text([*self._printout(self._numbers()), *note_blocks(self.notes)])
         return repr(pd.DataFrame(self))
 
     def _repr_html_(self) -> str:
         if self._has_r_shape():
-            return blocks_html(self._printout(self._numbers()))
+            return blocks_html([*self._printout(self._numbers()), *note_blocks(self.notes)])
         return pd.DataFrame(self).to_html()
 
     def _numbers(self) -> Floats:
@@ -56,7 +64,7 @@ class PrintedTable(pd.DataFrame):
 class AnovaTable(PrintedTable):
     """R's "anova" class: the result of `anova`, `drop1`, `add1` and `linearHypothesis`."""
 
-    _metadata = ["heading"]  # noqa: RUF012 (pandas pickles the attributes listed here)
+    _metadata = ["heading", "notes"]  # noqa: RUF012
     heading: tuple[str, ...] = ()
 
     @classmethod
@@ -89,13 +97,14 @@ class PlainTable(AnovaTable):
             else as_labels(column)
             for _, column in self.items()
         ]
-        return [*self.heading, Grid(as_labels(self.index), as_labels(self.columns), cells)]
+        grid = Grid(as_labels(self.index), as_labels(self.columns), cells)
+        return [*self.heading, grid, *note_blocks(self.notes)]
 
 
 class CoefficientTests(PrintedTable):
     """R's `lmtest::coeftest` result: estimates, errors, t or z values, and p-values."""
 
-    _metadata = ["df"]  # noqa: RUF012
+    _metadata = ["df", "notes"]  # noqa: RUF012
     df: float = math.inf
     # What was tested, for `logLik`. It holds the data, so no copy or pickle of the table has it.
     fit: object = None

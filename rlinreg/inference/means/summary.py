@@ -199,7 +199,7 @@ def summarised(grid: EmmGrid) -> MeansTable:
     numbers |= _bounds(grid, inference) if grid.options.infer[0] else {}
     numbers |= _tests(grid, inference) if grid.options.infer[1] else {}
     table = _table(grid, _label_columns(grid), numbers)
-    table.estimate_column, table.notes = column, tuple(_notes(grid, inference))
+    table.estimate_column, table.footer = column, tuple(_notes(grid, inference))
     return table
 
 
@@ -298,7 +298,7 @@ def _tidy(
 ) -> pd.DataFrame:
     infer = checks.flag("conf_int", conf_int), True
     summary = summarised(grid.changed("tidy", {"infer": infer, "level": conf_level} | options))
-    is_adjusted = any(note.startswith("P value adjustment") for note in summary.notes)
+    is_adjusted = any(note.startswith("P value adjustment") for note in summary.footer)
     names = _TIDY_COLUMNS | ({"p.value": "adj.p.value"} if is_adjusted else {})
     table = summary.rename(columns={k: v for k, v in names.items() if k not in grid.labels})
     table = table.astype({name: str for name in grid.labels if grid.labels[name].dtype == object})

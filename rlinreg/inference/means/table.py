@@ -20,10 +20,10 @@ _MORE_DIGITS = (389, 3_913, 39_130, 391_300)
 
 
 class MeansTable(PrintedTable):
-    """`notes` are the lines under the table, and `by` the variables that split it."""
+    """`footer` has the lines under the table, and `by` the variables that split it."""
 
-    _metadata = ["notes", "by", "estimate_column"]  # noqa: RUF012 (pandas pickles these)
-    notes: tuple[str, ...] = ()
+    _metadata = ["notes", "footer", "by", "estimate_column"]  # noqa: RUF012 (pandas pickles these)
+    footer: tuple[str, ...] = ()
     by: tuple[str, ...] = ()
     estimate_column: str = ""
 
@@ -55,7 +55,7 @@ class MeansTable(PrintedTable):
             caption = ", ".join(f"{name} = {labels[rows[0]]}" for name, labels in by.items())
             blocks += [f"{caption}:"] if by else []
             blocks += [Grid([""] * len(rows), headers, [[*each[rows]] for each in columns]), ""]
-        return [*blocks, *self.notes]
+        return [*blocks, *self.footer]
 
     def _by_labels(self, name: str, digits: int) -> Sequence[str]:
         column = self[name]

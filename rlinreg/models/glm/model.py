@@ -1,7 +1,6 @@
 """What `glm` returns, and the primitives that it gives the inference layer."""
 
 import math
-import textwrap
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -12,7 +11,14 @@ from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.design.specification import Design
 from rlinreg.display.deparse import wrapped
-from rlinreg.display.layout import MODEL_DIGITS, Block, NamedVector, as_labels, blocks_text
+from rlinreg.display.layout import (
+    MODEL_DIGITS,
+    Block,
+    NamedVector,
+    as_labels,
+    blocks_text,
+    note_blocks,
+)
 from rlinreg.display.numbers import format_numbers, format_significant
 from rlinreg.display.summary import missingness_lines
 from rlinreg.errors import warn
@@ -133,10 +139,6 @@ class GeneralizedLinearModel(Model):
             f"Null Deviance:\t    {null} \nResidual Deviance: {residual} \tAIC: {aic}",
         ]
         return blocks_text([*blocks, *note_blocks(self.notes)])
-
-
-def note_blocks(notes: tuple[str, ...]) -> list[Block]:
-    return ["\n" + textwrap.fill(f"Note: {note}", 79, break_on_hyphens=False) for note in notes]
 
 
 class FittedRows:

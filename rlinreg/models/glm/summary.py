@@ -4,7 +4,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from rlinreg.display.layout import MODEL_DIGITS, Block
+from rlinreg.display.layout import MODEL_DIGITS, Block, note_blocks
 from rlinreg.display.numbers import format_number, format_numbers
 from rlinreg.display.summary import missingness_lines
 from rlinreg.generics.extractors import resid
@@ -13,7 +13,7 @@ from rlinreg.generics.reports import glance, summary
 from rlinreg.inference.criteria import BIC
 from rlinreg.inference.estimates import coefficient_columns, coefficient_tests, standard_errors
 from rlinreg.inference.summary import ModelSummary
-from rlinreg.models.glm.model import GLM, note_blocks, with_dispersion
+from rlinreg.models.glm.model import GLM, with_dispersion
 from rlinreg.rows.labels import PerRow
 
 
