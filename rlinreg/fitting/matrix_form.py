@@ -221,8 +221,8 @@ def read_matrix(given: Any, name: str = "X", keep: bool = False) -> Matrix:
         )
     has_names = isinstance(given, pd.DataFrame) and not isinstance(given.columns, pd.RangeIndex)
     numbers = value.data if value.data.ndim > 1 else value.data[:, None]
-    if keep and isinstance(given, pd.DataFrame) and not numbers.flags.owndata:
-        # pandas guards a view against later edits only while a DataFrame of its own refers to it.
+    if keep and isinstance(given, pd.DataFrame | pd.Series) and not numbers.flags.owndata:
+        # pandas guards a view against later edits only while an object of its own refers to it.
         numbers = numbers.copy(order="K")
     times = _times_in(pd.DataFrame(given)) if value.unit or value.kind in TIMES else {}
     return Matrix(numbers, value.labels if has_names else None, row_labels(given), times)

@@ -57,7 +57,8 @@ def call_own(
             raise FormulaError(
                 f"Your function failed in {shortened(node.text)}: {error!r}"
             ) from error
-        return read_object(result, node.text)
+        value = read_object(result, node.text)
+        return value.holding(value.data.copy())  # The function may reuse the array that it returns.
 
     result = run(values)
     if stage in (Stage.PARTITION, Stage.PREDICTION):

@@ -1,5 +1,6 @@
 """The user's table as it was at the time of the call, read a column at a time."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
@@ -40,12 +41,16 @@ def snapshot(thing: Any) -> Any:
         return thing
     if foreign.is_foreign(thing):
         converted = foreign.to_pandas(thing)
-        return converted.array if isinstance(converted, pd.Series) else converted
+        return converted.array.copy() if isinstance(converted, pd.Series) else converted
     if isinstance(thing, Mapping):
         return {key: snapshot(column) for key, column in thing.items()}
     if hasattr(thing, "to_pandas") and hasattr(thing, "__array__"):
         return np.array(thing)
-    return list(thing) if pd.api.types.is_list_like(thing) else thing
+    if not pd.api.types.is_list_like(thing):
+        return thing
+    items = list(thing)
+    is_nested = bool(items) and pd.api.types.is_list_like(items[0])
+    return list(map(copy.copy, items)) if is_nested else items
 
 
 def row_labels(thing: Any) -> pd.Index | None:

@@ -25,7 +25,7 @@ def read_contrast(value: Value) -> Contrast:
         return Contrast(scheme)
     if not (value.is_finite() and value.data.size):
         raise Misuse("a contrast matrix must hold finite numbers")
-    given = value.data.reshape(value.size, -1)
+    given = value.data.reshape(value.size, -1).copy()
     return Contrast(given=given, names=value.labels, width=given.shape[1])
 
 
