@@ -1,7 +1,8 @@
 """Well-known R functions that rlinreg lacks, and where Python has them."""
 
+MIXED_MODELS = "statsmodels has mixed models: statsmodels.formula.api.mixedlm"
 _PACKAGES = {
-    "lmer lme ranef VarCorr": "statsmodels has mixed models: statsmodels.formula.api.mixedlm",
+    "lmer lme ranef VarCorr": MIXED_MODELS,
     "glmer": "statsmodels has statsmodels.api.BinomialBayesMixedGLM and PoissonBayesMixedGLM",
     "gam": "pygam has it, as has statsmodels: statsmodels.api.GLMGam",
     "rlm": "statsmodels has it: statsmodels.formula.api.rlm",
@@ -32,6 +33,16 @@ _PACKAGES = {
     ),
 }
 ELSEWHERE = {name: advice for names, advice in _PACKAGES.items() for name in names.split()}
+# Calls in a formula that ask for another kind of model, so that no column can stand for them.
+SPECIAL_TERMS = {
+    "Error": f"a random effect of a mixed model, which rlinreg does not fit; {MIXED_MODELS}",
+    "Surv": f"a survival time, which rlinreg does not fit; {ELSEWHERE['coxph']}",
+    **dict.fromkeys(
+        ["s", "te", "ti", "lo"],
+        f"a smooth of a GAM, which rlinreg does not fit; {ELSEWHERE['gam']}. For a spline of fixed "
+        "degrees of freedom, write ns(x, df = 4)",
+    ),
+}
 
 
 def absence(name: str) -> str:

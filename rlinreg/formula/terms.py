@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from rlinreg import limits
+from rlinreg.elsewhere import MIXED_MODELS
 from rlinreg.errors import FormulaError, LimitError, shortened, warn
 from rlinreg.formula import syntax
 from rlinreg.formula.syntax import Call, Chain, Constant, Formula, Group, Name, Node, Unary
@@ -107,6 +108,18 @@ def with_terms(formula: Formula, sign: str, terms: Sequence[Term], source: Terms
     return changed_terms(formula, Formula(None, change)).formula()
 
 
+def _bar_error(bar: Chain, is_whole_side: bool) -> FormulaError:
+    text, may_be_logical = shortened(bar.text), not isinstance(bar.first, Constant)
+    message = f"({text}) is a random effect of a mixed model, which rlinreg does not fit"
+    if is_whole_side and may_be_logical:
+        message = (
+            f"In {text}, | could mean instruments, for which there is ivreg(), or a random effect "
+            "of a mixed model, which rlinreg does not fit"
+        )
+    otherwise = f" For the logical or, write I({text})." if may_be_logical else ""
+    return FormulaError(f"{message}; {MIXED_MODELS}.{otherwise}")
+
+
 class _Expansion:
     def __init__(self, formula: Formula, columns: Sequence[str] | None) -> None:
         self.formula = formula
@@ -142,12 +155,8 @@ class _Expansion:
                     found = self.combine(found, operator, right, adding, node)
                     self.check_size(len(found), node)
                 return found
-            case Chain(text, _, links) if links[0][0] in ("|", "||"):
-                raise FormulaError(
-                    f"In {shortened(text)}, | could mean groups, instruments or a logical or. For "
-                    "a line in each group, write y ~ g / x, and for an intercept in each, "
-                    f"y ~ x + factor(g). For the logical or, write I({shortened(text)})."
-                )
+            case Chain(_, _, links) if links[0][0] in ("|", "||"):
+                raise _bar_error(node, is_whole_side=node is self.formula.right)
         known = self.variables.setdefault(node.text, node)
         if adding and isinstance(known, Name) and known != node:
             raise FormulaError(

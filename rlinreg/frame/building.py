@@ -21,7 +21,7 @@ from rlinreg.frame.outcomes import as_proportions, trials_of
 from rlinreg.frame.precision import check_spread
 from rlinreg.frame.scope import Scope, is_fit_part
 from rlinreg.frame.untidy import check_not_numbers
-from rlinreg.frame.values import CODED, Kind, Misuse, Value
+from rlinreg.frame.values import CODED, TO_NUMBERS, Kind, Misuse, Value
 
 _BLOCK_ROWS = 16_384
 
@@ -245,7 +245,7 @@ def _one_numeric_column(value: Value, node: Node, role: str, rows: int) -> Float
             check_not_numbers(node.text, value.labels, rows)
         raise DataError(
             f"The {role} must be numbers, but {shortened(node.text)} is {value.kind.value} "
-            f"({listing(value.labels, 4)}). Convert it, or compare it with a level to get 0 and 1."
+            f"({listing(value.labels, 4)}). {TO_NUMBERS}."
         )
     if value.data.ndim > 1 and value.data.shape[1] != 1:
         message = f"The {role} {shortened(node.text)} has {value.data.shape[1]} columns, not one."

@@ -8,6 +8,7 @@ import numpy as np
 
 from rlinreg import limits
 from rlinreg.arrays import Integers
+from rlinreg.elsewhere import SPECIAL_TERMS
 from rlinreg.errors import (
     DataError,
     FormulaError,
@@ -20,7 +21,7 @@ from rlinreg.errors import (
 from rlinreg.formula.syntax import OMITTED, Call, Chain, Constant, Group, Name, Node, Unary, walk
 from rlinreg.frame import operators
 from rlinreg.frame.contrasts import SCHEMES
-from rlinreg.frame.factors import as_factor
+from rlinreg.frame.factors import LabelMatch, as_factor
 from rlinreg.frame.fitted_types import as_first_seen, as_fitted
 from rlinreg.frame.functions import FUNCTIONS
 from rlinreg.frame.functions.coding import with_row_labels
@@ -31,9 +32,11 @@ from rlinreg.frame.panel_index import IndexName
 from rlinreg.frame.precision import NARROW_FLOATS, as_written, is_stepped
 from rlinreg.frame.scope import Scope, numbers_rows
 from rlinreg.frame.unseen import LevelWatch
-from rlinreg.frame.values import Excess, Kind, Misuse, Value, text, vector
+from rlinreg.frame.values import CODED, Excess, Kind, Misuse, Value, text, vector
 
 _CONSTANT_KINDS = {bool: Kind.LOGICAL, int: Kind.INTEGER, float: Kind.NUMBER}
+_MATCHES = ("==", "!=", "%in%")
+_NUMBERS = (Kind.NUMBER, Kind.INTEGER, Kind.LOGICAL)
 # The functions that pair their arguments' elements, as arithmetic does.
 ROW_BY_ROW = ("ifelse", "cbind", "pmin", "pmax", "atan2", "interaction", "poly", "polym")
 # How alike an unknown function and a known one must be: sqr is near sqrt, but sort is not.
@@ -162,6 +165,20 @@ class Evaluator:
             if numbers_rows(node):
                 self.scope.check_positions(other, value.size, singles_out=True)
 
+    def _check_labels(self, node: Chain, operator: str, left: Value, right: Value) -> None:
+        """Refuse k == 1 where 1 is no label of k, as when it is the code that a file stored."""
+        is_left = left.kind in CODED
+        factor, numbers = (left, right) if is_left else (right, left)
+        if factor.kind not in CODED or numbers.kind not in _NUMBERS:
+            return
+        # Under a name of its own, since new rows are not checked and a saved fit need not hold it.
+        learn = Learner(f"labels of {node.text}", self.memory, self.stage, self.partial)
+        match = learn(partial(LabelMatch.of, numbers), factor)
+        source = node.links[-1][1] if is_left else node.first
+        is_single = numbers.size == 1 and not self.scope.reads_columns(source)
+        # Another column may well have values that the factor lacks, so there one match is enough.
+        match.check(needs_all=is_single or (is_left and operator == "%in%"))
+
     def _counted(self, value: Value) -> Value:
         """Sequences longer than the data are each limited, and this limits their total."""
         if value.size > self.longest_variable and self.stage is not Stage.PREDICTION:
@@ -188,10 +205,12 @@ class Evaluator:
                 result, *rest = together(self._operand, sides)
                 if all(operator != "%in%" for operator, _ in links):
                     self._check_paired(sides, [result, *rest])
-                if links[0][0] in ("%in%", "==", "!="):
+                if links[0][0] in _MATCHES:
                     self._check_row_numbers(sides[:2], [result, rest[0]])
                 learn = self._learner(node)
                 for (operator, _), right in zip(links, rest, strict=True):
+                    if operator in _MATCHES and not self.scope.is_new:
+                        self._check_labels(node, operator, result, right)
                     result = operators.binary(operator, result, right, learn)
                 return result
         return self._call(node)
@@ -224,6 +243,8 @@ class Evaluator:
         name = node.function.rpartition("::")[2]
         function = FUNCTIONS.get(name) or SHIFTS.get(name)
         if function is None:
+            if name in SPECIAL_TERMS:
+                raise FormulaError(f"{shortened(node.text)} is {SPECIAL_TERMS[name]}.")
             advice = suggestion(node.function.removeprefix("np."), FUNCTIONS, _NEAR)
             raise FormulaError(
                 f"There is no function {shortened(node.function)!r} in formulas.{advice} "

@@ -12,7 +12,7 @@ import pandas as pd
 from rlinreg import limits
 from rlinreg.arrays import Floats, Integers, Mask
 from rlinreg.display.numbers import format_number
-from rlinreg.errors import DataError, listing
+from rlinreg.errors import DataError, listing, shortened
 from rlinreg.frame import times
 from rlinreg.frame.collation import sort_key
 from rlinreg.frame.precision import as_written, check_exact
@@ -139,6 +139,33 @@ def shared_codes(values: Sequence[Value]) -> tuple[list[Integers], tuple[str, ..
         for coded in map(as_text, values)
     ]
     return codes, tuple(position)
+
+
+class LabelMatch(NamedTuple):
+    """The numbers that a factor is compared with, those among its labels, and a few labels."""
+
+    wanted: frozenset[str]
+    found: frozenset[str]
+    examples: tuple[str, ...]
+
+    @classmethod
+    def of(cls, numbers: Value, factor: Value) -> "LabelMatch":
+        wanted = frozenset(as_text(numbers).labels)
+        return cls(wanted, wanted.intersection(factor.labels), factor.labels[:7])
+
+    def merge(self, other: "LabelMatch") -> "LabelMatch":
+        examples = tuple(dict.fromkeys(self.examples + other.examples))[:7]
+        return LabelMatch(self.wanted | other.wanted, self.found | other.found, examples)
+
+    def check(self, needs_all: bool) -> None:
+        absent = sorted(self.wanted - self.found)
+        if absent and self.examples and (needs_all or not self.found):
+            raise Misuse(
+                f"{absent[0]} is none of the labels ({listing(self.examples, 6)}), and a factor is "
+                "compared by its labels, not its codes. Write a label in quotes, as in "
+                f'"{shortened(self.examples[0])}". For numbers that need not occur, use '
+                "as.character() on them"
+            )
 
 
 class Levels(NamedTuple):

@@ -149,7 +149,8 @@ def _ranks(labels: Sequence[str], sides: Sequence[Value], learn: Learner) -> lis
     else:
         raise Misuse(
             f"{sides[0].kind.value} and {sides[1].kind.value} have no common order. Use == or "
-            "%in%, or convert to numbers or to an ordered factor"
+            "%in%, or ordered(x, levels = c(...)), or as.numeric(as.character(x)) if its labels "
+            "are numbers"
         )
     rank = {label: place for place, label in enumerate(order)}
     return [rank.get(label, -1) for label in labels]

@@ -100,7 +100,10 @@ def parsed(text: Value, model: Value, layout: str = "ISO8601") -> Value:
         moments = pd.to_datetime(list(text.labels), format=layout)
     except (ValueError, re.error):
         wanted = 'as in "2024-01-31"' if layout == "ISO8601" else f"in the format {layout!r}"
-        raise Misuse(f"write dates {wanted}, not {listing(text.labels, 3)}") from None
+        raise Misuse(
+            f"write dates {wanted}, not {listing(text.labels, 3)}, or give their format, as in "
+            'as.Date(x, "%d/%m/%Y")'
+        ) from None
     if moments.tz is None or model.kind is Kind.DATE:
         read = from_the_clock(moments.tz_localize(None), model)
     else:

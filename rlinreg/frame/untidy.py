@@ -62,8 +62,8 @@ def check_not_numbers(name: str, labels: Sequence[str], rows: int) -> None:
         raise DataError(
             f"{name} looks like dates ({listing(labels, 3)}) but is stored as text, so each would "
             "be a level. Read it with pd.read_csv's parse_dates=, or convert it with "
-            f"pd.to_datetime or as.Date({name}, format). If they are categories, write "
-            f"factor({name})."
+            f'pd.to_datetime, or with its format, as in as.Date({name}, "%d/%m/%Y"). If they are '
+            f"categories, write factor({name})."
         )
     numeric = sum(bool(_DRESSED_NUMBER.fullmatch(label)) for label in meant)
     many = len(labels) > 15 or (len(labels) >= 5 and 2 * len(labels) > rows)

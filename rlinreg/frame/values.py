@@ -34,6 +34,11 @@ CODED = (Kind.TEXT, *FACTORS)
 CATEGORICAL = (*CODED, Kind.LOGICAL)
 INSTANTS = (Kind.DATE, Kind.TIMESTAMP, Kind.ZONED)
 TIMES = (*INSTANTS, Kind.DURATION)
+# as.numeric alone would give a factor's codes.
+TO_NUMBERS = (
+    'Compare it with a level, as in I(x == "yes"), to get 0 and 1. If its labels are numbers, '
+    "write as.numeric(as.character(x))"
+)
 
 
 class Misuse(Exception):
@@ -106,7 +111,7 @@ def numbers(value: Value) -> Floats:
     if value.kind in CODED:
         raise Misuse(
             f"it needs numbers but got {value.kind.value} ({listing(value.labels, 4)}). "
-            "Convert the column first, for example with pd.to_numeric"
+            + TO_NUMBERS
         )
     return value.data
 

@@ -148,7 +148,7 @@ def test_a_contrast_matrix_is_matched_by_its_labels(order):
 
 @pytest.mark.parametrize("formula", ["y ~ x | z", "y ~ x + (1 | g)", "y ~ x || z"])
 def test_a_bar_between_terms_is_refused(formula):
-    with pytest.raises(FormulaError, match=r"y ~ g / x.*write I\("):
+    with pytest.raises(FormulaError, match="random effect of a mixed model"):
         lm(formula, D)
     assert lm("y ~ I(x > 9 | z > 7)", D).rank == 2
 

@@ -22,8 +22,8 @@ from rlinreg.frame.values import (
     Value,
     common_size,
     flag,
+    scalar,
     text,
-    whole,
 )
 
 _DOT = text(".")
@@ -109,14 +109,23 @@ def droplevels(learn: Learner, x: Value) -> Value:
 
 @function("relevel")
 def relevel(learn: Learner, x: Value, ref: Value) -> Value:
-    if x.kind not in (Kind.FACTOR, Kind.TEXT, Kind.MISSING):
-        raise Misuse(f"it needs an unordered factor or text but got {x.kind.value}. Use factor()")
+    """R refuses an ordered factor, and its factor() keeps the order. Here the order is dropped."""
+    if x.kind not in (*CODED, Kind.MISSING):
+        raise Misuse(
+            f"it needs a factor or text but got {x.kind.value}. Make a factor and put the level in "
+            'quotes, as in relevel(factor(x), "2")'
+        )
     settled = learn.settled(x)
     labels = list(settled.labels)
     if ref.kind in CODED:
         first = " and ".join(strings(ref, "ref"))
+    elif (position := scalar(ref, "ref")) in range(1, len(labels) + 1):
+        first = labels[int(position) - 1]
     else:
-        first = labels[whole(ref, "ref, unless it is in quotes,", 1, len(labels)) - 1]
+        raise Misuse(
+            f"a number is a position, from 1 to {len(labels)}. Write a level in quotes: "
+            + listing(labels, 10)
+        )
     if first not in labels:
         raise Misuse(f"{first!r} is not among the levels {listing(labels, 10)}")
     return _with_levels(settled, [first, *(label for label in labels if label != first)])
