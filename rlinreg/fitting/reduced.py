@@ -46,6 +46,12 @@ def reduce_rows(model: Prepared) -> Reduced:
     reduced = model.rows.reduce(partial(Reduced.of, model.design))
     check_tally(reduced.tally, model.call)
     check_triangle(reduced.triangle, model.design)
+    # A sum of squares that underflowed would pass for a perfect fit.
+    if 0 < np.abs(reduced.triangle.shifted[:, -1]).max() < 1e-150:
+        scaled = (
+            "The response, times the root of its weight," if reduced.heaviest else "The response"
+        )
+        raise DataError(f"{scaled} is too small to square in floating point. Rescale it.")
     return reduced
 
 

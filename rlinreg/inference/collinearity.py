@@ -66,8 +66,8 @@ def _factors(
     # of its block of their inverse.
     root = solved.covariance_root
     centred, inverse = invert_upper(root)[terms[0][1].start :], root.T
-    logs = [_log_volume(centred[:, span]) + _log_volume(inverse[:, span]) for _, span in terms]
-    factors, dfs = np.exp(2 * np.array(logs)), np.array([len(span) for _, span in terms])
+    logs = [_log_det(centred[:, span]) + _log_det(inverse[:, span]) for _, span in terms]
+    factors, dfs = np.exp(logs), np.array([len(span) for _, span in terms])
     labels = [label for label, _ in terms]
     if (dfs == 1).all():
         return pd.Series(factors, labels)
@@ -75,6 +75,7 @@ def _factors(
     return pd.DataFrame(columns, labels)
 
 
-def _log_volume(columns: Floats) -> float:
+def _log_det(columns: Floats) -> float:
+    """The log determinant of their cross-products."""
     sides = column_norms(columns) if columns.shape[1] == 1 else upper_factor(columns).diagonal()
-    return float(np.log(np.abs(sides)).sum())
+    return 2 * float(np.log(np.abs(sides)).sum())

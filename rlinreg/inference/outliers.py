@@ -98,7 +98,7 @@ def influence_measures(fit: Model) -> InfluenceMeasures:
     [1, 2, 23, 49, 50]
     """
     require_tests(fit)
-    names, compute = kept_names(fit), partial(_side_by_side, remembered(influence_function, fit))
+    names, compute = kept_names(fit), partial(_all_measures, remembered(influence_function, fit))
     rank, rows = len(names), nobs(fit)
     columns = _measure_names(tuple(names.tolist()))
     fill: Any = np.array([0] * rank + [absent for _, absent in _MEASURES.values()])
@@ -123,7 +123,7 @@ def _flags(usual: Floats, cutoffs: Floats, table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(flags, table.index, table.columns, copy=False)
 
 
-def _side_by_side(influence: OfFrame[Influence], frame: ModelFrame) -> Floats:
+def _all_measures(influence: OfFrame[Influence], frame: ModelFrame) -> Floats:
     found, names = influence(frame), ["dfbetas", *(name for name, _ in _MEASURES.values())]
     columns = [np.atleast_2d(measured(name, lambda _: found, frame).T) for name in names]
     return np.vstack(columns).T

@@ -15,10 +15,10 @@ from rlinreg.solver.tall import Grouped, TallMatrix
 _SAMPLED_ROWS = 512
 # How many times its own norm may be taken from a column. It takes very uneven weights, or a
 # baseline level of a few rows in millions, to pass this.
-_MOST_TAKEN = 1000.0
+_MOST_CANCELLATION = 1000.0
 
 
-class _Removal(NamedTuple):
+class _Subtracted(NamedTuple):
     """Centring took the columns `sources`, times `multiples`, from the columns in `span`."""
 
     span: slice
@@ -31,36 +31,38 @@ class Centring(NamedTuple):
 
     tall: TallMatrix
     shift: Floats
-    removals: list[_Removal]
+    subtracted: list[_Subtracted]
 
     @classmethod
     def of(cls, tall: TallMatrix) -> "Centring":
         dense, columns, groups = tall.split()
         shift = np.zeros(tall.width)
         shift[columns] = sampled_shift(dense)
-        pieces, removals = list(tall.pieces), []
+        pieces, subtracted = list(tall.pieces), []
         for number, (span, group) in enumerate(groups):
-            # Left as they are, the columns of a term such as `year:country` would all be weak.
+            # Left as they are, the columns of a term such as `year:country` would all be collinear.
             if group.slope is not None and (found := _level_basis(tall, groups[:number], group)):
                 sources, basis = found
                 means = _level_means(tall, group)
                 centred = group._replace(slope=group.slope - means[group.cells])
                 pieces[tall.spans.index(span)] = centred
                 multiples = np.linalg.solve(basis, means[:, None] * group.coding).astype(float)
-                removals.append(_Removal(span, sources, multiples))
-        return cls(TallMatrix(pieces, tall.rows, tall.weights, tall.has_constant), shift, removals)
+                subtracted.append(_Subtracted(span, sources, multiples))
+        return cls(
+            TallMatrix(pieces, tall.rows, tall.weights, tall.has_constant), shift, subtracted
+        )
 
     def restore_slopes(self, factor: Floats) -> None:
-        for span, sources, multiples in self.removals:
+        for span, sources, multiples in self.subtracted:
             factor[:, span] += factor[:, sources] @ multiples
 
     def is_safe(self, unshifted: Floats) -> bool:
-        """Whether every column of the restored factor has survived the centring."""
+        """Whether every column of the restored factor has kept its digits."""
         norms = column_norms(unshifted)
-        taken = np.abs(self.shift) * norms[0]
-        for span, sources, multiples in self.removals:
-            taken[span] = column_norms(norms[sources, None] * multiples)
-        return bool((taken <= _MOST_TAKEN * norms).all())
+        sizes = np.abs(self.shift) * norms[0]
+        for span, sources, multiples in self.subtracted:
+            sizes[span] = column_norms(norms[sources, None] * multiples)
+        return bool((sizes <= _MOST_CANCELLATION * norms).all())
 
 
 def sampled_shift(tall: TallMatrix) -> Floats:

@@ -18,7 +18,7 @@ from rlinreg.solver.triangle import Triangle
 _STEP_ROWS = 32
 _BATCHES_AT_ONCE = 128
 # This many times the RSS of all-zero coefficients is no fit at all.
-_HOPELESS = 100
+_DIVERGENCE_RATIO = 100
 
 
 class Diverged(Exception):
@@ -39,7 +39,7 @@ def descend(
             losses[epoch] = loss = errors @ errors
             move = float(np.linalg.norm(coefficients - previous))
             previous, first_move = coefficients, first_move or move
-            if not loss <= _HOPELESS * at_start:
+            if not loss <= _DIVERGENCE_RATIO * at_start:
                 raise Diverged(epoch + 1)
     # A stable descent can end above where it started, but not with moves that have grown.
     if loss > at_start and move > first_move:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from rlinreg.arrays import Floats
-from rlinreg.solver.linear_algebra import self_product
 from rlinreg.solver.tall import Grouped, RowIndex, TallMatrix
 
 
@@ -13,7 +12,7 @@ def cross_products(tall: TallMatrix, shift: Floats) -> Floats:
     dense_gram = np.zeros((dense.width, dense.width))
     sums = [np.zeros((dense.width, len(group.coding))) for _, group in groups]
     for part, block in dense.blocks(shift[columns]):
-        dense_gram += self_product(block)
+        dense_gram += block.T @ block
         for (_, group), total in zip(groups, sums, strict=True):
             rows, weights = tall.source(part), tall.row_weights(part)
             scale = _product(None if weights is None else np.sqrt(weights), _slope(group, rows))
@@ -40,7 +39,11 @@ def _between(one: Grouped, other: Grouped, tall: TallMatrix) -> Floats:
     weights = _product(tall.row_weights(), _product(_slope(one, rows), _slope(other, rows)))
     shape = len(one.coding), len(other.coding)
     if one is other:
-        return (one.coding.T * np.bincount(one.cells[rows], weights, shape[0])) @ one.coding
+        totals = np.bincount(one.cells[rows], weights, shape[0])
+        # Dummies share no row, which spares a product of cubic cost in the number of levels.
+        if np.count_nonzero(one.coding, axis=1).max() <= 1:
+            return np.diag(totals @ one.coding**2)
+        return (one.coding.T * totals) @ one.coding
     pairs = one.cells[rows] * shape[1] + other.cells[rows]
     counts = np.bincount(pairs, weights, shape[0] * shape[1]).reshape(shape)
     return one.coding.T @ counts @ other.coding

@@ -9,12 +9,12 @@ from rlinreg.solver.linear_algebra import cholesky, invert_upper, squared_norms
 MOST_INFLATION = 100.0
 
 
-def within(gram: Floats, columns: Integers) -> Floats:
+def submatrix(gram: Floats, columns: Integers) -> Floats:
     """The cross-products of just these columns."""
     return gram if len(columns) == len(gram) else gram[np.ix_(columns, columns)]
 
 
-def strong_columns(gram: Floats) -> Integers:
+def well_conditioned(gram: Floats) -> Integers:
     """Columns among which no inflation factor passes the limit; none, if under half would be."""
     squares = gram.diagonal()
     none = np.empty(0, dtype=np.intp)
@@ -25,15 +25,15 @@ def strong_columns(gram: Floats) -> Integers:
     if 2 * len(columns) < len(gram):
         return none
     scale = squares[columns] ** -0.5
-    correlation = within(gram, columns) * scale * scale[:, None]
-    # The nudge makes aliased columns show as hugely inflated, where they would stop Cholesky.
+    correlation = submatrix(gram, columns) * scale * scale[:, None]
+    # This small ridge makes aliased columns hugely inflated, where they would stop Cholesky.
     correlation.flat[:: len(columns) + 1] += 1e-9
     try:
         root = invert_upper(cholesky(correlation))
     except np.linalg.LinAlgError:
         return none
     inflation = squared_norms(root)
-    is_strong = np.ones(len(columns), dtype=bool)
+    is_kept = np.ones(len(columns), dtype=bool)
     # Taking a column out of the set changes the inverse by one outer product.
     removed = np.empty((0, len(columns)))
     while inflation[worst := inflation.argmax()] > MOST_INFLATION:
@@ -42,5 +42,5 @@ def strong_columns(gram: Floats) -> Integers:
         row = (root @ root[worst] - removed[:, worst] @ removed) / np.sqrt(inflation[worst])
         removed = np.vstack([removed, row])
         inflation -= row * row
-        inflation[worst], is_strong[worst] = 0, False
-    return columns[is_strong]
+        inflation[worst], is_kept[worst] = 0, False
+    return columns[is_kept]

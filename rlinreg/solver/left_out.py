@@ -13,7 +13,7 @@ from rlinreg.solver.reduction import triangulate
 from rlinreg.solver.tall import TallMatrix
 
 # A leverage this near 1 leaves the formula too few digits. At most one row a column has one.
-_LEAST_SLACK = 1e-6
+_LEVERAGE_MARGIN = 1e-6
 
 
 class Downdate(NamedTuple):
@@ -36,11 +36,11 @@ class Downdate(NamedTuple):
             block = tall.read(part)
             weighted = tall.weighted(block.copy(), part)
             basis = weighted[:, :-1] @ root
-            slack = 1 - squared_norms(basis)
-            misses = weighted[:, -1] - weighted[:, :-1] @ solution.effective
-            changes = root @ (basis.T * (misses / np.maximum(slack, _LEAST_SLACK)))
+            complement = 1 - squared_norms(basis)
+            residuals = weighted[:, -1] - weighted[:, :-1] @ solution.effective
+            changes = root @ (basis.T * (residuals / np.maximum(complement, _LEVERAGE_MARGIN)))
             coefficients = solution.coefficients[:, None] - changes
-            for row in np.flatnonzero(slack < _LEAST_SLACK):
+            for row in np.flatnonzero(complement < _LEVERAGE_MARGIN):
                 coefficients[:, row] = self._refitted(tall, part.start + row)
             yield block, coefficients
 

@@ -15,7 +15,8 @@ from rlinreg.arrays import Floats, Mask
 
 _SMALL_SIDE = 64
 _SMALL_CELLS = _SMALL_SIDE**2
-_UNTHREADED_PRODUCTS = 400_000
+# From here on, the work outweighs the tenth of a second that a change of BLAS can cost.
+_HUGE_SIDE = 2000
 
 
 @lru_cache(maxsize=128)
@@ -47,13 +48,13 @@ def compressed(matrix: Floats) -> Floats:
 
 def reflect(window: Floats, norm: float) -> None:
     """Apply in place the Householder reflection that clears the first column, of that norm."""
-    mirror = window[:, 0] / norm
-    mirror[0] += np.copysign(1, mirror[0])
-    image = mirror @ window / abs(mirror[0])
+    normal = window[:, 0] / norm
+    normal[0] += np.copysign(1, normal[0])
+    projections = normal @ window / abs(normal[0])
     # A few rows at a time, so that the outer product stays in the cache.
     step = 1 + 16 * _SMALL_CELLS // window.shape[1]
     for start in range(0, len(window), step):
-        window[start : start + step] -= mirror[start : start + step, None] * image
+        window[start : start + step] -= normal[start : start + step, None] * projections
     window[1:, 0] = 0
 
 
@@ -61,7 +62,7 @@ def upper_factor_of_blocks(blocks: Iterable[Floats], width: int) -> Floats:
     """The R of the blocks stacked on top of one another."""
     factors: list[tuple[int, Floats]] = []
     for block in blocks:
-        # Joining factors of equal standing in pairs keeps rounding errors from piling up.
+        # As in pairwise summation, joining factors of equally many blocks limits the rounding.
         level, factor = 0, upper_factor(block)
         while factors and factors[-1][0] == level:
             level, factor = level + 1, upper_factor(np.vstack([factors.pop()[1], factor]))
@@ -73,14 +74,7 @@ def upper_factor_of_blocks(blocks: Iterable[Floats], width: int) -> Floats:
 
 def self_product(block: Floats) -> Floats:
     """BᵀB."""
-    height, width = block.shape
-    # Threads only slow a narrow product down, badly so on a busy machine. Short slabs get none.
-    slab = _UNTHREADED_PRODUCTS // (width * width + width or 1)
-    if not _SMALL_SIDE < slab < height:
-        return block.T @ block
-    whole = height - height % slab
-    slabs, rest = block[:whole].reshape(-1, slab, width), block[whole:]
-    return (slabs.swapaxes(1, 2) @ slabs).sum(axis=0) + rest.T @ rest
+    return block.T @ block
 
 
 def cholesky(gram: Floats) -> Floats:
@@ -94,8 +88,9 @@ def solve_upper(upper: Floats, vector: Floats, transposed: bool = False) -> Floa
 
 
 def invert_upper(upper: Floats) -> Floats:
-    if len(upper) <= _SMALL_SIDE:
+    if not _SMALL_SIDE < len(upper) < _HUGE_SIDE:
         return lapack.dtrtri(upper)[0] if upper.size else upper
+    # NumPy has no triangular inverse, and SciPy's threads would double the time of the whole fit.
     half = len(upper) // 2
     inverse = np.zeros(upper.shape)
     inverse[:half, :half] = first = invert_upper(upper[:half, :half])

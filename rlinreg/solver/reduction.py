@@ -1,9 +1,9 @@
 """Reduce a tall matrix to its triangular factor, by the quickest route that loses no accuracy.
 
 Cross-products are several times quicker than Householder reflections, but square the condition
-number. So they are used only for the strong columns: a set in which no variance inflation factor
-is large. What is left of the other columns, once the strong ones are regressed out of them row by
-row, goes through Householder. The response is one such weak column when the fit is near perfect.
+number. So they are used only for a well-conditioned set of columns, in which no variance inflation
+factor is large. The collinear columns are regressed on those, and their residuals go through
+Householder. The response is one such column when the fit is near perfect.
 """
 
 from typing import NamedTuple
@@ -13,7 +13,7 @@ import numpy as np
 from rlinreg.arrays import Floats
 from rlinreg.solver.centring import Centring, mean_shift
 from rlinreg.solver.gram import cross_products
-from rlinreg.solver.inflation import strong_columns, within
+from rlinreg.solver.inflation import submatrix, well_conditioned
 from rlinreg.solver.linear_algebra import (
     cholesky,
     compressed,
@@ -67,21 +67,21 @@ def _all_at_once(tall: TallMatrix, weights: Floats | None) -> tuple[Floats, Floa
 def _factor(tall: TallMatrix, shift: Floats, gram: Floats | None = None) -> Floats:
     if gram is None:
         gram = cross_products(tall, shift)
-    strong = strong_columns(gram)
-    if not len(strong):
+    basis = well_conditioned(gram)
+    if not len(basis):
         return upper_factor_of_blocks((block for _, block in tall.blocks(shift)), tall.width)
-    strong_factor = cholesky(within(gram, strong))
-    if len(strong) == tall.width:
-        return strong_factor
+    basis_factor = cholesky(submatrix(gram, basis))
+    if len(basis) == tall.width:
+        return basis_factor
 
-    weak = np.delete(np.arange(tall.width), strong)
-    inverse = invert_upper(strong_factor)
-    explained = inverse.T @ gram[np.ix_(strong, weak)]
-    to_residuals = np.zeros((tall.width, len(weak)))
-    to_residuals[strong] = -inverse @ explained
-    to_residuals[weak, np.arange(len(weak))] = 1
+    collinear = np.delete(np.arange(tall.width), basis)
+    inverse = invert_upper(basis_factor)
+    effects = inverse.T @ gram[np.ix_(basis, collinear)]
+    to_residuals = np.zeros((tall.width, len(collinear)))
+    to_residuals[basis] = -inverse @ effects
+    to_residuals[collinear, np.arange(len(collinear))] = 1
     residuals = (block for _, block in tall.products(to_residuals, shift))
     factor = np.zeros((tall.width, tall.width))
-    factor[: len(strong), strong] = strong_factor
-    factor[:, weak] = np.vstack([explained, upper_factor_of_blocks(residuals, len(weak))])
+    factor[: len(basis), basis] = basis_factor
+    factor[:, collinear] = np.vstack([effects, upper_factor_of_blocks(residuals, len(collinear))])
     return upper_factor(factor)

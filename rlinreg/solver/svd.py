@@ -10,7 +10,7 @@ from rlinreg.solver.inflation import MOST_INFLATION
 
 # What is left of a column, or of a combination of columns, when there is nothing but rounding.
 NEGLIGIBLE = 1e-14
-# The usual SVD rounds relative to the largest column, so it wrongs much smaller ones.
+# The usual SVD rounds relative to the largest column, so much smaller ones lose digits.
 _MOST_UNEVEN_COLUMNS = 1e3
 
 

@@ -58,7 +58,7 @@ class Triangle(NamedTuple):
             factor, shift = self.unshifted(), np.zeros(len(chosen))
         return self._replace(shifted=upper_factor(factor[:, chosen]), shift=shift)
 
-    def left_over(self, rank: int, rss: float) -> float:
+    def left_over(self, rank: float, rss: float) -> float:
         """A fit's RSS. With a column for every observation, what is left is only rounding."""
         return rss if rank < self.observations else 0.0
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rlinreg import hatvalues, lm, model_matrix
-from rlinreg.solver.inflation import MOST_INFLATION, strong_columns
+from rlinreg.solver.inflation import MOST_INFLATION, well_conditioned
 from rlinreg.solver.least_squares import echelon
 from rlinreg.solver.linear_algebra import upper_factor
 from rlinreg.solver.reduction import triangulate
@@ -99,12 +99,12 @@ def test_a_column_is_kept_when_it_raises_the_rank(seed, rows, width):
 
 
 @given(seeds, st.lists(st.sampled_from([0, 1e-6, 1e-2, 0.1, 1]), max_size=4))
-def test_strong_columns_have_small_inflation_factors(seed, gaps):
+def test_well_conditioned_columns_have_small_inflation_factors(seed, gaps):
     rng = np.random.default_rng(seed)
     x = rng.normal(size=(200, 10))
     for column, gap in enumerate(gaps):
         x[:, column] = x[:, 5:] @ rng.normal(size=5) + gap * x[:, column]
-    strong = strong_columns(x.T @ x)
-    gram = x[:, strong].T @ x[:, strong]
-    assert len(strong) >= 10 - len(gaps) - 1
+    basis = well_conditioned(x.T @ x)
+    gram = x[:, basis].T @ x[:, basis]
+    assert len(basis) >= 10 - len(gaps) - 1
     assert (np.linalg.inv(gram).diagonal() * gram.diagonal()).max() <= 1.01 * MOST_INFLATION

@@ -39,7 +39,7 @@ class _Move(NamedTuple):
         return f"{self.sign} {label(self.term)}"
 
 
-class _Stop(NamedTuple):
+class _Visited(NamedTuple):
     """A model on the path, and the move that led to it."""
 
     move: str
@@ -130,7 +130,7 @@ class _Search:
     reach: Terms | None
     shows: bool
 
-    def path(self, fit: Model, steps: int) -> list[_Stop]:
+    def path(self, fit: Model, steps: int) -> list[_Visited]:
         here = self._visit("", fit.recipe.formula, fit.recipe.terms)
         if here.score == -math.inf:
             raise RlinregError(
@@ -159,30 +159,30 @@ class _Search:
                 break
         return path
 
-    def table(self, path: list[_Stop]) -> pd.DataFrame:
-        ranks, deviances = np.array([stop.outcome for stop in path], dtype=float).T
+    def table(self, path: list[_Visited]) -> pd.DataFrame:
+        ranks, deviances = np.array([model.outcome for model in path], dtype=float).T
         residual_dfs = self.candidates.observations - ranks
         dfs, changes = (np.diff(each, prepend=np.nan) for each in (residual_dfs, deviances))
         columns = {
-            "Step": [stop.move for stop in path],
+            "Step": [model.move for model in path],
             "Df": dfs,
             "Deviance": np.where(dfs == 0, 0, np.abs(changes)),
             "Resid. Df": residual_dfs.astype(int),
             "Resid. Dev": deviances,
-            self.candidates.criterion: [stop.score for stop in path],
+            self.candidates.criterion: [model.score for model in path],
         }
         return StepPath(columns, range(1, len(path) + 1))
 
-    def _visit(self, move: str, formula: Formula, terms: Terms) -> _Stop:
+    def _visit(self, move: str, formula: Formula, terms: Terms) -> _Visited:
         outcome = self.candidates.visit(terms.terms)
-        return _Stop(move, formula, terms, outcome, self.candidates.score(outcome))
+        return _Visited(move, formula, terms, outcome, self.candidates.score(outcome))
 
-    def _announce(self, title: str, stop: _Stop) -> None:
+    def _announce(self, title: str, model: _Visited) -> None:
         if self.shows:
-            aic = format_number(round(stop.score, 2))
-            print(f"{title}AIC={aic}\n{wrapped(stop.formula.text)}\n")
+            aic = format_number(round(model.score, 2))
+            print(f"{title}AIC={aic}\n{wrapped(model.formula.text)}\n")
 
-    def _best_move(self, here: _Stop) -> _Move | None:
+    def _best_move(self, here: _Visited) -> _Move | None:
         terms, rank = here.terms.terms, here.outcome.rank
         dropped = [] if self.fixed is None else droppable(terms, self.fixed)
         added = addable(terms, self.reach.terms) if self.reach else []
@@ -191,8 +191,8 @@ class _Search:
         smaller = self.candidates.without_each(terms, dropped) if dropped else []
         options = {_Move("-", term): each for term, each in zip(dropped, smaller, strict=True)}
         # A term that is wholly aliased goes first, with no comparison.
-        if idle := [move for move, outcome in options.items() if outcome.rank == rank]:
-            return idle[-1]
+        if aliased := [move for move, outcome in options.items() if outcome.rank == rank]:
+            return aliased[-1]
         for term, outcome in zip(added, self.candidates.with_each(terms, added), strict=True):
             if outcome.rank > rank:
                 options[_Move("+", term)] = outcome

@@ -12,7 +12,7 @@ from rlinreg.inference.distributions import ratio
 from rlinreg.models.least_squares.fit import LeastSquaresFit
 
 
-def _misfit(rss: Any, rows: int) -> Any:
+def _profile_deviance(rss: Any, rows: int) -> Any:
     """Minus twice the log-likelihood, less a constant."""
     with np.errstate(divide="ignore"):
         return rows * np.log(np.divide(rss, rows))
@@ -20,13 +20,13 @@ def _misfit(rss: Any, rows: int) -> Any:
 
 def selection_score(rss: Any, rank: Any, rows: int, scale: float, k: float) -> Any:
     """The AIC that `step` compares or, with a known error variance `scale`, Mallows' Cp."""
-    return (ratio(rss, scale) - rows if scale else _misfit(rss, rows)) + k * rank
+    return (ratio(rss, scale) - rows if scale else _profile_deviance(rss, rows)) + k * rank
 
 
 @logLik.register(LeastSquaresFit)
 def _log_likelihood(fit: LeastSquaresFit) -> LogLikelihood:
     rows = nobs(fit)
-    deviance = _misfit(fit.rss, rows) + rows * (math.log(2 * math.pi) + 1)
+    deviance = _profile_deviance(fit.rss, rows) + rows * (math.log(2 * math.pi) + 1)
     return LogLikelihood((fit.reduced.log_weight - deviance) / 2, fit.rank + 1, rows)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from rlinreg.arrays import Floats
 from rlinreg.fitting.reduced import reduce_rows
 from rlinreg.formula.terms import Term
-from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
+from rlinreg.inference.distributions import chi_squared_test, ratio
 from rlinreg.inference.selection.candidates import Candidates, Outcome, candidates_class
 from rlinreg.inference.wald import sum_of_squares
 from rlinreg.models.least_squares.fit import LeastSquaresFit
@@ -32,14 +32,22 @@ class _Candidates(Candidates):
         self._triangle, self.tally, *_ = self.fit.reduced if is_own else reduce_rows(self.pool)
         self.observations, self._factor = self._triangle.observations, self._triangle.unshifted()
 
+    def _is_the_fit(self, columns: list[int]) -> bool:
+        """The fit's own solution is refined, so it is used where it can be."""
+        return self.pool.design is self.fit.design and columns == [*range(self.fit.design.width)]
+
     def fitted(self, columns: list[int]) -> Outcome:
+        if self._is_the_fit(columns):
+            return Outcome(self.fit.rank, self.fit.rss)
         rank, rss = submodel(self._factor, columns, self.pool.tolerances[columns])
         return Outcome(rank, self._triangle.left_over(rank, rss))
 
     def without_each(self, terms: Sequence[Term], dropped: Sequence[Term]) -> list[Outcome]:
         spans = dict(zip(terms, self.spans_of(terms), strict=True))
         columns = self.columns_in(spans.values())
-        solution = least_squares(self._triangle.select(columns), self.pool.tolerances[columns])
+        solution = self.fit.solution
+        if not self._is_the_fit(columns):
+            solution = least_squares(self._triangle.select(columns), self.pool.tolerances[columns])
         if not solution.is_full_rank:
             return super().without_each(terms, dropped)
 
@@ -74,10 +82,7 @@ class _Candidates(Candidates):
     ) -> dict[str, Any]:
         dfs, sums, rss = columns["Df"], columns["Sum of Sq"], columns["RSS"]
         if test == "F":
-            # The larger model of each pair gives the error variance.
-            residual_df = self.observations - base.rank - (dfs if is_adding else 0)
-            f = ratio(ratio(sums, dfs), ratio(np.minimum(rss, base.deviance), residual_df))
-            return {"F value": f, "Pr(>F)": f_test(f, dfs, residual_df)}
+            return self.f_tests(base, dfs, rss, is_adding)
         with np.errstate(divide="ignore"):
             likelihood_ratios = self.tally.kept * np.abs(np.log(ratio(rss, rss[0])))
         statistics = ratio(sums, self.scale) if self.scale else likelihood_ratios

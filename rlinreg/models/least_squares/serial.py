@@ -28,14 +28,14 @@ from rlinreg.models.least_squares.fit import LeastSquaresFit
 from rlinreg.models.least_squares.subject import Subject, tested_fit
 from rlinreg.models.linear import pearson_residuals
 from rlinreg.solver.least_squares import least_squares
-from rlinreg.solver.quadratic_forms import chance_of_negative
+from rlinreg.solver.quadratic_forms import probability_negative
 from rlinreg.solver.reduction import triangulate
 from rlinreg.solver.tall import Built, Piece, RowIndex, Stored, TallMatrix
 
 _EXACT_BY_DEFAULT = 100  # As in R, below this many rows.
 _MOST_EXACT_ROWS = 2000
 _MOST_LAGS = 1000
-_CLAIMS = {"greater": "greater than", "two.sided": "not", "less": "less than"}
+_ALTERNATIVES = {"greater": "greater than", "two.sided": "not", "less": "less than"}
 
 
 class _Series(NamedTuple):
@@ -93,7 +93,7 @@ def dwtest(
     >>> round(test.statistic, 4), round(test.p_value, 5)
     (1.6762, 0.09522)
     """
-    alternative = checks.choice("alternative", alternative, _CLAIMS)
+    alternative = checks.choice("alternative", alternative, _ALTERNATIVES)
     fit, name = tested_fit("dwtest", fit, data)
     series = _Series.of(fit, order_by, "dwtest")
     if fit.df_residual < 2:
@@ -104,12 +104,12 @@ def dwtest(
     root = fit.solution.zero_filled(fit.solution.covariance_root)
     if is_exact:
         weights = _eigenvalues(series.regressors(fit), root) - statistic
-        below, above = chance_of_negative(weights), chance_of_negative(-weights)
+        below, above = probability_negative(weights), probability_negative(-weights)
     else:
         mean, variance = _moments(series.regressors(fit), root)
         below, above = special.ndtr(ratio([statistic - mean, mean - statistic], variance**0.5))
     p_value = {"greater": below, "less": above, "two.sided": 2 * min(below, above)}[alternative]
-    claim = f"true autocorrelation is {_CLAIMS[alternative]} 0"
+    claim = f"true autocorrelation is {_ALTERNATIVES[alternative]} 0"
     return HypothesisTest("Durbin-Watson test", name, "DW", statistic, None, float(p_value), claim)
 
 
@@ -130,16 +130,18 @@ def _eigenvalues(regressors: TallMatrix, root: Floats) -> Floats:
 def _moments(regressors: TallMatrix, root: Floats) -> tuple[float, float]:
     """Durbin and Watson's (1950) mean and variance, from differences of an orthonormal basis."""
     rows, rank = regressors.height, root.shape[1]
-    gram, bends = np.zeros((rank, rank)), 0.0
+    gram, second_differences = np.zeros((rank, rank)), 0.0
     last_row, last_step = None, np.zeros(rank)
     for _, basis in regressors.products(root):
         steps = np.diff(basis, axis=0, prepend=basis[:1] if last_row is None else last_row)
         gram += steps.T @ steps
         changes = np.diff(steps, axis=0, prepend=last_step[None])
-        bends += np.vdot(changes, changes)
+        second_differences += np.vdot(changes, changes)
         last_row, last_step = basis[-1:], steps[-1]
     df, trace = rows - rank, 2 * (rows - 1) - gram.trace()
-    squares = 2 * (3 * rows - 4) - 2 * (bends + last_step @ last_step) + np.vdot(gram, gram)
+    squares = (
+        2 * (3 * rows - 4) - 2 * (second_differences + last_step @ last_step) + np.vdot(gram, gram)
+    )
     return trace / df, 2 * (squares - trace**2 / df) / (df * (df + 2))
 
 
