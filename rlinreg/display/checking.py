@@ -10,7 +10,7 @@ import pandas as pd
 from rlinreg.arrays import Floats
 from rlinreg.display.abbreviation import syntactic
 from rlinreg.display.columns import number_cells, p_value_cells, starred, statistic_cells
-from rlinreg.display.layout import Block, Grid, as_labels, blocks_text
+from rlinreg.display.layout import Block, Grid, as_labels, blocks_text, note_blocks
 from rlinreg.display.numbers import (
     format_number,
     format_numbers,
@@ -77,13 +77,15 @@ class VarianceTest:
     ChiSquare: float
     Df: int
     p: float
+    notes: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
-        return (
+        text = (
             f"Non-constant Variance Score Test \nVariance formula: ~ {self.formula[1:]} \n"
             f"Chisquare = {format_number(self.ChiSquare)}, Df = {self.Df}, "
             f"p = {format_p_values([self.p], _DIGITS)[0]}"
         )
+        return blocks_text([text, *note_blocks(self.notes)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,6 +117,7 @@ class InfluenceMeasures:
     infmat: Any
     is_inf: Any
     call: str
+    notes: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
         heading = f"Influence measures of\n\t {self.call} :\n"
@@ -126,7 +129,8 @@ class InfluenceMeasures:
         names = [*syntactic(as_labels(shown.columns)), "inf"]
         grid = Grid(as_labels(shown.index), names, [*columns, stars])
         omitted = len(self.infmat) - len(shown)
-        return blocks_text([heading, grid, *[f" [ omitted {omitted} rows ]"] * bool(omitted)])
+        ending = [f" [ omitted {omitted} rows ]"] * bool(omitted)
+        return blocks_text([heading, grid, *ending, *note_blocks(self.notes)])
 
 
 class InfluentialRows(AnovaTable):
@@ -156,4 +160,5 @@ class StepPath(AnovaTable):
             for _, each in self.items()
         ]
         rows = as_labels(range(1, len(self) + 1))
-        return blocks_text([*self.heading, Grid(rows, as_labels(self.columns), columns)])
+        grid = Grid(rows, as_labels(self.columns), columns)
+        return blocks_text([*self.heading, grid, *note_blocks(self.notes)])

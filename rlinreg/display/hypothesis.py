@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from rlinreg.display.layout import blocks_text, note_blocks
 from rlinreg.display.numbers import format_number, format_p_values
 
 _PROSE_WIDTH = 71  # R wraps prose short of 90% of the console.
@@ -14,7 +15,7 @@ class HypothesisTest:
     """A test statistic with its degrees of freedom (`parameter`) and p-value.
 
     `parameter` is a number for a lone "df", a dict for others, as in `{"df1": 2, "df2": 45}`, or
-    None. `alternative` is a phrase.
+    None. `alternative` is a phrase. `notes` say where R's numbers would differ.
     """
 
     method: str
@@ -24,6 +25,7 @@ class HypothesisTest:
     parameter: float | Mapping[str, float] | None
     p_value: float
     alternative: str | None = None
+    notes: tuple[str, ...] = ()
 
     @property
     def parameters(self) -> dict[str, float]:
@@ -41,7 +43,7 @@ class HypothesisTest:
         lines += [f"data:  {self.data_name}", *_wrapped(", ".join(results))]
         if self.alternative is not None:
             lines.append(f"alternative hypothesis: {self.alternative}")
-        return "\n".join([*lines, ""])
+        return blocks_text([*lines, *note_blocks(self.notes), ""])
 
 
 def _wrapped(prose: str) -> list[str]:

@@ -185,4 +185,9 @@ def lrtest(fit: Model, *others: Any) -> Comparison:
     # A larger model that fits worse does not nest the smaller.
     p_values = chi_squared_test(np.where(dfs * gains < -1e-3, np.nan, statistics), np.abs(dfs))
     columns = {"#Df": counts, "LogLik": likelihoods, "Df": dfs, "Chisq": statistics}
-    return Comparison.between(fits, "Likelihood ratio test\n", columns | {"Pr(>Chisq)": p_values})
+    table = Comparison.between(fits, "Likelihood ratio test\n", columns | {"Pr(>Chisq)": p_values})
+    if not others and (fit.recipe.terms.offsets or not has_constant):
+        table.noting("Model 2 is nested in model 1. R's is an intercept alone, which is not.")
+    if (np.isnan(p_values) & ~np.isnan(statistics)).any():
+        table.noting("Models that cannot be nested have no p-value. R gives one.")
+    return table

@@ -109,7 +109,9 @@ def influence_measures(fit: Model) -> InfluenceMeasures:
     usual = [*[0] * rank, *(name == "cov.r" for name in _MEASURES)]
     flag = partial(_flags, np.array(usual), np.array(cutoffs))
     flags = flag(table) if isinstance(table, pd.DataFrame) else table.map_partitions(flag)
-    return InfluenceMeasures(table, flags, wrapped(str(fit.call)))
+    note = "Leaving out a row leaves no residual variance, so R shows rounding error for NaN."
+    notes = (note,) if df_residual(fit) == 1 else ()
+    return InfluenceMeasures(table, flags, wrapped(str(fit.call)), notes)
 
 
 @lru_cache(maxsize=16)
@@ -137,7 +139,7 @@ def _summary(fit: InfluenceMeasures) -> InfluentialRows:
         table, flags = table.compute(), flags.compute()
     rows = InfluentialRows.of(table, [f"Potentially influential observations of\n\t {fit.call} :"])
     rows.is_inf = flags
-    return rows
+    return rows.noting(*fit.notes)
 
 
 class _Extremes(NamedTuple):

@@ -5,6 +5,7 @@ from typing import Any
 from rlinreg.display.checking import StepPath
 from rlinreg.display.deparse import wrapped
 from rlinreg.generics.dispatch import generic
+from rlinreg.generics.extractors import nobs
 from rlinreg.generics.model import Model
 from rlinreg.inference.selection.candidates import selectable
 from rlinreg.inference.selection.stepwise import step
@@ -32,5 +33,8 @@ def stepAIC(
     first, last = (wrapped(each.recipe.formula.text) for each in (fit, chosen))
     title = "Stepwise Model Path \nAnalysis of Deviance Table\n"
     heading = [title, f"Initial Model:\n{first}\n", f"Final Model:\n{last}\n\n"]
-    vars(chosen)["anova"] = StepPath.of(chosen.anova, heading)
+    path = StepPath.of(chosen.anova, heading).noting(*chosen.anova.attrs["notes"])
+    if nobs(chosen) < chosen.tally.kept:
+        path.noting("R's Resid. Df subtracts the rows of zero weight twice.")
+    vars(chosen)["anova"] = path
     return chosen

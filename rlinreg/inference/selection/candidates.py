@@ -10,9 +10,9 @@ import numpy as np
 from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.design.specification import CodedTerm, Design, code_terms
-from rlinreg.errors import warn
+from rlinreg.errors import listing, warn
 from rlinreg.fitting.preparation import Prepared
-from rlinreg.formula.terms import Term, Terms
+from rlinreg.formula.terms import Term, Terms, label
 from rlinreg.frame.model_frame import Tally
 from rlinreg.generics.dispatch import NoMethod, generic
 from rlinreg.generics.model import Model
@@ -31,6 +31,12 @@ def _identity(term: CodedTerm) -> tuple[frozenset[str], frozenset[str]]:
     return frozenset(term.variables), term.dummies
 
 
+def _relabelled(terms: Sequence[Term], added: Sequence[Term]) -> list[Term]:
+    """The terms whose variables change order when the larger model is written out."""
+    order = [text for term in sorted([*terms, *added], key=len) for text in term]
+    return [term for term in terms if list(term) != sorted(term, key=order.index)]
+
+
 class Candidates(ABC):
     """A pool of columns, the fit's and those of the terms in `source`, which a model scores.
 
@@ -38,6 +44,8 @@ class Candidates(ABC):
     """
 
     tests: tuple[str, ...]
+    # The columns of `add1` that R takes from the fit's own rows, when the scope has fewer.
+    from_all_rows_in_r: tuple[str, ...] = ("AIC", "F value")
     # Of the pool's rows. Observations do not count those of zero weight.
     tally: Tally
     observations: int
@@ -45,6 +53,8 @@ class Candidates(ABC):
     def __init__(self, fit: Model, source: Terms | None, k: float, scale: float) -> None:
         self.k, self.scale = checks.non_negative("k", k), checks.non_negative("scale", scale)
         self.fit = fit
+        # Where R's numbers would differ, in the comparisons made so far.
+        self.notes: list[str] = []
         self.pool: Prepared = fit
         if source and (extra := difference(source.terms, fit.recipe.terms.terms)):
             self.pool = fit.with_terms(extra, source)
@@ -80,6 +90,17 @@ class Candidates(ABC):
         self, test: str, base: Outcome, columns: dict[str, Floats], is_adding: bool
     ) -> dict[str, Any]:
         """The further columns of that table for one of the `tests`."""
+
+    def note(self, departure: str) -> None:
+        if departure not in self.notes:
+            self.notes.append(departure)
+
+    def note_fewer_rows(self) -> None:
+        if self.tally.kept < self.fit.tally.kept:
+            self.note(
+                f"Every number is of the {self.tally.kept:,} rows complete in the scope. "
+                f"R takes some from all {self.fit.tally.kept:,}."
+            )
 
     def _code(self, design: Design) -> None:
         self.pool = self.pool.with_design(design)
@@ -127,6 +148,8 @@ class Candidates(ABC):
 
     def with_each(self, terms: Sequence[Term], added: Sequence[Term]) -> list[Outcome]:
         """As in R, the columns are those of the model with all the added terms at once."""
+        if added and (lost := _relabelled(terms, added)):
+            self.note(f"R loses {listing(map(label, lost))} from the models that it adds to.")
         spans = self.spans_of([*terms, *added])
         own = spans[: len(terms)]
         others = progress(spans[len(terms) :], "Adding terms")

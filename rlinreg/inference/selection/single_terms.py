@@ -99,4 +99,7 @@ def _table(
     heading = [f"Single term {kind}", "\nModel:", wrapped(recipe.formula.text)]
     if candidates.scale:
         heading.append(f"\nscale:  {format_number(candidates.scale)} \n")
-    return AnovaTable.of(pd.DataFrame(columns, ["<none>", *map(label, outcomes)]), heading)
+    if columns.keys() & candidates.from_all_rows_in_r:
+        candidates.note_fewer_rows()
+    table = pd.DataFrame(columns, ["<none>", *map(label, outcomes)])
+    return AnovaTable.of(table, heading).noting(*candidates.notes)

@@ -11,6 +11,7 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.display.deparse import wrapped
+from rlinreg.display.layout import blocks_text, note_blocks
 from rlinreg.display.numbers import format_number
 from rlinreg.display.tables import AnovaTable
 from rlinreg.errors import RlinregError, listing
@@ -81,6 +82,9 @@ def step(
     candidates = scorer(fit, reach, k, scale)
     search = _Search(candidates, fixed, reach, shows)
     path = search.path(fit, steps)
+    candidates.note_fewer_rows()
+    if shows and candidates.notes:
+        print(blocks_text(note_blocks(candidates.notes)))
     has_changed = len(path) > 1 or candidates.tally.kept < fit.tally.kept
     chosen = _refitted(candidates, path[-1].formula) if has_changed else copy.copy(fit)
     # As in R, the path is one more component of this one fit.
@@ -171,7 +175,9 @@ class _Search:
             "Resid. Dev": deviances,
             self.candidates.criterion: [model.score for model in path],
         }
-        return StepPath(columns, range(1, len(path) + 1))
+        table = StepPath(columns, range(1, len(path) + 1))
+        table.attrs["notes"] = tuple(self.candidates.notes)
+        return table
 
     def _visit(self, move: str, formula: Formula, terms: Terms) -> _Visited:
         outcome = self.candidates.visit(terms.terms)

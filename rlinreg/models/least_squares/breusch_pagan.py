@@ -26,7 +26,12 @@ from rlinreg.generics.model import remembered
 from rlinreg.generics.primitives import mean_function
 from rlinreg.inference.distributions import chi_squared_test, ratio
 from rlinreg.models.least_squares.fit import LeastSquaresFit
-from rlinreg.models.least_squares.subject import Subject, tested_fit
+from rlinreg.models.least_squares.subject import (
+    Subject,
+    has_weights_other_than_one,
+    ignored_by_r,
+    tested_fit,
+)
 from rlinreg.models.linear import pearson_residuals
 from rlinreg.rows.base import OfFrame
 from rlinreg.solver.least_squares import least_squares
@@ -65,7 +70,14 @@ def bptest(
     r_squared = float(ratio(explained, explained + left))
     statistic = nobs(fit) * r_squared if studentize else explained / 2
     method = "studentized Breusch-Pagan test" if studentize else "Breusch-Pagan test"
-    return HypothesisTest(method, name, "BP", statistic, df, float(chi_squared_test(statistic, df)))
+    notes = ignored_by_r(fit, weights=False)
+    is_zero_or_one = fit.reduced.heaviest == 1 and not fit.reduced.log_weight
+    if has_weights_other_than_one(fit) and (studentize or not is_zero_or_one):
+        notes += (
+            "This tests the weighted residuals. R's statistic changes with the weights' unit.",
+        )
+    p_value = float(chi_squared_test(statistic, df))
+    return HypothesisTest(method, name, "BP", statistic, df, p_value, notes=notes)
 
 
 @generic
@@ -88,7 +100,9 @@ def ncvTest(fit: LeastSquaresFit, var_formula: str | None = None, data: Any = No
         model = _on_other_terms(fit, var_formula)
         text, columns = f"~{parse_formula(var_formula).right.text}", partial(_columns, model.design)
         explained, _, df = _regressed(fit, model, columns, model.tolerances)
-    return VarianceTest(text, explained / 2, df, float(chi_squared_test(explained / 2, df)))
+    note = "Rows of zero weight are left out. R counts them."
+    notes = (note,) if nobs(fit) < fit.tally.kept else ()
+    return VarianceTest(text, explained / 2, df, float(chi_squared_test(explained / 2, df)), notes)
 
 
 def _regressed(

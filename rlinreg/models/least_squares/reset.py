@@ -21,7 +21,7 @@ from rlinreg.inference.distributions import f_test, ratio
 from rlinreg.inference.given_covariance import read_covariance
 from rlinreg.inference.wald import wald_statistic
 from rlinreg.models.least_squares.fit import LeastSquaresFit, lm
-from rlinreg.models.least_squares.subject import Subject, tested_fit
+from rlinreg.models.least_squares.subject import ALIASED_NOTE, Subject, ignored_by_r, tested_fit
 from rlinreg.rows.base import OfFrame
 from rlinreg.solver.least_squares import least_squares
 from rlinreg.solver.linear_algebra import column_norms
@@ -96,7 +96,18 @@ def resettest(
         wald = _robust_statistic(fit, powers, solved.kept, added, vcov, options)
     statistic, dfs = float(wald / added), {"df1": added, "df2": df}
     p_value = float(f_test(statistic, added, df))
-    return HypothesisTest("RESET test", name, "RESET", statistic, dfs, p_value)
+    notes = ignored_by_r(fit)
+    # Equal weights leave a principal component as it is.
+    has_weights = fit.reduced.heaviest > (fit.reduced.lightest if kind == "princomp" else 0)
+    if kind != "fitted" and (has_weights or fit.recipe.spec.offsets):
+        notes = (
+            "R takes weights and offsets for regressors. This tests the model that was fitted.",
+        )
+    if not solved.is_full_rank:
+        notes += (ALIASED_NOTE,)
+    if vcov is not None:
+        notes += ("df2 is the one that the p-value uses. R shows the smaller model's.",)
+    return HypothesisTest("RESET test", name, "RESET", statistic, dfs, p_value, notes=notes)
 
 
 def _powers(fit: LeastSquaresFit, kind: str, powers: list[int]) -> _Powers:

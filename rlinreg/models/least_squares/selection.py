@@ -22,6 +22,7 @@ class _Candidates(Candidates):
 
     fit: LeastSquaresFit
     tests = ("F", "Chisq", "LRT")
+    from_all_rows_in_r = ("F value",)
 
     @property
     def criterion(self) -> str:
@@ -43,6 +44,9 @@ class _Candidates(Candidates):
         return Outcome(rank, self._triangle.left_over(rank, rss))
 
     def without_each(self, terms: Sequence[Term], dropped: Sequence[Term]) -> list[Outcome]:
+        is_emptied = len(terms) == len(dropped) == 1 and not self.pool.design.intercept
+        if is_emptied and self.fit.recipe.spec.offsets:
+            self.note("The model with no columns keeps its offset. R loses it.")
         spans = dict(zip(terms, self.spans_of(terms), strict=True))
         columns = self.columns_in(spans.values())
         solution = self.fit.solution

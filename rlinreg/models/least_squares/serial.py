@@ -25,7 +25,13 @@ from rlinreg.inference.coefficient_tests import coeftest
 from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
 from rlinreg.inference.estimates import coefficient_columns, coefficient_tests
 from rlinreg.models.least_squares.fit import LeastSquaresFit
-from rlinreg.models.least_squares.subject import Subject, tested_fit
+from rlinreg.models.least_squares.subject import (
+    ALIASED_NOTE,
+    Subject,
+    has_weights_other_than_one,
+    ignored_by_r,
+    tested_fit,
+)
 from rlinreg.models.linear import pearson_residuals
 from rlinreg.solver.least_squares import least_squares
 from rlinreg.solver.quadratic_forms import probability_negative
@@ -110,7 +116,13 @@ def dwtest(
         below, above = special.ndtr(ratio([statistic - mean, mean - statistic], variance**0.5))
     p_value = {"greater": below, "less": above, "two.sided": 2 * min(below, above)}[alternative]
     claim = f"true autocorrelation is {_ALTERNATIVES[alternative]} 0"
-    return HypothesisTest("Durbin-Watson test", name, "DW", statistic, None, float(p_value), claim)
+    notes: tuple[str, ...] = ()
+    # R refuses a weighted fit, so it has no numbers to differ from.
+    if not has_weights_other_than_one(fit):
+        notes = ignored_by_r(fit) + (() if fit.solution.is_full_rank else (ALIASED_NOTE,))
+    return HypothesisTest(
+        "Durbin-Watson test", name, "DW", statistic, None, float(p_value), claim, notes
+    )
 
 
 def _eigenvalues(regressors: TallMatrix, root: Floats) -> Floats:
@@ -166,7 +178,8 @@ class GodfreyTest(HypothesisTest):
 def _auxiliary_tests(fit: GodfreyTest) -> CoefficientTests:
     df = fit.parameters.get("df2", math.inf)
     tests = coefficient_tests(fit.values, fit.covariance.diagonal() ** 0.5, df)
-    return CoefficientTests.of(pd.DataFrame(tests, fit.names, coefficient_columns(df)), df)
+    table = pd.DataFrame(tests, fit.names, coefficient_columns(df))
+    return CoefficientTests.of(table, df).noting(*fit.notes)
 
 
 @generic
@@ -210,9 +223,11 @@ def bgtest(
     explained, rows = float(solved.effects @ solved.effects), triangle.observations
     df, root = rows - len(solved.kept), solved.covariance_root
     parameter: Any = order
+    notes = ignored_by_r(fit)
     if kind == "F":
         statistic, parameter = ratio(explained / order, solved.rss / df), {"df1": order, "df2": df}
         p_value = f_test(statistic, order, df)
+        notes += () if fit.solution.is_full_rank else (ALIASED_NOTE,)
     else:
         statistic = rows * ratio(explained, explained + solved.rss)
         p_value = chi_squared_test(statistic, order)
@@ -220,6 +235,7 @@ def bgtest(
     method = f"Breusch-Godfrey test for serial correlation of order up to {order}"
     return GodfreyTest(
         *(method, name, "LM test", float(statistic), parameter, float(p_value)),
+        notes=notes,
         names=[names[at] for at in solved.kept],
         values=solved.coefficients[solved.kept],
         covariance=root @ root.T * (solved.rss / df),

@@ -1,16 +1,26 @@
 """What lmtest's tests are run on: a fit, or a formula with its data."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from rlinreg.design.pieces import augmented
+from rlinreg.design.specification import Design
 from rlinreg.errors import DataError, RlinregError
 from rlinreg.frame.callers import variable_name
+from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.inference.update import update
 from rlinreg.models.least_squares.fit import LeastSquaresFit, lm
+from rlinreg.solver.least_squares import least_squares
 from rlinreg.solver.linear_algebra import column_norms
+from rlinreg.solver.reduction import triangulate
+from rlinreg.solver.tall import Stored
+from rlinreg.solver.triangle import Triangle
 
 Subject = LeastSquaresFit | str
+
+ALIASED_NOTE = "R counts aliased columns in the degrees of freedom. Here they do not count."
 
 
 def fit_of(subject: Subject, data: Any) -> Any:
@@ -37,3 +47,26 @@ def tested_fit(function: str, subject: Subject, data: Any) -> tuple[LeastSquares
     if isinstance(subject, str):
         return fit, fit.call.formula.text
     return fit, variable_name(subject, "") or str(subject.call)
+
+
+def has_weights_other_than_one(fit: LeastSquaresFit) -> bool:
+    return fit.reduced.lightest < 1 or fit.reduced.heaviest > 1
+
+
+def ignored_by_r(fit: LeastSquaresFit, weights: bool = True) -> tuple[str, ...]:
+    """A note, if the residuals change when lmtest refits without the offset and the `weights`."""
+    ignored = []
+    if weights and fit.reduced.lightest < fit.reduced.heaviest:
+        ignored.append("weights")
+    if fit.recipe.spec.offsets:
+        offset = least_squares(fit.rows.reduce(partial(_of_offset, fit.design)), fit.tolerances)
+        # An offset that the predictors span changes no residual.
+        if offset.rss > 1e-14 * fit.rss:
+            ignored.append("offset")
+    note = f"R ignores the {' and the '.join(ignored)}. This tests the model that was fitted."
+    return (note,) if ignored else ()
+
+
+def _of_offset(design: Design, frame: ModelFrame) -> Triangle:
+    assert frame.offset is not None
+    return triangulate(augmented(design, frame, Stored(frame.offset)))
