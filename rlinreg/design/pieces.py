@@ -1,13 +1,14 @@
 """Hand the design to the solver: whole from patsy at ordinary sizes, and else in pieces.
 
 Pieces spare large data the whole matrix. A plain numeric term is its variable, and a lone factor
-is a look-up in its coding. Where factors interact, patsy codes each cell of their grid of levels
-once, and each row names its cell. patsy builds any other term block by block.
+is a look-up in its coding. Where factors interact, it is a look-up in the Kronecker product of
+their codings. patsy builds any other term block by block.
 """
 
 import math
 import sys
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import groupby
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -15,7 +16,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
-from rlinreg.arrays import Floats, end_to_end
+from rlinreg.arrays import Floats
 from rlinreg.design.matrix import matrix_builder
 from rlinreg.design.specification import CodedTerm, Design
 from rlinreg.frame.model_frame import ModelFrame
@@ -27,8 +28,6 @@ _MOST_WHOLE_ROWS = 5000
 _MOST_WHOLE_COLUMNS = 2000
 _MOST_WHOLE_CELLS = 1_000_000
 _ONES = np.broadcast_to(1.0, sys.maxsize // 8)
-# A call of patsy has a fixed cost, so several terms share one.
-_GRIDS_AT_ONCE = 16
 # Each fit's grids are coded once, for all its predictions and diagnostics.
 _CODINGS: WeakKeyDictionary[Design, dict[CodedTerm, Floats]] = WeakKeyDictionary()
 
@@ -142,7 +141,7 @@ def _built(design: Design, frame: ModelFrame) -> Built:
 
 def _grouped(design: Design, term: CodedTerm, coding: Floats, frame: ModelFrame) -> Grouped:
     cells, slope = None, None
-    for text in term.variables:
+    for text in reversed(term.variables):
         data, levels = frame.predictors[text].data, design.variables[text].levels
         if levels is None:
             slope = data.reshape(-1)
@@ -163,39 +162,10 @@ def _grid_shape(design: Design, term: CodedTerm, width: int) -> dict[str, int]:
 
 
 def _code_grids(design: Design) -> dict[CodedTerm, Floats]:
-    if not any(variable.levels for variable in design.variables.values()):
-        return {}
-    codings, grids = {}, []
-    for term, width in zip(design.terms, design.widths, strict=True):
-        shape = _grid_shape(design, term, width)
-        if len(shape) == 1:
-            codings[term] = design.coding(term, *shape)
-        elif shape:
-            grids.append((term, width, shape))
-    for start in range(0, len(grids), _GRIDS_AT_ONCE):
-        terms, widths, shapes = zip(*grids[start : start + _GRIDS_AT_ONCE], strict=True)
-        codings.update(zip(terms, _code_stacked(design, terms, widths, shapes), strict=True))
-    return codings
-
-
-def _code_stacked(
-    design: Design,
-    terms: Sequence[CodedTerm],
-    widths: Sequence[int],
-    shapes: Sequence[dict[str, int]],
-) -> list[Floats]:
-    """Stack the terms' grids as rows, with 1 for a numeric variable, and cut out each's block."""
-    builder = matrix_builder(_part(design, terms))
-    rows = end_to_end([math.prod(shape.values()) for shape in shapes])
-    height = rows[-1].stop
-    stacked = {
-        text: np.zeros(height, np.intp) if design.variables[text].levels else np.ones(height)
-        for text in builder.texts
+    """The columns of each term of factors, with a row for each combination of their levels."""
+    return {
+        # The first factor changes fastest, in the cells as in the columns.
+        term: reduce(np.kron, [design.coding(term, text) for text in reversed(shape)])
+        for term, width in zip(design.terms, design.widths, strict=True)
+        if (shape := _grid_shape(design, term, width))
     }
-    for part, shape in zip(rows, shapes, strict=True):
-        codes = np.unravel_index(np.arange(part.stop - part.start), tuple(shape.values()))
-        for text, column in zip(shape, codes, strict=True):
-            stacked[text][part] = column
-    matrix = builder.build(stacked)
-    blocks = zip(rows, end_to_end(widths), strict=True)
-    return [np.ascontiguousarray(matrix[part, columns]) for part, columns in blocks]

@@ -19,7 +19,7 @@ from rlinreg.frame.fitted_types import changed_type
 from rlinreg.frame.learning import Stage
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.times import SECONDS, counted_in, duration, unit_of
-from rlinreg.frame.untidy import check_text_factor
+from rlinreg.frame.untidy_text import check_text_factor
 from rlinreg.frame.values import CATEGORICAL, CODED, INSTANTS, TIMES, Kind, Misuse, Value
 
 _TREATMENT = Contrast()

@@ -18,11 +18,11 @@ from rlinreg.fitting.recipe import Part, Recipe
 from rlinreg.formula import syntax
 from rlinreg.formula.terms import Term, Terms, with_terms
 from rlinreg.frame.learning import Memory, Stage
-from rlinreg.frame.leftovers import check_no_saved_index
 from rlinreg.frame.model_frame import FrameSpec, Tally
 from rlinreg.frame.references import resolve, resolve_formula
 from rlinreg.frame.scope import capture
 from rlinreg.frame.table import DictTable, read_presence
+from rlinreg.frame.untidy_tables import check_no_saved_index
 from rlinreg.rows.base import Rows
 from rlinreg.rows.frames import FrameMaker, Survey
 from rlinreg.rows.sources import learn_rows, narrowed

@@ -15,15 +15,13 @@ from rlinreg.frame.evaluate import Evaluator, explained, typed_in
 from rlinreg.frame.factors import as_factor
 from rlinreg.frame.indexing import subset_rows
 from rlinreg.frame.learning import Learner, Stage, together
-from rlinreg.frame.leftovers import check_no_totals
 from rlinreg.frame.model_frame import OUTCOMES, FrameSpec, ModelFrame, Tally
 from rlinreg.frame.outcomes import as_proportions, trials_of
 from rlinreg.frame.precision import check_spread
 from rlinreg.frame.scope import Scope, is_fit_part
-from rlinreg.frame.untidy import check_not_numbers
+from rlinreg.frame.untidy_tables import check_no_totals
+from rlinreg.frame.untidy_text import check_not_numbers
 from rlinreg.frame.values import CODED, TO_NUMBERS, Kind, Misuse, Value
-
-_BLOCK_ROWS = 16_384
 
 
 def build_frame(spec: FrameSpec, evaluator: Evaluator) -> ModelFrame:
@@ -55,7 +53,7 @@ def build_frame(spec: FrameSpec, evaluator: Evaluator) -> ModelFrame:
         selected = len(picks)
         if np.count_nonzero(undecided):
             missing["subset"] = undecided
-    doubtful = _not_finite(values, selected)
+    doubtful = [text for text, value in values.items() if not value.is_finite()]
     for text in doubtful:
         missing[text] = values[text].missing()
     unusable, unseen = list(missing.values()), None
@@ -156,19 +154,6 @@ def _check_subset(node: Node, subset: Value, scope: Scope, rows: int) -> None:
             f"the data's rows cannot be picked from variables that have {rows:,} values and not "
             f"{len(index):,}. Use a mask with a value for each"
         )
-
-
-def _not_finite(values: dict[str, Value], rows: int) -> list[str]:
-    if rows <= _BLOCK_ROWS or all(value.data.flags.forc for value in values.values()):
-        return [text for text, value in values.items() if not value.is_finite()]
-    # Columns cut from one row-major array share their cache lines, so they are read together.
-    found: set[str] = set()
-    for start in range(0, rows, _BLOCK_ROWS):
-        part = slice(start, start + _BLOCK_ROWS)
-        for text, value in values.items():
-            if text not in found and not value.take(part).is_finite():
-                found.add(text)
-    return [text for text in values if text in found]
 
 
 def _missing_counts(missing: dict[str, Mask], values: dict[str, Value]) -> Counter[str]:

@@ -1,27 +1,28 @@
-"""Look at the calling line's variables, by Python's rules of scope, and keep hold of none."""
+"""Read the calling line's variables, by Python's rules of scope."""
 
 import inspect
+import re
 import sys
-from collections.abc import Iterator, Mapping
-from types import CodeType, FrameType
+from collections.abc import Iterator, Mapping, Sequence
+from types import FrameType
 from typing import Any
 
 from rlinreg.errors import FormulaError
 
 # Packages that call a function on the user's behalf, as in df.pipe((lm, "data"), "y ~ x").
-_GO_BETWEENS = frozenset(
+_LIBRARIES = frozenset(
     {"rlinreg", "pandas", "polars", "numpy", "dask", "distributed", "joblib"}
     | {"asyncio", "concurrent", "contextlib", "functools", "multiprocessing", "threading"}
 )
 _COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>")
-# The frame's reference to its snapshot, ours, and that of getrefcount's argument.
-_UNSHARED = 3
+# Where the name of an enclosing function ends, in a qualified name such as f.<locals>.<lambda>.
+_END_OF_FUNCTION = re.compile(r"\.<locals>|(?<=comp>|expr>)\.")
 
 
 def variable_name(thing: Any, otherwise: str) -> str:
     """What the caller calls an object, for a printout to show as R's would."""
     frame = _caller()
-    for variables in (_locals(frame), frame.f_globals) if frame else ():
+    for variables in (frame.f_locals, frame.f_globals) if frame else ():
         for name, value in list(variables.items()):
             if value is thing and isinstance(name, str) and not name.startswith("_"):
                 return name
@@ -35,33 +36,39 @@ def callers_variable(name: str) -> Any:
     function around it. They are read from that function's own frame, and refused if it has none.
     """
     frame = _caller()
+    while frame and frame.f_code.co_name in _COMPREHENSIONS and name not in frame.f_locals:
+        frame = frame.f_back
     if frame is None:
         return None
-    if name in (variables := _locals(frame)):
-        return variables[name]
-    if frame.f_code.co_name == "<module>":
-        return frame.f_globals.get(name)
+    if name in frame.f_locals:
+        return frame.f_locals[name]
     stack = [each for each in _outwards(frame) if each.f_globals is frame.f_globals]
-    scopes = _scopes(frame, stack)
-    for depth, code in enumerate(scopes[1:], 1):
-        running = [each for each in stack if each.f_code is code]
-        if all(inner.co_name in _COMPREHENSIONS for inner in scopes[:depth]):
-            del running[1:]  # A comprehension runs where it is written, even in a recursion.
-        found = [each[name] for each in map(_locals, running) if name in each]
+    visible = [frame.f_globals, *(each.f_locals for each in stack)]
+    inner = frame.f_code.co_qualname
+    for function in [inner[: end.start()] for end in _END_OF_FUNCTION.finditer(inner)][::-1]:
+        running = [each.f_locals for each in stack if each.f_code.co_qualname == function]
+        found = [variables[name] for variables in running if name in variables]
         if found and all(value is found[0] for value in found):
             return found[0]
-        if found or (not running and name in (*code.co_varnames, *code.co_cellvars)):
-            raise _out_of_reach(name, f"is a variable of {code.co_name}()")
-    if scopes[-1].co_flags & inspect.CO_NESTED and name in frame.f_globals:
-        raise _out_of_reach(name, f"may be a variable of the function around {scopes[-1].co_name}")
+        if found or (not running and _may_define(function, name, visible)):
+            raise FormulaError(
+                f"{name!r} may be a variable of {function}(), and cannot be read from here, since "
+                f"a name in quotes makes no closure. Pass it as env={{{name!r}: {name}}}."
+            )
     return frame.f_globals.get(name)
 
 
-def _out_of_reach(name: str, status: str) -> FormulaError:
-    return FormulaError(
-        f"{name!r} {status}, and cannot be read from here, since a name in quotes makes no "
-        f"closure. Pass it as env={{{name!r}: {name}}}."
-    )
+def _may_define(function: str, name: str, visible: Sequence[Mapping[str, Any]]) -> bool:
+    """Whether a function that is not running has such a variable, or else might hide another."""
+    first, *attributes = function.rpartition("<locals>.")[2].split(".")
+    for variables in visible:
+        found: Any = variables.get(first)
+        for attribute in attributes:
+            found = getattr(found, attribute, None)
+        code = getattr(inspect.unwrap(getattr(found, "fget", found)), "__code__", None)
+        if code and code.co_qualname == function:
+            return name in (*code.co_varnames, *code.co_cellvars)
+    return any(name in variables for variables in visible)
 
 
 def _outwards(frame: FrameType | None) -> Iterator[FrameType]:
@@ -72,55 +79,6 @@ def _outwards(frame: FrameType | None) -> Iterator[FrameType]:
 
 def _caller() -> FrameType | None:
     frame: FrameType | None = sys._getframe(1)
-    while frame and str(frame.f_globals.get("__name__")).partition(".")[0] in _GO_BETWEENS:
+    while frame and str(frame.f_globals.get("__name__")).partition(".")[0] in _LIBRARIES:
         frame = frame.f_back
     return frame
-
-
-def _locals(frame: FrameType) -> Mapping[str, Any]:
-    code, variables = frame.f_code, frame.f_locals
-    if not code.co_flags & inspect.CO_OPTIMIZED:
-        return variables
-    copy = dict(variables)
-    # Before Python 3.13 this is a snapshot that the frame keeps, so a table would outlive its
-    # `del`. Each look refills it. It is left alone if a debugger or `locals()` also holds it.
-    if isinstance(variables, dict) and sys.getrefcount(variables) <= _UNSHARED:
-        for name in (*code.co_varnames, *code.co_cellvars, *code.co_freevars):
-            variables.pop(name, None)
-    return copy
-
-
-def _scopes(frame: FrameType, stack: list[FrameType]) -> list[CodeType]:
-    """The frame's code and the code that it is written in, outwards, as far as can be found."""
-    code = frame.f_code
-    if not code.co_flags & inspect.CO_NESTED:
-        # The code around it is a module's or a class's, which matters only while it runs.
-        around = (each.f_code for each in stack[1:])
-        return [code, *(outer for outer in around if any(c is code for c in outer.co_consts))]
-    scopes = [code]
-    for outer in (*(each.f_code for each in stack[1:]), _outermost_function(frame)):
-        if outer and (path := _path(outer, scopes[-1])):
-            scopes += path[1:]
-            if not outer.co_flags & inspect.CO_NESTED:
-                break
-    return scopes
-
-
-def _path(outer: CodeType, inner: CodeType) -> list[CodeType]:
-    """The code from `inner` out to `outer`, or nothing if it is not written there."""
-    if outer is inner:
-        return [inner]
-    for constant in outer.co_consts:
-        if isinstance(constant, CodeType) and (path := _path(constant, inner)):
-            return [*path, outer]
-    return []
-
-
-def _outermost_function(frame: FrameType) -> CodeType | None:
-    """The module's function, or method, that the frame's qualified name begins with."""
-    first, *rest = frame.f_code.co_qualname.partition(".<locals>")[0].split(".")
-    found: Any = frame.f_globals.get(first)
-    for attribute in rest:
-        found = inspect.getattr_static(found, attribute, None)
-    found = inspect.unwrap(found.fget if isinstance(found, property) else found)  # type: ignore[arg-type]
-    return found.__code__ if inspect.isfunction(found) else None

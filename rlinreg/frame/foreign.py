@@ -1,6 +1,5 @@
 """Turn the columns and tables of Polars and PyArrow into pandas'. Polars needs no PyArrow here."""
 
-from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,6 @@ import pandas as pd
 
 from rlinreg.errors import DataError
 from rlinreg.frame.collation import sort_key
-from rlinreg.frame.values import Kind, Value
 
 
 def _library(thing: Any) -> str:
@@ -95,14 +93,6 @@ def _from_polars(column: Any) -> pd.Series:
     if dtype.is_numeric() or dtype in (pl.Boolean, pl.Datetime, pl.Duration):
         return pd.Series(column.to_numpy(), copy=False)
     return pd.Series(column.to_list(), dtype=object)
-
-
-def read_text(table: Any, names: Collection[str]) -> dict[str, Value]:
-    """Those of the columns that are Polars' text, without the detour through pandas'."""
-    if _library(table) != "polars":
-        return {}
-    coded = {name: _coded(table[name]) for name in names if str(table[name].dtype) == "String"}
-    return {name: Value(codes, Kind.TEXT, tuple(labels)) for name, (codes, labels) in coded.items()}
 
 
 def _coded(text: Any, sort: bool = False) -> tuple[Any, list[str]]:

@@ -165,9 +165,6 @@ class _ArrowTable(Table):
     def longest(self) -> int:
         return len(self.source)
 
-    def read_quickly(self, names: Collection[str]) -> dict[str, Value]:
-        return foreign.read_text(self.source, names)
-
     @property
     def variables(self) -> list[str]:
         index = foreign.index_columns(self.source)

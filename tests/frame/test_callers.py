@@ -1,9 +1,7 @@
-"""Which of the caller's variables a name in quotes means, and that looking holds none of them."""
+"""Which of the caller's variables a name in quotes means."""
 
-import weakref
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import pytest
 
 from rlinreg import FormulaError, data, lm
@@ -53,7 +51,7 @@ def test_a_thread_does_not_take_the_global():
 
 @pytest.mark.parametrize("make", [closure, Maker.closure])
 def test_a_returned_closure_takes_only_the_globals_that_nothing_hides(make):
-    with pytest.raises(FormulaError, match=r"'degree' is a variable of closure\(\)"):
+    with pytest.raises(FormulaError, match=r"'degree' may be a variable of .*closure\(\)"):
         make(3)(FORMULA)
     assert make(3)("dist ~ poly(speed, GLOBAL_DEGREE)").rank == 3
 
@@ -77,18 +75,7 @@ def test_recursion_does_not_mix_up_calls():
         handed_down(3)
 
 
-def test_looking_keeps_no_local_alive():
-    large, degree = np.zeros(3), 2
-    watch = weakref.ref(large)
-    fit = lm(FORMULA, CARS)
-    (lambda: lm(FORMULA, CARS))()
-    del large
-    assert watch() is None
-    assert fit.rank == degree + 1
-
-
-def test_the_callers_own_locals_dict_is_left_whole():
-    degree = 2
-    held = locals()
-    lm(FORMULA, CARS)
-    assert held["degree"] == degree
+def test_a_lambda_sees_the_comprehension_around_it():
+    fits = [CARS.pipe(lambda d: lm(FORMULA, d)) for degree in (2, 3)]
+    assert [fit.rank for fit in fits] == [3, 4]
+    assert [fit.rank for fit in (lm(FORMULA, CARS) for degree in (2, 3))] == [3, 4]

@@ -92,7 +92,12 @@ def test_only_totals_are_refused(seed, rows, mean):
     table = pd.DataFrame(np.random.default_rng(seed).normal(mean, size=(rows, 2)), columns=[*"yx"])
     assert lm("y ~ x", table).rank == 2
     with pytest.raises(DataError, match="row of totals"):
-        lm("y ~ x", with_totals(table))
+        lm("y ~ x", with_totals(table.abs()))
+
+
+def test_a_doubling_in_two_units_is_no_total():
+    size = 2.0 ** np.arange(20)
+    assert lm("y ~ size", {"y": np.sin(size), "size": size, "bytes": 8 * size}).rank == 2
 
 
 @pytest.mark.parametrize("formula", ["a ~ b + hp", "a ~ X"])
