@@ -37,7 +37,7 @@ def change_of_coding(design: Design, recoded: Design) -> Floats:
     """The matrix that turns the coefficients of a design into those of another coding of it."""
     if not any(variable.levels for variable in design.variables.values()):
         return np.eye(design.width)
-    frame = _telling_rows(design)
+    frame = _spanning_rows(design)
     old, new = model_matrix(design, frame), model_matrix(recoded, frame)
     change: Any = np.linalg.lstsq(new, old)[0]
     if np.abs(new @ change - old).max() > 1e-8 * np.abs(old).max():
@@ -48,7 +48,7 @@ def change_of_coding(design: Design, recoded: Design) -> Floats:
     return change
 
 
-def _telling_rows(design: Design) -> ModelFrame:
+def _spanning_rows(design: Design) -> ModelFrame:
     """Made-up rows on which two linear predictors agree only if they agree everywhere.
 
     For each term they cross its factors' levels and a 1 in each of its numeric columns, with every

@@ -51,8 +51,8 @@ class _Factor:
         return pd.Categorical.from_codes(data[self.text], dtype=self.dtype, validate=False)
 
 
-class _Run(_Factor):
-    """Plain numeric terms side by side, since patsy has a fixed cost for each factor."""
+class _NumericBlock(_Factor):
+    """Adjacent numeric terms as one matrix, since patsy has a fixed cost for each factor."""
 
     def __init__(self, texts: list[str]) -> None:
         super().__init__(" + ".join(texts), None)
@@ -82,22 +82,22 @@ def matrix_builder(design: Design, is_short: bool = False) -> MatrixBuilder:
 
     For data that `is_short`, it pays to copy numeric columns into one block.
     """
-    outline = _outline(design)
-    if outline is None:
+    key = _cache_key(design)
+    if key is None:
         return _described(design, is_short)
-    slot = _slot(outline, is_short)
+    slot = _slot(key, is_short)
     if not slot:
         slot.append(_described(design, is_short))
     return slot[0]
 
 
 @lru_cache(maxsize=_KEPT_DESIGNS)
-def _slot(outline: Hashable, is_short: bool) -> list[MatrixBuilder]:
+def _slot(key: Hashable, is_short: bool) -> list[MatrixBuilder]:
     """Where the builder for such designs is kept. The key holds no design, and so no level."""
     return []
 
 
-def _outline(design: Design) -> Hashable | None:
+def _cache_key(design: Design) -> Hashable | None:
     """All that patsy's description depends on, or None if it is not one to keep."""
     shapes: list[Hashable] = []
     cells = 0
@@ -134,7 +134,7 @@ def _described(design: Design, joins_runs: bool) -> MatrixBuilder:
         return patsy.SubtermInfo(factors, coded, width)
 
     def run(texts: list[str]) -> patsy.SubtermInfo:
-        factor = _Run(texts)
+        factor = _NumericBlock(texts)
         infos[f" {len(infos)}"] = patsy.FactorInfo(factor, "numerical", {}, num_columns=len(texts))
         return patsy.SubtermInfo([factor], {}, len(texts))
 

@@ -1,8 +1,8 @@
 """Hand the design to the solver: whole from patsy at ordinary sizes, and else in pieces.
 
-Pieces spare large data the whole matrix. A plain numeric term is its variable, and a lone factor
-is a look-up in its coding. Where factors interact, it is a look-up in the Kronecker product of
-their codings. patsy builds any other term block by block.
+With pieces, large data needs no whole matrix. A plain numeric term is its variable, and a lone
+factor is a look-up in its coding. Where factors interact, it is a look-up in the Kronecker product
+of their codings. patsy builds any other term block by block.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""The matrix form, y and X, turned at the door into a model with one matrix variable."""
+"""The matrix form, y and X, read as a model with one matrix variable."""
 
 from collections import defaultdict
 from collections.abc import Mapping

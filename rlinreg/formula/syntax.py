@@ -62,6 +62,11 @@ class Call(NamedTuple):
     function: str
     arguments: tuple[tuple[str, "Node"], ...]
 
+    @property
+    def bare_function(self) -> str:
+        """The function without a package's prefix, such as `splines::`."""
+        return self.function.rpartition("::")[2]
+
 
 Node = Name | Constant | Group | Unary | Chain | Call
 
@@ -140,20 +145,24 @@ NULL = Constant("NULL", None)
 OMITTED = Constant("", None)
 
 
+def parts(node: Node) -> list[Node]:
+    """The nodes just below this one."""
+    match node:
+        case Group(_, inner) | Unary(_, _, inner):
+            return [inner]
+        case Chain(_, first, links):
+            return [first, *(right for _, right in links)]
+        case Call(_, _, arguments):
+            return [argument for _, argument in arguments]
+    return []
+
+
 def walk(node: Node) -> Iterator[Node]:
     """The node and everything below it, from left to right."""
     yield node
-    if isinstance(node, Group):
-        yield from walk(node.inner)
-    elif isinstance(node, Unary):
-        yield from walk(node.operand)
-    elif isinstance(node, Chain):
-        yield from walk(node.first)
-        for _, linked in node.links:
-            yield from walk(linked)
-    elif isinstance(node, Call):
-        for _, argument in node.arguments:
-            yield from walk(argument)
+    if not isinstance(node, Name):
+        for part in parts(node):
+            yield from walk(part)
 
 
 def with_parts(node: Node, change: Callable[[Node], Node]) -> Node:

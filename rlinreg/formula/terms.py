@@ -66,7 +66,7 @@ def expand(formula: Formula, columns: Sequence[str] | None = None) -> Terms:
 def expand_quietly(
     formula: Formula, columns: Sequence[str] | None
 ) -> tuple[Terms, tuple[str, ...]]:
-    """The terms, and the warnings that are due each time they are used."""
+    """The terms, and the warnings to give each time they are used."""
     response = formula.left
     expansion = _Expansion(formula, columns)
     if response:

@@ -11,7 +11,7 @@ from rlinreg import limits
 from rlinreg.arrays import Floats, Mask
 from rlinreg.errors import DataError, FormulaError, counted, listing, shortened
 from rlinreg.formula.syntax import Call, Name, Node, walk
-from rlinreg.frame.evaluate import Evaluator, explained, typed_in
+from rlinreg.frame.evaluate import Evaluator, explained, fitted_rows_only
 from rlinreg.frame.factors import as_factor
 from rlinreg.frame.indexing import subset_rows
 from rlinreg.frame.learning import Learner, Stage, together
@@ -53,14 +53,14 @@ def build_frame(spec: FrameSpec, evaluator: Evaluator) -> ModelFrame:
         selected = len(picks)
         if np.count_nonzero(undecided):
             missing["subset"] = undecided
-    doubtful = [text for text, value in values.items() if not value.is_finite()]
-    for text in doubtful:
+    not_finite = [text for text, value in values.items() if not value.is_finite()]
+    for text in not_finite:
         missing[text] = values[text].missing()
     unusable, unseen = list(missing.values()), None
-    if evaluator.watch:
-        strays, unseen = evaluator.watch.finish(values, selected)
-        unusable.append(strays)
-        missing = {text: mask & ~strays for text, mask in missing.items()}
+    if evaluator.new_levels:
+        has_new_level, unseen = evaluator.new_levels.finish(values, selected)
+        unusable.append(has_new_level)
+        missing = {text: mask & ~has_new_level for text, mask in missing.items()}
     counts = _missing_counts(missing, values)
     complete = ~np.logical_or.reduce(unusable) if counts or (unseen and unseen.rows) else None
     kept = selected
@@ -90,9 +90,9 @@ def build_frame(spec: FrameSpec, evaluator: Evaluator) -> ModelFrame:
         unseen=unseen,
         picks=picks,
     )
-    if doubtful:
+    if not_finite:
         for node in spec.evaluated():
-            if node.text in doubtful:
+            if node.text in not_finite:
                 _check_finite(values[node.text], node.text, frame)
     if not is_plain:
         frame = _with_outcomes(frame, spec.extras[OUTCOMES], evaluator)
@@ -117,8 +117,8 @@ def _with_outcomes(frame: ModelFrame, node: Node, evaluator: Evaluator) -> Model
 
 def _check_predictable(spec: FrameSpec, evaluator: Evaluator) -> None:
     for node in (*spec.predictors.values(), *spec.offsets):
-        if not evaluator.follows_rows(node):
-            raise explained(typed_in(node), "the formula", Stage.PREDICTION)
+        if not evaluator.varies_by_row(node):
+            raise explained(fitted_rows_only(node), "the formula", Stage.PREDICTION)
 
 
 def _check_not_shuffled(spec: FrameSpec, scope: Scope) -> None:

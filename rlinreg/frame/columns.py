@@ -24,7 +24,7 @@ _INFERRED_KINDS = {
 _NUMBER_TYPES = (numbers.Real, Decimal, np.bool_)
 
 
-def widened(data: NDArray[np.float64], dtype: Any) -> Value:
+def as_float64(data: NDArray[np.float64], dtype: Any) -> Value:
     """The float64 form of a column of NumPy's, or of a nullable column like one."""
     if dtype.kind == "f" and (size := getattr(dtype, "itemsize", 8)) < 8:
         return Value(data, unit=f"float{8 * size}")
@@ -35,13 +35,13 @@ def read_column(column: pd.Series, name: str) -> Value:
     """Numbers become float64, without a copy where they already are."""
     dtype = column.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in NUMPY_KINDS:
-        return widened(column.to_numpy().astype(float, copy=False), dtype)
+        return as_float64(column.to_numpy().astype(float, copy=False), dtype)
     if isinstance(dtype, pd.CategoricalDtype):
         return _categorical(cast(pd.Categorical, column.array), name)
     if isinstance(dtype, pd.SparseDtype):
         return read_column(pd.Series(np.asarray(column)), name)
     if dtype.kind in NUMPY_KINDS:
-        return widened(column.to_numpy(dtype=float, na_value=np.nan), dtype)
+        return as_float64(column.to_numpy(dtype=float, na_value=np.nan), dtype)
     if isinstance(dtype, pd.ArrowDtype):
         if dtype.kind == "M" and dtype.type is datetime.date:
             return _dates(column.astype("datetime64[s]"))
@@ -56,7 +56,7 @@ def read_column(column: pd.Series, name: str) -> Value:
 
 
 def python_list(values: pd.Series | pd.Index) -> list[Any]:
-    """As `tolist`, which takes a long way round for text that Arrow holds."""
+    """As `tolist`, which is slow for text that Arrow holds."""
     array: Any = values.array
     if isinstance(array, pd.arrays.ArrowStringArray):
         text = array.__arrow_array__()
@@ -186,7 +186,7 @@ def _array(array: NDArray[Any], name: str) -> Value:
     array = np.atleast_1d(array)
     if array.dtype.kind in NUMPY_KINDS:
         data = array.astype(float, copy=False)
-        return matrix(data) if array.ndim == 2 else widened(data, array.dtype)
+        return matrix(data) if array.ndim == 2 else as_float64(data, array.dtype)
     if array.ndim == 2:
         return _frame(pd.DataFrame(array), name)
     if array.dtype == "datetime64[D]":

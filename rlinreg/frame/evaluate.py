@@ -18,7 +18,8 @@ from rlinreg.errors import (
     shortened,
     suggestion,
 )
-from rlinreg.formula.syntax import OMITTED, Call, Chain, Constant, Group, Name, Node, Unary, walk
+from rlinreg.formula import syntax
+from rlinreg.formula.syntax import OMITTED, Call, Chain, Constant, Group, Name, Node, Unary
 from rlinreg.frame import operators
 from rlinreg.frame.contrasts import SCHEMES
 from rlinreg.frame.factors import LabelMatch, as_factor
@@ -29,9 +30,9 @@ from rlinreg.frame.functions.shifts import SHIFTS
 from rlinreg.frame.learning import Learner, Memory, Stage, together
 from rlinreg.frame.own_functions import OwnFunction, call_own
 from rlinreg.frame.panel_index import IndexName
-from rlinreg.frame.precision import NARROW_FLOATS, as_written, is_stepped
-from rlinreg.frame.scope import Scope, numbers_rows
-from rlinreg.frame.unseen import LevelWatch
+from rlinreg.frame.precision import NARROW_FLOATS, as_written, is_discretised
+from rlinreg.frame.scope import Scope, is_row_sequence
+from rlinreg.frame.unseen import NewLevels
 from rlinreg.frame.values import CODED, Excess, Kind, Misuse, Value, text, vector
 
 _CONSTANT_KINDS = {bool: Kind.LOGICAL, int: Kind.INTEGER, float: Kind.NUMBER}
@@ -51,7 +52,7 @@ def explained(misuse: Misuse, where: str, stage: Stage = Stage.TRAINING) -> Rlin
     return error(f"In {shortened(where)}, {misuse}{ending}")
 
 
-def typed_in(node: Node) -> Misuse:
+def fitted_rows_only(node: Node) -> Misuse:
     return Misuse(
         f"{shortened(node.text)} gives values for the fitted rows only, and none for a new row. "
         "Make it a column, and fit with that"
@@ -61,7 +62,7 @@ def typed_in(node: Node) -> Misuse:
 def _picks_rows(node: Call) -> bool:
     if node.function == "[":
         return len(node.arguments) > 1 and node.arguments[1][1] != OMITTED
-    return node.function.rpartition("::")[2] in ("head", "tail")
+    return node.bare_function in ("head", "tail")
 
 
 def _in_fitted_order(node: Name, table: Value, fitted: Sequence[str]) -> Value:
@@ -79,15 +80,15 @@ def _in_fitted_order(node: Name, table: Value, fitted: Sequence[str]) -> Value:
 
 class Evaluator:
     def __init__(
-        self, scope: Scope, memory: Memory, stage: Stage, watch: LevelWatch | None = None
+        self, scope: Scope, memory: Memory, stage: Stage, new_levels: NewLevels | None = None
     ) -> None:
         self.scope = scope
         self.memory = memory
         self.stage = stage
-        self.watch = watch
+        self.new_levels = new_levels
         self.partial: dict[tuple[str, int], Any] = {}
         self.longest_variable = 0
-        self.invented = 0
+        self.sequence_cells = 0
         # Every node of the expressions that are evaluated together.
         self.nodes: Sequence[Node] = ()
 
@@ -105,7 +106,7 @@ class Evaluator:
         try:
             # R's arithmetic gives NaN and Inf quietly. The model frame deals with them.
             with np.errstate(all="ignore"):
-                return self._counted(self._compound(node))
+                return self._within_cell_limit(self._compound(node))
         except Misuse as misuse:
             raise explained(misuse, node.text, self.stage) from None
 
@@ -125,7 +126,7 @@ class Evaluator:
 
     def picked_rows(self, root: Node, count: int) -> Integers | None:
         """Which of `count` rows an expression such as log(y[-1]) keeps, if it picks from them."""
-        for node in walk(root):
+        for node in syntax.walk(root):
             if (
                 isinstance(node, Call)
                 and _picks_rows(node)
@@ -134,35 +135,30 @@ class Evaluator:
                 (_, source), *others = node.arguments[:2]
                 if self.value(source).size == count and self.value(node).size > 1:
                     indexes = [(keyword, self.value(index)) for keyword, index in others]
-                    pick = FUNCTIONS[node.function.rpartition("::")[2]]
+                    pick = FUNCTIONS[node.bare_function]
                     rows = pick([("", vector(np.arange(count))), *indexes], self._learner(node))
                     return rows.data.astype(np.intp)
         return None
 
-    def follows_rows(self, node: Node) -> bool:
+    def varies_by_row(self, node: Node) -> bool:
         """Whether a value changes with the new rows, and is not a constant or a kept summary."""
-        match node:
-            case Name(_, name, _):
-                return name not in self.scope.captured
-            case Group(_, inner) | Unary(_, _, inner):
-                return self.follows_rows(inner)
-            case Chain(_, first, links):
-                return any(map(self.follows_rows, [first, *(right for _, right in links)]))
-            case Call(spelling, _, arguments) if spelling not in self.memory.summaries:
-                return any(self.follows_rows(given) for _, given in arguments)
-        return False
+        if isinstance(node, Name):
+            return node.name not in self.scope.captured
+        return node.text not in self.memory.summaries and any(
+            map(self.varies_by_row, syntax.parts(node))
+        )
 
     def _check_paired(self, nodes: Sequence[Node], values: Sequence[Value | None]) -> None:
         """Refuse to pair new rows with a vector that was written for the fitted ones."""
-        if self.stage is Stage.PREDICTION and any(map(self.follows_rows, nodes)):
+        if self.stage is Stage.PREDICTION and any(map(self.varies_by_row, nodes)):
             for node, value in zip(nodes, values, strict=True):
-                if value and value.size > 1 and not self.follows_rows(node):
-                    raise typed_in(node)
+                if value and value.size > 1 and not self.varies_by_row(node):
+                    raise fitted_rows_only(node)
 
     def _check_row_numbers(self, sides: Sequence[Node], values: Sequence[Value]) -> None:
         """In 1:n %in% out, and in 1:n == worst, the other side holds positions."""
         for node, value, other in zip(sides, values, sides[::-1], strict=True):
-            if numbers_rows(node):
+            if is_row_sequence(node):
                 self.scope.check_positions(other, value.size, singles_out=True)
 
     def _check_labels(self, node: Chain, operator: str, left: Value, right: Value) -> None:
@@ -179,11 +175,11 @@ class Evaluator:
         # Another column may well have values that the factor lacks, so there one match is enough.
         match.check(needs_all=is_single or (is_left and operator == "%in%"))
 
-    def _counted(self, value: Value) -> Value:
+    def _within_cell_limit(self, value: Value) -> Value:
         """Sequences longer than the data are each limited, and this limits their total."""
         if value.size > self.longest_variable and self.stage is not Stage.PREDICTION:
-            self.invented += value.size
-            if self.invented > limits.CELLS:
+            self.sequence_cells += value.size
+            if self.sequence_cells > limits.CELLS:
                 raise Excess(f"the formula's sequences pass the limit of {limits.CELLS:,} numbers")
         return value
 
@@ -200,8 +196,8 @@ class Evaluator:
                 return self.value(inner)
             case Unary(_, operator, operand):
                 return operators.unary(operator, self._operand(operand))
-            case Chain(_, first, links):
-                sides = [first, *(right for _, right in links)]
+            case Chain(_, _, links):
+                sides = syntax.parts(node)
                 result, *rest = together(self._operand, sides)
                 if all(operator != "%in%" for operator, _ in links):
                     self._check_paired(sides, [result, *rest])
@@ -217,13 +213,13 @@ class Evaluator:
 
     def _learner(self, node: Node) -> Learner:
         index = map(self._variable, self._index.values())
-        return Learner(node.text, self.memory, self.stage, self.partial, index, self.watch)
+        return Learner(node.text, self.memory, self.stage, self.partial, index, self.new_levels)
 
     def _variable(self, node: Name) -> Value:
         value = self.scope.value(node)
         if value.kind is Kind.MATRIX and value.labels:
             value = self._by_labels(node, value)
-        if value.unit in NARROW_FLOATS and is_stepped(node.name, self.nodes):
+        if value.unit in NARROW_FLOATS and is_discretised(node.name, self.nodes):
             value = as_written(value)
         if self.stage is Stage.PREDICTION:
             return as_fitted(node, value, self.memory)
@@ -240,7 +236,7 @@ class Evaluator:
     def _call(self, node: Call) -> Value:
         if own := self.scope.function(node.function):
             return self._call_own(own, node)
-        name = node.function.rpartition("::")[2]
+        name = node.bare_function
         function = FUNCTIONS.get(name) or SHIFTS.get(name)
         if function is None:
             if name in SPECIAL_TERMS:
@@ -252,7 +248,7 @@ class Evaluator:
             )
         if node.text in self.memory.summaries:
             return self.memory.summaries[node.text]
-        nodes = [given for _, given in node.arguments]
+        nodes = syntax.parts(node)
         values = together(partial(self._argument, node), nodes)
         self._check_arguments(node, nodes, values)
         keywords = [
@@ -290,7 +286,7 @@ class Evaluator:
         if (
             self.stage is Stage.PREDICTION
             and _picks_rows(call)
-            and any(map(self.follows_rows, nodes[:1]))
+            and any(map(self.varies_by_row, nodes[:1]))
         ):
             raise Misuse(
                 "rows are picked from among the fitted ones, which says nothing of a new row. "
@@ -306,7 +302,7 @@ class Evaluator:
         return self._term(node) if isinstance(node, Name) else self.value(node)
 
     def _call_own(self, function: OwnFunction, node: Call) -> Value:
-        nodes = [argument for _, argument in node.arguments]
+        nodes = syntax.parts(node)
         values = together(self.value, nodes)
         per_row = [
             value.size != 1 or self.scope.reads_columns(n)

@@ -27,7 +27,7 @@ from rlinreg.frame.values import (
     column_numbers,
 )
 
-# Up to this many values, plain Python is done before NumPy or pandas has got going.
+# Up to this many values, plain Python is quicker than a call of NumPy or pandas.
 SHORT = 200
 _NA = np.array([-1])
 ABSORB = "For fixed effects, plm() absorbs any number of levels: name the variable in its index=."

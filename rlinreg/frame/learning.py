@@ -16,7 +16,7 @@ import numpy as np
 from rlinreg.arrays import pooled
 from rlinreg.formula.syntax import Name
 from rlinreg.frame.factors import Levels, as_factor
-from rlinreg.frame.unseen import LevelWatch
+from rlinreg.frame.unseen import NewLevels
 from rlinreg.frame.values import Kind, Misuse, Value, numbers
 
 Fact = TypeVar("Fact")
@@ -26,7 +26,7 @@ Item = TypeVar("Item")
 class Stage(Enum):
     TRAINING = auto()
     PREDICTION = auto()
-    # A partitioned table's columns with no rows, which tell constants from columns.
+    # A partitioned table's columns with no rows (Dask's meta), to tell constants from columns.
     OUTLINE = auto()
     PARTITION = auto()
 
@@ -75,14 +75,14 @@ class Learner:
         stage: Stage,
         partial: dict[tuple[str, int], Any],
         index: Iterable[Value] = (),
-        watch: LevelWatch | None = None,
+        new_levels: NewLevels | None = None,
     ) -> None:
         self.text = text
         self.memory = memory
         self.stage = stage
         self.partial = partial
         self.index = index
-        self.watch = watch
+        self.new_levels = new_levels
         self.asked = 0
 
     def __call__(self, statistic: Callable[[Value], Fact], value: Value) -> Fact:
@@ -112,18 +112,18 @@ class Learner:
     def each(self, statistic: Callable[[Value], Fact], values: Sequence[Value]) -> list[Fact]:
         return together(lambda value: self(statistic, value), values)
 
-    def all_settled(self, values: Sequence[Value]) -> list[Value]:
-        return together(self.settled, values)
+    def all_with_fitted_levels(self, values: Sequence[Value]) -> list[Value]:
+        return together(self.with_fitted_levels, values)
 
-    def settled(self, value: Value) -> Value:
+    def with_fitted_levels(self, value: Value) -> Value:
         """The value as a factor with all of its training levels, in their training order."""
         factor = as_factor(value)
         return self.imposed(self(Levels.of, factor), factor)
 
     def imposed(self, levels: Levels, factor: Value) -> Value:
-        """The factor on the training levels. Another is refused, unless a watch takes its rows."""
-        if self.watch:
-            factor = self.watch.blanked(self.text, levels, factor)
+        """The factor on the training levels. Another is refused, unless new levels are allowed."""
+        if self.new_levels:
+            factor = self.new_levels.set_missing(self.text, levels, factor)
         return levels.impose(factor)
 
     def _is_part(self, value: Value) -> bool:

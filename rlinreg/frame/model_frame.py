@@ -129,7 +129,7 @@ class ModelFrame:
 
     @cached_property
     def selected(self) -> pd.Index:
-        """The selected rows' labels, for which a bootstrap never asks."""
+        """The selected rows' labels, which are looked up only when they are needed."""
         return self.labels if self.picks is None else self.labels.take(self.picks)
 
     @property

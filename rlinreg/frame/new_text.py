@@ -1,4 +1,4 @@
-"""Evaluate R text that comes with new rows, such as their weights, and owes nothing to the fit."""
+"""Evaluate R text that comes with new rows, such as their weights, without the fit's statistics."""
 
 from collections.abc import Mapping
 from typing import Any

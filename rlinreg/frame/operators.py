@@ -140,7 +140,9 @@ def _comparable(left: Value, right: Value, ordering: bool, learn: Learner) -> li
 def _ranks(labels: Sequence[str], sides: Sequence[Value], learn: Learner) -> list[int]:
     kinds = {side.kind for side in sides} - {Kind.MISSING}
     if Kind.ORDERED in kinds:
-        order = list(learn.settled(next(s for s in sides if s.kind is Kind.ORDERED)).labels)
+        order = list(
+            learn.with_fitted_levels(next(s for s in sides if s.kind is Kind.ORDERED)).labels
+        )
         others = [as_text(side).labels for side in sides if side.kind is not Kind.ORDERED]
         if unknown := [label for each in others for label in each if label not in order]:
             raise Misuse(f"{listing(unknown)} is not among the levels {listing(order)}")
@@ -158,8 +160,8 @@ def _ranks(labels: Sequence[str], sides: Sequence[Value], learn: Learner) -> lis
 
 def _membership(left: Value, right: Value, learn: Learner) -> Value:
     members = learn.from_all_rows(lambda value: value, right, "List the values in c()")
-    needles, haystack = _comparable(left, members, False, learn)
-    found = np.isin(needles, haystack)
+    elements, table = _comparable(left, members, False, learn)
+    found = np.isin(elements, table)
     if Kind.INTEGER in (left.kind, right.kind):
-        check_exact(needles, found)
-    return logical(found | (np.isnan(needles) & np.isnan(haystack).any()))
+        check_exact(elements, found)
+    return logical(found | (np.isnan(elements) & np.isnan(table).any()))

@@ -66,7 +66,7 @@ def call_own(
             is_array and value.size == result.size
             for value, is_array in zip(values, per_row, strict=True)
         ]
-        if any(columns) and _looks_across_rows(run, values, columns, result):
+        if any(columns) and _depends_on_other_rows(run, values, columns, result):
             others = "on the other new rows" if stage is Stage.PREDICTION else "on the partition"
             raise Misuse(
                 f"the result for a row depends on other rows, so here it would depend {others}. "
@@ -75,7 +75,7 @@ def call_own(
     return result
 
 
-def _looks_across_rows(
+def _depends_on_other_rows(
     run: Callable[[Sequence[Value]], Value],
     values: Sequence[Value],
     columns: Sequence[bool],

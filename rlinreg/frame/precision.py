@@ -6,7 +6,7 @@ import numpy as np
 
 from rlinreg.arrays import EXACT_INTEGERS, Floats, Mask
 from rlinreg.errors import DataError, shortened
-from rlinreg.formula.syntax import Call, Chain, Name, Node, walk
+from rlinreg.formula.syntax import Call, Chain, Name, Node, parts, walk
 from rlinreg.frame.values import Kind, Misuse, Value
 
 NARROW_FLOATS = ("float16", "float32")
@@ -14,7 +14,7 @@ NARROW_FLOATS = ("float16", "float32")
 _FEWEST_STEPS = 1e5
 # The operators and functions whose result can jump when an argument's last digit changes.
 _COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">=", "%in%"})
-_STEPS = frozenset(
+_DISCRETISING = frozenset(
     {"%%", "%/%"}
     | {"cut", "factor", "as.factor", "ordered", "as.ordered", "interaction", "as.character"}
     | {"floor", "ceiling", "trunc", "round", "signif", "sign", "as.integer", "as.logical"}
@@ -41,19 +41,19 @@ def as_written(value: Value) -> Value:
     return value.holding(data)
 
 
-def is_stepped(name: str, nodes: Iterable[Node]) -> bool:
+def is_discretised(name: str, nodes: Iterable[Node]) -> bool:
     """Whether any of the nodes compares, rounds or groups something made from the variable."""
 
     def arguments(node: Node) -> list[Node]:
         if isinstance(node, Chain):
             operators = {operator for operator, _ in node.links}
-            sides = [node.first, *(side for _, side in node.links)]
+            sides = parts(node)
             if operators <= _COMPARISONS:
                 # The variable itself is compared at its own precision, which is quicker.
                 return [side for side in sides if not isinstance(side, Name)]
-            return sides if operators & _STEPS else []
-        is_step = isinstance(node, Call) and node.function.rpartition("::")[2] in _STEPS
-        return [node] if is_step else []
+            return sides if operators & _DISCRETISING else []
+        discretises = isinstance(node, Call) and node.bare_function in _DISCRETISING
+        return [node] if discretises else []
 
     inside = (each for node in nodes for argument in arguments(node) for each in walk(argument))
     return any(isinstance(each, Name) and each.name == name for each in inside)
@@ -80,13 +80,13 @@ def check_exact(integers: Floats, where: Mask | bool = True) -> None:
 
 def check_spread(variables: Mapping[str, Value], nodes: Iterable[Node]) -> None:
     """Refuse to fit huge integers whose differences are mostly in the digits that they lost."""
-    blurred = [
+    imprecise = [
         name
         for name, value in variables.items()
-        if value.kind is Kind.INTEGER and _is_blurred(value.data)
+        if value.kind is Kind.INTEGER and _loses_spread(value.data)
     ]
-    for node in (each for root in nodes for each in walk(root)) if blurred else ():
-        if isinstance(node, Name) and node.name in blurred:
+    for node in (each for root in nodes for each in walk(root)) if imprecise else ():
+        if isinstance(node, Name) and node.name in imprecise:
             raise DataError(
                 f"{shortened(node.text)} holds integers so large (past 2^53) and so close together "
                 "that they cannot be told apart. Subtract a start from the column before the fit, "
@@ -94,7 +94,7 @@ def check_spread(variables: Mapping[str, Value], nodes: Iterable[Node]) -> None:
             )
 
 
-def _is_blurred(integers: Floats) -> bool:
+def _loses_spread(integers: Floats) -> bool:
     # They would all be huge, so most columns are cleared by their first value.
     if not integers.size or abs(integers.flat[0]) < EXACT_INTEGERS:
         return False

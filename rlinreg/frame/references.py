@@ -45,8 +45,8 @@ class _Resolver:
     env: Mapping[str, Any] | None
 
     def call(self, node: Call) -> Node:
-        function = node.function.rpartition("::")[2]
-        match function, [argument for _, argument in node.arguments]:
+        function = node.bare_function
+        match function, syntax.parts(node):
             case "get", [name]:
                 return Name(node.text, _only(self.names(name, [])))
             case "get", _:

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from rlinreg.errors import DataError, FormulaError, listing, suggestion
-from rlinreg.formula.syntax import Call, Chain, Group, Name, Node, Unary, walk
+from rlinreg.formula.syntax import Call, Chain, Group, Name, Node, Unary, parts, walk
 from rlinreg.frame.callers import callers_variable
 from rlinreg.frame.columns import read_object
 from rlinreg.frame.own_functions import OwnFunction
@@ -125,8 +125,8 @@ def _position_sources(node: Node) -> Iterator[Name]:
             yield node
         case Group(_, inner) | Unary(_, "+" | "-", inner):
             yield from _position_sources(inner)
-        case Chain(_, first, links) if links[0][0] in ("+", "-", "*"):
-            for part in (first, *(right for _, right in links)):
+        case Chain(_, _, links) if links[0][0] in ("+", "-", "*"):
+            for part in parts(node):
                 yield from _position_sources(part)
         case Call(_, function, arguments) if function in _KEEP_POSITIONS:
             for _, part in arguments if function in ("c", "ifelse") else arguments[:1]:
@@ -147,11 +147,11 @@ def _lone_positions(node: Node, leaves_out: bool = False) -> Iterator[tuple[Name
                 yield from _lone_positions(part, leaves_out)
 
 
-def numbers_rows(node: Node) -> bool:
+def is_row_sequence(node: Node) -> bool:
     """Whether it is written as 1:n is."""
     match node:
         case Group(_, inner):
-            return numbers_rows(inner)
+            return is_row_sequence(inner)
         case Chain(_, first, [(":", _)]):
             return first.text in ("1", "1L")
     return False
@@ -196,9 +196,9 @@ class Scope:
         """
         for node, leaves_out in _lone_positions(index, singles_out):
             thing = self.captured.get(node.name)
-            is_doubtful = isinstance(thing, np.integer) or (leaves_out and type(thing) is int)
+            is_ambiguous = isinstance(thing, np.integer) or (leaves_out and type(thing) is int)
             # No position that counts from 0 is as high as the count.
-            if is_doubtful and thing != count:
+            if is_ambiguous and thing != count:
                 raise Misuse(
                     f"{node.text} is a position, which counts from 0 in Python and from 1 inside "
                     f"quotes. If it counts from 0, write ({node.text} + 1). If it counts from 1, "

@@ -14,7 +14,7 @@ import pandas as pd
 
 from rlinreg.errors import DataError
 from rlinreg.frame import foreign
-from rlinreg.frame.columns import NUMPY_KINDS, python_list, read_column, read_object, widened
+from rlinreg.frame.columns import NUMPY_KINDS, as_float64, python_list, read_column, read_object
 from rlinreg.frame.values import Kind, Value
 
 # From pandas 3 on, a shallow copy is safe from later changes to the original, and costs nothing.
@@ -145,7 +145,7 @@ class _PandasTable(Table):
             return {}
         grid = self.source.to_numpy(dtype=float).T
         places = zip(names, map(self.position, names), strict=True)
-        return {name: widened(grid[at], dtypes[at]) for name, at in places}
+        return {name: as_float64(grid[at], dtypes[at]) for name, at in places}
 
 
 class _ArrowTable(Table):

@@ -24,8 +24,8 @@ class Unseen(NamedTuple):
         return Unseen(self.rows + other.rows, labels)
 
 
-class LevelWatch:
-    """Collects them while one table is evaluated. `fitted` has the predictors' own levels.
+class NewLevels:
+    """Collects those rows while one table is evaluated. `fitted` has the predictors' own levels.
 
     The rows are noted, and not just made NA, since a call around them may give NA a meaning.
     """
@@ -35,7 +35,7 @@ class LevelWatch:
         self.masks: list[Mask] = []
         self.labels: dict[str, list[str]] = {}
 
-    def blanked(self, text: str, levels: Levels, factor: Value) -> Value:
+    def set_missing(self, text: str, levels: Levels, factor: Value) -> Value:
         """The factor with NA in place of any level that is not among these."""
         rows = np.append(levels.places(factor) < 0, False)[factor.data]
         if not rows.any():
@@ -49,7 +49,7 @@ class LevelWatch:
         """Look at the predictors too, and give all the rows that were found."""
         for text, levels in self.fitted.items():
             if values[text].kind in CODED:
-                self.blanked(text, levels, values[text])
+                self.set_missing(text, levels, values[text])
         rows = np.zeros(size, dtype=bool)
         for mask in self.masks:
             rows |= mask

@@ -9,7 +9,7 @@ from rlinreg.errors import DataError, listing
 
 _CLEAN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽]|USD|EUR|GBP|CHF|kr)"
-_DRESSED_NUMBER = re.compile(
+_FORMATTED_NUMBER = re.compile(
     rf"[-+−(<>]?\s?{_CURRENCY}?\s?[-−]?[.,]?\d[\d.,'’_\s]*([eE][-+]?\d+)?(%|{_CURRENCY})?[-)*]?"  # noqa: RUF001
 )
 _MISSING_MARKS = frozenset({"", "?", ".", "-", "--", "na", "n/a", "#n/a", "nan", "null", "none"})
@@ -42,7 +42,7 @@ _MANY_ROWS = 20
 def check_text_factor(name: str, labels: Sequence[str], rows: int) -> None:
     """`labels` are the distinct values of a text column of that many rows."""
     check_not_numbers(name, labels, rows)
-    _check_no_twins(name, labels)
+    _check_spellings(name, labels)
     if rows >= _MANY_ROWS and 0.9 * rows < len(labels) <= limits.LEVELS:
         raise DataError(
             f"{name} has {len(labels):,} different values in {rows:,} rows ({listing(labels, 3)}), "
@@ -65,15 +65,15 @@ def check_not_numbers(name: str, labels: Sequence[str], rows: int) -> None:
             f'pd.to_datetime, or with its format, as in as.Date({name}, "%d/%m/%Y"). If they are '
             f"categories, write factor({name})."
         )
-    numeric = sum(bool(_DRESSED_NUMBER.fullmatch(label)) for label in meant)
+    numeric = sum(bool(_FORMATTED_NUMBER.fullmatch(label)) for label in meant)
     many = len(labels) > 15 or (len(labels) >= 5 and 2 * len(labels) > rows)
-    only_marks_stray = 3 <= numeric == len(meant) < len(sample)
-    if not (only_marks_stray or (many and numeric + _with_units(meant) >= 0.8 * len(meant) > 0)):
+    rest_are_missing = 3 <= numeric == len(meant) < len(sample)
+    if not (rest_are_missing or (many and numeric + _with_units(meant) >= 0.8 * len(meant) > 0)):
         return
-    strays = [
+    not_numbers = [
         label for label in labels[:100_000] if not _CLEAN_NUMBER.fullmatch(label[:50].strip())
     ]
-    cause = f", because of values such as {listing(strays, 4)}" if strays else ""
+    cause = f", because of values such as {listing(not_numbers, 4)}" if not_numbers else ""
     raise DataError(
         f"{name} looks like numbers ({listing(labels, 3)}) but is stored as text{cause}. Read it "
         "with pd.read_csv's na_values=, decimal= or thousands=, or strip the symbols or units and "
@@ -105,7 +105,7 @@ def _plain(label: str) -> str:
     return " ".join(label.split())
 
 
-def _check_no_twins(name: str, labels: Sequence[str]) -> None:
+def _check_spellings(name: str, labels: Sequence[str]) -> None:
     folded = [_plain(label).casefold() for label in labels]
     distinct = set(folded)
     if len(distinct) == len(labels):
@@ -115,10 +115,10 @@ def _check_no_twins(name: str, labels: Sequence[str]) -> None:
     first_spelling: dict[str, str] = {}
     for label, key in zip(labels, folded, strict=True):
         keeps_case = are_alleles or _GENOTYPE.fullmatch(key[:_LONGEST])
-        twin = first_spelling.setdefault(_plain(label) if keeps_case else key, label)
-        if twin != label:
+        earlier = first_spelling.setdefault(_plain(label) if keeps_case else key, label)
+        if earlier != label:
             raise DataError(
-                f"{name} has levels that differ only by {_difference(twin, label)}. If they "
+                f"{name} has levels that differ only by {_difference(earlier, label)}. If they "
                 f"really differ, write factor({name})."
             )
 

@@ -1,4 +1,4 @@
-"""The interface to a model's rows, and its two simple cases: all in memory, and none at hand."""
+"""The interface to a model's rows, and its two simple cases: all in memory, and none at all."""
 
 import inspect
 import sys
@@ -57,7 +57,7 @@ class Rows(ABC):
         """All the rows at once, for a purpose that can do with no less."""
 
     def at_hand(self, compute: OfFrame[Floats]) -> pd.Series | None:
-        """A value for each row used, for a printout that does without them if they are dear."""
+        """A value for each row used, or None if they would have to be read again."""
         return None
 
     def memoized(self, compute: OfFrame[Thing]) -> OfFrame[Thing]:

@@ -11,7 +11,7 @@ from rlinreg.frame.learning import Memory, Stage
 from rlinreg.frame.model_frame import FrameSpec, ModelFrame, Tally
 from rlinreg.frame.scope import Scope
 from rlinreg.frame.table import Table
-from rlinreg.frame.unseen import LevelWatch
+from rlinreg.frame.unseen import NewLevels
 from rlinreg.frame.values import CODED
 
 
@@ -28,13 +28,13 @@ class FrameMaker:
 
     def evaluator(self, table: Table) -> Evaluator:
         scope = Scope(table, self.captured, is_new=self.stage is Stage.PREDICTION)
-        return Evaluator(scope, self.memory, self.stage, self._watch())
+        return Evaluator(scope, self.memory, self.stage, self._new_levels())
 
-    def _watch(self) -> LevelWatch | None:
+    def _new_levels(self) -> NewLevels | None:
         if not self.allows_new_levels:
             return None
         variables = (self.variables or {}).items()
-        return LevelWatch({text: v.levels for text, v in variables if v.levels and v.kind in CODED})
+        return NewLevels({text: v.levels for text, v in variables if v.levels and v.kind in CODED})
 
     def __call__(self, table: Table) -> ModelFrame:
         frame = build_frame(self.spec, self.evaluator(table))

@@ -1,10 +1,12 @@
 """The rows of a Dask DataFrame: each partition becomes a model frame when it is needed."""
 
+import io
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from rlinreg.arrays import Floats, end_to_end
@@ -17,7 +19,6 @@ from rlinreg.frame.values import CODED, Kind
 from rlinreg.rows.base import Absent, OfFrame, Result, Rows, Total
 from rlinreg.rows.frames import FrameMaker, Survey
 from rlinreg.rows.labels import SERIES, Labelling, PerRow
-from rlinreg.rows.pruning import without_other_columns
 from rlinreg.rows.scheduling import Task, reduce_partitions
 
 
@@ -43,10 +44,35 @@ class DaskTable(Table):
         names = sorted((name for name in maker.spec.names if name in self), key=self.position)
         return self.source if names == self.names else self.only(names or self.names[:1]).source
 
-    def portable(self, names: Collection[str], private: Collection[str]) -> "DaskTable | None":
+    def for_pickle(self, names: Collection[str], private: Collection[str]) -> "DaskTable | None":
         """These columns, in a graph that holds no values of others, nor of the `private` ones."""
-        frame = without_other_columns(self.only(names).source, private)
+        frame = _without_other_columns(self.only(names).source, private)
         return None if frame is None else DaskTable(frame)
+
+
+def _without_other_columns(frame: Any, private: Collection[str]) -> Any | None:
+    """The frame with a graph fit to pickle, or None if it holds other or `private` columns."""
+    import dask.dataframe as dd
+    from cloudpickle import Pickler
+    from dask.dataframe.dispatch import make_meta
+
+    allowed, others = {str(label) for label in frame.columns} - {*private}, []
+
+    class Inspector(Pickler):
+        def persistent_id(self, thing: Any) -> str | None:
+            if isinstance(thing, pd.DataFrame):
+                is_other = len(thing) > 0 and not allowed.issuperset(map(str, thing.columns))
+            elif isinstance(thing, pd.Series | np.ndarray) or hasattr(type(thing), "to_pandas"):
+                is_other = 0 not in np.shape(thing)
+            else:
+                return "labels" if isinstance(thing, pd.Index) else None
+            others.append(is_other)
+            return "data"
+
+    # Dask's optimiser pushes the choice of columns down to the source, where it can.
+    pruned = dd.from_delayed(frame.to_delayed(), make_meta(frame), verify_meta=False)
+    Inspector(io.BytesIO()).dump(pruned)
+    return None if any(others) else pruned
 
 
 def _apply(
@@ -103,7 +129,7 @@ class Partitions(Rows):
         )
 
     def for_pickle(self) -> Rows:
-        frame = without_other_columns(self.source, self.maker.spec.only_checked)
+        frame = _without_other_columns(self.source, self.maker.spec.only_checked)
         if frame is None:
             return Absent("the fit was pickled without its Dask graph, which holds other columns")
         return Partitions(frame, self.maker)

@@ -27,35 +27,35 @@ class Task:
         return self.token
 
 
-class _Sealed:
+class _Opaque:
     """Keeps Dask from taking a result, which may be a tuple, apart in search of tasks."""
 
     def __init__(self, content: Any) -> None:
         self.content = content
 
 
-class _OwnFault(Exception):
+class _InternalError(Exception):
     """Carries an unexpected error of ours past the handler for those of reading the data."""
 
 
 @contextmanager
-def _own_work() -> Iterator[None]:
+def _marking_internal_errors() -> Iterator[None]:
     try:
         yield
     except RlinregError:
         raise
     except Exception as error:
-        raise _OwnFault(error) from error
+        raise _InternalError(error) from error
 
 
-@_own_work()
-def _summarise(task: Task, partition: Any, *extra: _Sealed) -> _Sealed:
-    return _Sealed(task(partition, *(each.content for each in extra)))
+@_marking_internal_errors()
+def _summarise(task: Task, partition: Any, *extra: _Opaque) -> _Opaque:
+    return _Opaque(task(partition, *(each.content for each in extra)))
 
 
-@_own_work()
-def _merge(*parts: _Sealed) -> _Sealed:
-    return _Sealed(reduce(lambda one, other: one.merge(other), (part.content for part in parts)))
+@_marking_internal_errors()
+def _merge(*parts: _Opaque) -> _Opaque:
+    return _Opaque(reduce(lambda one, other: one.merge(other), (part.content for part in parts)))
 
 
 def reduce_partitions(
@@ -71,7 +71,7 @@ def reduce_partitions(
             level = [summarise_later(task, partition) for partition in partitions]
         else:
             pairs = zip(partitions, extras, strict=True)
-            level = [summarise_later(task, partition, _Sealed(extra)) for partition, extra in pairs]
+            level = [summarise_later(task, partition, _Opaque(extra)) for partition, extra in pairs]
         while len(level) > 1:
             starts = range(0, len(level), _MERGED_AT_ONCE)
             level = [merge_later(*level[start : start + _MERGED_AT_ONCE]) for start in starts]
@@ -79,7 +79,7 @@ def reduce_partitions(
     except RlinregError as error:
         # Our own message says it all, without the scheduler's frames.
         raise error.with_traceback(None) from error.__cause__
-    except _OwnFault as fault:
+    except _InternalError as fault:
         raise fault.args[0] from None
     except Exception as error:
         raise DataError(

@@ -72,7 +72,7 @@ def narrowed(table: Table, read: Collection[str], checked: Collection[str]) -> T
     It is None if the other columns cannot be left behind.
     """
     if isinstance(table, DaskTable):
-        return table.portable([*read, *checked], private=checked)
+        return table.for_pickle([*read, *checked], private=checked)
     gaps = {name: read_presence(table.column(name), name).data for name in checked}
     kept = table.only(read)
     return (

@@ -53,12 +53,15 @@ def test_editing_one_fits_labels_leaves_the_others_alone():
     assert before.coef.index.name is r.lm("mpg ~ wt", CARS).coef.index.name is None
 
 
-def test_nothing_of_the_data_outlives_the_fit():
+def weak_references_to_a_fits_data():
     numbers = np.random.default_rng(0).normal(size=(20, 3))
     fit = r.lm("y ~ .", pd.DataFrame(numbers, columns=list("yab"), copy=False), subset=range(15))
     fit.predict({"a": [1], "b": [2]})
-    held = [weakref.ref(each) for each in (numbers, fit.call.table, fit.design, fit.rows.frame)]
-    del numbers, fit
+    return [weakref.ref(each) for each in (numbers, fit.call.table, fit.design, fit.rows.frame)]
+
+
+def test_nothing_of_the_data_outlives_the_fit():
+    held = weak_references_to_a_fits_data()
     gc.collect()
     assert [each() for each in held] == [None] * 4
 

@@ -6,7 +6,6 @@ from rlinreg.frame.functions import (  # noqa: F401
     coding,
     conversions,
     cut,
-    logistic,
     mathematics,
     polynomials,
     splines,

@@ -75,11 +75,11 @@ def factor(
 
 def _with_na_level(learn: Learner, x: Value) -> Value:
     """The factor with a last level for its missing values, if the training data had any."""
-    settled = learn.settled(x)
-    if not learn(Moments.of, Value(settled.missing().astype(float))).total:
-        return settled
-    codes = np.where(settled.missing(), len(settled.labels), settled.data)
-    return factor_of(codes, [*settled.labels, "NA"])
+    fitted = learn.with_fitted_levels(x)
+    if not learn(Moments.of, Value(fitted.missing().astype(float))).total:
+        return fitted
+    codes = np.where(fitted.missing(), len(fitted.labels), fitted.data)
+    return factor_of(codes, [*fitted.labels, "NA"])
 
 
 def _new_labels(labels: list[str], factor: Value) -> list[str]:
@@ -115,8 +115,8 @@ def relevel(learn: Learner, x: Value, ref: Value) -> Value:
             f"it needs a factor or text but got {x.kind.value}. Make a factor and put the level in "
             'quotes, as in relevel(factor(x), "2")'
         )
-    settled = learn.settled(x)
-    labels = list(settled.labels)
+    fitted = learn.with_fitted_levels(x)
+    labels = list(fitted.labels)
     if ref.kind in CODED:
         first = " and ".join(strings(ref, "ref"))
     elif (position := scalar(ref, "ref")) in range(1, len(labels) + 1):
@@ -128,7 +128,7 @@ def relevel(learn: Learner, x: Value, ref: Value) -> Value:
         )
     if first not in labels:
         raise Misuse(f"{first!r} is not among the levels {listing(labels, 10)}")
-    return _with_levels(settled, [first, *(label for label in labels if label != first)])
+    return _with_levels(fitted, [first, *(label for label in labels if label != first)])
 
 
 @function("interaction")
@@ -141,7 +141,7 @@ def interaction(
     lex_order: Value = FALSE,
 ) -> Value:
     rows = common_size([x, *others])
-    parts = learn.all_settled([x, *others])
+    parts = learn.all_with_fitted_levels([x, *others])
     count = math.prod(len(part.labels) for part in parts)
     if count > limits.DISTINCT_VALUES:
         raise Excess(

@@ -18,7 +18,7 @@ def as_numeric(learn: Learner, x: Value, units: Value | None = None) -> Value:
             raise Misuse(f"only durations have units, and it got {x.kind.value}")
         return Value(times.counted_in(x, unit_named(units)))
     if x.kind in FACTORS:
-        codes = learn.settled(x).data
+        codes = learn.with_fitted_levels(x).data
         return Value(np.where(codes < 0, np.nan, codes + 1.0))
     if x.kind is not Kind.TEXT:
         return Value(column_numbers(x))

@@ -1,8 +1,8 @@
 """`poly` and `polym`: raw and orthogonal polynomials, of one variable or several."""
 
 import math
-from collections.abc import Iterator
 from functools import partial
+from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
@@ -134,15 +134,9 @@ def polym(
     return matrix(np.array(columns).T, [".".join(map(str, each)) for each in powers])
 
 
-def _powers(count: int, most: int) -> Iterator[list[int]]:
+def _powers(count: int, most: int) -> list[list[int]]:
     """All powers of `count` variables that sum to `most` or less, the first changing fastest."""
-    powers = [0] * count
-    while True:
-        yield powers.copy()
-        place = 0
-        while sum(powers) == most:
-            if place == count - 1:
-                return
-            powers[place] = 0
-            place += 1
-        powers[place] += 1
+    # A product of `most` factors, each of which is 1 (numbered 0) or a variable.
+    picks = combinations_with_replacement(range(count + 1), most)
+    powers = (np.bincount(each, minlength=count + 1)[1:].tolist() for each in picks)
+    return sorted(powers, key=lambda each: each[::-1])

@@ -82,8 +82,10 @@ def ns(
 def _null_space(rows: Floats) -> Floats:
     """The columns of the transpose's Householder Q that are orthogonal to the rows, as in R."""
     count, width = rows.shape
-    mirrors, scales, *_ = lapack.dgeqrf(rows.T)
-    return lapack.dormqr("L", "N", mirrors, scales, np.eye(width, width - count, -count), width)[0]
+    reflectors, scales, *_ = lapack.dgeqrf(rows.T)
+    return lapack.dormqr("L", "N", reflectors, scales, np.eye(width, width - count, -count), width)[
+        0
+    ]
 
 
 def _spline(

@@ -21,7 +21,7 @@ from rlinreg.generics.primitives import estimates
 from rlinreg.generics.reports import predict
 
 
-class _Gaps(NamedTuple):
+class _Missing(NamedTuple):
     """The rows and the columns of X in which values are missing."""
 
     rows: Mask
@@ -46,11 +46,13 @@ def _predict(
     missing_action = "fail" if missing_action is None else missing_action
     missing_action = checks.choice("missing_action", missing_action, ("fail", "omit"))
     if not isinstance(beta, Model):
-        result, gaps = _product(x, beta)
+        result, missing = _product(x, beta)
     elif _is_newdata(x, beta):
         result = predict(beta, x)
-        # Only a NaN can come of a gap, so complete data is evaluated just once.
-        gaps = _gaps_in_newdata(x, beta.recipe) if np.isnan(np.asarray(result)).any() else None
+        # A missing value always gives NaN, so complete data is evaluated just once.
+        missing = (
+            _missing_in_newdata(x, beta.recipe) if np.isnan(np.asarray(result)).any() else None
+        )
     elif beta.recipe.spec.offsets:
         raise DataError(
             "The fit has an offset, which a design matrix does not hold. Call "
@@ -58,14 +60,15 @@ def _predict(
         )
     else:
         estimates(beta)  # A path of fits has no one beta.
-        result, gaps = _product(x, coef(beta).fillna(0))
-    if gaps is None:
+        result, missing = _product(x, coef(beta).fillna(0))
+    if missing is None:
         return result
     if missing_action == "omit":
-        return result[~gaps.rows]
+        return result[~missing.rows]
     raise DataError(
-        f"X has missing values in {counted(int(gaps.rows.sum()), 'row')}, in "
-        f'{listing(gaps.columns)}. Fill them in, or pass missing_action="omit" to drop those rows.'
+        f"X has missing values in {counted(int(missing.rows.sum()), 'row')}, in "
+        f'{listing(missing.columns)}. Fill them in, or pass missing_action="omit" to drop '
+        "those rows."
     )
 
 
@@ -84,12 +87,12 @@ def _is_newdata(x: Any, fit: Model) -> bool:
     return variables <= labels or not (x.iloc[:, 0] == 1).all()
 
 
-def _gaps_in_newdata(x: Any, recipe: Recipe) -> _Gaps | None:
+def _missing_in_newdata(x: Any, recipe: Recipe) -> _Missing | None:
     frame = recipe.new_rows(x).whole("predict(X, beta)")
-    return None if frame.complete is None else _Gaps(~frame.complete, list(frame.tally.missing))
+    return None if frame.complete is None else _Missing(~frame.complete, list(frame.tally.missing))
 
 
-def _product(x: Any, beta: Any) -> tuple[Any, _Gaps | None]:
+def _product(x: Any, beta: Any) -> tuple[Any, _Missing | None]:
     matrix, labels, index, times = read_matrix(x)
     vector, beta_columns, beta_index, _ = read_matrix(beta, "beta")
     if vector.shape[1] != 1 or not np.isfinite(vector).all():
@@ -109,15 +112,15 @@ def _product(x: Any, beta: Any) -> tuple[Any, _Gaps | None]:
         check_ones(matrix)
     with np.errstate(all="ignore"):
         means = matrix @ vector[:, 0]
-    gaps = _gaps_in_matrix(matrix, labels, means)
+    missing = _missing_in_matrix(matrix, labels, means)
     if np.ndim(beta) > 1:
         columns: tuple[Any, ...] | None = beta_columns or (0,)
     else:
         columns = getattr(beta, "attrs", {}).get("response_columns")
     if index is None:
-        return means[:, None] if columns else means, gaps
+        return means[:, None] if columns else means, missing
     series = pd.Series(means, index, copy=False)
-    return series.to_frame(columns[0]) if columns else series, gaps
+    return series.to_frame(columns[0]) if columns else series, missing
 
 
 def _check_time(given: Variable, kind: str, unit: str) -> None:
@@ -131,7 +134,9 @@ def _check_time(given: Variable, kind: str, unit: str) -> None:
         )
 
 
-def _gaps_in_matrix(matrix: Floats, labels: tuple[str, ...] | None, means: Floats) -> _Gaps | None:
+def _missing_in_matrix(
+    matrix: Floats, labels: tuple[str, ...] | None, means: Floats
+) -> _Missing | None:
     """The product shows which rows to look at, so a complete X is read only once."""
     rows = ~np.isfinite(means)
     if not rows.any():
@@ -140,4 +145,4 @@ def _gaps_in_matrix(matrix: Floats, labels: tuple[str, ...] | None, means: Float
         raise DataError("X has infinite values, or its product overflows. Remove those rows.")
     columns = np.flatnonzero(np.isnan(matrix[rows]).any(axis=0))
     names = [labels[at] if labels else f"column {at}" for at in columns]
-    return _Gaps(rows, names) if names else None
+    return _Missing(rows, names) if names else None
