@@ -10,7 +10,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -163,9 +163,10 @@ def _grid_shape(design: Design, term: CodedTerm, width: int) -> dict[str, int]:
 
 def _code_grids(design: Design) -> dict[CodedTerm, Floats]:
     """The columns of each term of factors, with a row for each combination of their levels."""
+    kronecker: Any = np.kron
     return {
         # The first factor changes fastest, in the cells as in the columns.
-        term: reduce(np.kron, [design.coding(term, text) for text in reversed(shape)])
+        term: reduce(kronecker, [design.coding(term, text) for text in reversed(shape)])
         for term, width in zip(design.terms, design.widths, strict=True)
         if (shape := _grid_shape(design, term, width))
     }

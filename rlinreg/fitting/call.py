@@ -99,7 +99,7 @@ class Call:
     # Variables beyond the formula's, in which a missing value also drops the row.
     auxiliary: tuple[Node, ...] = ()
     # As in R, contrasts for a factor that a new formula lacks wait until it comes back.
-    spares_contrasts: bool = False
+    keeps_unused_contrasts: bool = False
     # The columns that the table lost when the fit was pickled.
     left_behind: tuple[str, ...] = ()
 
@@ -130,7 +130,7 @@ class Call:
         return self.but(per_row=per_row, options=options, captured=captured, **shared)
 
     def with_formula(self, formula: Formula, auxiliary: tuple[Node, ...] = ()) -> "Call":
-        return self.but(formula=formula, auxiliary=auxiliary, spares_contrasts=True)
+        return self.but(formula=formula, auxiliary=auxiliary, keeps_unused_contrasts=True)
 
     def __str__(self) -> str:
         """As R would record it, with each argument that is not at its default."""

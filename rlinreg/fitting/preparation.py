@@ -160,7 +160,9 @@ def _settled(call: Call, terms: Terms, survey: Survey) -> dict[str, Variable]:
     chosen = {}
     for name, contrast in call.contrasts.items():
         text = name if name in terms.variables else syntax.spelled(name)
-        if text not in survey.variables and (call.spares_contrasts or text in terms.variables):
+        if text not in survey.variables and (
+            call.keeps_unused_contrasts or text in terms.variables
+        ):
             continue  # Its terms were removed, as in y ~ . - group.
         if text not in survey.variables or not survey.variables[text].levels:
             factors = [each for each, variable in survey.variables.items() if variable.levels]

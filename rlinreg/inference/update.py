@@ -56,7 +56,7 @@ def updated(call: Call, old: Formula, formula: str | None, changes: dict[str, An
         else:
             call = call.with_formula(changed_terms(old, change).formula())
     if "contrasts" in changes:
-        call = call.but(spares_contrasts=False)
+        call = call.but(keeps_unused_contrasts=False)
     # Names in newly written text mean what they do now. The rest keep their fitted values.
     nodes = [node for root in written for node in syntax.walk(root) if node != syntax.DOT]
     return call.but(captured=call.captured | capture(nodes, call.table, call.env, {}))

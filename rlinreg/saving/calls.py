@@ -136,7 +136,7 @@ def call_codec(functions: Collection[str], special: Mapping[str, Codec]) -> Code
         options=mapping(ANYTHING).of(written),
         na_action=choice(("omit", "exclude", "fail")),
         contrasts=mapping(CONTRAST),
-        keeps_unused_contrasts=FLAG.of("spares_contrasts"),
+        keeps_unused_contrasts=FLAG,
         also_complete=sequence(EXPRESSION).of("auxiliary"),
         tol=NUMBER,
     )
