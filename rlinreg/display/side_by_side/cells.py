@@ -56,10 +56,13 @@ class Typesetting(NamedTuple):
 
 
 class Table(NamedTuple):
+    """`departures` from R's numbers are for the author, so LaTeX and HTML have them as comments."""
+
     title: Cell
     models: int
     lines: tuple[Row | Rule, ...]
     typesetting: Typesetting
+    departures: tuple[str, ...] = ()
 
 
 def plain(text: str, *, italic: bool = False) -> Cell:

@@ -11,7 +11,8 @@ def as_html(table: Table) -> str:
     opening = '<table style="text-align:center">' + (caption if table.title.runs else "")
     # A notebook would otherwise stripe the rows, the blank ones and the rules too.
     rows = [f'<tr style="background:none">{_line(line, table.models)}</tr>' for line in table.lines]
-    return "\n".join(["", opening, *rows, "</table>"])
+    comments = [f"<!-- Note: {each} -->" for each in table.departures]
+    return "\n".join(["", opening, *rows, "</table>", *comments])
 
 
 def as_html_document(table: Table) -> str:

@@ -3,6 +3,7 @@
 import re
 
 from rlinreg.display.side_by_side.cells import Cell, Kind, Row, Rule, Run, Table, Typesetting
+from rlinreg.display.side_by_side.latex_signs import with_sign_commands
 
 _ESCAPES = str.maketrans(
     {character: "\\" + character for character in "_%&$#{}"}
@@ -39,7 +40,8 @@ def as_latex(table: Table) -> str:
         "% Table created by rlinreg, in the layout of Marek Hlavac's stargazer",
         *(f"% Requires LaTeX package: {name}" for name in _packages(setting)),
     ]
-    return "\n".join(["", *(comments if setting.header else []), *lines])
+    notes = [f"% Note: {each}" for each in table.departures]
+    return "\n".join(["", *(comments if setting.header else []), *notes, *lines])
 
 
 def as_latex_document(table: Table) -> str:
@@ -99,7 +101,7 @@ def _content(cell: Cell) -> str:
 
 def _run(run: Run) -> str:
     if run.kind is Kind.MARKUP:
-        return run.text
+        return with_sign_commands(run.text)
     if run.kind is Kind.RAISED:
         return f"${_in_mathematics(run)}$"
     if run.kind is Kind.NUMBER and run.text.startswith("-"):
@@ -120,4 +122,4 @@ def _in_mathematics(run: Run) -> str:
 
 def _escaped(text: str) -> str:
     # Two hyphens would join into a dash.
-    return re.sub("-(?=-)", "-{}", text.translate(_ESCAPES))
+    return with_sign_commands(re.sub("-(?=-)", "-{}", text.translate(_ESCAPES)))

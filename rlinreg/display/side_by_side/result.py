@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from rlinreg.display.markup import OPENING
+from rlinreg.display.markup import OPENING, escaped
 from rlinreg.display.side_by_side.cells import Table
 from rlinreg.display.side_by_side.html import as_html, as_html_document
 from rlinreg.display.side_by_side.latex import as_latex, as_latex_document
@@ -12,7 +12,7 @@ from rlinreg.errors import RlinregError
 
 WRITERS = {"latex": as_latex, "html": as_html, "text": as_text}
 _DOCUMENTS = {"latex": as_latex_document, "html": as_html_document, "text": as_text}
-_EXTENSIONS = {".tex": "latex", ".htm": "html", ".html": "html", ".txt": "text"}
+EXTENSIONS = {".tex": "latex", ".htm": "html", ".html": "html", ".txt": "text"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,12 +26,13 @@ class ModelTable:
         return WRITERS[self.type](self.table)
 
     def _repr_html_(self) -> str:
-        return f"{OPENING}{as_html(self.table)}\n</div>"
+        notes = "".join(f"\n<p>Note: {escaped(each)}</p>" for each in self.table.departures)
+        return f"{OPENING}{as_html(self.table)}{notes}\n</div>"
 
 
 def save(result: ModelTable, path: Path, is_document: bool) -> None:
-    """The extension chooses the form, and `type` does where the extension is none of R's."""
-    form = _EXTENSIONS.get(path.suffix.lower(), result.type)
+    """The extension chooses the form, and `type` does where there is none."""
+    form = EXTENSIONS.get(path.suffix.lower(), result.type)
     text = (_DOCUMENTS if is_document else WRITERS)[form](result.table) + "\n"
     if form == "html":
         # A bare table cannot declare its encoding, and a browser would guess.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import cycle
 
-from rlinreg.display.layout import console_width
+from rlinreg.display.layout import console_width, note_blocks
 from rlinreg.display.side_by_side.cells import Cell, Row, Rule, Table
 
 
@@ -22,7 +22,7 @@ def as_text(table: Table) -> str:
         else:
             # R draws a single rule double when a double one follows it.
             lines.append(rules[Rule.DOUBLE if following is Rule.DOUBLE else line])
-    return "\n".join(lines)
+    return "\n".join([*lines, *map(str, note_blocks(table.departures))])
 
 
 def _content(cell: Cell) -> str:

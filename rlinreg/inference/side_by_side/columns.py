@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,28 +22,59 @@ from rlinreg.inference.estimates import intervals
 from rlinreg.inference.side_by_side.description import (
     Statistic,
     coefficient_table,
+    fit_failure,
     fit_statistics,
+    interval_df,
     method_name,
 )
 from rlinreg.inference.side_by_side.settings import Settings, is_missing
 
 
 class Column(NamedTuple):
-    """`numbers` has a row for each name: the estimate, its error, t, p and then any bounds."""
+    """`numbers` has a row for each name: the estimate, its error, t, p and then any bounds.
+
+    `interactions` has the parts of each name such as "x:z". `numbers_in_r` are those that R would
+    show, if they are found in another way.
+    """
 
     names: list[str]
     numbers: Floats
+    interval_df: float
+    interactions: dict[str, frozenset[str]]
+    failure: str
     response: str
     method: tuple[str, ...]
     statistics: dict[str, Statistic]
     object_name: str = ""
+    numbers_in_r: Floats | None = None
 
 
 @generic
 def own_column(fit: Model) -> Column:
-    numbers, left = coefficient_table(fit), fit.recipe.written.left
-    names, response = fit.design.names.tolist(), left.text if left else ""
-    return Column(names, numbers, response, method_name(fit), fit_statistics(fit))
+    left = fit.recipe.written.left
+    return Column(
+        fit.design.names.tolist(),
+        coefficient_table(fit),
+        interval_df(fit),
+        _interactions(fit),
+        fit_failure(fit),
+        left.text if left else "",
+        method_name(fit),
+        fit_statistics(fit),
+    )
+
+
+def _interactions(fit: Model) -> dict[str, frozenset[str]]:
+    """From the design, since a level's label may have a colon of its own."""
+    design = fit.design
+    return {
+        ":".join(cell): frozenset(cell)
+        for term in design.terms
+        if len(term.variables) > 1
+        for cell in product(
+            *([text + end for end in design.suffixes(term, text)] for text in term.variables)
+        )
+    }
 
 
 @own_column.register(pd.DataFrame)
@@ -58,11 +90,15 @@ def _column_of_tests(tests: CoefficientTests) -> Column:
     numbers = checks.float_array("A coeftest() result", tests.iloc[:, :4], "a table of numbers")
     if numbers.shape[1] < 4:
         raise RlinregError("A coeftest() result has lost a column. Pass it with all four.")
-    return Column([*map(str, tests.index)], numbers, "", ("coefficient", "test"), {})
+    interactions, failure = {}, ""
+    if isinstance(tests.fit, Model):
+        interactions, failure = _interactions(tests.fit), fit_failure(tests.fit)
+    names = [*map(str, tests.index)]
+    return Column(names, numbers, tests.df, interactions, failure, "", ("coefficient", "test"), {})
 
 
 def column_of(fit: Any, place: int, settings: Settings) -> Column:
-    """As in R, tests of replaced numbers, and all intervals, come from the normal distribution."""
+    """As in R, tests of replaced numbers come from the normal distribution."""
     column = own_column(fit)
 
     def chosen(name: str, own: Floats) -> Floats:
@@ -74,21 +110,48 @@ def column_of(fit: Any, place: int, settings: Settings) -> Column:
             raise RlinregError(f"{what} has a negative number. Are they the coefficients?")
         if name == "p" and ((values < 0) | (values > 1)).any():
             raise RlinregError(f"{what} must be between 0 and 1. Are they the t values?")
-        applier = f"apply_{name.removesuffix('_custom')}"
-        return _applied(applier, getattr(settings, applier), values)
+        return values
+
+    def applied(name: str, values: Floats) -> Floats:
+        return _applied(f"apply_{name}", getattr(settings, f"apply_{name}"), values)
+
+    def tests(z: Floats | None) -> list[Floats]:
+        t = own_t if z is None or not settings.t_auto else z
+        p = own_p if z is None or not settings.p_auto else t_test(z, math.inf)
+        return [applied("t", chosen("t", t)), applied("p", chosen("p", p))]
 
     own_coef, own_se, own_t, own_p = column.numbers.T
     coef, se = chosen("coef", own_coef), chosen("se", own_se)
-    sources = settings.coef[place], settings.se[place], settings.apply_coef, settings.apply_se
-    is_changed = any(each is not None for each in sources)
-    z = ratio(coef, se)
-    t = chosen("t", z if is_changed and settings.t_auto else own_t)
-    p = chosen("p", t_test(z, math.inf) if is_changed and settings.p_auto else own_p)
-    numbers = [coef, se, t, p]
-    if settings.ci[place] or settings.ci_custom[place] is not None:
-        numbers += [*chosen("ci_custom", intervals(coef, se, math.inf, settings.ci_level[place])).T]
-    name = variable_name(fit, "") if settings.object_names else ""
-    return column._replace(numbers=np.column_stack(numbers), object_name=name)
+    shown_coef, shown_se = applied("coef", coef), applied("se", se)
+    has_errors = settings.se[place] is not None
+    z = ratio(coef, se) if has_errors or settings.coef[place] is not None else None
+    z_in_r = ratio(shown_coef, shown_se) if settings.apply_coef or settings.apply_se else z
+    # An odds ratio over the error of its log is no test, so apply_coef alone changes none.
+    numbers = [shown_coef, shown_se, *tests(z_in_r if settings.apply_se else z)]
+    in_r = [shown_coef, shown_se, *tests(z_in_r)] if settings.apply_coef else [*numbers]
+
+    if settings.ci_custom[place] is not None:
+        bounds = applied("ci", chosen("ci_custom", np.empty((0, 2))))
+        numbers, in_r = [*numbers, *bounds.T], [*in_r, *bounds.T]
+    elif settings.ci[place]:
+        if not has_errors and not np.allclose(coef, own_coef, atol=0, equal_nan=True):
+            raise RlinregError(
+                f"coef replaces the estimates of model {place + 1}, so its own errors give no "
+                "interval for them. Transform with apply_coef instead, or also give ci_custom."
+            )
+        level, df = settings.ci_level[place], column.interval_df
+        df = math.inf if has_errors and math.isnan(df) else df
+        bounds = intervals(coef, se if settings.apply_coef else shown_se, df, level)
+        # A falling function exchanges the ends.
+        numbers += [*np.sort(applied("ci" if settings.apply_ci else "coef", bounds)).T]
+        in_r += [*applied("ci", intervals(shown_coef, shown_se, math.inf, level)).T]
+
+    may_differ = settings.apply_coef or settings.ci[place]
+    return column._replace(
+        numbers=np.column_stack(numbers),
+        numbers_in_r=np.column_stack(in_r) if may_differ else None,
+        object_name=variable_name(fit, "") if settings.object_names else "",
+    )
 
 
 def _errors(fit: Any, given: Any, what: str) -> Any:

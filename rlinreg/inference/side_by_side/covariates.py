@@ -3,11 +3,12 @@
 import re
 from bisect import bisect
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from rlinreg import checks
 from rlinreg.errors import RlinregError, listing, suggestion
+from rlinreg.inference.side_by_side.columns import Column
 from rlinreg.inference.side_by_side.settings import Settings
 
 _POSIX_CLASSES = {
@@ -22,24 +23,38 @@ _POSIX_CLASSES = {
 
 
 class Covariate(NamedTuple):
-    """Two of a model's coefficients can have one name, so `repeat` tells them apart."""
+    """A row of the table. `names` has more than one if the models write both x:z and z:x.
 
-    name: str
+    Two of a model's coefficients can have one name, so `repeat` tells them apart.
+    """
+
+    names: tuple[str, ...]
     repeat: int = 0
 
     @property
-    def shown(self) -> str:
-        return "Constant" if self == _INTERCEPT else self.name
+    def shown_names(self) -> tuple[str, ...]:
+        return ("Constant",) if self == _INTERCEPT else self.names
 
 
-_INTERCEPT = Covariate("(Intercept)")
+_INTERCEPT = Covariate(("(Intercept)",))
 
 
-def covariates_of(names: Sequence[str]) -> list[Covariate]:
-    seen, covariates = Counter[str](), []
+def covariates_of(columns: Sequence[Column]) -> list[list[Covariate]]:
+    """The row of each coefficient of each model."""
+    parts = {name: each for column in columns for name, each in column.interactions.items()}
+    spellings: dict[frozenset[str], tuple[str, ...]] = {}
+    for name, each in parts.items():
+        spellings[each] = (*spellings.get(each, ()), name)
+    synonyms = {name: spellings[each] for name, each in parts.items()}
+    return [_covariates(column.names, synonyms) for column in columns]
+
+
+def _covariates(names: list[str], synonyms: Mapping[str, tuple[str, ...]]) -> list[Covariate]:
+    seen, covariates = Counter[tuple[str, ...]](), []
     for name in names:
-        covariates.append(Covariate(name, seen[name]))
-        seen[name] += 1
+        spellings = synonyms.get(name, (name,))
+        covariates.append(Covariate(spellings, seen[spellings]))
+        seen[spellings] += 1
     return covariates
 
 
@@ -99,18 +114,26 @@ def matching(name: str, choice: Any, rows: list[Covariate]) -> list[Covariate]:
             f"{name} takes regular expressions, and {listing([choice])} is not one ({error}). "
             "To match a name as it is written, pass re.escape(name)."
         ) from None
-    return [each for each in rows if pattern.search(each.shown)]
+    return [each for each in rows if any(map(pattern.search, each.shown_names))]
 
 
 def labels_of(rows: list[Covariate], every: list[Covariate], settings: Settings) -> list[Any]:
     """The user's label for each of the rows that are shown, or None."""
     labels = settings.covariate_labels
     if isinstance(labels, list):
+        if merged := [each for each in rows[: max(len(labels) - 1, 0)] if len(each.names) > 1]:
+            raise RlinregError(
+                f"{listing(merged[0].names)} share a row here but not in R, so a list of "
+                "covariate_labels could land on the wrong rows. Give them as a dict by name."
+            )
         return [*labels, *[None] * len(rows)][: len(rows)]
-    known = {name: None for each in every for name in (each.name, each.shown)}
+    known = {name: None for each in every for name in (*each.names, *each.shown_names)}
     if unknown := [name for name in labels if name not in known]:
         advice = suggestion(unknown[0], known) or f" They have {listing(known)}."
         raise RlinregError(
             f"covariate_labels names {listing(unknown)}, which no model has.{advice}"
         )
-    return [labels.get(each.name, labels.get(each.shown)) for each in rows]
+    return [
+        next((labels[name] for name in (*each.names, *each.shown_names) if name in labels), None)
+        for each in rows
+    ]

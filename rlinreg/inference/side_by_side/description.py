@@ -18,10 +18,13 @@ from rlinreg.inference.estimates import coefficient_tests, standard_errors
 
 
 class Statistic(NamedTuple):
+    """`note` says how R's value differs, if it does."""
+
     value: float
     df: tuple[float, ...] = ()
     p_value: float = math.nan
     error: float = math.nan
+    note: str = ""
 
 
 @generic
@@ -39,6 +42,18 @@ def coefficient_table(fit: Model) -> Floats:
     if not wald_df.handles(fit):
         numbers[:, 2:] = np.nan
     return numbers
+
+
+@generic
+def interval_df(fit: Model) -> float:
+    """The degrees of freedom of the Wald intervals, as in `confint`. NaN if it has none."""
+    return wald_df(fit) if wald_df.handles(fit) else math.nan
+
+
+@generic
+def fit_failure(fit: Model) -> str:
+    """Why the estimates are not final, such as "did not converge", or "" if they are."""
+    return ""
 
 
 @generic

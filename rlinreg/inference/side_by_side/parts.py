@@ -30,8 +30,8 @@ Lines = Iterator[Row | Rule]
 
 
 @dataclass(frozen=True)
-class Sheet:
-    """What every part draws on."""
+class Contents:
+    """The models' numbers and the settings, from which every part is made."""
 
     columns: Sequence[Column]
     settings: Settings
@@ -43,8 +43,10 @@ class Sheet:
     @cached_property
     def numbers(self) -> list[dict[Covariate, list[float]]]:
         return [
-            dict(zip(covariates.covariates_of(each.names), each.numbers.tolist(), strict=True))
-            for each in self.columns
+            dict(zip(rows, column.numbers.tolist(), strict=True))
+            for rows, column in zip(
+                covariates.covariates_of(self.columns), self.columns, strict=True
+            )
         ]
 
     @cached_property
@@ -79,66 +81,73 @@ class Sheet:
         return (Run(earned[-1], Kind.RAISED),) if earned and earned[-1] else ()
 
 
-def _caption(sheet: Sheet) -> Lines:
-    given = sheet.settings.dep_var_caption
-    cell = sheet.style.caption if given is None else sheet.label(given)
+def _caption(contents: Contents) -> Lines:
+    given = contents.settings.dep_var_caption
+    cell = contents.style.caption if given is None else contents.label(given)
     if cell.runs:
-        yield sheet.row(Cell(), [cell._replace(span=len(sheet.columns))])
+        yield contents.row(Cell(), [cell._replace(span=len(contents.columns))])
         yield Rule.SHORT
 
 
-def _responses(sheet: Sheet) -> Lines:
-    if sheet.settings.dep_var_labels_include:
+def _responses(contents: Contents) -> Lines:
+    if contents.settings.dep_var_labels_include:
         spans, labels = (
-            sheet.spans(each.response for each in sheet.columns),
-            sheet.settings.dep_var_labels,
+            contents.spans(each.response for each in contents.columns),
+            contents.settings.dep_var_labels,
         )
         cells = [
-            sheet.label(label, name)._replace(span=span)
+            contents.label(label, name)._replace(span=span)
             for (name, span), label in zip_longest(spans, labels[: len(spans)])
         ]
-        yield sheet.row(Cell(), cells, spaced=True)
+        yield contents.row(Cell(), cells, spaced=True)
 
 
-def _methods(sheet: Sheet) -> Lines:
-    wanted, methods = sheet.settings.model_names, {each.method for each in sheet.columns}
+def _methods(contents: Contents) -> Lines:
+    wanted, methods = contents.settings.model_names, {each.method for each in contents.columns}
     if len(methods) > 1 if wanted is None else wanted:
-        spans = sheet.spans((each.response, each.method) for each in sheet.columns)
+        spans = contents.spans((each.response, each.method) for each in contents.columns)
         lines = zip_longest(*(method for (_, method), _ in spans), fillvalue="")
         for number, line in enumerate(lines):
             cells = [
-                plain(text, italic=sheet.style.italic_methods)._replace(span=span)
+                plain(text, italic=contents.style.italic_methods)._replace(span=span)
                 for text, (_, span) in zip(line, spans, strict=True)
             ]
-            yield sheet.row(Cell(), cells, spaced=not number)
+            yield contents.row(Cell(), cells, spaced=not number)
 
 
-def _column_labels(sheet: Sheet) -> Lines:
-    if labels := sheet.settings.column_labels:
-        pairs = zip(labels, chain(sheet.settings.column_separate, repeat(1)), strict=False)
-        yield sheet.row(Cell(), [sheet.label(text)._replace(span=span) for text, span in pairs])
+def _column_labels(contents: Contents) -> Lines:
+    if labels := contents.settings.column_labels:
+        pairs = zip(labels, chain(contents.settings.column_separate, repeat(1)), strict=False)
+        yield contents.row(
+            Cell(), [contents.label(text)._replace(span=span) for text, span in pairs]
+        )
 
 
-def _model_numbers(sheet: Sheet) -> Lines:
-    count = len(sheet.columns)
-    if count > 1 and sheet.settings.model_numbers is not False:
-        yield sheet.row(Cell(), [plain(f"({place + 1})") for place in range(count)], spaced=True)
+def _model_numbers(contents: Contents) -> Lines:
+    count = len(contents.columns)
+    if count > 1 and contents.settings.model_numbers is not False:
+        yield contents.row(Cell(), [plain(f"({place + 1})") for place in range(count)], spaced=True)
 
 
-def _object_names(sheet: Sheet) -> Lines:
-    if sheet.settings.object_names:
-        yield sheet.row(Cell(), [plain(each.object_name) for each in sheet.columns], spaced=True)
+def _object_names(contents: Contents) -> Lines:
+    if contents.settings.object_names:
+        yield contents.row(
+            Cell(), [plain(each.object_name) for each in contents.columns], spaced=True
+        )
 
 
-def _coefficients(sheet: Sheet) -> Lines:
-    settings, every = sheet.settings, sheet.every_covariate
+def _coefficients(contents: Contents) -> Lines:
+    settings, every = contents.settings, contents.every_covariate
     shown, lines = covariates.kept(every, settings), _reported_lines(settings)
     for covariate, label in zip(shown, covariates.labels_of(shown, every, settings), strict=True):
         for is_named, items in lines:
-            cells = [_entry(sheet, items, numbers.get(covariate)) for numbers in sheet.numbers]
-            yield sheet.row(sheet.label(label, covariate.shown) if is_named else Cell(), cells)
+            cells = [
+                _entry(contents, items, numbers.get(covariate)) for numbers in contents.numbers
+            ]
+            name = contents.label(label, covariate.shown_names[0]) if is_named else Cell()
+            yield contents.row(name, cells)
         if not (settings.no_space or settings.single_row):
-            yield sheet.row(Cell(), [])
+            yield contents.row(Cell(), [])
 
 
 def _reported_lines(settings: Settings) -> list[tuple[bool, list[str]]]:
@@ -152,13 +161,13 @@ def _reported_lines(settings: Settings) -> list[tuple[bool, list[str]]]:
     return lines
 
 
-def _entry(sheet: Sheet, items: list[str], numbers: list[float] | None) -> Cell:
+def _entry(contents: Contents, items: list[str], numbers: list[float] | None) -> Cell:
     if numbers is None or math.isnan(numbers[0]):
         return Cell()
     runs: list[Run] = []
     for item in items:
-        if figure := _figure(sheet.settings, item[0], numbers):
-            runs += [Run(" "), *figure, *(sheet.stars(numbers[3]) if "*" in item else ())]
+        if figure := _figure(contents.settings, item[0], numbers):
+            runs += [Run(" "), *figure, *(contents.stars(numbers[3]) if "*" in item else ())]
     is_one_number = sum(run.kind is Kind.NUMBER for run in runs) == 1
     return Cell(tuple(runs[1:]), decimal=is_one_number and items[0][0] in "cs")
 
@@ -176,34 +185,35 @@ def _figure(settings: Settings, letter: str, numbers: list[float]) -> list[Run]:
     return runs if letter == "c" else [Run(f"{letter} = "), *runs]
 
 
-def _omitted(sheet: Sheet) -> Lines:
-    settings = sheet.settings
-    yes, no = map(sheet.label, settings.omit_yes_no)
+def _omitted(contents: Contents) -> Lines:
+    settings = contents.settings
+    yes, no = map(contents.label, settings.omit_yes_no)
     for choice, label in zip(settings.omit, settings.omit_labels, strict=False):
-        omitted = covariates.matching("omit", choice, sheet.every_covariate)
-        cells = [no if each.keys().isdisjoint(omitted) else yes for each in sheet.numbers]
-        yield sheet.row(sheet.label(label), cells)
+        omitted = covariates.matching("omit", choice, contents.every_covariate)
+        cells = [no if each.keys().isdisjoint(omitted) else yes for each in contents.numbers]
+        yield contents.row(contents.label(label), cells)
 
 
-def _added(sheet: Sheet) -> Lines:
-    for line in sheet.settings.add_lines:
-        label, *cells = map(sheet.label, line or [None])
-        yield sheet.row(label, cells)
+def _added(contents: Contents) -> Lines:
+    for line in contents.settings.add_lines:
+        label, *cells = map(contents.label, line or [None])
+        yield contents.row(label, cells)
 
 
-def _statistics(sheet: Sheet) -> Lines:
-    settings = sheet.settings
-    for code, label in ({"n": sheet.style.observations} | _STATISTIC_LABELS).items():
-        is_kept = not settings.keep_stat or {code, "all"} & set(settings.keep_stat)
-        if not is_kept or {code, "all"} & set(settings.omit_stat):
+def _statistics(contents: Contents) -> Lines:
+    settings = contents.settings
+    for code, label in ({"n": contents.style.observations} | _STATISTIC_LABELS).items():
+        if not settings.shows_statistic(code):
             continue
-        found = [each.statistics.get(code, Statistic(math.nan)) for each in sheet.columns]
+        found = [each.statistics.get(code, Statistic(math.nan)) for each in contents.columns]
         dfs = [_df(settings, each) for each in found if not math.isnan(each.value)]
         # Degrees of freedom that the models share are said once, in the label.
         is_shared = len(dfs) > 1 and len(set(dfs)) == 1
         if dfs:
-            cells = [_statistic(sheet, code, each, not is_shared) for each in found]
-            yield sheet.row(label._replace(runs=label.runs + dfs[0]) if is_shared else label, cells)
+            cells = [_statistic(contents, code, each, not is_shared) for each in found]
+            yield contents.row(
+                label._replace(runs=label.runs + dfs[0]) if is_shared else label, cells
+            )
 
 
 def _df(settings: Settings, statistic: Statistic) -> tuple[Run, ...]:
@@ -211,27 +221,39 @@ def _df(settings: Settings, statistic: Statistic) -> tuple[Run, ...]:
     return (Run(f" (df = {text})"),) if text and settings.df else ()
 
 
-def _statistic(sheet: Sheet, code: str, statistic: Statistic, with_df: bool) -> Cell:
+def _statistic(contents: Contents, code: str, statistic: Statistic, with_df: bool) -> Cell:
     if math.isnan(statistic.value):
         return Cell()
-    figures = sheet.settings.figures
+    figures = contents.settings.figures
     value = figures.exact(statistic.value) if code == "n" else figures.number(statistic.value)
-    runs = (value, *sheet.stars(statistic.p_value))
+    runs = (value, *contents.stars(statistic.p_value))
     if not math.isnan(statistic.error):
         runs += (Run(" ("), figures.number(statistic.error), Run(")"))
-    return Cell(runs + _df(sheet.settings, statistic) if with_df else runs)
+    return Cell(runs + _df(contents.settings, statistic) if with_df else runs)
 
 
-def _notes(sheet: Sheet) -> Lines:
-    settings, style = sheet.settings, sheet.style
-    notes = [sheet.label(_with_cutoffs(note, settings)) for note in settings.notes]
+def _notes(contents: Contents) -> Lines:
+    settings, style = contents.settings, contents.style
+    notes = [contents.label(_with_cutoffs(note, settings)) for note in settings.notes]
     if settings.notes_append or not notes:
         notes[:0] = style.legend(settings.stars, settings.figures)
-    label = style.notes_label if settings.notes_label is None else sheet.label(settings.notes_label)
+    label = (
+        style.notes_label if settings.notes_label is None else contents.label(settings.notes_label)
+    )
     align = settings.notes_align or style.notes_align
     for number, note in enumerate(notes):
-        cell = note._replace(span=len(sheet.columns), align=align)
-        yield sheet.row(Cell() if number else label, [cell])
+        cell = note._replace(span=len(contents.columns), align=align)
+        yield contents.row(Cell() if number else label, [cell])
+
+
+def failures(contents: Contents) -> Lines:
+    """No layout leaves these out, since the table would pass for final without them."""
+    align = contents.settings.notes_align or contents.style.notes_align
+    for number, column in enumerate(contents.columns, 1):
+        if column.failure:
+            subject = f"Model ({number})" if len(contents.columns) > 1 else "The fit"
+            cell = plain(f"{subject} {column.failure}.")
+            yield contents.row(Cell(), [cell._replace(span=len(contents.columns), align=align)])
 
 
 def _with_cutoffs(note: str, settings: Settings) -> str:
@@ -243,7 +265,7 @@ def _with_cutoffs(note: str, settings: Settings) -> str:
     return note
 
 
-PARTS: dict[str, Callable[[Sheet], Lines]] = {
+PARTS: dict[str, Callable[[Contents], Lines]] = {
     "l": _caption,
     "d": _responses,
     "m": _methods,

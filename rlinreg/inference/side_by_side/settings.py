@@ -16,7 +16,7 @@ import pandas as pd
 from rlinreg import checks
 from rlinreg.display.numbers import format_number
 from rlinreg.display.side_by_side.figures import Figures
-from rlinreg.display.side_by_side.result import WRITERS
+from rlinreg.display.side_by_side.result import EXTENSIONS, WRITERS
 from rlinreg.errors import RlinregError, counted, listing
 from rlinreg.fitting.call import Reader
 
@@ -33,6 +33,10 @@ _MOST_DIGITS = 30
 
 class Settings(SimpleNamespace):
     """The arguments by name. Those that differ by model are lists, with an entry for each."""
+
+    def shows_statistic(self, code: str) -> bool:
+        is_kept = not self.keep_stat or code in self.keep_stat or "all" in self.keep_stat
+        return is_kept and code not in self.omit_stat and "all" not in self.omit_stat
 
 
 def is_missing(given: Any) -> bool:
@@ -87,7 +91,13 @@ def _function(name: str, given: Any) -> Callable[..., Any]:
 def _path(name: str, given: Any) -> Path:
     if not isinstance(given, str | os.PathLike):
         raise checks.refusal(name, "a file's path", given)
-    return Path(os.path.expanduser(given))
+    path = Path(os.path.expanduser(given))
+    if path.suffix and path.suffix.lower() not in EXTENSIONS:
+        raise RlinregError(
+            f"{name} cannot be a {listing([path.suffix])} file. End it in one of "
+            f"{listing(EXTENSIONS)}. Word opens the HTML."
+        )
+    return path
 
 
 def _covariate_labels(name: str, given: Any) -> dict[str, str] | list[str | None]:

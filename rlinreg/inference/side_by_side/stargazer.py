@@ -9,7 +9,8 @@ from rlinreg.display.side_by_side.result import ModelTable, save
 from rlinreg.errors import LimitError, RlinregError
 from rlinreg.generics.dispatch import NoMethod
 from rlinreg.inference.side_by_side.columns import column_of
-from rlinreg.inference.side_by_side.parts import PARTS, Sheet
+from rlinreg.inference.side_by_side.departures import departures
+from rlinreg.inference.side_by_side.parts import PARTS, Contents, failures
 from rlinreg.inference.side_by_side.settings import Settings, read_settings
 from rlinreg.limits import NESTING
 from rlinreg.porting import with_keyword_hints
@@ -112,10 +113,17 @@ def stargazer(
         raise RlinregError("stargazer() needs at least one fit, such as one from lm().")
     settings = read_settings(given, len(models))
     try:
-        sheet = Sheet([column_of(fit, at, settings) for at, fit in enumerate(models)], settings)
+        contents = Contents(
+            [column_of(fit, at, settings) for at, fit in enumerate(models)], settings
+        )
     except NoMethod as error:
         raise NoMethod(error.subject, "stargazer") from None
-    table = Table(sheet.label(settings.title), len(models), _lines(sheet), _typesetting(settings))
+    layout = _layout(contents)
+    lines = (*_lines(contents, layout), *failures(contents))
+    differences = tuple(departures(contents, layout, lines))
+    table = Table(
+        contents.label(settings.title), len(models), lines, _typesetting(settings), differences
+    )
     result = ModelTable(table, settings.type)
     for path in settings.out:
         save(result, path, settings.out_header)
@@ -132,17 +140,21 @@ def _flattened(fits: Iterable[Any], depth: int = 0) -> list[Any]:
     return models
 
 
-def _lines(sheet: Sheet) -> tuple[Row | Rule, ...]:
+def _layout(contents: Contents) -> str:
+    layout = contents.settings.table_layout or contents.style.layout
+    omitted = contents.settings.omit_table_layout or ""
+    return "".join(part for part in re.findall(".!?", layout) if part[0] not in omitted)
+
+
+def _lines(contents: Contents, layout: str) -> list[Row | Rule]:
     """The parts in the layout's order. A rule right after another needs a "!" to be drawn."""
-    settings, lines = sheet.settings, list[Row | Rule]()
-    for letter, is_forced in re.findall("(.)(!?)", settings.table_layout or sheet.style.layout):
-        if letter in (settings.omit_table_layout or ""):
-            continue
+    lines = list[Row | Rule]()
+    for letter, is_forced in re.findall("(.)(!?)", layout):
         if letter in PARTS:
-            lines += PARTS[letter](sheet)
+            lines += PARTS[letter](contents)
         elif is_forced or not lines or lines[-1] not in _RULES.values():
             lines.append(_RULES[letter])
-    return tuple(lines)
+    return lines
 
 
 def _typesetting(settings: Settings) -> Typesetting:

@@ -1,13 +1,17 @@
 """How a fit with instruments is described in a table of models."""
 
+import math
+
 from rlinreg.inference.side_by_side.description import (
     Statistic,
     fit_statistics,
     glanced_statistics,
+    interval_df,
     method_name,
 )
 from rlinreg.models.instrumental.fit import InstrumentalFit
 
+interval_df.register(InstrumentalFit)(lambda _: math.inf)
 method_name.register(InstrumentalFit)(lambda _: ("instrumental", "variable"))
 
 

@@ -1,15 +1,19 @@
 """How a panel fit is described in a table of models."""
 
+import math
+
 from rlinreg.inference.side_by_side.description import (
     Statistic,
     coefficient_table,
     fit_statistics,
     glanced_statistics,
+    interval_df,
     method_name,
 )
 from rlinreg.models.panel.fit import PanelFit
 from rlinreg.models.panel.summary import PanelSummary
 
+interval_df.register(PanelFit)(lambda _: math.inf)
 method_name.register(PanelFit)(lambda _: ("panel", "linear"))
 # The summary of random effects has z tests, though `coeftest` has t tests.
 coefficient_table.register(PanelFit)(lambda fit: PanelSummary(fit).coefficients.to_numpy())

@@ -74,12 +74,91 @@ def test_coefficients_that_share_a_name_keep_their_own_rows():
     assert words(fit, report="vc", omit="Constant") == ["ab", first, "ab", second]
 
 
-def test_odds_ratios_can_keep_their_stars(fit):
+def test_odds_ratios_keep_their_tests(fit):
     options = {"apply_coef": math.exp, "keep": "wt", "report": "vc*t"}
-    assert words(fit, **options) == ["wt", "0.021", "t", "=", "0.033"]
-    kept = words(fit, t_auto=False, p_auto=False, **options)
-    assert kept == ["wt", "0.021***", "t", "=", "-6.129"]
-    assert words(fit, ci=True, apply_ci=math.exp, keep="wt")[2:] == ["(0.006,", "0.072)"]
+    wanted = ["wt", "0.021***", "t", "=", "-6.129"]
+    assert words(fit, **options)[:6] == [*wanted, "Note:"]
+    assert words(fit, t_auto=False, p_auto=False, **options) == wanted
+
+
+def bounds(*fits, **options):
+    found = re.findall(
+        r"\((-?[\d.]+), (-?[\d.]+)\)", text(*fits, ci=True, digits=5, intercept_top=True, **options)
+    )
+    return pytest.approx(np.array(found, dtype=float), abs=1e-5)
+
+
+def test_intervals_are_the_models_own(fit, mtcars):
+    tests, logistic = r.coeftest(fit, r.vcovHC), r.glm("am ~ wt", r.binomial, mtcars)
+    instrumented = r.ivreg("mpg ~ wt | disp", data=mtcars)
+    assert r.confint(fit, level=0.9).to_numpy() == bounds(fit, ci_level=0.9)
+    assert r.confint(tests).to_numpy() == bounds(tests)
+    assert r.confint(tests).to_numpy() == bounds(fit, se=r.vcovHC)
+    assert r.confint(instrumented).to_numpy() == bounds(instrumented)
+    assert r.confint_default(logistic).to_numpy() == bounds(logistic)
+    assert words(r.linreg("mpg ~ wt", mtcars, ridge=5), ci=True, keep="wt")[2] == "Note:"
+
+
+def test_intervals_are_transformed_once_with_the_estimate(mtcars):
+    fit = r.glm("vs ~ scale(mpg)", r.binomial, mtcars)
+    own = r.confint_default(fit).to_numpy()
+    for more in ({}, {"apply_ci": np.exp}, {"apply_se": np.exp}, {"ci_custom": [np.exp(own)]}):
+        assert np.exp(own) == bounds(fit, apply_coef=np.exp, **more)
+    assert np.exp(own) == bounds(fit, apply_ci=np.exp)
+    assert -own[:, ::-1] == bounds(fit, apply_coef=np.negative)
+    with pytest.raises(RlinregError, match="apply_coef"):
+        text(fit, coef=[np.exp(r.coef(fit))], ci=True)
+
+
+def test_a_note_appears_only_if_the_printed_numbers_are_not_rs(fit, mtcars):
+    def is_noted(*fits, **options):
+        return "Note: " in text(*fits, omit_table_layout="n", **options)
+
+    gaussian, counts = r.glm("mpg ~ wt", data=mtcars), r.glm("carb ~ wt", r.poisson, mtcars)
+    assert is_noted(fit, ci=True)
+    assert is_noted(gaussian)
+    assert is_noted(r.glm_nb("hp ~ wt", mtcars))
+    assert is_noted(fit, coef=[{"wt": 46031.016}])
+    assert not is_noted(fit, coef=[{"wt": 46031.02, "hp": 1e9}])
+    assert not is_noted(fit, ci=True, digits=2, keep="hp")
+    assert not is_noted(fit, ci=True, report="vc*")
+    assert not is_noted(gaussian, omit_stat="ll")
+    assert not is_noted(counts, ci=True)
+    assert "\n% Note: " in str(stargazer(gaussian))
+    assert "<p>Note: " in stargazer(gaussian)._repr_html_()
+
+
+@pytest.mark.filterwarnings("ignore::rlinreg.RlinregWarning")
+@pytest.mark.parametrize("form", ["text", "latex", "html"])
+def test_a_fit_that_did_not_converge_is_marked_in_any_layout(fit, mtcars, form):
+    stopped = r.glm("am ~ wt", r.binomial, mtcars, maxit=2)
+    table = stargazer(fit, stopped, r.coeftest(stopped), type=form, table_layout="t")
+    assert re.findall(r"Model \((\d)\) did not converge", str(table)) == ["2", "3"]
+
+
+def test_an_interaction_has_one_row_in_any_order(mtcars):
+    table = mtcars.assign(time=["1:2:3", "1:3:2", "0:0:0", "3:2:1"] * 8)
+    first, second = r.lm("mpg ~ time * wt * am", table), r.lm("mpg ~ am * wt * time", table)
+    lines = text(first, r.coeftest(second), table_layout="t", report="vc", no_space=True)
+    rows = [line.split() for line in lines.strip().splitlines()]
+    assert len(rows) == len(first.coef)
+    assert all(row[1:2] == row[2:] for row in rows)
+    chosen = {"keep": "^am:wt$", "covariate_labels": {"am:wt": "Both"}, "report": "v"}
+    assert words(first, second, **chosen) == ["Both"]
+    with pytest.raises(RlinregError, match="as a dict"):
+        text(first, second, covariate_labels=list("abcdefghijklmnop"))
+
+
+def test_an_unknown_extension_is_refused_before_any_file_is_written(fit, tmp_path):
+    with pytest.raises(RlinregError, match="docx"):
+        stargazer(fit, out=[tmp_path / "a.tex", tmp_path / "a.docx"])
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("escape", [True, False])
+def test_signs_become_commands_but_greek_words_stay(fit, escape):
+    latex = str(stargazer(fit, title="≥65 β₁ λογος", escape=escape))
+    assert r"\ensuremath{\geq}65 \ensuremath{\beta}\ensuremath{{}_1} λογος" in latex
 
 
 def test_models_without_tests_get_no_stars(mtcars):
@@ -91,11 +170,11 @@ def test_models_without_tests_get_no_stars(mtcars):
 
 def test_the_log_likelihood_is_the_fits_own(mtcars):
     fit = r.glm("mpg ~ wt", data=mtcars)
-    assert words(fit, layout="s", keep_stat="ll") == ["Log", "Likelihood", "-80.015"]
+    assert words(fit, layout="s", keep_stat="ll")[:3] == ["Log", "Likelihood", "-80.015"]
 
 
 def test_large_numbers_keep_their_digits(fit):
-    assert words(fit, coef=[{"wt": 12345678.9}], report="c") == ["12,345,678.900"]
+    assert words(fit, coef=[{"wt": 12345678.9}], report="c")[0] == "12,345,678.900"
 
 
 def test_an_omitted_term_is_looked_for_in_each_model(fits):
@@ -135,7 +214,7 @@ def test_only_labels_can_be_markup(mtcars):
 
 @pytest.mark.parametrize(
     ("name", "form"),
-    [("a.tex", "latex"), ("a.htm", "html"), ("a.HTML", "html"), ("a.txt", "text"), ("a.doc", None)],
+    [("a.tex", "latex"), ("a.htm", "html"), ("a.HTML", "html"), ("a.txt", "text"), ("a", None)],
 )
 @pytest.mark.parametrize("asked", ["latex", "html", "text"])
 def test_the_extension_chooses_a_files_form(fit, tmp_path, name, form, asked):

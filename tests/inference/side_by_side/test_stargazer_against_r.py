@@ -6,6 +6,7 @@ import re
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from r_answers import PUBLIC, dataset, read_answers
@@ -46,6 +47,13 @@ def test_the_table_is_rs(case):
         for name, value in case["arguments"].items()
     }
     fits = {name: fit_of(name) for name in case["fits"]}
+    if "ci" in arguments:
+        # R's intervals are normal. Given those, the layout is R's.
+        wanted = np.broadcast_to(arguments["ci"], len(fits))
+        arguments["ci_custom"] = [
+            r.confint_default(fit, level=arguments.get("ci_level", 0.95)) if is_wanted else None
+            for fit, is_wanted in zip(fits.values(), wanted, strict=True)
+        ]
     # The fits are variables of the calling line, as they were in R, for `object_names`.
     call = f"stargazer({', '.join(case['fits'])}, **arguments)"
     table = eval(call, {"stargazer": r.stargazer, "arguments": arguments, **fits})  # noqa: S307
