@@ -5,6 +5,7 @@ import json
 import os
 import re
 import secrets
+import shutil
 import stat
 from collections.abc import Iterable
 from functools import partial
@@ -48,8 +49,8 @@ def write(path: Path, document: dict[str, Any]) -> None:
             f"{limits.MOST_BYTES:,} for a file. Fit fewer columns."
         )
     target = Path(os.path.realpath(path))
-    earlier = target.stat().st_mode if target.exists() else None
-    if earlier and not (stat.S_ISREG(earlier) and os.access(target, os.W_OK)):
+    earlier = target.exists()
+    if earlier and not (target.is_file() and os.access(target, os.W_OK)):
         raise FileError(
             f"{str(path)!r} is not a file that may be overwritten. Choose another path."
         )
@@ -61,11 +62,26 @@ def write(path: Path, document: dict[str, Any]) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        if earlier:
-            draft.chmod(stat.S_IMODE(earlier))
-        os.replace(draft, target)
+        if earlier and not _copy_access(target, draft):
+            shutil.copyfile(draft, target)
+        else:
+            os.replace(draft, target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _copy_access(source: Path, draft: Path) -> bool:
+    """Give the draft the source's owner, group and permissions, if the system lets this user."""
+    wanted, own = source.stat(), draft.stat()
+    if (wanted.st_uid, wanted.st_gid) != (own.st_uid, own.st_gid):
+        try:
+            os.chown(draft, wanted.st_uid, wanted.st_gid)
+        except OSError:
+            return False
+    # Unlike chmod, this carries an access control list. It also carries the old time.
+    shutil.copystat(source, draft)
+    draft.touch()
+    return True
 
 
 def damaged(path: Path, fault: str) -> FileError:

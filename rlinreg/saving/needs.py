@@ -21,6 +21,7 @@ from rlinreg.frame.own_functions import OwnFunction
 from rlinreg.frame.values import CODED, Kind, Value
 from rlinreg.generics.model import Model
 from rlinreg.rows.base import Absent
+from rlinreg.saving.disclosure import check_no_rows
 from rlinreg.saving.levels import without_idle_levels
 
 
@@ -36,12 +37,12 @@ class Needs:
 def needs_of(fit: Model) -> Needs:
     recipe, memory = fit.recipe, fit.recipe.memory
     roots = [*recipe.spec.predictors.values(), *recipe.spec.offsets, recipe.spec.response]
-    nodes = [
-        node
+    nodes_of = {
+        root.text: [*_evaluated(root, recipe)]
         for root in roots
         if root and _follows_rows(root, recipe)
-        for node in _evaluated(root, recipe)
-    ]
+    }
+    nodes = [node for each in nodes_of.values() for node in each]
     texts = {OUTCOMES, *(node.text for node in nodes)}
     summaries = {text: _bare(each) for text, each in memory.summaries.items() if text in texts}
     # A variable's own fact is the names of its columns.
@@ -54,6 +55,8 @@ def needs_of(fit: Model) -> Needs:
     facts = without_idle_levels(facts, nodes, recipe)
     needs = Needs(Memory(facts, summaries, memory.kinds, memory.units, memory.index))
     _add_constants(needs, nodes, recipe)
+    if not isinstance(fit.rows, Absent):
+        check_no_rows(fit, nodes_of, needs.memory)
     return needs
 
 

@@ -136,3 +136,22 @@ def test_a_matching_checksum_is_not_enough(content, path):
     path.write_bytes(files._OPENING + header.encode() + content)
     with pytest.raises(r.FileError, match="is damaged"):
         r.load(path)
+
+
+@pytest.mark.skipif(os.name != "posix" or os.geteuid(), reason="only root gives a file away")
+@pytest.mark.parametrize("may_give_away", [True, False])
+def test_a_file_keeps_its_owner_group_and_mode(path, mtcars, monkeypatch, may_give_away):
+    def refuse(*_):
+        raise PermissionError
+
+    os.chown(path, 1234, 4321)
+    path.chmod(0o640)
+    os.utime(path, (0, 0))
+    if not may_give_away:
+        monkeypatch.setattr(os, "chown", refuse)
+    r.save(r.lm("mpg ~ qsec", mtcars), path)
+    status = path.stat()
+    assert (status.st_uid, status.st_gid, stat.S_IMODE(status.st_mode)) == (1234, 4321, 0o640)
+    assert status.st_mtime > 0
+    assert "qsec" in r.load(path).coef
+    assert list(path.parent.iterdir()) == [path]

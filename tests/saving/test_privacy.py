@@ -234,3 +234,46 @@ def test_the_means_do_not_give_away_a_row_of_weight_0(tmp_path):
     loaded = reloaded(r.lm("y ~ .", rows, weights=np.arange(40) > 0), tmp_path)
     with pytest.raises(r.DataError, match=r"^predict\(\) needs the data"):
         loaded.predict(rows, type="terms")
+
+
+def incomes():
+    rows = table(200).assign(income=31_000.25 + 17 * np.arange(200), group=np.arange(200) % 4)
+    return rows.assign(
+        name=pd.Categorical(rows.index, ordered=True), thrice=np.arange(200) // 3 + 0.5
+    )
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "y ~ as.numeric(factor(income))",
+        "y ~ as.numeric(factor(thrice))",
+        "y ~ as.integer(name)",
+        "y ~ x1 + offset(as.numeric(factor(income)))",
+        "as.numeric(factor(income)) ~ x1",
+        "y ~ poly(as.numeric(interaction(income, group)), 2)",
+        "y ~ I(name > 'patient 5')",
+        "y ~ I(name > name[5])",
+        "y ~ is.na(factor(income, levels = income)) + x1",
+        "y ~ C(factor(income), contr.helmert, 1)",
+        "y ~ cut(income, quantile(income, 0:199 / 199), labels = FALSE)",
+        "y ~ factor(income)",
+    ],
+)
+def test_a_term_that_learns_a_value_for_each_row_is_refused(formula, tmp_path):
+    fit = r.lm(formula, incomes())
+    with pytest.raises(r.RlinregError, match="values of the data"):
+        saved(fit, tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.filterwarnings("ignore::rlinreg.RlinregWarning")
+def test_so_is_a_binary_response_with_a_level_for_each_row(tmp_path):
+    with pytest.raises(r.RlinregError, match="values of the data"):
+        saved(r.glm("factor(income) ~ x1", r.binomial, incomes()), tmp_path)
+
+
+def test_shared_levels_and_the_way_out_are_saved(tmp_path):
+    rows = incomes().assign(rank=lambda d: d.income.rank())
+    fit = r.lm("y ~ x1:as.numeric(factor(group)) + factor(thrice) + rank", rows)
+    assert "31017.25" not in saved(fit, tmp_path)
