@@ -19,7 +19,7 @@ import numpy as np
 
 from rlinreg.arrays import EPSILON, Floats, Integers, Mask
 from rlinreg.solver.linear_algebra import invert_upper, squared_norms, upper_factor
-from rlinreg.solver.subsets import Choice, Leaders
+from rlinreg.solver.subsets import BestSubsets, Candidates
 
 # Rows of this size under the factor make it invertible whatever is aliased, and move no RSS.
 _RIDGE = 1e-13
@@ -47,9 +47,7 @@ class _Nodes(NamedTuple):
 
 
 def _joined(parts: list[_Nodes]) -> _Nodes:
-    return (
-        parts[0] if len(parts) == 1 else _Nodes._make(map(np.concatenate, zip(*parts, strict=True)))
-    )
+    return _Nodes._make(map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _work(width: int) -> float:
@@ -57,13 +55,13 @@ def _work(width: int) -> float:
     return (width + 4) ** 2 * (1 + width / 500)
 
 
-def exhaustive(choice: Choice, leaders: Leaders) -> Iterator[float]:
-    """Fill in the leaders, and yield the work done by each batch of nodes."""
+def exhaustive(candidates: Candidates, best_subsets: BestSubsets) -> Iterator[float]:
+    """Fill in the best subsets, and yield the work done by each batch of nodes."""
     pools = defaultdict[int, list[_Nodes]](list)
     cells = defaultdict[int, int](int)
-    nodes, is_root = _root(choice), True
+    nodes, is_root = _root(candidates), True
     while True:
-        for children in _visit(nodes, choice.floors, leaders, is_root):
+        for children in _visit(nodes, candidates.floors, best_subsets, is_root):
             pools[children.free.shape[1]].append(children)
             cells[children.free.shape[1]] += children.blocks.size
         yield len(nodes.free) * _work(nodes.free.shape[1])
@@ -75,15 +73,15 @@ def exhaustive(choice: Choice, leaders: Leaders) -> Iterator[float]:
         del cells[width]
 
 
-def estimated_work(choice: Choice, known: Leaders, enough: float) -> float:
+def estimated_work(candidates: Candidates, known: BestSubsets, enough: float) -> float:
     """The work of the whole search, from a sample of each pool. It stops once past `enough`."""
     random, total = np.random.default_rng(0), 0.0
-    pools = defaultdict[int, list[_Nodes]](list, {len(choice.floors): [_root(choice)]})
+    pools = defaultdict[int, list[_Nodes]](list, {len(candidates.floors): [_root(candidates)]})
     while pools and total <= enough:
         width = max(pools)
         nodes = _sample(_joined(pools.pop(width)), random)
         total += nodes.weights.sum() * _work(width)
-        for children in _children(_factored(nodes), choice.floors, known):
+        for children in _children(_factored(nodes), candidates.floors, known):
             pool = pools[children.free.shape[1]]
             pool[:] = [_sample(_joined([*pool, children]), random)]
     return total
@@ -98,9 +96,9 @@ def _sample(nodes: _Nodes, random: np.random.Generator) -> _Nodes:
     return nodes.take(rows)._replace(weights=np.full(count, total / count))
 
 
-def _root(choice: Choice) -> _Nodes:
-    width = len(choice.floors)
-    factor = upper_factor(np.vstack([choice.factor, _RIDGE * np.eye(width + 1)]))
+def _root(candidates: Candidates) -> _Nodes:
+    width = len(candidates.floors)
+    factor = upper_factor(np.vstack([candidates.factor, _RIDGE * np.eye(width + 1)]))
     inverse = invert_upper(factor[:-1, :-1])
     order = np.argsort(-((inverse @ factor[:-1, -1]) ** 2) / squared_norms(inverse))
     nothing = np.zeros((1, width), dtype=bool)
@@ -111,13 +109,15 @@ def _factored(nodes: _Nodes) -> _Nodes:
     return nodes._replace(blocks=np.asarray(np.linalg.qr(nodes.blocks, mode="r")))
 
 
-def _visit(nodes: _Nodes, floors: Floats, leaders: Leaders, is_root: bool) -> Iterator[_Nodes]:
+def _visit(
+    nodes: _Nodes, floors: Floats, best_subsets: BestSubsets, is_root: bool
+) -> Iterator[_Nodes]:
     nodes = _factored(nodes)
-    _offer(nodes, floors, leaders, 0 if is_root else 1)
-    return _children(nodes, floors, leaders)
+    _offer(nodes, floors, best_subsets, 0 if is_root else 1)
+    return _children(nodes, floors, best_subsets)
 
 
-def _sound_prefix(nodes: _Nodes, floors: Floats) -> Integers:
+def _independent_prefix(nodes: _Nodes, floors: Floats) -> Integers:
     """How many of each node's first free columns are independent."""
     pivots = np.abs(nodes.blocks.diagonal(axis1=1, axis2=2)[:, :-1])
     return np.logical_and.accumulate(pivots > floors[nodes.free], axis=1).sum(axis=1)
@@ -130,18 +130,18 @@ def _with_prefix(nodes: _Nodes, rows: Integers, lengths: Integers) -> Mask:
     return members
 
 
-def _offer(nodes: _Nodes, floors: Floats, leaders: Leaders, first: int) -> None:
+def _offer(nodes: _Nodes, floors: Floats, best_subsets: BestSubsets, first: int) -> None:
     """Offer each prefix of `first` or more free columns, with each one later column."""
     factors, width = nodes.blocks, nodes.free.shape[1]
     fixed = nodes.fixed.sum(axis=1)
-    stop = min(width, leaders.largest - int(fixed.min()))
+    stop = min(width, best_subsets.largest - int(fixed.min()))
     lengths = np.arange(first, stop)
     # Sums over the rows from j on are cross-products with the first j columns regressed out.
     from_row = (np.arange(width + 1) >= lengths[:, None]).astype(float)
     squares, products = from_row @ np.square(factors), from_row @ (factors * factors[:, :, -1:])
     sizes = fixed[:, None] + lengths + 1
-    to_beat = np.append(leaders.to_beat, -np.inf).take(sizes, mode="clip")
-    to_beat[lengths > _sound_prefix(nodes, floors)[:, None]] = -np.inf
+    to_beat = np.append(best_subsets.to_beat, -np.inf).take(sizes, mode="clip")
+    to_beat[lengths > _independent_prefix(nodes, floors)[:, None]] = -np.inf
     # This difference can cancel, so it only screens, and those that pass are worked out in full.
     needed = squares[:, :, -1] * (1 - 8 * width * EPSILON) - (to_beat - _PERFECT)
     squares, products = squares[:, :, :-1], products[:, :, :-1]
@@ -155,32 +155,32 @@ def _offer(nodes: _Nodes, floors: Floats, leaders: Leaders, first: int) -> None:
         residuals = factors[rows, :, -1] - slopes[:, None] * factors[rows, :, added]
         members = _with_prefix(nodes, rows, lengths[at])
         members[np.arange(len(rows)), nodes.free[rows, added]] = True
-        leaders.offer(members, squared_norms(residuals * from_row[at]))
+        best_subsets.offer(members, squared_norms(residuals * from_row[at]))
 
 
-def _children(nodes: _Nodes, floors: Floats, leaders: Leaders) -> Iterator[_Nodes]:
-    """Those that may hold a leader, in groups of equal width, with their columns sorted."""
+def _children(nodes: _Nodes, floors: Floats, best_subsets: BestSubsets) -> Iterator[_Nodes]:
+    """Those that may hold a best subset, in groups of equal width, with their columns sorted."""
     factors, width = nodes.blocks, nodes.free.shape[1]
-    if width < 3 or leaders.largest < 2:
+    if width < 3 or best_subsets.largest < 2:
         return
-    inverses = _inverted(factors[:, :-1, :-1])
+    inverses = np.linalg.inv(factors[:, :-1, :-1])
     slopes = (inverses @ factors[:, :-1, -1:])[:, :, 0]
     variances = np.einsum("nij,nij->ni", inverses, inverses)
     bounds = (factors[:, -1:, -1] ** 2 + slopes**2 / variances)[:, :-2]
     lengths, fixed = np.arange(width - 2), nodes.fixed.sum(axis=1)[:, None]
-    is_open = bounds < _easiest(leaders, fixed + lengths + 2, fixed + width - 1) - _PERFECT
-    is_open &= lengths <= _sound_prefix(nodes, floors)[:, None]
+    is_open = bounds < _easiest(best_subsets, fixed + lengths + 2, fixed + width - 1) - _PERFECT
+    is_open &= lengths <= _independent_prefix(nodes, floors)[:, None]
     dropped, rows = np.nonzero(is_open.T)
     if not len(rows):
         return
 
-    # What each column is worth once the child's is gone. It only orders them, so it may be rough.
+    # What dropping each column would add to the child's RSS. It only orders them, so may be rough.
     covariances = (inverses @ inverses.mT)[rows, dropped]
     shares = covariances / variances[rows, dropped, None]
     left = np.maximum(variances[rows] - shares * covariances, EPSILON * variances[rows])
-    worth = (slopes[rows] - shares * slopes[rows, dropped, None]) ** 2 / left
-    worth[np.arange(width) <= dropped[:, None]] = -1
-    order = np.argsort(-worth, axis=1)
+    importance = (slopes[rows] - shares * slopes[rows, dropped, None]) ** 2 / left
+    importance[np.arange(width) <= dropped[:, None]] = -1
+    order = np.argsort(-importance, axis=1)
     free, members = nodes.free[rows[:, None], order], _with_prefix(nodes, rows, dropped)
     bounds, weights = bounds[rows, dropped], nodes.weights[rows]
     order[np.arange(len(rows)), width - 1 - dropped] = width  # y follows the free columns.
@@ -193,24 +193,11 @@ def _children(nodes: _Nodes, floors: Floats, leaders: Leaders) -> Iterator[_Node
             )
 
 
-def _easiest(leaders: Leaders, smallest: Integers, largest: Integers) -> Floats:
+def _easiest(best_subsets: BestSubsets, smallest: Integers, largest: Integers) -> Floats:
     """The highest RSS to beat among the sizes in each range, or 0 if none of them is wanted."""
-    top = leaders.largest
+    top = best_subsets.largest
     sizes = np.arange(top + 2)
     table = np.maximum.accumulate(
-        np.where(sizes[:, None] <= sizes[:-1], leaders.to_beat, 0), axis=1
+        np.where(sizes[:, None] <= sizes[:-1], best_subsets.to_beat, 0), axis=1
     )
     return table[np.minimum(smallest, top + 1), np.minimum(largest, top)]
-
-
-def _inverted(uppers: Floats) -> Floats:
-    """NumPy has no triangular solver for stacks, so many small ones go a row at a time."""
-    count, width, _ = uppers.shape
-    if count < 2 * width:
-        return np.array([invert_upper(upper) for upper in uppers])
-    inverses = np.zeros(uppers.shape)
-    for j in range(width):
-        pivots = uppers[:, j, j, None]
-        inverses[:, :j, j] = -(inverses[:, :j, :j] @ uppers[:, :j, j, None])[:, :, 0] / pivots
-        inverses[:, j, j, None] = 1 / pivots
-    return inverses

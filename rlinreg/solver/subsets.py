@@ -20,7 +20,7 @@ _LEAST_FLOOR = 1e-11
 _TIE = 1e-11
 
 
-class Choice(NamedTuple):
+class Candidates(NamedTuple):
     """The columns to choose among and y, less what the forced columns explain, at unit norm.
 
     A column adds something to a subset if more than its `floor` is left by the others.
@@ -33,7 +33,7 @@ class Choice(NamedTuple):
     total: float
 
     @classmethod
-    def of(cls, factor: Floats, forced: list[int], free: list[int], tol: Floats) -> "Choice":
+    def of(cls, factor: Floats, forced: list[int], free: list[int], tol: Floats) -> "Candidates":
         """The forced columns must be independent."""
         left = upper_factor(factor[:, [*forced, *free, -1]])[len(forced) :, len(forced) :]
         norms, least = column_norms(left), tol[free] * column_norms(factor[:, free])
@@ -47,7 +47,7 @@ class Choice(NamedTuple):
         return echelon(upper_factor(self.factor), self.floors).kept
 
 
-class Leaders:
+class BestSubsets:
     """The `count` best subsets met so far of each size up to `largest`, by size and then by RSS.
 
     `to_beat` has, for each size, the RSS below which another subset would join them.
@@ -58,15 +58,15 @@ class Leaders:
         self.members: Mask = np.empty((0, width), dtype=bool)
         self.to_beat = np.full(largest + 1, np.inf)
         self._scores = np.empty(0)
-        self._lateness = _TIE * np.arange(width) / max(width, 1)
+        self._tie_breaks = _TIE * np.arange(width) / max(width, 1)
 
     @property
     def rss(self) -> Floats:
-        return self._scores / (1 + self.members @ self._lateness)
+        return self._scores / (1 + self.members @ self._tie_breaks)
 
     def offer(self, members: Mask, rss: Floats) -> None:
         """`members` has a row for each subset. None may have been offered before."""
-        scores = np.concatenate([self._scores, rss * (1 + members @ self._lateness)])
+        scores = np.concatenate([self._scores, rss * (1 + members @ self._tie_breaks)])
         members = np.concatenate([self.members, members])
         sizes = members.sum(axis=1)
         order = np.lexsort((scores, sizes))
@@ -78,7 +78,7 @@ class Leaders:
 
     def offer_changes(self, subset: Mask, columns: Integers, rss: Floats) -> int:
         """Offer the subset with each column in turn put in or taken out. Gives the best's place."""
-        order = np.argsort(rss * (1 + self._lateness[columns] * np.where(subset[columns], -1, 1)))
+        order = np.argsort(rss * (1 + self._tie_breaks[columns] * np.where(subset[columns], -1, 1)))
         best = order[: self.count]
         members = np.tile(subset, (len(best), 1))
         members[np.arange(len(best)), columns[best]] ^= True
@@ -87,14 +87,14 @@ class Leaders:
         return int(best[0])
 
 
-def forward(choice: Choice, leaders: Leaders) -> None:
+def forward(candidates: Candidates, best_subsets: BestSubsets) -> None:
     """Add the column that lowers the RSS most, again and again."""
-    factor, subset = choice.factor.copy(), np.zeros(len(choice.floors), dtype=bool)
+    factor, subset = candidates.factor.copy(), np.zeros(len(candidates.floors), dtype=bool)
     columns = np.arange(len(subset))
-    for _ in range(leaders.largest):
+    for _ in range(best_subsets.largest):
         x, y = factor[:, :-1], factor[:, -1]
         squares = squared_norms(x.T)
-        places = np.flatnonzero(squares > choice.floors[columns] ** 2)
+        places = np.flatnonzero(squares > candidates.floors[columns] ** 2)
         if not len(places):
             return
         slopes = (y @ x)[places] / squares[places]
@@ -102,25 +102,25 @@ def forward(choice: Choice, leaders: Leaders) -> None:
         # Where a column leaves very little, that difference has cancelled.
         if len(near := np.flatnonzero(rss < 1e-3 * (y @ y))):
             rss[near] = squared_norms(y - x.T[places[near]] * slopes[near, None])
-        best = places[leaders.offer_changes(subset, columns[places], rss)]
+        best = places[best_subsets.offer_changes(subset, columns[places], rss)]
         subset[columns[best]] = True
         factor[:, [0, best]], columns[[0, best]] = factor[:, [best, 0]], columns[[best, 0]]
         reflect(factor, float(np.sqrt(squares[best])))
         factor, columns = factor[1:, 1:], columns[1:]
 
 
-def backward(choice: Choice, leaders: Leaders) -> None:
+def backward(candidates: Candidates, best_subsets: BestSubsets) -> None:
     """From all the independent columns, drop the one that raises the RSS least, again and again."""
-    columns = choice.independent()
-    subset = np.isin(np.arange(len(choice.floors)), columns)
-    factor = choice.factor[:, [*columns, -1]]
-    if len(columns) <= leaders.largest:
+    columns = candidates.independent()
+    subset = np.isin(np.arange(len(candidates.floors)), columns)
+    factor = candidates.factor[:, [*columns, -1]]
+    if len(columns) <= best_subsets.largest:
         left = upper_factor(factor)[len(columns) :, -1]
-        leaders.offer(subset[None], np.array([left @ left]))
+        best_subsets.offer(subset[None], np.array([left @ left]))
     for size in range(len(columns), 1, -1):
         factor = upper_factor(factor)
         inverse, left = invert_upper(factor[:size, :size]), factor[size:, -1]
         rss = left @ left + (inverse @ factor[:size, -1]) ** 2 / squared_norms(inverse)
-        best = leaders.offer_changes(subset, columns, rss)
+        best = best_subsets.offer_changes(subset, columns, rss)
         subset[columns[best]] = False
         columns, factor = np.delete(columns, best), np.delete(factor, best, axis=1)

@@ -10,12 +10,12 @@ from numpy.testing import assert_allclose
 
 from rlinreg.solver import branch_and_bound
 from rlinreg.solver.branch_and_bound import estimated_work, exhaustive
-from rlinreg.solver.subsets import Choice, Leaders, backward, forward
+from rlinreg.solver.subsets import BestSubsets, Candidates, backward, forward
 
 
 def choice_of(x, y):
     width = x.shape[1]
-    return Choice.of(np.column_stack([x, y]), [], list(range(width)), np.full(width, 1e-7))
+    return Candidates.of(np.column_stack([x, y]), [], list(range(width)), np.full(width, 1e-7))
 
 
 def rss_of(x, y, columns):
@@ -28,7 +28,7 @@ def rss_of(x, y, columns):
 
 def found(search, x, y, largest, count):
     choice = choice_of(x, y)
-    leaders = Leaders(len(choice.columns), min(largest, len(choice.independent())), count)
+    leaders = BestSubsets(len(choice.columns), min(largest, len(choice.independent())), count)
     list(search(choice, leaders) or ())
     return [tuple(choice.columns[each]) for each in leaders.members]
 
@@ -106,6 +106,6 @@ def test_of_tied_subsets_the_earlier_columns_win():
 
 def test_the_estimate_is_near_the_work_that_is_done():
     table = np.random.default_rng(0).normal(size=(200, 35))
-    choice, leaders = choice_of(table[:, :-1], table[:, -1]), Leaders(34, 34, 1)
+    choice, leaders = choice_of(table[:, :-1], table[:, -1]), BestSubsets(34, 34, 1)
     work = sum(exhaustive(choice, leaders))
     assert work / 4 < estimated_work(choice, leaders, np.inf) < 4 * work

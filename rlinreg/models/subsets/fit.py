@@ -11,7 +11,7 @@ import pandas as pd
 from rlinreg import checks, limits
 from rlinreg.arrays import Floats, Integers, Mask
 from rlinreg.display.deparse import wrapped
-from rlinreg.display.layout import Block, Grid, blocks_text
+from rlinreg.display.layout import Block, Grid, blocks_text, note_blocks
 from rlinreg.errors import DataError, FormulaError, RlinregError, listing, suggestion, warn
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.matrix_form import MatrixForm, predictors_call
@@ -24,7 +24,7 @@ from rlinreg.models.subsets.search import METHODS, search
 from rlinreg.porting import with_keyword_hints
 from rlinreg.solver.least_squares import LeastSquares, echelon, least_squares
 from rlinreg.solver.linear_algebra import upper_factor
-from rlinreg.solver.subsets import Choice
+from rlinreg.solver.subsets import Candidates
 from rlinreg.solver.triangle import Triangle
 
 _MOST_OF_A_SIZE = 10_000
@@ -82,8 +82,17 @@ class Subsets(Model):
             f"Selection Algorithm: {options['method']}",
         ]
 
+    def heading_notes(self) -> list[str]:
+        """Why R's heading differs."""
+        notes = []
+        if not self.design.intercept and not self.call.form.takes_matrices:
+            notes.append("The formula has no intercept. R keeps one, and drops the first column.")
+        if (np.diff(self.columns) < 0).any():
+            notes.append("R marks the wrong columns as forced, since it reorders only their names.")
+        return notes
+
     def __repr__(self) -> str:
-        return blocks_text(self.heading())
+        return blocks_text([*self.heading(), *note_blocks(self.heading_notes())])
 
 
 def logical_cells(values: Mask) -> list[str]:
@@ -148,15 +157,17 @@ def _fit(call: Call) -> Subsets:
     intercept = options["intercept"] and model.design.intercept
     fixed = [0] * intercept + forced_in
     triangle, tally, *_ = reduce_rows(model)
-    choice = _choice(model, triangle.unshifted(), fixed, free)
-    largest = _largest(model, choice, len(forced_in), triangle.observations - len(fixed))
-    leaders = search(choice, largest, options["nbest"], options["method"], options["really_big"])
-    members = np.zeros((len(leaders.members), model.design.width), dtype=bool)
-    members[:, fixed], members[:, choice.columns] = True, leaders.members
+    candidates = _candidates(model, triangle.unshifted(), fixed, free)
+    largest = _largest(model, candidates, len(forced_in), triangle.observations - len(fixed))
+    best_subsets = search(
+        candidates, largest, options["nbest"], options["method"], options["really_big"]
+    )
+    members = np.zeros((len(best_subsets.members), model.design.width), dtype=bool)
+    members[:, fixed], members[:, candidates.columns] = True, best_subsets.members
     columns = np.array([*fixed, *free, *forced_out])
     forced = len(forced_in), len(forced_out)
     # With a column for every row, what is left is only rounding.
-    rss = choice.total * leaders.rss * (members.sum(axis=1) < triangle.observations)
+    rss = candidates.total * best_subsets.rss * (members.sum(axis=1) < triangle.observations)
     return Subsets.of(model, tally, triangle, columns, intercept, *forced, members[:, columns], rss)
 
 
@@ -207,26 +218,26 @@ def _marked(key: str, given: tuple[Any, ...] | None, names: pd.Index) -> Mask:
     return marked
 
 
-def _choice(model: Prepared, factor: Floats, fixed: list[int], free: list[int]) -> Choice:
+def _candidates(model: Prepared, factor: Floats, fixed: list[int], free: list[int]) -> Candidates:
     kept = echelon(upper_factor(factor[:, [*fixed, -1]]), model.tolerances[fixed]).kept
     if len(kept) < len(fixed):
         aliased = model.design.names[fixed].delete(kept)
         raise DataError(f"force_in has {listing(aliased)}, which the others alias. Leave it out.")
-    choice = Choice.of(factor, fixed, free, model.tolerances)
-    if not len(choice.columns):
+    candidates = Candidates.of(factor, fixed, free, model.tolerances)
+    if not len(candidates.columns):
         raise DataError("There is nothing to choose: each free column is constant or aliased.")
-    return choice
+    return candidates
 
 
-def _largest(model: Prepared, choice: Choice, forced: int, spare_rows: int) -> int:
+def _largest(model: Prepared, candidates: Candidates, forced: int, spare_rows: int) -> int:
     """The most free columns that a subset can have."""
-    nvmax, kept = model.call.options["nvmax"], choice.independent()
+    nvmax, kept = model.call.options["nvmax"], candidates.independent()
     if nvmax is not None and nvmax <= forced:
         raise RlinregError(f"nvmax counts the columns forced in, so it must be over {forced}.")
-    if model.call.options["method"] == "backward" and len(kept) < len(choice.columns):
+    if model.call.options["method"] == "backward" and len(kept) < len(candidates.columns):
         if len(kept) >= spare_rows:
             raise DataError('A backward search needs more rows than columns. Use method="forward".')
-        aliased = model.design.names[choice.columns].delete(kept)
+        aliased = model.design.names[candidates.columns].delete(kept)
         warn(f"The backward search starts without {listing(aliased)}, which the others alias.")
     return len(kept) if nvmax is None else min(nvmax - forced, len(kept))
 

@@ -6,7 +6,7 @@ from itertools import accumulate
 from rlinreg.errors import LimitError
 from rlinreg.progress import progress
 from rlinreg.solver.branch_and_bound import estimated_work, exhaustive
-from rlinreg.solver.subsets import Choice, Leaders, backward, forward
+from rlinreg.solver.subsets import BestSubsets, Candidates, backward, forward
 
 METHODS = ("exhaustive", "backward", "forward")
 
@@ -16,29 +16,31 @@ _STEP, QUICK_WORK, MOST_WORK = 1e6, 2.5e7, 1e11
 _WAY_OUT = 'Use method="forward", or a smaller nvmax'
 
 
-def search(choice: Choice, largest: int, count: int, method: str, really_big: bool) -> Leaders:
-    leaders = Leaders(len(choice.columns), largest, count)
+def search(
+    candidates: Candidates, largest: int, count: int, method: str, really_big: bool
+) -> BestSubsets:
+    best_subsets = BestSubsets(len(candidates.columns), largest, count)
     if method == "backward":
-        backward(choice, leaders)
+        backward(candidates, best_subsets)
     elif method == "forward" or largest == 1:
-        forward(choice, leaders)
+        forward(candidates, best_subsets)
     else:
-        _exhaustive(choice, leaders, really_big)
-    return leaders
+        _exhaustive(candidates, best_subsets, really_big)
+    return best_subsets
 
 
-def _exhaustive(choice: Choice, leaders: Leaders, really_big: bool) -> None:
-    width = len(choice.columns)
+def _exhaustive(candidates: Candidates, best_subsets: BestSubsets, really_big: bool) -> None:
+    width = len(candidates.columns)
     if width > MOST_COLUMNS:
         raise LimitError(
             f"An exhaustive search of {width:,} columns is past the limit of {MOST_COLUMNS}. "
             'Use method="forward".'
         )
-    done = accumulate(exhaustive(choice, leaders))
+    done = accumulate(exhaustive(candidates, best_subsets))
     # Most searches end here. The rest have by then the bounds from which to tell their length.
     if all(work < QUICK_WORK for work in done):
         return
-    expected = estimated_work(choice, leaders, MOST_WORK)
+    expected = estimated_work(candidates, best_subsets, MOST_WORK)
     if expected > MOST_WORK and not really_big:
         raise LimitError(
             f"An exhaustive search of {width} columns would take over half an hour, and perhaps "

@@ -1,6 +1,6 @@
 """The criteria of the subsets that `regsubsets` found, as a summary, a table and a plot."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +9,7 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
-from rlinreg.display.layout import Grid, blocks_text
+from rlinreg.display.layout import Grid, blocks_text, note_blocks
 from rlinreg.errors import DataError
 from rlinreg.generics.reports import plot, summary
 from rlinreg.inference.distributions import ratio
@@ -32,7 +32,7 @@ class SubsetsSummary:
     `coef(fit, result.bic.idxmin())` gives the best by BIC.
 
     Attributes:
-        which: Whether each subset has each column. As in R, its rows are labelled by size.
+        which: Whether each subset has each column, by `id` too.
         outmat: The same as it is printed: stars or, with `matrix_logical=True`, booleans.
         obj: The search itself.
     """
@@ -46,7 +46,7 @@ class SubsetsSummary:
 
     @cached_property
     def which(self) -> pd.DataFrame:
-        return pd.DataFrame(self.obj.members[self._shown], self._sizes, self.obj.xnames)
+        return pd.DataFrame(self.obj.members[self._shown], self.rss.index, self.obj.xnames)
 
     @cached_property
     def rss(self) -> pd.Series:
@@ -88,7 +88,7 @@ class SubsetsSummary:
 
     @property
     def outmat(self) -> pd.DataFrame:
-        table = self.which.iloc[:, int(self.obj.intercept) :].set_axis(self._labels)
+        table = self.which.iloc[:, int(self.obj.intercept) :]
         return table if self._is_logical else table.map({True: "*", False: " "}.get)
 
     def __repr__(self) -> str:
@@ -103,7 +103,22 @@ class SubsetsSummary:
                 [('"*"' if each else '" "').ljust(len(name)) for each in column]
                 for name, column in zip(names, columns, strict=True)
             ]
-        return blocks_text([*self.obj.heading(), Grid(self._labels, names, cells)])
+        notes = note_blocks([*self.obj.heading_notes(), *self._departures()])
+        return blocks_text([*self.obj.heading(), Grid(self._labels, names, cells), *notes])
+
+    def _departures(self) -> Iterator[str]:
+        """Why R's subsets or criteria differ."""
+        fit = self.obj
+        if fit.recipe.spec.offsets:
+            yield "The offset is used. R's regsubsets ignores it."
+        if fit.forced_out:
+            yield "Cp's variance is that of all columns. R miscounts its df under force_out."
+        if fit.triangle.observations < fit.tally.kept:
+            yield "Rows of zero weight are left out. R counts them in adjr2, cp and bic."
+        if not fit.intercept and fit.recipe.spec.weights:
+            yield "rsq, adjr2 and bic use the weighted total. R's total is unweighted."
+        if fit.call.options["method"] != "exhaustive" and self._places.any():
+            yield "The runners-up are each step's next best moves. R's can be other subsets."
 
 
 @tidy.register(Subsets)
@@ -111,7 +126,7 @@ def _tidy(x: Subsets) -> pd.DataFrame:
     result = SubsetsSummary(x)
     names = ["r.squared", "adj.r.squared", "BIC", "mallows_cp"]
     criteria = pd.concat([result.rsq, result.adjr2, result.bic, result.cp], axis=1, keys=names)
-    return pd.concat([result.which.set_axis(x.ids), criteria], axis=1)
+    return pd.concat([result.which, criteria], axis=1)
 
 
 @plot.register(Subsets)

@@ -30,10 +30,12 @@ def test_it_agrees_with_leaps(case):
     fit = r.regsubsets(case["formula"], dataset(case["data"]), **options)
     result = r.summary(fit)
     for field, recorded in case["fields"].items():
-        assert_same(getattr(result, field), recorded)
+        found = getattr(result, field)
+        # R labels the rows of `which` by size, and we by id.
+        assert_same(found.set_axis(fit.sizes) if field == "which" else found, recorded)
     assert_same(r.coef(fit, len(result.rss) - 1), case["coef"])
     assert_same(r.vcov(fit, len(result.rss) - 1), case["vcov"])
-    assert str(result).split("Selection Algorithm")[1] == case["stars"]
+    assert str(result).split("Selection Algorithm")[1].split("\n\nNote:")[0] == case["stars"]
 
 
 @settings(max_examples=12)
@@ -49,6 +51,35 @@ def test_it_finds_what_fitting_every_subset_does(seed, intercept, weighted, forc
         fits = [r.lm(formula.replace(".", side), table, weights=weights) for side in sides]
         wanted += sorted(fit.rss for fit in fits if fit.coef.notna().all())[:2]
     assert_allclose(got.rss, wanted)
+
+
+@pytest.mark.parametrize("all_best", [True, False])
+def test_every_field_has_the_same_index(mtcars, all_best):
+    fit = r.regsubsets("mpg ~ wt + hp + qsec + am", mtcars, nbest=2, force_in="wt")
+    result = r.summary(fit, all_best=all_best)
+    for field in ("which", "outmat", "rss", "rsq", "adjr2", "bic"):
+        assert getattr(result, field).index.equals(result.cp.index)
+    best = result.cp.idxmin()
+    assert [*result.which.columns[result.which.loc[best]]] == [*r.coef(fit, best).index]
+
+
+@pytest.mark.parametrize(
+    ("terms", "options", "note"),
+    [
+        ("", {"weights": "gear", "force_in": "wt", "nbest": 2}, None),
+        ("", {"intercept": False, "method": "forward"}, None),
+        ("+ 0", {}, "no intercept"),
+        ("+ offset(am)", {}, "offset"),
+        ("", {"force_in": "hp"}, "wrong columns"),
+        ("", {"force_out": "qsec"}, "Cp"),
+        ("", {"weights": "am"}, "zero weight"),
+        ("", {"weights": "gear", "intercept": False}, "weighted total"),
+        ("", {"method": "backward", "nbest": 2}, "runners-up"),
+    ],
+)
+def test_a_departure_from_r_has_a_note(mtcars, terms, options, note):
+    printed = str(r.summary(r.regsubsets(f"mpg ~ wt + hp + qsec {terms}", mtcars, **options)))
+    assert [note in each for each in printed.split("Note:")[1:]] == [True] * bool(note)
 
 
 def test_a_subset_answers_as_its_own_fit():
