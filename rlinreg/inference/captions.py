@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rlinreg.generics.model import Model
+from rlinreg.inference.plotting import plotted_rows
 from rlinreg.plots.look import Look
 from rlinreg.plots.text import LITERAL
 
@@ -28,7 +29,8 @@ def with_captions(draw: Callable[..., Any]) -> Callable[..., Any]:
         **style: Any,
     ) -> Any:
         main = style.pop("main", None)
-        look, drawn = Look.read("plot", style, method), draw(x, which, ax, id_n)
+        look = Look.read("plot", style, method, plotted_rows(x.rows.whole("plot()")))
+        drawn = draw(x, which, ax, id_n)
         numbers = list(which) if np.iterable(which) else [which]
         axes = np.ravel(ax) if ax is not None else drawn.axes if len(numbers) > 1 else [drawn]
         titles = dict(

@@ -16,12 +16,11 @@ from rlinreg.frame.columns import read_object
 from rlinreg.frame.table import row_labels
 from rlinreg.frame.values import CODED
 from rlinreg.generics.model import Model
-from rlinreg.inference.shapiro_wilk import shapiro_wilk
 from rlinreg.plots.canvas import one_axes
 from rlinreg.plots.curves import draw_line
-from rlinreg.plots.effects import NO_ROWS
 from rlinreg.plots.look import Look
 from rlinreg.plots.marks import draw_points
+from rlinreg.plots.point_style import RowSet
 from rlinreg.porting import with_keyword_hints
 from rlinreg.rows.sources import is_partitioned
 
@@ -66,6 +65,9 @@ def shapiro_test(x: Any) -> HypothesisTest:
     >>> round(test.statistic, 5), round(test.p_value, 5)
     (0.94509, 0.02152)
     """
+    # Importing it takes longer than importing all of rlinreg.
+    from scipy.stats import shapiro
+
     values = _sample("shapiro_test", x)
     values = values[~np.isnan(values)]
     if not 3 <= len(values) <= _MOST_SHAPIRO_VALUES:
@@ -73,10 +75,10 @@ def shapiro_test(x: Any) -> HypothesisTest:
             f"shapiro_test() holds for 3 to {_MOST_SHAPIRO_VALUES:,} values, and there are "
             f"{len(values):,}. Look at qqnorm() instead."
         )
-    values.sort()
-    if values[0] == values[-1]:
+    if not (spread := np.ptp(values)):
         raise DataError("shapiro_test() needs values that differ, and these are all the same.")
-    statistic, p_value = shapiro_wilk(values)
+    # SciPy takes a range below 1e-19 for none.
+    statistic, p_value = map(float, shapiro((values - values.min()) / spread))
     name = variable_name(x, str(getattr(x, "name", None) or "x"))
     return HypothesisTest("Shapiro-Wilk normality test", name, "W", statistic, None, p_value)
 
@@ -100,7 +102,9 @@ def qqnorm(
         # As in R, the labels and limits follow their variables.
         swaps = {"xlab": "ylab", "ylab": "xlab", "xlim": "ylim", "ylim": "xlim"}
         style = {swaps.get(name, name): each for name, each in style.items()}
-    look = Look.read("qqnorm", style, qqnorm)
+    look = Look.read(
+        "qqnorm", style, qqnorm, [RowSet(len(values), row_labels(y), np.arange(len(values)))]
+    )
     count = np.count_nonzero(~np.isnan(values))
     rows = np.argsort(values, stable=True)[:count]
     shift = 3 / 8 if count <= 10 else 1 / 2  # As R's ppoints documents.
@@ -108,8 +112,8 @@ def qqnorm(
     quantiles[rows] = special.ndtri((np.arange(1, count + 1) - shift) / (count + 1 - 2 * shift))
     across, up = (values, quantiles) if datax else (quantiles, values)
     if checks.flag("plot_it", plot_it):
-        ax, shown = one_axes(ax), ~np.isnan(values)
-        draw_points(ax, across[shown], up[shown], NO_ROWS)
+        ax = one_axes(ax)
+        draw_points(ax, across, up)
         look.apply(ax)
     return QuantilePoints(*(pd.Series(each, row_labels(y), copy=True) for each in (across, up)))
 

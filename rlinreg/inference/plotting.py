@@ -15,6 +15,7 @@ from rlinreg.generics.reports import plot
 from rlinreg.inference.extractors import response_residuals
 from rlinreg.inference.influence import measure
 from rlinreg.plots.diagnostics import Diagnostics, draw_diagnostics
+from rlinreg.plots.point_style import RowSet
 from rlinreg.rows.base import OfFrame
 
 # With more, the plot of residuals by cell could not be read.
@@ -54,6 +55,19 @@ def diagnostics_of(fit: Model, **own: OfFrame[Floats]) -> Diagnostics:
         cell_names=cell_names,
         **{name: compute(frame)[rows] for name, compute in own.items()},
     )
+
+
+def plotted_rows(frame: ModelFrame) -> list[RowSet]:
+    """The table's rows, the subset's, the complete ones, and those of positive weight."""
+    fitted = np.arange(frame.size) if frame.weights is None else np.flatnonzero(frame.weights)
+    selected = fitted if frame.complete is None else np.flatnonzero(frame.complete)[fitted]
+    sets = [
+        (frame.labels, selected if frame.picks is None else frame.picks[selected]),
+        (frame.selected, selected),
+        (frame.index, fitted),
+        (frame.index[fitted], np.arange(len(fitted))),
+    ]
+    return [RowSet(len(labels), labels, places) for labels, places in sets]
 
 
 def _factor_cells(fit: Model, frame: ModelFrame) -> tuple[Integers | None, list[str]]:

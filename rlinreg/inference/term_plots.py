@@ -19,6 +19,7 @@ from rlinreg.generics.model import Model
 from rlinreg.generics.primitives import solution
 from rlinreg.inference.comparison import response_text
 from rlinreg.inference.contributions import Contributions, chosen_terms
+from rlinreg.inference.plotting import plotted_rows
 from rlinreg.inference.selection.scope import read_scope
 from rlinreg.plots.canvas import several_axes
 from rlinreg.plots.effects import TermView, draw_added_variable, draw_component, draw_term
@@ -60,11 +61,16 @@ def _panels(function: str, ax: Any, count: int) -> list[Any]:
     return several_axes(ax, count)
 
 
+def _look(fit: Model, function: Any, style: dict[str, Any]) -> Look:
+    name = function.__name__
+    return Look.read(name, style, function, plotted_rows(fit.rows.whole(f"{name}()")))
+
+
 def _drawn(axes: list[Any]) -> Any:
     return axes[0] if len(axes) == 1 else axes[0].figure.figure
 
 
-def _counted(frame: ModelFrame) -> Mask | slice:
+def _positive_weight(frame: ModelFrame) -> Mask | slice:
     return slice(None) if frame.weights is None else frame.weights > 0
 
 
@@ -73,9 +79,9 @@ def _views(
 ) -> list[TermView]:
     """Of terms that are one variable each. Unless `raw`, log(x) is drawn against log(x)."""
     frame, parts = fit.rows.whole(f"{function}()"), Contributions.of(fit, terms)
-    rows, effects = _counted(frame), parts.values(frame)
+    rows, effects = _positive_weight(frame), parts.values(frame)
     spreads = parts.errors_by(fit)(frame) if errors else None
-    misses = working_residuals(fit)(frame) if residuals else None
+    working = working_residuals(fit)(frame) if residuals else None
     views = []
     for at, (text, span) in enumerate(parts.spans.items()):
         # A fit to a matrix has a term for each column, but only one variable.
@@ -85,8 +91,8 @@ def _views(
             x = frame.predictors[text].data
         elif len(span) == 1:
             x = predictors(fit.design, frame).times(np.eye(1, fit.design.width, span.start)[0])
-        if variable and (raw or x is None) and (carrier := _carrier(fit, text, function)):
-            name, x = carrier[0], x if levels else carrier[1]
+        if variable and (raw or x is None) and (source := _source_column(fit, text, function)):
+            name, x = source[0], x if levels else source[1]
         views.append(
             TermView(
                 name,
@@ -94,13 +100,13 @@ def _views(
                 levels.labels if levels else (),
                 effects[rows, at],
                 None if spreads is None else spreads[rows, at],
-                None if misses is None else (effects[:, at] + misses)[rows],
+                None if working is None else (effects[:, at] + working)[rows],
             )
         )
     return views
 
 
-def _carrier(fit: Model, text: str, function: str) -> tuple[str, Floats] | None:
+def _source_column(fit: Model, text: str, function: str) -> tuple[str, Floats] | None:
     """The one column from which a variable such as poly(x, 2) is computed, if there is one."""
     node, constants = fit.design.variables[text].node, fit.recipe.constants
     known = (each for each in walk(node) if isinstance(each, Name) and each.name not in constants)
@@ -150,7 +156,7 @@ def termplot(
     working_residuals(fit)
     is_named = isinstance(ylim, str)
     is_common = is_named and checks.choice("ylim", ylim, ("common", "free")) == "common"
-    look = Look.read("termplot", style if is_named else style | {"ylim": ylim}, termplot)
+    look = _look(fit, termplot, style if is_named else style | {"ylim": ylim})
     chosen = _selected(fit, terms)
     single = [text for text in chosen if text not in _interactions(fit)]
     if 0 < len(single) < len(chosen):
@@ -211,7 +217,7 @@ def crPlots(
     'Component+Residual(mpg)'
     """
     working_residuals(fit)
-    look, chosen = Look.read("crPlots", style, crPlots), list(_selected(fit, terms))
+    look, chosen = _look(fit, crPlots, style), list(_selected(fit, terms))
     if products := _interactions(fit):
         raise RlinregError(
             f"crPlots() does not hold for a model with interactions ({listing(products)}). "
@@ -254,7 +260,7 @@ def avPlots(
     Mazda RX4 -0.252 -1.594
     """
     working_residuals(fit)
-    look, names, solved = Look.read("avPlots", style, avPlots), fit.design.names, solution(fit)
+    look, names, solved = _look(fit, avPlots, style), fit.design.names, solution(fit)
     count = 2 * id if isinstance(id, bool) else checks.count("id", id, 0, 1000)
     if isinstance(terms, str) and terms in names:
         columns = [names.tolist().index(terms)]
@@ -263,7 +269,7 @@ def avPlots(
     columns[:0] = [0] * (checks.flag("intercept", intercept) and fit.design.intercept)
     columns = [column for column in columns if column in solved.kept]
     frame = fit.rows.whole("avPlots()")
-    axes, rows = _panels("avPlots", ax, len(columns)), _counted(frame)
+    axes, rows = _panels("avPlots", ax, len(columns)), _positive_weight(frame)
     # A column's residuals on the others are X times that column of the inverse of XᵀWX, rescaled.
     root = solved.zero_filled(solved.covariance_root)
     inverse = root @ root[columns].T

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,9 @@ from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.plots.canvas import GUIDE, add_endless_line, ink, one_axes
 from rlinreg.plots.line_style import draw_styled
+from rlinreg.plots.look import Look
+from rlinreg.plots.marks import draw_points
+from rlinreg.plots.point_style import RowSet, is_several
 from rlinreg.plots.text import LITERAL, one_line
 
 if TYPE_CHECKING:
@@ -45,14 +49,25 @@ def draw_coefficients(table: pd.DataFrame, words: Words, style: dict[str, Any], 
 
 
 def draw_predictions(
-    measured: Floats, predicted: Floats, words: Words, style: dict[str, Any], ax: Any
+    measured: Floats,
+    predicted: Floats,
+    rows: Sequence[RowSet],
+    words: Words,
+    style: dict[str, Any],
+    ax: Any,
 ) -> Axes:
     ax, style = _titled(ax, words), dict(style)
     has_line = checks.flag("line", style.pop("line", True))
     if (aspect := style.pop("asp", None)) is not None:
         ax.set_aspect(checks.positive("asp", aspect))
-    dots = {"linestyle": "none", "marker": "o", "markerfacecolor": "none", "color": ink(ax)}
-    draw_styled(ax, measured, predicted, dots, style)
+    # One colour may come with matplotlib's keywords for markers.
+    if style.keys() & {"pch", "cex"} or is_several(style.get("col")):
+        look = Look.read("plot", style, lambda: None, rows)
+        draw_points(ax, measured, predicted)
+        look.apply(ax)
+    else:
+        dots = {"linestyle": "none", "marker": "o", "markerfacecolor": "none", "color": ink(ax)}
+        draw_styled(ax, measured, predicted, dots, style)
     if has_line:
         add_endless_line(ax, 0, 1, **GUIDE)
     return ax

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard
@@ -123,13 +124,14 @@ class _Panel:
         ax.locator_params(axis="x", nbins=6)
 
     def scatter(self, x: Floats, y: Floats, extremity: Floats, smooth: bool = True) -> None:
-        x, y, extremes = self._select(x, y, extremity)
+        rows, extremes = self._select(x, y, extremity)
         self.drawn = draw_points(self.ax, x, y, keep=extremes)
-        if smooth and len(x):
-            self.ax.plot(*lowess(x, y), color=RED, linewidth=1.4)
+        if smooth and len(rows):
+            self.ax.plot(*lowess(x[rows], y[rows]), color=RED, linewidth=1.4)
 
     def spikes(self, heights: Floats) -> None:
-        x, heights, _ = self._select(np.arange(1.0, len(heights) + 1), heights, heights)
+        x = _row_numbers(self.labels)
+        self._select(x, heights, heights)
         self.drawn = draw_spikes(self.ax, x, heights)
 
     def finish(self) -> None:
@@ -137,14 +139,22 @@ class _Panel:
         if not len(self.drawn):
             write_note(self.ax, "Undefined for this fit", 0.5, 0.6, ha="center")
 
-    def _select(self, x: Floats, y: Floats, extremity: Floats) -> tuple[Floats, Floats, Integers]:
-        """The finite points, and the positions among them of those to label."""
+    def _select(self, x: Floats, y: Floats, extremity: Floats) -> tuple[Integers, Integers]:
+        """The rows whose points are finite, and those of them to label."""
         rows = np.flatnonzero(np.isfinite(x) & np.isfinite(y))
-        x, y = x[rows], y[rows]
-        extremes = _largest(np.abs(extremity[rows]), self.id_n)
+        extremes = rows[_largest(np.abs(extremity[rows]), self.id_n)]
         self.extremes = np.column_stack([x[extremes], y[extremes]])
-        self.names = self.labels[rows[extremes]]
-        return x, y, extremes
+        self.names = self.labels[extremes]
+        return rows, extremes
+
+
+def _row_numbers(labels: pd.Index) -> Floats:
+    """The labels if they read as numbers, so that the axis agrees with them. Else 1, 2, ..."""
+    if labels.inferred_type in ("integer", "floating", "string", "categorical"):
+        with suppress(ValueError, TypeError):
+            if np.isfinite(numbers := labels.to_numpy(float)).all():
+                return numbers
+    return np.arange(1.0, len(labels) + 1)
 
 
 def _largest(values: Floats, count: int) -> Integers:

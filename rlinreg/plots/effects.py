@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 BLUE, ORANGE = "#2297E6", "#E69F00"
 LONGEST_LABEL = 45
 MOST_NAMED_LEVELS = 12
-NO_ROWS = np.empty(0, dtype=np.intp)
 
 
 class TermView(NamedTuple):
@@ -56,7 +55,7 @@ def draw_term(ax: Axes, term: TermView, label: str, rug: bool, smooth: bool) -> 
     if term.partial_residuals is not None:
         # The golden ratio spreads a level's points evenly, and the same way every time.
         spread = 0.6 * (np.arange(len(term.x)) * 0.618034 % 1 - 0.5) if term.levels else 0
-        draw_points(ax, term.x + spread, term.partial_residuals, NO_ROWS)
+        draw_points(ax, term.x + spread, term.partial_residuals)
         if smooth and not term.levels:
             ax.plot(*lowess(term.x, term.partial_residuals), color="darkred", linestyle="--")
     if rug and not term.levels:
@@ -95,7 +94,7 @@ def draw_component(ax: Axes, term: TermView, response: str, line: bool, smooth: 
         ax.boxplot(groups, positions=codes, widths=0.6, **parts)
         _name_levels(ax, term.levels)
         return
-    draw_points(ax, x, y, NO_ROWS)
+    draw_points(ax, x, y)
     if line and np.ptp(x):
         centred = x - x.mean()
         slope = centred @ y / (centred @ centred)

@@ -31,11 +31,11 @@ def lowess(x: Floats, y: Floats) -> tuple[Floats, Floats]:
 
     heights = smooth(np.ones(len(x)))
     for _ in range(ROBUSTNESS_ITERATIONS):
-        misses = np.abs(y - np.interp(x, knots, heights))
-        cutoff = 6 * np.median(misses)
-        if cutoff <= max(1e-7 * misses.mean(), 100 * EPSILON * np.abs(heights).max()):
+        residuals = np.abs(y - np.interp(x, knots, heights))
+        cutoff = 6 * np.median(residuals)
+        if cutoff <= max(1e-7 * residuals.mean(), 100 * EPSILON * np.abs(heights).max()):
             break  # The weights would be made of rounding error.
-        heights = smooth(_taper(misses, cutoff, power=2))
+        heights = smooth(_taper(residuals, cutoff, power=2))
     return knots, heights
 
 

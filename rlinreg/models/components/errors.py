@@ -8,14 +8,14 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
-from rlinreg.display.layout import MODEL_DIGITS, Grid, NamedVector, blocks_text
+from rlinreg.display.layout import MODEL_DIGITS, Grid, NamedVector, blocks_text, note_blocks
 from rlinreg.display.numbers import format_numbers
 from rlinreg.errors import RlinregError
 from rlinreg.generics.dispatch import generic
 from rlinreg.generics.reports import plot
 from rlinreg.inference.distributions import ratio
 from rlinreg.models.components.estimates import read_counts
-from rlinreg.models.components.fit import ComponentsFit, count_labels
+from rlinreg.models.components.fit import ComponentsFit, count_labels, departures
 from rlinreg.models.components.new_data import reduced_test_set
 from rlinreg.plots.components import draw_errors
 from rlinreg.porting import with_field_hints
@@ -46,6 +46,7 @@ class ValidationErrors:
     comps: list[int]
     type: str
     response: str
+    _notes: tuple[str, ...] = ()
 
     def plot(
         self,
@@ -61,9 +62,11 @@ class ValidationErrors:
 
     def __repr__(self) -> str:
         if len(self.val) > 1:
-            return blocks_text([spaced_grid(self.val)])
+            return blocks_text([spaced_grid(self.val), *note_blocks(self._notes)])
         cells = format_numbers(self.val.iloc[0], MODEL_DIGITS, "NaN")
-        return blocks_text([NamedVector(self.val.columns.tolist(), cells, gap=2)])
+        return blocks_text(
+            [NamedVector(self.val.columns.tolist(), cells, gap=2), *note_blocks(self._notes)]
+        )
 
 
 plot.register(ValidationErrors)(ValidationErrors.plot)
@@ -177,7 +180,7 @@ def _errors(
         errors = 1 - ratio(errors, variances[:, None])
     values = np.sqrt(errors) if kind == "RMSEP" else errors
     table = pd.DataFrame(values[:, counts], names, count_labels(counts))
-    return ValidationErrors(table, counts, kind, fit.response)
+    return ValidationErrors(table, counts, kind, fit.response, tuple(departures(fit, max(counts))))
 
 
 def _mean_squares(fit: ComponentsFit, newdata: Any) -> dict[str, tuple[Floats, float]]:

@@ -137,6 +137,15 @@ class PartialLeastSquaresFit(ComponentsFit):
     description = "Partial least squares regression, fitted with the kernel algorithm."
 
 
+def departures(fit: ComponentsFit, count: int | None = None) -> list[str]:
+    """Why R's errors differ, with up to `count` components."""
+    notes = ["The offset is used. R's pls ignores it."] if fit.recipe.spec.offsets else []
+    rank = int(np.count_nonzero(fit.regression.components.explained))
+    if rank < (fit.ncomp if count is None else count):
+        notes.append(f"Components past the rank, {rank}, add nothing. R fits rounding error.")
+    return notes
+
+
 def count_labels(counts: Any) -> pd.Index:
     return pd.Index([f"{each} comps" if each else INTERCEPT for each in counts], dtype=object)
 

@@ -8,16 +8,17 @@ import pandas as pd
 from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.design.pieces import predictors
-from rlinreg.display.layout import MODEL_DIGITS, Block, blocks_text
+from rlinreg.display.layout import MODEL_DIGITS, Block, blocks_text, note_blocks
 from rlinreg.display.summary import missingness_lines
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.generics.primitives import mean_function
 from rlinreg.generics.reports import plot, summary
 from rlinreg.inference.distributions import ratio
 from rlinreg.inference.folds import fold_factors, fold_members
+from rlinreg.inference.plotting import plotted_rows
 from rlinreg.models.components.errors import RMSEP, spaced_grid, validationplot
 from rlinreg.models.components.estimates import coefplot, explvar
-from rlinreg.models.components.fit import ComponentsFit, count_labels, regressor
+from rlinreg.models.components.fit import ComponentsFit, count_labels, departures, regressor
 from rlinreg.models.components.validation import chosen_folding
 from rlinreg.plots.components import draw_predictions
 from rlinreg.porting import with_field_hints
@@ -57,9 +58,8 @@ class ComponentsSummary:
             blocks += [""] * (self._what == "all")
         if self._what != "validation":
             blocks += ["TRAINING: % variance explained", spaced_grid(self.training, self._digits)]
-        return blocks_text(
-            [*blocks, *(line.strip() for line in missingness_lines(fit.tally.dropped))]
-        )
+        blocks += [line.strip() for line in missingness_lines(fit.tally.dropped)]
+        return blocks_text([*blocks, *note_blocks(departures(fit))])
 
 
 @plot.register(ComponentsFit)
@@ -93,7 +93,7 @@ def _predplot(
         else _held_out(fit, frame, count)
     )
     words = (f"{fit.response}, {count} comps, {which}" if main is None else main, xlab, ylab)
-    return draw_predictions(frame.response, means, words, style, ax)
+    return draw_predictions(frame.response, means, plotted_rows(frame), words, style, ax)
 
 
 def _held_out(fit: ComponentsFit, frame: ModelFrame, count: int) -> Floats:

@@ -167,3 +167,12 @@ def test_a_validated_fit_plots_its_held_out_predictions(method):
     without = r.update(fit, data=MTCARS[~is_out])
     assert_allclose(drawn[is_out], r.predict(without, MTCARS[is_out], ncomp=2))
     assert np.square(drawn - MTCARS["mpg"]).sum() == pytest.approx(fit.validation.PRESS[1])
+
+
+@pytest.mark.parametrize("function", [r.pcr, r.plsr])
+def test_a_departure_from_r_has_a_note(mtcars, function):
+    aliased = function("mpg ~ wt + hp + I(wt + hp)", data=mtcars)
+    assert "Note: Components past the rank, 2," in str(r.summary(aliased))
+    assert "Note:" in str(r.RMSEP(aliased))
+    assert "Note:" not in str(r.RMSEP(aliased, ncomp=2))
+    assert "Note: The offset" in str(r.summary(function("mpg ~ wt + offset(am)", data=mtcars)))
