@@ -6,22 +6,16 @@ NumPy. SciPy's LAPACK takes the small and the single-threaded jobs, where it has
 """
 
 from collections.abc import Iterable
-from functools import lru_cache
 
 import numpy as np
 from scipy.linalg import lapack
 
-from rlinreg.arrays import Floats, Mask
+from rlinreg.arrays import Floats
 
 _SMALL_SIDE = 64
 _SMALL_CELLS = _SMALL_SIDE**2
 # From here on, the work outweighs the tenth of a second that a change of BLAS can cost.
 _HUGE_SIDE = 2000
-
-
-@lru_cache(maxsize=128)
-def _below_diagonal(height: int, width: int) -> Mask:
-    return np.tri(height, width, -1, dtype=bool)
 
 
 def upper_factor(matrix: Floats) -> Floats:
@@ -30,8 +24,7 @@ def upper_factor(matrix: Floats) -> Floats:
         return matrix[:0]
     if matrix.size > _SMALL_CELLS:
         return np.asarray(np.linalg.qr(matrix, mode="r"))
-    reflected = lapack.dgeqrf(matrix)[0][: matrix.shape[1]]
-    return np.where(_below_diagonal(*reflected.shape), 0.0, reflected)
+    return np.triu(lapack.dgeqrf(matrix)[0][: matrix.shape[1]])
 
 
 def compressed(matrix: Floats) -> Floats:
@@ -50,11 +43,7 @@ def reflect(window: Floats, norm: float) -> None:
     """Apply in place the Householder reflection that clears the first column, of that norm."""
     normal = window[:, 0] / norm
     normal[0] += np.copysign(1, normal[0])
-    projections = normal @ window / abs(normal[0])
-    # A few rows at a time, so that the outer product stays in the cache.
-    step = 1 + 16 * _SMALL_CELLS // window.shape[1]
-    for start in range(0, len(window), step):
-        window[start : start + step] -= normal[start : start + step, None] * projections
+    window -= np.outer(normal, normal @ window / abs(normal[0]))
     window[1:, 0] = 0
 
 

@@ -204,9 +204,6 @@ class TallMatrix:
     @np.errstate(over="ignore", invalid="ignore")
     def times(self, by: Floats, each: Callable[[Floats], Floats] | None = None) -> Floats:
         """The product with a vector, or with a matrix, whose rows `each` may reduce to numbers."""
-        if self.height * self.width < _BLOCK_CELLS // 20 and self.weights is None:
-            product = self.read() @ by
-            return each(product) if each else product
         if by.ndim == 1:
             return self._gathered(by[:, None], np.ravel, np.empty(self.height))
         if each:
