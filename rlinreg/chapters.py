@@ -27,7 +27,8 @@ from rlinreg.inference.given_covariance import hccm
 from rlinreg.inference.hac import NeweyWest, vcovHAC
 from rlinreg.inference.means.contrasts import contrast, pairs
 from rlinreg.inference.means.marginal import emmeans, emtrends
-from rlinreg.inference.means.summary import regrid, test
+from rlinreg.inference.means.regridding import regrid
+from rlinreg.inference.means.summary import test
 from rlinreg.inference.multiplicity.pairwise import pairwise_t_test
 from rlinreg.inference.nested import lrtest, waldtest
 from rlinreg.inference.normality import qqline, qqnorm, shapiro_test

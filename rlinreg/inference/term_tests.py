@@ -13,6 +13,7 @@ from rlinreg.design.centred import centred, change_of_coding
 from rlinreg.design.specification import INTERCEPT, Design
 from rlinreg.display.tables import AnovaTable
 from rlinreg.errors import RlinregError, listing, warn
+from rlinreg.formula.syntax import Call, spelled, walk
 from rlinreg.generics.dispatch import NoMethod, generic
 from rlinreg.generics.extractors import deviance, df_residual
 from rlinreg.generics.model import Model
@@ -58,7 +59,7 @@ def Anova(
 
     Args:
         type: 2 tests a term after all others but those that contain it. 3 tests it after all
-            others, with sum-to-zero contrasts whatever the fit's own are.
+            others, with sum-to-zero contrasts for each factor that `contrasts=` or `C()` gave none.
         test_statistic: "F", "Wald" (or "Chisq") or "LR". The default is "F" for least squares,
             "LR" for a GLM, and else "Wald".
         white_adjust: True or "hc0" to "hc4", for tests that allow for heteroskedasticity.
@@ -81,17 +82,19 @@ def Anova(
     is_linear = minimised_rss.handles(mod)
     if error_estimate is not None and (is_linear or not by_deviance or test != "F"):
         raise RlinregError('error_estimate applies only to a GLM, with test_statistic="F".')
+    hypotheses = _hypotheses(mod.design, kind, with_intercept=is_linear or not by_deviance)
+    change, recoded = None, []
     if kind == "III":
         _check_not_aliased(mod)
-
-    hypotheses = _hypotheses(mod.design, kind, with_intercept=is_linear or not by_deviance)
+        change = _to_type_three(mod)
+        recoded = [each.label for each in hypotheses if _is_recoded(each, change)]
     labels = [each.label for each in hypotheses]
     title = "Anova Table" if is_linear and by_deviance else "Analysis of Deviance Table"
     heading = [f"{title} (Type {kind} tests)\n", f"Response: {response_text(mod)}"]
     if by_deviance and not is_linear:
-        dfs, gains = _by_comparison(mod, kind, hypotheses)
+        dfs, gains = _by_comparison(_refitted(mod) if recoded else mod, hypotheses)
     else:
-        dfs, gains = _by_wald(mod, kind, hypotheses, covariance)
+        dfs, gains = _by_wald(mod, change if recoded else None, hypotheses, covariance)
     variance = residual_scale(mod) ** 2 if covariance is None else 1.0
     if test != "F":
         table = _chi_squared_table(labels, dfs, ratio(gains, variance), test)
@@ -102,7 +105,16 @@ def Anova(
     else:
         table = _f_table(labels, dfs, gains, df_residual(mod), variance * df_residual(mod))
         table = table.drop(columns="Sum Sq").rename(columns={"F value": "F"})
-    return AnovaTable.of(table, heading)
+    notes = []
+    if recoded:
+        notes.append(
+            "these tests use sum-to-zero contrasts. R's default treatment contrasts test at the "
+            f"baseline levels, so its rows for {listing(recoded)} differ."
+        )
+    is_glm = candidates_class.handles(mod) and not is_linear
+    if is_glm and covariance is not None and (test_statistic is None or test == "F"):
+        notes.append('these are Wald tests under vcov. R ignores it unless the test is "Wald".')
+    return AnovaTable.of(table, heading).noting(*notes)
 
 
 def _read_type(given: Any, design: Design) -> str:
@@ -159,14 +171,14 @@ def _hypotheses(design: Design, kind: str, with_intercept: bool) -> list[_Hypoth
 
 
 def _by_wald(
-    fit: Model, kind: str, hypotheses: list[_Hypothesis], covariance: Floats | None
+    fit: Model, change: Floats | None, hypotheses: list[_Hypothesis], covariance: Floats | None
 ) -> tuple[Floats, Floats]:
     """Each test's degrees of freedom, and its statistic times the dispersion of the covariance."""
     solved = solution(fit)
     root = solved.covariance_root if covariance is None else given_root(covariance)
-    # The estimates ride in the last column, through each change of coefficients.
+    # With the estimates as a last column, one product recodes them and their covariance.
     both = np.column_stack([root, solved.coefficients[solved.kept]])
-    both = _to_centred(fit) @ both if kind == "III" else both
+    both = both if change is None else change @ both
     dfs, gains = [], []
     for hypothesis in hypotheses:
         tested, df = _tested_rows(fit, both, hypothesis)
@@ -200,11 +212,25 @@ def _last_of_statistic(tested: Floats, count: int, label: str) -> float:
     return float(np.square(solve_upper(factor, tested[:, -1], transposed=True)[-count:]).sum())
 
 
-def _to_centred(fit: Model) -> Floats:
-    """The matrix that turns the estimates into those under contrasts that sum to zero."""
+def _type_three_coding(fit: Model, design: Design) -> Design:
+    """Contrasts that sum to zero, but for the factors whose contrasts the user chose."""
+    named = {text for name in fit.call.contrasts for text in (name, spelled(name))}
+    chosen = {
+        text: each
+        for text, each in design.variables.items()
+        if text in named
+        or any(
+            isinstance(n, Call) and n.function == "C" and n.arguments[1:] for n in walk(each.node)
+        )
+    }
+    return replace(design, variables=centred(design).variables | chosen)
+
+
+def _to_type_three(fit: Model) -> Floats:
+    """The matrix that turns the estimates into those under the contrasts of type III."""
     whole, design = fit.recipe.design, fit.design
     if design.width == whole.width:
-        return change_of_coding(whole, centred(whole))
+        return change_of_coding(whole, _type_three_coding(fit, whole))
     uses = (term for term in whole.terms if any(whole.variables[v].levels for v in term.variables))
     if any(design.intercept or len(term.variables) > 1 for term in uses):
         raise RlinregError(
@@ -214,12 +240,20 @@ def _to_centred(fit: Model) -> Floats:
     return np.eye(design.width)
 
 
-def _by_comparison(fit: Model, kind: str, hypotheses: list[_Hypothesis]) -> tuple[Floats, Floats]:
+def _is_recoded(hypothesis: _Hypothesis, change: Floats) -> bool:
+    """Whether its new coefficients depend on other terms' old ones, which changes its test."""
+    rows = np.abs(change[hypothesis.columns])
+    return bool(np.delete(rows, hypothesis.columns, axis=1).max(initial=0) > 1e-9 * rows.max())
+
+
+def _refitted(fit: Model) -> Model:
+    variables = _type_three_coding(fit, fit.design).variables
+    contrasts = {text: each.contrast for text, each in variables.items() if each.contrast}
+    return replace(fit.call, contrasts=contrasts).fit()
+
+
+def _by_comparison(fit: Model, hypotheses: list[_Hypothesis]) -> tuple[Floats, Floats]:
     """Each test's loss of rank, and its rise in the deviance."""
-    if kind == "III" and any(len(term.variables) > 1 for term in fit.design.terms):
-        variables = centred(fit.design).variables
-        contrasts = {text: each.contrast for text, each in variables.items() if each.contrast}
-        fit = replace(fit.call, contrasts=contrasts).fit()
     candidates = candidates_class(fit)(fit, None, 2, 0)
     outcomes = {frozenset[int](): candidates.visit(fit.recipe.terms.terms)}
 

@@ -22,18 +22,15 @@ from rlinreg.inference.means.weighting import Layout, Weighting
 from rlinreg.limits import CELLS
 from rlinreg.rows.frames import FrameMaker
 
-# Up to this many numbers, one call of patsy for the whole grid is the quicker.
-_MOST_WHOLE_CELLS = 50_000
 
-
-class Step(NamedTuple):
+class Increment(NamedTuple):
     """An increase in a variable, or in a predictor such as log(x)."""
 
     name: str
     size: float
 
 
-def averaged_design(weighting: Weighting, step: Step | None = None) -> Floats:
+def averaged_design(weighting: Weighting, increment: Increment | None = None) -> Floats:
     """A row for each mean, with the first variable changing fastest, and the offset last."""
     layout = weighting.layout
     fit, shape = layout.reference.fit, layout.shape(weighting.kept[::-1])
@@ -48,7 +45,7 @@ def averaged_design(weighting: Weighting, step: Step | None = None) -> Floats:
         variables = {text: design.variables[text] for term in terms for text in term.variables}
         spec = FrameSpec({t: v.node for t, v in variables.items()}, offsets if has_offset else ())
         columns = [column for number in numbers for column in design.spans[number]]
-        part = _averaged(weighting, names, Design(False, variables, terms), spec, step)
+        part = _averaged(weighting, names, Design(False, variables, terms), spec, increment)
         result[..., columns + [-1] * has_offset] = part
     return result.reshape(-1, design.width + 1)
 
@@ -67,15 +64,18 @@ def _groups(layout: Layout) -> dict[frozenset[str], list[int]]:
     uses, offsets = reference.in_terms, reference.fit.recipe.terms.offsets
     uses = [*uses, reference.within(*offsets)] if offsets else uses
     varying = frozenset(name for name, axis in layout.axes.items() if axis.size > 1)
-    is_small = math.prod(layout.shape([*varying])) * reference.fit.design.width <= _MOST_WHOLE_CELLS
     groups = defaultdict(list)
     for number, names in enumerate(uses):
-        groups[varying if is_small else varying & {*layout.with_outers([*names])}].append(number)
+        groups[varying & {*layout.with_grouping_factors([*names])}].append(number)
     return groups
 
 
 def _averaged(
-    weighting: Weighting, names: Collection[str], design: Design, spec: FrameSpec, step: Step | None
+    weighting: Weighting,
+    names: Collection[str],
+    design: Design,
+    spec: FrameSpec,
+    increment: Increment | None,
 ) -> Floats:
     layout = weighting.layout
     averaged = [name for name in weighting.averaged if name in names]
@@ -83,14 +83,14 @@ def _averaged(
     check_size(math.prod(layout.shape(crossed)) * (design.width + len(layout.axes)), crossed)
     if weighting.scheme in ("cells", "flat"):
         check_size(math.prod(layout.shape([*weighting.kept, *averaged])), crossed)
-    matrix = _grid_matrix(layout, crossed, design, spec, step)
+    matrix = _grid_matrix(layout, crossed, design, spec, increment)
     shape = [layout.axes[name].size if name in names else 1 for name in weighting.kept[::-1]]
     cells = matrix.reshape(*shape, -1, matrix.shape[1])
     return (weighting.over(averaged)[..., None, :] @ cells)[..., 0, :]
 
 
 def _grid_matrix(
-    layout: Layout, crossed: list[str], design: Design, spec: FrameSpec, step: Step | None
+    layout: Layout, crossed: list[str], design: Design, spec: FrameSpec, increment: Increment | None
 ) -> Floats:
     """The design and any offset on every combination of the crossed variables' values."""
     recipe, shape = layout.reference.fit.recipe, layout.shape(crossed)
@@ -100,8 +100,8 @@ def _grid_matrix(
     for text, node in layout.reference.variables.items():
         if node.name in read:
             value = layout.axes[text].values.take(codes.get(text, first))
-            if step and step.name == text:
-                value = value.holding(value.data + step.size)
+            if increment and increment.name == text:
+                value = value.holding(value.data + increment.size)
             columns[node.name] = value
     maker = FrameMaker(spec, recipe.constants, recipe.memory, Stage.PREDICTION, design.variables)
     frame = maker(DictTable(columns))
@@ -110,9 +110,9 @@ def _grid_matrix(
             f"{listing(frame.tally.missing)} has no value at some points of the reference grid. "
             "Choose other values for its variables with at=."
         )
-    if step and step.name in frame.predictors and step.name not in layout.axes:
-        value = frame.predictors[step.name]
-        stepped = {step.name: value.holding(value.data + step.size)}
+    if increment and increment.name in frame.predictors and increment.name not in layout.axes:
+        value = frame.predictors[increment.name]
+        stepped = {increment.name: value.holding(value.data + increment.size)}
         frame = replace(frame, predictors=frame.predictors | stepped)
     matrix = model_matrix(design, frame) if design.terms else np.empty((rows, 0))
     return matrix if frame.offset is None else np.column_stack([matrix, frame.offset])

@@ -155,7 +155,6 @@ def _combined(grid: EmmGrid, method: Any, name: str, settings: dict[str, Any]) -
         (np.abs(f.multipliers.sum(axis=1)) <= 1e-9 * np.abs(f.multipliers).sum(axis=1)).all()
         for f in families
     )
-    scale = grid.scale.of_differences() if grid.scale and are_differences else None
     old = grid.options
     return replace(
         grid,
@@ -164,8 +163,7 @@ def _combined(grid: EmmGrid, method: Any, name: str, settings: dict[str, Any]) -
         offsets=combined[:, -1],
         column="estimate",
         options=Options((False, True), old.level, families[0].adjust, old.type, df=old.df),
-        scale=scale,
-        stuck_on=grid.scale.name if grid.scale and not scale else grid.stuck_on,
+        scale=grid.scale and grid.scale.of_contrasts(are_differences),
         pairs_by=frozenset(grid.by) if families[0].is_pairwise else None,
     )
 

@@ -15,6 +15,7 @@ from rlinreg.errors import RlinregError, listing, suggestion
 from rlinreg.generics.reports import summary
 from rlinreg.inference.means.options import Options
 from rlinreg.inference.means.scales import Scale
+from rlinreg.inference.means.steps import undone
 from rlinreg.porting import with_field_hints
 from rlinreg.solver.least_squares import TOLERANCE, Solution
 
@@ -28,6 +29,13 @@ class Basis(NamedTuple):
     coefficients: Floats
     root: Floats
     solution: Solution | None = None
+
+    def is_estimable(self, linfct: Floats) -> Mask:
+        known = np.isfinite(linfct.sum(axis=1))
+        return known & self.solution.estimable(linfct, TOLERANCE) if self.solution else known
+
+    def estimates(self, linfct: Floats, offsets: Floats) -> Floats:
+        return np.where(self.is_estimable(linfct), linfct @ self.coefficients + offsets, np.nan)
 
 
 @with_field_hints
@@ -47,9 +55,10 @@ class EmmGrid(Printout):
     options: Options
     averaged: tuple[str, ...]
     scale: Scale | None
-    # For contrasts: their scale if it cannot be left, the groups within which they are all the
-    # pairs, and the variables that they compare.
-    stuck_on: str = ""
+    notes: tuple[str, ...] = ()
+    # For slopes of a linear predictor that is not on the response's scale, the name of its own.
+    slope_scale: str = ""
+    # For contrasts: the groups within which they are all the pairs, and the variables compared.
     pairs_by: frozenset[str] | None = None
     term: str = ""
 
@@ -61,13 +70,31 @@ class EmmGrid(Printout):
 
     @cached_property
     def is_estimable(self) -> Mask:
-        known, solved = np.isfinite(self.linfct.sum(axis=1)), self.basis.solution
-        return known & solved.estimable(self.linfct, TOLERANCE) if solved else known
+        return self.basis.is_estimable(self.linfct)
+
+    @cached_property
+    def estimates(self) -> Floats:
+        return self.basis.estimates(self.linfct, self.offsets)
+
+    def check_type(self) -> None:
+        if self.options.type == "response" and self.slope_scale:
+            raise RlinregError(
+                f"These are slopes on the {self.slope_scale} scale, and a slope cannot be "
+                'back-transformed. For those of the response, pass regrid="response" to emtrends().'
+            )
 
     @property
-    def estimates(self) -> Floats:
-        values = self.linfct @ self.basis.coefficients + self.offsets
-        return np.where(self.is_estimable, values, np.nan)
+    def back_transformation(self) -> Scale | None:
+        """The scale that is undone, if results are to be shown on that of the response."""
+        self.check_type()
+        is_wanted = self.options.type == "response"
+        return self.scale if is_wanted and self.scale and self.scale.invertible() else None
+
+    def on_shown_scale(self, values: Floats, estimates: Floats | None = None) -> Floats:
+        """Values of the linear predictor. The ends of intervals come with their `estimates`."""
+        back = self.back_transformation
+        steps = back.invertible() if back else ()
+        return undone(steps, values, values if estimates is None else estimates).copy()
 
     @property
     def root(self) -> Floats:

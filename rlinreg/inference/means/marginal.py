@@ -1,13 +1,13 @@
 """`emmeans` and `emtrends`: a model's predictions or slopes, averaged over a reference grid."""
 
 import math
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from rlinreg import checks
+from rlinreg.arrays import Floats
 from rlinreg.errors import RlinregError, warn
 from rlinreg.formula.parser import parse_formula
 from rlinreg.formula.syntax import Chain, Constant, Name, Node, walk
@@ -23,16 +23,17 @@ from rlinreg.generics.primitives import (
 )
 from rlinreg.inference.covariance_root import given_root
 from rlinreg.inference.given_covariance import read_covariance
-from rlinreg.inference.means.averaging import Step, averaged_design
+from rlinreg.inference.means.averaging import Increment, averaged_design
 from rlinreg.inference.means.contrasts import contrast
 from rlinreg.inference.means.grid import Basis, EmmGrid, EmmList
 from rlinreg.inference.means.options import Options
 from rlinreg.inference.means.reference import Reference
+from rlinreg.inference.means.regridding import linearised
 from rlinreg.inference.means.scales import scale_of
 from rlinreg.inference.means.schemes import SETTINGS
 from rlinreg.inference.means.weighting import Layout, Weighting
 
-_GRID_OPTIONS = ("at", "weights", "cov_reduce", "cov_keep", "offset", "vcov", "vcov_")
+_GRID_OPTIONS = ("at", "weights", "cov_reduce", "cov_keep", "offset", "regrid", "vcov", "vcov_")
 
 
 class _Request(NamedTuple):
@@ -68,7 +69,9 @@ def emmeans(fit: Model, specs: Any, by: Any = None, **options: Any) -> Any:
         cov_keep (list): The covariates to keep every value of. One that has only two always does.
         offset (float): A value in place of the model's offset, such as 0 for rates.
         vcov (Any): Another covariance, as in `coeftest`.
-        type (str): "response" undoes the link, or a transformation such as `log(y)`.
+        type (str): "response" undoes the link, and a transformation such as `log(y + 1)`.
+        regrid (str): "response" undoes them before the predictions are averaged, so that the
+            means and their contrasts are all on the response's scale.
         infer (bool | tuple): Whether to show intervals, and whether tests.
         level (float): The intervals' coverage.
         adjust (str): "tukey", "sidak", "scheffe", "dunnettx", "mvt", or a method of
@@ -102,7 +105,9 @@ def emtrends(
     """The slope of the linear predictor in a covariate, at each level of factors: R's `emtrends`.
 
     `var` is a variable, or a predictor such as `"log(x)"`. As in R, the slope is over a step of
-    `delta_var`, by default a thousandth of the variable's range. All else is as in `emmeans`.
+    `delta_var`, by default a thousandth of the variable's range, and leaves out any offset.
+    `regrid="response"` gives the slope of the predicted response, offset and all. `type="response"`
+    is refused, since a slope cannot be back-transformed. All else is as in `emmeans`.
 
     >>> from rlinreg import data, emtrends, lm, summary
     >>> fit = lm("mpg ~ factor(am) * wt", data("mtcars"))
@@ -134,6 +139,8 @@ def _marginal(
     settings = {name: options.pop(name) for name in for_contrasts if name in options}
     usual = usual.changed(function, options, "by", *_GRID_OPTIONS, *for_contrasts)
     means = _means(reference, request, usual, var, delta, **own)
+    if var is not None:
+        means.check_type()
     if request.method is None:
         return means
     contrasts = contrast(means, request.method, **settings, **options)
@@ -178,6 +185,7 @@ def _means(
     cov_reduce: bool = True,
     cov_keep: Any = (),
     offset: float | None = None,
+    regrid: str | None = None,
     vcov: Any = None,
     vcov_: Any = None,
 ) -> EmmGrid:
@@ -187,31 +195,56 @@ def _means(
         whole = list(reference.variables)
     axes, mean_offset = reference.axes({} if at is None else at, whole)
     layout = Layout(reference, axes)
-    kept = layout.with_outers([*request.primary, *request.by])
+    kept = layout.with_grouping_factors([*request.primary, *request.by])
     kept = [*(name for name in kept if name not in request.by), *request.by]
     weighting = Weighting(layout, kept, weights)
-    rows = averaged_design(weighting)
-    if var is not None:
-        step = _step(layout, var, delta)
-        rows = (averaged_design(weighting, step) - rows) / step.size
-    elif offset is None:
-        rows[:, -1] += mean_offset
+    basis, scale = _basis(fit, read_covariance(fit, vcov, vcov_)), scale_of(fit)
+    increment = None if var is None else _increment(layout, var, delta)
+
+    def design_rows(cells: Weighting, increment: Increment | None = None) -> Floats:
+        rows = averaged_design(cells, increment)
+        rows[:, -1] = rows[:, -1] + mean_offset if offset is None else _number("offset", offset)
+        return rows
+
+    # A trend is the difference between the means without and with the increment.
+    increments = [None, increment] if increment else [None]
+    column, notes = "emmean", _nesting_notes(layout)
+    if regrid is not None and checks.choice("regrid", regrid, ("response",)) and scale:
+        steps = scale.invertible()
+        every_cell = Weighting(layout, [*weighting.averaged[::-1], *kept], None)
+        cells = [design_rows(every_cell, each) for each in increments]
+        parts = [weighting.average(linearised(steps, each, basis)) for each in cells]
+        notes += scale.notes(basis.estimates(cells[0][:, :-1], cells[0][:, -1]))
+        column, scale = scale.column, None
     else:
-        rows[:, -1] = _number("offset", offset)
+        parts = [design_rows(weighting, each) for each in increments]
+    rows = (parts[1] - parts[0]) / increment.size if increment else parts[0]
+    if increment and regrid is None:
+        # As in R, a trend is that of the terms, without the offset.
+        rows[:, -1] = 0
     labels, exists = _labels(layout, kept)
     _warn_of_interactions(weighting, request.primary)
-    grid = EmmGrid(
+    # R lists a grouping factor after those that are nested in it.
+    groups = [group for each in layout.nesting.values() for group in each]
+    return EmmGrid(
         labels={name: each[exists] for name, each in labels.items()},
         by=tuple(request.by),
         linfct=rows[exists, :-1],
         offsets=rows[exists, -1],
-        basis=_basis(fit, read_covariance(fit, vcov, vcov_)),
-        column="emmean",
+        basis=basis,
+        column=f"{var}.trend" if increment else column,
         options=options,
-        averaged=tuple(weighting.averaged),
-        scale=scale_of(fit),
+        averaged=tuple(sorted(weighting.averaged, key=groups.count)),
+        scale=None if increment else scale,
+        notes=notes,
+        slope_scale=scale.name if increment and scale else "",
     )
-    return grid if var is None else replace(grid, column=f"{var}.trend", scale=None)
+
+
+def _nesting_notes(layout: Layout) -> tuple[str, ...]:
+    found = [f"{inner} %in% {'*'.join(outers)}" for inner, outers in layout.nesting.items()]
+    note = f"nesting was found ({', '.join(found)}). A nested factor is averaged within its groups."
+    return (note,) if found else ()
 
 
 def _number(name: str, given: Any) -> float:
@@ -232,7 +265,7 @@ def _basis(fit: Model, covariance: Any) -> Basis:
     )
 
 
-def _step(layout: Layout, var: str, delta: Any) -> Step:
+def _increment(layout: Layout, var: str, delta: Any) -> Increment:
     predictor = layout.reference.fit.design.variables.get(var)
     if predictor and var not in layout.axes:
         is_covariate, span = predictor.columns == ("",), 1000.0
@@ -246,7 +279,8 @@ def _step(layout: Layout, var: str, delta: Any) -> Step:
             f"{var} is not one numeric covariate, so it has no slope. To compare the levels of a "
             "factor, use pairs(emmeans(...))."
         )
-    return Step(var, (span / 1000 or 1.0) if delta is None else checks.positive("delta_var", delta))
+    size = (span / 1000 or 1.0) if delta is None else checks.positive("delta_var", delta)
+    return Increment(var, size)
 
 
 def _labels(layout: Layout, kept: list[str]) -> tuple[dict[str, Any], Any]:
@@ -256,8 +290,8 @@ def _labels(layout: Layout, kept: list[str]) -> tuple[dict[str, Any], Any]:
     for name in kept:
         if layout.axes[name].values.data.ndim > 1:
             raise RlinregError(f"{name} is a matrix, so it has no levels to give means for.")
-        if name in layout.nests:
-            exists &= layout.table([name, *layout.nests[name]], kept[::-1]) > 0
+        if name in layout.nesting:
+            exists &= layout.table([name, *layout.nesting[name]], kept[::-1]) > 0
     codes = np.unravel_index(np.arange(math.prod(shape)), shape or 1, order="F")
     labels = {name: layout.axes[name].labels[at] for name, at in zip(kept, codes, strict=False)}
     return labels or {"1": np.array(["overall"], dtype=object)}, exists.ravel()
@@ -267,7 +301,9 @@ def _warn_of_interactions(weighting: Weighting, primary: list[str]) -> None:
     layout = weighting.layout
     for term in layout.reference.in_terms:
         asked = [name for name in primary if name in term]
-        hidden = [name for name in weighting.averaged if name in term and name not in layout.nests]
+        hidden = [
+            name for name in weighting.averaged if name in term and name not in layout.nesting
+        ]
         if asked and hidden:
             warn(
                 f"{asked[0]} interacts with {hidden[0]}, so means that average over {hidden[0]} "

@@ -11,7 +11,7 @@ from rlinreg.generics.reports import plot
 from rlinreg.inference.means.contrasts import pairs
 from rlinreg.inference.means.grid import EmmGrid, EmmList
 from rlinreg.inference.means.labels import as_texts
-from rlinreg.inference.means.summary import Inference, summarised, taken_back, way_back
+from rlinreg.inference.means.summary import Inference, summarised
 from rlinreg.plots.intervals import Intervals, plot_intervals
 
 plot.register(EmmList)(lambda parts, **options: plot(parts[0], **options))
@@ -46,7 +46,7 @@ def _plot(
             title=", ".join(f"{name} = {texts[name][rows[0]]}" for name in grid.by),
             xlabel=table.estimate_column if xlab is None else xlab,
             ylabel=":".join(grid.primary) if ylab is None else ylab,
-            null=taken_back(way_back(grid), *np.zeros((2, 1)))[0] if grid.term else None,
+            null=grid.on_shown_scale(np.zeros(1))[0] if grid.term else None,
             arrows=None if arrows is None else arrows[:, rows],
         )
         for rows in grid.groups
@@ -67,9 +67,10 @@ def _arrows(grid: EmmGrid, adjust: str, alpha: float) -> Floats:
         count = len(rows) * (len(rows) - 1) // 2
         lengths[:, rows] = _arrow_lengths(estimates[rows], margins[start : start + count])
         start += count
-    tips = taken_back(way_back(grid), estimates + lengths * [[-1], [1]], estimates)
-    is_falling = tips[0] > taken_back(way_back(grid), estimates, estimates)
-    return tips[::-1] if is_falling.any() else tips
+    tips = grid.on_shown_scale(estimates + lengths * [[-1], [1]], estimates)
+    centres = grid.on_shown_scale(estimates)
+    is_decreasing = (tips[0] > centres).any() or (tips[1] < centres).any()
+    return tips[::-1] if is_decreasing else tips
 
 
 def _arrow_lengths(means: Floats, margins: Floats) -> Floats:
@@ -84,15 +85,15 @@ def _arrow_lengths(means: Floats, margins: Floats) -> Floats:
     lower, upper = np.where(means[ends[0]] <= means[ends[1]], ends, ends[::-1])
     gaps = means[upper] - means[lower]
     weights = 1 / (0.01 + np.abs(1 - gaps / margins)) ** 2
-    # The normal equations, of the left arrows and then the right. A slight pull towards half the
-    # margins settles what the pairs leave open.
+    # The normal equations, of the left arrows and then the right. A small ridge penalty, centred
+    # on half the margins, makes the solution unique.
     facing = np.zeros((2 * count, 2 * count))
     facing[upper, count + lower] = facing[count + lower, upper] = weights
     totals = facing.sum(axis=1)
     sides = np.append(upper, count + lower)
-    pull = 1 + 1e-6
-    targets = np.bincount(sides, np.tile(weights * margins, 2), 2 * count) * (pull + 1) / 2
-    lengths = np.linalg.solve(facing + np.diag(np.where(totals, totals * pull, 1)), targets)
+    ridge = 1 + 1e-6
+    targets = np.bincount(sides, np.tile(weights * margins, 2), 2 * count) * (ridge + 1) / 2
+    lengths = np.linalg.solve(facing + np.diag(np.where(totals, totals * ridge, 1)), targets)
     lengths[totals == 0] = np.nan
     is_apart = lengths[upper] + lengths[count + lower] < gaps
     if (is_apart != (margins < gaps)).any() or (lengths < 0).any():

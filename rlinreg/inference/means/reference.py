@@ -56,10 +56,13 @@ class Axis(NamedTuple):
         return pd.Index(self.values.data).get_indexer(pd.Index(value.data, dtype=float))
 
 
-class _Seen(NamedTuple):
-    """What some rows show of a variable. `distinct` is None once there are over `most` values."""
+class _Description(NamedTuple):
+    """A variable over some rows. `distinct` is None once there are over `most` values.
 
-    like: Value
+    `empty` has the variable's type, and none of its rows.
+    """
+
+    empty: Value
     rows: int
     most: int
     levels: Levels | None = None
@@ -69,24 +72,24 @@ class _Seen(NamedTuple):
     distinct: Floats | None = None
 
     @classmethod
-    def of(cls, value: Value, most: int) -> "_Seen":
-        like, data = value.holding(value.data[:0].copy()), value.data
+    def of(cls, value: Value, most: int) -> "_Description":
+        empty, data = value.holding(value.data[:0].copy()), value.data
         if not value.size:
-            return cls(like, 0, most)
+            return cls(empty, 0, most)
         if value.kind in CODED:
-            return cls(like, value.size, most, Levels.of(as_factor(value)))
+            return cls(empty, value.size, most, Levels.of(as_factor(value)))
         distinct = None
-        # The first few rows settle it for nearly every covariate.
+        # A covariate's first rows nearly always have too many values, which spares hashing all.
         if data.ndim == 1 and len(pd.unique(data[: 50 * most])) <= most:
             distinct = np.sort(pd.unique(data)).astype(float)
-        seen = cls(like, value.size, most, None, data.mean(axis=0), data.min(), data.max())
-        return seen._with(distinct)
+        described = cls(empty, value.size, most, None, data.mean(axis=0), data.min(), data.max())
+        return described._with(distinct)
 
-    def _with(self, distinct: Floats | None) -> "_Seen":
+    def _with(self, distinct: Floats | None) -> "_Description":
         is_few = distinct is not None and len(distinct) <= self.most
         return self._replace(distinct=distinct if is_few else None)
 
-    def merge(self, other: "_Seen") -> "_Seen":
+    def merge(self, other: "_Description") -> "_Description":
         if not (self.rows and other.rows):
             return self if self.rows else other
         rows = self.rows + other.rows
@@ -103,25 +106,27 @@ class _Seen(NamedTuple):
 
     def axis(self) -> Axis:
         if self.levels:
-            return _factor_axis(self.levels, self.like.kind)
+            return _factor_axis(self.levels, self.empty.kind)
         span = float(self.highest - self.lowest)
         if self.distinct is not None:
-            labels = () if self.like.kind is Kind.LOGICAL else self.like.labels
-            return Axis(self.like.holding(self.distinct)._replace(labels=labels), True, span)
-        kind = Kind.NUMBER if self.like.kind is Kind.INTEGER else self.like.kind
-        return Axis(self.like.holding(np.array([self.mean]))._replace(kind=kind), False, span)
+            labels = () if self.empty.kind is Kind.LOGICAL else self.empty.labels
+            return Axis(self.empty.holding(self.distinct)._replace(labels=labels), True, span)
+        kind = Kind.NUMBER if self.empty.kind is Kind.INTEGER else self.empty.kind
+        return Axis(self.empty.holding(np.array([self.mean]))._replace(kind=kind), False, span)
 
 
-class _Survey(NamedTuple):
-    seen: dict[str, _Seen]
+class _Descriptions(NamedTuple):
+    described: dict[str, _Description]
 
     @classmethod
-    def of(cls, most: dict[str, int], frame: ModelFrame) -> "_Survey":
+    def of(cls, most: dict[str, int], frame: ModelFrame) -> "_Descriptions":
         values = _values(frame)
-        return cls({name: _Seen.of(values[name], count) for name, count in most.items()})
+        return cls({name: _Description.of(values[name], count) for name, count in most.items()})
 
-    def merge(self, other: "_Survey") -> "_Survey":
-        return _Survey({name: each.merge(other.seen[name]) for name, each in self.seen.items()})
+    def merge(self, other: "_Descriptions") -> "_Descriptions":
+        return _Descriptions(
+            {name: each.merge(other.described[name]) for name, each in self.described.items()}
+        )
 
 
 class _Counts(NamedTuple):
@@ -220,8 +225,8 @@ class Reference:
         }
         most = {text: LEVELS if text in whole else 2 for text in self.variables if text not in axes}
         most |= dict.fromkeys(self._offsets, 0)
-        seen = self._rows.reduce(partial(_Survey.of, most)).seen if most else {}
-        axes |= {text: each.axis() for text, each in seen.items()}
+        described = self._rows.reduce(partial(_Descriptions.of, most)).described if most else {}
+        axes |= {text: each.axis() for text, each in described.items()}
         for text in whole.difference(given):
             if not axes[text].is_discrete and axes[text].values.data.ndim == 1:
                 raise LimitError(
@@ -229,7 +234,7 @@ class Reference:
                     "grid. Choose some with at=, or make its groups a column of the data."
                 )
         axes |= {text: _chosen(text, axes[text], values) for text, values in given.items()}
-        total, *shares = [float(seen[text].mean) for text in self._offsets] or [0.0]
+        total, *shares = [float(described[text].mean) for text in self._offsets] or [0.0]
         return {text: axes[text] for text in self.variables}, total - sum(shares)
 
     def counts(self, axes: dict[str, Axis]) -> tuple[dict[str, Any], Floats]:
@@ -261,6 +266,6 @@ def _chosen(name: str, axis: Axis, given: Any) -> Axis:
     if value.kind is not own.kind and {value.kind, own.kind} & {*CATEGORICAL, *TIMES}:
         raise DataError(f"{name} was fitted as {own.kind.value}, but at gives {value.kind.value}.")
     data = counted_in(value, own.unit) if own.kind is Kind.DURATION else value.data
-    is_seen = axis.is_discrete and bool(np.isin(data, own.data).all())
-    kind = Kind.NUMBER if own.kind is Kind.INTEGER and not is_seen else own.kind
-    return Axis(own.holding(data)._replace(kind=kind), is_seen, axis.span)
+    is_observed = axis.is_discrete and bool(np.isin(data, own.data).all())
+    kind = Kind.NUMBER if own.kind is Kind.INTEGER and not is_observed else own.kind
+    return Axis(own.holding(data)._replace(kind=kind), is_observed, axis.span)

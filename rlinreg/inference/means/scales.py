@@ -1,40 +1,100 @@
-"""The scale of a model's linear predictor, and the way back to that of its response."""
+"""The scale of a model's linear predictor, and the back-transformation to that of its response."""
 
 import math
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from rlinreg.arrays import Floats
-from rlinreg.display.numbers import format_significant
-from rlinreg.formula.syntax import Call, Chain, Constant, Group, Name, Node, Unary
-from rlinreg.frame.learning import Moments
+from rlinreg.errors import RlinregError
+from rlinreg.formula.syntax import Call, Chain, Constant, Group, Name, Node, walk
 from rlinreg.generics.dispatch import generic
 from rlinreg.generics.model import Model
-from rlinreg.inference.links import LINKS, Curve, link, power_link
+from rlinreg.inference.links import link
+from rlinreg.inference.means.steps import (
+    FUNCTION_STEPS,
+    LOG,
+    Affine,
+    Power,
+    Steps,
+    link_step,
+    undone,
+)
+from rlinreg.inference.means.transformation import NoInverse, Transformation, function_name
 
-_BASES = {"log": math.e, "log2": 2.0, "log10": 10.0}
-_LINKS = {"sqrt": "sqrt", "logit": "logit", "qlogis": "logit", "qnorm": "probit"}
+_KNOWN_TO_R = ("log", "log2", "log10", "log1p", "sqrt", "exp", "logit", "atanh", "asin.sqrt")
+_ROUNDINGS = ("round", "floor", "ceiling", "trunc")
 
 
 class Scale(NamedTuple):
-    """Without an `inverse`, there is no known way back. `column` names a value once it is back.
+    """`steps` is None if there is no known inverse, and empty for contrasts that must stay here.
 
-    A power has two branches, so it `stops_at_zero`.
+    `column` names a back-transformed value, and `inner` a transformation under the link.
+    `steps_in_r` and `ratios_in_r` are what emmeans undoes in R, for these and for their contrasts.
     """
 
     name: str
-    inverse: Curve | None = None
-    derivative: Curve = np.ones_like
+    steps: Steps | None
     column: str = "response"
-    stops_at_zero: bool = False
+    inner: str = ""
+    steps_in_r: Steps = ()
+    ratios_in_r: Steps = ()
+    allows_ratios: bool = True
+    # Such as y/100, which the printout need not point out.
+    is_change_of_units: bool = False
 
-    def of_differences(self) -> "Scale | None":
-        """The scale of contrasts, if they can be taken back as ratios."""
-        if self.name in ("logit", "log odds ratio"):
-            return _logarithm("log")._replace(name="log odds ratio", column="odds.ratio")
-        return _logarithm(self.name)._replace(column="ratio") if self.name in _BASES else None
+    @property
+    def full_name(self) -> str:
+        return f"{self.inner}[{self.name}]" if self.inner else self.name
+
+    def invertible(self) -> Steps:
+        """The steps, or a refusal."""
+        if self.steps is None:
+            raise RlinregError(
+                f"The response {self.inner or self.name} has no known inverse, so its means cannot "
+                "be back-transformed. Ask for them on the model's scale and transform them "
+                "yourself. If it is the response of interest, make it a column and fit that."
+            )
+        return self.steps
+
+    def of_contrasts(self, are_differences: bool) -> "Scale":
+        in_r = self.ratios_in_r if are_differences else ()
+        scale = self._replace(steps=(), steps_in_r=in_r, ratios_in_r=in_r)
+        ratios = _as_ratios(self.steps or ()) if are_differences and self.allows_ratios else None
+        if ratios is None:
+            return scale
+        steps, is_odds = ratios
+        if is_odds or self.column == "odds.ratio":
+            return scale._replace(name="log odds ratio", steps=steps, column="odds.ratio")
+        return scale._replace(steps=steps, column="ratio")
+
+    def notes(self, estimates: Floats) -> tuple[str, ...]:
+        """For back-transformed estimates, if R's are not the same."""
+        ours, in_r = (undone(s, estimates, estimates) for s in (self.steps or (), self.steps_in_r))
+        if np.allclose(ours, in_r, rtol=1e-7, atol=0, equal_nan=True):
+            return ()
+        if not self.steps:
+            return (
+                "R back-transforms these contrasts, into numbers that do not compare responses.",
+            )
+        share = "undoes only part of it" if self.steps_in_r else "leaves it in place"
+        return (f"the response's whole transformation is undone. R {share}.",)
+
+
+def _as_ratios(steps: Steps) -> tuple[Steps, bool] | None:
+    """What turns a difference into a ratio, if anything does, and whether it is one of odds."""
+    start = next((at for at, step in enumerate(steps) if not isinstance(step, Affine)), None)
+    if start is None or steps[start].name not in ("log", "logit"):
+        return None
+    is_odds = steps[start].name == "logit"
+    slope = math.prod(step.slope for step in steps[:start] if isinstance(step, Affine))
+    # Within the logarithm a multiple cancels and a power comes out, but nothing else does.
+    for step in steps[start + 1 :]:
+        if isinstance(step, Power) and not is_odds:
+            slope *= step.exponent
+        elif not isinstance(step, Affine) or step.shift:
+            return None
+    return (Affine(slope), LOG), is_odds
 
 
 @generic
@@ -46,113 +106,77 @@ def mean_name(fit: Model) -> str:
 def scale_of(fit: Model) -> Scale | None:
     """None if the linear predictor is on the response's own scale."""
     response = fit.recipe.terms.response
-    written = _transformation(fit, response) if response else None
-    if not link.handles(fit) or link(fit).name == "identity":
+    has_link = link.handles(fit) and link(fit).name != "identity"
+    # A probability is the mean of the response as written, be that dead/20 or 1 - alive.
+    is_final = mean_name(fit) == "prob" or (has_link and _is_rounded_count(response))
+    written = None if response is None or is_final else _written_scale(fit, response)
+    if not has_link:
         return written
-    name, _, inverse, derivative = link(fit)
-    is_power = name in ("sqrt", "inverse") or "mu^" in name
-    linked = Scale(name, inverse, derivative, mean_name(fit), is_power)
-    if written is None or written.inverse is None:
+    step = link_step(link(fit))
+    ratios = (LOG,) if step.name in ("log", "logit") else ()
+    linked = Scale(step.name, (step,), mean_name(fit), "", (step,), ratios)
+    if written is None:
         return linked
-    inverse = partial(_composed, written.inverse, inverse)
-    return Scale(f"{name}[{written.name}]", inverse, partial(_chain_rule, written, linked))
-
-
-def _composed(outer: Curve, inner: Curve, eta: Floats) -> Floats:
-    return outer(inner(eta))
-
-
-def _chain_rule(outer: Scale, inner: Scale, eta: Floats) -> Floats:
-    assert inner.inverse
-    return outer.derivative(inner.inverse(eta)) * inner.derivative(eta)
-
-
-def _exponential(multiple: float, base: float, eta: Floats) -> Floats:
-    return multiple * np.exp(eta * math.log(base))
-
-
-def _affine(slope: float, shift: float, eta: Floats) -> Floats:
-    return slope * eta + shift
-
-
-def _squared_sine(eta: Floats) -> Floats:
-    return np.square(np.sin(np.clip(eta, 0, math.pi / 2)))
-
-
-def _squared_sine_slope(eta: Floats) -> Floats:
-    return np.sin(2 * np.clip(eta, 0, math.pi / 2))
-
-
-def _logarithm(name: str) -> Scale:
-    base = _BASES[name]
-    return Scale(name, partial(_exponential, 1, base), partial(_exponential, math.log(base), base))
-
-
-def _power(name: str, exponent: float) -> Scale:
-    return Scale(name, *power_link(name, exponent)[2:], stops_at_zero=True)
-
-
-def _shifted(scale: Scale, shift: float) -> Scale:
-    assert scale.inverse
-    name = f"{scale.name}(mu {'+' if shift > 0 else '-'} {abs(shift):.3g})"
-    return scale._replace(
-        name=name, inverse=partial(_composed, partial(_affine, 1, -shift), scale.inverse)
+    return Scale(
+        step.name,
+        written.steps and (step, *written.steps),
+        inner=written.name,
+        steps_in_r=(step, *written.steps_in_r),
+        ratios_in_r=(*ratios, *written.steps_in_r),
     )
 
 
-def _number(node: Node) -> float | None:
-    match node:
-        case Constant(_, int() | float() as number):
-            return float(number)
-        case Group(_, inner):
-            return _number(inner)
-        case Unary(_, "-", operand) if size := _number(operand):
-            return -size
-        case Chain(_, first, (("/", last),)) if (top := _number(first)) and (by := _number(last)):
-            return top / by
-    return None
-
-
-def _transformation(fit: Model, response: Node) -> Scale | None:
-    """Other arithmetic, such as after - before, makes a response in its own right."""
+def _is_rounded_count(response: Node | None) -> bool:
     match response:
-        case Group(_, inner) | Call(_, "I", ((_, inner),)):
-            return _transformation(fit, inner)
-        case Chain(_, first, (("/", _),)) if _number(first) == 1:
-            return _power("inverse", -1)
-        case Chain(_, _, (("^", last),)) if exponent := _number(last):
-            return _power(f"mu^{exponent:.3g}", exponent)
-        case Call(_, "asin", ((_, Call(_, "sqrt", _)),)):
-            return Scale("asin(sqrt(mu))", _squared_sine, _squared_sine_slope)
-        case Call(_, "scale", ((_, Name()),)):
-            return _standardized(fit, response)
-        case Call(_, "log1p", _):
-            return _shifted(_logarithm("log"), 1)._replace(name="log1p")
-        case Call(_, function, ((_, inner),)) if function in _BASES or function in _LINKS:
-            return _of_function(function, inner)
-        case Call(_, function, _) if not function.startswith(("as.", "[", "ifelse", "cbind")):
-            return Scale(response.text)
-    return None
+        case Call(_, function, ((_, Name()),)):
+            return function in _ROUNDINGS
+    return False
 
 
-def _of_function(function: str, argument: Node) -> Scale:
-    if function in _BASES:
-        scale = _logarithm(function)
-    else:
-        name, _, inverse, derivative = LINKS[_LINKS[function]]
-        scale = Scale(name, inverse, derivative, stops_at_zero=name == "sqrt")
-    match argument:
-        case Chain(_, first, (("+", last),)) if shift := _number(last) or _number(first):
-            return _shifted(scale, shift)
-        case Chain(_, _, (("-", last),)) if shift := _number(last):
-            return _shifted(scale, -shift)
-    return scale
+def _written_scale(fit: Model, response: Node) -> Scale | None:
+    transformation = Transformation(fit)
+    try:
+        steps = transformation.steps(response)
+    except NoInverse:
+        return Scale(response.text, None)
+    if not steps:
+        return None
+    if as_in_r := _scale_in_r(transformation, response, steps):
+        return as_in_r
+    is_asis = isinstance(response, Call) and response.function == "I"
+    name = response.text[2:-1] if is_asis else response.text
+    return Scale(name, steps, is_change_of_units=not any(step.name for step in steps))
 
 
-def _standardized(fit: Model, response: Node) -> Scale:
-    [moments] = fit.recipe.memory.facts.get((response.text, 1), [None])
-    if not isinstance(moments, Moments):
-        return Scale(response.text)
-    centre, spread = moments.mean, math.sqrt(moments.variance)
-    name = f"scale({format_significant(centre, 3)}, {format_significant(spread, 3)})"
-    return Scale(name, partial(_affine, spread, centre), partial(_affine, 0, spread))
+def _scale_in_r(transformation: Transformation, response: Node, steps: Steps) -> Scale | None:
+    """The scale under R's name for it, if R sees one.
+
+    R looks for one function that it knows, with a number before it and one added within it. It
+    overlooks any other arithmetic, and gives up at parentheses or at a second function.
+    """
+    multiple: Steps = ()
+    prefix = ""
+    match response:
+        case Call(_, "scale"):
+            return Scale(steps[0].name, steps, steps_in_r=steps[:1])
+        case Chain(_, Constant() | Name() as first, (("*", Call() as call),)):
+            if size := transformation.number(first):
+                multiple, prefix, response = (Affine(size),), f"{size:.3g}*", call
+    nodes = [node for node in walk(response) if isinstance(node, Call | Group)]
+    functions = [*dict.fromkeys(function_name(n) if isinstance(n, Call) else "(" for n in nodes)]
+    if (name := ".".join(functions)) not in _KNOWN_TO_R:
+        return None
+    own = (*multiple, *(step for each in functions for step in FUNCTION_STEPS[each]))
+    match response:
+        case Call(_, _, ((_, Chain(_, _, (("+", last),))),)):
+            if shift := transformation.number(last):
+                name, own = f"{name}(mu + {shift:.3g})", (*own, Affine(shift=shift))
+    ratios = None if multiple else _as_ratios(own)
+    return Scale(
+        prefix + name.replace("asin.sqrt", "asin(sqrt(mu))"),
+        steps,
+        steps_in_r=own,
+        ratios_in_r=ratios[0] if ratios else (),
+        # As in R, the contrasts of 100 * log(y) stay as they are: symmetric percentages.
+        allows_ratios=not multiple,
+    )

@@ -1,7 +1,6 @@
 """Intervals and tests of means and contrasts, as a table with notes on how they were made."""
 
 import math
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,13 +11,11 @@ from rlinreg.arrays import Floats, Integers
 from rlinreg.display.numbers import format_number
 from rlinreg.errors import RlinregError, warn
 from rlinreg.generics.dispatch import NoMethod, generic
-from rlinreg.generics.reports import predict, summary
+from rlinreg.generics.reports import summary
 from rlinreg.inference.distributions import ratio
-from rlinreg.inference.estimates import confint, vcov
-from rlinreg.inference.means.averaging import check_size
-from rlinreg.inference.means.grid import Basis, EmmGrid, EmmList
-from rlinreg.inference.means.labels import mean_names
-from rlinreg.inference.means.scales import Scale
+from rlinreg.inference.estimates import confint
+from rlinreg.inference.means.grid import EmmGrid, EmmList
+from rlinreg.inference.means.steps import derivative
 from rlinreg.inference.means.table import MeansTable
 from rlinreg.inference.multiplicity.families import SIMULTANEOUS, Family, means_compared
 from rlinreg.inference.multiplicity.multivariate_t import length_tail
@@ -95,33 +92,12 @@ def _adjustment(grid: EmmGrid) -> str:
     return "sidak"
 
 
-def way_back(grid: EmmGrid) -> Scale | None:
-    """The scale to leave, if results are to be shown on that of the response."""
-    scale = grid.scale if grid.options.type == "response" else None
-    if scale and scale.inverse is None:
-        raise RlinregError(
-            f"The response {scale.name} has no known inverse, so its means cannot be taken back. "
-            'Leave out type="response", and transform the summary\'s numbers yourself.'
-        )
-    return scale
-
-
-def taken_back(scale: Scale | None, values: Floats, estimates: Floats) -> Floats:
-    """Values, such as the ends of intervals, that belong to the estimates."""
-    if scale is None or scale.inverse is None:
-        return values
-    with np.errstate(all="ignore"):
-        if scale.stops_at_zero:
-            values = np.where(values * estimates < 0, np.copysign(0.0, estimates), values)
-        return scale.inverse(values)
-
-
 def _bounds(grid: EmmGrid, inference: Inference) -> dict[str, Floats]:
     options, estimates = grid.options, inference.estimates
     margins = np.tile(inference.margins(options.level), (2, 1))
     if options.side:
         margins[int(options.side > 0)] = np.inf
-    ends = taken_back(way_back(grid), estimates + margins * [[-1], [1]], estimates)
+    ends = grid.on_shown_scale(estimates + margins * [[-1], [1]], estimates)
     names = ("asymp.LCL", "asymp.UCL") if options.df == math.inf else ("lower.CL", "upper.CL")
     return dict(zip(names, (ends.min(axis=0), ends.max(axis=0)), strict=True))
 
@@ -135,39 +111,53 @@ def _nulls(grid: EmmGrid) -> Floats:
 def _tests(grid: EmmGrid, inference: Inference) -> dict[str, Floats]:
     nulls = _nulls(grid)
     statistics = ratio(inference.estimates - nulls, inference.errors)
-    shown = taken_back(way_back(grid), nulls, nulls)
+    shown = grid.on_shown_scale(nulls)
     name = "z.ratio" if grid.options.df == math.inf else "t.ratio"
     tests = {name: statistics, "p.value": inference.p_values(statistics)}
     return {"null": shown} | tests if shown.any() else tests
 
 
-def _notes(grid: EmmGrid, inference: Inference) -> list[str]:
-    options, back, notes = grid.options, way_back(grid), []
+def _footer(grid: EmmGrid, inference: Inference) -> list[str]:
+    options, scale, back, notes = grid.options, grid.scale, grid.back_transformation, []
     if grid.averaged:
         notes.append(f"Results are averaged over the levels of: {', '.join(grid.averaged)}")
-    if grid.stuck_on:
+    if scale and not back and (options.type == "response" or not scale.is_change_of_units):
         notes.append(
-            f"Note: contrasts are still on the {grid.stuck_on} scale. Consider using\n"
+            f"Note: contrasts are still on the {scale.name} scale. Consider using\n"
             "      regrid() if you want contrasts of back-transformed estimates."
+            if scale.steps == ()
+            else f"Results are given on the {scale.name} (not the response) scale."
         )
-    if grid.scale and not back:
-        notes.append(f"Results are given on the {grid.scale.name} (not the response) scale.")
     if options.infer[0]:
         is_own = inference.adjust in (*SIMULTANEOUS, "none")
         method = inference.adjust if is_own else "bonferroni"
         notes.append(f"Confidence level used: {format_number(options.level)}")
         notes += inference.adjustment_note("Conf-level", method, "estimates")
-        notes += [f"Intervals are back-transformed from the {back.name} scale"] if back else []
+        notes += [f"Intervals are back-transformed from the {back.full_name} scale"] if back else []
     if options.infer[1]:
         notes += inference.adjustment_note("P value", inference.adjust, "tests")
         if options.side:
             notes.append(f"P values are {'left' if options.side < 0 else 'right'}-tailed")
-        notes += [f"Tests are performed on the {back.name} scale"] if back else []
+        notes += [f"Tests are performed on the {back.full_name} scale"] if back else []
     return [f"{note} " for note in notes]
 
 
+def _differences_from_r(grid: EmmGrid, inference: Inference, p_values: Floats) -> list[str]:
+    notes: list[str] = []
+    if grid.scale and grid.options.type == "response":
+        notes += grid.scale.notes(grid.estimates)
+    size = max((family.size for _, family in inference.families), default=0)
+    # Smaller p-values print alike, as <0.0001.
+    if grid.options.infer[0] or (p_values >= 1e-4).any():
+        if inference.adjust == "dunnettx" and size > 1:
+            notes.append("Dunnett's distribution is exact here. R approximates it.")
+        if inference.adjust == "mvt" and size > 2:
+            notes.append("R simulates the mvt adjustment, so its last digits vary and may differ.")
+    return notes
+
+
 def _label_columns(grid: EmmGrid) -> dict[str, Any]:
-    back, columns = way_back(grid), {}
+    back, columns = grid.back_transformation, {}
     for name, labels in grid.labels.items():
         if labels.dtype != object:
             columns[name] = labels
@@ -188,19 +178,20 @@ def _table(grid: EmmGrid, labels: dict[str, Any], numbers: dict[str, Any]) -> Me
 
 
 def summarised(grid: EmmGrid) -> MeansTable:
-    inference, back = Inference.of(grid), way_back(grid)
+    inference, back = Inference.of(grid), grid.back_transformation
     estimates, errors = inference.estimates, inference.errors
     column = back.column if back else grid.column
     numbers = {
-        column: taken_back(back, estimates, estimates),
-        "SE": errors * np.abs(back.derivative(estimates)) if back else errors,
+        column: grid.on_shown_scale(estimates),
+        "SE": errors * np.abs(derivative(back.invertible(), estimates)) if back else errors,
         "df": np.where(grid.is_estimable, grid.options.df, np.nan),
     }
     numbers |= _bounds(grid, inference) if grid.options.infer[0] else {}
     numbers |= _tests(grid, inference) if grid.options.infer[1] else {}
     table = _table(grid, _label_columns(grid), numbers)
-    table.estimate_column, table.footer = column, tuple(_notes(grid, inference))
-    return table
+    table.estimate_column, table.footer = column, tuple(_footer(grid, inference))
+    p_values = numbers.get("p.value", np.empty(0))
+    return table.noting(*grid.notes, *_differences_from_r(grid, inference, p_values))
 
 
 @summary.register(EmmGrid)
@@ -249,47 +240,6 @@ def _joint_tests(grid: EmmGrid) -> pd.DataFrame:
         p = float(length_tail(wald**0.5, int(rank), df)) if rank else math.nan
         rows.append([*labels, rank, df, ratio(wald, rank), p])
     return pd.DataFrame(rows, columns=[*grid.by, "df1", "df2", "F.ratio", "p.value"])
-
-
-@generic
-def regrid(means: object) -> EmmGrid:
-    """Means moved to the response's scale, so that contrasts are differences there: `regrid`.
-
-    Their covariance is by the delta method.
-
-    >>> from rlinreg import data, emmeans, lm, pairs, regrid, summary
-    >>> means = emmeans(lm("log(breaks) ~ wool + tension", data("warpbreaks")), "wool")
-    >>> summary(pairs(regrid(means)))["estimate"].round(2).tolist()
-    [3.89]
-    """
-    raise NoMethod(means)
-
-
-@regrid.register(EmmGrid)
-def _regrid(grid: EmmGrid) -> EmmGrid:
-    back = way_back(grid.changed("regrid", {"type": "response"}))
-    if back is None:
-        return grid
-    eta, known = grid.estimates, grid.is_estimable[:, None]
-    root = np.where(known, back.derivative(eta)[:, None] * grid.root, 0)
-    basis = Basis(np.nan_to_num(taken_back(back, eta, eta)), root)
-    linfct, offsets = np.where(known, np.eye(len(grid)), np.nan), np.zeros(len(grid))
-    return replace(
-        grid, linfct=linfct, offsets=offsets, basis=basis, column=back.column, scale=None
-    )
-
-
-@predict.register(EmmGrid)
-def _predict(grid: EmmGrid, *, type: str | None = None) -> pd.Series:
-    back = way_back(grid.changed("predict", {"type": type}))
-    return pd.Series(taken_back(back, grid.estimates, grid.estimates), mean_names(grid.labels))
-
-
-@vcov.register(EmmGrid)
-def _vcov(grid: EmmGrid) -> pd.DataFrame:
-    check_size(len(grid) ** 2, [*grid.labels])
-    root, names = grid.root, mean_names(grid.labels)
-    return pd.DataFrame(root @ root.T, names, names)
 
 
 @tidy.register(EmmGrid)

@@ -43,14 +43,14 @@ class Layout:
         return np.bincount(places, weights, math.prod(shape)).astype(float).reshape(shape)
 
     @cached_property
-    def nests(self) -> dict[str, list[str]]:
+    def nesting(self) -> dict[str, list[str]]:
         """For each factor whose levels have meaning only within those of others, those others."""
         factors = [name for name, axis in self.axes.items() if axis.is_discrete and axis.size > 1]
         terms = self.reference.in_terms
         places = {name: {at for at, t in enumerate(terms) if name in t} for name in factors}
         # If the data nest one factor in another, then their columns are aliased.
         may_be_in_data = not solution(self.reference.fit).is_full_rank
-        nests = {
+        nesting = {
             inner: [
                 outer
                 for outer in factors
@@ -59,7 +59,7 @@ class Layout:
             ]
             for inner in factors
         }
-        return {inner: outers for inner, outers in nests.items() if outers}
+        return {inner: outers for inner, outers in nesting.items() if outers}
 
     def _subdivides(self, inner: str, outer: str) -> bool:
         if self.axes[inner].size <= self.axes[outer].size or not self._is_factor(inner):
@@ -77,11 +77,11 @@ class Layout:
             for each in self.reference.fit.design.variables.values()
         )
 
-    def with_outers(self, names: Sequence[str]) -> list[str]:
+    def with_grouping_factors(self, names: Sequence[str]) -> list[str]:
         """The names, followed by the factors that they are nested in."""
-        outers = [outer for name in names for outer in self.nests.get(name, ())]
+        outers = [outer for name in names for outer in self.nesting.get(name, ())]
         whole = list(dict.fromkeys([*names, *outers]))
-        return whole if len(whole) == len({*names}) else self.with_outers(whole)
+        return whole if len(whole) == len({*names}) else self.with_grouping_factors(whole)
 
 
 class Weighting:
@@ -97,11 +97,11 @@ class Weighting:
             self.scheme, self.cells = "proportional", self._read(given)
         if self.scheme == "flat":
             self.cells = layout.counts[0], np.ones_like(layout.counts[1])
-        nested = [name for name in self.averaged if name in layout.nests]
-        if nested and self.scheme in ("proportional", "outer"):
+        nested = [name for name in self.averaged if name in layout.nesting]
+        if nested and not (given is None or isinstance(given, str)):
             raise RlinregError(
-                f"{nested[0]} is nested in {listing(layout.nests[nested[0]])}, so it has no one "
-                'set of weights. Use weights="equal", "cells" or "flat".'
+                f"{nested[0]} is nested in {listing(layout.nesting[nested[0]])}, so it has no one "
+                'list of weights. Name a scheme, such as weights="proportional".'
             )
 
     def _read(self, given: Any) -> tuple[dict[str, Any], Floats]:
@@ -118,6 +118,15 @@ class Weighting:
         codes = np.unravel_index(np.arange(len(weights)), shape or 1, order="F")
         return dict(zip(self.averaged, codes, strict=False)), weights
 
+    def average(self, rows: Floats) -> Floats:
+        """Of a row for each cell of the whole grid, in which the averaged variables change fastest.
+
+        A cell without weight does not matter, even if it is NaN.
+        """
+        weights = self.over(self.averaged)[..., None]
+        cells = rows.reshape(*self.layout.shape(self.kept[::-1]), -1, rows.shape[1])
+        return np.where(weights == 0, 0, weights * cells).sum(axis=-2).reshape(-1, rows.shape[1])
+
     def over(self, averaged: Sequence[str]) -> Floats:
         """The weights of some averaged variables' cells, which sum to 1 along the last axis.
 
@@ -125,16 +134,22 @@ class Weighting:
         """
         layout, names = self.layout, [*self.kept[::-1], *averaged]
         weights = np.ones([1] * len(self.kept) + layout.shape(averaged))
+        # As in R, where a nested factor is averaged over, each group has its own frequencies.
+        groups = {group for name in self.averaged for group in layout.nesting.get(name, [])}
         if self.scheme in ("cells", "flat"):
             weights = weights * layout.table(names, names, self.cells)
         elif self.scheme == "proportional":
-            weights = weights * layout.table(averaged, names, self.cells)
+            weights = weights * layout.table([*averaged, *groups], names, self.cells)
         for name in averaged:
+            around = layout.nesting.get(name, [])
             if self.scheme == "outer":
-                weights = weights * layout.table([name], names)
-            elif self.scheme == "equal" and name in layout.nests:
-                exists = layout.table([name, *layout.nests[name]], names) > 0
-                siblings = exists.sum(axis=names.index(name), keepdims=True)
-                weights = weights * exists / np.maximum(siblings, 1)
+                given = groups.intersection(self.kept) if name in groups else groups
+                shares = layout.table([name, *around, *given], names)
+            elif self.scheme == "equal" and around:
+                shares = np.sign(layout.table([name, *around], names))
+            else:
+                continue
+            totals = shares.sum(axis=names.index(name), keepdims=True)
+            weights = weights * shares / np.where(totals, totals, 1)
         weights = weights.reshape(*weights.shape[: len(self.kept)], -1)
         return ratio(weights, weights.sum(axis=-1, keepdims=True))

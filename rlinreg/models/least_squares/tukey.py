@@ -10,11 +10,14 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.display.layout import Block, Grid, as_labels
+from rlinreg.display.layout import Block, Grid, as_labels, note_blocks
 from rlinreg.display.markup import Printout
 from rlinreg.display.numbers import format_number, format_numbers, round_decimals
 from rlinreg.errors import LimitError, RlinregError, listing
 from rlinreg.formula.terms import Term, label
+from rlinreg.frame.learning import Moments
+from rlinreg.frame.model_frame import ModelFrame
+from rlinreg.frame.values import Value
 from rlinreg.generics.dispatch import generic
 from rlinreg.generics.reports import plot
 from rlinreg.inference.distributions import ratio
@@ -26,6 +29,7 @@ from rlinreg.models.least_squares.cells import factor_terms
 from rlinreg.models.least_squares.fit import LeastSquaresFit
 from rlinreg.models.least_squares.summary import warn_if_perfect
 from rlinreg.plots.intervals import Intervals, plot_intervals
+from rlinreg.rows.base import Absent
 
 _COLUMNS = ["diff", "lwr", "upr", "p adj"]
 _MOST_MEANS = 2000
@@ -39,6 +43,7 @@ class TukeyComparisons(Printout, Mapping[str, pd.DataFrame]):
     _call: str
     _level: float
     _is_ordered: bool
+    _notes: tuple[str, ...]
 
     def __getitem__(self, term: str) -> pd.DataFrame:
         return self._tables[term]
@@ -70,7 +75,7 @@ class TukeyComparisons(Printout, Mapping[str, pd.DataFrame]):
             columns = [*map(format_numbers, bounds), format_numbers(rounded)]
             title = f"${term}" if term.replace(".", "_").isidentifier() else f"$`{term}`"
             blocks += [title, Grid(as_labels(table.index), _COLUMNS, columns), ""]
-        return blocks
+        return [*blocks[:-1], *note_blocks(self._notes)] if self._notes else blocks
 
 
 @generic
@@ -81,7 +86,7 @@ def TukeyHSD(
 
     `which` picks terms, and `ordered=True` sorts the means so that every difference is positive.
     The means are adjusted for all the other terms, so the terms' order does not matter. R's are the
-    same in a one-way or a balanced design.
+    same in a one-way or a balanced design. Where they are not, the printout ends with a note.
 
     >>> from rlinreg import TukeyHSD, aov, data
     >>> TukeyHSD(aov("weight ~ group", data("PlantGrowth"))).group.round(3)
@@ -98,13 +103,41 @@ def TukeyHSD(
         )
     warn_if_perfect(x, "these tables")
     grid = predictor_grid(x)
-    tables = {label(term): _differences(x, grid, term, ordered, level) for term in terms}
-    return TukeyComparisons(tables, str(x.call), level, ordered)
+    results = {label(term): _differences(x, grid, term, ordered, level) for term in terms}
+    tables = {term: table for term, (table, _) in results.items()}
+    unlike = [term for term, (_, is_as_in_r) in results.items() if not is_as_in_r]
+    notes = []
+    if _has_unequal_weights(x):
+        notes.append(
+            "these are adjusted means with weighted errors. R's errors ignore the weights."
+        )
+    elif unlike:
+        notes.append(
+            "these means are adjusted for all the other terms. R's are sequential, so its results "
+            f"for {listing(unlike)} differ."
+        )
+    return TukeyComparisons(tables, str(x.call), level, ordered, tuple(notes))
+
+
+def _has_unequal_weights(fit: LeastSquaresFit) -> bool:
+    """A loaded fit no longer has its weights, which are then taken to be unequal."""
+    if "weights" not in fit.call.per_row:
+        return False
+    if isinstance(fit.rows, Absent):
+        return True
+    moments = fit.rows.reduce(_weight_moments)
+    return moments.lowest < moments.highest
+
+
+def _weight_moments(frame: ModelFrame) -> Moments:
+    assert frame.weights is not None
+    return Moments.of(Value(frame.weights))
 
 
 def _differences(
     fit: LeastSquaresFit, grid: Layout, term: Term, ordered: bool, level: float
-) -> pd.DataFrame:
+) -> tuple[pd.DataFrame, bool]:
+    """A term's table, and whether R's is the same."""
     if (count := math.prod(grid.shape(term))) > _MOST_MEANS:
         raise LimitError(
             f"{label(term)} has {count:,} means, past the limit of {_MOST_MEANS:,} for "
@@ -119,7 +152,8 @@ def _differences(
     margins = tukey_multiplier(level, count, fit.df_residual) * errors
     p = tukey_tail(ratio(gaps, errors), count, fit.df_residual)
     index = [f"{names[j]}-{names[i]}" for i, j in zip(first.tolist(), second.tolist(), strict=True)]
-    return pd.DataFrame(np.column_stack([gaps, gaps - margins, gaps + margins, p]), index, _COLUMNS)
+    numbers = np.column_stack([gaps, gaps - margins, gaps + margins, p])
+    return pd.DataFrame(numbers, index, _COLUMNS), means.are_as_in_r(first, second)
 
 
 @tidy.register(TukeyComparisons)

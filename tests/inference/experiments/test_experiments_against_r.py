@@ -36,8 +36,8 @@ def run(step, *first):
 
 
 def lines(text):
-    """Without the call, which names the data, nor the spaces that end lines."""
-    text = re.sub(r"(?s)(Call:|Fit:).*?\n\n", "", str(text))
+    """Without the call, which names the data, our own notes, nor the spaces that end lines."""
+    text = re.sub(r"(?s)(Call:|Fit:).*?\n\n|\n\nNote: (?!contrasts are still).*", "", str(text))
     return [line.rstrip() for line in text.rstrip().splitlines()]
 
 

@@ -13,7 +13,6 @@ from numpy.testing import assert_allclose
 from r_answers import dataset
 
 import rlinreg as r
-from rlinreg.inference.means import averaging
 
 pytestmark = pytest.mark.filterwarnings("ignore::rlinreg.RlinregWarning")
 quick = settings(max_examples=15, derandomize=True, deadline=None)
@@ -43,19 +42,17 @@ def test_means_are_averages_of_predictions(names):
     assert_allclose(got["emmean"], wanted.loc[got.index])
 
 
-@pytest.mark.parametrize("weights", ["equal", "proportional", "outer", "cells", "flat"])
+@pytest.mark.parametrize("weights", ["equal", "cells"])
 @pytest.mark.parametrize("formula", FORMULAS)
-def test_term_by_term_and_on_dask_it_is_the_same(formula, weights, monkeypatch):
+def test_on_dask_it_is_the_same(formula, weights):
     specs = "~ o | b" if "/" in formula else "~ b | a"
     formula = formula.replace("poly(x, 2)", "I(x^2)")
     wanted = numbers(r.emmeans(r.lm(formula, MIXED, weights="w"), specs, weights=weights))
     assert np.isfinite(wanted).any()
-    monkeypatch.setattr(averaging, "_MOST_WHOLE_CELLS", 0)
     # In this order, each partition lacks some levels.
     parts = dd.from_pandas(MIXED.sort_values(["l", "k"], ignore_index=True), 3)
-    for rows in [MIXED, parts] if weights in ("equal", "cells") else [MIXED]:
-        means = r.emmeans(r.lm(formula, rows, weights="w"), specs, weights=weights)
-        assert_allclose(numbers(means), wanted)
+    means = r.emmeans(r.lm(formula, parts, weights="w"), specs, weights=weights)
+    assert_allclose(numbers(means), wanted)
 
 
 def test_forty_factors_are_averaged_without_their_grid():
@@ -84,14 +81,22 @@ def test_a_covariate_may_be_a_time_a_matrix_or_the_caller_s():
         assert_allclose(numbers(r.emmeans(pickle.loads(pickle.dumps(fit)), "a")), wanted)
 
 
-@pytest.mark.parametrize(
-    ("response", "power"), [("I(1/y)", -1), ("1/y", -1), ("I(y^(1/3))", 1 / 3)]
-)
-def test_a_power_of_the_response_is_undone(response, power):
-    means = r.emmeans(r.lm(f"{response} ~ a", MIXED), "a")
-    ends = r.summary(means)[["lower.CL", "emmean", "upper.CL"]].to_numpy() ** (1 / power)
-    back = r.summary(means, type="response")[["lower.CL", "response", "upper.CL"]]
-    assert_allclose(back, np.sort(ends))
+def test_nesting_is_noted_and_takes_the_frequencies_within_each_group():
+    fit = r.lm("y ~ a / l", MIXED)
+    means = r.emmeans(fit, "a", weights="proportional")
+    assert_allclose(r.predict(means), MIXED.groupby("a", observed=True).y.mean())
+    assert "l %in% a" in str(means)
+    assert "l %in% a" in r.pairs(means)._repr_html_()
+    assert "Note:" not in str(r.pairs(MEANS))
+    with pytest.raises(r.RlinregError, match="Name a scheme"):
+        r.emmeans(fit, "a", weights=[1, 2])
+
+
+def test_an_adjustment_that_r_approximates_is_noted():
+    assert "Note: Dunnett" in str(r.contrast(MEANS, "trt.vs.ctrl"))
+    assert "Note: R simulates" in str(r.contrast(MEANS, "consec"))
+    assert "Note:" not in str(r.contrast(MEANS, "trt.vs.ctrl", include=[1, 2]))
+    assert "Note:" not in str(r.contrast(MEANS, "trt.vs.ctrl", adjust="holm"))
 
 
 def test_instruments_are_no_part_of_the_grid_and_offsets_add_up():

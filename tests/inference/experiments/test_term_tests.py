@@ -1,3 +1,5 @@
+from functools import partial
+
 import dask.dataframe as dd
 import numpy as np
 import pytest
@@ -9,25 +11,54 @@ from r_answers import dataset
 import rlinreg as r
 
 MIXED = dataset("mixed")
-CODINGS = st.sampled_from(["contr.treatment", "contr.SAS", "contr.helmert", "contr.poly"])
+CODINGS = st.sampled_from([None, "contr.sum", "contr.helmert", "contr.poly"])
 
 
 @settings(max_examples=20, derandomize=True, deadline=None)
 @given(CODINGS, CODINGS, st.permutations(["a", "o", "x"]), st.sampled_from([2, 3]), st.booleans())
-def test_neither_contrasts_nor_the_terms_order_matter(first, second, order, kind, white):
+def test_neither_centred_contrasts_nor_the_order_matter(first, second, order, kind, white):
     def statistics(formula, contrasts):
         table = r.Anova(r.lm(formula, MIXED, contrasts=contrasts), kind, white_adjust=white)
         return table.rename(index=lambda term: ":".join(sorted(term.split(":")))).sort_index()
 
     wanted = statistics("y ~ a * o * x", dict.fromkeys("ao", "contr.sum"))
-    got = statistics("y ~ " + " * ".join(order), {"a": first, "o": second})
+    contrasts = {name: each for name, each in {"a": first, "o": second}.items() if each}
+    got = statistics("y ~ " + " * ".join(order), contrasts)
     assert_allclose(got, wanted, rtol=1e-6)
 
 
 def test_a_factor_with_fewer_contrasts_keeps_its_model():
-    scores = MIXED.assign(s=(MIXED.a == "mid") - 1 / 3)
+    scores = MIXED.assign(s=(MIXED.a == "mid") * 1.0)
     wanted = r.Anova(r.lm("y ~ s * b", scores), 3)
     assert_allclose(r.Anova(r.lm("y ~ C(a, treatment, 1) * b", MIXED), 3), wanted)
+
+
+@pytest.mark.parametrize("fitter", [r.lm, partial(r.glm, family=r.poisson)])
+def test_type_three_honours_given_contrasts_and_notes_its_own(fitter):
+    def table(formula, **options):
+        return r.Anova(fitter(formula, data=MIXED, **options), 3)
+
+    dummies = table("k ~ I(1 * l) * x")
+    for given_ in (
+        table("k ~ l * x", contrasts={"l": "contr.treatment"}),
+        table("k ~ C(l, treatment) * x"),
+    ):
+        assert_allclose(given_, dummies)
+        assert not given_.notes
+    for default in (table("k ~ l * x"), table("k ~ C(l) * x")):
+        assert_allclose(default, table("k ~ I(l - 0.5) * x"))
+        assert "'x'" in default.notes[0]
+        assert "Note:" in str(default)
+    assert_allclose(table("k ~ C(l, treatment) * a"), table("k ~ I(1 * l) * C(a, sum)"))
+    assert not table("k ~ o * x").notes
+    # With no interaction only the intercept changes, and a GLM's table has no row for it.
+    assert bool(table("k ~ a + x").notes) == (fitter is r.lm)
+
+
+def test_a_covariance_that_r_would_ignore_is_noted():
+    fit = r.glm("k ~ a + x", r.poisson, MIXED)
+    assert r.Anova(fit, vcov=r.sandwich).notes
+    assert not r.Anova(fit, test_statistic="Wald", vcov=r.sandwich).notes
 
 
 def test_an_aliased_column_does_not_stop_robust_tests():

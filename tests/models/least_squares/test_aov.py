@@ -134,3 +134,22 @@ def test_pairwise_tests_match_series_by_their_index():
     wanted = r.pairwise_t_test(MIXED.y, MIXED.b)
     assert_allclose(r.pairwise_t_test(MIXED.y, MIXED.b[::-1]).p_value, wanted.p_value)
     assert len(r.tidy(wanted)) == 6
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "note"),
+    [
+        ("breaks ~ wool * tension", {}, ""),
+        ("breaks ~ 0 + wool + tension", {}, ""),
+        ("breaks ~ wool / tension", {}, ""),
+        ("breaks ~ tension", {"subset": "-(1:4)"}, ""),
+        ("breaks ~ tension", {"weights": "0 * breaks + 2"}, ""),
+        ("breaks ~ wool + tension", {"subset": "-(1:4)"}, "'wool', 'tension' differ"),
+        ("breaks ~ wool + log(breaks)", {}, "'wool' differ"),
+        ("breaks ~ tension", {"weights": "1 / breaks"}, "ignore the weights"),
+    ],
+)
+def test_tukey_notes_just_the_results_that_differ_from_r_s(formula, options, note):
+    text = " ".join(str(r.TukeyHSD(r.aov(formula, r.data("warpbreaks"), **options))).split())
+    assert text.count("Note:") == bool(note)
+    assert note in text
