@@ -108,7 +108,7 @@ def Anova(
     notes = []
     if recoded:
         notes.append(
-            "these tests use sum-to-zero contrasts. R's default treatment contrasts test at the "
+            "contrasts that were not given sum to zero here. R's default contrasts test at the "
             f"baseline levels, so its rows for {listing(recoded)} differ."
         )
     is_glm = candidates_class.handles(mod) and not is_linear

@@ -141,15 +141,14 @@ def _written_scale(fit: Model, response: Node) -> Scale | None:
         return Scale(response.text, None)
     if not steps:
         return None
-    if as_in_r := _scale_in_r(transformation, response, steps):
-        return as_in_r
     is_asis = isinstance(response, Call) and response.function == "I"
     name = response.text[2:-1] if is_asis else response.text
-    return Scale(name, steps, is_change_of_units=not any(step.name for step in steps))
+    scale = Scale(name, steps, is_change_of_units=not any(step.name for step in steps))
+    return _as_read_by_r(scale, transformation, response)
 
 
-def _scale_in_r(transformation: Transformation, response: Node, steps: Steps) -> Scale | None:
-    """The scale under R's name for it, if R sees one.
+def _as_read_by_r(scale: Scale, transformation: Transformation, response: Node) -> Scale:
+    """The scale with what R would undo of it, and under R's name if that is a true one.
 
     R looks for one function that it knows, with a number before it and one added within it. It
     overlooks any other arithmetic, and gives up at parentheses or at a second function.
@@ -158,23 +157,24 @@ def _scale_in_r(transformation: Transformation, response: Node, steps: Steps) ->
     prefix = ""
     match response:
         case Call(_, "scale"):
-            return Scale(steps[0].name, steps, steps_in_r=steps[:1])
+            own = scale.invertible()[:1]
+            return scale._replace(name=own[0].name, steps_in_r=own)
         case Chain(_, Constant() | Name() as first, (("*", Call() as call),)):
             if size := transformation.number(first):
                 multiple, prefix, response = (Affine(size),), f"{size:.3g}*", call
     nodes = [node for node in walk(response) if isinstance(node, Call | Group)]
     functions = [*dict.fromkeys(function_name(n) if isinstance(n, Call) else "(" for n in nodes)]
     if (name := ".".join(functions)) not in _KNOWN_TO_R:
-        return None
+        return scale
     own = (*multiple, *(step for each in functions for step in FUNCTION_STEPS[each]))
     match response:
         case Call(_, _, ((_, Chain(_, _, (("+", last),))),)):
             if shift := transformation.number(last):
                 name, own = f"{name}(mu + {shift:.3g})", (*own, Affine(shift=shift))
     ratios = None if multiple else _as_ratios(own)
-    return Scale(
-        prefix + name.replace("asin.sqrt", "asin(sqrt(mu))"),
-        steps,
+    is_outermost = isinstance(response, Call) and len(response.arguments) == 1
+    return scale._replace(
+        name=prefix + name.replace("asin.sqrt", "asin(sqrt(mu))") if is_outermost else scale.name,
         steps_in_r=own,
         ratios_in_r=ratios[0] if ratios else (),
         # As in R, the contrasts of 100 * log(y) stay as they are: symmetric percentages.

@@ -65,7 +65,7 @@ class Transformation:
 
     def number(self, node: Node) -> float | None:
         """The value of a constant, which may be the user's own, or a summary such as mean(y)."""
-        if self.evaluator.follows_rows(node):
+        if self.evaluator.varies_by_row(node):
             return None
         value = self.evaluator.value(node)
         is_number = value.data.size == 1 and value.kind in (Kind.NUMBER, Kind.INTEGER)
@@ -136,7 +136,7 @@ class Transformation:
                 raise NoInverse
             return None
         others = [each for at, (_, each) in enumerate(node.arguments) if at != places[0]]
-        if name not in (*FUNCTION_STEPS, "scale") or any(map(self.evaluator.follows_rows, others)):
+        if name not in (*FUNCTION_STEPS, "scale") or any(map(self.evaluator.varies_by_row, others)):
             raise NoInverse
         if others or name == "scale":
             return self._with_parameters(node, name, places[0]), inner

@@ -118,7 +118,7 @@ for (response in c("log(y)", "log2(y)", "sqrt(y)", "log(y + 1)", "scale(y)", "y 
   case(fit, do("emmeans", "pairwise ~ a")); case(fit, do("emmeans", "a", type = "response"))
   case(fit, do("emmeans", "a", type = "response"), do("pairs"), do("summary", infer = TRUE))
 }
-case(LM("asin(sqrt(y/(y + 9 * z))) ~ a + b"), do("emmeans", "a", type = "response"))
+case(LM("asin(sqrt(z/y)) ~ a + b"), do("emmeans", "a", type = "response"))
 case(LM("100 * log(y) ~ a + b"), do("emmeans", "pairwise ~ a", type = "response"))
 case(GLM("sqrt(y) ~ a + b", family = "Gamma"), do("emmeans", "a", type = "response"))
 rates <- GLM("k ~ a * z + b + offset(log(z))", family = "poisson")
