@@ -13,6 +13,7 @@ from rlinreg.arrays import Floats, Integers
 from rlinreg.errors import DataError, LimitError, warn
 from rlinreg.fitting.extras import with_extras
 from rlinreg.frame.model_frame import ModelFrame
+from rlinreg.frame.panel_index import ranked
 from rlinreg.frame.values import CODED, Value
 from rlinreg.generics.dispatch import generic
 from rlinreg.generics.extractors import df_residual, nobs
@@ -27,7 +28,6 @@ from rlinreg.solver.tall import Stored, TallMatrix
 
 # Each further way doubles the work.
 _MOST_WAYS = 8
-_LARGEST_COUNTED = 2**52
 # The power of I - H that divides a cluster's residuals.
 _POWERS = {"HC0": 0.0, "HC": 0.0, "HC1": 0.0, "HC2": 0.5, "HC3": 1.0}
 
@@ -74,7 +74,12 @@ def vcovCL(
     if multi0 and len(terms) > 1:
         meats[-1] = terms[-1].sign * independent_meat(fit, "HC0")
     covariance = between_bread(fit, np.sum(meats, axis=0))
-    return _semidefinite(covariance, fix) if len(terms) > 1 else covariance
+    if len(terms) > 1:
+        covariance = _semidefinite(covariance, fix)
+    if cluster is not None:
+        # A panel summary's F test takes its degrees of freedom from this.
+        covariance.attrs["clusters"] = min(term.clusters for term in terms)
+    return covariance
 
 
 class _Term(NamedTuple):
@@ -174,28 +179,14 @@ class _Crossings(NamedTuple):
 
 def _numbered(columns: Sequence[np.ndarray]) -> tuple[Integers, list[np.ndarray]]:
     """A number for each row's combination of values, and each column's value in each of those."""
-    codes, distinct = _factorized(columns[0])
+    codes, distinct = ranked(columns[0])
     keys = [distinct]
     for column in columns[1:]:
-        inner, distinct = _factorized(column)
-        codes, cells = _factorized(codes * len(distinct) + inner)
+        inner, distinct = ranked(column)
+        codes, cells = ranked(codes * len(distinct) + inner)
         earlier, last = np.divmod(cells, len(distinct))
         keys = [*(key[earlier] for key in keys), distinct[last]]
     return codes, keys
-
-
-def _factorized(column: np.ndarray) -> tuple[Integers, np.ndarray]:
-    """Most clusters are whole numbers in a short range, for which counting beats hashing."""
-    if column.dtype != object and len(column):
-        lowest, highest = column.min(), column.max()
-        if -_LARGEST_COUNTED < lowest <= highest < min(_LARGEST_COUNTED, lowest + 2 * len(column)):
-            steps = column.astype(np.intp)
-            if np.array_equal(steps, column):
-                steps -= int(lowest)
-                is_present = np.bincount(steps) > 0
-                return (is_present.cumsum() - 1)[steps], np.flatnonzero(is_present) + lowest
-    codes, distinct = pd.factorize(column)
-    return codes, np.asarray(distinct)
 
 
 def _keys(value: Value, data: np.ndarray) -> np.ndarray:

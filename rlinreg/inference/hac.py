@@ -10,7 +10,10 @@ from rlinreg import checks, limits
 from rlinreg.arrays import Floats
 from rlinreg.errors import DataError, RlinregError, counted
 from rlinreg.fitting.extras import with_extras
-from rlinreg.frame.values import Kind
+from rlinreg.frame.evaluate import explained
+from rlinreg.frame.panel_index import Dimension
+from rlinreg.frame.periods import has_order, positions
+from rlinreg.frame.values import CODED, Misuse
 from rlinreg.generics.dispatch import generic
 from rlinreg.generics.extractors import nobs
 from rlinreg.generics.model import Model
@@ -130,9 +133,10 @@ def _scores_in_order(fit: Model, purpose: str, order_by: Any) -> Floats:
     if not keys:
         return scores
     times = extras[keys[0]]
-    if times.kind is Kind.TEXT:
-        raise DataError(
-            "order_by holds text, whose alphabetical order need not be that of time. Convert it "
-            "with pd.to_datetime, or to a Categorical with its levels in order."
-        )
-    return scores[np.argsort(times.data, kind="stable")]
+    if times.kind not in CODED or has_order(times):
+        return scores[np.argsort(times.data, kind="stable")]
+    time = Dimension.of(times)
+    try:
+        return scores[np.argsort(positions(time.levels)[time.codes], kind="stable")]
+    except Misuse as misuse:
+        raise explained(misuse, "order_by") from None

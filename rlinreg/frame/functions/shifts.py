@@ -1,11 +1,14 @@
 """plm's `lag`, `lead` and `diff`, which go by a panel's time index and not by the row."""
 
+from typing import Any
+
 import numpy as np
 
-from rlinreg.arrays import are_whole
+from rlinreg.arrays import Integers, are_whole
 from rlinreg.frame.functions.registry import Function
 from rlinreg.frame.learning import Learner, Stage
 from rlinreg.frame.panel_index import PanelIndex
+from rlinreg.frame.periods import Calendar, are_whole_numbers, differs_from_r
 from rlinreg.frame.values import (
     CODED,
     ONE,
@@ -17,7 +20,12 @@ from rlinreg.frame.values import (
     column_numbers,
     matrix,
     numbers,
+    scalar,
+    vector,
 )
+
+# The keys of what a call learns. Saved files hold them.
+_PERIOD, _CATEGORIES, _HOLIDAYS, UNLIKE_R = 1, 2, 3, 4
 
 
 def lag(learn: Learner, x: Value, k: Value = ONE) -> Value:
@@ -61,22 +69,57 @@ def _shifted(learn: Learner, x: Value, periods: list[int]) -> list[Value]:
     check_matrix_size(x.size, len(periods))
     known = np.flatnonzero(~(individual.missing() | time.missing()))
     index = PanelIndex.of(individual.take(known), time.take(known))
-    is_new = learn.stage is Stage.PREDICTION
-    if is_new and index.time.numbers is None:
-        raise Misuse("new rows may skip a period unseen, unless the periods are whole numbers")
     shifted = []
-    for count in periods:
-        earlier = index.earlier(count, index.time.clock)
+    for earlier in _earlier(learn, index, periods):
         found = earlier >= 0
-        if not (is_new or found.any()) and (step := index.time.step) > 1:
-            raise Misuse(
-                f"no row has another at that distance, since the periods are {step} or more "
-                f"apart. Count in their unit, as in lag(x, {step}), or number them 1, 2, 3"
-            )
         data = np.full_like(x.data, -1 if x.kind in CODED else np.nan)
         data[known[found]] = x.data[known[earlier[found]]]
         shifted.append(x.holding(data))
     return shifted
+
+
+def _earlier(learn: Learner, index: PanelIndex, periods: list[int]) -> list[Integers]:
+    if not (any(periods) and index.time.size):
+        return [np.arange(len(index.time.codes))] * len(periods)
+    if learn.stage is Stage.PREDICTION:
+        return _recalled(learn, index).earlier(index, periods)
+    calendar = Calendar.of(index)
+    step = calendar.period
+    if calendar.counts_by_one:
+        calendar = calendar._replace(period=1.0)
+    earlier = calendar.earlier(index, periods)
+    if calendar.counts_by_one and step > 1 and any((rows < 0).all() for rows in earlier):
+        raise Misuse(
+            f"no row has another at that distance, since the periods are {step:.0f} or more "
+            f"apart. Count in their unit, as in lag(x, {step:.0f}), or number them 1, 2, 3"
+        )
+    if not are_whole_numbers(index.time.levels):
+        _remember(learn, calendar, differs_from_r(index, periods, earlier))
+    return earlier
+
+
+def _remember(learn: Learner, calendar: Calendar, is_unlike_r: bool) -> None:
+    """New rows may skip periods, so they are counted by the fitted rows' calendar."""
+    facts: dict[int, Any] = {_PERIOD: vector(calendar.period), UNLIKE_R: is_unlike_r}
+    if calendar.categories:
+        facts[_CATEGORIES] = calendar.categories
+    if calendar.holidays is not None:
+        facts[_HOLIDAYS] = vector(calendar.holidays, Kind.DATE)
+    learn.memory.facts.update({(learn.text, key): fact for key, fact in facts.items()})
+
+
+def _recalled(learn: Learner, index: PanelIndex) -> Calendar:
+    facts = {key: fact for (text, key), fact in learn.memory.facts.items() if text == learn.text}
+    if _PERIOD in facts:
+        holidays = facts[_HOLIDAYS].data if _HOLIDAYS in facts else None
+        period = scalar(facts[_PERIOD], "the period")
+        return Calendar(period, categories=facts.get(_CATEGORIES, ()), holidays=holidays)
+    if not are_whole_numbers(index.time.levels):
+        raise Misuse(
+            "the fit counts time in whole numbers only. Give the new rows such periods, or fit "
+            "again with a time of their type"
+        )
+    return Calendar()
 
 
 def _joined(columns: list[Value], periods: list[int]) -> Value:

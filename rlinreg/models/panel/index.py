@@ -63,7 +63,7 @@ def with_index(call: Call) -> Call:
     if len(names) == 1:
         [name] = names
         individual = read_object(values[name] if values else table.column(name), name)
-        names, values[_COUNTED] = (name, _COUNTED), _turns(individual)
+        names, values[_COUNTED] = (name, _COUNTED), _row_numbers(individual)
     nodes: dict[str, Node] = {
         role: IndexName(f"{name} (the {role})", name)
         for role, name in zip(ROLES, names, strict=True)
@@ -123,7 +123,7 @@ def _readable(column: Any) -> Any:
     return pd.Series(values, column.index) if isinstance(column, pd.Series) else values
 
 
-def _turns(individual: Value) -> np.ndarray:
+def _row_numbers(individual: Value) -> np.ndarray:
     """As in R, without a time each individual's rows are its periods 1, 2, 3."""
     rows = pd.Series(individual.data)
     return rows.groupby(rows, dropna=False).cumcount().to_numpy() + 1

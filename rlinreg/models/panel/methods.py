@@ -89,7 +89,13 @@ def _augment(
             "augment() needs a residual for each row of the data, and this model has them only "
             "for differences, groups or rows of positive weight. Use resid() and predict()."
         )
-    return augmented_table(fit, data, newdata, se_fit, interval, conf_level, _UNWEIGHTED)
+    table = augmented_table(fit, data, newdata, se_fit, interval, conf_level, _UNWEIGHTED)
+    if fit.estimator == "random" and newdata is None:
+        # As in broom: the residuals are those of the quasi-demeaned rows, and this is the rest.
+        is_fitted = table[".resid"].notna().to_numpy()
+        residuals = table[".resid"].to_numpy()[is_fitted]
+        table.loc[is_fitted, ".fitted"] = fit.panel.frame.response - residuals
+    return table
 
 
 @waldtest.register(PanelFit)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.arrays import Floats, Integers
+from rlinreg.arrays import Floats, Integers, Mask
 from rlinreg.design.pieces import predictors
 from rlinreg.errors import DataError, RlinregError, counted, listing, warn
 from rlinreg.frame.model_frame import ModelFrame
@@ -27,7 +27,10 @@ from rlinreg.models.panel.index import (
     readable_periods,
     with_columns,
 )
+from rlinreg.models.panel.transformation import TRANSFORMATIONS
+from rlinreg.rows.base import Absent
 from rlinreg.rows.labels import PerRow
+from rlinreg.solver.linear_algebra import column_norms
 
 
 @predict.register(PanelFit)
@@ -46,12 +49,14 @@ def _predict(fit: PanelFit, newdata: Any = None, na_fill: bool = False) -> PerRo
     if newdata is None:
         if fit.estimator != "within":
             return fit.rows.per_row(means)
-        effects = _effects(level_effects(fit), _own(fit), na_fill)
+        effects = _effects(level_effects(fit), _own_codes(fit), na_fill)
         return fit.rows.per_row(lambda frame: means(frame) + effects)
-    if fit.collinear or (fit.absorbed and fit.estimator != "within"):
+    has_dropped = bool(fit.collinear or fit.absorbed)
+    if has_dropped and isinstance(fit.rows, Absent):
         raise RlinregError(
-            f"The fit has no estimate for {listing(fit.collinear or fit.absorbed, 4)}, which could "
-            "matter for new rows. Leave that out of the formula, and fit again."
+            f"The fit has no estimate for {listing(fit.collinear or fit.absorbed, 4)}, and a saved "
+            "fit lacks the rows that tell where that matters. Leave that out of the formula, and "
+            "fit again."
         )
     table = fit.recipe.form.open(newdata)
     index = fit.recipe.memory.index
@@ -59,22 +64,31 @@ def _predict(fit: PanelFit, newdata: Any = None, na_fill: bool = False) -> PerRo
     if columns := levels | readable_periods(table, index):
         newdata = with_columns(table, columns).source
         table = fit.recipe.form.open(newdata)
-    if fit.estimator != "within":
+    if fit.estimator != "within" and not has_dropped:
         return fit.recipe.new_rows(newdata).per_row(means)
     check_in_memory(table)
-    rows = fit.recipe.new_rows(newdata)
-    return rows.per_row(lambda frame: means(frame) + _new_effects(fit, table, frame, na_fill))
+
+    def predictions(frame: ModelFrame) -> Floats:
+        values, codes = means(frame), []
+        if fit.estimator == "within":
+            fixed = level_effects(fit)
+            codes = _new_codes(fit, fixed, table, frame, na_fill)
+            values = values + _effects(fixed, codes, na_fill)
+        return _where_estimable(fit, codes, frame, values) if has_dropped else values
+
+    return fit.recipe.new_rows(newdata).per_row(predictions)
 
 
-def _own(fit: PanelFit) -> list[Integers]:
+def _own_codes(fit: PanelFit) -> list[Integers]:
     """Rows of zero weight are not in the panel, so they are looked up as new ones are."""
     frame = fit.panel.frame
     return [_found(each, frame.extras[role]) for role, each in fit.panel.dimensions.items()]
 
 
-def _new_effects(fit: PanelFit, table: Table, frame: ModelFrame, na_fill: bool) -> Floats:
+def _new_codes(
+    fit: PanelFit, fixed: dict[str, LevelEffects], table: Table, frame: ModelFrame, na_fill: bool
+) -> list[Integers]:
     nodes, codes = dict(zip(ROLES, fit.recipe.memory.index.values(), strict=True)), []
-    fixed = level_effects(fit)
     for role, each in fixed.items():
         if nodes[role].name in table:
             value = Scope(table, {}, is_new=True).value(nodes[role])
@@ -87,8 +101,7 @@ def _new_effects(fit: PanelFit, table: Table, frame: ModelFrame, na_fill: bool) 
                 f"newdata has no column {nodes[role].name!r}, which picks each row's fixed "
                 "effect. Add it, or pass na_fill=True for the mean effect."
             )
-    effects = _effects(fixed, codes, na_fill)
-    return _where_estimable(fit, codes, frame, effects) if fit.absorbed else effects
+    return codes
 
 
 def _found(fitted: Dimension, value: Value) -> Integers:
@@ -99,8 +112,30 @@ def _found(fitted: Dimension, value: Value) -> Integers:
         places = pd.Index(fitted.levels.data).get_indexer(pd.Index(new.levels.data))
     else:
         places = spelled(fitted).get_indexer(spelled(new))
+        if (places < 0).any():
+            _check_same_type(fitted, new, places < 0)
     found[known] = places[new.codes]
     return found
+
+
+def _check_same_type(fitted: Dimension, new: Dimension, is_unmatched: Mask) -> None:
+    """Refuse to take 1001 for a new individual beside "01001", or a date beside Periods."""
+    if len({_type_of(fitted), _type_of(new)}) == 1:
+        return
+    old, given = (pd.to_numeric(spelled(each), errors="coerce") for each in (fitted, new))
+    is_respelled = given[is_unmatched].dropna().isin(old).any()
+    if is_respelled or (is_unmatched.all() and (old.hasnans or given.hasnans)):
+        raise DataError(
+            f"The index was fitted as {_type_of(fitted)} ({listing(fitted.labels, 3)}), but "
+            f"newdata gives it as {_type_of(new)} ({listing(new.labels[is_unmatched], 3)}), which "
+            "do not match. Convert it to the type and spelling that it had in the fit."
+        )
+
+
+def _type_of(dimension: Dimension) -> str:
+    if dimension.levels.kind in INSTANTS:
+        return "dates"
+    return "numbers" if pd.api.types.is_numeric_dtype(dimension.labels) else "labels"
 
 
 def spelled(dimension: Dimension) -> pd.Index:
@@ -123,19 +158,40 @@ def _effects(fixed: dict[str, LevelEffects], codes: list[Integers], na_fill: boo
 
 
 def _where_estimable(
-    fit: PanelFit, codes: list[Integers], frame: ModelFrame, effects: Floats
+    fit: PanelFit, codes: list[Integers], frame: ModelFrame, values: Floats
 ) -> Floats:
-    """An absorbed regressor is part of the effects, and so must have the value that they imply."""
-    panel, design = fit.panel, fit.recipe.design
-    columns = design.names.isin(fit.absorbed)
-    old = np.asfortranarray(panel.read()[0][:, :-1][:, columns])
-    pairs = zip(panel.effects.coefficients(old), codes, strict=True)
-    implied = np.sum([values[own] for values, own in pairs], axis=0)
-    gaps = np.abs(predictors(design, frame).read()[:, columns] - implied)
-    strays = (gaps > 1e-7 * np.abs(old).max(axis=0)).any(axis=1) | (np.min(codes, axis=0) < 0)
-    if count := int((strays & ~np.isnan(effects)).sum()):
+    """A dropped column follows from the others and the effects, as it must in a new row too."""
+    panel, (relations, misfit) = fit.panel, _relations(fit)
+    old = panel.read()[0][:, :-1]
+    tolerances = np.maximum(fit.call.tol * np.abs(old).max(axis=0) @ np.abs(relations), 2 * misfit)
+    excess = predictors(fit.recipe.design, frame).read() @ relations
+    if codes:
+        absorbed = np.asfortranarray(old @ relations)
+        for effects, own in zip(panel.effects.coefficients(absorbed), codes, strict=True):
+            excess -= np.where(own[:, None] < 0, 0, effects[own])
+        # A new level has no known value of a column that the effects absorb.
+        if (np.abs(absorbed) > tolerances).any():
+            excess[np.min(codes, axis=0) < 0] = np.inf
+    is_unknown = (np.abs(excess) > tolerances).any(axis=1)
+    if count := int((is_unknown & ~np.isnan(values)).sum()):
         warn(
-            f"The effects absorb {listing(fit.absorbed, 4)}, so the fit cannot estimate "
-            f"{counted(count, 'row')} of newdata with other values of it. The prediction is NaN."
+            f"The fit has no estimate for {listing(fit.absorbed + fit.collinear, 4)}, so it cannot "
+            f"estimate {counted(count, 'row')} of newdata with other values of it. The prediction "
+            "is NaN."
         )
-    return np.where(strays, np.nan, effects)
+    return np.where(is_unknown, np.nan, values)
+
+
+def _relations(fit: PanelFit) -> tuple[Floats, Floats]:
+    """Combinations of the design's columns, one for each that was dropped, which the fit cannot
+    tell from 0, and the most that each is in a transformed row."""
+    matrix = TRANSFORMATIONS[fit.estimator](fit.panel).matrix[:, :-1]
+    width, kept = fit.recipe.design.width, np.array(fit.estimated.columns)
+    # A within model has no column for the intercept.
+    first = width - matrix.shape[1]
+    dropped = np.setdiff1d(np.arange(first, width), kept)
+    norms = column_norms(matrix[:, kept - first])
+    slopes = np.linalg.lstsq(matrix[:, kept - first] / norms, matrix[:, dropped - first])[0]
+    relations = np.zeros((width, len(dropped)))
+    relations[dropped], relations[kept] = np.eye(len(dropped)), -slopes / norms[:, None]
+    return relations, np.abs(matrix @ relations[first:]).max(axis=0)

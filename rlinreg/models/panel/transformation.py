@@ -15,6 +15,7 @@ from rlinreg.fitting.preparation import Prepared
 from rlinreg.frame.evaluate import explained
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.panel_index import Dimension, PanelIndex
+from rlinreg.frame.periods import Calendar
 from rlinreg.frame.scope import Scope
 from rlinreg.frame.values import Misuse
 from rlinreg.models.panel.index import ROLES
@@ -171,14 +172,8 @@ def _between(panel: Panel) -> Transformed:
 
 
 def _first_differences(panel: Panel) -> Transformed:
-    call, individual = panel.model.call, panel.index.individual
-    # The whole table's periods, since one that lost all its rows still leaves a gap.
-    _, name = panel.model.recipe.memory.index.values()
-    time = Scope(call.table, call.captured).value(name)
     try:
-        periods = Dimension.of(time.take(~time.missing()))
-        clock = periods.clock[periods.labels.get_indexer(panel.index.time.labels)]
-        earlier = panel.index.earlier(periods.step, clock)
+        [earlier] = _calendar(panel.model).earlier(panel.index, [1])
     except Misuse as misuse:
         raise explained(misuse, 'model="fd"') from None
     rows = np.flatnonzero(earlier >= 0)
@@ -191,8 +186,16 @@ def _first_differences(panel: Panel) -> Transformed:
     changes = np.asfortranarray(matrix[rows] - matrix[earlier[rows]])
     if panel.model.design.intercept:
         changes[:, 0] = 1
-    gaps = len(matrix) - individual.size - len(rows)
+    gaps = len(matrix) - panel.index.individual.size - len(rows)
     return Transformed(changes, _shares(column_norms(changes), norms), rows, gaps=gaps)
+
+
+def _calendar(model: Prepared) -> Calendar:
+    """That of the whole table, since a period that lost all its rows still leaves a gap."""
+    scope = Scope(model.call.table, model.call.captured)
+    individual, time = map(scope.value, model.recipe.memory.index.values())
+    known = ~(individual.missing() | time.missing())
+    return Calendar.of(PanelIndex(*(Dimension.of(each.take(known)) for each in (individual, time))))
 
 
 def _random(panel: Panel) -> Transformed:
