@@ -14,7 +14,7 @@ from rlinreg.frame.collation import sort_key
 from rlinreg.frame.precision import check_exact
 from rlinreg.frame.values import CODED, INSTANTS, Kind, Value, column_numbers
 
-# A table with up to this many cells for each row is quicker than hashing or sorting.
+# A table with up to this many cells for each row is quicker than hashing.
 _CELLS_PER_ROW = 8
 
 
@@ -91,15 +91,10 @@ class PanelIndex:
         return index
 
     def _check_unique(self) -> None:
-        cells, grid = self.individual.codes * self.time.size, self.individual.size * self.time.size
+        cells = self.individual.codes * self.time.size
         cells += self.time.codes
         if (cells[1:] > cells[:-1]).all():
             return
-        if grid <= _CELLS_PER_ROW * len(cells):
-            occupied = np.zeros(grid, dtype=bool)
-            occupied[cells] = True
-            if np.count_nonzero(occupied) == len(cells):
-                return
         cells.sort()
         repeated = np.unique(cells[1:][cells[1:] == cells[:-1]])
         if len(repeated):

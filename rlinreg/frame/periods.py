@@ -23,7 +23,9 @@ _YEAR = 365.2425 * _DAY
 _TOLERANCE = 0.2
 # The period's length is itself an estimate, whose error adds up over a gap.
 _TOLERANCE_PER_PERIOD = 0.02
-_LONGEST_HOLIDAY = 14
+# With this share of gaps that everyone has, the times are an uneven schedule and not lost waves.
+_MOST_GAPS = 0.4
+_LONGEST_HOLIDAY = 14  # days
 _DIGITS = re.compile(r"\d{1,15}")
 _ISO_DATE = re.compile(r"\d{4}-\d\d(?!\d)")
 _PART_OF_YEAR = re.compile(r"\D*(\d{4})\W?([HSQM])(\d\d?)", re.IGNORECASE)
@@ -71,7 +73,15 @@ class Calendar(NamedTuple):
         period = float(distances[np.rint(distances / typical) == 1].mean())
         is_daily_or_finer = period < 1.5 * _DAY and _are_dates(levels)
         holidays = _holidays(levels, period, time) if is_daily_or_finer else None
-        return cls(period) if holidays is None else cls(holidays=holidays)
+        if holidays is not None:
+            return cls(holidays=holidays)
+        is_gap = np.diff(np.sort(positions(levels))) > 1.5 * period
+        if is_gap.sum() >= max(2, _MOST_GAPS * len(is_gap)):
+            raise Misuse(
+                f"the times ({listing(time.labels, 4)}) are not evenly spaced: {is_gap.sum():,} of "
+                f"the {len(is_gap):,} steps between them would be gaps. {_WAYS_OUT}"
+            )
+        return cls(period)
 
     def places(self, time: Dimension) -> Floats:
         """Where each of the time's levels lies."""
@@ -257,7 +267,10 @@ def _holidays(levels: Value, period: float, time: Dimension) -> Floats | None:
             after = np.searchsorted(days, absent)
             return absent[days[after] - days[after - 1] <= _LONGEST_HOLIDAY].astype(float)
         by_weekday = np.bincount(days % 7, minlength=7)
-        has_closures = by_weekday.max() >= 3 and 3 * by_weekday.min() <= by_weekday.max()
+        weekends = span[~is_weekday]
+        has_closures = (by_weekday.max() >= max(3, 3 * by_weekday.min())) or (
+            len(weekends) >= max(2, 2 * np.isin(weekends, days).sum())
+        )
     if has_closures:
         raise Misuse(
             f"the times ({listing(time.labels, 4)}) skip each night or some day of the week, "

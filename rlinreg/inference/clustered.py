@@ -1,6 +1,6 @@
 """Covariances of the coefficients that allow for correlation within clusters."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import combinations
 from typing import Any, NamedTuple
@@ -14,14 +14,21 @@ from rlinreg.errors import DataError, LimitError, warn
 from rlinreg.fitting.extras import with_extras
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.panel_index import ranked
-from rlinreg.frame.values import CODED, Value
+from rlinreg.frame.values import CODED, FACTORS, Value
 from rlinreg.generics.dispatch import generic
 from rlinreg.generics.extractors import df_residual, nobs
 from rlinreg.generics.model import Model
 from rlinreg.generics.primitives import WorkingRows, minimised_rss, solution
-from rlinreg.inference.sandwich import between_bread, counted_rows, independent_meat, scores_of
+from rlinreg.inference.sandwich import (
+    counted_rows,
+    independent_meat,
+    noted,
+    sandwich_covariance,
+    scores_of,
+)
 from rlinreg.rows.base import OfFrame
 from rlinreg.solver.clusters import cluster_sums, compressed_clusters, corrected_sums
+from rlinreg.solver.groups import varies_within
 from rlinreg.solver.least_squares import Solution
 from rlinreg.solver.linear_algebra import self_product
 from rlinreg.solver.tall import Stored, TallMatrix
@@ -73,13 +80,13 @@ def vcovCL(
         meats = [meat * (nobs(fit) - 1) / (df_residual(fit) or np.nan) for meat in meats]
     if multi0 and len(terms) > 1:
         meats[-1] = terms[-1].sign * independent_meat(fit, "HC0")
-    covariance = between_bread(fit, np.sum(meats, axis=0))
+    covariance = sandwich_covariance(fit, np.sum(meats, axis=0))
     if len(terms) > 1:
         covariance = _semidefinite(covariance, fix)
     if cluster is not None:
         # A panel summary's F test takes its degrees of freedom from this.
         covariance.attrs["clusters"] = min(term.clusters for term in terms)
-    return covariance
+    return noted(fit, covariance, *_notes(terms, kind, cadjust, multi0))
 
 
 class _Term(NamedTuple):
@@ -88,6 +95,8 @@ class _Term(NamedTuple):
     meat: Floats
     clusters: int
     sign: int
+    has_unused_levels: bool = False
+    weights_vary_within: bool = False
 
     def adjusted(self, power: float, cadjust: bool) -> Floats:
         if self.clusters < 2:
@@ -98,6 +107,19 @@ class _Term(NamedTuple):
         # HC2 and HC3 come with the inverse of the factor, as the jackknife does.
         exponent = int(cadjust) - bool(power)
         return self.sign * self.meat * (self.clusters / (self.clusters - 1)) ** exponent
+
+
+def _notes(terms: list[_Term], kind: str, cadjust: bool, multi0: bool) -> Iterator[str]:
+    """How R's matrix differs."""
+    uses_leverage = bool(_POWERS[kind])
+    if cadjust != uses_leverage and any(term.has_unused_levels for term in terms):
+        yield "Only clusters that have rows are counted. R counts a factor's unused levels too."
+    if any(term.weights_vary_within for term in terms):
+        yield f"{kind} uses the leverage of the weighted rows. R applies the weights otherwise."
+    if multi0 and len(terms) == 1 and (cadjust or kind == "HC1"):
+        yield "multi0 has no effect on one way. In R it drops every correction."
+    if multi0 and len(terms) > 1 and uses_leverage:
+        yield f"multi0 subtracts the HC0 matrix. With {kind}, R subtracts another."
 
 
 def _terms(
@@ -119,7 +141,8 @@ def _terms(
             sums = clusters.rows @ root
         else:
             sums = corrected_sums(clusters.rows, clusters.owners, power, solved.leverage_rounding)
-        terms.append(_Term(self_product(sums), len(sums), 1 if len(crossing) % 2 else -1))
+        sign, has_unused = 1 if len(crossing) % 2 else -1, clusters.levels > len(sums)
+        terms.append(_Term(self_product(sums), len(sums), sign, has_unused, clusters.weights_vary))
     return terms
 
 
@@ -128,11 +151,14 @@ class _Clusters(NamedTuple):
 
     `rows` has each cluster's sum of scores or, to correct for leverage, a few rows of orthonormal
     regressors and residuals that stand for all of its own. `owners` numbers their clusters.
+    `levels` counts those of a factor, and `weights_vary` is noticed only beside leverage.
     """
 
     keys: list[np.ndarray]
     rows: Floats
     owners: Integers | None = None
+    levels: int = 0
+    weights_vary: bool = False
 
     def merge(self, other: "_Clusters") -> "_Clusters":
         if not (len(self.rows) and len(other.rows)):
@@ -142,9 +168,11 @@ class _Clusters(NamedTuple):
         rows = np.vstack([self.rows, other.rows])
         if self.owners is None or other.owners is None:
             tall = TallMatrix([Stored(rows)], range(len(rows)))
-            return _Clusters(keys, cluster_sums(tall, np.ones(len(rows)), codes, len(keys[0])))
+            sums = cluster_sums(tall, np.ones(len(rows)), codes, len(keys[0]))
+            return self._replace(keys=keys, rows=sums)
         owners = np.concatenate([self.owners, other.owners + len(self.keys[0])])
-        return _Clusters(keys, *compressed_clusters(rows, codes[owners]))
+        weights_vary = self.weights_vary or other.weights_vary
+        return _Clusters(keys, *compressed_clusters(rows, codes[owners]), self.levels, weights_vary)
 
 
 class _Crossings(NamedTuple):
@@ -166,11 +194,14 @@ class _Crossings(NamedTuple):
             values = [extras[way] for way in crossing]
             codes, distinct = _numbered([value.data for value in values])
             keys = list(map(_keys, values, distinct))
+            levels = len(values[0].labels) if len(values) == 1 and values[0].kind in FACTORS else 0
             if rows is None:
                 sums = cluster_sums(regressors, residuals, codes, len(keys[0]))
-                found.append(_Clusters(keys, sums))
+                found.append(_Clusters(keys, sums, None, levels))
             else:
-                found.append(_Clusters(keys, *compressed_clusters(rows, codes)))
+                weights = regressors.weights
+                varies = weights is not None and varies_within(weights[regressors.rows], codes)
+                found.append(_Clusters(keys, *compressed_clusters(rows, codes), levels, varies))
         return cls(found)
 
     def merge(self, other: "_Crossings") -> "_Crossings":

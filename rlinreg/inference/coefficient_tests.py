@@ -1,6 +1,7 @@
 """lmtest's `coeftest` and `coefci`: the coefficient table under any covariance."""
 
 import math
+from functools import singledispatch
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,13 @@ from rlinreg.inference.estimates import (
     kept_names,
     standard_errors,
 )
-from rlinreg.inference.given_covariance import read_covariance
+from rlinreg.inference.given_covariance import annotated_covariance
+
+
+@singledispatch
+def coefficient_notes(fit: Model) -> list[str]:
+    """How R's coefficients or their errors differ from the fit's, for `Note:` lines."""
+    return []
 
 
 @generic
@@ -51,7 +58,7 @@ def coeftest(
     is_normal = isinstance(df, int | float) and df in (0, math.inf)
     df = math.inf if is_normal else checks.positive("df", df)
     options |= {} if type is None else {"type": type}
-    vcov = read_covariance(fit, vcov, vcov_, **options)
+    vcov, _, notes = annotated_covariance(fit, vcov, vcov_, **options)
     # As in lmtest, aliased coefficients have a row only under the fit's own covariance.
     if vcov is None:
         shown, errors = np.arange(fit.design.width), standard_errors(fit)
@@ -60,7 +67,7 @@ def coeftest(
     tests = coefficient_tests(solved.coefficients[shown], errors, df)
     names = fit.design.names.view() if vcov is None else kept_names(fit)
     table = pd.DataFrame(tests, names, coefficient_columns(df), copy=False)
-    result = CoefficientTests.of(table, df)
+    result = CoefficientTests.of(table, df).noting(*coefficient_notes(fit), *notes)
     result.fit = fit
     return result
 

@@ -1,6 +1,6 @@
 """Read a covariance that the user gives: a matrix, a function of the fit, or one of car's types."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -29,6 +29,19 @@ def read_covariance(fit: Model, vcov: Any, vcov_: Any = None, /, **options: Any)
 
     The result covers the coefficients that are not aliased, in their order. None is the fit's own.
     """
+    return annotated_covariance(fit, vcov, vcov_, **options).matrix
+
+
+class Annotated(NamedTuple):
+    """With the number of `clusters` of a clustered matrix, and `notes` on how R's would differ."""
+
+    matrix: Floats | None = None
+    clusters: int | None = None
+    notes: tuple[str, ...] = ()
+
+
+def annotated_covariance(fit: Model, vcov: Any, vcov_: Any = None, /, **options: Any) -> Annotated:
+    """As `read_covariance`, with what our own functions tell of their result."""
     given = either_spelling(vcov, vcov_)
     if callable(given):
         return _checked(fit, _called(given, fit, options))
@@ -37,7 +50,7 @@ def read_covariance(fit: Model, vcov: Any, vcov_: Any = None, /, **options: Any)
             f"There is no argument {listing(options)}. A further keyword such as type is for a "
             'function in vcov, as in vcov=vcovHC, type="HC1".'
         )
-    return None if given is None else _checked(fit, given)
+    return Annotated() if given is None else _checked(fit, given)
 
 
 def _called(function: Any, fit: Model, options: dict[str, Any]) -> Any:
@@ -48,8 +61,10 @@ def _called(function: Any, fit: Model, options: dict[str, Any]) -> Any:
         raise
 
 
-def _checked(fit: Model, given: Any) -> Floats:
-    return matched_covariance(given, fit.design.names, solution(fit).kept)
+def _checked(fit: Model, given: Any) -> Annotated:
+    matrix = matched_covariance(given, fit.design.names, solution(fit).kept)
+    attrs = given.attrs if isinstance(given, pd.DataFrame) else {}
+    return Annotated(matrix, attrs.get("clusters"), attrs.get("notes", ()))
 
 
 def matched_covariance(given: Any, every: pd.Index, kept: Integers | None = None) -> Floats:

@@ -18,7 +18,13 @@ from rlinreg.generics.dispatch import generic
 from rlinreg.generics.extractors import nobs
 from rlinreg.generics.model import Model
 from rlinreg.generics.primitives import solution
-from rlinreg.inference.sandwich import between_bread, counted_rows, df_factor, scores_of
+from rlinreg.inference.sandwich import (
+    counted_rows,
+    df_factor,
+    noted,
+    sandwich_covariance,
+    scores_of,
+)
 from rlinreg.solver import long_run
 from rlinreg.solver.linear_algebra import invert_upper
 
@@ -107,7 +113,7 @@ def _covariance(
     factor, scores = df_factor(fit, adjust), _scores_in_order(fit, purpose, order_by)
     count, width = scores.shape
     if not width:
-        return between_bread(fit, np.empty((0, 0)))
+        return sandwich_covariance(fit, np.empty((0, 0)))
     if count - order <= max(order * width, 1):
         way_out = "Pass prewhite=False, or use fewer terms." if order else "Fit more rows."
         raise DataError(
@@ -119,7 +125,7 @@ def _covariance(
     to_design = invert_upper(solution(fit).leverage_root)
     slopes = white @ to_design[:, int(fit.design.intercept and width > 1) :]
     meat = long_run.weighted_autocovariances(white, weights(slopes))
-    return between_bread(fit, factor * recolour.T @ meat @ recolour)
+    return noted(fit, sandwich_covariance(fit, factor * recolour.T @ meat @ recolour))
 
 
 def _scores_in_order(fit: Model, purpose: str, order_by: Any) -> Floats:

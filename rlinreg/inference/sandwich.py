@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,8 +61,13 @@ def vcovHC(fit: Model, type: str = "HC3") -> pd.DataFrame:
     scores_of(fit)
     kind = checks.choice("type", type, ("const", "HC", "HC0", "HC1", *_DISCOUNTS))
     if kind == "const":
-        return vcov(fit, complete=False)
-    return between_bread(fit, df_factor(fit, kind == "HC1") * independent_meat(fit, kind))
+        return noted(fit, vcov(fit, complete=False))
+    covariance = sandwich_covariance(
+        fit, df_factor(fit, kind == "HC1") * independent_meat(fit, kind)
+    )
+    if kind in _DISCOUNTS and oblique_leverages.handles(fit) and has_unequal_weights(fit):
+        return noted(fit, covariance, "The leverages are those of the weighted fit. R's are not.")
+    return noted(fit, covariance)
 
 
 @generic
@@ -74,7 +80,9 @@ def sandwich(fit: Model, *, adjust: bool = False) -> pd.DataFrame:
     (Intercept)       30.712 -2.074
     speed             -2.074  0.159
     """
-    return between_bread(fit, independent_meat(fit, "HC0") * df_factor(fit, adjust))
+    return noted(
+        fit, sandwich_covariance(fit, independent_meat(fit, "HC0") * df_factor(fit, adjust))
+    )
 
 
 @generic
@@ -101,11 +109,28 @@ def counted_rows(
     return WorkingRows(found.regressors.take(rows), found.residuals[rows]), extras
 
 
+def noted(fit: Model, covariance: pd.DataFrame, *notes: str) -> pd.DataFrame:
+    """A robust covariance, which tells the printouts that use it how R's would differ."""
+    if nobs(fit) < fit.tally.kept:
+        notes += ("Rows of zero weight do not count in the covariance. In R they do.",)
+    if notes:
+        covariance.attrs["notes"] = notes
+    return covariance
+
+
+def has_unequal_weights(fit: Model) -> bool:
+    """Where the rows are not in memory, any weights are taken to be."""
+    if "weights" not in fit.call.per_row:
+        return False
+    weights = fit.rows.at_hand(attrgetter("weights"))
+    return weights is None or bool(weights.min() < weights.max())
+
+
 def df_factor(fit: Model, adjust: bool) -> float:
     return nobs(fit) / (df_residual(fit) or np.nan) if checks.flag("adjust", adjust) else 1.0
 
 
-def between_bread(fit: Model, meat: Floats) -> pd.DataFrame:
+def sandwich_covariance(fit: Model, meat: Floats) -> pd.DataFrame:
     """The covariance, from a meat in the basis in which the design is orthonormal."""
     root = solution(fit).covariance_root
     covariance = root @ meat @ root.T

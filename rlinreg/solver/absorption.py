@@ -10,7 +10,7 @@ from rlinreg.solver.linear_algebra import column_norms
 from rlinreg.solver.two_way import TwoWay
 
 # A column that keeps less of its norm than this has lost digits, which a second sweep restores.
-_SWEPT_AGAIN = 1e-3
+_RESWEEP_BELOW = 1e-3
 
 
 class Effects:
@@ -41,7 +41,7 @@ class Effects:
         """Leave the residuals in place of columns of these norms, and return the new norms."""
         self._sweep(matrix, norms)
         left = column_norms(matrix)
-        if (shrunk := left < _SWEPT_AGAIN * norms).any():
+        if (shrunk := left < _RESWEEP_BELOW * norms).any():
             again = np.asfortranarray(matrix[:, shrunk])
             self._sweep(again, left[shrunk])
             matrix[:, shrunk], left[shrunk] = again, column_norms(again)

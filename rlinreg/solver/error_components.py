@@ -8,7 +8,7 @@ from rlinreg.arrays import Floats
 from rlinreg.solver.groups import Groups
 from rlinreg.solver.least_squares import LeastSquares
 from rlinreg.solver.linear_algebra import squared_norms
-from rlinreg.solver.two_way import crossing
+from rlinreg.solver.two_way import cross_table
 
 
 def effect_variances(
@@ -54,7 +54,7 @@ def whiten(matrix: Floats, groupings: Sequence[Groups], ratios: Floats) -> None:
     quasi_demean(matrix)
     for few, few_ratio in rest:
         # What is left is I + ratio AAᵀ, where A is the other dummies, quasi-demeaned.
-        table = crossing(many, few)
+        table = cross_table(many, few)
         shared = table.T @ (table * (ratio / (1 + ratio * many.sizes))[:, None])
         values, vectors = np.linalg.eigh(np.diag(few.sizes) - shared)
         roots = np.sqrt(1 + few_ratio * values)

@@ -36,3 +36,12 @@ class Groups:
         """Take from each row of the matrix, in place, its group's row of values."""
         for column, by_group in zip(matrix.T, values.T, strict=True):
             column -= np.ascontiguousarray(by_group).take(self.codes)
+
+
+def varies_within(weights: Floats | None, codes: Integers) -> bool:
+    """Whether two rows of some group differ in weight by more than rounding."""
+    if weights is None or not len(weights):
+        return False
+    one_of_each = np.empty(codes.max() + 1)
+    one_of_each[codes] = weights
+    return not np.allclose(one_of_each[codes], weights, rtol=1e-9, atol=0)

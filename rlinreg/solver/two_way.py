@@ -24,7 +24,7 @@ _STEPS_BEFORE_FACTORING = 40
 _ROUNDING = 1e-14
 
 
-def crossing(rows: Groups, columns: Groups) -> Any:
+def cross_table(rows: Groups, columns: Groups) -> Any:
     """The weight in each pair of groups, as an array if it is full enough, or else a sparse one."""
     shape, weights = (rows.count, columns.count), rows.weights
     if rows.count * columns.count <= _CELLS_PER_ROW * len(rows.codes):
@@ -45,7 +45,7 @@ class TwoWay:
     def __init__(self, first: Groups, second: Groups) -> None:
         self._order = 1 if first.count >= second.count else -1
         self._many, self._few = (first, second)[:: self._order]
-        self._table = crossing(self._many, self._few)
+        self._table = cross_table(self._many, self._few)
         self._is_dense = isinstance(self._table, np.ndarray)
 
     @cached_property

@@ -56,7 +56,7 @@ def test_the_chosen_lag_can_be_shown(fit, capsys):
         ({"lag": -1}, "lag must be a whole number"),
         ({"prewhite": 12}, "prewhite=False"),
         ({"order_by": "wt + hp"}, "one variable"),
-        ({"order_by": list("ab") * 16}, "holds text"),
+        ({"order_by": list("ab") * 16}, "does not tell their order"),
         ({"ar_method": "mle"}, "unexpected keyword"),
     ],
 )

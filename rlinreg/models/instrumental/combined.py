@@ -73,7 +73,7 @@ def _combinations(
     return WorkingRows(regressors, columns.times(to_residuals))
 
 
-def side_by_side(*designs: Design) -> tuple[Design, list[Integers]]:
+def joint_design(*designs: Design) -> tuple[Design, list[Integers]]:
     """One design with each term once, and where each design's own columns are in it."""
     terms = tuple(dict.fromkeys(term for design in designs for term in design.terms))
     variables = {text: each for design in designs for text, each in design.variables.items()}

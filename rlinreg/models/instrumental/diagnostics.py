@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rlinreg.arrays import Floats
+from rlinreg.design.pieces import augmented
 from rlinreg.design.specification import CodedTerm, Design
 from rlinreg.design.variables import Variable
 from rlinreg.formula import syntax
@@ -62,6 +63,25 @@ def diagnostic_tests(fit: InstrumentalFit, covariance: Covariance) -> pd.DataFra
     tests["Sargan"] = _sargan(fit)
     labels = ["df1", "df2", "statistic", "p-value"]
     return pd.DataFrame(list(tests.values()), list(tests), labels, dtype=float)
+
+
+def diagnostic_notes(fit: InstrumentalFit) -> list[str]:
+    """How R's diagnostic tests differ."""
+    assert fit.recipe.instruments
+    notes, names = [], fit.design.names[fit.solution.kept]
+    if set(names.difference(fit.recipe.instruments.design.names)) != set(fit.endogenous):
+        notes.append("A regressor is endogenous by its values. R goes by the columns' names.")
+    if len(fit.first.instruments) > fit.rank and not _residuals_are_centred(fit):
+        notes.append("With no intercept, Sargan's test centres nothing. R centres its total.")
+    return notes
+
+
+def _residuals_are_centred(fit: InstrumentalFit) -> bool:
+    """They can be without an intercept, as when a factor has a column for each level."""
+    if fit.design.intercept:
+        return True
+    residuals = fit.rows.at_hand(lambda frame: augmented(fit.joint, frame).times(fit.to_residuals))
+    return residuals is not None and abs(residuals.mean()) <= 1e-9 * residuals.std()
 
 
 def _regression(

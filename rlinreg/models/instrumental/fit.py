@@ -21,11 +21,12 @@ from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.generics.model import Model
 from rlinreg.generics.primitives import mean_function
 from rlinreg.generics.reports import predict
+from rlinreg.inference.coefficient_tests import coefficient_notes
 from rlinreg.inference.estimates import sigma
 from rlinreg.inference.influence import hatvalues
 from rlinreg.inference.prediction import LinearPredictor, linear_predictor, rows_to_predict
 from rlinreg.inference.sandwich import oblique_leverages
-from rlinreg.models.instrumental.combined import Combined, side_by_side
+from rlinreg.models.instrumental.combined import Combined, joint_design
 from rlinreg.porting import with_keyword_hints
 from rlinreg.rows.base import OfFrame
 from rlinreg.rows.labels import Labelling, PerRow
@@ -95,7 +96,7 @@ def ivreg(
 def fit_two_stages(call: Call) -> InstrumentalFit:
     model = prepare(call)
     assert model.recipe.instruments
-    joint, (instruments, regressors) = side_by_side(model.recipe.instruments.design, model.design)
+    joint, (instruments, regressors) = joint_design(model.recipe.instruments.design, model.design)
     whole = model.with_design(joint)
     triangle, tally, *_ = reduce_rows(whole)
     first = first_stage(triangle, regressors, instruments, whole.tolerances)
@@ -139,6 +140,12 @@ def _check_counts(design: Design, first: FirstStage, observations: int) -> None:
 
 
 _IVREG = Fitter(ivreg, fit_two_stages, has_instruments=True)
+
+
+@coefficient_notes.register(InstrumentalFit)
+def _coefficient_notes(fit: InstrumentalFit) -> list[str]:
+    note = "The residuals, and so the errors, allow for the offset. R's do not."
+    return [note] if fit.recipe.spec.offsets else []
 
 
 @mean_function.register(InstrumentalFit)

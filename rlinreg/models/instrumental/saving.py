@@ -7,7 +7,7 @@ import numpy as np
 from rlinreg.arrays import Integers
 from rlinreg.fitting.preparation import Prepared
 from rlinreg.frame.model_frame import Tally
-from rlinreg.models.instrumental.combined import side_by_side
+from rlinreg.models.instrumental.combined import joint_design
 from rlinreg.models.instrumental.fit import InstrumentalFit
 from rlinreg.saving import factors
 from rlinreg.saving.codecs import positions, require
@@ -22,7 +22,7 @@ def _restored(
     model: Prepared, tally: Tally, triangle: Triangle, solution: LeastSquares, endogenous: Integers
 ) -> InstrumentalFit:
     assert model.recipe.instruments
-    joint, (instruments, regressors) = side_by_side(model.recipe.instruments.design, model.design)
+    joint, (instruments, regressors) = joint_design(model.recipe.instruments.design, model.design)
     if isinstance(triangle.shifted, Withheld):
         absent: Any = triangle.shifted
         first = FirstStage(regressors, absent, absent, absent, len(solution.kept), endogenous)

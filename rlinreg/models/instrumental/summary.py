@@ -18,18 +18,27 @@ from rlinreg.display.columns import (
     statistic_cells,
 )
 from rlinreg.display.deparse import wrapped
-from rlinreg.display.layout import MODEL_DIGITS, Block, Grid, NamedVector, as_labels, call_blocks
+from rlinreg.display.layout import (
+    MODEL_DIGITS,
+    Block,
+    Grid,
+    NamedVector,
+    as_labels,
+    call_blocks,
+    note_blocks,
+)
 from rlinreg.display.numbers import format_general, format_number, format_numbers, format_p_values
 from rlinreg.display.summary import residual_error_line
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.generics.extractors import nobs
 from rlinreg.generics.reports import glance, summary
 from rlinreg.inference import estimates
+from rlinreg.inference.coefficient_tests import coefficient_notes
 from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
-from rlinreg.inference.given_covariance import read_covariance
+from rlinreg.inference.given_covariance import annotated_covariance, read_covariance
 from rlinreg.inference.summary import ModelSummary
 from rlinreg.inference.wald import joint_statistic
-from rlinreg.models.instrumental.diagnostics import diagnostic_tests
+from rlinreg.models.instrumental.diagnostics import diagnostic_notes, diagnostic_tests
 from rlinreg.models.instrumental.fit import InstrumentalFit
 from rlinreg.rows.labels import Labelling, PerRow
 
@@ -70,7 +79,8 @@ class InstrumentalSummary(ModelSummary):
         vcov_: Any = None,
         **options: Any,
     ) -> None:
-        solved, given = fit.solution, read_covariance(fit, vcov, vcov_, **options)
+        given, _, self._notes = annotated_covariance(fit, vcov, vcov_, **options)
+        solved = fit.solution
         errors = estimates.standard_errors(fit)
         if given is not None:
             errors[solved.kept] = np.sqrt(given.diagonal())
@@ -114,7 +124,9 @@ class InstrumentalSummary(ModelSummary):
         fit, table = self._fit, self.coefficients
         names, columns = as_labels(table.index), as_labels(table.columns)
         tables = coefficient_blocks(names, columns, table.to_numpy(), MODEL_DIGITS)
+        notes = [*coefficient_notes(fit), *self._notes]
         if self.diagnostics is not None:
+            notes += diagnostic_notes(fit)
             tables = [tables[0], "", "Diagnostic tests:", *_diagnostic_blocks(self.diagnostics)]
         return [
             *call_blocks(wrapped(self.call)),
@@ -123,6 +135,7 @@ class InstrumentalSummary(ModelSummary):
             *tables,
             "",
             *self._closing(),
+            *note_blocks(notes),
             "",
         ]
 

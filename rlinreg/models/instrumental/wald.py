@@ -55,4 +55,6 @@ def _anova(
     tests.insert(1, "RSS", rss)
     tests.insert(3, "Sum of Sq", -np.diff(rss, prepend=np.nan))
     tests.heading = ("Analysis of Variance Table\n", *tests.heading[1:])
+    if "weights" in fit.call.per_row:
+        return tests.noting("The sums of squares are weighted. R's are not.")
     return tests

@@ -14,7 +14,7 @@ from rlinreg.generics.extractors import deviance
 from rlinreg.generics.primitives import WorkingRows, minimised_rss, working_rows
 from rlinreg.inference.clustered import vcovCL
 from rlinreg.inference.distributions import ratio
-from rlinreg.inference.sandwich import between_bread, vcovHC
+from rlinreg.inference.sandwich import sandwich_covariance, vcovHC
 from rlinreg.models.panel.fit import PanelFit
 from rlinreg.models.panel.transformation import Transformed
 from rlinreg.porting import check_arguments
@@ -48,7 +48,7 @@ def _vcov_hc(
             'All the rows are in one cluster. Use the other cluster=, or method="white1".'
         )
     regressors, root = fit.transformed.regressors(), fit.solution.covariance_root
-    residuals = _discounted(fit, kind)
+    residuals = _adjusted_residuals(fit, kind)
     if method == "arellano":
         meat = self_product(cluster_sums(regressors, residuals, codes, count) @ root)
     else:
@@ -62,13 +62,13 @@ def _vcov_hc(
     elif kind == "sss":
         units = clusters if method == "arellano" else size
         meat *= ratio(size - 1, left) * ratio(units, units - 1)
-    covariance = between_bread(fit, meat if fit.df_residual else meat * np.nan)
+    covariance = sandwich_covariance(fit, meat if fit.df_residual else meat * np.nan)
     # As in R, the summary's F test takes its degrees of freedom from this.
     covariance.attrs["clusters"] = int(clusters)
     return covariance
 
 
-def _discounted(fit: PanelFit, kind: str) -> Floats:
+def _adjusted_residuals(fit: PanelFit, kind: str) -> Floats:
     """The weighted residuals, each enlarged for its leverage among the transformed rows."""
     residuals = fit.transformed.residuals(fit.solution.coefficients, weighted=True)
     if kind not in ("HC2", "HC3", "HC4"):
@@ -111,4 +111,6 @@ def _vcov_cl(
     regression._memo[Transformed] = fit.transformed
     usual = inspect.unwrap(vcovCL)
     check_arguments("vcovCL", usual, (fit,), options)
-    return usual(regression, cluster, type, **options)
+    covariance = usual(regression, cluster, type, **options)
+    covariance.attrs.pop("notes", None)  # R has no vcovCL of a panel fit to differ from.
+    return covariance

@@ -10,7 +10,7 @@ from rlinreg import checks
 from rlinreg.arrays import Floats, Integers
 from rlinreg.design.pieces import augmented
 from rlinreg.display.columns import coefficient_blocks
-from rlinreg.display.layout import Block, as_labels
+from rlinreg.display.layout import Block, as_labels, note_blocks
 from rlinreg.display.tables import CoefficientTests
 from rlinreg.errors import RlinregError, warn
 from rlinreg.frame.panel_index import Dimension
@@ -28,9 +28,15 @@ from rlinreg.saving.withheld import Withheld
 class FixedEffects(pd.Series):
     """What `fixef` returns. One-way effects have standard errors, `se`, which `summary` tests."""
 
-    _metadata = ["_name", "se", "df_residual"]  # noqa: RUF012 (pandas pickles these)
+    _metadata = ["_name", "se", "df_residual", "notes"]  # noqa: RUF012 (pandas pickles these)
     se: pd.Series | Withheld | None = None
     df_residual: int = 0
+    notes: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        """Of one-way effects, only the errors can differ from R's, and these are not shown."""
+        notes = note_blocks(self.notes if self.se is None else ())
+        return "\n".join([super().__repr__(), *map(str, notes)])
 
 
 class EffectTests(CoefficientTests):
@@ -44,12 +50,12 @@ def _summary(fit: FixedEffects) -> pd.DataFrame:
         return pd.DataFrame({"Estimate": pd.Series(fit)})
     errors, df = fit.se.reindex(fit.index).to_numpy(), fit.df_residual
     tests = coefficient_tests(fit.to_numpy(), errors, df)
-    return EffectTests.of(pd.DataFrame(tests, fit.index, test_columns(df)), df)
+    return EffectTests.of(pd.DataFrame(tests, fit.index, test_columns(df)), df).noting(*fit.notes)
 
 
 def effect_values(fit: PanelFit) -> list[Floats]:
     """Each level's effect, for each of the panel's `dimensions`. Of two, only sums are unique."""
-    panel, by = fit.panel, np.append(-fit.estimated.spread(fit.solution.coefficients), 1)
+    panel, by = fit.panel, np.append(-fit.estimated.zero_filled(fit.solution.coefficients), 1)
     left = augmented(fit.recipe.design, panel.frame).take(panel.rows).read() @ by
     return [each[:, 0] for each in panel.effects.coefficients(left[:, None])]
 
@@ -107,12 +113,12 @@ def fixef(
     others = dict(level_effects(fit))
     own = others.pop(role)
     order, shown = own.levels.order, slice(int(kind == "dfirst"), None)
-    origins = _origins(*others.values()) if others else np.zeros(1)
-    values, labels = (own.values + origins[own.parts])[order], own.levels.labels[order][shown]
+    firsts = _first_effects(*others.values()) if others else np.zeros(1)
+    values, labels = (own.values + firsts[own.parts])[order], own.levels.labels[order][shown]
     if kind != "dmean":
         values = _relative(values, None, kind)
-    elif len(origins) == 1:
-        values -= own.mean + origins[0]
+    elif len(firsts) == 1:
+        values -= own.mean + firsts[0]
     else:
         values = _relative(values, fit.panel.groupings[roles.index(role)].sizes[order], kind)
     result = FixedEffects(values, labels)
@@ -121,7 +127,21 @@ def fixef(
         is_loaded = isinstance(fit.rows, Absent)
         result.se = Withheld() if is_loaded else pd.Series(_errors(fit, kind, covariance), labels)
     result.df_residual = fit.df_residual
+    if not others and kind == "dmean":
+        result.notes = ("The errors are those of the differences. R gives those of the levels.",)
+    elif others and not _all_meet_the_first(fit, role):
+        other = "individual" if role == "time" else "period"
+        result.notes = (f"Every effect is for the same first {other}. In R each has its own.",)
     return result
+
+
+def _all_meet_the_first(fit: PanelFit, role: str) -> bool:
+    """Whether each of this role's levels has a row with the first level of the other."""
+    if fit.shape.is_balanced or isinstance(fit.rows, Absent):
+        return fit.shape.is_balanced
+    dimensions = fit.panel.dimensions
+    own, [other] = dimensions.pop(role), dimensions.values()
+    return bool(np.count_nonzero(other.codes == other.order[0]) == own.size)
 
 
 def _relative(values: Floats, weights: Floats | None, kind: str) -> Floats:
@@ -130,7 +150,7 @@ def _relative(values: Floats, weights: Floats | None, kind: str) -> Floats:
     return values - np.average(values, 0, weights) if kind == "dmean" else values
 
 
-def _origins(other: LevelEffects) -> Floats:
+def _first_effects(other: LevelEffects) -> Floats:
     """The effect of the other index's first level, in each connected part."""
     order = other.levels.order
     firsts = order[np.unique(other.parts[order], return_index=True)[1]]

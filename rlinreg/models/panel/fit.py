@@ -12,13 +12,14 @@ from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.design.specification import Design
 from rlinreg.display.deparse import wrapped
-from rlinreg.display.layout import named_vector_text
+from rlinreg.display.layout import named_vector_text, note_blocks
 from rlinreg.errors import DataError, RlinregError, counted, listing, warn
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.generics import primitives
 from rlinreg.generics.extractors import deviance, df_residual, nobs, resid
 from rlinreg.generics.model import Model
+from rlinreg.inference.coefficient_tests import coefficient_notes
 from rlinreg.inference.distributions import ratio
 from rlinreg.inference.estimates import sigma
 from rlinreg.models.panel.index import ROLES, read_index, with_index
@@ -44,7 +45,7 @@ class Estimated(Design):
         intercept = whole.intercept and 0 in kept
         return cls(intercept, whole.variables, tuple(terms), whole, tuple(columns))
 
-    def spread(self, coefficients: Floats) -> Floats:
+    def zero_filled(self, coefficients: Floats) -> Floats:
         """For the whole design, with 0 for each column that has no estimate."""
         wide = np.zeros(self.whole.width)
         wide[list(self.columns)] = coefficients
@@ -129,13 +130,14 @@ class PanelFit(Model):
         """With just the columns that have estimates."""
         if Transformed not in self._memo:
             whole = TRANSFORMATIONS[self.estimator](self.panel)
-            self._memo[Transformed] = _narrowed(whole, self.estimated)
+            self._memo[Transformed] = _estimated_columns(whole, self.estimated)
         return self._memo[Transformed]
 
     def __repr__(self) -> str:
         coefficients = named_vector_text(self.design.names, self.solution.coefficients, DIGITS)
         formula = wrapped(self.recipe.formula.text)
-        return f"\nModel Formula: {formula}\n\nCoefficients:\n{coefficients}\n"
+        notes = "".join(f"{note}\n" for note in note_blocks(coefficient_notes(self)))
+        return f"\nModel Formula: {formula}\n\nCoefficients:\n{coefficients}\n{notes}"
 
 
 primitives.estimates.register(PanelFit)(lambda fit: fit.solution.coefficients)
@@ -197,10 +199,10 @@ def fit_panel(call: Call) -> PanelFit:
     names = design.names[first:]
     absorbed = tuple(names[whole.vanished])
     collinear = tuple(names[np.isnan(solved.coefficients) & ~whole.vanished])
-    _report(estimator, absorbed, len(solved.kept), whole.gaps)
+    _check_estimates(estimator, absorbed, len(solved.kept), whole.gaps)
 
     estimated = Estimated.of(design, (first + solved.kept).tolist())
-    transformed, solved = _narrowed(whole, estimated), _without_aliased(solved)
+    transformed, solved = _estimated_columns(whole, estimated), _without_aliased(solved)
     observations = len(whole.matrix)
     df = observations - whole.effects - len(solved.kept)
     if not df:
@@ -213,7 +215,7 @@ def fit_panel(call: Call) -> PanelFit:
         _shape(panel),
         observations,
         df,
-        *_variation(transformed, solved),
+        *_tss_and_r_squared(transformed, solved),
         whole.variances,
         absorbed,
         collinear,
@@ -241,7 +243,7 @@ def absorbed_text(estimator: str, names: tuple[str, ...]) -> str:
     return f"{cause} {listing(names, 4)}{count}"
 
 
-def _report(estimator: str, absorbed: tuple[str, ...], rank: int, gaps: int) -> None:
+def _check_estimates(estimator: str, absorbed: tuple[str, ...], rank: int, gaps: int) -> None:
     if not rank:
         cause = absorbed_text(estimator, absorbed) if absorbed else "The model has no regressors"
         raise DataError(
@@ -258,7 +260,7 @@ def _report(estimator: str, absorbed: tuple[str, ...], rank: int, gaps: int) -> 
         )
 
 
-def _narrowed(whole: Transformed, estimated: Estimated) -> Transformed:
+def _estimated_columns(whole: Transformed, estimated: Estimated) -> Transformed:
     width = whole.matrix.shape[1] - 1
     if estimated.width == width:
         return whole
@@ -281,7 +283,7 @@ def _shape(panel: Panel) -> Shape:
     return Shape(individual.size, time.size, rows, int(counts.min()), int(counts.max()))
 
 
-def _variation(transformed: Transformed, solved: LeastSquares) -> tuple[float, float]:
+def _tss_and_r_squared(transformed: Transformed, solved: LeastSquares) -> tuple[float, float]:
     """The response's sum of squares about its mean, and its squared correlation with the fit."""
     if transformed.effects:
         explained = float(solved.effects @ solved.effects)

@@ -44,7 +44,7 @@ def _predict(fit: PanelFit, newdata: Any = None, na_fill: bool = False) -> PerRo
             'plm("diff(y) ~ diff(x)", model="pooling"), which can predict them.'
         )
     means = partial(
-        linear_predictor, fit.recipe.design, fit.estimated.spread(fit.solution.effective)
+        linear_predictor, fit.recipe.design, fit.estimated.zero_filled(fit.solution.effective)
     )
     if newdata is None:
         if fit.estimator != "within":

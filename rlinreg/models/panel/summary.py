@@ -12,7 +12,7 @@ from rlinreg.arrays import Floats
 from rlinreg.display.columns import coefficient_blocks
 from rlinreg.display.deparse import wrapped
 from rlinreg.display.hypothesis import HypothesisTest
-from rlinreg.display.layout import Block, Grid, NamedVector, as_labels, call_blocks
+from rlinreg.display.layout import Block, Grid, NamedVector, as_labels, call_blocks, note_blocks
 from rlinreg.display.numbers import (
     format_number,
     format_numbers,
@@ -26,12 +26,13 @@ from rlinreg.display.tables import CoefficientTests
 from rlinreg.generics.reports import glance, summary
 from rlinreg.inference.distributions import chi_squared_test, f_test
 from rlinreg.inference.estimates import coefficient_tests, confint, standard_errors, vcov
-from rlinreg.inference.given_covariance import read_covariance
+from rlinreg.inference.given_covariance import annotated_covariance
 from rlinreg.inference.summary import ModelSummary
 from rlinreg.inference.tidy import tidy
 from rlinreg.inference.wald import joint_statistic
 from rlinreg.models.panel.fit import DIGITS, PanelFit, absorbed_text
 from rlinreg.models.panel.methods import labelled
+from rlinreg.models.panel.notes import summary_notes
 from rlinreg.rows.base import Absent
 from rlinreg.rows.labels import Labelling, PerRow
 from rlinreg.solver.error_components import theta
@@ -70,10 +71,8 @@ class PanelSummary(ModelSummary):
     _fit: PanelFit
 
     def __init__(self, fit: PanelFit, vcov: Any = None, **options: Any) -> None:
-        self._note = getattr(vcov, "__name__", "matrix")
-        given = vcov(fit, **options) if callable(vcov) else vcov
-        self._covariance = read_covariance(fit, given, **({} if callable(vcov) else options))
-        self._clusters = getattr(given, "attrs", {}).get("clusters")
+        self._vcov_name = getattr(vcov, "__name__", "matrix")
+        self._covariance, self._clusters, _ = annotated_covariance(fit, vcov, **options)
         robust, df = self._covariance, _test_df(fit)
         errors = standard_errors(fit) if robust is None else np.sqrt(robust.diagonal())
         table = coefficient_tests(fit.solution.coefficients, errors, df)
@@ -128,6 +127,7 @@ class PanelSummary(ModelSummary):
             *coefficient_blocks(names, columns, self._table, DIGITS),
             "",
             *self._closing(),
+            *note_blocks(summary_notes(fit)),
         ]
 
     def _heading(self) -> list[Block]:
@@ -135,7 +135,8 @@ class PanelSummary(ModelSummary):
         if fit.estimator != "pooling":
             lines = [f"{_EFFECTS[fit.effect]} {_MODELS[fit.estimator]}"]
         if self._covariance is not None:
-            lines += ["", f"Note: Coefficient variance-covariance matrix supplied: {self._note}"]
+            supplied = f"Coefficient variance-covariance matrix supplied: {self._vcov_name}"
+            lines += ["", f"Note: {supplied}"]
         if fit.absorbed:
             lines += ["", f"Note: {absorbed_text(fit.estimator, fit.absorbed)}."]
         return lines
@@ -148,10 +149,17 @@ class PanelSummary(ModelSummary):
         size = f"{kind} Panel: n = {shape.individuals}, T = {periods}, N = {shape.rows}"
         if fit.estimator in ("fd", "between"):
             size += f"\nObservations used in estimation: {fit.observations}"
-        components = [*_components(fit), ""] if fit.variances else []
+        components = [*_variance_components(fit), ""] if fit.variances else []
         if isinstance(fit.rows, Absent):
             return [size, "", *components]
-        return [size, "", *components, "Residuals:", _spread(self.residuals, fit.df_residual), ""]
+        return [
+            size,
+            "",
+            *components,
+            "Residuals:",
+            _residual_block(self.residuals, fit.df_residual),
+            "",
+        ]
 
     def _closing(self) -> list[Block]:
         fit, test = self._fit, self.fstatistic
@@ -178,7 +186,7 @@ def _six_numbers(values: Floats) -> list[float]:
     return np.insert(quartiles, 3, values.mean()).tolist()
 
 
-def _spread(residuals: pd.Series, df: int) -> Block:
+def _residual_block(residuals: pd.Series, df: int) -> Block:
     """As in R: each one if few are free, or else the quartiles, with the mean if it is not 0."""
     if not df:
         return f"ALL {len(residuals)} residuals are 0: no residual degrees of freedom!"
@@ -191,7 +199,7 @@ def _spread(residuals: pd.Series, df: int) -> Block:
     return NamedVector(names, format_numbers(five, DIGITS))
 
 
-def _components(fit: PanelFit) -> list[Block]:
+def _variance_components(fit: PanelFit) -> list[Block]:
     variances = np.array(fit.variances)
     sizes = format_numbers(round_to_smallest([*variances, *np.sqrt(variances)], 4), 4)
     columns = [

@@ -140,7 +140,6 @@ REFUSALS = [
     ("from 2 groups", lambda: within(model="random", subset="firm < 3")),
     ("predicts changes", lambda: r.predict(within(table=FULL, model="fd"), FULL)),
     ("no column 'firm'", lambda: r.predict(within(), {"x": [1]})),
-    ("no estimate for", lambda: r.predict(within("y ~ x + I(2 * x)"), PANEL)),
     ("residual for each row", lambda: r.augment(within(table=FULL, model="fd"))),
     ("no clusters", lambda: r.vcovHC(within(model="between"))),
     ("leverage of the effects", lambda: r.vcovCL(within(), "firm", "HC2")),
