@@ -123,7 +123,8 @@ def differs_from_r(index: PanelIndex, lags: Sequence[int], earlier: Sequence[Int
     """Whether R finds other rows. It counts numbers by one, and any other time by its rank."""
     time = index.time
     places = None if time.levels.kind in INSTANTS else _numbers(time.levels)
-    order, distances = _distances(index, np.argsort(time.order) if places is None else places)
+    places = np.argsort(time.order).astype(float) if places is None else places
+    order, distances = _distances(index, places)
     periods = np.minimum(distances, max(map(abs, lags)) + 1)
     pairs = zip(lags, earlier, strict=True)
     return any((_rows_before(order, periods, lag) != rows).any() for lag, rows in pairs)
@@ -133,7 +134,7 @@ def _distances(index: PanelIndex, places: Floats) -> tuple[Integers, Floats]:
     """The rows by individual and time, and how far each is from the next of its individual."""
     individuals, codes = index.individual.codes, index.time.codes
     ranks = np.argsort(np.argsort(places))
-    order = np.argsort(individuals * len(places) + ranks[codes], kind="stable")
+    order = np.argsort(individuals * len(places) + ranks[codes])
     return order, np.where(np.diff(individuals[order]), np.inf, np.diff(places[codes[order]]))
 
 
@@ -221,6 +222,11 @@ def _check_not_coded(numbers: Floats, time: Dimension) -> None:
     distances = np.diff(numbers)
     if not len(distances) or distances.max() < 1.5 * distances.min():
         return
+    if 0 <= numbers[0] < 10 and 90 <= numbers[-1] < 100 and distances.max() > 50:
+        raise Misuse(
+            f"the times ({listing(time.labels, 4)}) look like years without their century. Write "
+            "them in full, or if they are no years, add 100 to them"
+        )
     years, parts = np.divmod(numbers, 1)
     if parts.any():
         is_coded = np.ptp(years) > 0 and 0 < parts.min() < parts.max() - 1e-9 < 0.53
@@ -233,8 +239,8 @@ def _check_not_coded(numbers: Floats, time: Dimension) -> None:
         raise Misuse(
             f"the times ({listing(time.labels, 4)}) look like a year followed by a month, quarter "
             "or day, so their differences do not measure time. Make them dates, as in "
-            'pd.to_datetime(d["t"], format="%Y%m"), or number successive waves 1, 2, 3 with '
-            'd["t"].rank(method="dense")'
+            'pd.to_datetime(d["t"].astype(str), format="%Y%m"), or number successive waves 1, 2, 3 '
+            'with d["t"].rank(method="dense")'
         )
 
 

@@ -14,11 +14,10 @@ from rlinreg.formula.syntax import Node
 from rlinreg.frame.columns import read_object
 from rlinreg.frame.panel_index import IndexName
 from rlinreg.frame.table import Table, open_table
-from rlinreg.frame.values import Value
 from rlinreg.rows.sources import is_partitioned
 
 ROLES = ("individual", "time")
-_COUNTED = "(time)"
+ROW_NUMBER = "(time)"
 _MOST_PERIODS = 1_000_000
 
 
@@ -62,8 +61,8 @@ def with_index(call: Call) -> Call:
     values: dict[str, Any] = {name: levels[name] for name in names if name not in table}
     if len(names) == 1:
         [name] = names
-        individual = read_object(values[name] if values else table.column(name), name)
-        names, values[_COUNTED] = (name, _COUNTED), _row_numbers(individual)
+        individuals = values[name] if values else table.column(name)
+        names, values[ROW_NUMBER] = (name, ROW_NUMBER), row_numbers(individuals, name)
     nodes: dict[str, Node] = {
         role: IndexName(f"{name} (the {role})", name)
         for role, name in zip(ROLES, names, strict=True)
@@ -94,8 +93,9 @@ def readable_periods(table: Table, names: Collection[str]) -> dict[str, Any]:
 
 def with_columns(table: Table, columns: dict[str, Any]) -> Table:
     source = table.source
-    is_frame = isinstance(source, pd.DataFrame)
-    return open_table(source.assign(**columns) if is_frame else {**source, **columns}, keep=False)
+    if isinstance(source, pd.DataFrame):
+        return open_table(source.assign(**columns), keep=False)
+    return open_table({name: table.column(name) for name in table.names} | columns, keep=False)
 
 
 def _readable(column: Any) -> Any:
@@ -123,7 +123,7 @@ def _readable(column: Any) -> Any:
     return pd.Series(values, column.index) if isinstance(column, pd.Series) else values
 
 
-def _row_numbers(individual: Value) -> np.ndarray:
+def row_numbers(individuals: Any, name: str) -> np.ndarray:
     """As in R, without a time each individual's rows are its periods 1, 2, 3."""
-    rows = pd.Series(individual.data)
+    rows = pd.Series(read_object(individuals, name).data)
     return rows.groupby(rows, dropna=False).cumcount().to_numpy() + 1

@@ -50,11 +50,14 @@ def summary_notes(fit: PanelFit) -> list[str]:
     return notes
 
 
+def shifts_of(fit: PanelFit) -> list[Call]:
+    """The calls of `lag`, `lead` and `diff`."""
+    nodes = fit.recipe.spec.nodes
+    return [node for node in nodes if isinstance(node, Call) and _name(node) in SHIFTS]
+
+
 def _lag_notes(fit: PanelFit) -> list[str]:
-    shifts = [
-        node for node in fit.recipe.spec.nodes if isinstance(node, Call) and _name(node) in SHIFTS
-    ]
-    notes = []
+    notes, shifts = [], shifts_of(fit)
     if any(fit.recipe.memory.facts.get((node.text, UNLIKE_R)) for node in shifts):
         notes.append(
             "Lags go by the distance in time. R's differ here, since it counts numbers by 1, and "

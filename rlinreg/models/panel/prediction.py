@@ -22,11 +22,14 @@ from rlinreg.models.panel.effects import LevelEffects, level_effects
 from rlinreg.models.panel.fit import PanelFit
 from rlinreg.models.panel.index import (
     ROLES,
+    ROW_NUMBER,
     check_in_memory,
     index_levels,
     readable_periods,
+    row_numbers,
     with_columns,
 )
+from rlinreg.models.panel.notes import shifts_of
 from rlinreg.models.panel.transformation import TRANSFORMATIONS
 from rlinreg.rows.base import Absent
 from rlinreg.rows.labels import PerRow
@@ -58,12 +61,8 @@ def _predict(fit: PanelFit, newdata: Any = None, na_fill: bool = False) -> PerRo
             "fit lacks the rows that tell where that matters. Leave that out of the formula, and "
             "fit again."
         )
+    newdata = _with_index(fit, newdata)
     table = fit.recipe.form.open(newdata)
-    index = fit.recipe.memory.index
-    levels = {k: v for k, v in index_levels(table).items() if k in index and k not in table}
-    if columns := levels | readable_periods(table, index):
-        newdata = with_columns(table, columns).source
-        table = fit.recipe.form.open(newdata)
     if fit.estimator != "within" and not has_dropped:
         return fit.recipe.new_rows(newdata).per_row(means)
     check_in_memory(table)
@@ -77,6 +76,21 @@ def _predict(fit: PanelFit, newdata: Any = None, na_fill: bool = False) -> PerRo
         return _where_estimable(fit, codes, frame, values) if has_dropped else values
 
     return fit.recipe.new_rows(newdata).per_row(predictions)
+
+
+def _with_index(fit: PanelFit, newdata: Any) -> Any:
+    """The new rows, with the index as columns that a formula can read."""
+    table, index = fit.recipe.form.open(newdata), fit.recipe.memory.index
+    levels = {k: v for k, v in index_levels(table).items() if k in index and k not in table}
+    columns = levels | readable_periods(table, index)
+    individual, time = index
+    # The order of new rows serves their lags, but does not tell which fitted period each is in.
+    if time == ROW_NUMBER and shifts_of(fit) and "time" not in fit.roles:
+        check_in_memory(table)
+        if individual in table or individual in levels:
+            individuals = levels[individual] if individual in levels else table.column(individual)
+            columns[time] = row_numbers(individuals, individual)
+    return with_columns(table, columns).source if columns else newdata
 
 
 def _own_codes(fit: PanelFit) -> list[Integers]:
@@ -122,7 +136,9 @@ def _check_same_type(fitted: Dimension, new: Dimension, is_unmatched: Mask) -> N
     """Refuse to take 1001 for a new individual beside "01001", or a date beside Periods."""
     if len({_type_of(fitted), _type_of(new)}) == 1:
         return
-    old, given = (pd.to_numeric(spelled(each), errors="coerce") for each in (fitted, new))
+    old, given = (
+        pd.to_numeric(pd.Series(spelled(each)), errors="coerce") for each in (fitted, new)
+    )
     is_respelled = given[is_unmatched].dropna().isin(old).any()
     if is_respelled or (is_unmatched.all() and (old.hasnans or given.hasnans)):
         raise DataError(

@@ -11,7 +11,7 @@ import rlinreg as r
 
 FULL = pd.read_csv(Path(__file__).with_name("panel.csv")).assign(one=1.0)
 GAPPED = FULL[FULL.gapped]
-DATED = FULL.assign(year=pd.to_datetime(FULL.year, format="%Y"))
+DATED = FULL.assign(year=pd.to_datetime(FULL.year.astype(str), format="%Y"))
 WAVES = FULL.assign(year="wave " + (FULL.year - 1994).astype(str))
 UNUSED = pd.Categorical(FULL.firm, range(20))
 pytestmark = pytest.mark.filterwarnings("ignore:.*would span a gap")

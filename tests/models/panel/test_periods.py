@@ -138,12 +138,23 @@ def test_other_times_are_refused_only_where_they_matter(name):
 
 def test_the_ways_out_that_keep_gaps_work():
     table = panel(REFUSED["YYYYMM"]).query("wave != 7")
-    table["t"] = pd.to_datetime(table["t"], format="%Y%m")
+    table["t"] = pd.to_datetime(table["t"].astype(str), format="%Y%m")
     assert_as_waves(table)
     table["t"] += pd.to_timedelta(np.random.default_rng(0).integers(0, 28, len(table)), "D")
     with pytest.raises(r.RlinregError, match=r"not evenly spaced.*to_period"):
         r.plm("y ~ lag(x)", table, index=INDEX)
     assert_as_waves(table.assign(t=table["t"].dt.to_period("M")))
+
+
+def test_years_without_their_century_are_refused():
+    with pytest.raises(r.RlinregError, match="century"):
+        r.plm("y ~ lag(x)", panel(["FY98", "FY99", "FY00", "FY01"]), index=INDEX)
+
+
+def test_without_a_time_new_rows_are_their_own_periods():
+    table = panel(COUNT)
+    fit = r.plm("y ~ lag(x)", table, index="id")
+    assert_allclose(fit.predict(table).dropna(), fit.predict())
 
 
 def test_periods_keep_their_frequency_however_seldom_they_are_seen():
