@@ -77,10 +77,16 @@ def _unless_none(check: Callable[[str, Any], Any], name: str, given: Any) -> Any
     return None if given is None else check(name, given)
 
 
+def masked_as_nan(given: Any) -> Any:
+    """NumPy's conversions drop a mask, and read the values under it."""
+    has_gaps = isinstance(given, np.ma.MaskedArray) and np.ma.is_masked(given)
+    return given.astype(object).filled(np.nan) if has_gaps else given
+
+
 def float_array(name: str, given: Any, wanted: str) -> Floats:
     try:
         if not np.iscomplexobj(given):
-            return np.array(given, dtype=float, ndmin=1)
+            return np.array(masked_as_nan(given), dtype=float, ndmin=1)
     except (TypeError, ValueError, OverflowError, MemoryError):
         pass
     raise refusal(name, wanted, given)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from rlinreg import checks, limits
@@ -15,6 +16,11 @@ def read_penalties(name: str, given: Any) -> Floats:
     penalties = checks.finite_array(name, given, "numbers, 0 or more")
     if (penalties < 0).any() or len(penalties) > limits.PENALTIES:
         raise RlinregError(f"{name} must be up to {limits.PENALTIES:,} numbers, none negative.")
+    if any(isinstance(each, bool | np.bool_) for each in np.array(given, dtype=object).flat):
+        raise RlinregError(
+            f"{name} must be numbers, not True and False. To choose rows, pass subset=, and to "
+            "choose penalties, index an array of them."
+        )
     return penalties
 
 

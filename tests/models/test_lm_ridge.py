@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
 
 import rlinreg as r
@@ -27,3 +28,10 @@ def test_each_lambda_predicts_as_linreg_does(mtcars):
     assert_allclose(r.predict(path, mtcars.head())[5], r.predict(one, mtcars.head()))
     assert_allclose(r.resid(path)[5], r.resid(one))
     assert_allclose(r.fitted(r.update(path, lambda_=5)), r.fitted(one))
+
+
+def test_a_mask_is_no_lambda(mtcars):
+    mask = mtcars["am"] == 1
+    for given in (mask, mask.to_numpy(), mask.tolist(), mask.astype("boolean"), True):
+        with pytest.raises(r.RlinregError, match="not True and False"):
+            r.lm_ridge("mpg ~ wt", mtcars, given)
