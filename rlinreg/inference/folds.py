@@ -104,6 +104,7 @@ class Folds(NamedTuple):
     triangles: list[Triangle]
     whole: Triangle
     tally: Tally
+    has_empty_folds: bool
     shuffled: bool = False
 
 
@@ -198,7 +199,8 @@ def _folds(model: Prepared, reduced: _ByFold) -> Folds:
     check_triangle(whole, model.design)
     used = {fold: each for fold, each in reduced.summaries.items() if each.observations}
     check_fold_count(len(used))
-    return Folds(list(used), list(used.values()), whole, reduced.tally)
+    has_empty_folds = len(used) < len(reduced.summaries)
+    return Folds(list(used), list(used.values()), whole, reduced.tally, has_empty_folds)
 
 
 def _triangles(design: Design, frame: ModelFrame, members: Members) -> dict[Hashable, Triangle]:

@@ -3,7 +3,8 @@
 With the signs of the non-zero coefficients fixed, the minimum solves a linear system. A step
 towards it stops where a coefficient reaches zero, and that one leaves the set. At the minimum, the
 columns whose gradients exceed their penalties join. The objective only falls, so this ends
-(Osborne, Presnell and Turlach, 2000). Here a gradient always points downhill.
+(Osborne, Presnell and Turlach, 2000). A gradient here has its sign reversed,
+so that it is Xᵀ(y - μ).
 """
 
 from typing import NamedTuple
@@ -56,7 +57,7 @@ class ActiveSet:
         signs, joining = np.sign(beta[self.active]), self.active[:0]
         for _ in range(_MOST_ROUNDS):
             if len(self.active):
-                self._settle(beta, current, signs, penalty)
+                self._minimise_with_signs(beta, current, signs, penalty)
                 current[among] = gradient[among] - self.hessian.times((beta - start)[among], among)
             if len(joining) and not beta[joining].any():
                 # One of them would have moved if the steepest's excess were more than rounding.
@@ -79,39 +80,45 @@ class ActiveSet:
             return columns
         return columns[: max(_FEWEST_JOINING, len(self.active) // 2)]
 
-    def _settle(self, beta: Floats, gradient: Floats, signs: Floats, penalty: Penalty) -> None:
+    def _minimise_with_signs(
+        self, beta: Floats, gradient: Floats, signs: Floats, penalty: Penalty
+    ) -> None:
         """Move `beta` to the minimum with these signs, less the columns that reach zero first."""
         active, ridge = self.active, penalty.ridge
-        values, pull = beta[active], penalty.lasso[active] * signs
-        # `pull` is 0 for a coefficient with no lasso penalty, which may change its sign.
-        downhill = gradient[active] - pull
+        values, subgradient = beta[active], penalty.lasso[active] * signs
+        # `subgradient` is 0 for a coefficient with no lasso penalty, which may change its sign.
+        descent = gradient[active] - subgradient
         if ridge is not None:
-            downhill -= ridge[active] * values
+            descent -= ridge[active] * values
         while len(active):
             try:
-                step = self.hessian.solve(active, ridge, downhill)
+                step = self.hessian.solve(active, ridge, descent)
             except Dependent as dependent:
-                values, stays = self._slide(active, ridge, values, pull, downhill, dependent.place)
+                values, stays = self._exchange_dependent(
+                    active, ridge, values, subgradient, descent, dependent.place
+                )
             else:
                 moved = values + step
-                crossing = moved * pull < 0
+                crossing = moved * subgradient < 0
                 if not crossing.any():
                     values = moved
                     break
                 share, stays = _first_zero(values, step, crossing)
-                values, downhill = values + share * step, (1 - share) * downhill
+                values, descent = values + share * step, (1 - share) * descent
             beta[active] = 0
-            active, values, pull, downhill = (a[stays] for a in (active, values, pull, downhill))
+            active, values, subgradient, descent = (
+                a[stays] for a in (active, values, subgradient, descent)
+            )
         beta[active] = values
         self.active = active if values.all() else active[values != 0]
 
-    def _slide(
+    def _exchange_dependent(
         self,
         active: Integers,
         ridge: Floats | None,
         values: Floats,
-        pull: Floats,
-        downhill: Floats,
+        subgradient: Floats,
+        descent: Floats,
         place: int,
     ) -> tuple[Floats, np.ndarray]:
         """Trade a dependent column against the others, which leaves the fit as it is.
@@ -120,17 +127,19 @@ class ActiveSet:
         """
         places = np.arange(len(active))
         if not values[place] and not values[:place].all():
-            # It waits until the other newcomers have settled.
+            # It may join again once the others that have just joined are solved for.
             return values, (places < place) | (values != 0)
         direction = (places == place).astype(float)
         shared = self.hessian.block(active[: place + 1], place)[:place, 0]
         try:
             direction[:place] = -self.hessian.solve(active[:place], ridge, shared)
         except Dependent as earlier:
-            return self._slide(active, ridge, values, pull, downhill, earlier.place)
+            return self._exchange_dependent(
+                active, ridge, values, subgradient, descent, earlier.place
+            )
         direction[np.abs(direction) < _NEGLIGIBLE] = 0
-        direction *= np.copysign(1, downhill @ direction)
-        crossing = direction * pull < 0
+        direction *= np.copysign(1, descent @ direction)
+        crossing = direction * subgradient < 0
         if not crossing.any():
             return values - values[place] * direction[place] * direction, places != place
         share, stays = _first_zero(values, direction, crossing)

@@ -14,10 +14,7 @@ from rlinreg.arrays import Floats, Mask
 # Each column must have this share of its square left by those before it.
 _INDEPENDENT = 1e-5
 _MOST_CONDITION = 1e12
-# How hard ADMM ties its two copies of the coefficients, of unit columns, and how far it oversteps.
-_TETHER, _RELAXATION = 0.2, 1.8
-_ROUGH_ROUNDS = 12
-_BOLD_ROUNDS = 3
+_FULL_EXCHANGE_ROUNDS = 3
 _MOST_ROUNDS = 25
 
 
@@ -43,17 +40,6 @@ def are_independent(hessian: Floats) -> bool:
     return not failed and bool((factor.diagonal() ** 2 > _INDEPENDENT * squares).all())
 
 
-def rough_signs(hessian: Floats, at_zero: Floats, penalties: Penalties) -> Floats:
-    """A guess at the signs of the minima, from a few cheap rounds of Boyd and others' ADMM."""
-    inverse = _TETHER * np.linalg.inv(hessian + _TETHER * np.eye(len(hessian)))
-    bounds, shrinkage = penalties.lasso / _TETHER, 1 / (1 + penalties.ridge / _TETHER)
-    total, fixed = np.zeros(bounds.shape), at_zero @ inverse / _TETHER
-    for _ in range(_ROUGH_ROUNDS):
-        betas = (total - np.minimum(np.maximum(total, -bounds), bounds)) * shrinkage
-        total += _RELAXATION * (fixed + (2 * betas - total) @ inverse - betas)
-    return np.sign(betas)
-
-
 def pivoted_minima(
     hessians: Floats, at_zero: Floats, signs: Floats, penalties: Penalties, noise: float
 ) -> tuple[Floats, Floats]:
@@ -66,18 +52,18 @@ def pivoted_minima(
     signs, solved, rows = signs.copy(), np.zeros(lasso.shape), np.arange(len(lasso))
     for rounds in range(_MOST_ROUNDS):
         guess, bounds = signs[rows], lasso[rows]
-        is_active, pull = guess != 0, guess * bounds
+        is_active, subgradient = guess != 0, guess * bounds
         # The unknown of a column that is held at zero is its gradient.
         systems = hessians[rows]
         systems *= is_active[:, None].astype(float)
         np.einsum("kii->ki", systems)[:] += np.where(is_active, ridge[rows], 1)
         try:
-            found = np.linalg.solve(systems, (at_zero[rows] - pull)[..., None])[..., 0]
+            found = np.linalg.solve(systems, (at_zero[rows] - subgradient)[..., None])[..., 0]
         except np.linalg.LinAlgError:
             break
         solved[rows] = found
-        leaves, joins = found * pull < 0, ~is_active & (np.abs(found) > bounds + noise)
-        if rounds >= _BOLD_ROUNDS:
+        leaves, joins = found * subgradient < 0, ~is_active & (np.abs(found) > bounds + noise)
+        if rounds >= _FULL_EXCHANGE_ROUNDS:
             # Changing all at once can go round in circles.
             joins &= ~leaves.any(axis=1, keepdims=True)
         signs[rows] = np.where(joins, np.sign(found), guess * ~leaves)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import xlogy
 
-from rlinreg.arrays import Floats
+from rlinreg.arrays import EPSILON, Floats
 from rlinreg.errors import DataError
 from rlinreg.solver.active_set import ActiveSet, Penalty
 from rlinreg.solver.batches import Penalties, are_independent
@@ -25,27 +25,36 @@ from rlinreg.solver.hessians import (
 )
 from rlinreg.solver.linear_algebra import self_product
 from rlinreg.solver.losses import NOISE, Loss, Minimum
-from rlinreg.solver.newton import LAST_ENDLESS_STEP, LAST_STEP, Point, minima_from, minima_near
-from rlinreg.solver.surface import Surface
+from rlinreg.solver.newton import (
+    LOOSE_STEP_TOLERANCE,
+    STEP_TOLERANCE,
+    Point,
+    minima_from,
+    minima_near,
+)
+from rlinreg.solver.surface import BatchLikelihood
 
 _MOST_COLUMNS_OF_A_GRAM = 150
 # A batch of λ solves afresh at each step. With more columns, that only pays if rows are many.
 _FEW_COLUMNS = 48
-# With fewer rows than this for each column, the fits of two folds are too far apart to guide.
-_GUIDED_ROWS = 10
-_STRIDE = 16
+# With fewer rows than this a column, a fold's fit is too far from the whole's to start there.
+_ROWS_FOR_WARM_STARTS = 10
+_BATCH_SIZE = 16
 # A Hessian is kept, from one λ to the next too, while it makes each step this share of the last.
 _CONTRACTION = 0.05
 # Up to this many multiplications, it is renewed at every step.
 _CHEAP_HESSIAN = 1_000_000
-# No row's variance counts for less than this share, so that none drops out of the Hessian.
-_LEAST_VARIANCE = 1e-10
+# A row's weight in the Hessian is at least this share of its residual, which keeps the step from a
+# grossly misfitted row finite. The gradient is exact, so the minimum is the same.
+_LEAST_WEIGHT = 1e-10
+# An outlier's linear predictor converges in this many more steps, and a separated row's never.
+_EXTRA_STEPS = 3
 _MOST_STEPS = 200
 _LARGEST_EXPONENT = 300.0
 
-# Minima by the size of their penalties. The first loss that is given a trail lays it, and losses
-# of much the same rows, such as those of the folds, start from it.
-Trail = dict[float, Point]
+# Minima by the size of their penalties. The fit to all the rows records them, and the fit without
+# each fold starts from them.
+WarmStarts = dict[float, Point]
 
 
 class Canonical(NamedTuple):
@@ -60,7 +69,7 @@ class Canonical(NamedTuple):
     saturated: Callable[[Floats], Floats]
 
     def deviances(self, y: Floats, eta: Floats) -> Floats:
-        return 2 * (self.saturated(y) - y * eta + self.curves(eta)[1])
+        return 2 * (self.curves(eta)[1] - y * eta + self.saturated(y))
 
 
 def _expit(eta: Floats) -> Floats:
@@ -76,7 +85,7 @@ def _logistic(eta: Floats) -> tuple[Floats, Floats]:
 
 
 def _exponential(eta: Floats) -> tuple[Floats, Floats]:
-    means = np.exp(np.minimum(eta, _LARGEST_EXPONENT))
+    means = np.exp(eta)
     return means, means
 
 
@@ -96,8 +105,8 @@ BINOMIAL = Canonical(_expit, _logistic, _binomial_variance, _binomial_saturated)
 POISSON = Canonical(np.exp, _exponential, np.asarray, _poisson_saturated)
 
 
-def _nearest(trail: Trail, sizes: Floats) -> list[Point]:
-    points, gaps = list(trail.values()), np.abs(sizes[:, None] - list(trail))
+def _nearest(warm_starts: WarmStarts, sizes: Floats) -> list[Point]:
+    points, gaps = list(warm_starts.values()), np.abs(sizes[:, None] - list(warm_starts))
     return [points[place] for place in gaps.argmin(axis=1)]
 
 
@@ -114,13 +123,13 @@ class Deviance(Loss):
         shares: Floats,
         offset: Floats | None,
         start: Floats,
-        trail: Trail,
+        warm_starts: WarmStarts,
     ) -> None:
         self.family, self.columns, self.start = family, Columns(transposed), start
-        self.shares, self.offset, self.shared_y = shares, offset, shares * y
+        self.y, self.shares, self.offset, self.shared_y = y, shares, offset, shares * y
         self.saturated = dot(shares, family.saturated(y))
         self.is_screened = len(transposed) > min(len(y), _MOST_COLUMNS_OF_A_GRAM)
-        self.surface = Surface(
+        self.likelihood = BatchLikelihood(
             family.mean,
             family.curves,
             family.variance,
@@ -132,11 +141,13 @@ class Deviance(Loss):
         )
         self.is_cheap = transposed.size * len(transposed) <= _CHEAP_HESSIAN
         self.solver, self.scale = ActiveSet(Hessian(), 0.0), 0.0
-        self.trail: Trail = {} if trail else trail
-        is_alike = all(len(each.beta) == len(start) for each in trail.values())
-        self.guide = dict(trail) if is_alike and len(y) >= _GUIDED_ROWS * len(start) else {}
-        # Its path may go a little further than the guide's.
-        self.stride = max(len(self.guide) + 3, _STRIDE)
+        self.recorded: WarmStarts = {} if warm_starts else warm_starts
+        is_alike = all(len(each.beta) == len(start) for each in warm_starts.values())
+        self.starts = (
+            dict(warm_starts) if is_alike and len(y) >= _ROWS_FOR_WARM_STARTS * len(start) else {}
+        )
+        # Its path may go a little further than the one that it starts from.
+        self.batch_size = max(len(self.starts) + 3, _BATCH_SIZE)
         self.restart()
 
     def restart(self) -> None:
@@ -146,14 +157,18 @@ class Deviance(Loss):
 
     def minimise(self, penalty: Penalty, among: Among) -> None:
         before, last = (self.beta, self.gradient), math.inf
+        extra_steps = 0 if self.has_diverged else _EXTRA_STEPS
         if not self.is_screened:
             self._extrapolate(penalty)
         for steps in range(_MOST_STEPS):
             target, gradient = self.solver.minimise(self.beta, self.gradient, penalty, among)
             step = target - self.beta
             size = math.sqrt(abs(step @ (self.gradient - gradient)) / self.scale)
-            if size < (LAST_STEP if steps < _MOST_STEPS / 2 else LAST_ENDLESS_STEP):
-                break
+            if size < (STEP_TOLERANCE if steps < _MOST_STEPS / 2 else LOOSE_STEP_TOLERANCE):
+                diverges = size >= STEP_TOLERANCE or self._moves_a_row_far(step, among)
+                if not (diverges and extra_steps):
+                    break
+                extra_steps, last = extra_steps - 1, 0.0
             is_slow = not self._descend(target, penalty, among) or size > _CONTRACTION * last
             if is_slow and not self.is_cheap:
                 self._renew_hessian()
@@ -162,7 +177,7 @@ class Deviance(Loss):
         else:
             raise DataError("The fit does not converge. Use a larger lambda, or check the offset.")
         self.earlier = before
-        if size >= LAST_STEP or self._is_idle(step, among):
+        if diverges:
             self.has_diverged = True
             self._move(self.beta, among, everywhere=True)
         elif self.is_screened:
@@ -171,7 +186,7 @@ class Deviance(Loss):
             self.value -= float(step @ self.gradient)
             self.beta, self.gradient = target, gradient
 
-    def leap(self, penalties: Penalties) -> list[Minimum]:
+    def minimise_batch(self, penalties: Penalties) -> list[Minimum]:
         gram = self.solver.hessian
         if self.has_diverged or len(self.beta) > max(_FEW_COLUMNS, math.sqrt(len(self.shares))):
             return []
@@ -179,15 +194,15 @@ class Deviance(Loss):
             return []
         sizes = (penalties.lasso + penalties.ridge).sum(axis=1)
         with np.errstate(all="ignore"):  # A row that overflows is given up.
-            if self.guide:
+            if self.starts:
                 minima = minima_near(
-                    _nearest(self.guide, sizes), self.surface, penalties, self.scale
+                    _nearest(self.starts, sizes), self.likelihood, penalties, self.scale
                 )
             else:
                 here = Point(self.beta, self.value, self.gradient, gram.matrix)
-                minima = minima_from(here, self.surface, penalties, self.scale)
-        self.guide, self.stride = {}, _STRIDE
-        self.trail.update(zip(sizes.tolist(), minima, strict=False))
+                minima = minima_from(here, self.likelihood, penalties, self.scale)
+        self.starts, self.batch_size = {}, _BATCH_SIZE
+        self.recorded.update(zip(sizes.tolist(), minima, strict=False))
         if minima:
             self._move(minima[-1].beta, ALL)
             self.solver.hessian = Gram(minima[-1].hessian)
@@ -195,9 +210,9 @@ class Deviance(Loss):
             self.earlier = self.beta, self.gradient
         return [(each.beta, each.value) for each in minima]
 
-    def _is_idle(self, step: Floats, among: Among) -> bool:
-        """A step that gains nothing, yet moves rows far, moves those whose means are at a limit."""
-        if np.abs(step).max() < LAST_ENDLESS_STEP:
+    def _moves_a_row_far(self, step: Floats, among: Among) -> bool:
+        """A step that gains nothing can do so only if that row is separated, or an outlier."""
+        if np.abs(step).max() < LOOSE_STEP_TOLERANCE:
             return False
         return bool(np.abs(combined(step[among], self.columns[among])).max() > 0.1)
 
@@ -207,13 +222,13 @@ class Deviance(Loss):
         step, change = self.beta - beta, gradient - self.gradient
         if not self.is_cheap:
             curvature = dot(self.shares, self.family.variance(self.means))
-            self._learn(step, change, curvature / self.curvature)
+            self._update_hessian(step, change, curvature / self.curvature)
         missed = self.solver.hessian.times(step, ALL) - change
         self._try(
             self.solver.minimise(self.beta, self.gradient + missed, penalty, ALL)[0], penalty, ALL
         )
 
-    def _learn(self, step: Floats, change: Floats, scale: float = 1.0) -> None:
+    def _update_hessian(self, step: Floats, change: Floats, scale: float = 1.0) -> None:
         if self.is_cheap:
             self._renew_hessian()
         elif isinstance(self.solver.hessian, Gram):
@@ -228,13 +243,14 @@ class Deviance(Loss):
             target = (target + self.beta) / 2
         return False
 
+    @np.errstate(over="ignore", invalid="ignore")  # A step that overflows is halved.
     def _try(self, target: Floats, penalty: Penalty, among: Among) -> bool:
         before = self.beta, self.gradient, self.value, self.means
         rounding = NOISE * (self.scale + abs(self.saturated) + self.value)
         ceiling = self.value + penalty.of(self.beta) + rounding
         self._move(target, among)
         if self.value + penalty.of(target) <= ceiling:
-            self._learn(target - before[0], before[1] - self.gradient)
+            self._update_hessian(target - before[0], before[1] - self.gradient)
             return True
         self.beta, self.gradient, self.value, self.means = before
         return False
@@ -244,7 +260,8 @@ class Deviance(Loss):
         if self.offset is not None:
             eta += self.offset
         self.means, cumulants = self.family.curves(eta)
-        self.value = self.saturated + dot(self.shares, cumulants) - dot(self.shared_y, eta)
+        # Row by row, since the two terms of an outlier are huge and cancel.
+        self.value = self.saturated + dot(self.shares, cumulants - self.y * eta)
         among = ALL if everywhere else among
         self.beta, self.gradient = beta, np.zeros(len(beta))
         self.gradient[among] = projected(
@@ -252,8 +269,8 @@ class Deviance(Loss):
         )
 
     def _renew_hessian(self) -> None:
-        variances = np.maximum(self.family.variance(self.means), _LEAST_VARIANCE * self.scale)
-        weights = self.shares * variances
+        least = _LEAST_WEIGHT * np.abs(self.y - self.means) + EPSILON**2 * self.scale
+        weights = self.shares * np.maximum(self.family.variance(self.means), least)
         self.curvature = float(weights.sum())
         # The curvature fades where the fit is near perfect, and must not take the tolerances along.
         self.scale = max(self.scale, self.curvature)

@@ -17,7 +17,7 @@ from rlinreg.errors import DataError
 from rlinreg.progress import progress
 from rlinreg.solver.active_set import Penalty
 from rlinreg.solver.batches import Penalties
-from rlinreg.solver.deviance import BINOMIAL, Canonical, Deviance, Trail
+from rlinreg.solver.deviance import BINOMIAL, Canonical, Deviance, WarmStarts
 from rlinreg.solver.hessians import ALL, dot, projected
 from rlinreg.solver.linear_algebra import column_norms
 from rlinreg.solver.losses import Loss, Minimum, Rotated, Squares
@@ -27,7 +27,7 @@ from rlinreg.solver.triangle import Triangle
 _CONSTANT = 1e-14
 # The default sequence begins with the fit at this λ, under the label of the least λ that holds the
 # lasso at zero. Ridge has no such λ, and takes that of a lasso with a small alpha.
-_ENDLESS = 9.9e35
+_HUGE_LAMBDA = 9.9e35
 _LEAST_ALPHA = 1e-3
 _LEAST_RATIO = 1e-6
 # It ends early, but not within its first few, once nearly all is explained or little more is.
@@ -132,7 +132,9 @@ def gaussian_path(triangle: Triangle, settings: Settings) -> Path:
     squares = partial(Squares, y=factor[:, -1] / (root * scale))
     loss = _quickest(squares, columns, scaling.ridge, settings.alpha)
     sequence = _Sequence(loss, scaling.lasso, scaling.ridge, settings.alpha, scale)
-    lambdas, slopes, explained = sequence.run(settings, triangle.observations, _gains_little)
+    lambdas, slopes, explained = sequence.run(
+        settings, triangle.observations, _relative_gain_is_small
+    )
     coefficients = scaling.restored(centre, slopes * scale)
     return Path(lambdas, coefficients, explained, (root * scale) ** 2, triangle.observations)
 
@@ -143,37 +145,43 @@ def likelihood_path(
     y: Floats,
     weights: Floats,
     offset: Floats | None,
+    medians: Floats,
     settings: Settings,
-    trail: Trail | None = None,
+    warm_starts: WarmStarts,
 ) -> Path:
-    """`transposed` is [1 X] with a column in each row, and is overwritten. No weight is 0."""
+    """`transposed` is [1 X] with a column in each row, and is overwritten. No weight is 0.
+
+    X is centred at `medians`, which may be rough. About a mean that an outlier has dragged away,
+    the other rows would look like the intercept.
+    """
     shares, x = weights / weights.sum(), transposed[1:]
-    # Less its first value, a constant column is exactly zero.
-    first = x[:, 0].copy()
-    x -= first[:, None]
-    means = projected(x, shares)
-    x -= means[:, None]
-    means += first
-    scaling = _Scaling.of(means, np.sqrt(np.einsum("ij,ij,j->i", x, x, shares)), settings)
+    scaling = _Scaling.of(*_means_and_spreads(x, shares), settings)
     if not scaling.used.all():
         transposed = transposed[np.append(True, scaling.used)]
-    if not settings.intercept:
-        transposed[1:] += means[scaling.used, None]
+    if settings.intercept:
+        scaling = scaling._replace(centres=medians[scaling.used])
+        transposed[1:] -= scaling.centres[:, None]
     transposed[1:] /= scaling.lengths[:, None]
     transposed[0] = settings.intercept
     intercept = _null_intercept(family, y, shares, offset) if settings.intercept else 0.0
     lasso, ridge = np.append(0.0, scaling.lasso), np.append(0.0, scaling.ridge)
-    at_null = partial(
-        _null_deviance, family, y, shares, offset, intercept, {} if trail is None else trail
-    )
+    at_null = partial(_null_deviance, family, y, shares, offset, intercept, warm_starts)
     loss = _quickest(at_null, transposed, ridge, settings.alpha)
     null_deviance = 2 * loss.value * float(weights.sum())
-    levelled = _adds_little if family is BINOMIAL else _has_long_gained_little
+    levelled = _gain_is_small if family is BINOMIAL else _recent_gain_is_small
     lambdas, betas, explained = _Sequence(loss, lasso, ridge, settings.alpha).run(
         settings, len(y), levelled
     )
     coefficients = scaling.restored(betas[:, 0], betas[:, 1:])
     return Path(lambdas, coefficients, explained, null_deviance, len(y), loss.has_diverged)
+
+
+def _means_and_spreads(x: Floats, shares: Floats) -> tuple[Floats, Floats]:
+    # Less its first value, a constant column is exactly zero.
+    centred = x - x[:, :1]
+    shifts = projected(centred, shares)
+    centred -= shifts[:, None]
+    return x[:, 0] + shifts, np.sqrt(np.einsum("ij,ij,j->i", centred, centred, shares))
 
 
 def _quickest(make: Callable[[Floats], Loss], columns: Floats, ridge: Floats, alpha: float) -> Loss:
@@ -191,12 +199,12 @@ def _null_deviance(
     shares: Floats,
     offset: Floats | None,
     intercept: float,
-    trail: Trail,
+    warm_starts: WarmStarts,
     columns: Floats,
 ) -> Deviance:
     """The loss at the fit of the first column alone, which `intercept` is near."""
     others = np.zeros(len(columns) - 1)
-    loss = Deviance(family, columns, y, shares, offset, np.append(intercept, others), trail)
+    loss = Deviance(family, columns, y, shares, offset, np.append(intercept, others), warm_starts)
     if offset is not None:
         loss.minimise(Penalty(np.append(0.0, others + np.inf), None), ALL)
     if loss.value <= _CONSTANT * abs(loss.saturated):
@@ -216,15 +224,15 @@ def _null_intercept(family: Canonical, y: Floats, shares: Floats, offset: Floats
     return math.log((shares @ y) / (shares @ np.exp(offset - offset.max()))) - float(offset.max())
 
 
-def _gains_little(explained: list[float]) -> bool:
+def _relative_gain_is_small(explained: list[float]) -> bool:
     return explained[-1] - explained[-2] < _LEAST_GAIN * explained[-1]
 
 
-def _adds_little(explained: list[float]) -> bool:
+def _gain_is_small(explained: list[float]) -> bool:
     return explained[-1] - explained[-2] < _LEAST_GAIN
 
 
-def _has_long_gained_little(explained: list[float]) -> bool:
+def _recent_gain_is_small(explained: list[float]) -> bool:
     return explained[-1] - explained[-_FEWEST_LAMBDAS] < 10 * _LEAST_GAIN * explained[-1]
 
 
@@ -236,17 +244,19 @@ class _Sequence:
     ) -> None:
         self.loss, self.alpha, self.null = loss, alpha, loss.value
         self.lasso, self.ridge = lasso / scale, ridge / scale
-        self.endless = _ENDLESS / self.lasso.max(initial=1e-35)
+        self.huge = _HUGE_LAMBDA / self.lasso.max(initial=1e-35)
 
     def run(self, settings: Settings, rows: int, levelled: Levelled) -> tuple[Floats, ...]:
         """The λ reached, a row of coefficients for each, and the share of deviance explained."""
         is_default = settings.lambdas is None
-        self._solve(self.endless, None)
-        entry = self._entry()
-        lambdas = _default(entry, settings, rows) if settings.lambdas is None else settings.lambdas
+        self._solve(self.huge, None)
+        lambda_max = self._lambda_max()
+        lambdas = (
+            _default(lambda_max, settings, rows) if settings.lambdas is None else settings.lambdas
+        )
         first = [(self.loss.beta, self.loss.value)] if is_default else []
         betas, explained = [], []
-        minima = chain(first, self._minima(lambdas[len(first) :], entry))
+        minima = chain(first, self._minima(lambdas[len(first) :], lambda_max))
         for beta, value in progress(minima, "Penalties", len(lambdas)):
             betas.append(beta)
             explained.append(min(1 - value / self.null, 1.0))
@@ -255,17 +265,17 @@ class _Sequence:
                 break
         return lambdas[: len(betas)], np.array(betas), np.array(explained)
 
-    def _entry(self) -> float:
+    def _lambda_max(self) -> float:
         penalised = self.lasso > 0
         steepest = (np.abs(self.loss.gradient[penalised]) / self.lasso[penalised]).max(initial=0)
         return float(steepest) / max(self.alpha, _LEAST_ALPHA)
 
     def _minima(self, lambdas: Floats, previous: float) -> Iterator[Minimum]:
         """A batch at a time. Where that falls short, the next few are solved one by one."""
-        left = lambdas.clip(max=self.endless).tolist()
+        left = lambdas.clip(max=self.huge).tolist()
         while left:
-            batch = left[: self.loss.stride]
-            minima = self._leap(batch)
+            batch = left[: self.loss.batch_size]
+            minima = self._solve_batch(batch)
             yield from minima
             previous = batch[len(minima) - 1] if minima else previous
             singles = batch[len(minima) :][:_MOST_SINGLES]
@@ -275,11 +285,11 @@ class _Sequence:
                 previous = value
             del left[: len(minima) + len(singles)]
 
-    def _leap(self, lambdas: list[float]) -> list[Minimum]:
+    def _solve_batch(self, lambdas: list[float]) -> list[Minimum]:
         sizes, alpha = np.trim_zeros(np.array(lambdas))[:, None], self.alpha
         if len(sizes) < _FEWEST_IN_A_BATCH or self.loss.is_screened:
             return []
-        return self.loss.leap(
+        return self.loss.minimise_batch(
             Penalties(sizes * alpha * self.lasso, sizes * (1 - alpha) * self.ridge)
         )
 

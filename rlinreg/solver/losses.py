@@ -14,7 +14,6 @@ from rlinreg.solver.batches import (
     are_independent,
     pivoted_minima,
     ridge_minima,
-    rough_signs,
 )
 from rlinreg.solver.hessians import (
     ALL,
@@ -36,7 +35,10 @@ Minimum = tuple[Floats, float]
 
 
 class Loss:
-    """`gradient` points downhill. `is_screened` says that fewer columns make for less work."""
+    """`gradient` has its sign reversed, as in `active_set`.
+
+    `is_screened` says that it pays to solve only for the columns that the strong rule keeps.
+    """
 
     beta: Floats
     gradient: Floats
@@ -44,14 +46,14 @@ class Loss:
     is_screened: bool
     # Whether some minimum lay at infinity.
     has_diverged = False
-    # How many penalties it should be given to `leap` at a time.
-    stride = 100
+    # How many penalties it should be given to `minimise_batch` at a time.
+    batch_size = 100
 
     def minimise(self, penalty: Penalty, among: Among) -> None:
         """Move the coefficients `among`, which include all that are not zero."""
         raise NotImplementedError
 
-    def leap(self, penalties: Penalties) -> list[Minimum]:
+    def minimise_batch(self, penalties: Penalties) -> list[Minimum]:
         """The minima under as many of the first penalties as it can solve at once, if any.
 
         It moves to the last of them.
@@ -84,7 +86,7 @@ class Squares(Loss):
             self.gradient = projected(self.columns[ALL], residuals)
         self.value = float(1 - self.beta @ (self.at_zero + self.gradient)) / 2
 
-    def leap(self, penalties: Penalties) -> list[Minimum]:
+    def minimise_batch(self, penalties: Penalties) -> list[Minimum]:
         if not isinstance(self.solver.hessian, Gram):
             return []
         gram, (count, width) = self.solver.hessian.matrix, penalties.lasso.shape
@@ -93,7 +95,7 @@ class Squares(Loss):
         elif width <= _MOST_PIVOTED_COLUMNS and are_independent(gram):
             grams = np.broadcast_to(gram, (count, width, width))
             at_zero = np.broadcast_to(self.at_zero, (count, width))
-            signs = rough_signs(gram, self.at_zero, penalties)
+            signs = np.sign(at_zero) * (np.abs(at_zero) > penalties.lasso)
             betas, gradients = pivoted_minima(grams, at_zero, signs, penalties, NOISE)
         else:
             return []
@@ -118,7 +120,7 @@ class Rotated(Loss):
         # The tolerances of a loss are for columns of about the size that these had.
         self.unit = float(np.linalg.norm(factor) / np.linalg.norm(transposed[~self.free]))
         self.inner = make(np.vstack([transposed[self.free], factor / self.unit]))
-        self.stride = self.inner.stride
+        self.batch_size = self.inner.batch_size
         self._read()
 
     def restart(self) -> None:
@@ -130,9 +132,9 @@ class Rotated(Loss):
         self.inner.minimise(Penalty(np.zeros(len(self.inner.beta)), ridge), ALL)
         self._read()
 
-    def leap(self, penalties: Penalties) -> list[Minimum]:
+    def minimise_batch(self, penalties: Penalties) -> list[Minimum]:
         ridge = self._inner_ridge(penalties.ridge)
-        minima = self.inner.leap(Penalties(np.zeros(ridge.shape), ridge))
+        minima = self.inner.minimise_batch(Penalties(np.zeros(ridge.shape), ridge))
         if not minima:
             return []
         self._read()

@@ -1,8 +1,10 @@
 """Proximal Newton steps for a batch of penalties at once, with a row of each array for each.
 
 The data are then read by matrix products, several times quicker than for a λ at a time. There is no
-line search: a row is solved once its step from an exact gradient vanishes, and one that strays is
-given up. Rough gradients and Hessians only lead the way there.
+line search: a row is solved once its step from an exact gradient vanishes, and one that diverges is
+given up. Single precision serves for the earlier steps.
+
+Cross-validation of a binomial on 300 x 20 or 1,000 x 30 takes 2.5 to 3 times as long without this.
 """
 
 from typing import NamedTuple
@@ -13,20 +15,20 @@ from rlinreg.arrays import Floats
 from rlinreg.solver.batches import Penalties, leading, pivoted_minima
 from rlinreg.solver.hessians import updated
 from rlinreg.solver.losses import NOISE
-from rlinreg.solver.surface import Surface
+from rlinreg.solver.surface import BatchLikelihood
 
 # Newton's method ends with a step that changes the linear predictor by less than this, in root
 # mean square. What then remains is far smaller again.
-LAST_STEP = 1e-6
+STEP_TOLERANCE = 1e-6
 # Towards a minimum at infinity, steps may shrink no further than this.
-LAST_ENDLESS_STEP = 1e-3
-# After steps of fewer times the last than this, the next are likely to be the last.
-_LATE = 100
-# A row whose step is fewer times the last than this waits for the others.
-_SETTLED = 10
+LOOSE_STEP_TOLERANCE = 1e-3
+# After steps below this multiple of the tolerance, the next are likely to be the last.
+_NEARLY_CONVERGED = 100
+# A row whose step is below this multiple of the tolerance waits for the others.
+_WAITING = 10
 # After a step longer than this, the Hessians are formed anew.
 _LONG_STEP = 0.02
-_STRAYING_STEP = 5.0
+_DIVERGING_STEP = 5.0
 _MOST_STEPS = 15
 
 
@@ -39,26 +41,30 @@ class Point(NamedTuple):
     hessian: Floats
 
 
-def minima_from(start: Point, surface: Surface, penalties: Penalties, scale: float) -> list[Point]:
+def minima_from(
+    start: Point, likelihood: BatchLikelihood, penalties: Penalties, scale: float
+) -> list[Point]:
     """The leading minima that it finds from one point. `scale` is that of the curvature."""
     betas, gradients, hessians = (
         each[None].repeat(len(penalties.lasso), axis=0)
         for each in (start.beta, start.gradient, start.hessian)
     )
-    return _descend(surface, betas, gradients, hessians, penalties, scale, start)
+    return _descend(likelihood, betas, gradients, hessians, penalties, scale, start)
 
 
 def minima_near(
-    guesses: list[Point], surface: Surface, penalties: Penalties, scale: float
+    guesses: list[Point], likelihood: BatchLikelihood, penalties: Penalties, scale: float
 ) -> list[Point]:
     """Likewise, each from the minimum of a similar loss, whose Hessian serves too."""
     betas = np.array([guess.beta for guess in guesses])
     hessians = np.array([guess.hessian for guess in guesses])
-    return _descend(surface, betas, surface.rough.gradients(betas), hessians, penalties, scale)
+    return _descend(
+        likelihood, betas, likelihood.single_precision.gradients(betas), hessians, penalties, scale
+    )
 
 
 def _descend(
-    surface: Surface,
+    likelihood: BatchLikelihood,
     betas: Floats,
     gradients: Floats,
     hessians: Floats,
@@ -68,7 +74,7 @@ def _descend(
 ) -> list[Point]:
     signs = np.sign(np.where(betas, betas, gradients * (np.abs(gradients) > penalties.lasso)))
     # A Hessian that is not fresh leaves more of the last step to go.
-    last = LAST_STEP if surface.is_small else LAST_STEP / 5
+    tolerance = STEP_TOLERANCE if likelihood.is_small else STEP_TOLERANCE / 5
     minima: list[Point] = []
     values = None  # They are known only where the gradients are exact.
     for _ in range(_MOST_STEPS):
@@ -78,32 +84,32 @@ def _descend(
         sizes = np.sqrt(np.abs(np.vecdot(steps, gradients - expected)) / scale)
         done = 0
         if values is not None:
-            done = leading((sizes < last) & (np.abs(steps).max(axis=1) < LAST_ENDLESS_STEP))
+            done = leading((sizes < tolerance) & (np.abs(steps).max(axis=1) < LOOSE_STEP_TOLERANCE))
             values = values[:done] - np.vecdot(steps[:done], gradients[:done])
             minima += map(Point, targets, values.tolist(), expected, hessians)
-        left = slice(done, leading(sizes < _STRAYING_STEP))
+        left = slice(done, leading(sizes < _DIVERGING_STEP))
         if left.start == left.stop:
             break
         betas, hessians, before = targets[left], hessians[left], gradients[left]
         signs, penalties = np.sign(betas), penalties.take(left)
-        size, moving = sizes[left].max(), sizes[left] > _SETTLED * last
-        if size < _LATE * last:
-            values, gradients = surface.values_and_gradients(betas)
+        size, moving = sizes[left].max(), sizes[left] > _WAITING * tolerance
+        if size < _NEARLY_CONVERGED * tolerance:
+            values, gradients = likelihood.values_and_gradients(betas)
         else:
             values, gradients = None, expected[left]
-            gradients[moving] = surface.rough.gradients(betas[moving])
+            gradients[moving] = likelihood.single_precision.gradients(betas[moving])
         # A fresh Hessian makes the last step square the error.
-        if surface.is_small and (size > _LONG_STEP or values is not None):
-            hessians = surface.rough.hessians(betas)
+        if likelihood.is_small and (size > _LONG_STEP or values is not None):
+            hessians = likelihood.single_precision.hessians(betas)
         elif size > _LONG_STEP and start:
-            hessians = _interpolated(surface.rough, start, betas)
+            hessians = _interpolated(likelihood.single_precision, start, betas)
         elif moving.any():
             hessians = updated(hessians, steps[left] * moving[:, None], before - gradients)
     return minima
 
 
-def _interpolated(surface: Surface, start: Point, betas: Floats) -> Floats:
+def _interpolated(likelihood: BatchLikelihood, start: Point, betas: Floats) -> Floats:
     """Hessians between those at the start and at the last row, by how far along each row is."""
-    moves, change = betas - start.beta, surface.hessians(betas[-1:]) - start.hessian
+    moves, change = betas - start.beta, likelihood.hessians(betas[-1:]) - start.hessian
     along = moves @ start.hessian @ moves[-1]
     return start.hessian + (along / along[-1])[:, None, None] * change

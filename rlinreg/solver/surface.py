@@ -14,7 +14,7 @@ _MOST_SMALL_PRODUCTS = 4_000_000
 
 
 @dataclass(frozen=True)
-class Surface:
+class BatchLikelihood:
     """The loss `saturated` + Σ shares (b(η) - yη), with the functions of a `Canonical` family."""
 
     mean: Callable[[Floats], Floats]
@@ -32,8 +32,8 @@ class Surface:
         return self.transposed.size * len(self.transposed) <= _MOST_SMALL_PRODUCTS
 
     @cached_property
-    def rough(self) -> "Surface":
-        """In single precision, which takes half the time."""
+    def single_precision(self) -> "BatchLikelihood":
+        """Its derivatives take half the time."""
         return replace(
             self,
             transposed=self.transposed.astype("f"),

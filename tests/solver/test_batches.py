@@ -12,7 +12,7 @@ from rlinreg.solver import elastic_net
 from rlinreg.solver.batches import Penalties, are_independent, pivoted_minima
 from rlinreg.solver.deviance import BINOMIAL
 from rlinreg.solver.hessians import updated
-from rlinreg.solver.surface import Surface
+from rlinreg.solver.surface import BatchLikelihood
 
 
 def problem(family, rows, width, awkward):
@@ -101,7 +101,7 @@ def test_each_row_gets_its_own_hessian(rows, width):
     rng = np.random.default_rng(0)
     x, betas = rng.normal(size=(width, rows)), rng.normal(size=(40, width)) / width
     shares, offset = rng.random(rows) / rows, rng.normal(size=rows)
-    surface = Surface(*BINOMIAL[:3], 0.0, x, shares, shares, offset)
+    likelihood = BatchLikelihood(*BINOMIAL[:3], 0.0, x, shares, shares, offset)
     means = expit(betas @ x + offset)
     expected = [x * weights @ x.T for weights in shares * means * (1 - means)]
-    assert_allclose(surface.hessians(betas), expected, atol=1e-12)
+    assert_allclose(likelihood.hessians(betas), expected, atol=1e-12)

@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.optimize import minimize
 from scipy.special import expit
 
-from rlinreg import DataError, coef, glmnet
+from rlinreg import DataError, coef, deviance, glmnet
 
 INVERSES = {"gaussian": lambda eta: eta, "binomial": expit, "poisson": np.exp}
 
@@ -103,3 +104,44 @@ def test_the_first_of_equal_columns_takes_the_lasso_and_ridge_shares_it():
 def test_a_constant_response_is_refused(family):
     with pytest.raises(DataError, match="response is constant"):
         glmnet(np.eye(5), np.ones(5), family)
+
+
+def with_outlier(family, value, outcome):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(300, 2))
+    mean = INVERSES[family](x @ [1, 0.5] - 0.5)
+    y = rng.binomial(1, mean) if family == "binomial" else rng.poisson(mean)
+    x[0, 0], y[0] = value, outcome
+    return x, y
+
+
+@pytest.mark.parametrize("value", [-99, -1e6, -1e8, -1e10])
+@pytest.mark.parametrize("family", ["binomial", "poisson"])
+def test_an_outlier_that_is_fitted_exactly_changes_nothing(family, value):
+    x, y = with_outlier(family, value, 0)
+    grid = np.array([0.05, 0.01, 0.001, 0])
+    fit = glmnet(x, y, family, lambda_=grid, standardize=False)
+    others = glmnet(x[1:], y[1:], family, lambda_=grid * 300 / 299, standardize=False)
+    assert_allclose(coef(fit), coef(others), atol=1e-5)
+
+
+@pytest.mark.parametrize("value", [20, 99, 9999])
+def test_a_misfitted_outlier_counts_in_full(value):
+    x, y = with_outlier("binomial", value, 0)
+    fit, design = glmnet(x, y, "binomial", lambda_=0), np.column_stack([y**0, x])
+
+    def loss(beta):
+        return 2 * np.logaddexp(0, (1 - 2 * y) * (design @ beta)).sum()
+
+    best = minimize(loss, np.zeros(3), method="Nelder-Mead", tol=1e-10)
+    assert_allclose(coef(fit), best.x, atol=1e-5)
+    assert_allclose(deviance(fit), best.fun)
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1e9])
+@pytest.mark.parametrize("family", ["gaussian", "poisson"])
+def test_the_units_of_y_and_of_the_weights_do_not_matter(family, unit):
+    _, x, y = problem(3, family, 80, 4)
+    fit, scaled = glmnet(x, y, family), glmnet(x, y * unit, family, np.full(80, unit))
+    assert_allclose(scaled.lambda_ / unit, fit.lambda_)
+    assert_allclose(scaled.beta / (unit if family == "gaussian" else 1), fit.beta, atol=1e-7)

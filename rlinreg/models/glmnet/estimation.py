@@ -19,11 +19,12 @@ from rlinreg.frame.outcomes import is_counts
 from rlinreg.frame.values import CODED, Kind
 from rlinreg.models.glmnet.families import FAMILIES, Family
 from rlinreg.rows.base import InMemory
-from rlinreg.solver.deviance import BINOMIAL, Canonical, Trail
+from rlinreg.solver.deviance import BINOMIAL, Canonical, WarmStarts
 from rlinreg.solver.elastic_net import Path, Settings, gaussian_path, likelihood_path
 
 # Past this, the exponential of an offset overflows.
 _LARGEST_OFFSET = 700
+_ROWS_FOR_A_MEDIAN = 30
 
 
 def family_of(call: Call) -> Family:
@@ -52,9 +53,14 @@ def _with_successes(model: Prepared) -> ModelFrame:
         raise DataError("The response has no columns.")
     if is_counts(outcomes):
         return replace(frame, response=1 - y) if model.recipe.form.takes_matrices else frame
-    if outcomes.kind in CODED or _are_proportions(y):
+    counted = _with_weight(y, frame)
+    if outcomes.kind in CODED or _are_proportions(counted):
         return frame
-    return replace(frame, response=(y > y.min()) * 1.0)
+    return replace(frame, response=(y > counted.min()) * 1.0)
+
+
+def _with_weight(values: Floats, frame: ModelFrame) -> Floats:
+    return values if frame.weights is None else values[frame.weights > 0]
 
 
 def _are_proportions(y: Floats) -> bool:
@@ -65,7 +71,8 @@ def class_names(model: Prepared) -> tuple[Any, ...]:
     """Of a binomial's failure and success, as the response holds them."""
     if OUTCOMES not in model.call.per_row:
         return ()
-    outcomes = model.rows.whole(in_memory_purpose(model)).extras[OUTCOMES]
+    frame = model.rows.whole(in_memory_purpose(model))
+    outcomes = frame.extras[OUTCOMES]
     if outcomes.kind is Kind.LOGICAL:
         return False, True
     if outcomes.kind in CODED:
@@ -75,10 +82,10 @@ def class_names(model: Prepared) -> tuple[Any, ...]:
         names = [
             (factor.keys if are_numbers else factor.labels)[code] for code in np.unique(factor.data)
         ]
-    elif is_counts(outcomes) or _are_proportions(outcomes.data):
+    elif is_counts(outcomes) or _are_proportions(_with_weight(outcomes.data, frame)):
         return 0, 1
     else:
-        names = np.unique(outcomes.data).tolist()
+        names = np.unique(_with_weight(outcomes.data, frame)).tolist()
     if len(names) != 2:
         raise DataError(
             f"A binomial response needs two classes, or proportions, but it has {len(names):,} "
@@ -109,15 +116,20 @@ def in_memory_purpose(model: Prepared) -> str:
 
 
 class Sample(NamedTuple):
-    """The rows of a model that is fitted by iteration. `transposed` has a column in each row."""
+    """The rows of a model that is fitted by iteration. `transposed` has a column in each row.
+
+    Those of zero weight are left out, and `positions` has the places of the others in the frame.
+    """
 
     likelihood: Canonical
     transposed: Floats
     y: Floats
     weights: Floats
     offset: Floats | None
+    positions: Integers
+    medians: Floats
     tally: Tally
-    trail: Trail
+    warm_starts: WarmStarts
 
     @classmethod
     def of(cls, model: Prepared) -> "Sample":
@@ -132,16 +144,19 @@ class Sample(NamedTuple):
                 "sample of the rows."
             )
         weights = np.ones(frame.size) if frame.weights is None else frame.weights
-        if not weights.any():
+        positions = np.flatnonzero(weights)
+        if not len(positions):
             raise DataError("There are no rows to fit: every weight is 0.")
+        y, weights = y[positions], weights[positions]
+        offset = None if frame.offset is None else frame.offset[positions]
         if y.min() < 0:
             raise DataError(f"A Poisson response must be counts, but it goes down to {y.min():g}.")
-        if frame.offset is not None and np.abs(frame.offset).max() > _LARGEST_OFFSET:
+        if offset is not None and np.abs(offset).max() > _LARGEST_OFFSET:
             raise DataError(
-                f"The offset reaches {np.abs(frame.offset).max():g}, which is too far for a "
+                f"The offset reaches {np.abs(offset).max():g}, which is too far for a "
                 'logarithm. For an exposure, pass offset="log(exposure)".'
             )
-        transposed = np.ascontiguousarray(predictors(model.design, frame).read().T)
+        transposed = predictors(model.design, frame).read().T.take(positions, axis=1)
         names = [*model.design.names, "The response", "weights"]
         sizes = [
             *np.maximum(transposed.max(axis=1), -transposed.min(axis=1)),
@@ -151,15 +166,21 @@ class Sample(NamedTuple):
         if max(sizes) > 1e100:
             name = shortened(names[int(np.argmax(sizes))])
             raise DataError(f"{name} is too large to square in floating point. Rescale it.")
-        return cls(likelihood, transposed, y, weights, frame.offset, frame.tally, {})
+        medians = np.median(transposed[1:, :: 1 + len(y) // _ROWS_FOR_A_MEDIAN], axis=1)
+        return cls(likelihood, transposed, y, weights, offset, positions, medians, frame.tally, {})
 
     def path(self, settings: Settings, without: Integers | None = None) -> Path:
-        used = self.weights > 0
-        if without is not None:
-            used[without] = False
+        used = np.isin(self.positions, [] if without is None else without, invert=True)
         offset = None if self.offset is None else self.offset[used]
         transposed = self.transposed.compress(used, axis=1)
         y, weights = self.y[used], self.weights[used]
         return likelihood_path(
-            self.likelihood, transposed, y, weights, offset, settings, self.trail
+            self.likelihood,
+            transposed,
+            y,
+            weights,
+            offset,
+            self.medians,
+            settings,
+            self.warm_starts,
         )

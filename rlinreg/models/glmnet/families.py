@@ -5,13 +5,13 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from rlinreg.arrays import Floats
-from rlinreg.inference.links import LINKS, Link
+from rlinreg.inference.links import Curve
 from rlinreg.solver.deviance import BINOMIAL, POISSON, Canonical
 
-# A held-out probability is kept from 0 and 1, so that one row cannot swamp the deviance.
+# R keeps a held-out probability this far from 0 and 1.
 _LARGEST_LOGIT = -logit(1e-5)
 _TIED = 1e-14
 
@@ -26,24 +26,24 @@ class Measure(NamedTuple):
 class Family(NamedTuple):
     """The first of the `measures` is the default."""
 
-    link: Link
+    mean: Curve
     likelihood: Canonical | None
     measures: dict[str, Measure]
 
 
-def _errors(power: int, link: Link, classes: int, y: Floats, eta: Floats) -> Floats:
-    return classes * np.abs(y - link.inverse(eta)) ** power
+def _errors(power: int, mean: Curve, classes: int, y: Floats, eta: Floats) -> Floats:
+    return classes * np.abs(y - mean(eta)) ** power
 
 
-def _error_measures(link: Link, classes: int = 1) -> dict[str, Measure]:
+def _error_measures(mean: Curve, classes: int = 1) -> dict[str, Measure]:
     """R adds up the errors in the probabilities of both classes."""
     return {
-        "mse": Measure("Mean-Squared Error", partial(_errors, 2, link, classes)),
-        "mae": Measure("Mean Absolute Error", partial(_errors, 1, link, classes)),
+        "mse": Measure("Mean-Squared Error", partial(_errors, 2, mean, classes)),
+        "mae": Measure("Mean Absolute Error", partial(_errors, 1, mean, classes)),
     }
 
 
-def _binomial_deviance(y: Floats, eta: Floats) -> Floats:
+def _clipped_deviance(y: Floats, eta: Floats) -> Floats:
     return BINOMIAL.deviances(y, eta.clip(-_LARGEST_LOGIT, _LARGEST_LOGIT))
 
 
@@ -64,27 +64,27 @@ def area_under_curve(y: Floats, eta: Floats, weights: Floats) -> Floats:
     return areas
 
 
-_SQUARES = _error_measures(LINKS["identity"])
+CLIPPED_DEVIANCE = Measure("Binomial Deviance", _clipped_deviance)
+_SQUARES = _error_measures(np.asarray)
 FAMILIES = {
     "gaussian": Family(
-        LINKS["identity"],
+        np.asarray,
         None,
         _SQUARES | {"deviance": _SQUARES["mse"]._replace(title="Mean-squared Error")},
     ),
     "binomial": Family(
-        LINKS["logit"],
+        expit,
         BINOMIAL,
         {
-            "deviance": Measure("Binomial Deviance", _binomial_deviance),
+            "deviance": Measure("Binomial Deviance", BINOMIAL.deviances),
             "class": Measure("Misclassification Error", _misclassified),
             "auc": Measure("AUC", None),
-            **_error_measures(LINKS["logit"], classes=2),
+            **_error_measures(expit, classes=2),
         },
     ),
     "poisson": Family(
-        LINKS["log"],
+        np.exp,
         POISSON,
-        {"deviance": Measure("Poisson Deviance", POISSON.deviances)}
-        | _error_measures(LINKS["log"]),
+        {"deviance": Measure("Poisson Deviance", POISSON.deviances)} | _error_measures(np.exp),
     ),
 }

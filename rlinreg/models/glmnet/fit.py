@@ -1,5 +1,6 @@
 """`glmnet`: the path of a lasso, a ridge or an elastic net."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,14 +9,14 @@ import pandas as pd
 
 from rlinreg.arrays import Floats, Integers
 from rlinreg.display.deparse import wrapped
-from rlinreg.display.layout import Block, Grid, as_labels, blocks_text
+from rlinreg.display.layout import Block, Grid, as_labels, blocks_text, note_blocks
 from rlinreg.display.numbers import format_numbers, round_decimals, zap_small
 from rlinreg.errors import RlinregError
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.matrix_form import predictors_call
 from rlinreg.generics.model import Model
 from rlinreg.inference.penalties import read_penalties
-from rlinreg.models.glmnet.estimation import class_names, prepare_net, whole_path
+from rlinreg.models.glmnet.estimation import class_names, family_of, prepare_net, whole_path
 from rlinreg.models.glmnet.options import OPTIONS, settings_of
 from rlinreg.porting import with_keyword_hints
 from rlinreg.rows.labels import Labelling
@@ -65,11 +66,25 @@ class PathModel(Model):
     def nonzero_counts(self) -> Integers:
         return np.count_nonzero(self.path.coefficients[1:], axis=0)
 
-    def opening(self) -> list[Block]:
-        blocks: list[Block] = ["", f"Call:  {wrapped(str(self.call))} ", ""]
+    def printout(self, body: list[Block], *notes: str) -> str:
+        call = f"Call:  {wrapped(str(self.call))} "
+        return blocks_text(["", call, "", *body, *note_blocks([*self._notes(), *notes])])
+
+    def _notes(self) -> Iterator[str]:
+        """Where R's path would be another, or R would refuse the data."""
+        settings = settings_of(self)
         if self.tally.dropped:
-            blocks += [f"Note: {self.tally.describe_missing()} They are left out.", ""]
-        return blocks
+            yield f"{self.tally.describe_missing()} They are left out."
+        if self.path.has_diverged:
+            yield "Some coefficients are infinite, so R stops at other large values."
+        if settings.lambdas is not None:
+            return
+        is_ridge_glm = not settings.alpha and family_of(self.call).likelihood
+        if is_ridge_glm and not settings.factors.all():
+            yield "The lambdas start as with alpha=0.001. R starts this ridge path elsewhere."
+        is_wide_only_here = self.path.observations < len(settings.factors) <= self.tally.kept
+        if is_wide_only_here and settings.min_ratio is None:
+            yield "R counts rows of zero weight, and so takes lambda_min_ratio=1e-4, not 0.01."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -126,7 +141,7 @@ class GlmnetFit(PathModel):
         ]
         cells = [format_numbers(zap_small(column, 5), 5) for column in columns]
         steps = as_labels(range(1, len(self.path.lambdas) + 1))
-        return blocks_text([*self.opening(), Grid(steps, ["Df", "%Dev", "Lambda"], cells)])
+        return self.printout([Grid(steps, ["Df", "%Dev", "Lambda"], cells)])
 
 
 @with_keyword_hints

@@ -107,7 +107,7 @@ def _predict(
     new, chosen = newdata if newx is None else newx, fit.chosen(s)
     coefficients = _coefficients(fit, chosen, checks.flag("exact", exact))
     rows, offset = _rows(fit, new, newoffset)
-    curve = family_of(fit.call).link.inverse if kind == "response" else np.asarray
+    curve = family_of(fit.call).mean if kind == "response" else np.asarray
     result = rows.per_row(
         partial(_values, fit.design, coefficients, curve, offset), chosen.labelling
     )
@@ -167,5 +167,5 @@ def _classes(links: Any, names: tuple[Any, Any]) -> Any:
 
 @mean_function.register(PathModel)
 def _means(fit: PathModel) -> OfFrame[Floats]:
-    inverse = family_of(fit.call).link.inverse
+    inverse = family_of(fit.call).mean
     return partial(_values, fit.design, _coefficients(fit, fit.chosen(None)), inverse, None)

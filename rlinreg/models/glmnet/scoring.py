@@ -26,11 +26,15 @@ FoldPaths = dict[Hashable, Floats]
 
 
 class Refits(NamedTuple):
-    """`held_out` has the folds' own factors, if the model is fitted on factors."""
+    """An empty fold has only rows of zero weight.
+
+    `held_out` has the folds' own factors, if the model is fitted on factors.
+    """
 
     path: Path
     tally: Tally
     without: FoldPaths
+    has_empty_folds: bool
     held_out: list[Triangle] | None = None
 
 
@@ -40,11 +44,13 @@ def refit(model: Prepared, settings: Settings, folds: folding.Folding) -> Refits
         members = folding.fold_members(model, folds, in_memory_purpose(model))
         path = warned(sample.path(settings))
         paths = (sample.path(settings, without=rows) for rows in members.values())
-        return Refits(path, sample.tally, _aligned(path, list(members), paths))
-    labels, triangles, whole, tally, _ = folding.fold_factors(model, folds)
-    path = gaussian_path(whole, settings)
-    paths = (gaussian_path(training, settings) for training in training_factors(triangles))
-    return Refits(path, tally, _aligned(path, labels, paths), triangles)
+        has_empty_folds = sum(map(len, members.values())) < sample.tally.kept
+        return Refits(path, sample.tally, _aligned(path, list(members), paths), has_empty_folds)
+    factors = folding.fold_factors(model, folds)
+    path = gaussian_path(factors.whole, settings)
+    paths = (gaussian_path(each, settings) for each in training_factors(factors.triangles))
+    without = _aligned(path, factors.labels, paths)
+    return Refits(path, factors.tally, without, factors.has_empty_folds, factors.triangles)
 
 
 def _aligned(whole: Path, labels: list[Hashable], paths: Iterator[Path]) -> FoldPaths:
@@ -60,12 +66,15 @@ def _aligned(whole: Path, labels: list[Hashable], paths: Iterator[Path]) -> Fold
     return aligned
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def held_out_scores(
-    model: Prepared, refits: Refits, folds: folding.Folding, measure: str, grouped: bool
+    model: Prepared, refits: Refits, folds: folding.Folding, scoring: Measure, grouped: bool
 ) -> Scores:
-    """The mean score at each λ, with its spread over the folds if `grouped`, or over the rows."""
-    scoring = family_of(model.call).measures[measure]
-    if refits.held_out and grouped and measure != "mae":
+    """The mean score at each λ, with its spread over the folds if `grouped`, or over the rows.
+
+    The Poisson mean of a held-out outlier may overflow, and the score is then infinite.
+    """
+    if refits.held_out and grouped and scoring != family_of(model.call).measures["mae"]:
         weights = np.array([each.weight for each in refits.held_out])
         rss = list(map(Triangle.rss, refits.held_out, refits.without.values()))
         return Scores.weighted(rss / weights[:, None], weights)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats, Integers
-from rlinreg.display.layout import Grid, blocks_text
+from rlinreg.display.layout import Grid
 from rlinreg.display.numbers import format_numbers, zap_small
 from rlinreg.errors import RlinregError, listing, warn
 from rlinreg.fitting.call import Call, Fitter, Reader
@@ -18,6 +18,7 @@ from rlinreg.fitting.preparation import Prepared
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.inference import folds as folding
 from rlinreg.models.glmnet.estimation import class_names, family_of, prepare_net
+from rlinreg.models.glmnet.families import CLIPPED_DEVIANCE
 from rlinreg.models.glmnet.fit import GLMNET, Chosen, GlmnetFit, PathModel
 from rlinreg.models.glmnet.options import OPTIONS, settings_of
 from rlinreg.models.glmnet.scoring import FoldPaths, held_out_links, held_out_scores, refit
@@ -54,6 +55,7 @@ class GlmnetValidation(PathModel):
     measure: str
     scores: Scores
     kept: FoldPaths | None
+    notes: tuple[str, ...] = ()
 
     @property
     def cvm(self) -> Floats:
@@ -138,14 +140,14 @@ class GlmnetValidation(PathModel):
         name = checks.choice("s", "lambda.1se" if s is None else s.replace("_", "."), _CHOICES)
         return Chosen(self.path.lambdas[self._places[[_CHOICES.index(name)]]], [name])
 
-    def __repr__(self) -> str:
+    def _cells(self) -> list[list[str]]:
         steps = np.arange(1, len(self.cvm) + 1)
         columns = self.path.lambdas, steps, self.cvm, self.cvsd, self.nonzero_counts()
-        cells = [
-            format_numbers(zap_small(column[self._places].tolist(), 4), 4) for column in columns
-        ]
-        table = Grid(["min", "1se"], ["Lambda", "Index", "Measure", "SE", "Nonzero"], cells)
-        return blocks_text([*self.opening(), f"Measure: {self.name} ", "", table])
+        return [format_numbers(zap_small(each[self._places].tolist(), 4), 4) for each in columns]
+
+    def __repr__(self) -> str:
+        table = Grid(["min", "1se"], ["Lambda", "Index", "Measure", "SE", "Nonzero"], self._cells())
+        return self.printout([f"Measure: {self.name} ", "", table], *self.notes)
 
 
 def _fold_numbers(members: folding.Members, frame: ModelFrame) -> Floats:
@@ -226,9 +228,17 @@ def _fit(call: Call) -> GlmnetValidation:
         warn(f"AUC needs {_FEWEST_ROWS_FOR_AUC} rows a fold, so the deviance is used instead.")
         measure = "deviance"
     grouped = measure == "auc" or (call.options["grouped"] and rows_a_fold >= _FEWEST_ROWS_TO_GROUP)
-    scores = held_out_scores(model, refits, folds, measure, grouped)
+    scores = held_out_scores(model, refits, folds, measures[measure], grouped)
     kept = refits.without if call.options["keep"] else None
-    return GlmnetValidation.of(model, refits.tally, refits.path, classes, measure, scores, kept)
+    fit = GlmnetValidation.of(model, refits.tally, refits.path, classes, measure, scores, kept)
+    notes = []
+    if refits.path.observations < refits.tally.kept and (not grouped or refits.has_empty_folds):
+        notes.append("R counts rows of zero weight in the standard error, so its SE differs.")
+    if classes and measure == "deviance":
+        in_r = replace(fit, scores=held_out_scores(model, refits, folds, CLIPPED_DEVIANCE, grouped))
+        if in_r._cells() != fit._cells():
+            notes.append("R clips held-out probabilities at 1e-5, so its deviance differs.")
+    return replace(fit, notes=tuple(notes))
 
 
 _OWN_OPTIONS: dict[str, Reader] = {

@@ -82,7 +82,8 @@ def test_beyond_the_path_there_is_a_warning_and_an_exact_answer():
 
 def test_separation_without_a_penalty_is_reported():
     with pytest.warns(RlinregWarning, match="separate"):
-        glmnet("I(wt > 3) ~ wt + hp", CARS, "binomial", lambda_=0)
+        fit = glmnet("I(wt > 3) ~ wt + hp", CARS, "binomial", lambda_=0)
+    assert "Note: Some coefficients are infinite" in repr(fit)
 
 
 def test_penalty_factors_go_by_name():
@@ -176,6 +177,9 @@ def test_plots_show_the_paths_and_the_choices():
         ({"nfolds": 33}, "only 32 rows"),
         ({"foldid": [1, 2] * 16, "seed": 1}, "leave it out"),
         ({"family": "poisson", "offset": [1000] * 32}, "too far for a logarithm"),
+        ({"lambda_": CARS["am"] == 1}, "not True and False"),
+        ({"lambda_": [0.5, True]}, "not True and False"),
+        ({"lambda_": np.ma.masked_equal([1, 99], 99)}, "none missing"),
         ({"relax": True}, "unexpected keyword"),
     ],
 )
@@ -198,3 +202,61 @@ def test_plots_take_labels_and_a_style():
     ax.figure.canvas.draw()
     assert (ax.lines[1].get_linewidth(), ax.get_ylabel()) == (3, "$b_$")
     assert r.plot(cv, xlab="Penalty").get_xlabel() == "Penalty"
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial", "poisson"])
+def test_a_row_of_no_weight_may_hold_anything(family):
+    table = CARS[["am", "wt", "hp"]].assign(w=1, o=CARS["drat"] / 9, f=np.arange(32) % 4)
+    odd = pd.DataFrame([{"am": -99, "wt": 1e30, "hp": -9999, "w": 0, "o": 9999, "f": 0}])
+    padded, plain = (
+        cv_glmnet("am ~ wt + hp", each, "w", "o", foldid="f", family=family, nlambda=9)
+        for each in (pd.concat([odd, table]), table)
+    )
+    assert_allclose(coef(padded.glmnet_fit), coef(plain.glmnet_fit), atol=1e-9)
+    assert_allclose([padded.cvm, padded.cvsd], [plain.cvm, plain.cvsd])
+
+
+def test_held_out_deviance_and_probabilities_are_not_clipped():
+    x, y = CARS[["wt", "hp"]].copy(), CARS["am"].to_numpy()
+    options = {"family": "binomial", "foldid": np.arange(32) % 4, "lambda_": [0.1, 0.05]}
+    assert "Note:" not in repr(cv_glmnet(x, y, **options))
+    far = glmnet(x, y, "binomial", lambda_=0.05)
+    links, means = (predict(far, [[99, 0]], type=each) for each in ("link", "response"))
+    assert_allclose(np.log(means), links)
+    x.iloc[0, 0] = 99
+    cv = cv_glmnet(x, y, keep=True, **options)
+    losses = 2 * np.logaddexp(0, (1 - 2 * y[:, None]) * cv.fit_preval.to_numpy())
+    assert_allclose(cv.cvm, losses.mean(axis=0))
+    assert "Note: R clips" in repr(cv)
+
+
+def test_a_held_out_mean_that_overflows_is_an_infinite_score():
+    x = CARS[["wt", "hp"]].copy()
+    x.iloc[0, 1] = 1e7
+    cv = cv_glmnet(x, CARS["carb"], family="poisson", lambda_=[9, 0.1], foldid=np.arange(32) % 4)
+    assert np.isinf(cv.cvm).tolist() == [False, True]
+    assert cv.lambda_min == cv.lambda_1se == 9
+    assert "Inf" not in repr(cv)
+    r.plot(cv).figure.canvas.draw()
+
+
+@pytest.mark.parametrize("family", ["gaussian", "poisson"])
+@pytest.mark.parametrize(
+    ("folds", "grouped", "differs"),
+    [(5, True, False), (5, False, True), (9, True, True), (4, True, True)],
+)
+def test_a_note_says_when_r_counts_rows_of_no_weight(family, folds, grouped, differs):
+    """Nine folds have under three rows each, and one of four has no weight at all."""
+    options = {"family": family, "foldid": np.arange(32) % folds, "grouped": grouped, "nlambda": 5}
+    assert ("Note: R counts" in repr(cv_glmnet(X, Y, [1, 0, 1, 1] * 8, **options))) == differs
+    assert "Note:" not in repr(cv_glmnet(X, Y, **options))
+
+
+def test_a_note_says_when_r_has_other_lambdas():
+    ridge = {"alpha": 0, "penalty_factor": {"wt": 0}, "nlambda": 3}
+    assert "Note: The lambdas start" in repr(glmnet(X, Y, "poisson", **ridge))
+    assert "Note:" not in repr(glmnet(X, Y, "poisson", lambda_=1, **ridge))
+    assert "Note:" not in repr(glmnet(X, Y, **ridge))
+    few = np.arange(32) < 9
+    assert "lambda_min_ratio=1e-4" in repr(glmnet(X, Y, weights=few * 1))
+    assert "Note:" not in repr(glmnet(X[few], Y[few]))
