@@ -63,7 +63,11 @@ def draw_validation_curve(
         ax.fill_between(lambdas, low, high, linewidth=0, **band)
     ax.plot(lambdas, mean, color=RED, marker=_dots(mean))
     for name, value, dashes in (("min", min_lambda, "--"), ("one-SE", one_se_lambda, ":")):
-        ax.axvline(value, color=ink(ax), ls=dashes, lw=1, label=f"{name} λ = {value:.4g}")
+        line: dict[str, Any] = {"color": ink(ax), "ls": dashes, "lw": 1}
+        if value <= 2 * lambdas[-1]:
+            ax.axvline(value, label=f"{name} λ = {value:.4g}", **line)
+        elif np.isfinite(value):  # An axis that reached it would leave the curve no room.
+            ax.plot([], [], label=f"{name} λ = {value:.4g}, off the scale", **line)
     ax.legend(loc="best", fontsize="small")
     return ax
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks, limits
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, Mask
 from rlinreg.design.pieces import augmented
 from rlinreg.design.specification import Design
 from rlinreg.display.numbers import format_number
@@ -34,7 +34,13 @@ from rlinreg.solver.validation import Scores, coefficient_path, fold_scores, lea
 _TOP_OF_GRID = "The minimum is at the top of the grid. Raise lambda_max to look further."
 _SHUFFLED = "The rows were shuffled, as by seed=0: taken in turn, one fold held a whole level."
 _NO_ONE_SE = "Every lambda above the best is within one standard error of it."
-_STEPS_ABOVE = 2 ** (np.arange(1, 49) / 4)
+_NO_MINIMUM = "The held-out RSS falls however large lambda is, so the predictors may be of no use."
+_DEFAULT_TOP = 20
+# Above a grid, lambda doubles in this many steps.
+_STEPS_TO_DOUBLE = 4
+_STEPS_AT_ONCE = 48
+# Means within this share of each other may differ only by rounding.
+_TIED = 1e-11
 
 
 @with_field_hints
@@ -48,10 +54,11 @@ class LambdaSelection:
         one_se_lambda: The largest λ whose mean is within one standard error of the least. If
             the whole top of the grid is, the search goes on above it, in steps of 19%. It is NaN
             if no λ is too large, which says that the predictors may be of no use.
-        curve: `lambda`, `mean` and `se` for each λ tried, in ascending order.
+        curve: `lambda`, `mean` and `se` for each λ of the grid, in ascending order.
         path: The coefficients on all the rows, with a row for each λ.
         folds: The number of folds.
         shuffled: Whether the folds fell in step with the data, and a fixed shuffle replaced them.
+        extended: Whether the grid goes on above the default one, whose top was its best.
     """
 
     min_lambda: float
@@ -61,6 +68,7 @@ class LambdaSelection:
     path: pd.DataFrame
     folds: int
     shuffled: bool
+    extended: bool
 
     @property
     def at_top_of_grid(self) -> bool:
@@ -87,7 +95,8 @@ class LambdaSelection:
                 for name in ("min_lambda", "min_mean", "one_se_lambda")
             ),
         ]
-        notes = [_TOP_OF_GRID] * self.at_top_of_grid + [_SHUFFLED] * self.shuffled
+        notes = [_NO_MINIMUM if self.extended else _TOP_OF_GRID] * self.at_top_of_grid
+        notes += [_SHUFFLED] * self.shuffled
         notes += [_NO_ONE_SE] * math.isnan(self.one_se_lambda)
         return "\n".join([*lines, *([""] if notes else []), *notes])
 
@@ -99,7 +108,7 @@ plot.register(LambdaSelection)(LambdaSelection.plot)
 def selectlambda(
     formula: Any = None,
     data: Any = None,
-    lambda_max: float = 20,
+    lambda_max: float | None = None,
     n_lambda: int = 10,
     missing_action: str = "fail",
     *,
@@ -123,7 +132,8 @@ def selectlambda(
     a λ is the mean over folds of the held-out RSS. The arguments not listed are as in `linreg`.
 
     Args:
-        lambda_max: The top of the grid, which starts at 0.
+        lambda_max: The top of the grid, which starts at 0. Without it the top is 20, and if that is
+            the best, the grid goes on in steps of 19% and the minimum is found to three digits.
         n_lambda: The number of evenly spaced values in the grid.
         lambdas: Your own grid instead.
         folds: A count, `"loo"` to leave out one row at a time, or a label for each row, as an
@@ -147,16 +157,16 @@ def selectlambda(
     model = call.fit()
     check_path_size(len(grid), model.design.width)
     validation = _leave_one_out(model) if is_loo else _k_fold(model, _folds(model, count, seed))
-    selection = _selection(model, validation, grid)
-    if selection.at_top_of_grid:
+    selection = _selection(model, validation, grid, lambda_max is None and lambdas is None)
+    if selection.at_top_of_grid and not selection.extended:
         warn(_TOP_OF_GRID)
     return selection
 
 
 def _grid(lambda_max: Any, n_lambda: Any, lambdas: Any) -> Floats:
-    top = checks.non_negative("lambda_max", lambda_max)
+    top = _DEFAULT_TOP if lambda_max is None else checks.non_negative("lambda_max", lambda_max)
     count = checks.count("n_lambda", n_lambda, 1, limits.PENALTIES)
-    if lambdas is not None and (top, count) != (20, 10):
+    if lambdas is not None and (top, count) != (_DEFAULT_TOP, 10):
         raise RlinregError("Pass lambdas, or lambda_max and n_lambda, which make another grid.")
     grid = np.linspace(0, top, count) if lambdas is None else read_penalties("lambdas", lambdas)
     return np.unique(grid)
@@ -205,8 +215,13 @@ def _left_out(
     return leave_one_out_scores(augmented(design, frame), path, ordinary, lambdas)
 
 
-def _selection(model: Prepared, validation: _Validation, grid: Floats) -> LambdaSelection:
-    scores = validation.score(grid)
+def _selection(
+    model: Prepared, validation: _Validation, grid: Floats, may_extend: bool
+) -> LambdaSelection:
+    scores, given = validation.score(grid), len(grid)
+    if may_extend and given > 1 and _are_least(scores.mean)[-1]:
+        grid = np.union1d(grid, _extension(grid[-1], validation))
+        scores = validation.score(grid)
     best, errors = int(scores.mean.argmin()), scores.standard_error
     ceiling = scores.mean[best] + errors[best]
     one_se = float(grid[scores.mean <= ceiling].max(initial=grid[best]))
@@ -214,25 +229,52 @@ def _selection(model: Prepared, validation: _Validation, grid: Floats) -> Lambda
     return LambdaSelection(
         min_lambda=float(grid[best]),
         min_mean=float(scores.mean[best]),
-        one_se_lambda=one_se if one_se < grid[-1] else _above(one_se, validation, ceiling),
+        one_se_lambda=one_se if one_se < grid[-1] else _last_under(ceiling, one_se, validation),
         curve=pd.DataFrame({"lambda": grid, "mean": scores.mean, "se": errors}),
         path=pd.DataFrame(path.T, pd.Index(grid, name="lambda"), model.design.names.view()),
         folds=scores.folds,
         shuffled=validation.shuffled,
+        extended=len(grid) > given,
     )
 
 
-def _above(top: float, validation: _Validation, ceiling: float) -> float:
+def _are_least(means: Floats) -> Mask:
+    return np.asarray(means <= means.min() * (1 + _TIED))
+
+
+def _steps_from(top: float, validation: _Validation) -> Floats:
+    """`top`, and geometric steps from there to where every penalty gives the same fit."""
+    # That is far above the sum of squares of X, whether or not it is standardized.
+    squares = float(np.square(validation.whole.unshifted()[:, :-1]).sum())
+    start, end = top or 1e-3, min(1e4 * max(squares, validation.whole.weight), 1e300)
+    doublings = max(math.log2(end) - math.log2(start), 0)
+    powers = np.arange(1, doublings * _STEPS_TO_DOUBLE + 1) / _STEPS_TO_DOUBLE
+    return np.append(top, 2 ** (math.log2(start) + powers))
+
+
+def _extension(top: float, validation: _Validation) -> Floats:
+    """The minimum from `top` up, and steps to a little beyond it and its one-SE choice."""
+    steps = _steps_from(top, validation)
+    scores = validation.score(steps)
+    are_least = _are_least(scores.mean)
+    best = int(are_least.argmax())
+    if are_least[-1]:
+        return steps[: best + 1]
+    between = np.geomspace(steps[max(best - 1, 0)], steps[best + 1], 400)
+    between = np.unique([float(f"{each:.3g}") for each in between])
+    minimum = between[validation.score(between).mean.argmin()]
+    one_se = np.flatnonzero(scores.mean <= scores.mean[best] + scores.standard_error[best])[-1]
+    last = best + 2 * _STEPS_TO_DOUBLE if one_se == len(steps) - 1 else one_se
+    return np.append(steps[: last + _STEPS_TO_DOUBLE], minimum)
+
+
+def _last_under(ceiling: float, top: float, validation: _Validation) -> float:
     """The last λ from `top` up whose mean stays under the ceiling, or NaN if all do."""
-    # Far above the sum of squares of X, every penalty gives the same fit.
-    enough = 1e4 * float(np.square(validation.whole.unshifted()[:, :-1]).sum())
-    enough = min(max(enough, 1e4 * validation.whole.weight), 1e300)
-    while top < enough:
-        lambdas = np.append(top, (top or 1e-3) * _STEPS_ABOVE)
-        is_over = validation.score(lambdas[1:]).mean > ceiling
+    steps = _steps_from(top, validation)
+    for first in range(1, len(steps), _STEPS_AT_ONCE):
+        is_over = validation.score(steps[first : first + _STEPS_AT_ONCE]).mean > ceiling
         if is_over.any():
-            return float(lambdas[is_over.argmax()])
-        top = lambdas[-1]
+            return float(steps[first + is_over.argmax() - 1])
     return math.nan
 
 

@@ -1,3 +1,4 @@
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
@@ -163,3 +164,62 @@ def test_there_is_no_one_standard_error_choice_if_no_penalty_is_too_large():
     result = selectlambda("y ~ .", noise, penalize_intercept=False)
     assert np.isnan(result.one_se_lambda)
     assert "Every lambda above the best" in str(result)
+
+
+def large_columns(unit, seed=0):
+    rng = np.random.default_rng(seed)
+    table = pd.DataFrame(unit * rng.normal(size=(60, 8))).add_prefix("x")
+    return table.assign(y=table["x0"] / unit + rng.normal(size=60))
+
+
+@pytest.mark.parametrize("options", [{}, {"folds": "loo"}, {"n_lambda": 30, "seed": 1}])
+@pytest.mark.parametrize("unit", [3, 1e3, 1e9])
+def test_the_default_grid_goes_on_to_the_minimum(unit, options):
+    table, options = large_columns(unit), options | {"penalize_intercept": False}
+    found = selectlambda("y ~ .", table, **options)
+    options.pop("n_lambda", None)
+    dense = selectlambda("y ~ .", table, lambdas=unit**2 * np.geomspace(0.1, 1e4, 3000), **options)
+    assert found.extended
+    assert not found.at_top_of_grid
+    assert found.min_lambda == pytest.approx(dense.min_lambda, rel=0.01)
+    assert found.min_mean == pytest.approx(dense.min_mean, rel=1e-5)
+    assert found.one_se_lambda == pytest.approx(dense.one_se_lambda, rel=0.19, nan_ok=True)
+    wanted = linreg("y ~ .", table, found.min_lambda, penalize_intercept=False).coefficients
+    assert found.path.loc[found.min_lambda].tolist() == pytest.approx(
+        wanted.tolist(), rel=1e-6, abs=0
+    )
+
+
+@pytest.mark.parametrize("folds", [5, "loo"])
+def test_dask_goes_on_to_the_same_minimum(folds):
+    table = large_columns(1e3)
+    plain, lazy = (selectlambda("y ~ .", t, folds=folds) for t in (table, dd.from_pandas(table, 3)))
+    assert lazy.min_lambda == plain.min_lambda > 20
+    pd.testing.assert_frame_equal(lazy.curve, plain.curve)
+
+
+@pytest.mark.parametrize("grid", [{"lambda_max": 20}, {"lambdas": np.linspace(0, 20, 10)}])
+def test_a_given_grid_stays_and_its_curve_fills_the_plot(grid):
+    with pytest.warns(RlinregWarning, match="top of the grid"):
+        result = selectlambda("y ~ .", large_columns(1e3), **grid)
+    assert (result.min_lambda, len(result.curve)) == (20, 10)
+    ax = result.plot()
+    assert ax.get_xlim()[1] < 25 < result.one_se_lambda
+    assert ax.get_legend().get_texts()[-1].get_text().endswith("off the scale")
+
+
+@pytest.mark.parametrize("standardize", [False, True])
+def test_it_says_when_no_penalty_is_large_enough(standardize):
+    table = pd.DataFrame(
+        {"x": [1, 2, 3, 4] * 5, "y": np.outer([1, -1, 2, -2, 0], range(4)).ravel()}
+    )
+    options = {"penalize_intercept": False, "standardize": standardize}
+    result = selectlambda("y ~ x", table, folds=np.arange(20) // 4, **options)
+    assert result.at_top_of_grid
+    assert "falls however large" in str(result)
+    assert abs(result.path["x"].iloc[-1]) < 1e-4
+
+
+def test_a_mask_is_no_grid():
+    with pytest.raises(RlinregError, match="not True and False"):
+        selectlambda("mpg ~ wt", mtcars, lambdas=mtcars["am"] == 1)
