@@ -1,6 +1,7 @@
 """Formulas as scikit-learn's estimators. Only this module needs scikit-learn."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy.special import expit, log_expit
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
-from rlinreg.errors import DataError, FormulaError, counted, listing, shortened
+from rlinreg.errors import DataError, FormulaError, counted, listing, shortened, warn
 from rlinreg.fitting.arguments import read_env, read_formula, read_na_action
 from rlinreg.fitting.new_levels import allows_new_levels, lenient
 from rlinreg.formula import syntax
@@ -18,10 +19,12 @@ from rlinreg.frame.model_frame import Tally
 from rlinreg.frame.references import resolve
 from rlinreg.frame.table import open_table
 from rlinreg.generics.model import Model
-from rlinreg.inference.prediction import LinearPredictor
+from rlinreg.generics.primitives import solution
+from rlinreg.inference.prediction import linear_predictor
 from rlinreg.models.course.linreg import linreg
 from rlinreg.models.glm.fit import glm
 from rlinreg.rows.sources import is_partitioned
+from rlinreg.solver.least_squares import LeastSquares
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -62,7 +65,7 @@ class _FormulaEstimator(BaseEstimator):
             raise DataError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None."
             )
-        y = foreign.to_pandas(y) if foreign.is_foreign(y) else y
+        y = foreign.to_pandas(y) if foreign.is_foreign(y) else checks.masked_as_nan(y)
         if isinstance(y, list | tuple) and np.ndim(y) == 1:
             y = pd.Series(y)  # NumPy would turn a NaN among text into the label "nan".
         if isinstance(y, pd.Series):
@@ -79,6 +82,7 @@ class _FormulaEstimator(BaseEstimator):
         elif type(X) is dict:  # A sparse matrix may be a subclass.
             X = pd.DataFrame(X)
         if not isinstance(X, pd.DataFrame):
+            X = checks.masked_as_nan(X)
             X = check_array(X, ensure_all_finite=False, estimator=self, input_name="X")
         elif not reset and hasattr(self, "feature_names_in_") and _has_names(X):
             return X
@@ -140,21 +144,47 @@ class _FormulaEstimator(BaseEstimator):
         fit = lenient(self.fit_) if allows_new_levels(self.new_levels) else self.fit_
         rows = fit.recipe.new_rows(self._table(X, reset=False))
         self._check_complete(rows.whole("predict").tally, "predict NaN there")
-        return np.array(rows.per_row(LinearPredictor.of(fit, is_new=True).values))
+        return np.array(rows.per_row(partial(linear_predictor, fit.design, _coefficients(fit))))
 
     def _scored(self, predicted: np.ndarray, y: Any, weights: Any) -> dict[str, Any]:
-        """A metric's arguments, for the rows that have both a prediction and a response."""
+        """A metric's arguments, for the rows that have a response and some weight."""
         y, weights = self._target(y), _weights(weights, len(predicted))
         if len(y) != len(predicted):
             raise DataError(f"X has {counted(len(predicted), 'row')}, but y has {len(y):,}.")
-        known = pd.notna(predicted) & (pd.notna(y) | (self.na_action == "fail"))
-        if not known.any():
-            raise DataError("No row has both a prediction and a response, so there is no score.")
+        counts = np.ones(len(y), dtype=bool) if weights is None else weights != 0
+        known = counts & pd.notna(y)
+        if unknown := int((counts & ~known).sum()):
+            fault = f"y is missing in {counted(unknown, 'row')} of {len(y):,}"
+            if not known.any() or read_na_action("na_action", self.na_action) == "fail":
+                raise DataError(f"{fault}. Score only rows that have a response.")
+            warn(f"{fault}, which the score leaves out.")
+        # A model that could skip the hard rows would win every search.
+        if skipped := int(pd.isna(predicted[known]).sum()):
+            raise DataError(
+                f"There is no prediction for {counted(skipped, 'row')} of {len(y):,}, and a score "
+                "without them would not be comparable. Fill in missing values and merge rare "
+                "levels, or drop those rows from X and y beforehand."
+            )
         return {
             "y_true": _plain(y[known]),
             "y_pred": _plain(predicted[known]),
             "sample_weight": None if weights is None else weights[known],
         }
+
+
+def _coefficients(fit: Model) -> Floats:
+    """If columns are aliased, the equally good fit with the shortest slopes, as in scikit-learn."""
+    solved = solution(fit)
+    beta = solved.effective.copy()
+    if not solved.is_full_rank:
+        assert isinstance(solved, LeastSquares)
+        first, factor = int(fit.design.intercept), solved.rows[:, :-1]
+        # Below the intercept's row, the factor spans the same space as the centred rows.
+        basis = np.linalg.qr(factor[first:, first:].T)[0]
+        beta[first:] = basis @ (beta[first:] @ basis)
+        if first:
+            beta[0] += factor[0] @ (solved.effective - beta) / factor[0, 0]
+    return beta
 
 
 def _has_names(table: pd.DataFrame) -> bool:
@@ -169,8 +199,9 @@ def _plain(values: np.ndarray) -> np.ndarray:
 def _weights(given: Any, rows: int) -> Floats | None:
     if given is None:
         return None
-    weights = checks.float_array("sample_weight", np.asarray(given), "a number for each row")
-    if np.asarray(given).shape not in ((), (rows,)) or not np.isfinite(weights).all():
+    given = np.asarray(checks.masked_as_nan(given))
+    weights = checks.float_array("sample_weight", given, "a number for each row")
+    if given.shape not in ((), (rows,)) or not np.isfinite(weights).all():
         raise DataError(f"sample_weight needs one finite number for each of the {rows:,} rows.")
     if not weights.any():
         raise DataError("Every sample_weight is zero, so no row counts.")
@@ -237,7 +268,7 @@ class FormulaRegressor(RegressorMixin, _FormulaEstimator):
         return self._linear_predictor(X)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """R², over the rows that have a prediction."""
+        """R². Every row that has a response needs a prediction."""
         return float(r2_score(**self._scored(self.predict(X), y, sample_weight)))
 
 
@@ -310,7 +341,7 @@ class FormulaClassifier(ClassifierMixin, _FormulaEstimator):
         return np.where(unknown, np.nan, labels.astype(object)) if unknown.any() else labels
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy, over the rows that have a prediction."""
+        """The accuracy. Every row that has a response needs a prediction."""
         return float(accuracy_score(**self._scored(self.predict(X), y, sample_weight)))
 
 

@@ -16,7 +16,7 @@ from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.exceptions import NotFittedError
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict, cross_val_score
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
@@ -166,7 +166,14 @@ def test_missing_values(kind, y):
     clean = kind("~ wt").fit(gappy[whole], y[whole])
     assert_allclose(model.fit_.coef, clean.fit_.coef)
     assert np.flatnonzero(pd.isna(model.predict(gappy))).tolist() == [1]
-    assert model.score(gappy, y) == pytest.approx(clean.score(gappy[whole], y[whole]))
+    with pytest.raises(DataError, match="no prediction for 1 row of 32"):
+        model.score(gappy, y.fillna(0))
+    expected = pytest.approx(clean.score(gappy[whole], y[whole]))
+    assert model.score(gappy, y, sample_weight=whole) == expected
+    with pytest.warns(RlinregWarning, match="y is missing in 1 row of 31"):
+        assert model.score(gappy.drop(X.index[1]), y.drop(X.index[1])) == expected
+    with pytest.raises(DataError, match="y is missing in 1 row"):
+        clean.score(X, y)
     with pytest.raises(DataError, match="1 row of 32"):
         clean.predict(gappy)
 
@@ -181,7 +188,49 @@ def test_a_level_that_the_fit_lacks(kind, y):
     model.set_params(new_levels="na")
     with pytest.warns(RlinregWarning, match="2 rows"):
         assert_array_equal(pd.isna(model.predict(table)), rare)
-        assert model.score(table, y) == model.score(table[~rare], y[~rare])
+        with pytest.raises(DataError, match="no prediction for 2 rows"):
+            model.score(table, y)
+
+
+@settings(max_examples=30, deadline=None, derandomize=True)
+@given(seed=st.integers(0, 999), rows=st.sampled_from([3, 5, 40]), intercept=st.booleans())
+def test_an_aliased_fit_predicts_as_linear_regression_does(seed, rows, intercept):
+    rng = np.random.default_rng(seed)
+    x, new, y = rng.normal(size=(rows, 7)), rng.normal(size=(9, 7)), rng.normal(size=rows)
+    x[:, 0], x[:, 2], x[:, 4], x[:, 5] = 0, 5, x[:, 1], x[:, 1] - 3 * x[:, 3] + 2
+    weights = rng.integers(1, 4, rows)
+    ours = FormulaRegressor("~ ." if intercept else "~ 0 + .").fit(x, y, weights)
+    theirs = LinearRegression(fit_intercept=intercept).fit(x, y, weights)
+    assert_allclose(ours.predict(new), theirs.predict(new), atol=1e-8)
+
+
+def test_an_aliased_classifier_predicts_as_an_unpenalised_logistic_regression_does():
+    train, new = X[["wt"]].assign(twin=X["wt"], zero=0.0), X[["wt"]].assign(twin=2.0, zero=1.0)
+    theirs = LogisticRegression(C=1e12, tol=1e-12).fit(train, AM)
+    ours = FormulaClassifier().fit(train, AM)
+    assert_allclose(ours.decision_function(new), theirs.decision_function(new), atol=1e-4)
+
+
+@BOTH
+def test_a_masked_value_is_missing(kind, y):
+    x = np.ma.array(X[["wt"]].to_numpy(), mask=np.arange(32) == 1)
+    masked = np.ma.array(y.to_numpy(), mask=np.arange(32) == 0)
+    clean = kind().fit(x.data[2:], y[2:])
+    for table in (x, {"x0": x[:, 0]}):
+        model = kind(na_action="omit").fit(table, masked)
+        assert_allclose(model.fit_.coef, clean.fit_.coef)
+        assert np.flatnonzero(pd.isna(model.predict(table))).tolist() == [1]
+    with pytest.raises(DataError, match="1 row of 32"):
+        kind().fit(x.data, masked)
+    with pytest.raises(DataError, match="y is missing"):
+        clean.score(x.data, masked)
+    with pytest.raises(DataError, match="sample_weight"):
+        kind().fit(x.data, y, masked + 1)
+
+
+def test_log_probabilities_are_exact_far_out():
+    model, far = FormulaClassifier("~ wt").fit(X, AM), {"wt": [999.0]}
+    assert_allclose(model.predict_log_proba(far), [[0, model.fit_.coef @ [1, 999]]])
 
 
 @pytest.mark.parametrize("output", ["pandas", "polars"])
