@@ -273,7 +273,8 @@ class Deviance(Loss):
         weights = self.shares * np.maximum(self.family.variance(self.means), least)
         self.curvature = float(weights.sum())
         # The curvature fades where the fit is near perfect, and must not take the tolerances along.
-        self.scale = max(self.scale, self.curvature)
+        # Nor may a start whose means are far above the counts leave them loose.
+        self.scale = max(min(self.scale, float(self.shared_y.sum())), self.curvature)
         self.solver.noise = NOISE * self.scale
         if self.is_screened:
             self.solver.hessian = Products(self.columns, weights)

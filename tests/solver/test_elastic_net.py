@@ -145,3 +145,11 @@ def test_the_units_of_y_and_of_the_weights_do_not_matter(family, unit):
     fit, scaled = glmnet(x, y, family), glmnet(x, y * unit, family, np.full(80, unit))
     assert_allclose(scaled.lambda_ / unit, fit.lambda_)
     assert_allclose(scaled.beta / (unit if family == "gaussian" else 1), fit.beta, atol=1e-7)
+
+
+@pytest.mark.parametrize("log_exposure", [0, 15, 30])
+def test_a_start_far_above_the_counts_does_not_loosen_the_tolerance(log_exposure):
+    groups = np.eye(3)[np.arange(30) % 3]
+    y, offset = np.arange(30.0), np.full(30, log_exposure)
+    fit = glmnet(groups, y, "poisson", offset=offset, lambda_=0, intercept=False)
+    assert_allclose(coef(fit)[1:] + log_exposure, np.log(y @ groups / 10))
