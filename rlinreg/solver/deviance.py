@@ -153,13 +153,10 @@ class Deviance(Loss):
     def restart(self) -> None:
         self._move(self.start, ALL)
         self._renew_hessian()
-        self.earlier = self.beta, self.gradient
 
     def minimise(self, penalty: Penalty, among: Among) -> None:
-        before, last = (self.beta, self.gradient), math.inf
+        last = math.inf
         extra_steps = 0 if self.has_diverged else _EXTRA_STEPS
-        if not self.is_screened:
-            self._extrapolate(penalty)
         for steps in range(_MOST_STEPS):
             target, gradient = self.solver.minimise(self.beta, self.gradient, penalty, among)
             step = target - self.beta
@@ -176,7 +173,6 @@ class Deviance(Loss):
             last = size
         else:
             raise DataError("The fit does not converge. Use a larger lambda, or check the offset.")
-        self.earlier = before
         if diverges:
             self.has_diverged = True
             self._move(self.beta, among, everywhere=True)
@@ -206,8 +202,6 @@ class Deviance(Loss):
         if minima:
             self._move(minima[-1].beta, ALL)
             self.solver.hessian = Gram(minima[-1].hessian)
-            self.curvature = dot(self.shares, self.family.variance(self.means))
-            self.earlier = self.beta, self.gradient
         return [(each.beta, each.value) for each in minima]
 
     def _moves_a_row_far(self, step: Floats, among: Among) -> bool:
@@ -216,24 +210,11 @@ class Deviance(Loss):
             return False
         return bool(np.abs(combined(step[among], self.columns[among])).max() > 0.1)
 
-    def _extrapolate(self, penalty: Penalty) -> None:
-        """A first step that expects the Hessian to miss what it did between the last two minima."""
-        beta, gradient = self.earlier
-        step, change = self.beta - beta, gradient - self.gradient
-        if not self.is_cheap:
-            curvature = dot(self.shares, self.family.variance(self.means))
-            self._update_hessian(step, change, curvature / self.curvature)
-        missed = self.solver.hessian.times(step, ALL) - change
-        self._try(
-            self.solver.minimise(self.beta, self.gradient + missed, penalty, ALL)[0], penalty, ALL
-        )
-
-    def _update_hessian(self, step: Floats, change: Floats, scale: float = 1.0) -> None:
+    def _update_hessian(self, step: Floats, change: Floats) -> None:
         if self.is_cheap:
             self._renew_hessian()
         elif isinstance(self.solver.hessian, Gram):
-            self.solver.hessian = Gram(updated(scale * self.solver.hessian.matrix, step, change))
-            self.curvature *= scale
+            self.solver.hessian = Gram(updated(self.solver.hessian.matrix, step, change))
 
     def _descend(self, target: Floats, penalty: Penalty, among: Among) -> bool:
         """Go as far towards the target as lowers the objective, and say if that was all the way."""
@@ -271,10 +252,9 @@ class Deviance(Loss):
     def _renew_hessian(self) -> None:
         least = _LEAST_WEIGHT * np.abs(self.y - self.means) + EPSILON**2 * self.scale
         weights = self.shares * np.maximum(self.family.variance(self.means), least)
-        self.curvature = float(weights.sum())
         # The curvature fades where the fit is near perfect, and must not take the tolerances along.
         # Nor may a start whose means are far above the counts leave them loose.
-        self.scale = max(min(self.scale, float(self.shared_y.sum())), self.curvature)
+        self.scale = max(min(self.scale, float(self.shared_y.sum())), float(weights.sum()))
         self.solver.noise = NOISE * self.scale
         if self.is_screened:
             self.solver.hessian = Products(self.columns, weights)
