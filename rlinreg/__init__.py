@@ -1,7 +1,5 @@
 """R-style regression modelling: R's formulas, numbers, names and printout."""
 
-# ruff: noqa: F405
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 from rlinreg import elsewhere
@@ -17,11 +15,23 @@ from rlinreg.errors import (
 from rlinreg.generics.extractors import coef, deviance, df_residual, fitted, nobs, resid
 from rlinreg.generics.reports import anova, glance, plot, predict, summary
 from rlinreg.inference.augment import augment
-from rlinreg.inference.coefficient_tests import coeftest
+from rlinreg.inference.clustered import vcovCL
+from rlinreg.inference.codings import (
+    contr_helmert,
+    contr_poly,
+    contr_SAS,
+    contr_sum,
+    contr_treatment,
+)
+from rlinreg.inference.coefficient_tests import coefci, coeftest
 from rlinreg.inference.collinearity import vif
 from rlinreg.inference.criteria import AIC, BIC, extractAIC, logLik
-from rlinreg.inference.estimates import confint, sigma, vcov
-from rlinreg.inference.extractors import formula, model_matrix
+from rlinreg.inference.cross_validation.estimate import CrossValidation, cv_glm
+from rlinreg.inference.delta import deltaMethod
+from rlinreg.inference.estimates import confint, confint_default, sigma, vcov
+from rlinreg.inference.extractors import formula, model_frame, model_matrix, weights
+from rlinreg.inference.given_covariance import hccm
+from rlinreg.inference.hac import NeweyWest, vcovHAC
 from rlinreg.inference.influence import (
     cooks_distance,
     covratio,
@@ -33,22 +43,69 @@ from rlinreg.inference.influence import (
     rstudent,
 )
 from rlinreg.inference.lines import abline
-from rlinreg.inference.sandwich import vcovHC
+from rlinreg.inference.means.contrasts import contrast, pairs
+from rlinreg.inference.means.marginal import emmeans, emtrends
+from rlinreg.inference.means.regridding import regrid
+from rlinreg.inference.means.summary import test
+from rlinreg.inference.multiplicity.pairwise import pairwise_t_test
+from rlinreg.inference.nested import lrtest, waldtest
+from rlinreg.inference.normality import qqline, qqnorm, shapiro_test
+from rlinreg.inference.outliers import influence, influence_measures, lm_influence, outlierTest
+from rlinreg.inference.sandwich import sandwich, vcovHC
 from rlinreg.inference.selection.single_terms import add1, drop1
 from rlinreg.inference.selection.stepwise import step
+from rlinreg.inference.side_by_side.stargazer import stargazer
+from rlinreg.inference.step_aic import stepAIC
+from rlinreg.inference.term_plots import avPlots, crPlots, termplot
+from rlinreg.inference.term_tests import Anova
 from rlinreg.inference.tidy import tidy
 from rlinreg.inference.update import update
 from rlinreg.inference.wald import linearHypothesis
+from rlinreg.models.components.errors import MSEP, R2, RMSEP, ValidationErrors, validationplot
+from rlinreg.models.components.estimates import coefplot, explvar
+from rlinreg.models.components.fit import ComponentsFit, pcr, plsr
+from rlinreg.models.components.summary import ComponentsSummary
 from rlinreg.models.course.linreg import linreg
 from rlinreg.models.descent.fit import GradientDescent, gradient_descent
+from rlinreg.models.glm.families import (
+    Family,
+    Gamma,
+    binomial,
+    gaussian,
+    inverse_gaussian,
+    negative_binomial,
+    poisson,
+    quasi,
+    quasibinomial,
+    quasipoisson,
+)
+from rlinreg.models.glm.fit import glm, glm_control
+from rlinreg.models.glm.model import GeneralizedLinearModel
+from rlinreg.models.glm.negative_binomial import NegativeBinomialFit, glm_nb
+from rlinreg.models.glm.summary import GeneralizedSummary
+from rlinreg.models.glmnet.fit import GlmnetFit, glmnet
+from rlinreg.models.glmnet.validation import GlmnetValidation, cv_glmnet
+from rlinreg.models.instrumental.fit import InstrumentalFit, ivreg
+from rlinreg.models.instrumental.summary import InstrumentalSummary
+from rlinreg.models.least_squares.aov import aov, summary_lm
 from rlinreg.models.least_squares.boxcox import boxcox
-from rlinreg.models.least_squares.breusch_pagan import bptest
+from rlinreg.models.least_squares.breusch_pagan import bptest, ncvTest
 from rlinreg.models.least_squares.fit import lm
+from rlinreg.models.least_squares.model_tables import model_tables
+from rlinreg.models.least_squares.reset import resettest
+from rlinreg.models.least_squares.serial import bgtest, dwtest
 from rlinreg.models.least_squares.summary import Summary
+from rlinreg.models.least_squares.tukey import TukeyHSD
 from rlinreg.models.linear import LinearModel
 from rlinreg.models.lm_ridge.fit import RidgeTrace, lm_ridge, select
+from rlinreg.models.panel.effects import fixef
+from rlinreg.models.panel.fit import plm
+from rlinreg.models.panel.specification import pFtest, phtest
 from rlinreg.models.ridge.fit import RidgeSummary
 from rlinreg.models.ridge.tuning import LambdaSelection, selectlambda
+from rlinreg.models.subsets.fit import Subsets, regsubsets
+from rlinreg.models.subsets.summary import SubsetsSummary
+from rlinreg.saving.interface import load, save
 from rlinreg.vignettes import vignette
 
 __version__ = "0.2.0"
@@ -57,6 +114,8 @@ __version__ = "0.2.0"
 coefficients = coef
 residuals = resid
 fitted_values = fitted
+# In car these draw one term, whose name is their second argument.
+avPlot, crPlot = avPlots, crPlots
 
 __all__ = [
     "AIC",
@@ -218,16 +277,8 @@ __all__ = [
 ]
 
 
-def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
-
-
-if TYPE_CHECKING:
-    from rlinreg.chapters import *  # noqa: F403
-else:
+# Hidden from type checkers, which would otherwise accept any name.
+if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name not in __all__:
-            raise AttributeError(elsewhere.absence(name))
-        found = globals()[name] = getattr(import_module("rlinreg.chapters"), name)
-        return found
+        raise AttributeError(elsewhere.absence(name))

@@ -3,7 +3,6 @@
 import re
 import subprocess
 import sys
-from importlib import import_module
 from pkgutil import resolve_name
 
 import pytest
@@ -19,19 +18,10 @@ def test_the_index_lists_every_public_function(pytestconfig):
     assert set(re.findall(r"`(\w+)`", " ".join(cells))) == functions
 
 
-def test_every_name_of_the_chapters_is_public():
-    chapters = vars(import_module("rlinreg.chapters"))
-    names = {name for name in chapters if not name.startswith("_")} - {"rlinreg"}
-    assert names <= set(rlinreg.__all__) <= set(dir(rlinreg))
-
-
-def test_the_chapters_load_only_when_asked_for():
-    code = (
-        "import sys, rlinreg as r; r.lm('mpg ~ wt', r.data('mtcars')).summary();"
-        "loaded = lambda: not {'rlinreg.chapters', 'rlinreg.saving'}.isdisjoint(sys.modules);"
-        "print(loaded(), r.glm.__name__, loaded())"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False glm True\n"
+def test_heavy_libraries_load_on_first_use():
+    heavy = ["dask", "matplotlib", "polars", "scipy.optimize", "scipy.stats", "sklearn"]
+    code = f"import sys, rlinreg; print([name for name in {heavy} if name in sys.modules])"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
 
 
 @pytest.mark.parametrize(

@@ -24,8 +24,8 @@ from rlinreg.frame import operators
 from rlinreg.frame.contrasts import SCHEMES
 from rlinreg.frame.factors import LabelMatch, as_factor
 from rlinreg.frame.fitted_types import as_first_seen, as_fitted
-from rlinreg.frame.functions import FUNCTIONS
 from rlinreg.frame.functions.coding import with_row_labels
+from rlinreg.frame.functions.registry import FUNCTIONS
 from rlinreg.frame.functions.shifts import SHIFTS
 from rlinreg.frame.learning import Learner, Memory, Stage, together
 from rlinreg.frame.own_functions import OwnFunction, call_own

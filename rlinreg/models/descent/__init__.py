@@ -1,1 +1,3 @@
 """Gradient descent, as courses teach it."""
+
+from rlinreg.models.descent import saving  # noqa: F401

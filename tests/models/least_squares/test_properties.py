@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from r_answers import dataset
 
 from rlinreg import RlinregError, augment, coef, fitted, hatvalues, lm, predict, resid, summary
-from rlinreg.frame.functions import FUNCTIONS
+from rlinreg.frame.functions.registry import FUNCTIONS
 
 MIXED = dataset("mixed")
 # The terms that reordering or repeating rows leaves as they are, and those that learn from rows.
