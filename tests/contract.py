@@ -1,4 +1,12 @@
-"""What the contract test asks of each model: the kinds of fit, and the generics in groups."""
+"""What the contract asks of each model: the kinds of fit, and the generics in groups.
+
+A model joins with a module in generics/contracts/, which has `fit(formula, table, **options)` and
+the sets `ANSWERS` and `KINDS`. Its `SENSITIVE` gives the reason for each change of the data that
+rightly changes its results. A new generic joins a group here.
+"""
+
+from pathlib import Path
+from runpy import run_path
 
 import numpy as np
 import pandas as pd
@@ -8,6 +16,10 @@ _random = np.random.default_rng(0)
 TABLE = pd.DataFrame(_random.normal(size=(60, 3)), columns=["x", "z", "spare"]).assign(
     g=np.resize(list("abc"), 60),
     w=_random.uniform(0.5, 2, 60),
+    instrument=lambda table: table.x + table.spare,
+    firm=np.arange(60) // 5,
+    period=np.arange(60) % 5,
+    fold=np.arange(60) // 2 % 3 + 1,
     y=lambda table: 1.0 + _random.poisson(np.exp(1 + table.x / 2)),
 )
 
@@ -67,3 +79,13 @@ UNDEFINED = {
     "waldtest": {"intercept_only"},
     "vif": {"aliased", "intercept_only"},
 }
+
+
+def models():
+    paths = sorted(Path(__file__).parent.glob("generics/contracts/*.py"))
+    return {path.stem: run_path(str(path)) for path in paths}
+
+
+def arguments(model, generic, fit):
+    found = (ARGUMENTS | model.get("ARGUMENTS", {})).get(generic, {})
+    return found(fit) if callable(found) else found

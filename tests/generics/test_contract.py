@@ -1,18 +1,20 @@
-"""Every model against every generic: it answers those that it claims, and refuses the rest by name.
-
-A model joins with a module in contracts/, which has `fit(formula, table, **options)` and the sets
-`ANSWERS` and `KINDS`. A new generic joins a group in contract.py.
-"""
+"""Every model against every generic: it answers those that it claims, and refuses the rest."""
 
 import copy
 import pickle
+import re
+import subprocess
+import sys
+from ast import literal_eval
 from functools import cache
-from pathlib import Path
-from runpy import run_path
 
 import numpy as np
+import pandas as pd
 import pytest
-from contract import ARGUMENTS, KINDS, TABLE, UNDEFINED
+from contract import KINDS, TABLE, UNDEFINED, arguments, models
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from numpy.testing import assert_allclose
 from saving.alike import assert_same
 
@@ -21,13 +23,15 @@ import rlinreg as r
 GENERICS = sorted(
     {each.__name__ for each in (getattr(r, name) for name in r.__all__) if hasattr(each, "handles")}
 )
-MODELS = {
-    path.stem: run_path(str(path)) for path in sorted(Path(__file__).parent.glob("contracts/*.py"))
-}
+MODELS = models()
 CASES = [(name, kind) for name, model in MODELS.items() for kind in KINDS if kind in model["KINDS"]]
 # What every saved fit answers, if the fit itself does.
 NEED_NO_ROWS = {"coef", "formula", "nobs", "summary", "glance", "tidy", "vcov", "sigma", "deviance"}
 NEED_NO_ROWS |= {"df_residual", "logLik", "AIC", "BIC", "coeftest", "linearHypothesis"}
+DRAW = {"plot", "abline", "avPlots", "crPlots", "coefplot", "validationplot"}
+# A pickled fit keeps only the columns that it uses.
+NEED_OTHER_COLUMNS = {"add1"}
+EMPTY_WITHOUT_TERMS = {"termplot"}
 
 pytestmark = pytest.mark.filterwarnings("ignore::rlinreg.RlinregWarning")
 
@@ -39,8 +43,30 @@ def fit_of(name, kind):
 
 
 def ask(name, generic, fit):
-    arguments = (ARGUMENTS | MODELS[name].get("ARGUMENTS", {})).get(generic, {})
-    return getattr(r, generic)(fit, **(arguments(fit) if callable(arguments) else arguments))
+    return getattr(r, generic)(fit, **arguments(MODELS[name], generic, fit))
+
+
+def is_substantial(answer):
+    """Whether it has finite numbers, a drawing, or a printout with numbers and none missing."""
+    match answer:
+        case pd.Series() | pd.DataFrame():
+            numbers = pd.DataFrame(answer).select_dtypes(["number", "bool"]).to_numpy(float)
+            return np.isfinite(numbers).any() and not np.isinf(numbers).all(axis=1).any()
+        case np.ndarray() | float() | int():
+            return np.size(answer) and np.isfinite(answer).all()
+        case tuple() | list():
+            return answer and all(map(is_substantial, answer))
+        case dict():
+            return is_substantial(list(answer.values()))
+        case Figure():
+            return is_substantial(answer.axes)
+        case Axes():
+            return answer.has_data()
+        case Line2D():
+            return answer.axes is not None
+        case str():
+            return answer.startswith("y ~ ")
+    return re.search(r"\d", str(answer)) and not re.search(r"\bnan\b| at 0x", str(answer))
 
 
 @pytest.mark.parametrize(("name", "kind"), CASES)
@@ -58,7 +84,11 @@ def test_each_generic_answers_or_refuses_by_name(name, kind):
             with pytest.raises(r.RlinregError, match=r"^(?!\w+\(\) has no (method|valid))"):
                 ask(name, generic, fit)
         elif generic != "plot" or kind in ("ordinary", "intercept_only"):
-            assert str(ask(name, generic, fit)) != "None", generic
+            answer = ask(name, generic, fit)
+            if kind == "intercept_only" and generic in EMPTY_WITHOUT_TERMS:
+                assert not is_substantial(answer), generic
+            else:
+                assert is_substantial(answer), generic
 
 
 @pytest.mark.parametrize(("name", "kind"), CASES)
@@ -69,7 +99,7 @@ def test_the_answers_agree_with_one_another(name, kind):
     assert_allclose(fit.coefficients, coefficients)
     assert_allclose(r.coef(r.update(fit)), coefficients)
     assert repr(fit) != object.__repr__(fit)
-    if {"fitted", "predict"} <= answers:
+    if {"fitted", "predict"} <= answers and MODELS[name].get("FITS_EACH_ROW", True):
         assert_allclose(r.predict(fit, TABLE, **on_response_scale), r.fitted(fit), atol=1e-9)
     if {"fitted", "resid", "nobs"} <= answers and MODELS[name].get("FITS_EACH_ROW", True):
         assert_allclose((r.fitted(fit) + r.resid(fit, "response")).T - TABLE.y, 0, atol=1e-9)
@@ -92,15 +122,44 @@ def test_a_copy_is_the_same_fit(name, duplicate):
     assert_allclose(r.coef(r.update(twin)), r.coef(fit))
 
 
+@pytest.fixture(scope="module")
+def printed_elsewhere():
+    """What a fresh process prints, whose only import is that of unpickling."""
+    script = (
+        "import pickle, sys; questions = pickle.load(sys.stdin.buffer); r = sys.modules['rlinreg'];"
+        "print(repr({name: {each: str(getattr(r, each)(fit, **named)) for each, named in asked}"
+        " for name, (fit, asked) in questions.items()}))"
+    )
+    questions = {}
+    for name, model in MODELS.items():
+        fit, generics = fit_of(name, "ordinary"), printable(model)
+        questions[name] = fit, [(each, arguments(model, each, fit)) for each in generics]
+    command = [sys.executable, "-W", "ignore", "-c", script]
+    printed = subprocess.check_output(command, input=pickle.dumps(questions))
+    return literal_eval(printed.decode().splitlines()[-1])
+
+
+def printable(model):
+    undefined = UNDEFINED | model.get("UNDEFINED", {})
+    answers = model["ANSWERS"] - DRAW - NEED_OTHER_COLUMNS
+    return sorted(each for each in answers if "ordinary" not in undefined.get(each, ()))
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_fresh_process_gives_the_same_answers(name, printed_elsewhere):
+    fit = pickle.loads(pickle.dumps(fit_of(name, "ordinary")))
+    here = {generic: str(ask(name, generic, fit)) for generic in printable(MODELS[name])}
+    assert printed_elsewhere[name] == here
+
+
 @pytest.mark.parametrize(("name", "kind"), CASES)
 def test_a_saved_fit_answers_the_same_or_says_that_it_needs_the_data(name, kind, tmp_path):
     fit, model = fit_of(name, kind), MODELS[name]
     r.save(fit, tmp_path / "fit.json")
     loaded = r.load(tmp_path / "fit.json")
-    table = TABLE.assign(firm=np.arange(len(TABLE)) // 5) if name == "panel" else TABLE
     assert repr(loaded) == repr(fit)
-    assert_same(r.predict(loaded, table), r.predict(fit, table))
-    assert_same(r.coef(r.update(loaded, data=table)), r.coef(fit))
+    assert_same(r.predict(loaded, TABLE), r.predict(fit, TABLE))
+    assert_same(r.coef(r.update(loaded, data=TABLE)), r.coef(fit))
     undefined, answered = UNDEFINED | model.get("UNDEFINED", {}), set()
     for generic in sorted(model["ANSWERS"]):
         if kind in undefined.get(generic, ()):

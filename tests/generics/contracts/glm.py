@@ -12,3 +12,4 @@ ANSWERS = c.ANY_MODEL | c.MEANS | c.ESTIMATES | c.COVARIANCE | c.WALD | c.SANDWI
 ANSWERS |= c.AUTOCORRELATION | c.MARGINAL_MEANS | {"summary", "glance", "anova", "hatvalues"}
 ANSWERS |= c.DELETION | c.INFLUENCE | c.TERM_PLOTS | c.LIKELIHOOD | c.SELECTION | {"plot"}
 ON_RESPONSE_SCALE = {"type": "response"}
+SENSITIVE = dict.fromkeys(["unit of y", "unit of the weights"], "The dispersion is fixed at 1.")

@@ -4,7 +4,7 @@ from rlinreg import ivreg
 
 
 def fit(formula, table, **options):
-    return ivreg(f"{formula} | . - x - I(2 * x) + I(x + spare)", table, **options)
+    return ivreg(f"{formula} | . - x - I(2 * x) + instrument", table, **options)
 
 
 KINDS = set(c.KINDS) - {"intercept_only"}

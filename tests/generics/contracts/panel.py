@@ -1,13 +1,11 @@
 import contract as c
-import numpy as np
 
 from rlinreg import plm
 
 
 def fit(formula, table, **options):
     """The pooling model, whose fitted values are on the response's scale, as the test assumes."""
-    panel = table.assign(firm=np.arange(len(table)) // 5)
-    return plm(formula, panel, index="firm", model="pooling", **options)
+    return plm(formula, table, index=["firm", "period"], model="pooling", **options)
 
 
 KINDS = set(c.KINDS) - {"aliased"}

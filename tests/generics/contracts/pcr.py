@@ -9,3 +9,4 @@ def fit(formula, table):
 
 KINDS = set(c.KINDS) - {"weighted", "intercept_only"}
 ANSWERS = c.ANY_MODEL | c.MEANS | c.COMPONENTS | {"summary", "plot"}
+SENSITIVE = {"baseline level": "The components are made from the dummies."}

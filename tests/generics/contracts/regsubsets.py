@@ -6,3 +6,4 @@ fit = regsubsets
 KINDS = set(c.KINDS) - {"intercept_only"}
 ANSWERS = c.ANY_MODEL | {"predict", "summary", "plot", "vcov", "tidy"}
 TIDIES_COEFFICIENTS = False
+SENSITIVE = {"baseline level": "Each dummy is chosen on its own."}
