@@ -12,8 +12,6 @@ from rlinreg.errors import (
     RlinregError,
     RlinregWarning,
 )
-from rlinreg.generics.extractors import coef, deviance, df_residual, fitted, nobs, resid
-from rlinreg.generics.reports import anova, glance, plot, predict, summary
 from rlinreg.inference.augment import augment
 from rlinreg.inference.clustered import vcovCL
 from rlinreg.inference.codings import (
@@ -25,7 +23,7 @@ from rlinreg.inference.codings import (
 )
 from rlinreg.inference.coefficient_tests import coefci, coeftest
 from rlinreg.inference.collinearity import vif
-from rlinreg.inference.criteria import AIC, BIC, extractAIC, logLik
+from rlinreg.inference.criteria import AIC, BIC
 from rlinreg.inference.cross_validation.estimate import CrossValidation, cv_glm
 from rlinreg.inference.delta import deltaMethod
 from rlinreg.inference.estimates import confint, confint_default, sigma, vcov
@@ -61,6 +59,21 @@ from rlinreg.inference.term_tests import Anova
 from rlinreg.inference.tidy import tidy
 from rlinreg.inference.update import update
 from rlinreg.inference.wald import linearHypothesis
+from rlinreg.interface.generics import (
+    anova,
+    coef,
+    deviance,
+    df_residual,
+    extractAIC,
+    fitted,
+    glance,
+    logLik,
+    nobs,
+    plot,
+    predict,
+    resid,
+    summary,
+)
 from rlinreg.models.components.errors import MSEP, R2, RMSEP, ValidationErrors, validationplot
 from rlinreg.models.components.estimates import coefplot, explvar
 from rlinreg.models.components.fit import ComponentsFit, pcr, plsr

@@ -34,3 +34,18 @@ def pooled(one: tuple[int, Any, Any], other: tuple[int, Any, Any]) -> tuple[int,
         mean + gap * share,
         spread + other_spread + gap * gap * count * share,
     )
+
+
+def ratio(top: Any, bottom: Any) -> Any:
+    """Division that gives Inf and NaN quietly, as R's does for a perfect or saturated fit."""
+    with np.errstate(all="ignore"):
+        return np.divide(top, bottom, dtype=float)
+
+
+def zero_filled(rows: Floats, positions: Integers, length: int) -> Floats:
+    """An array of that length, with the rows at these positions and zeros at the others."""
+    if len(positions) == length:
+        return rows
+    filled = np.zeros((length, *rows.shape[1:]))
+    filled[positions] = rows
+    return filled

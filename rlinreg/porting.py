@@ -1,15 +1,14 @@
-"""R lets a name be abbreviated. Here that raises Python's usual error, with the full spelling."""
+"""Errors as a user of R meets them: at their own line, and with the full spelling of a name."""
 
 import inspect
 import sys
 from collections.abc import Callable, Collection, Mapping
 from functools import wraps
-from typing import Any, NoReturn, ParamSpec, TypeVar
+from typing import Any, NoReturn, TypeVar, cast
 
-from rlinreg.errors import ArgumentError, listing, suggestion
+from rlinreg.errors import ArgumentError, RlinregError, listing, suggestion
 
-Parameters = ParamSpec("Parameters")
-Result = TypeVar("Result")
+Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
 
 
@@ -44,23 +43,35 @@ def check_arguments(
         raise ArgumentError(f"{name}(): {error}. It takes {listing(parameters, 20)}.") from None
 
 
-def with_keyword_hints(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+def public(function: Function, checks_arguments: bool = True) -> Function:
+    """What every function that users call has: hints for its keywords, and a short traceback.
+
+    Our own errors are about the user's input, so they show only the user's line. Under
+    `python -X dev` they show ours too.
+    """
+
     @wraps(function)
-    def hinted(*given: Parameters.args, **named: Parameters.kwargs) -> Result:
+    def wrapper(*given: Any, **named: Any) -> Any:
         try:
-            return function(*given, **named)
-        except TypeError:
-            check_arguments(function.__name__, function, given, named)
+            try:
+                return function(*given, **named)
+            except TypeError:
+                if checks_arguments:
+                    check_arguments(function.__name__, function, given, named)
+                raise
+        except RlinregError as error:
+            if not sys.flags.dev_mode:
+                error.__traceback__, error.__suppress_context__ = None, True
             raise
 
-    return hinted
+    return cast(Function, wrapper)
 
 
 def _missing_field(self: object, name: str) -> NoReturn:
     advice = ""
     if not name.startswith("_"):
         advice = _completions(name, [each for each in dir(self) if each != name])
-        if hasattr(getattr(sys.modules["rlinreg"], name, None), "handles"):
+        if hasattr(getattr(sys.modules["rlinreg"], name, None), "dispatch"):
             advice += f" As in R, {name} is a function: call {name}(fit)."
     raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}.{advice}")
 

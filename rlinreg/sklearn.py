@@ -10,6 +10,7 @@ from scipy.special import expit, log_expit
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
+from rlinreg.design.pieces import linear_predictor
 from rlinreg.errors import DataError, FormulaError, counted, listing, shortened, warn
 from rlinreg.fitting.arguments import read_env, read_formula, read_na_action
 from rlinreg.fitting.new_levels import allows_new_levels, lenient
@@ -18,9 +19,8 @@ from rlinreg.frame import foreign
 from rlinreg.frame.model_frame import Tally
 from rlinreg.frame.references import resolve
 from rlinreg.frame.table import open_table
-from rlinreg.generics.model import Model
-from rlinreg.generics.primitives import solution
-from rlinreg.inference.prediction import linear_predictor
+from rlinreg.interface.hooks import solution
+from rlinreg.interface.model import Model
 from rlinreg.models.course.linreg import linreg
 from rlinreg.models.glm.fit import glm
 from rlinreg.rows.sources import is_partitioned

@@ -32,7 +32,7 @@ KINDS = {
 }
 
 # What follows from a recipe, from a mean function, and from one vector of estimates.
-ANY_MODEL = {"coef", "formula", "model_matrix", "model_frame", "update", "nobs"}
+ANY_MODEL = {"coef", "formula", "model_matrix", "model_frame", "update", "nobs", "weights"}
 MEANS = {"fitted", "resid", "predict"}
 ESTIMATES = {"tidy", "augment", "abline"}
 # What follows from each further primitive.

@@ -170,3 +170,9 @@ def _code_grids(design: Design) -> dict[CodedTerm, Floats]:
         for term, width in zip(design.terms, design.widths, strict=True)
         if (shape := _grid_shape(design, term, width))
     }
+
+
+def linear_predictor(design: Design, coefficients: Floats, frame: ModelFrame) -> Floats:
+    """X times the coefficients, or each column of them, plus the offset."""
+    values = predictors(design, frame).times(coefficients)
+    return values if frame.offset is None else (values.T + frame.offset).T

@@ -17,6 +17,7 @@ from rlinreg.design.variables import Variable
 from rlinreg.errors import LimitError, shortened
 from rlinreg.formula.terms import Term, label
 from rlinreg.frame.factors import ABSORB
+from rlinreg.frame.values import Kind
 
 INTERCEPT = "(Intercept)"
 # Loops fit one model many times, so codings and names are kept if they are no more than this.
@@ -181,3 +182,20 @@ def _coded(
 
 
 _kept_coded = lru_cache(maxsize=64)(_coded)
+
+
+def coding_notes(design: Design) -> list[str]:
+    """pandas orders every labelled column of a Stata file, so an ordered pair is seldom meant."""
+    coded = {text for term in design.terms for text in term.variables if text not in term.dummies}
+    pairs = {
+        text: each.levels.labels
+        for text, each in design.variables.items()
+        if text in coded and each.kind is Kind.ORDERED
+        if each.contrast and each.contrast.given is None and each.contrast.scheme == "poly"
+        if each.levels and len(each.levels.labels) == 2
+    }
+    return [
+        f"{text} is an ordered factor, so {text}.L is the difference of {high!r} from {low!r} over "
+        f"sqrt(2). For the difference itself, write factor({text}, ordered = FALSE)."
+        for text, (low, high) in pairs.items()
+    ]

@@ -74,6 +74,12 @@ def note_blocks(notes: Iterable[str]) -> list[Block]:
     return ["\n" + textwrap.fill(f"Note: {note}", width, break_on_hyphens=False) for note in notes]
 
 
+def with_notes(printout: list[Block], notes: Iterable[str]) -> list[Block]:
+    """The notes go before any blank line that ends the printout."""
+    end = len(printout) - (printout[-1] == "")
+    return [*printout[:end], *note_blocks(notes), *printout[end:]]
+
+
 def as_labels(names: Iterable[object]) -> list[str]:
     return [str(name) for name in names]
 
@@ -93,18 +99,11 @@ def matrix_text(
     return "<0 x 0 matrix>" if values.shape == (0, 0) else blocks_text([grid])
 
 
-def fit_text(
-    call: str, names: Iterable[object], coefficients: Iterable[float], note: str = ""
-) -> str:
-    """R's `print()` of an `lm` object, with an optional note above the coefficients."""
-    blocks = call_blocks(call)
-    if note:
-        blocks += [note, ""]
+def estimate_blocks(names: Iterable[object], coefficients: Iterable[float]) -> list[Block]:
+    """The coefficients, as R's `print()` of a fit shows them."""
     if cells := format_numbers(coefficients, MODEL_DIGITS):
-        blocks += ["Coefficients:", NamedVector(as_labels(names), cells, gap=2)]
-    else:
-        blocks.append("No coefficients")
-    return blocks_text([*blocks, ""])
+        return ["Coefficients:", NamedVector(as_labels(names), cells, gap=2)]
+    return ["No coefficients"]
 
 
 def _printable(name: str) -> str:

@@ -105,12 +105,12 @@ class CoefficientTests(PrintedTable):
     """R's `lmtest::coeftest` result: estimates, errors, t or z values, and p-values."""
 
     _metadata = ["df", "notes"]  # noqa: RUF012
-    df: float = math.inf
+    df: Floats | float = math.inf
     # What was tested, for `logLik`. It holds the data, so no copy or pickle of the table has it.
     fit: object = None
 
     @classmethod
-    def of(cls, frame: pd.DataFrame, df: float = math.inf) -> Self:
+    def of(cls, frame: pd.DataFrame, df: Floats | float = math.inf) -> Self:
         table = cls(frame)
         table.df = df
         return table

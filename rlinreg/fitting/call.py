@@ -10,6 +10,7 @@ from rlinreg.display.deparse import as_r_text
 from rlinreg.errors import FormulaError
 from rlinreg.fitting import arguments
 from rlinreg.fitting.form import Form
+from rlinreg.formula.parts import Extension
 from rlinreg.formula.syntax import Formula, Node
 from rlinreg.frame.contrast_argument import read_contrasts
 from rlinreg.frame.contrasts import Contrast
@@ -22,6 +23,8 @@ Reader = Callable[[str, Any], Any]
 FITTERS: dict[str, "Fitter"] = {}
 # The course package's name for `na_action`.
 SYNONYMS = {"missing_action": "na_action"}
+# What gives the model and its rows, in the formula's form or a matrix's.
+_INPUTS = ("formula", "data", "y", "X", "x", "intercept")
 _SHARED: dict[str, Reader] = {
     "na_action": arguments.read_na_action,
     "contrasts": lambda _, given: read_contrasts(given),
@@ -35,17 +38,23 @@ class Fitter:
     """A public function that fits a model. Its signature gives the arguments and their defaults.
 
     `options` reads the arguments that are its own. `extras` names those that, like `weights`, have
-    a value for each row. They reach the model frame's `extras`, on the rows that are fitted. With
-    `has_instruments`, the formula has a second part, after `|`.
+    a value for each row. They reach the model frame's `extras`, on the rows that are fitted. The
+    `extension` reads what the model adds to the formula. `handled` names the arguments with which
+    the function deals itself, and so keeps out of the call.
     """
 
     function: Callable[..., Any]
     fit: Callable[["Call"], Any]
     options: Mapping[str, Reader] = field(default_factory=dict)
     extras: tuple[str, ...] = ()
-    has_instruments: bool = False
+    extension: Extension = field(default_factory=Extension)
+    handled: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        parameters = inspect.signature(self.function).parameters.keys()
+        declared = {*self.options, *self.extras, *self.handled}
+        if strays := declared - parameters | parameters - {*self.defaults, *declared, *_INPUTS}:
+            raise TypeError(f"{self.name}() and its Fitter do not both have {sorted(strays)}.")
         FITTERS[self.name] = self
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -66,14 +75,14 @@ class Fitter:
         parameters = inspect.signature(self.function).parameters
         return {name: each.default for name, each in parameters.items() if name in known}
 
-    def call(self, given: Mapping[str, Any]) -> "Call":
-        """`given` has the function's arguments by name, as its `locals()` does."""
-        formula = arguments.read_formula("formula", given["formula"])
+    def call(self, text: Any, data: Any, settings: Mapping[str, Any]) -> "Call":
+        """`settings` has the function's other arguments by name, as its `locals()` does."""
+        formula = arguments.read_formula("formula", text)
         if formula.left is None:
             raise FormulaError(
                 f"The formula needs a response on the left, as in y {formula.text[:40]}."
             )
-        return Call(self, formula, *arguments.read_data(given["data"])).changed(given)
+        return Call(self, formula, *arguments.read_data(data)).changed(settings)
 
 
 def _fitter_named(name: str) -> Fitter:

@@ -43,7 +43,7 @@ def either_form(fitter: Fitter, given: Mapping[str, Any]) -> Call:
     if isinstance(model, str):
         if given["intercept"] is not None:
             raise RlinregError("intercept= is for the matrix form. In a formula, write y ~ 0 + x.")
-        return fitter.call({**given, "formula": model, "data": table})
+        return fitter.call(model, table, given)
     if model is None or table is None:
         raise RlinregError(f"{fitter.name}() needs a formula in quotes, or both y and X. {usage}")
     if isinstance(table, str):
@@ -60,7 +60,7 @@ def predictors_call(fitter: Fitter, given: Mapping[str, Any]) -> Call:
     x, y, data = given["x"], given["y"], given["data"]
     usage = f'Call {fitter.name}(x, y) or {fitter.name}("y ~ .", data=df).'
     if isinstance(x, str) and (y is None or data is None):
-        return fitter.call({**given, "formula": x, "data": y if data is None else data})
+        return fitter.call(x, y if data is None else data, given)
     if x is None or y is None or data is not None or isinstance(y, str):
         raise RlinregError(f"{fitter.name}() needs x and y, or a formula and a table. {usage}")
     y, _, (numbers, labels, index, times) = _read_both(y, x)

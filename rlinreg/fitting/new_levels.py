@@ -1,6 +1,5 @@
 """`new_levels="na"`: a fit whose recipe leaves out the new rows that have an unseen level."""
 
-import copy
 from collections.abc import Callable
 from dataclasses import replace
 from functools import wraps
@@ -13,7 +12,7 @@ from rlinreg.fitting.preparation import Prepared
 from rlinreg.frame.factors import Levels
 from rlinreg.frame.table import Table
 from rlinreg.frame.unseen import Unseen
-from rlinreg.porting import check_keywords
+from rlinreg.porting import check_keywords, public
 from rlinreg.rows.base import Rows
 from rlinreg.rows.frames import FrameMaker
 from rlinreg.rows.sources import rows_of
@@ -47,9 +46,7 @@ def allows_new_levels(given: Any) -> bool:
 
 def lenient(fit: Fit) -> Fit:
     """The same fit, but for what it makes of an unseen level."""
-    twin = copy.copy(fit)
-    vars(twin)["recipe"] = replace(fit.recipe, reader=_lenient_rows)
-    return twin
+    return replace(fit, recipe=replace(fit.recipe, reader=_lenient_rows))
 
 
 def with_new_levels(generic: Function) -> Function:
@@ -67,4 +64,4 @@ def with_new_levels(generic: Function) -> Function:
             raise RlinregError(f"new_levels is for {generic.__name__}(fit, newdata), with a fit.")
         return generic(lenient(fit), *others, **named)
 
-    return cast(Function, wrapper)
+    return cast(Function, public(wrapper, checks_arguments=False))

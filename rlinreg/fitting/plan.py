@@ -2,11 +2,10 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 from rlinreg.fitting.call import Call
-from rlinreg.formula.parts import split
 from rlinreg.formula.syntax import Formula
 from rlinreg.formula.terms import Terms, expand_quietly
 from rlinreg.frame.model_frame import FrameSpec
@@ -31,7 +30,7 @@ class Plan(NamedTuple):
 
 def plan_of(call: Call, columns: Sequence[str]) -> Plan:
     """`columns` are those on which a dot draws."""
-    sides = tuple(split(call.formula)) if call.fitter.has_instruments else (call.formula,)
+    sides = tuple(call.fitter.extension.split(call.formula))
     dotted = tuple(columns) if call.data_name else None
     nodes = (*filter(None, call.formula), *call.per_row.values(), *call.auxiliary)
     texts = (*[node.text for node in nodes], *columns)
@@ -54,7 +53,7 @@ def _slot(key: Hashable) -> list[Plan]:
 
 def _planned(call: Call, sides: Sequence[Formula], columns: Sequence[str] | None) -> Plan:
     parts, warnings = zip(*(expand_quietly(side, columns) for side in sides), strict=True)
-    joint = parts[0].beside(parts[1]) if len(parts) > 1 else parts[0]
+    joint = reduce(Terms.beside, parts)
     return Plan(parts, joint, frame_spec(call, joint), sum(warnings, ()))
 
 

@@ -94,9 +94,8 @@ def prepare(call: Call) -> Prepared:
     rows, survey = learn_rows(table, maker, partial(_settled, call, joint))
     design = call.form.named(_design(terms, survey))
     constants = _constants(captured, spec, survey.table_size)
-    recipe = Recipe(call.form, call.formula, columns, terms, spec, maker.memory, constants, design)
-    if others:
-        recipe = replace(recipe, instruments=Part(others[0], _design(others[0], survey)))
+    parts = [Part(terms, design), *(Part(each, _design(each, survey)) for each in others)]
+    recipe = Recipe.of(call, columns, parts, spec, maker.memory, constants)
     return Prepared(call, recipe, rows)
 
 

@@ -3,14 +3,15 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from rlinreg.design.specification import Design
 from rlinreg.errors import DataError
 from rlinreg.fitting.arguments import read_per_row
+from rlinreg.fitting.call import Call
 from rlinreg.fitting.form import Form
 from rlinreg.formula import syntax
-from rlinreg.formula.parts import joined, split
+from rlinreg.formula.parts import Extension
 from rlinreg.formula.syntax import Formula, Name
 from rlinreg.formula.terms import Terms, other_columns
 from rlinreg.frame.learning import Memory, Stage
@@ -23,7 +24,7 @@ from rlinreg.rows.sources import is_partitioned, rows_of
 
 
 class Part(NamedTuple):
-    """The part of a formula after `|`. Its variables are in the frames, but not in new data."""
+    """One part of a formula. New data needs only the variables of the first."""
 
     terms: Terms
     design: Design
@@ -45,18 +46,43 @@ class Recipe:
     memory: Memory
     constants: dict[str, Any]
     design: Design
-    instruments: Part | None = None
+    extension: Extension
+    further: tuple[Part, ...]
     reader: Callable[[Table, FrameMaker], Rows] = field(default=rows_of, kw_only=True)
+
+    @classmethod
+    def of(
+        cls,
+        call: Call,
+        columns: Sequence[str],
+        parts: Sequence[Part],
+        spec: FrameSpec,
+        memory: Memory,
+        constants: dict[str, Any],
+    ) -> Self:
+        (terms, design), *further = parts
+        return cls(
+            call.form,
+            call.formula,
+            columns,
+            terms,
+            spec,
+            memory,
+            constants,
+            design,
+            call.fitter.extension,
+            tuple(further),
+        )
+
+    @property
+    def parts(self) -> list[Part]:
+        return [Part(self.terms, self.design), *self.further]
 
     @cached_property
     def formula(self) -> Formula:
         """The formula as written, with `.` spelled out."""
-        if not self.instruments:
-            return self._spelled(self.written, self.terms)
-        first, second = split(self.written)
-        return joined(
-            self._spelled(first, self.terms), self._spelled(second, self.instruments.terms)
-        )
+        pairs = zip(self.extension.split(self.written), self.parts, strict=True)
+        return self.extension.join([self._spelled(each, part.terms) for each, part in pairs])
 
     def _spelled(self, written: Formula, terms: Terms) -> Formula:
         if syntax.DOT not in syntax.walk(written.right):

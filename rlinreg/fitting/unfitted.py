@@ -93,7 +93,8 @@ def fitted_variables(model: Prepared) -> pd.DataFrame:
     model.rows.whole("model_frame()")
     nodes = {
         text: node
-        for text, node in model.recipe.terms.variables.items()
+        for part in model.recipe.parts
+        for text, node in part.terms.variables.items()
         if not (isinstance(node, syntax.Name) and node.name in call.left_behind)
     }
     nodes |= {

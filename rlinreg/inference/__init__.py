@@ -1,1 +1,1 @@
-"""What any model gets from its primitives. Nothing here knows one model from another."""
+"""What any model gets from its hooks. Nothing here knows one model from another."""

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, ratio
 from rlinreg.design.specification import Design
 from rlinreg.errors import DataError, RlinregError
 from rlinreg.fitting.new_levels import with_new_levels
@@ -15,13 +15,11 @@ from rlinreg.frame.model_frame import OUTCOMES, ModelFrame
 from rlinreg.frame.outcomes import is_counts, trials_of
 from rlinreg.frame.table import open_table
 from rlinreg.frame.values import CODED, Kind, Value
-from rlinreg.generics.dispatch import generic
-from rlinreg.generics.extractors import resid
-from rlinreg.generics.model import Model
-from rlinreg.generics.primitives import estimates, residual_scale, wald_df
-from rlinreg.generics.reports import predict
-from rlinreg.inference.distributions import ratio
-from rlinreg.inference.influence import influence_function, measure
+from rlinreg.inference.influence import measure
+from rlinreg.interface.dispatch import generic, has_method
+from rlinreg.interface.generics import predict, resid
+from rlinreg.interface.hooks import contrast_df, deletion_diagnostics, estimates, residual_scale
+from rlinreg.interface.model import Model
 from rlinreg.rows.labels import SERIES, Labelling
 from rlinreg.rows.sources import is_partitioned
 
@@ -95,8 +93,8 @@ def augmented_table(
 
 def _diagnostics(fit: Model, frame: ModelFrame, style: Style) -> dict[str, Floats]:
     # Each column's attribute of `Influence`, and what stands in it for a dropped row.
-    measures = {".hat": ("leverage", 0.0)} if influence_function.handles(fit) else {}
-    if measures and wald_df.handles(fit):
+    measures = {".hat": ("leverage", 0.0)} if has_method(deletion_diagnostics, fit) else {}
+    if measures and has_method(contrast_df, fit):
         measures[".sigma"] = "sigma_without", residual_scale(fit)
         measures[".cooksd"] = "cooks", np.nan
         measures[".std.resid"] = style.standardized, np.nan

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rlinreg.generics.model import Model
 from rlinreg.inference.plotting import plotted_rows
+from rlinreg.interface.model import Model
 from rlinreg.plots.look import Look
 from rlinreg.plots.text import LITERAL
 

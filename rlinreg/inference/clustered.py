@@ -15,10 +15,7 @@ from rlinreg.fitting.extras import with_extras
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.panel_index import ranked
 from rlinreg.frame.values import CODED, FACTORS, Value
-from rlinreg.generics.dispatch import generic
-from rlinreg.generics.extractors import df_residual, nobs
-from rlinreg.generics.model import Model
-from rlinreg.generics.primitives import WorkingRows, minimised_rss, solution
+from rlinreg.inference.estimates import over_all_coefficients
 from rlinreg.inference.sandwich import (
     counted_rows,
     independent_meat,
@@ -26,10 +23,13 @@ from rlinreg.inference.sandwich import (
     sandwich_covariance,
     scores_of,
 )
+from rlinreg.interface.dispatch import generic, has_method
+from rlinreg.interface.generics import df_residual, nobs
+from rlinreg.interface.hooks import Scores, bread_root, estfun, minimised_rss, solution
+from rlinreg.interface.model import Model
 from rlinreg.rows.base import OfFrame
 from rlinreg.solver.clusters import cluster_sums, compressed_clusters, corrected_sums
 from rlinreg.solver.groups import varies_within
-from rlinreg.solver.least_squares import Solution
 from rlinreg.solver.linear_algebra import self_product
 from rlinreg.solver.tall import Stored, TallMatrix
 
@@ -66,15 +66,27 @@ def vcovCL(
     (Intercept)        9.834 -2.651
     wt                -2.651  0.718
     """
-    working, solved = scores_of(fit), solution(fit)
-    usual = "HC1" if minimised_rss.handles(fit) else "HC0"
+    return clustered_covariance(fit, cluster, type, fix=fix, cadjust=cadjust, multi0=multi0)
+
+
+def clustered_covariance(
+    fit: Model,
+    cluster: Any,
+    type: str | None,
+    *,
+    fix: bool = False,
+    cadjust: bool = True,
+    multi0: bool = False,
+) -> pd.DataFrame:
+    scores_of(fit)
+    usual = "HC1" if has_method(minimised_rss, fit) else "HC0"
     kind = checks.choice("type", usual if type is None else type, _POWERS)
     fix, cadjust = checks.flag("fix", fix), checks.flag("cadjust", cadjust)
     multi0, power = checks.flag("multi0", multi0), _POWERS[kind]
     if cluster is None:
         terms = [_Term(independent_meat(fit, kind if power else "HC0"), nobs(fit), 1)]
     else:
-        terms = _terms(fit, working, solved, cluster, power)
+        terms = _terms(fit, cluster, power)
     meats = [term.adjusted(power, cadjust) for term in terms]
     if kind == "HC1":
         meats = [meat * (nobs(fit) - 1) / (df_residual(fit) or np.nan) for meat in meats]
@@ -122,9 +134,7 @@ def _notes(terms: list[_Term], kind: str, cadjust: bool, multi0: bool) -> Iterat
         yield f"multi0 subtracts the HC0 matrix. With {kind}, R subtracts another."
 
 
-def _terms(
-    fit: Model, working: OfFrame[WorkingRows], solved: Solution, cluster: Any, power: float
-) -> list[_Term]:
+def _terms(fit: Model, cluster: Any, power: float) -> list[_Term]:
     """Cameron, Gelbach and Miller's sum: add each way, subtract each pair, and so on."""
     rows, ways = with_extras(fit, "cluster", cluster)
     if len(ways) > _MOST_WAYS:
@@ -133,14 +143,17 @@ def _terms(
             "columns to cluster by."
         )
     crossings = [each for size in range(len(ways)) for each in combinations(ways, size + 1)]
-    root = solved.zero_filled(solved.leverage_root)
-    found = rows.reduce(partial(_Crossings.of, working, root, crossings, bool(power)))
+    # The correction for leverage needs the regressors in a basis in which they are orthonormal.
+    root = over_all_coefficients(fit, solution(fit).leverage_root if power else bread_root(fit))
+    found = rows.reduce(partial(_Crossings.of, estfun(fit), root, crossings, bool(power)))
     terms = []
     for crossing, clusters in zip(crossings, found.each, strict=True):
         if clusters.owners is None:
             sums = clusters.rows @ root
         else:
+            solved = solution(fit)
             sums = corrected_sums(clusters.rows, clusters.owners, power, solved.leverage_rounding)
+            sums = sums @ np.linalg.solve(solved.leverage_root, bread_root(fit))
         sign, has_unused = 1 if len(crossing) % 2 else -1, clusters.levels > len(sums)
         terms.append(_Term(self_product(sums), len(sums), sign, has_unused, clusters.weights_vary))
     return terms
@@ -181,7 +194,7 @@ class _Crossings(NamedTuple):
     @classmethod
     def of(
         cls,
-        working: OfFrame[WorkingRows],
+        working: OfFrame[Scores],
         root: Floats,
         crossings: Sequence[Sequence[str]],
         needs_leverage: bool,

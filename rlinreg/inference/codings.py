@@ -12,7 +12,7 @@ from rlinreg.frame.contrast_argument import names_its_scheme
 from rlinreg.frame.contrasts import Contrast, polynomials
 from rlinreg.frame.factors import strings
 from rlinreg.frame.values import Misuse
-from rlinreg.porting import with_keyword_hints
+from rlinreg.porting import public
 
 
 def _coding(scheme: str, n: Any, contrasts: bool, base: int = 1) -> pd.DataFrame:
@@ -39,7 +39,7 @@ def _levels(given: Any) -> list[str]:
 
 
 @names_its_scheme
-@with_keyword_hints
+@public
 def contr_treatment(n: Any, base: int = 1, contrasts: bool = True) -> pd.DataFrame:
     """Each level against the `base`, which counts from 1: R's `contr.treatment`.
 
@@ -56,7 +56,7 @@ def contr_treatment(n: Any, base: int = 1, contrasts: bool = True) -> pd.DataFra
 
 
 @names_its_scheme
-@with_keyword_hints
+@public
 def contr_SAS(n: Any, contrasts: bool = True) -> pd.DataFrame:
     """Each level against the last: R's `contr.SAS`.
 
@@ -68,7 +68,7 @@ def contr_SAS(n: Any, contrasts: bool = True) -> pd.DataFrame:
 
 
 @names_its_scheme
-@with_keyword_hints
+@public
 def contr_sum(n: Any, contrasts: bool = True) -> pd.DataFrame:
     """Effects that sum to zero: R's `contr.sum`.
 
@@ -81,7 +81,7 @@ def contr_sum(n: Any, contrasts: bool = True) -> pd.DataFrame:
 
 
 @names_its_scheme
-@with_keyword_hints
+@public
 def contr_helmert(n: Any, contrasts: bool = True) -> pd.DataFrame:
     """Each level against the mean of those before it: R's `contr.helmert`.
 
@@ -93,7 +93,7 @@ def contr_helmert(n: Any, contrasts: bool = True) -> pd.DataFrame:
 
 
 @names_its_scheme
-@with_keyword_hints
+@public
 def contr_poly(n: Any, scores: Any = None, contrasts: bool = True) -> pd.DataFrame:
     """Orthonormal polynomials of the `scores`, by default equally spaced: R's `contr.poly`.
 

@@ -10,9 +10,10 @@ from rlinreg.arrays import Floats
 from rlinreg.design.specification import INTERCEPT
 from rlinreg.errors import RlinregError, listing, warn
 from rlinreg.frame.columns import read_object
-from rlinreg.generics.dispatch import generic
-from rlinreg.generics.model import Model
-from rlinreg.generics.primitives import require_tests, solution
+from rlinreg.inference.estimates import require_tests
+from rlinreg.interface.dispatch import generic
+from rlinreg.interface.hooks import solution
+from rlinreg.interface.model import Model
 from rlinreg.solver.least_squares import Solution, least_squares
 from rlinreg.solver.linear_algebra import column_norms, invert_upper, upper_factor
 from rlinreg.solver.reduction import triangulate

@@ -13,9 +13,10 @@ from rlinreg.errors import RlinregError
 from rlinreg.formula.syntax import Name
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.values import CATEGORICAL, Value
-from rlinreg.generics.dispatch import NoMethod, generic
-from rlinreg.generics.model import Model
 from rlinreg.inference.tabulating import tabulated
+from rlinreg.interface.dispatch import NoMethod
+from rlinreg.interface.hooks import distribution_name
+from rlinreg.interface.model import Model
 from rlinreg.rows.base import InMemory
 
 _SAME_ROWS = (
@@ -37,12 +38,6 @@ class Comparison(AnovaTable):
         table = cls.of(tabulated(columns, range(1, len(fits) + 1)), [title, "\n".join(models)])
         table.formulas = formulas
         return table
-
-
-@generic
-def distribution_name(fit: Model) -> str:
-    """A primitive: what tells apart models of one class whose deviances are on different scales."""
-    return ""
 
 
 def are_one_kind(first: Model, other: Model) -> bool:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,26 +13,12 @@ from rlinreg.design.pieces import predictors
 from rlinreg.design.specification import Design
 from rlinreg.errors import RlinregError, listing, suggestion
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.generics.extractors import df_residual
-from rlinreg.generics.model import Model
-from rlinreg.generics.primitives import estimates, residual_scale, solution
-from rlinreg.inference.prediction import Prediction, rows_to_predict
-from rlinreg.porting import with_field_hints
+from rlinreg.inference.estimates import over_all_coefficients
+from rlinreg.interface.hooks import covariance_root, estimates, residual_scale
+from rlinreg.interface.model import Model
 from rlinreg.rows.base import Absent, OfFrame, Rows, Total
 from rlinreg.rows.labels import Labelling, PerRow
 from rlinreg.solver.linear_algebra import squared_norms, upper_factor
-
-
-@with_field_hints
-class TermIntervals(NamedTuple):
-    """What `predict(..., type="terms")` returns with an interval, as in R."""
-
-    fit: PerRow
-    se_fit: PerRow
-    lwr: PerRow
-    upr: PerRow
-    df: float
-    residual_scale: float
 
 
 def chosen_terms(design: Design, terms: Any) -> dict[str, range]:
@@ -95,7 +81,7 @@ class Contributions:
         return values
 
     def errors_by(self, fit: Model) -> OfFrame[Floats]:
-        root = residual_scale(fit) * solution(fit).zero_filled(solution(fit).covariance_root)
+        root = residual_scale(fit) * over_all_coefficients(fit, covariance_root(fit))
         return partial(self._errors, [upper_factor(root[span].T).T for span in self.spans.values()])
 
     def _errors(self, roots: list[Floats], frame: ModelFrame) -> Floats:
@@ -111,29 +97,6 @@ class Contributions:
         if isinstance(table, pd.DataFrame):
             table.attrs["constant"] = float(self.centre @ self.coefficients)
         return table
-
-
-def predict_terms(fit: Model, newdata: Any, terms: Any = None, se_fit: bool = False) -> Any:
-    """R's `predict(type="terms")`."""
-    parts, rows = Contributions.of(fit, terms), rows_to_predict(fit, newdata)
-    values = parts.table(rows, parts.values)
-    if not se_fit:
-        return values
-    errors = parts.table(rows, parts.errors_by(fit))
-    return Prediction(values, errors, df_residual(fit), residual_scale(fit))
-
-
-def term_intervals(fit: Model, newdata: Any, terms: Any, multiplier: float) -> TermIntervals:
-    parts, rows = Contributions.of(fit, terms), rows_to_predict(fit, newdata)
-    errors = parts.errors_by(fit)
-    bounds = (partial(_bound, parts, errors, side * multiplier) for side in (-1, 1))
-    computes: list[OfFrame[Floats]] = [parts.values, errors, *bounds]
-    tables = [parts.table(rows, compute) for compute in computes]
-    return TermIntervals._make([*tables, df_residual(fit), residual_scale(fit)])
-
-
-def _bound(parts: Contributions, errors: OfFrame[Floats], by: float, frame: ModelFrame) -> Floats:
-    return parts.values(frame) + by * errors(frame)
 
 
 def partial_residuals(fit: Model, working_residuals: OfFrame[Floats]) -> PerRow:

@@ -1,45 +1,18 @@
-"""The likelihood, and the information criteria built on it."""
+"""The information criteria."""
 
-import inspect
 import math
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any
 
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.display.numbers import format_number
 from rlinreg.display.tables import CoefficientTests
 from rlinreg.errors import warn
 from rlinreg.frame.callers import variable_name
-from rlinreg.generics.dispatch import NoMethod, generic
-from rlinreg.generics.model import Model
-
-
-class LogLikelihood(float):
-    """A number that also has `df`, the count of parameters, and `nobs`."""
-
-    df: int
-    nobs: int
-
-    def __new__(cls, value: float, df: int = 0, nobs: int = 0) -> Self:
-        number = super().__new__(cls, value)
-        number.df, number.nobs = df, nobs
-        return number
-
-    def __repr__(self) -> str:
-        return f"'log Lik.' {format_number(float(self))} (df={self.df})"
-
-
-@generic
-def logLik(fit: object) -> LogLikelihood:
-    """The log-likelihood: R's `logLik`. Its `df` counts an estimated error variance.
-
-    >>> from rlinreg import data, lm, logLik
-    >>> logLik(lm("mpg ~ wt", data("mtcars")))
-    'log Lik.' -80.01471 (df=3)
-    """
-    raise NoMethod(fit)
+from rlinreg.interface.dispatch import generic
+from rlinreg.interface.generics import logLik
+from rlinreg.interface.model import Model
 
 
 def _formula_text(fit: Any) -> str:
@@ -47,7 +20,7 @@ def _formula_text(fit: Any) -> str:
     return model.call.formula.text
 
 
-def _criterion(name: str, fits: tuple[Model, ...], penalty: Callable[[int], float]) -> Any:
+def _criterion(name: str, fits: tuple[object, ...], penalty: Callable[[int], float]) -> Any:
     likelihoods = [logLik(fit) for fit in fits]
     values = [-2 * each + penalty(each.nobs) * each.df for each in likelihoods]
     if len(fits) == 1:
@@ -59,7 +32,7 @@ def _criterion(name: str, fits: tuple[Model, ...], penalty: Callable[[int], floa
 
 
 @generic
-def AIC(fit: Model, *others: Model, k: float = 2) -> Any:
+def AIC(fit: Model | CoefficientTests, *others: Model, k: float = 2) -> Any:
     """Akaike's criterion, or for several fits a table of it: R's `AIC`.
 
     >>> from rlinreg import AIC, data, lm
@@ -70,7 +43,7 @@ def AIC(fit: Model, *others: Model, k: float = 2) -> Any:
 
 
 @generic
-def BIC(fit: Model, *others: Model) -> Any:
+def BIC(fit: Model | CoefficientTests, *others: Model) -> Any:
     """Schwarz's criterion, or for several fits a table of it: R's `BIC`.
 
     >>> from rlinreg import BIC, data, lm
@@ -78,19 +51,3 @@ def BIC(fit: Model, *others: Model) -> Any:
     170.4266
     """
     return _criterion("BIC", (fit, *others), math.log)
-
-
-AIC.register(CoefficientTests)(inspect.unwrap(AIC))
-BIC.register(CoefficientTests)(inspect.unwrap(BIC))
-
-
-@generic
-def extractAIC(fit: object, scale: float = 0, k: float = 2) -> tuple[int, float]:
-    """The rank, and the AIC that `step` uses: R's `extractAIC`. A `scale` gives Mallows' Cp.
-
-    >>> from rlinreg import data, extractAIC, lm
-    >>> rank, aic = extractAIC(lm("mpg ~ wt", data("mtcars")))
-    >>> rank, round(aic, 4)
-    (2, 73.2174)
-    """
-    raise NoMethod(fit)

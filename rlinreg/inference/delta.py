@@ -10,18 +10,23 @@ import pandas as pd
 from scipy import special
 
 from rlinreg import checks
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, ratio
 from rlinreg.display.checking import DeltaTable
 from rlinreg.errors import FormulaError, RlinregError, listing, shortened, suggestion
 from rlinreg.formula.parser import parse_expression
 from rlinreg.formula.syntax import Call, Chain, Constant, Group, Name, Node, Unary
-from rlinreg.generics.dispatch import generic
-from rlinreg.generics.model import Model
-from rlinreg.generics.primitives import require_tests, residual_scale, solution
 from rlinreg.inference.covariance_root import combined
-from rlinreg.inference.distributions import ratio, t_test
-from rlinreg.inference.estimates import interval_table, intervals
+from rlinreg.inference.distributions import t_test
+from rlinreg.inference.estimates import interval_table, intervals, kept, require_tests
 from rlinreg.inference.given_covariance import either_spelling, matched_covariance, read_covariance
+from rlinreg.interface.dispatch import generic
+from rlinreg.interface.hooks import (
+    coefficient_names,
+    covariance_root,
+    estimates,
+    residual_scale,
+)
+from rlinreg.interface.model import Model
 
 
 def _density(x: float) -> float:
@@ -137,12 +142,12 @@ def deltaMethod(
     -Intercept/speed   4.4703 1.2805 1.9606   6.98
     """
     require_tests(fit)
-    solved, covariance = solution(fit), read_covariance(fit, vcov, vcov_, **options)
-    names = fit.design.names if parameterNames is None else parameterNames
-    label, value, gradient = _evaluated(g, names, solved.coefficients, constants)
-    gradient = gradient[solved.kept]
+    covariance = read_covariance(fit, vcov, vcov_, **options)
+    names = coefficient_names(fit) if parameterNames is None else parameterNames
+    label, value, gradient = _evaluated(g, names, estimates(fit), constants)
+    gradient = gradient[kept(fit)]
     if covariance is None:
-        error = residual_scale(fit) * math.hypot(*gradient @ solved.covariance_root)
+        error = residual_scale(fit) * math.hypot(*gradient @ covariance_root(fit))
     else:
         error = _error(gradient, covariance)
     return _table(label if func is None else func, value, error, level, rhs)

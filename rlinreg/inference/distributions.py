@@ -6,19 +6,13 @@ import numpy as np
 import scipy
 
 
-def ratio(top: Any, bottom: Any) -> Any:
-    """Division that gives Inf and NaN quietly, as R's does for a perfect or saturated fit."""
-    with np.errstate(all="ignore"):
-        return np.divide(top, bottom, dtype=float)
-
-
-def t_test(statistic: Any, df: float) -> Any:
+def t_test(statistic: Any, df: Any) -> Any:
     """Two-sided. Infinite degrees of freedom give the normal test."""
     return 2 * scipy.special.stdtr(df, -np.abs(statistic))
 
 
-def t_multiplier(level: float, df: float) -> float:
-    return -float(scipy.special.stdtrit(df, (1 - level) / 2))
+def t_multiplier(level: float, df: Any) -> Any:
+    return -scipy.special.stdtrit(df, (1 - level) / 2)
 
 
 def f_test(statistic: Any, numerator_df: Any, denominator_df: Any) -> Any:

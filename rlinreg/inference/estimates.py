@@ -8,13 +8,21 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, Integers, ratio, zero_filled
 from rlinreg.errors import LimitError, RlinregError, listing, suggestion
-from rlinreg.generics.dispatch import generic
-from rlinreg.generics.extractors import deviance, df_residual
-from rlinreg.generics.model import Model
-from rlinreg.generics.primitives import estimates, require_tests, residual_scale, solution, wald_df
-from rlinreg.inference.distributions import ratio, t_multiplier, t_test
+from rlinreg.inference.distributions import t_multiplier, t_test
+from rlinreg.interface.dispatch import NoMethod, generic, has_method
+from rlinreg.interface.generics import deviance, df_residual
+from rlinreg.interface.hooks import (
+    Tested,
+    coefficient_names,
+    contrast_df,
+    covariance_root,
+    estimates,
+    large_sample,
+    residual_scale,
+)
+from rlinreg.interface.model import Model
 from rlinreg.limits import CELLS
 from rlinreg.solver.linear_algebra import column_norms
 
@@ -36,41 +44,86 @@ def sigma(fit: Model) -> float:
     return math.sqrt(deviance(fit) / df) if df > 0 else math.nan
 
 
-def standard_errors(fit: Model) -> Floats:
-    """For every coefficient, with NaN for an aliased one."""
-    errors, solved = np.full(fit.design.width, np.nan), solution(fit)
-    errors[solved.kept] = residual_scale(fit) * column_norms(solved.covariance_root.T)
+def kept(fit: Model) -> Integers:
+    """The positions of the coefficients that are not aliased."""
+    return np.flatnonzero(~np.isnan(estimates(fit)))
+
+
+def over_all_coefficients(fit: Model, rows: Floats) -> Floats:
+    """Something with a row for each kept coefficient, given zero rows for the aliased ones."""
+    return zero_filled(rows, kept(fit), len(estimates(fit)))
+
+
+def require_tests(fit: Model) -> None:
+    """Refuse a model, such as a biased one, whose covariance gives no valid tests."""
+    if not has_method(contrast_df, fit):
+        raise NoMethod(fit)
+
+
+def usual_df(fit: Model, function: Tested, contrasts: Floats | None = None) -> Floats | float:
+    """The degrees of freedom that a function takes by default, for these or each coefficient."""
+    df = contrast_df(fit, contrasts)
+    return math.inf if function in large_sample(fit) else df
+
+
+def shared_df(fit: Model) -> float:
+    """The degrees of freedom, for a purpose that needs the same ones for every contrast."""
+    df = contrast_df(fit, None)
+    if isinstance(df, np.ndarray):
+        raise NoMethod(fit)
+    return df
+
+
+def is_normal(df: Floats | float) -> bool:
+    return bool(np.isinf(df).all())
+
+
+def standard_errors(fit: Model, covariance: Floats | None = None) -> Floats:
+    """For every coefficient, with NaN for an aliased one. `covariance` replaces the fit's own."""
+    errors = estimates(fit).copy()
+    if covariance is None:
+        errors[~np.isnan(errors)] = residual_scale(fit) * column_norms(covariance_root(fit).T)
+    else:
+        errors[~np.isnan(errors)] = np.sqrt(covariance.diagonal())
     return errors
 
 
-def coefficient_columns(df: float) -> pd.Index:
-    return (_Z_COLUMNS if df == math.inf else _T_COLUMNS).view()
+def coefficient_table(fit: Model) -> Floats:
+    """The summary's numbers: the estimates, with their errors and tests if those are valid."""
+    values = estimates(fit)
+    if has_method(contrast_df, fit):
+        return coefficient_tests(values, standard_errors(fit), usual_df(fit, "summary"))
+    errors = [standard_errors(fit)] if has_method(covariance_root, fit) else []
+    return np.column_stack([values, *errors])
 
 
-def coefficient_tests(values: Floats, errors: Floats, df: float) -> Floats:
-    """The numbers under the `coefficient_columns`."""
+def coefficient_headings(df: Floats | float) -> pd.Index:
+    return (_Z_COLUMNS if is_normal(df) else _T_COLUMNS).view()
+
+
+def coefficient_tests(values: Floats, errors: Floats, df: Floats | float) -> Floats:
+    """The numbers under the `coefficient_headings`."""
     t = ratio(values, errors)
     return np.array([values, errors, t, t_test(t, df)]).T
 
 
-def intervals(values: Floats, errors: Floats, df: float, level: float) -> Floats:
+def intervals(values: Floats, errors: Floats, df: Floats | float, level: float) -> Floats:
     margins = t_multiplier(level, df) * errors
     return np.column_stack([values - margins, values + margins])
 
 
 def kept_names(fit: Model) -> pd.Index:
-    names, solved = fit.design.names, solution(fit)
-    return names.view() if solved.is_full_rank else names[solved.kept]
+    names, positions = coefficient_names(fit), kept(fit)
+    return names.view() if len(positions) == len(names) else names[positions]
 
 
 def unscaled_covariance(fit: Model) -> pd.DataFrame:
-    solved = solution(fit)
-    if (rank := len(solved.kept)) ** 2 > CELLS:
+    if (rank := len(kept(fit))) ** 2 > CELLS:
         raise LimitError(
             f"The covariance of {rank:,} coefficients is past the limit of {CELLS:,} numbers. "
             "Their standard errors are in summary(fit).coefficients."
         )
-    root = solved.covariance_root
+    root = covariance_root(fit)
     return pd.DataFrame(root @ root.T, kept_names(fit), kept_names(fit), copy=False)
 
 
@@ -87,12 +140,12 @@ def vcov(fit: Model, complete: bool = True) -> pd.DataFrame:
     (Intercept)       45.677 -2.659
     speed             -2.659  0.173
     """
-    covariance, solved = unscaled_covariance(fit) * residual_scale(fit) ** 2, solution(fit)
-    if not checks.flag("complete", complete) or solved.is_full_rank:
+    covariance, names = unscaled_covariance(fit) * residual_scale(fit) ** 2, coefficient_names(fit)
+    if not checks.flag("complete", complete) or len(covariance) == len(names):
         return covariance
-    full = np.full((fit.design.width, fit.design.width), np.nan)
-    full[np.ix_(solved.kept, solved.kept)] = covariance
-    return pd.DataFrame(full, fit.design.names.view(), fit.design.names.view())
+    full = np.full((len(names), len(names)), np.nan)
+    full[np.ix_(kept(fit), kept(fit))] = covariance
+    return pd.DataFrame(full, names.view(), names.view())
 
 
 @generic
@@ -108,7 +161,7 @@ def confint(fit: Model, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
     (Intercept) -31.168  -3.990
     speed         3.097   4.768
     """
-    return _wald_intervals(fit, parm, level, wald_df(fit))
+    return _wald_intervals(fit, parm, level, usual_df(fit, "confint"))
 
 
 @generic
@@ -124,15 +177,15 @@ def confint_default(fit: Model, parm: Any = None, level: float = 0.95) -> pd.Dat
     return _wald_intervals(fit, parm, level, math.inf)
 
 
-def _wald_intervals(fit: Model, parm: Any, level: float, df: float) -> pd.DataFrame:
+def _wald_intervals(fit: Model, parm: Any, level: float, df: Floats | float) -> pd.DataFrame:
     level = checks.proportion("level", level)
     bounds = intervals(estimates(fit), standard_errors(fit), df, level)
-    table = interval_table(bounds, fit.design.names.view(), level)
-    return table if parm is None else table.iloc[chosen_coefficients(fit, parm)]
+    return interval_table(bounds, coefficient_names(fit), level, parm)
 
 
-def interval_table(bounds: Floats, names: pd.Index, level: float) -> pd.DataFrame:
-    return pd.DataFrame(bounds, names, _percentages(level).copy(deep=True), copy=False)
+def interval_table(bounds: Floats, names: pd.Index, level: float, parm: Any = None) -> pd.DataFrame:
+    table = pd.DataFrame(bounds, names.view(), _percentages(level).copy(deep=True), copy=False)
+    return table if parm is None else table.iloc[chosen_coefficients(names, parm)]
 
 
 @lru_cache(maxsize=16)
@@ -143,8 +196,8 @@ def _percentages(level: float) -> pd.Index:
     return pd.Index([f"{percent:.{decimals}f} %" for percent in (tail, 100 - tail)])
 
 
-def chosen_coefficients(fit: Model, parm: Any) -> list[int]:
-    names, positions = fit.design.names.tolist(), []
+def chosen_coefficients(every: pd.Index, parm: Any) -> list[int]:
+    names, positions = every.tolist(), []
     if parm is None:
         return list(range(len(names)))
     for each in parm if pd.api.types.is_list_like(parm) and not isinstance(parm, dict) else [parm]:

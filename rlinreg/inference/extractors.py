@@ -13,18 +13,17 @@ from rlinreg.design.specification import Design
 from rlinreg.fitting.unfitted import BareFormula, fitted_variables
 from rlinreg.frame.contrast_argument import read_contrasts
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.generics.dispatch import NoMethod, generic
-from rlinreg.generics.extractors import coef, fitted, resid
-from rlinreg.generics.model import Model, remembered
-from rlinreg.generics.primitives import estimates, mean_function
-from rlinreg.porting import with_keyword_hints
+from rlinreg.interface.dispatch import generic
+from rlinreg.interface.generics import coef, fitted, resid
+from rlinreg.interface.hooks import coefficient_names, estimates, mean_function, row_weights
+from rlinreg.interface.model import Model, remembered
 from rlinreg.rows.base import OfFrame, Rows
 from rlinreg.rows.labels import Labelling, PerRow
 
 
 @coef.register(Model)
 def _coef(fit: Model) -> pd.Series:
-    series = pd.Series(estimates(fit), fit.design.names.view(), copy=True)
+    series = pd.Series(estimates(fit), coefficient_names(fit).view(), copy=True)
     if columns := fit.recipe.form.response_columns:
         # So that predict(X, fit.coefficients) has the shape of y too.
         series.attrs["response_columns"] = columns
@@ -38,10 +37,10 @@ def _coef(fit: Model) -> pd.Series:
 
 @fitted.register(Model)
 def _fitted(fit: Model) -> PerRow:
-    return fit.rows.per_row(partial(_copied, remembered(mean_function, fit)), fit.labelling)
+    return fit.rows.per_row(partial(copied, remembered(mean_function, fit)), fit.labelling)
 
 
-def _copied(compute: OfFrame[Floats], frame: ModelFrame) -> Floats:
+def copied(compute: OfFrame[Floats], frame: ModelFrame) -> Floats:
     return compute(frame).copy()
 
 
@@ -77,17 +76,17 @@ def model_matrix(fit: Model, data: Any = None) -> PerRow:
     >>> model_matrix("~ 0 + wool", data("warpbreaks")).sum().to_dict()
     {'woolA': 27.0, 'woolB': 27.0}
     """
-    return _design_matrix(fit.design, fit.rows if data is None else fit.recipe.new_rows(data))
+    return design_matrix(fit.design, fit.rows if data is None else fit.recipe.new_rows(data))
 
 
 @model_matrix.register(str)
 def _of_formula(
     fit: str, data: Any = None, contrasts_arg: Any = None, *, env: Any = None
 ) -> PerRow:
-    return _design_matrix(*BareFormula.read(fit, data, env).coded(read_contrasts(contrasts_arg)))
+    return design_matrix(*BareFormula.read(fit, data, env).coded(read_contrasts(contrasts_arg)))
 
 
-def _design_matrix(design: Design, rows: Rows) -> PerRow:
+def design_matrix(design: Design, rows: Rows) -> PerRow:
     return rows.per_row(partial(pieces.model_matrix, design), Labelling(design.names, padded=False))
 
 
@@ -112,18 +111,6 @@ def _frame_of_formula(fit: str, data: Any = None, *, env: Any = None) -> pd.Data
 
 
 @generic
-def model_weights(fit: Model, type: str = "prior") -> PerRow | None:
-    """A primitive: what `weights` returns."""
-    checks.choice("type", type, ("prior", "working"))
-    return fit.rows.per_row(_prior_weights) if "weights" in fit.call.per_row else None
-
-
-def _prior_weights(frame: ModelFrame) -> Floats:
-    assert frame.weights is not None
-    return frame.weights.copy()
-
-
-@with_keyword_hints
 def weights(fit: Model, type: str = "prior") -> PerRow | None:
     """The weights of the rows, or None for an unweighted linear model: R's `weights`.
 
@@ -133,9 +120,8 @@ def weights(fit: Model, type: str = "prior") -> PerRow | None:
     >>> weights(lm("dist ~ speed", data("cars"), weights="1/speed")).head(1).to_dict()
     {1: 0.25}
     """
-    if not isinstance(fit, Model):
-        raise NoMethod(fit, "weights")
-    return model_weights(fit, type)
+    compute = row_weights(fit, checks.choice("type", type, ("prior", "working")))
+    return None if compute is None else fit.rows.per_row(compute)
 
 
 @generic

@@ -8,11 +8,11 @@ import pandas as pd
 from rlinreg import checks
 from rlinreg.arrays import Floats, Integers
 from rlinreg.errors import ArgumentError, RlinregError, listing, warn
-from rlinreg.generics.dispatch import generic
-from rlinreg.generics.model import Model
-from rlinreg.generics.primitives import solution
-from rlinreg.inference.influence import influence_function
+from rlinreg.inference.estimates import kept
 from rlinreg.inference.sandwich import vcovHC
+from rlinreg.interface.dispatch import generic
+from rlinreg.interface.hooks import coefficient_names, deletion_diagnostics
+from rlinreg.interface.model import Model
 from rlinreg.porting import check_arguments
 
 _CAR_TYPES = ("hc0", "hc1", "hc2", "hc3", "hc4")
@@ -62,7 +62,7 @@ def _called(function: Any, fit: Model, options: dict[str, Any]) -> Any:
 
 
 def _checked(fit: Model, given: Any) -> Annotated:
-    matrix = matched_covariance(given, fit.design.names, solution(fit).kept)
+    matrix = matched_covariance(given, coefficient_names(fit), kept(fit))
     attrs = given.attrs if isinstance(given, pd.DataFrame) else {}
     return Annotated(matrix, attrs.get("clusters"), attrs.get("notes", ()))
 
@@ -109,7 +109,7 @@ def hccm(fit: Model, type: str = "hc3") -> pd.DataFrame:
     >>> round(float(hccm(lm("dist ~ speed", data("cars"))).loc["speed", "speed"]), 3)
     0.183
     """
-    influence_function(fit)  # These types are defined by the leverages of single rows.
+    deletion_diagnostics(fit)  # These types are defined by the leverages of single rows.
     return vcovHC(fit, type=checks.choice("type", type, _CAR_TYPES).upper())
 
 

@@ -8,16 +8,14 @@ import pandas as pd
 
 from rlinreg import checks, limits
 from rlinreg.arrays import Floats
+from rlinreg.design.specification import INTERCEPT
 from rlinreg.errors import DataError, RlinregError, counted
 from rlinreg.fitting.extras import with_extras
 from rlinreg.frame.evaluate import explained
 from rlinreg.frame.panel_index import Dimension
 from rlinreg.frame.periods import has_order, positions
 from rlinreg.frame.values import CODED, Misuse
-from rlinreg.generics.dispatch import generic
-from rlinreg.generics.extractors import nobs
-from rlinreg.generics.model import Model
-from rlinreg.generics.primitives import solution
+from rlinreg.inference.estimates import kept_names, over_all_coefficients
 from rlinreg.inference.sandwich import (
     counted_rows,
     df_factor,
@@ -25,8 +23,11 @@ from rlinreg.inference.sandwich import (
     sandwich_covariance,
     scores_of,
 )
+from rlinreg.interface.dispatch import generic
+from rlinreg.interface.generics import nobs
+from rlinreg.interface.hooks import bread_root
+from rlinreg.interface.model import Model
 from rlinreg.solver import long_run
-from rlinreg.solver.linear_algebra import invert_upper
 
 
 @generic
@@ -122,20 +123,20 @@ def _covariance(
         )
     white, recolour = long_run.prewhitened(scores, order)
     # The rules for a bandwidth read the design's own columns, and leave out the intercept's.
-    to_design = invert_upper(solution(fit).leverage_root)
-    slopes = white @ to_design[:, int(fit.design.intercept and width > 1) :]
+    is_slope = (kept_names(fit) != INTERCEPT) | (width == 1)
+    slopes = white @ np.linalg.inv(bread_root(fit))[:, is_slope]
     meat = long_run.weighted_autocovariances(white, weights(slopes))
     return noted(fit, sandwich_covariance(fit, factor * recolour.T @ meat @ recolour))
 
 
 def _scores_in_order(fit: Model, purpose: str, order_by: Any) -> Floats:
-    """In the basis in which the design is orthonormal."""
-    working, solved = scores_of(fit), solution(fit)
+    """Times `bread_root`."""
+    working = scores_of(fit)
     rows, keys = (fit.rows, []) if order_by is None else with_extras(fit, "order_by", order_by)
     if len(keys) > 1:
         raise RlinregError('order_by takes one variable, such as "date" or "I(12 * year + month)".')
     (regressors, residuals), extras = counted_rows(working, rows.whole(purpose))
-    scores = regressors.times(solved.zero_filled(solved.leverage_root)) * residuals[:, None]
+    scores = regressors.times(over_all_coefficients(fit, bread_root(fit))) * residuals[:, None]
     if not keys:
         return scores
     times = extras[keys[0]]

@@ -6,29 +6,25 @@ import numpy as np
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
+from rlinreg.errors import RlinregError
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.generics.dispatch import NoMethod, generic
-from rlinreg.generics.extractors import df_residual
-from rlinreg.generics.model import Model, remembered
-from rlinreg.generics.primitives import (
-    WorkingRows,
-    require_tests,
+from rlinreg.inference.estimates import kept_names, require_tests, sigma
+from rlinreg.inference.extractors import copied
+from rlinreg.interface.dispatch import generic
+from rlinreg.interface.generics import df_residual
+from rlinreg.interface.hooks import (
+    Scores,
+    deletion_diagnostics,
+    estfun,
+    leverages,
     residual_scale,
     solution,
-    working_rows,
 )
-from rlinreg.inference.estimates import kept_names
+from rlinreg.interface.model import Model, remembered
 from rlinreg.rows.base import OfFrame
 from rlinreg.rows.labels import Labelling, PerRow
 from rlinreg.solver.least_squares import Solution
-from rlinreg.solver.linear_algebra import column_norms, squared_norms
-
-
-def leverages(solution: Solution, basis: Floats) -> Floats:
-    """From rows of the weighted design times the solution's `leverage_root`."""
-    values = squared_norms(basis)
-    values[values > 1 - solution.leverage_rounding] = 1
-    return values
+from rlinreg.solver.linear_algebra import column_norms
 
 
 def slacks(leverage: Floats) -> Floats:
@@ -43,7 +39,7 @@ class Influence:
 
     def __init__(
         self,
-        working: OfFrame[WorkingRows],
+        working: OfFrame[Scores],
         solution: Solution,
         df: float,
         sigma: float,
@@ -57,12 +53,11 @@ class Influence:
 
     @classmethod
     def of(cls, fit: Model) -> OfFrame["Influence"]:
-        return partial(cls, working_rows(fit), solution(fit), df_residual(fit), residual_scale(fit))
+        return partial(cls, estfun(fit), solution(fit), df_residual(fit), residual_scale(fit))
 
     @cached_property
     def leverage(self) -> Floats:
-        root = self.solution.zero_filled(self.solution.leverage_root)
-        return self.regressors.times(root, partial(leverages, self.solution))
+        return self.solution.leverages(self.regressors)
 
     @cached_property
     def slack(self) -> Floats:
@@ -120,12 +115,6 @@ def finite(values: Floats) -> Floats:
     return values
 
 
-@generic
-def influence_function(fit: object) -> OfFrame[Influence]:
-    """A primitive: `Influence.of(fit)`, or that of a subclass with the model's own formulas."""
-    raise NoMethod(fit)
-
-
 def measured(name: str, influence: OfFrame[Influence], frame: ModelFrame) -> Floats:
     with np.errstate(all="ignore"):
         values = getattr(found := influence(frame), name)
@@ -134,33 +123,49 @@ def measured(name: str, influence: OfFrame[Influence], frame: ModelFrame) -> Flo
 
 def measure(fit: Model, name: str) -> OfFrame[Floats]:
     """An attribute of `Influence`. Several are usually asked for, and share their dearest parts."""
-    return partial(measured, name, remembered(influence_function, fit))
+    return partial(measured, name, remembered(deletion_diagnostics, fit))
 
 
-def per_row_measure(fit: Model, name: str) -> PerRow:
+def sigmas_without(fit: Model) -> PerRow:
+    return fit.rows.per_row(measure(fit, "sigma_without"), Labelling(None, sigma(fit), True))
+
+
+def _check_infl(fit: Model, infl: object) -> None:
+    """R's `infl=` only spares a second computation, as the fit's own cache does here."""
+    if infl is not None and not np.array_equal(
+        getattr(infl, "sigma", np.nan), sigmas_without(fit), equal_nan=True
+    ):
+        raise RlinregError("infl must be influence(fit) of this same fit. Leave it out.")
+
+
+def per_row_measure(fit: Model, name: str, infl: object = None) -> PerRow:
     require_tests(fit)
+    _check_infl(fit, infl)
     return fit.rows.per_row(measure(fit, name), Labelling(weighted_only=True))
 
 
-def _per_coefficient(fit: Model, name: str) -> PerRow:
+def _per_coefficient(fit: Model, name: str, infl: object = None) -> PerRow:
     require_tests(fit)
+    _check_infl(fit, infl)
     labelling = Labelling(kept_names(fit), fill=0, weighted_only=True)
     return fit.rows.per_row(measure(fit, name), labelling)
 
 
 @generic
-def hatvalues(fit: Model) -> PerRow:
+def hatvalues(fit: Model, *, infl: object = None) -> PerRow:
     """Each row's leverage: R's `hatvalues`. For ridge, the diagonal of the ridge hat matrix.
 
     >>> from rlinreg import data, hatvalues, lm
     >>> hatvalues(lm("mpg ~ wt", data("mtcars"))).idxmax()
     'Lincoln Continental'
     """
-    return fit.rows.per_row(measure(fit, "leverage"), Labelling(fill=0, weighted_only=True))
+    _check_infl(fit, infl)
+    values = partial(copied, remembered(leverages, fit))
+    return fit.rows.per_row(values, Labelling(fill=0, weighted_only=True))
 
 
 @generic
-def rstandard(fit: Model, type: str = "sd.1") -> PerRow:
+def rstandard(fit: Model, type: str = "sd.1", *, infl: object = None) -> PerRow:
     """Standardized residuals, or with "predictive" the leave-one-out ones: R's `rstandard`.
 
     >>> from rlinreg import data, lm, rstandard
@@ -168,70 +173,70 @@ def rstandard(fit: Model, type: str = "sd.1") -> PerRow:
     {'Fiat 128': 2.335}
     """
     is_predictive = checks.choice("type", type, ("sd.1", "predictive")) == "predictive"
-    return per_row_measure(fit, "left_out" if is_predictive else "standardized")
+    return per_row_measure(fit, "left_out" if is_predictive else "standardized", infl)
 
 
 @generic
-def rstudent(fit: Model) -> PerRow:
+def rstudent(fit: Model, *, infl: object = None) -> PerRow:
     """Residuals scaled by the error of the fit without each row: R's `rstudent`.
 
     >>> from rlinreg import data, lm, rstudent
     >>> rstudent(lm("mpg ~ wt", data("mtcars"))).nlargest(1).round(3).to_dict()
     {'Fiat 128': 2.538}
     """
-    return per_row_measure(fit, "studentized")
+    return per_row_measure(fit, "studentized", infl)
 
 
 @generic
-def cooks_distance(fit: Model) -> PerRow:
+def cooks_distance(fit: Model, *, infl: object = None) -> PerRow:
     """How far each row moves all the fitted values: R's `cooks.distance`.
 
     >>> from rlinreg import cooks_distance, data, lm
     >>> cooks_distance(lm("mpg ~ wt", data("mtcars"))).nlargest(1).round(3).to_dict()
     {'Chrysler Imperial': 0.532}
     """
-    return per_row_measure(fit, "cooks")
+    return per_row_measure(fit, "cooks", infl)
 
 
 @generic
-def dffits(fit: Model) -> PerRow:
+def dffits(fit: Model, *, infl: object = None) -> PerRow:
     """How far each row moves its own fitted value, in standard errors: R's `dffits`.
 
     >>> from rlinreg import data, dffits, lm
     >>> dffits(lm("mpg ~ wt", data("mtcars"))).idxmax()
     'Chrysler Imperial'
     """
-    return per_row_measure(fit, "dffits")
+    return per_row_measure(fit, "dffits", infl)
 
 
 @generic
-def covratio(fit: Model) -> PerRow:
+def covratio(fit: Model, *, infl: object = None) -> PerRow:
     """How leaving each row out changes the determinant of the covariance: R's `covratio`.
 
     >>> from rlinreg import covratio, data, lm
     >>> covratio(lm("mpg ~ wt", data("mtcars"))).idxmin()
     'Fiat 128'
     """
-    return per_row_measure(fit, "covratio")
+    return per_row_measure(fit, "covratio", infl)
 
 
 @generic
-def dfbeta(fit: Model) -> PerRow:
+def dfbeta(fit: Model, *, infl: object = None) -> PerRow:
     """How far each row moves each coefficient: R's `dfbeta`.
 
     >>> from rlinreg import data, dfbeta, lm
     >>> dfbeta(lm("mpg ~ wt", data("mtcars")))["wt"].idxmax()
     'Chrysler Imperial'
     """
-    return _per_coefficient(fit, "dfbeta")
+    return _per_coefficient(fit, "dfbeta", infl)
 
 
 @generic
-def dfbetas(fit: Model) -> PerRow:
+def dfbetas(fit: Model, *, infl: object = None) -> PerRow:
     """How far each row moves each coefficient, in standard errors: R's `dfbetas`.
 
     >>> from rlinreg import data, dfbetas, lm
     >>> dfbetas(lm("mpg ~ wt", data("mtcars")))["wt"].nlargest(1).round(3).to_dict()
     {'Chrysler Imperial': 1.006}
     """
-    return _per_coefficient(fit, "dfbetas")
+    return _per_coefficient(fit, "dfbetas", infl)

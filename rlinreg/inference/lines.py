@@ -1,21 +1,21 @@
 """`abline`: add a straight line to a plot."""
 
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
 from rlinreg import checks
 from rlinreg.errors import RlinregError, counted, listing
-from rlinreg.generics.dispatch import generic
-from rlinreg.generics.model import Model
-from rlinreg.generics.primitives import estimates
+from rlinreg.interface.dispatch import generic
+from rlinreg.interface.hooks import estimates
+from rlinreg.interface.model import Model, Regression
 from rlinreg.plots.curves import draw_line, draw_rule
 
 
 @generic
-def abline(fit: Model, ax: Any = None, **style: Any) -> Any:
+def abline(fit: Regression, ax: Any = None, **style: Any) -> Any:
     """Add a straight line to the current axes: R's `abline`.
 
     It is a simple regression's, or is given as `abline(a, b)` or `coef=`. `h=` and `v=` give level
@@ -67,8 +67,8 @@ def _from_numbers(
     ):
         raise RlinregError("abline() needs one of a fit, a and b, or coef=. Or give h= or v=.")
     lines = []
-    if slanted and isinstance(slanted[0], Model) and b is None:
-        lines.append(abline(slanted[0], ax, **style))
+    if slanted and b is None and isinstance(slanted[0], Model):
+        lines.append(abline(cast(Regression, slanted[0]), ax, **style))
     elif slanted:
         numbers = slanted[0] if b is None else [a, b]
         ends = checks.finite_array("The line", numbers, "an intercept and a slope").tolist()

@@ -13,7 +13,6 @@ import numpy as np
 from scipy import special
 
 from rlinreg.arrays import EPSILON, Floats
-from rlinreg.generics.dispatch import NoMethod, generic
 
 Curve = Callable[[Floats], Floats]
 
@@ -115,9 +114,3 @@ LINKS = {
         power_link("1/mu^2", -2),
     )
 }
-
-
-@generic
-def link(fit: object) -> Link:
-    """A primitive: the model's link. A model whose mean is its linear predictor registers none."""
-    raise NoMethod(fit)

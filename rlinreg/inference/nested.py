@@ -13,18 +13,17 @@ from rlinreg import checks
 from rlinreg.errors import RlinregError, listing
 from rlinreg.fitting.call import Call
 from rlinreg.fitting.preparation import Prepared, prepare
-from rlinreg.generics.dispatch import generic
-from rlinreg.generics.extractors import df_residual
-from rlinreg.generics.model import Model
-from rlinreg.generics.primitives import require_tests, solution
 from rlinreg.inference.comparison import Comparison, are_one_kind, check_comparable
 from rlinreg.inference.contributions import chosen_terms
-from rlinreg.inference.criteria import logLik
 from rlinreg.inference.distributions import chi_squared_test, f_test
-from rlinreg.inference.estimates import kept_names
+from rlinreg.inference.estimates import kept, kept_names, require_tests
 from rlinreg.inference.given_covariance import read_covariance
 from rlinreg.inference.update import updated
 from rlinreg.inference.wald import wald_statistic
+from rlinreg.interface.dispatch import generic
+from rlinreg.interface.generics import df_residual, logLik
+from rlinreg.interface.hooks import estimates, joint_df, large_sample
+from rlinreg.interface.model import Model
 
 
 def _in_turn(
@@ -89,7 +88,7 @@ def _changed(fit: Model, change: Any) -> Call:
 
 @generic
 def waldtest(
-    fit: Model, *others: Any, vcov: Any = None, test: str = "Chisq", **options: Any
+    fit: Model, *others: Any, vcov: Any = None, test: str | None = None, **options: Any
 ) -> Comparison:
     """Wald tests between each nested fit and the next: R's `lmtest::waldtest`.
 
@@ -110,8 +109,15 @@ def waldtest(
     ---
     Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1
     """
+    return wald_comparison(fit, *others, vcov=vcov, test=test, **options)
+
+
+def wald_comparison(
+    fit: Model, *others: Any, vcov: Any = None, test: str | None = None, **options: Any
+) -> Comparison:
     require_tests(fit)
-    test = checks.choice("test", test, ("F", "Chisq"))
+    usual_test = "Chisq" if "waldtest" in large_sample(fit) else "F"
+    test = usual_test if test is None else checks.choice("test", test, ("F", "Chisq"))
     fits = _in_turn(fit, others or (_trivial(fit, fit.recipe.terms.intercept),), _named_only)
     if len(fits) > 2 and not (vcov is None or callable(vcov)):
         raise RlinregError(
@@ -121,16 +127,16 @@ def waldtest(
     for number, pair in enumerate(pairwise(fits), 1):
         smaller, larger = sorted(pair, key=lambda each: len(_names(each)))
         tested = _further_coefficients(smaller, larger, f"Models {number} and {number + 1}")
-        solved, count = solution(larger), len(tested)
-        wald = wald_statistic(
-            larger,
-            np.eye(len(solved.kept))[tested],
-            solved.coefficients[solved.kept][tested],
-            read_covariance(larger, vcov, **options),
-        )
+        values, positions, count = estimates(larger), kept(larger), len(tested)
+        contrasts = np.eye(len(values))[positions[tested]]
+        covariance = read_covariance(larger, vcov, **options)
+        gaps = values[positions[tested]]
+        wald = wald_statistic(larger, contrasts[:, positions], gaps, covariance)
         df = count if larger is pair[1] else -count
         if test == "F":
-            rows.append((df, wald / count, f_test(wald / count, count, df_residual(larger))))
+            rows.append(
+                (df, wald / count, f_test(wald / count, count, joint_df(larger, contrasts)))
+            )
         else:
             rows.append((df, wald, chi_squared_test(wald, count)))
     columns = dict(zip(("Df", test, f"Pr(>{test})"), np.array(rows).T, strict=True))

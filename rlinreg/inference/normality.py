@@ -15,13 +15,13 @@ from rlinreg.frame.callers import variable_name
 from rlinreg.frame.columns import read_object
 from rlinreg.frame.table import row_labels
 from rlinreg.frame.values import CODED
-from rlinreg.generics.model import Model
+from rlinreg.interface.model import Model
 from rlinreg.plots.canvas import one_axes
 from rlinreg.plots.curves import draw_line
 from rlinreg.plots.look import Look
 from rlinreg.plots.marks import draw_points
 from rlinreg.plots.point_style import RowSet
-from rlinreg.porting import with_keyword_hints
+from rlinreg.porting import public
 from rlinreg.rows.sources import is_partitioned
 
 _MOST_SHAPIRO_VALUES = 5000
@@ -56,7 +56,7 @@ def _sample(function: str, given: Any) -> Floats:
     return value.data.reshape(-1)
 
 
-@with_keyword_hints
+@public
 def shapiro_test(x: Any) -> HypothesisTest:
     """The Shapiro-Wilk test of normality, for 3 to 5,000 values: R's `shapiro.test`.
 

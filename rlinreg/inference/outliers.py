@@ -9,28 +9,26 @@ import pandas as pd
 from scipy import special
 
 from rlinreg import checks
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, ratio
 from rlinreg.display.abbreviation import abbreviated
 from rlinreg.display.checking import InfluenceMeasures, InfluentialRows, OutlierTest
 from rlinreg.display.deparse import wrapped
 from rlinreg.errors import RlinregError
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.generics.dispatch import generic
-from rlinreg.generics.extractors import df_residual, nobs
-from rlinreg.generics.model import Model, remembered
-from rlinreg.generics.primitives import require_tests
-from rlinreg.generics.reports import summary
-from rlinreg.inference.distributions import ratio, t_test
-from rlinreg.inference.estimates import kept_names, sigma
+from rlinreg.inference.distributions import t_test
+from rlinreg.inference.estimates import kept_names, require_tests
 from rlinreg.inference.influence import (
     Influence,
     dfbeta,
     hatvalues,
-    influence_function,
     measure,
     measured,
+    sigmas_without,
 )
-from rlinreg.inference.links import link
+from rlinreg.interface.dispatch import generic
+from rlinreg.interface.generics import df_residual, nobs, summary
+from rlinreg.interface.hooks import deletion_diagnostics, link
+from rlinreg.interface.model import Model, remembered
 from rlinreg.porting import with_field_hints
 from rlinreg.rows.base import OfFrame
 from rlinreg.rows.labels import Labelling, PerRow
@@ -71,7 +69,7 @@ def lm_influence(fit: Model, do_coef: bool = True) -> LinearInfluence:
     return LinearInfluence(
         hatvalues(fit),
         dfbeta(fit) if checks.flag("do_coef", do_coef) else None,
-        fit.rows.per_row(measure(fit, "sigma_without"), Labelling(None, sigma(fit), True)),
+        sigmas_without(fit),
         fit.rows.per_row(measure(fit, "residuals"), Labelling(weighted_only=True)),
     )
 
@@ -98,7 +96,7 @@ def influence_measures(fit: Model) -> InfluenceMeasures:
     [1, 2, 23, 49, 50]
     """
     require_tests(fit)
-    names, compute = kept_names(fit), partial(_all_measures, remembered(influence_function, fit))
+    names, compute = kept_names(fit), partial(_all_measures, remembered(deletion_diagnostics, fit))
     rank, rows = len(names), nobs(fit)
     columns = _measure_names(tuple(names.tolist()))
     fill: Any = np.array([0] * rank + [absent for _, absent in _MEASURES.values()])
@@ -197,7 +195,7 @@ def outlierTest(
         raise RlinregError("outlierTest() needs two residual degrees of freedom. Use fewer terms.")
     ranked = np.argsort(-np.abs(values), stable=True)[:wanted]
     # As in car, the residuals of a GLM are taken to be normal.
-    p = t_test(values[ranked], math.inf if link.handles(fit) else df_residual(fit) - 1)
+    p = t_test(values[ranked], math.inf if link(fit) else df_residual(fit) - 1)
     outliers = np.flatnonzero(count * p <= cutoff)
     shown = outliers if order else outliers[np.argsort(ranked[outliers])[:most]]
     shown = shown if len(shown) else np.arange(1)

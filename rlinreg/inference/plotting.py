@@ -9,11 +9,11 @@ import pandas as pd
 from rlinreg.arrays import Floats, Integers
 from rlinreg.errors import RlinregError
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.generics.model import Model, remembered
-from rlinreg.generics.primitives import mean_function, solution
-from rlinreg.generics.reports import plot
 from rlinreg.inference.extractors import response_residuals
 from rlinreg.inference.influence import measure
+from rlinreg.interface.generics import plot
+from rlinreg.interface.hooks import mean_function, solution
+from rlinreg.interface.model import Model, remembered
 from rlinreg.plots.diagnostics import Diagnostics, draw_diagnostics
 from rlinreg.plots.point_style import RowSet
 from rlinreg.rows.base import OfFrame

@@ -1,95 +1,178 @@
 """Predictions for the fitted rows or for new ones, with their errors and intervals."""
 
 from dataclasses import dataclass
+from functools import partial
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from rlinreg.arrays import Floats
-from rlinreg.design.pieces import predictors
+from rlinreg import checks
+from rlinreg.arrays import Floats, ratio
+from rlinreg.design.pieces import linear_predictor, predictors
 from rlinreg.design.specification import Design
-from rlinreg.errors import counted, warn
+from rlinreg.errors import RlinregError, counted, warn
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.generics.model import Model
-from rlinreg.generics.primitives import mean_function, residual_scale, solution
-from rlinreg.generics.reports import predict
-from rlinreg.inference.distributions import ratio
-from rlinreg.porting import with_field_hints
-from rlinreg.rows.base import Rows
-from rlinreg.rows.labels import Labelling, PerRow
+from rlinreg.inference.contributions import Contributions
+from rlinreg.inference.distributions import t_multiplier
+from rlinreg.inference.estimates import over_all_coefficients, shared_df
+from rlinreg.inference.links import Link
+from rlinreg.interface.dispatch import has_method, register
+from rlinreg.interface.generics import Prediction, TermIntervals, df_residual, predict
+from rlinreg.interface.hooks import (
+    contrast_df,
+    covariance_root,
+    estimates,
+    link,
+    mean_function,
+    residual_scale,
+    solution,
+)
+from rlinreg.interface.model import Model, Regression
+from rlinreg.rows.base import OfFrame, Rows
+from rlinreg.rows.labels import Labelling
 from rlinreg.solver.least_squares import Solution
 from rlinreg.solver.linear_algebra import squared_norms
 
 INTERVALS = Labelling(pd.Index(["fit", "lwr", "upr"], dtype=object))
 
 
-@with_field_hints
-class Prediction(NamedTuple):
-    """What `predict(..., se_fit=True)` returns, as in R."""
-
-    fit: PerRow
-    se_fit: PerRow
-    df: float
-    residual_scale: float
-
-
-def linear_predictor(design: Design, coefficients: Floats, frame: ModelFrame) -> Floats:
-    """X times the coefficients, or each column of them, plus the offset."""
-    values = predictors(design, frame).times(coefficients)
-    return values if frame.offset is None else (values.T + frame.offset).T
-
-
 def rows_to_predict(fit: Model, newdata: Any, weights: Any = None) -> Rows:
     return fit.rows if newdata is None else fit.recipe.new_rows(newdata, weights, fit.call.env)
 
 
-@predict.register(Model)
-def _predict(fit: Model, newdata: Any = None) -> Any:
+@register(predict, Model)
+def _predict_means(fit: Model, newdata: Any = None) -> Any:
     means = rows_to_predict(fit, newdata).per_row(mean_function(fit), fit.labelling)
     return fit.recipe.form.shaped(means, newdata)
 
 
-@dataclass(frozen=True)
-class LinearPredictor:
-    """`tol` is None for the fitted rows, which can always be estimated."""
+@register(predict, Regression)
+def predict_regression(
+    fit: Regression,
+    newdata: Any = None,
+    *,
+    type: str = "link",
+    se_fit: bool = False,
+    interval: str | None = None,
+    level: float = 0.95,
+    terms: Any = None,
+    weights: Any = None,
+) -> Any:
+    kind = checks.choice("type", type, ("link", "response", "terms"))
+    # Only a response that is its mean plus an error has an interval of its own.
+    intervals = ("none", "confidence") if link(fit) else ("none", "confidence", "prediction")
+    interval = checks.choice("interval", "none" if interval is None else interval, intervals)
+    level, se_fit = checks.proportion("level", level), checks.flag("se_fit", se_fit)
+    multiplier = None if interval == "none" else float(t_multiplier(level, shared_df(fit)))
+    if kind == "terms":
+        if interval == "prediction" or weights is not None:
+            raise RlinregError('A term has no new response to predict. Use interval="confidence".')
+        return _predict_terms(fit, newdata, terms, se_fit, multiplier)
+    if terms is not None:
+        raise RlinregError('terms applies only to type="terms".')
 
-    design: Design
-    solution: Solution
+    weight, weights = _new_weights(fit, weights, interval == "prediction", newdata is not None)
+    rows = rows_to_predict(fit, newdata, weights)
+    predictor = LinearPredictor.of(fit, newdata is not None, kind == "response")
+    if multiplier is None:
+        result = fit.recipe.form.shaped(rows.per_row(predictor.values, fit.labelling), newdata)
+    else:
+        result = rows.per_row(
+            partial(predictor.intervals, Spread.of(fit), multiplier, weight), INTERVALS
+        )
+    if not se_fit:
+        return result
+    errors = rows.per_row(partial(predictor.errors, Spread.of(fit)))
+    df = shared_df(fit) if has_method(contrast_df, fit) else df_residual(fit)
+    return Prediction(result, errors, df, residual_scale(fit))
+
+
+class Spread(NamedTuple):
+    """The coefficients' `covariance_root`, with zeros for the aliased, and its `residual_scale`."""
+
+    root: Floats
     scale: float
-    tol: float | None
 
     @classmethod
-    def of(cls, fit: Model, is_new: bool) -> "LinearPredictor":
-        return cls(fit.design, solution(fit), residual_scale(fit), fit.call.tol if is_new else None)
+    def of(cls, fit: Regression) -> "Spread":
+        return cls(over_all_coefficients(fit, covariance_root(fit)), residual_scale(fit))
+
+
+def _new_weights(
+    fit: Regression, weights: Any, is_of_response: bool, is_new: bool
+) -> tuple[float | None, Any]:
+    """The weight of a new response whose row has none, and what gives the new rows theirs."""
+    if weights is not None and not (is_of_response and is_new):
+        raise RlinregError('weights applies only to interval="prediction" with newdata.')
+    if not is_of_response:
+        return None, None
+    if is_new and weights is None and "weights" in fit.call.per_row:
+        warn("The fit is weighted, and the interval assumes weight 1. Pass weights= for others.")
+    if isinstance(weights, Real):
+        return checks.positive("weights", weights), None
+    # R writes these as a one-sided formula.
+    return 1.0, weights.strip().removeprefix("~") if isinstance(weights, str) else weights
+
+
+@dataclass(frozen=True)
+class LinearPredictor:
+    """It is carried through the `link`, if it has one.
+
+    Only new rows of a rank-deficient fit need the `aliased` solution, to say which can be estimated.
+    """
+
+    design: Design
+    coefficients: Floats
+    link: Link | None
+    aliased: Solution | None
+    tol: float
+
+    @classmethod
+    def of(cls, fit: Model, is_new: bool, is_mean: bool = False) -> "LinearPredictor":
+        values = estimates(fit)
+        is_aliased = np.isnan(values)
+        aliased = solution(fit) if is_new and is_aliased.any() else None
+        coefficients = np.where(is_aliased, 0, values)
+        return cls(fit.design, coefficients, link(fit) if is_mean else None, aliased, fit.call.tol)
 
     def values(self, frame: ModelFrame) -> Floats:
-        values = linear_predictor(self.design, self.solution.effective, frame)
-        return self._blanked(values, frame, warns=True)
+        eta = self._eta(frame, warns=True)
+        if not self.link:
+            return eta
+        with np.errstate(all="ignore"):
+            return self.link.inverse(eta)
 
-    def errors(self, frame: ModelFrame) -> Floats:
-        return self._blanked(self.scale * np.sqrt(self._variances(frame)), frame, warns=False)
+    def errors(self, spread: Spread, frame: ModelFrame) -> Floats:
+        eta = self._eta(frame, warns=False)
+        with np.errstate(all="ignore"):
+            slope = np.abs(self.link.derivative(eta)) if self.link else 1
+            errors = spread.scale * np.sqrt(self._variances(spread, frame)) * slope
+        return np.where(np.isnan(eta), np.nan, errors)
 
-    def intervals(self, multiplier: float, weight: float | None, frame: ModelFrame) -> Floats:
+    def intervals(
+        self, spread: Spread, multiplier: float, weight: float | None, frame: ModelFrame
+    ) -> Floats:
         """For the mean or, given a `weight` for a frame that has none, for a new response."""
-        values, variances = self.values(frame), self._variances(frame)
+        eta, variances = self._eta(frame, warns=True), self._variances(spread, frame)
         if weight is not None:
             variances += ratio(1, weight if frame.weights is None else frame.weights)
-        margins = multiplier * self.scale * np.sqrt(variances)
-        return np.array([values, values - margins, values + margins]).T
+        margins = multiplier * spread.scale * np.sqrt(variances)
+        bounds = np.array([eta, eta - margins, eta + margins]).T
+        return _means_at(self.link, bounds) if self.link else bounds
 
-    def _variances(self, frame: ModelFrame) -> Floats:
-        root = self.solution.zero_filled(self.solution.covariance_root)
-        return predictors(self.design, frame).times(root, squared_norms)
+    def _variances(self, spread: Spread, frame: ModelFrame) -> Floats:
+        return predictors(self.design, frame).times(spread.root, squared_norms)
 
-    def _blanked(self, values: Floats, frame: ModelFrame, warns: bool) -> Floats:
-        """The values, with NaN for rows that a rank-deficient fit says nothing about."""
-        solved = self.solution
-        if self.tol is None or solved.is_full_rank:
+    def _eta(self, frame: ModelFrame, warns: bool) -> Floats:
+        """With NaN for rows that a rank-deficient fit says nothing about."""
+        values = linear_predictor(self.design, self.coefficients, frame)
+        if self.aliased is None:
             return values
         estimable = np.empty(frame.size, dtype=bool)
         for part, block in predictors(self.design, frame).blocks():
-            estimable[part] = solved.estimable(block, self.tol)
+            estimable[part] = self.aliased.estimable(block, self.tol)
         values[~estimable] = np.nan
         if warns and not estimable.all():
             rows = counted(int((~estimable).sum()), "row")
@@ -98,3 +181,35 @@ class LinearPredictor:
                 "prediction there is NaN. Its aliased coefficients would matter."
             )
         return values
+
+
+@np.errstate(all="ignore")
+def _means_at(link: Link, eta: Floats) -> Floats:
+    """From the columns of an estimate and its two bounds."""
+    if link.name.startswith(("sqrt", "mu^", "inverse", "1/")):
+        # Such a link turns back, or has a pole, at 0.
+        side = np.sign(eta[:, :1])
+        eta = side * np.abs(np.maximum(side * eta, 0))
+    means = link.inverse(eta)
+    means[:, 1:].sort(axis=1)
+    return means
+
+
+def _predict_terms(
+    fit: Regression, newdata: Any, terms: Any, se_fit: bool, multiplier: float | None
+) -> Any:
+    parts, rows = Contributions.of(fit, terms), rows_to_predict(fit, newdata)
+    values = parts.table(rows, parts.values)
+    if not se_fit and multiplier is None:
+        return values
+    errors, df, scale = parts.errors_by(fit), df_residual(fit), residual_scale(fit)
+    if multiplier is None:
+        return Prediction(values, parts.table(rows, errors), df, scale)
+    lower, upper = (
+        parts.table(rows, partial(_bound, parts, errors, side * multiplier)) for side in (-1, 1)
+    )
+    return TermIntervals(values, parts.table(rows, errors), lower, upper, df, scale)
+
+
+def _bound(parts: Contributions, errors: OfFrame[Floats], by: float, frame: ModelFrame) -> Floats:
+    return parts.values(frame) + by * errors(frame)

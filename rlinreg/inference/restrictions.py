@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, ratio
 from rlinreg.display.numbers import format_number
 from rlinreg.errors import FormulaError, RlinregError, counted, listing, suggestion
 from rlinreg.formula.tokens import syntax_error
 from rlinreg.frame import foreign
-from rlinreg.inference.distributions import ratio
 
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _LARGEST = 1e100

@@ -13,14 +13,12 @@ from rlinreg.arrays import Floats
 from rlinreg.errors import warn
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.values import Value
-from rlinreg.generics.dispatch import NoMethod, generic
-from rlinreg.generics.extractors import df_residual, nobs
-from rlinreg.generics.model import Model
-from rlinreg.generics.primitives import WorkingRows, require_tests, solution, working_rows
-from rlinreg.inference.estimates import kept_names, vcov
-from rlinreg.inference.influence import leverages, measure
+from rlinreg.inference.estimates import kept, kept_names, over_all_coefficients, vcov
+from rlinreg.interface.dispatch import generic, has_method
+from rlinreg.interface.generics import df_residual, nobs
+from rlinreg.interface.hooks import Scores, bread_root, estfun, leverages
+from rlinreg.interface.model import Model, remembered
 from rlinreg.rows.base import OfFrame, Total
-from rlinreg.solver.least_squares import Solution
 from rlinreg.solver.linear_algebra import self_product, squared_norms
 
 _ROUNDING = 1e-13
@@ -65,7 +63,7 @@ def vcovHC(fit: Model, type: str = "HC3") -> pd.DataFrame:
     covariance = sandwich_covariance(
         fit, df_factor(fit, kind == "HC1") * independent_meat(fit, kind)
     )
-    if kind in _DISCOUNTS and oblique_leverages.handles(fit) and has_unequal_weights(fit):
+    if kind in _DISCOUNTS and has_method(leverages, fit) and has_unequal_weights(fit):
         return noted(fit, covariance, "The leverages are those of the weighted fit. R's are not.")
     return noted(fit, covariance)
 
@@ -85,28 +83,20 @@ def sandwich(fit: Model, *, adjust: bool = False) -> pd.DataFrame:
     )
 
 
-@generic
-def oblique_leverages(fit: object) -> OfFrame[Floats]:
-    """A primitive for a model whose hat matrix is not that of its working rows: the diagonal."""
-    raise NoMethod(fit)
+def scores_of(fit: Model) -> OfFrame[Scores]:
+    """Those of a model for which a sandwich holds."""
+    bread_root(fit)
+    return estfun(fit)
 
 
-def scores_of(fit: Model) -> OfFrame[WorkingRows]:
-    """The working rows of a model for which a sandwich holds."""
-    require_tests(fit)
-    return working_rows(fit)
-
-
-def counted_rows(
-    working: OfFrame[WorkingRows], frame: ModelFrame
-) -> tuple[WorkingRows, dict[str, Value]]:
+def counted_rows(working: OfFrame[Scores], frame: ModelFrame) -> tuple[Scores, dict[str, Value]]:
     """The working rows and the frame's extras, without the rows of zero weight."""
     found = working(frame)
     if frame.weights is None or frame.weights.all():
         return found, frame.extras
     rows = np.flatnonzero(frame.weights)
     extras = {name: value.take(rows) for name, value in frame.extras.items()}
-    return WorkingRows(found.regressors.take(rows), found.residuals[rows]), extras
+    return Scores(found.regressors.take(rows), found.residuals[rows]), extras
 
 
 def noted(fit: Model, covariance: pd.DataFrame, *notes: str) -> pd.DataFrame:
@@ -131,8 +121,8 @@ def df_factor(fit: Model, adjust: bool) -> float:
 
 
 def sandwich_covariance(fit: Model, meat: Floats) -> pd.DataFrame:
-    """The covariance, from a meat in the basis in which the design is orthonormal."""
-    root = solution(fit).covariance_root
+    """The covariance, from the meat of the scores times `bread_root`, which are well scaled."""
+    root = bread_root(fit)
     covariance = root @ meat @ root.T
     # A variance can be exactly 0, as for a cluster's own dummy. Rounding must not make it negative.
     variances = covariance.diagonal()
@@ -143,53 +133,45 @@ def sandwich_covariance(fit: Model, meat: Floats) -> pd.DataFrame:
 
 def independent_meat(fit: Model, kind: str) -> Floats:
     """The meat for rows that are independent, with the discount for leverage of that kind."""
-    working, solved, largest = scores_of(fit), solution(fit), 1.0
-    if not len(solved.kept):
+    scores, rank, discount = scores_of(fit), len(kept(fit)), None
+    if not rank:
         return np.empty((0, 0))
-    oblique = oblique_leverages(fit) if oblique_leverages.handles(fit) else None
-    if kind == "HC5":
-        largest = fit.rows.reduce(
-            partial(_Largest.of, oblique or measure(fit, "leverage"))
-        ).leverage
-    discount = _Discount(kind, solved.model_df / nobs(fit), largest) if kind in _DISCOUNTS else None
-    meat = fit.rows.reduce(partial(_meat, working, solved, discount, oblique)).value
+    if kind in _DISCOUNTS:
+        leverage, largest = remembered(leverages, fit), 1.0
+        if kind == "HC5":
+            largest = fit.rows.reduce(partial(_Largest.of, leverage)).leverage
+        discount = _Discount(kind, leverage, rank / nobs(fit), largest)
+    root = over_all_coefficients(fit, bread_root(fit))
+    meat = fit.rows.reduce(partial(_meat, scores, root, discount)).value
     if np.isnan(meat).any():
-        reach = "1 or more" if oblique else "1"
         warn(
-            f"{kind} is undefined, since a row has leverage {reach}. Use HC0 or HC1, or drop that "
-            "row."
+            f"{kind} is undefined, since a row has leverage 1 or more. Use HC0 or HC1, or drop "
+            "that row."
         )
     return meat
 
 
 class _Discount(NamedTuple):
     kind: str
+    leverage: OfFrame[Floats]
     mean_leverage: float
     largest: float
 
     @np.errstate(invalid="ignore")
-    def divisors(self, leverage: Floats) -> Floats:
-        mean = self.mean_leverage
+    def divisors(self, frame: ModelFrame) -> Floats:
+        leverage, mean = self.leverage(frame), self.mean_leverage
         power = _DISCOUNTS[self.kind](leverage / mean, self.largest / mean)
         return np.where(leverage == 1, np.nan, 1 - leverage) ** (power / 2)
 
 
 def _meat(
-    working: OfFrame[WorkingRows],
-    solved: Solution,
-    discount: _Discount | None,
-    oblique: OfFrame[Floats] | None,
-    frame: ModelFrame,
+    scores: OfFrame[Scores], root: Floats, discount: _Discount | None, frame: ModelFrame
 ) -> Total:
-    regressors, residuals = working(frame)
-    own = oblique(frame) if oblique and discount else None
-    meat = np.zeros((len(solved.kept), len(solved.kept)))
-    for part, basis in regressors.products(solved.zero_filled(solved.leverage_root)):
-        scale = residuals[part]
-        if discount:
-            scale = scale / discount.divisors(
-                leverages(solved, basis) if own is None else own[part]
-            )
-        basis *= scale[:, None]
+    regressors, residuals = scores(frame)
+    if discount:
+        residuals = residuals / discount.divisors(frame)
+    meat = np.zeros((root.shape[1], root.shape[1]))
+    for part, basis in regressors.products(root):
+        basis *= residuals[part, None]
         meat += self_product(basis)
     return Total(meat)

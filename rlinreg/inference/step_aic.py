@@ -1,14 +1,15 @@
 """MASS's name, and order of arguments, for `step`."""
 
+from dataclasses import replace
 from typing import Any
 
 from rlinreg.display.checking import StepPath
 from rlinreg.display.deparse import wrapped
-from rlinreg.generics.dispatch import generic
-from rlinreg.generics.extractors import nobs
-from rlinreg.generics.model import Model
 from rlinreg.inference.selection.candidates import selectable
 from rlinreg.inference.selection.stepwise import step
+from rlinreg.interface.dispatch import generic
+from rlinreg.interface.generics import nobs
+from rlinreg.interface.model import Model
 
 
 @generic
@@ -36,5 +37,4 @@ def stepAIC(
     path = StepPath.of(chosen.anova, heading).noting(*chosen.anova.attrs["notes"])
     if nobs(chosen) < chosen.tally.kept:
         path.noting("R's Resid. Df subtracts the rows of zero weight twice.")
-    vars(chosen)["anova"] = path
-    return chosen
+    return replace(chosen, step_path=path)

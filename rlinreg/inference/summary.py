@@ -1,6 +1,6 @@
-"""What the summaries of all models with a coefficient table share."""
+"""The summary of any model that has a covariance, to which each kind adds its own lines."""
 
-from abc import abstractmethod
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -10,26 +10,56 @@ from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.display.checking import correlation_section
 from rlinreg.display.deparse import wrapped
-from rlinreg.display.layout import Block, call_blocks
+from rlinreg.display.layout import Block, call_blocks, with_notes
 from rlinreg.display.markup import Printout
-from rlinreg.display.summary import coefficient_section
-from rlinreg.generics.extractors import coef, df_residual
-from rlinreg.generics.model import Model
-from rlinreg.generics.primitives import solution
-from rlinreg.inference.estimates import kept_names, unscaled_covariance
+from rlinreg.display.summary import coefficient_section, missingness_lines
+from rlinreg.inference.estimates import (
+    coefficient_headings,
+    coefficient_table,
+    coefficient_tests,
+    kept,
+    kept_names,
+    standard_errors,
+    unscaled_covariance,
+    usual_df,
+)
+from rlinreg.interface.dispatch import has_method, register
+from rlinreg.interface.generics import coef, df_residual, summary
+from rlinreg.interface.hooks import (
+    coefficient_names,
+    contrast_df,
+    covariance_root,
+    estimates,
+)
+from rlinreg.interface.model import Model, all_notes
 from rlinreg.porting import with_field_hints
 
 
+@register(summary, Model)
 @with_field_hints
 class ModelSummary(Printout):
-    """`table` has a row for every coefficient. Each other part is found when it is asked for."""
+    """It has `coefficients`, `df`, `aliased`, `cov_unscaled`, `correlation` and `call`."""
 
-    def __init__(
-        self, fit: Model, table: Floats, columns: pd.Index, correlation: bool = False
-    ) -> None:
+    # Those of the summary alone, beside the fit's.
+    _notes: Sequence[str] = ()
+
+    def __init__(self, fit: Model, correlation: bool = False) -> None:
         self._shows_correlation = checks.flag("correlation", correlation)
-        self._fit, self._table, self._columns = fit, table, columns
-        self.df = (len(solution(fit).kept), df_residual(fit), fit.design.width)
+        covariance_root(fit)  # Without errors, it would say no more than the fit's own printout.
+        self._fit, self._table = fit, coefficient_table(fit)
+        df = usual_df(fit, "summary") if has_method(contrast_df, fit) else 0
+        self._columns = coefficient_headings(df)[: self._table.shape[1]]
+
+    @cached_property
+    def df(self) -> tuple[int, float, int]:
+        """The rank, the residual degrees of freedom, and the number of coefficients."""
+        return len(kept(self._fit)), df_residual(self._fit), len(self._table)
+
+    def _test_under(self, covariance: Floats | None, df: Floats | float) -> None:
+        """Put tests with another covariance, or other degrees of freedom, in the table."""
+        errors = standard_errors(self._fit, covariance)
+        self._table = coefficient_tests(estimates(self._fit), errors, df)
+        self._columns = coefficient_headings(df)
 
     @property
     def call(self) -> str:
@@ -38,7 +68,7 @@ class ModelSummary(Printout):
     @cached_property
     def coefficients(self) -> pd.DataFrame:
         """A row for each coefficient that is not aliased."""
-        rows = self._table[solution(self._fit).kept]
+        rows = self._table[kept(self._fit)]
         return pd.DataFrame(rows, kept_names(self._fit), self._columns, copy=False)
 
     @property
@@ -48,7 +78,7 @@ class ModelSummary(Printout):
 
     @cached_property
     def aliased(self) -> pd.Series:
-        return pd.Series(np.isnan(self._table[:, 0]), self._fit.design.names.view())
+        return pd.Series(np.isnan(self._table[:, 0]), coefficient_names(self._fit).view())
 
     @cached_property
     def cov_unscaled(self) -> pd.DataFrame:
@@ -64,12 +94,15 @@ class ModelSummary(Printout):
         """What stands between the call and the coefficients."""
         return []
 
-    @abstractmethod
     def _closing(self) -> list[Block]:
         """What follows the coefficients."""
+        return [*missingness_lines(self._fit.tally.dropped)]
 
     def _blocks(self) -> list[Block]:
-        table = coefficient_section(self._fit.design.names, self._columns, self._table)
+        return with_notes(self._sections(), [*all_notes(self._fit), *self._notes])
+
+    def _sections(self) -> list[Block]:
+        table = coefficient_section(coefficient_names(self._fit), self._columns, self._table)
         return [
             *call_blocks(wrapped(self.call)),
             *self._opening(),

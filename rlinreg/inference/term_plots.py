@@ -14,31 +14,18 @@ from rlinreg.formula.syntax import Name, walk
 from rlinreg.formula.terms import label
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.values import CATEGORICAL
-from rlinreg.generics.dispatch import NoMethod, generic
-from rlinreg.generics.model import Model
-from rlinreg.generics.primitives import solution
 from rlinreg.inference.comparison import response_text
 from rlinreg.inference.contributions import Contributions, chosen_terms
 from rlinreg.inference.plotting import plotted_rows
 from rlinreg.inference.selection.scope import read_scope
+from rlinreg.interface.dispatch import generic
+from rlinreg.interface.hooks import residuals_without, solution, working_residuals
+from rlinreg.interface.model import Model
 from rlinreg.plots.canvas import several_axes
 from rlinreg.plots.effects import TermView, draw_added_variable, draw_component, draw_term
 from rlinreg.plots.look import Look
-from rlinreg.rows.base import OfFrame
 
 _MOST_PANELS = 64
-
-
-@generic
-def working_residuals(fit: object) -> OfFrame[Floats]:
-    """A primitive: the unweighted residuals on the scale of the linear predictor."""
-    raise NoMethod(fit)
-
-
-@generic
-def residuals_without(fit: object, column: int, unexplained: Floats) -> Floats:
-    """A primitive: the residuals of the fit without a column, given the part that only it has."""
-    raise NoMethod(fit)
 
 
 def _selected(fit: Model, terms: Any) -> dict[str, range]:

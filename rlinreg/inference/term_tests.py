@@ -8,27 +8,28 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, ratio
 from rlinreg.design.centred import centred, change_of_coding
 from rlinreg.design.specification import INTERCEPT, Design
 from rlinreg.display.tables import AnovaTable
 from rlinreg.errors import RlinregError, listing, warn
 from rlinreg.formula.syntax import Call, spelled, walk
-from rlinreg.generics.dispatch import NoMethod, generic
-from rlinreg.generics.extractors import deviance, df_residual
-from rlinreg.generics.model import Model
-from rlinreg.generics.primitives import (
-    minimised_rss,
-    require_tests,
-    residual_scale,
-    solution,
-    wald_df,
-)
 from rlinreg.inference.comparison import response_text
 from rlinreg.inference.covariance_root import given_root
-from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
+from rlinreg.inference.distributions import chi_squared_test, f_test
+from rlinreg.inference.estimates import is_normal, require_tests
 from rlinreg.inference.given_covariance import adjusted_covariance, either_spelling
-from rlinreg.inference.selection.candidates import candidates_class
+from rlinreg.interface.dispatch import NoMethod, generic, has_method
+from rlinreg.interface.generics import deviance, df_residual
+from rlinreg.interface.hooks import (
+    candidates_class,
+    contrast_df,
+    minimised_rss,
+    pearson_statistic,
+    residual_scale,
+    solution,
+)
+from rlinreg.interface.model import Model
 from rlinreg.solver.least_squares import LeastSquares, echelon
 from rlinreg.solver.linear_algebra import column_norms, solve_upper, upper_factor
 
@@ -78,8 +79,8 @@ def Anova(
         )
     covariance = adjusted_covariance(mod, either_spelling(vcov, vcov_), white_adjust)
     test = _read_test(mod, test_statistic, covariance is not None)
-    by_deviance = covariance is None and test != "Wald" and candidates_class.handles(mod)
-    is_linear = minimised_rss.handles(mod)
+    by_deviance = covariance is None and test != "Wald" and has_method(candidates_class, mod)
+    is_linear = has_method(minimised_rss, mod)
     if error_estimate is not None and (is_linear or not by_deviance or test != "F"):
         raise RlinregError('error_estimate applies only to a GLM, with test_statistic="F".')
     hypotheses = _hypotheses(mod.design, kind, with_intercept=is_linear or not by_deviance)
@@ -111,7 +112,7 @@ def Anova(
             "contrasts that were not given sum to zero here. R's default contrasts test at the "
             f"baseline levels, so its rows for {listing(recoded)} differ."
         )
-    is_glm = candidates_class.handles(mod) and not is_linear
+    is_glm = has_method(candidates_class, mod) and not is_linear
     if is_glm and covariance is not None and (test_statistic is None or test == "F"):
         notes.append('these are Wald tests under vcov. R ignores it unless the test is "Wald".')
     return AnovaTable.of(table, heading).noting(*notes)
@@ -130,8 +131,8 @@ def _read_type(given: Any, design: Design) -> str:
 
 
 def _read_test(fit: Model, given: Any, has_covariance: bool) -> str:
-    is_linear = minimised_rss.handles(fit)
-    has_deviance = candidates_class.handles(fit) and not is_linear and not has_covariance
+    is_linear = has_method(minimised_rss, fit)
+    has_deviance = has_method(candidates_class, fit) and not is_linear and not has_covariance
     if given is None:
         return "F" if is_linear else "LR" if has_deviance else "Wald"
     test = checks.choice("test_statistic", given, ("F", "Wald", "Chisq", "LR"))
@@ -145,7 +146,7 @@ def _read_test(fit: Model, given: Any, has_covariance: bool) -> str:
 def _read_estimate(fit: Model, given: Any) -> str:
     """As in R, a dispersion that the family fixes is no estimate, so Pearson's stands in."""
     estimate = checks.choice("error_estimate", "pearson" if given is None else given, _ESTIMATES)
-    return "pearson" if estimate == "dispersion" and wald_df(fit) == math.inf else estimate
+    return "pearson" if estimate == "dispersion" and is_normal(contrast_df(fit, None)) else estimate
 
 
 def _check_not_aliased(fit: Model) -> None:
@@ -276,12 +277,6 @@ def _error(fit: Model, estimate: str) -> float:
     if estimate == "dispersion":
         return residual_scale(fit) ** 2 * df_residual(fit)
     return pearson_statistic(fit)
-
-
-@generic
-def pearson_statistic(fit: object) -> float:
-    """A primitive: the sum of the squared Pearson residuals."""
-    raise NoMethod(fit)
 
 
 def _chi_squared_table(labels: list[str], dfs: Floats, values: Floats, test: str) -> pd.DataFrame:

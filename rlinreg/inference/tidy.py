@@ -10,12 +10,16 @@ from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.display.hypothesis import HypothesisTest
 from rlinreg.display.tables import AnovaTable, CoefficientTests
-from rlinreg.generics.dispatch import generic
-from rlinreg.generics.model import Model
-from rlinreg.generics.primitives import estimates, solution, wald_df
 from rlinreg.inference.comparison import Comparison
-from rlinreg.inference.estimates import coefficient_tests, confint, intervals, standard_errors
+from rlinreg.inference.estimates import (
+    coefficient_table,
+    confint,
+    intervals,
+)
 from rlinreg.inference.wald import HypothesisTable
+from rlinreg.interface.dispatch import generic
+from rlinreg.interface.hooks import coefficient_names
+from rlinreg.interface.model import Model
 
 _COEFFICIENT_COLUMNS = ["estimate", "std.error", "statistic", "p.value"]
 _ANOVA_COLUMNS = {
@@ -46,14 +50,9 @@ def tidy(
     0  (Intercept)   -17.579      6.758     -2.601    0.012
     1        speed     3.932      0.416      9.464    0.000
     """
-    table = estimates(x)[:, None]
-    if wald_df.handles(x):
-        table = coefficient_tests(table[:, 0], standard_errors(x), wald_df(x))
-    elif solution.handles(x):
-        table = np.column_stack([table, standard_errors(x)])
-    level = checks.proportion("conf_level", conf_level)
+    table, level = coefficient_table(x), checks.proportion("conf_level", conf_level)
     bounds = confint(x, level=level).to_numpy() if checks.flag("conf_int", conf_int) else None
-    result = _coefficients(table, bounds, x.design.names)
+    result = _coefficients(table, bounds, coefficient_names(x))
     if checks.flag("exponentiate", exponentiate):
         logs = result.columns.intersection(["estimate", "conf.low", "conf.high"])
         with np.errstate(over="ignore"):

@@ -6,12 +6,10 @@ from rlinreg.errors import RlinregError
 from rlinreg.fitting import arguments
 from rlinreg.fitting.call import SYNONYMS, Call
 from rlinreg.formula import syntax
-from rlinreg.formula.parts import changed_parts
 from rlinreg.formula.syntax import Formula
-from rlinreg.formula.terms import changed_terms
 from rlinreg.frame.scope import capture
-from rlinreg.generics.dispatch import generic
-from rlinreg.generics.model import Model
+from rlinreg.interface.dispatch import generic
+from rlinreg.interface.model import Model
 from rlinreg.porting import check_keywords
 
 
@@ -51,10 +49,7 @@ def updated(call: Call, old: Formula, formula: str | None, changes: dict[str, An
         call.form.require_formula("update() with a formula")
         change = arguments.read_formula("formula", formula)
         written += filter(None, change)
-        if call.fitter.has_instruments:
-            call = call.with_formula(changed_parts(old, change))
-        else:
-            call = call.with_formula(changed_terms(old, change).formula())
+        call = call.with_formula(call.fitter.extension.changed(old, change))
     if "contrasts" in changes:
         call = call.but(keeps_unused_contrasts=False)
     # Names in newly written text mean what they do now. The rest keep their fitted values.

@@ -7,21 +7,29 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.arrays import Floats, Integers
+from rlinreg.arrays import Floats, Integers, ratio
 from rlinreg.display.deparse import wrapped
 from rlinreg.display.layout import matrix_text, named_vector_text
 from rlinreg.display.numbers import format_numbers
 from rlinreg.display.tables import AnovaTable
 from rlinreg.errors import ArgumentError, RlinregError, listing
-from rlinreg.generics.dispatch import generic
-from rlinreg.generics.extractors import df_residual
-from rlinreg.generics.model import Model
-from rlinreg.generics.primitives import minimised_rss, residual_scale, solution, wald_df
 from rlinreg.inference.covariance_root import combined, is_singular
-from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
+from rlinreg.inference.distributions import chi_squared_test, f_test
+from rlinreg.inference.estimates import is_normal, kept, usual_df
 from rlinreg.inference.estimates import vcov as own_vcov
 from rlinreg.inference.given_covariance import adjusted_covariance, either_spelling
 from rlinreg.inference.restrictions import read_restrictions, spell_restriction
+from rlinreg.interface.dispatch import generic, has_method
+from rlinreg.interface.generics import df_residual
+from rlinreg.interface.hooks import (
+    coefficient_names,
+    covariance_root,
+    estimates,
+    joint_df,
+    minimised_rss,
+    residual_scale,
+)
+from rlinreg.interface.model import Model
 from rlinreg.porting import check_keywords
 from rlinreg.solver.least_squares import echelon
 from rlinreg.solver.linear_algebra import column_norms, solve_upper, upper_factor
@@ -71,23 +79,23 @@ def linearHypothesis(
     >>> linearHypothesis(fit, "wt = 0")["F"].round(3).dropna().tolist()
     [12.709]
     """
-    usual_test, solved = "F" if wald_df(fit) < math.inf else "Chisq", solution(fit)
+    usual_test = "Chisq" if is_normal(usual_df(fit, "linearHypothesis")) else "F"
     test = usual_test if test is None else checks.choice("test", test, ("F", "Chisq"))
     vcov = _hypothesis_covariance(fit, either_spelling(vcov, vcov_), white_adjust, options)
-    names, df = fit.design.names.tolist(), df_residual(fit)
+    names = coefficient_names(fit).tolist()
     rows = read_restrictions(hypothesis_matrix, rhs, names)
     _check_testable(fit, rows)
-    multipliers, count = rows[:, solved.kept], len(rows)
-    gaps = multipliers @ solved.coefficients[solved.kept] - rows[:, -1]
+    multipliers, count = rows[:, kept(fit)], len(rows)
+    gaps, df = multipliers @ estimates(fit)[kept(fit)] - rows[:, -1], joint_df(fit, rows[:, :-1])
 
     # The table's first row is the restricted model, and its second holds the test.
     restricted: dict[str, float] = {"Res.Df": df + count}
     tested: dict[str, float] = {"Res.Df": df}
     wald = wald_statistic(fit, multipliers, gaps, vcov)
     if vcov is None:
-        root = multipliers @ solved.covariance_root
+        root = multipliers @ covariance_root(fit)
         errors = residual_scale(fit) * column_norms(root.T)
-        if minimised_rss.handles(fit):
+        if has_method(minimised_rss, fit):
             gain = sum_of_squares(root, gaps)
             restricted["RSS"] = minimised_rss(fit) + gain
             tested |= {"RSS": minimised_rss(fit), "Df": count, "Sum of Sq": gain}
@@ -165,15 +173,14 @@ def joint_statistic(fit: Model, tested: Integers, vcov: Floats | None) -> float:
 
     A summary must still print where that cannot be tested, as with too few clusters, so it is NaN.
     """
-    solved = solution(fit)
-    multipliers, values = np.eye(len(solved.kept))[tested], solved.coefficients[solved.kept[tested]]
+    multipliers, values = np.eye(len(kept(fit)))[tested], estimates(fit)[kept(fit)[tested]]
     statistic = _statistic(fit, multipliers, values, vcov) if len(tested) else None
     return math.nan if statistic is None else statistic
 
 
 def _statistic(fit: Model, multipliers: Floats, gaps: Floats, vcov: Floats | None) -> float | None:
     """None where the covariance is singular."""
-    root, scale = multipliers @ solution(fit).covariance_root, residual_scale(fit)
+    root, scale = multipliers @ covariance_root(fit), residual_scale(fit)
     if vcov is None:
         return float(ratio(sum_of_squares(root, gaps), scale**2))
     covariance = combined(multipliers, vcov)
@@ -189,14 +196,14 @@ def _check_testable(fit: Model, rows: Floats) -> None:
         raise RlinregError(
             "The fit has no residual degrees of freedom, so nothing can be tested. Use fewer terms."
         )
-    solved = solution(fit)
-    aliased = np.isnan(solved.coefficients) & rows[:, :-1].any(axis=0)
+    aliased = np.isnan(estimates(fit)) & rows[:, :-1].any(axis=0)
     if aliased.any():
+        names = listing(coefficient_names(fit)[aliased])
         raise RlinregError(
-            f"The hypothesis involves aliased coefficients ({listing(fit.design.names[aliased])}), "
+            f"The hypothesis involves aliased coefficients ({names}), "
             "which have no estimate. Leave them out of it."
         )
-    directions = (rows[:, solved.kept] @ solved.covariance_root).T
+    directions = (rows[:, kept(fit)] @ covariance_root(fit)).T
     # `echelon` expects a response in the last column.
     factor = upper_factor(np.column_stack([directions, np.zeros(len(directions))]))
     if len(echelon(factor, _DEPENDENCE).kept) < len(rows):

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property, partial
-from numbers import Real
-from typing import Any
 
 import numpy as np
 
@@ -11,44 +9,34 @@ from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.design.pieces import predictors
 from rlinreg.design.specification import Design
-from rlinreg.display.deparse import wrapped
-from rlinreg.display.layout import Block, fit_text
+from rlinreg.display.layout import Block
 from rlinreg.display.summary import residual_section
-from rlinreg.errors import RlinregError, warn
 from rlinreg.fitting.reduced import Reduced
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.generics import primitives
-from rlinreg.generics.extractors import deviance, df_residual, nobs, resid
-from rlinreg.generics.model import Model, remembered
-from rlinreg.generics.primitives import WorkingRows, mean_function
-from rlinreg.generics.reports import plot, predict
 from rlinreg.inference.captions import with_captions
-from rlinreg.inference.contributions import partial_residuals, predict_terms, term_intervals
-from rlinreg.inference.distributions import t_multiplier
+from rlinreg.inference.contributions import partial_residuals
 from rlinreg.inference.estimates import sigma
 from rlinreg.inference.extractors import (
     model_matrix,
-    model_weights,
     residuals_by,
     response_residuals,
+    weights,
 )
-from rlinreg.inference.influence import Influence, influence_function
+from rlinreg.inference.influence import Influence
 from rlinreg.inference.plotting import plot_diagnostics
-from rlinreg.inference.prediction import (
-    INTERVALS,
-    LinearPredictor,
-    Prediction,
-    linear_predictor,
-    rows_to_predict,
-)
 from rlinreg.inference.summary import ModelSummary
+from rlinreg.interface import hooks
+from rlinreg.interface.dispatch import register
+from rlinreg.interface.generics import deviance, df_residual, nobs, plot, resid
+from rlinreg.interface.hooks import Scores, deletion_diagnostics, mean_function
+from rlinreg.interface.model import Regression, remembered
 from rlinreg.rows.base import OfFrame
 from rlinreg.rows.labels import Labelling, PerRow
 from rlinreg.solver.least_squares import Solution
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LinearModel(Model):
+class LinearModel(Regression):
     """What `lm` and `linreg` return: a least-squares fit or a ridge fit.
 
     It has R's fields `coefficients` (or `coef`), `residuals`, `fitted_values`, `rank`,
@@ -82,7 +70,7 @@ class LinearModel(Model):
     @property
     def weights(self) -> PerRow | None:
         """The same as `weights(fit)`."""
-        return model_weights(self)
+        return weights(self)
 
     @property
     def x(self) -> PerRow:
@@ -94,41 +82,30 @@ class LinearModel(Model):
         """The response, on the rows that were fitted."""
         return self.rows.per_row(_response, Labelling(padded=False))
 
-    def _note(self) -> str:
-        return ""
-
-    def __repr__(self) -> str:
-        call = wrapped(str(self.call))
-        return fit_text(call, self.design.names, self.solution.coefficients, self._note())
-
 
 def _response(frame: ModelFrame) -> Floats:
     assert frame.response is not None
     return frame.response.copy()
 
 
-primitives.estimates.register(LinearModel)(lambda fit: fit.solution.coefficients)
-primitives.solution.register(LinearModel)(lambda fit: fit.solution)
-primitives.residual_scale.register(LinearModel)(sigma)
-influence_function.register(LinearModel)(Influence.of)
+hooks.estimates.register(LinearModel)(lambda fit: fit.solution.coefficients)
+hooks.solution.register(LinearModel)(lambda fit: fit.solution)
+register(hooks.covariance_root, LinearModel)(lambda fit: fit.solution.covariance_root)
+hooks.residual_scale.register(LinearModel)(sigma)
+deletion_diagnostics.register(LinearModel)(Influence.of)
 deviance.register(LinearModel)(lambda fit: fit.rss)
 df_residual.register(LinearModel)(lambda fit: fit.df_residual)
 nobs.register(LinearModel)(lambda fit: fit.reduced.triangle.observations)
 plot.register(LinearModel)(with_captions(plot_diagnostics))
 
 
-@mean_function.register(LinearModel)
-def _mean_function(fit: LinearModel) -> OfFrame[Floats]:
-    return partial(linear_predictor, fit.design, fit.solution.effective)
-
-
-@primitives.working_rows.register(LinearModel)
-def _working_rows(fit: LinearModel) -> OfFrame[WorkingRows]:
+@hooks.estfun.register(LinearModel)
+def _estfun(fit: LinearModel) -> OfFrame[Scores]:
     return partial(_weighted, fit.design, mean_function(fit))
 
 
-def _weighted(design: Design, means: OfFrame[Floats], frame: ModelFrame) -> WorkingRows:
-    return WorkingRows(predictors(design, frame, weighted=True), pearson_residuals(means, frame))
+def _weighted(design: Design, means: OfFrame[Floats], frame: ModelFrame) -> Scores:
+    return Scores(predictors(design, frame, weighted=True), pearson_residuals(means, frame))
 
 
 def pearson_residuals(means: OfFrame[Floats], frame: ModelFrame) -> Floats:
@@ -143,54 +120,6 @@ def _resid(fit: LinearModel, type: str = "response") -> PerRow:
         return partial_residuals(fit, partial(response_residuals, remembered(mean_function, fit)))
     is_raw = kind in ("response", "working")
     return residuals_by(response_residuals if is_raw else pearson_residuals, fit)
-
-
-@predict.register(LinearModel)
-def _predict(
-    fit: LinearModel,
-    newdata: Any = None,
-    *,
-    interval: str | None = None,
-    level: float = 0.95,
-    se_fit: bool = False,
-    weights: Any = None,
-    type: str = "response",
-    terms: Any = None,
-) -> Any:
-    by_term = checks.choice("type", type, ("response", "terms")) == "terms"
-    if terms is not None and not by_term:
-        raise RlinregError('terms applies only to type="terms".')
-    kind = checks.choice(
-        "interval", "none" if interval is None else interval, ("none", "confidence", "prediction")
-    )
-    level, se_fit = checks.proportion("level", level), checks.flag("se_fit", se_fit)
-    multiplier = 0.0 if kind == "none" else t_multiplier(level, primitives.wald_df(fit))
-    if by_term and (kind == "prediction" or weights is not None):
-        raise RlinregError('A term has no new response to predict. Use interval="confidence".')
-    if by_term and kind == "confidence":
-        return term_intervals(fit, newdata, terms, multiplier)
-    if by_term:
-        return predict_terms(fit, newdata, terms, se_fit)
-    is_new_response = kind == "prediction" and newdata is not None
-    if weights is not None and not is_new_response:
-        raise RlinregError('weights applies only to interval="prediction" with newdata.')
-    if is_new_response and weights is None and "weights" in fit.call.per_row:
-        warn("The fit is weighted, and the interval assumes weight 1. Pass weights= for others.")
-    weight = 1.0 if kind == "prediction" else None
-    if isinstance(weights, Real):
-        weight, weights = checks.positive("weights", weights), None
-    elif isinstance(weights, str):
-        weights = weights.strip().removeprefix("~")  # R writes these as a one-sided formula.
-
-    rows = rows_to_predict(fit, newdata, weights)
-    predictor = LinearPredictor.of(fit, is_new=newdata is not None)
-    if kind == "none":
-        result = fit.recipe.form.shaped(rows.per_row(predictor.values, fit.labelling), newdata)
-    else:
-        result = rows.per_row(partial(predictor.intervals, multiplier, weight), INTERVALS)
-    if not se_fit:
-        return result
-    return Prediction(result, rows.per_row(predictor.errors), fit.df_residual, predictor.scale)
 
 
 class LinearSummary(ModelSummary):

@@ -11,7 +11,7 @@ from rlinreg.frame.factors import Levels
 from rlinreg.frame.learning import Memory
 from rlinreg.frame.model_frame import OUTCOMES
 from rlinreg.frame.values import Value
-from rlinreg.generics.model import Model
+from rlinreg.interface.model import Model
 
 # With more levels than this share of the rows, most rows are alone in theirs.
 _MOSTLY_DISTINCT = 3 / 4
@@ -54,8 +54,7 @@ def _fitted_sizes(fit: Model) -> tuple[dict[str, int], dict[str, int]]:
     """How many columns each variable has in the design, and how many levels each factor has."""
     columns: dict[str, int] = {}
     levels: dict[str, int] = {}
-    instruments = fit.recipe.instruments
-    for design in [fit.design, *([instruments.design] if instruments else [])]:
+    for design in [fit.design, *(part.design for part in fit.recipe.further)]:
         for term in design.terms:
             for text in term.variables:
                 columns[text] = max(columns.get(text, 0), len(design.suffixes(term, text)))

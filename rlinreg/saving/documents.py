@@ -9,10 +9,10 @@ from rlinreg.errors import FormulaError, listing
 from rlinreg.fitting.preparation import Prepared
 from rlinreg.frame.model_frame import Tally
 from rlinreg.frame.own_functions import OwnFunction
-from rlinreg.generics.dispatch import NoMethod
-from rlinreg.generics.extractors import df_residual
-from rlinreg.generics.model import Model
 from rlinreg.inference.selection.stepwise import StepPath
+from rlinreg.interface.dispatch import NoMethod, has_method
+from rlinreg.interface.generics import df_residual
+from rlinreg.interface.model import Model
 from rlinreg.rows.base import Absent
 from rlinreg.saving.calls import call_codec
 from rlinreg.saving.codecs import (
@@ -107,7 +107,7 @@ _DOCUMENT = record(
     recipe=RECIPE.of(lambda fit: fit),
     rows=_ROWS.of("tally"),
     estimates=ANYTHING.of(lambda fit: _STORED[_name_of(fit)].estimates.write(fit, Context(fit))),
-    steps=optional(_STEPS).of(lambda fit: vars(fit).get("anova")),
+    steps=optional(_STEPS).of("step_path"),
 )
 
 
@@ -131,10 +131,9 @@ def model_of(document: Any, env: dict[str, Any] | None) -> Model:
     }
     estimates = stored.estimates.read_at("estimates", parts["estimates"], context)
     fit = stored.restore(Prepared(call, recipe, Absent(NO_ROWS)), parts["tally"], **estimates)
-    require(not df_residual.handles(fit) or df_residual(fit) > -1e-6, "it has too few rows")
-    if parts["steps"] is not None:
-        vars(fit)["anova"] = parts["steps"]
-    return fit
+    require(not has_method(df_residual, fit) or df_residual(fit) > -1e-6, "it has too few rows")
+    path = parts["step_path"]
+    return fit if path is None else replace(fit, step_path=path)
 
 
 def _functions(names: list[str], env: Mapping[str, Any]) -> dict[str, OwnFunction]:

@@ -10,8 +10,8 @@ from rlinreg.arrays import Floats, Mask
 from rlinreg.errors import warn
 from rlinreg.fitting.reduced import Reduced
 from rlinreg.frame.model_frame import Tally
-from rlinreg.generics.extractors import df_residual
-from rlinreg.generics.model import Model
+from rlinreg.interface.generics import df_residual
+from rlinreg.interface.model import Model
 from rlinreg.saving.codecs import (
     AMOUNT,
     FLAG,

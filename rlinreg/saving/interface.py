@@ -12,8 +12,8 @@ from rlinreg import checks
 from rlinreg.errors import FileError, RlinregError, shortened
 from rlinreg.fitting.arguments import read_env
 from rlinreg.frame.own_functions import OwnFunction
-from rlinreg.generics.model import Model
-from rlinreg.porting import with_keyword_hints
+from rlinreg.interface.model import Model
+from rlinreg.porting import public
 from rlinreg.saving import files
 from rlinreg.saving.codecs import Damage
 from rlinreg.saving.documents import MissingFunction, document_of, model_of
@@ -27,7 +27,7 @@ class _AccessError(FileError, OSError):
     """A path that the system refuses, which a program may catch either way."""
 
 
-@with_keyword_hints
+@public
 def save(fit: Model, path: str | os.PathLike[str]) -> None:
     """Write a model to a file of plain data, which holds its recipe and estimates, and no rows.
 
@@ -55,7 +55,7 @@ def save(fit: Model, path: str | os.PathLike[str]) -> None:
         files.write(target, document)
 
 
-@with_keyword_hints
+@public
 def load(path: str | os.PathLike[str], env: Mapping[str, Any] | None = None) -> Any:
     """Read a model that `save` wrote. It stands for R's `readRDS`, but runs no code from the file.
 

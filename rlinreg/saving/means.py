@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from rlinreg.arrays import Floats
 from rlinreg.fitting.preparation import Prepared
-from rlinreg.generics.extractors import nobs
-from rlinreg.generics.model import Model
 from rlinreg.inference.contributions import OnlyMeans, column_means
+from rlinreg.interface.generics import nobs
+from rlinreg.interface.model import Model
 from rlinreg.saving.codecs import floats, optional
 from rlinreg.saving.withheld import NO_ROWS, is_nearly_saturated
 

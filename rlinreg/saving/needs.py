@@ -19,7 +19,7 @@ from rlinreg.frame.learning import Memory
 from rlinreg.frame.model_frame import OUTCOMES
 from rlinreg.frame.own_functions import OwnFunction
 from rlinreg.frame.values import CODED, Kind, Value
-from rlinreg.generics.model import Model
+from rlinreg.interface.model import Model
 from rlinreg.rows.base import Absent
 from rlinreg.saving.disclosure import check_no_rows
 from rlinreg.saving.levels import without_idle_levels

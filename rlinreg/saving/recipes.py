@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 from rlinreg.design.specification import Design, code_terms
@@ -11,13 +12,12 @@ from rlinreg.errors import FileError, RlinregError, RlinregWarning, listing
 from rlinreg.fitting.call import Call
 from rlinreg.fitting.plan import frame_spec
 from rlinreg.fitting.recipe import Part, Recipe
-from rlinreg.formula.parts import split
 from rlinreg.formula.syntax import spelled
 from rlinreg.formula.terms import Terms, expand
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.scope import function_key
 from rlinreg.frame.table import Table
-from rlinreg.generics.model import Model
+from rlinreg.interface.model import Model
 from rlinreg.rows.base import Rows
 from rlinreg.saving.codecs import FLAG, mapping, record, require
 from rlinreg.saving.learned import NEEDS
@@ -49,14 +49,9 @@ class _LoadedRecipe(Recipe):
             return super().new_responses(table)
 
 
-def _parts(fit: Model) -> list[Part]:
-    recipe = fit.recipe
-    return [Part(recipe.terms, recipe.design), *filter(None, [recipe.instruments])]
-
-
 def _mentioned(fit: Model) -> list[str]:
     """The table's columns that the formula has, be it by a dot. The others' names are private."""
-    texts = {text for part in _parts(fit) for text in part.terms.variables}
+    texts = {text for part in fit.recipe.parts for text in part.terms.variables}
     return [column for column in fit.recipe.columns if spelled(column) in texts]
 
 
@@ -65,7 +60,9 @@ RECIPE = record(
     dict,
     table_columns=TEXTS.of(_mentioned),
     variables=mapping(VARIABLE).of(
-        lambda fit: {text: v for part in _parts(fit) for text, v in part.design.variables.items()}
+        lambda fit: {
+            text: v for part in fit.recipe.parts for text, v in part.design.variables.items()
+        }
     ),
     intercept=FLAG.of("recipe.design.intercept"),
     design_columns=TEXTS.of("recipe.design.names"),
@@ -83,19 +80,16 @@ def restored_recipe(
     learned: Needs,
 ) -> Recipe:
     with warnings.catch_warnings(action="ignore", category=RlinregWarning):
-        sides = split(call.formula) if call.fitter.has_instruments else [call.formula]
+        sides = call.fitter.extension.split(call.formula)
         terms, *others = (expand(side, table_columns) for side in sides)
     design = call.form.named(replace(_design(terms, variables), intercept=intercept))
     require(intercept or not terms.intercept, "the intercept is not that of the formula")
     is_same = design.width == len(names) and tuple(design.names) == names
     require(is_same, "the formula and its variables do not give the design's columns")
-    instruments = Part(others[0], _design(others[0], variables)) if others else None
+    parts = [Part(terms, design), *(Part(each, _design(each, variables)) for each in others)]
     constants = learned.constants | {function_key(name): f for name, f in functions.items()}
-    spec, memory = frame_spec(call, terms.beside(*others) if others else terms), learned.memory
-    columns = list(table_columns)
-    return _LoadedRecipe(
-        call.form, call.formula, columns, terms, spec, memory, constants, design, instruments
-    )
+    spec = frame_spec(call, reduce(Terms.beside, others, terms))
+    return _LoadedRecipe.of(call, list(table_columns), parts, spec, learned.memory, constants)
 
 
 def _design(terms: Terms, variables: dict[str, Any]) -> Design:

@@ -8,14 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlinreg.arrays import EPSILON, Floats, Integers, Mask
+from rlinreg.arrays import EPSILON, Floats, Integers, Mask, zero_filled
 from rlinreg.solver.linear_algebra import (
     column_norms,
     invert_upper,
     reflect,
     solve_upper,
+    squared_norms,
     upper_factor,
 )
+from rlinreg.solver.tall import TallMatrix
 from rlinreg.solver.triangle import Triangle
 
 TOLERANCE = 1e-7
@@ -98,13 +100,15 @@ class Solution(ABC):
         """Whether each row of x obeys the dependencies among the columns that were fitted."""
         return np.ones(len(x), dtype=bool)
 
+    def leverages(self, weighted: TallMatrix) -> Floats:
+        """Of rows of the weighted design."""
+        values = weighted.times(self.zero_filled(self.leverage_root), squared_norms)
+        values[values > 1 - self.leverage_rounding] = 1
+        return values
+
     def zero_filled(self, rows: Floats) -> Floats:
         """Something with a row for each kept column, given zero rows for the aliased ones."""
-        if self.is_full_rank:
-            return rows
-        wide = np.zeros((len(self.coefficients), *rows.shape[1:]))
-        wide[self.kept] = rows
-        return wide
+        return zero_filled(rows, self.kept, len(self.coefficients))
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,13 @@ from rlinreg.display.hypothesis import HypothesisTest
 from rlinreg.display.layout import (
     blocks_text,
     call_blocks,
-    fit_text,
+    estimate_blocks,
     matrix_text,
     named_vector_text,
 )
 from rlinreg.display.numbers import format_numbers, format_p_values
 from rlinreg.display.tables import AnovaTable, CoefficientTests
-from rlinreg.inference.estimates import coefficient_columns
+from rlinreg.inference.estimates import coefficient_headings
 
 RECORDED = Path(__file__).with_name("printouts.jsonl").read_text(encoding="utf-8")
 CASES = [json.loads(line) for line in RECORDED.splitlines()]
@@ -43,7 +43,7 @@ def print_summary(case):
     f = floats(case["f"])
     table, df = floats(case["table"]["values"]).reshape(-1, 4), case["df_residual"]
     residuals = pd.Series(floats(case["residuals"]), case["residual_names"] or None)
-    rank, columns = np.isfinite(table[:, 0]).sum(), coefficient_columns(df)
+    rank, columns = np.isfinite(table[:, 0]).sum(), coefficient_headings(df)
     blocks = [
         *call_blocks(case["call"]),
         *summary.residual_section(residuals, case["weighted"], df, rank),
@@ -62,7 +62,9 @@ PRINTERS = {
     "p_values": lambda case: format_p_values(floats(case["values"]), case["digits"]),
     "vector": lambda case: named_vector_text(case["names"], floats(case["values"]), case["digits"]),
     "matrix": print_matrix,
-    "fit": lambda case: fit_text(case["call"], case["names"], floats(case["values"])),
+    "fit": lambda case: blocks_text(
+        [*call_blocks(case["call"]), *estimate_blocks(case["names"], floats(case["values"])), ""]
+    ),
     "summary": print_summary,
     "anova": lambda case: repr(AnovaTable.of(frame(case), case["heading"])),
     "coeftest": lambda case: repr(CoefficientTests.of(frame(case))),

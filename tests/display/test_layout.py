@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rlinreg.display.layout import fit_text, matrix_text, named_vector_text
+from rlinreg.display.layout import matrix_text, named_vector_text
 
 
 @settings(derandomize=True, deadline=None)
@@ -21,8 +21,3 @@ def test_names_need_not_be_strings():
 
 def test_an_empty_vector():
     assert named_vector_text([], []) == "named numeric(0)"
-
-
-def test_a_note_stands_above_the_coefficients():
-    text = fit_text("linreg(y ~ x)", ["x"], [1.5], note="Ridge: 2")
-    assert text == "\nCall:\nlinreg(y ~ x)\n\nRidge: 2\n\nCoefficients:\n  x  \n1.5  \n"

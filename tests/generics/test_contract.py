@@ -21,7 +21,11 @@ from saving.alike import assert_same
 import rlinreg as r
 
 GENERICS = sorted(
-    {each.__name__ for each in (getattr(r, name) for name in r.__all__) if hasattr(each, "handles")}
+    {
+        each.__name__
+        for each in (getattr(r, name) for name in r.__all__)
+        if hasattr(each, "dispatch")
+    }
 )
 MODELS = models()
 CASES = [(name, kind) for name, model in MODELS.items() for kind in KINDS if kind in model["KINDS"]]
@@ -85,7 +89,9 @@ def test_each_generic_answers_or_refuses_by_name(name, kind):
                 ask(name, generic, fit)
         elif generic != "plot" or kind in ("ordinary", "intercept_only"):
             answer = ask(name, generic, fit)
-            if kind == "intercept_only" and generic in EMPTY_WITHOUT_TERMS:
+            if answer is None:
+                assert generic == "weights" and kind != "weighted"
+            elif kind == "intercept_only" and generic in EMPTY_WITHOUT_TERMS:
                 assert not is_substantial(answer), generic
             else:
                 assert is_substantial(answer), generic

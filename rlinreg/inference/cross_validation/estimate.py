@@ -11,23 +11,22 @@ import numpy as np
 
 from rlinreg import checks
 from rlinreg.arrays import Floats, Integers
-from rlinreg.design.pieces import augmented
+from rlinreg.design.pieces import augmented, linear_predictor
 from rlinreg.display.numbers import format_numbers
 from rlinreg.errors import DataError, RlinregError, counted, warn
 from rlinreg.fitting.extras import with_extras
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.generics.dispatch import NoMethod
-from rlinreg.generics.extractors import deviance, nobs
-from rlinreg.generics.model import Model
-from rlinreg.generics.primitives import estimates
 from rlinreg.inference import folds as folding
-from rlinreg.inference.cross_validation.refits import Losses, Refitter, refitter, short_of
+from rlinreg.inference.cross_validation.refits import Losses, short_of
 from rlinreg.inference.cross_validation.relearning import Relearner, relearned_variables
 from rlinreg.inference.cross_validation.squared_error import squared_errors
-from rlinreg.inference.links import LINKS, link
-from rlinreg.inference.prediction import linear_predictor
+from rlinreg.inference.links import LINKS
 from rlinreg.inference.update import update
-from rlinreg.porting import with_field_hints, with_keyword_hints
+from rlinreg.interface.dispatch import NoMethod, has_method
+from rlinreg.interface.generics import deviance, nobs
+from rlinreg.interface.hooks import Refitter, estimates, link, refitter
+from rlinreg.interface.model import Model
+from rlinreg.porting import public, with_field_hints
 from rlinreg.progress import progress
 from rlinreg.solver.least_squares import least_squares
 from rlinreg.solver.left_out import Downdate
@@ -54,7 +53,7 @@ class CrossValidation:
         return f"$K\n[1] {self.K}\n\n$delta\n[1] {' '.join(format_numbers(self.delta))}\n"
 
 
-@with_keyword_hints
+@public
 def cv_glm(
     data: Any,
     glmfit: Any,
@@ -85,7 +84,7 @@ def cv_glm(
     """
     if isinstance(data, Model):
         raise RlinregError("The table comes first, as in cv_glm(data, fit).")
-    if not refitter.handles(glmfit):
+    if not has_method(refitter, glmfit):
         raise NoMethod(glmfit, "cv_glm")
     if not (cost is None or callable(cost)):
         raise checks.refusal("cost", "a function of the responses and their predictions", cost)
@@ -183,7 +182,7 @@ def _costs(
     every = folding.fold_members(fit, chosen, purpose).values() if chosen else everything[:, None]
     folds = [rows[counts[rows]] for rows in every]
     folding.check_fold_count(len(folds))
-    inverse = (link(fit) if link.handles(fit) else LINKS["identity"]).inverse
+    inverse = (link(fit) or LINKS["identity"]).inverse
 
     def scored(frame: ModelFrame, coefficients: Floats, *parts: Integers) -> list[float]:
         means = inverse(linear_predictor(fit.design, np.nan_to_num(coefficients), frame))

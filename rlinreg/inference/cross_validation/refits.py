@@ -1,23 +1,11 @@
 """What a model tells `cv_glm`, and what cross-validation adds up."""
 
-from collections.abc import Callable, Iterator, Sequence
 from operator import add
 from typing import NamedTuple
 
 import numpy as np
 
-from rlinreg.arrays import Floats, Integers
-from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.generics.dispatch import NoMethod, generic
-
-# For each fold's positions in a frame, the coefficients without it, with NaN where aliased.
-Refitter = Callable[[ModelFrame, Sequence[Integers]], Iterator[Floats]]
-
-
-@generic
-def refitter(fit: object) -> Refitter | None:
-    """A primitive: how to fit again on fewer rows. None says that it is by least squares."""
-    raise NoMethod(fit)
+from rlinreg.arrays import Floats
 
 
 class Losses(NamedTuple):

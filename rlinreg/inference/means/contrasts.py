@@ -11,11 +11,11 @@ from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.display.deparse import as_r_text
 from rlinreg.errors import LimitError, RlinregError, listing
-from rlinreg.generics.dispatch import NoMethod, generic
 from rlinreg.inference.means.grid import EmmGrid, EmmList
 from rlinreg.inference.means.labels import as_texts, in_order, mean_names
 from rlinreg.inference.means.options import Options
 from rlinreg.inference.means.schemes import SCHEMES, SETTINGS, Contrasts, named_contrasts
+from rlinreg.interface.dispatch import NoMethod, generic
 
 _ROUNDING = 1e-14
 # In the multipliers of the means, or of the coefficients: every pair of about 370 means.

@@ -12,10 +12,10 @@ from rlinreg.arrays import Floats, Integers, Mask
 from rlinreg.display.layout import Block
 from rlinreg.display.markup import Printout
 from rlinreg.errors import RlinregError, listing, suggestion
-from rlinreg.generics.reports import summary
 from rlinreg.inference.means.options import Options
 from rlinreg.inference.means.scales import Scale
 from rlinreg.inference.means.steps import undone
+from rlinreg.interface.generics import summary
 from rlinreg.porting import with_field_hints
 from rlinreg.solver.least_squares import TOLERANCE, Solution
 

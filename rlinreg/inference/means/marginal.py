@@ -12,16 +12,8 @@ from rlinreg.errors import RlinregError, warn
 from rlinreg.formula.parser import parse_formula
 from rlinreg.formula.syntax import Chain, Constant, Name, Node, walk
 from rlinreg.frame.values import CATEGORICAL
-from rlinreg.generics.dispatch import generic
-from rlinreg.generics.model import Model
-from rlinreg.generics.primitives import (
-    mean_function,
-    require_tests,
-    residual_scale,
-    solution,
-    wald_df,
-)
 from rlinreg.inference.covariance_root import given_root
+from rlinreg.inference.estimates import require_tests, usual_df
 from rlinreg.inference.given_covariance import read_covariance
 from rlinreg.inference.means.averaging import Increment, averaged_design
 from rlinreg.inference.means.contrasts import contrast
@@ -32,6 +24,9 @@ from rlinreg.inference.means.regridding import linearised
 from rlinreg.inference.means.scales import scale_of
 from rlinreg.inference.means.schemes import SETTINGS
 from rlinreg.inference.means.weighting import Layout, Weighting
+from rlinreg.interface.dispatch import generic
+from rlinreg.interface.hooks import mean_function, residual_scale, solution
+from rlinreg.interface.model import Model
 
 _GRID_OPTIONS = ("at", "weights", "cov_reduce", "cov_keep", "offset", "regrid", "vcov", "vcov_")
 
@@ -40,12 +35,6 @@ class _Request(NamedTuple):
     primary: list[str]
     by: list[str]
     method: Any
-
-
-@generic
-def marginal_df(fit: Model) -> float:
-    """A primitive: the degrees of freedom of marginal means, if not those of other tests."""
-    return wald_df(fit)
 
 
 @generic
@@ -130,7 +119,7 @@ def _marginal(
     fit: Model, specs: Any, by: Any, var: str | None, delta: Any, options: dict[str, Any]
 ) -> Any:
     function = "emmeans" if var is None else "emtrends"
-    usual = Options(df=marginal_df(fit))
+    usual = Options(df=float(usual_df(fit, "emmeans")))
     fit.call.form.require_formula(f"{function}()")
     reference = Reference(fit)
     request = _read_specs(reference, specs, by, options.pop("contr", None))

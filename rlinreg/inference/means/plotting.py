@@ -7,11 +7,11 @@ import numpy as np
 from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.errors import warn
-from rlinreg.generics.reports import plot
 from rlinreg.inference.means.contrasts import pairs
 from rlinreg.inference.means.grid import EmmGrid, EmmList
 from rlinreg.inference.means.labels import as_texts
 from rlinreg.inference.means.summary import Inference, summarised
+from rlinreg.interface.generics import plot
 from rlinreg.plots.intervals import Intervals, plot_intervals
 
 plot.register(EmmList)(lambda parts, **options: plot(parts[0], **options))

@@ -20,8 +20,8 @@ from rlinreg.frame.learning import Stage
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.times import counted_in
 from rlinreg.frame.values import CATEGORICAL, CODED, FACTORS, INSTANTS, TIMES, Kind, Misuse, Value
-from rlinreg.generics.model import Model
 from rlinreg.inference.means.labels import as_texts
+from rlinreg.interface.model import Model
 from rlinreg.limits import LEVELS
 from rlinreg.rows.base import Rows
 

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from rlinreg.arrays import Floats
-from rlinreg.generics.dispatch import NoMethod, generic
-from rlinreg.generics.reports import predict
 from rlinreg.inference.estimates import vcov
 from rlinreg.inference.means.averaging import check_size
 from rlinreg.inference.means.grid import Basis, EmmGrid
 from rlinreg.inference.means.labels import mean_names
 from rlinreg.inference.means.steps import Steps, derivative, undone
+from rlinreg.interface.dispatch import NoMethod, generic
+from rlinreg.interface.generics import predict
 
 
 @generic

@@ -8,9 +8,7 @@ import numpy as np
 from rlinreg.arrays import Floats
 from rlinreg.errors import RlinregError
 from rlinreg.formula.syntax import Call, Chain, Constant, Group, Name, Node, walk
-from rlinreg.generics.dispatch import generic
-from rlinreg.generics.model import Model
-from rlinreg.inference.links import link
+from rlinreg.inference.links import LINKS
 from rlinreg.inference.means.steps import (
     FUNCTION_STEPS,
     LOG,
@@ -21,6 +19,8 @@ from rlinreg.inference.means.steps import (
     undone,
 )
 from rlinreg.inference.means.transformation import NoInverse, Transformation, function_name
+from rlinreg.interface.hooks import link, mean_name
+from rlinreg.interface.model import Model
 
 _KNOWN_TO_R = ("log", "log2", "log10", "log1p", "sqrt", "exp", "logit", "atanh", "asin.sqrt")
 _ROUNDINGS = ("round", "floor", "ceiling", "trunc")
@@ -97,16 +97,11 @@ def _as_ratios(steps: Steps) -> tuple[Steps, bool] | None:
     return (Affine(slope), LOG), is_odds
 
 
-@generic
-def mean_name(fit: Model) -> str:
-    """A primitive: what the model's mean is called, such as "prob"."""
-    return "response"
-
-
 def scale_of(fit: Model) -> Scale | None:
     """None if the linear predictor is on the response's own scale."""
     response = fit.recipe.terms.response
-    has_link = link.handles(fit) and link(fit).name != "identity"
+    own = link(fit) or LINKS["identity"]
+    has_link = own.name != "identity"
     # A probability is the mean of the response as written, be that dead/20 or 1 - alive.
     is_final = mean_name(fit) == "prob" or (has_link and _is_rounded_count(response))
     written = None if response is None or is_final else _written_scale(fit, response)

@@ -7,12 +7,9 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.arrays import Floats, Integers
+from rlinreg.arrays import Floats, Integers, ratio
 from rlinreg.display.numbers import format_number
 from rlinreg.errors import RlinregError, warn
-from rlinreg.generics.dispatch import NoMethod, generic
-from rlinreg.generics.reports import summary
-from rlinreg.inference.distributions import ratio
 from rlinreg.inference.estimates import confint
 from rlinreg.inference.means.grid import EmmGrid, EmmList
 from rlinreg.inference.means.steps import derivative
@@ -20,6 +17,8 @@ from rlinreg.inference.means.table import MeansTable
 from rlinreg.inference.multiplicity.families import SIMULTANEOUS, Family, means_compared
 from rlinreg.inference.multiplicity.multivariate_t import length_tail
 from rlinreg.inference.tidy import tidy
+from rlinreg.interface.dispatch import NoMethod, generic
+from rlinreg.interface.generics import summary
 from rlinreg.solver.linear_algebra import column_norms
 
 _TIDY_COLUMNS = {

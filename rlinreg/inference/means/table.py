@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, ratio
 from rlinreg.display.layout import Block, Grid, as_labels, note_blocks
 from rlinreg.display.numbers import format_numbers, round_decimals, zap_small
 from rlinreg.display.tables import PrintedTable
 from rlinreg.display.text_grid import padded
-from rlinreg.inference.distributions import ratio
 from rlinreg.inference.means.grid import groups_of
 
 # The sizes of an estimate, in standard errors, at which emmeans is seen to print another digit.

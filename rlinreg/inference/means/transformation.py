@@ -16,7 +16,6 @@ from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.scope import Scope
 from rlinreg.frame.table import DictTable
 from rlinreg.frame.values import Kind
-from rlinreg.generics.model import Model
 from rlinreg.inference.means.steps import (
     EXP,
     FUNCTION_STEPS,
@@ -27,6 +26,7 @@ from rlinreg.inference.means.steps import (
     Steps,
     undone,
 )
+from rlinreg.interface.model import Model
 from rlinreg.rows.base import Absent
 
 # These leave the values of their first argument as they are.

@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 
 from rlinreg import checks
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, ratio
 from rlinreg.errors import RlinregError, listing
-from rlinreg.generics.primitives import solution
-from rlinreg.inference.distributions import ratio
 from rlinreg.inference.means.labels import as_texts, in_order
 from rlinreg.inference.means.reference import Axis, Reference
+from rlinreg.interface.hooks import solution
 
 _SCHEMES = ("equal", "proportional", "outer", "cells", "flat")
 

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import special
 
 from rlinreg import checks
-from rlinreg.arrays import Floats, Integers
+from rlinreg.arrays import Floats, Integers, ratio
 from rlinreg.display.layout import Block, as_labels
 from rlinreg.display.markup import Printout
 from rlinreg.display.numbers import format_p_values
@@ -21,10 +21,10 @@ from rlinreg.frame.factors import Levels, as_factor
 from rlinreg.frame.scope import Scope
 from rlinreg.frame.table import DictTable
 from rlinreg.frame.values import Misuse, column_numbers
-from rlinreg.inference.distributions import ratio, t_test
+from rlinreg.inference.distributions import t_test
 from rlinreg.inference.multiplicity.p_values import METHODS, p_adjust
 from rlinreg.inference.tidy import tidy
-from rlinreg.porting import with_field_hints, with_keyword_hints
+from rlinreg.porting import public, with_field_hints
 from rlinreg.progress import progress
 
 _MOST_GROUPS = 2000
@@ -58,7 +58,7 @@ def _tidy(x: PairwiseTests) -> pd.DataFrame:
     return pd.DataFrame(groups | {"p.value": x.p_value.to_numpy()[rows, columns]})
 
 
-@with_keyword_hints
+@public
 def pairwise_t_test(
     x: Any,
     g: Any,

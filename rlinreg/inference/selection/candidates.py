@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlinreg import checks
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, ratio
 from rlinreg.design.specification import CodedTerm, Design, code_terms
 from rlinreg.errors import listing, warn
 from rlinreg.fitting.preparation import Prepared
 from rlinreg.formula.terms import Term, Terms, label
 from rlinreg.frame.model_frame import Tally
-from rlinreg.generics.dispatch import NoMethod, generic
-from rlinreg.generics.model import Model
-from rlinreg.inference.distributions import f_test, ratio
+from rlinreg.inference.distributions import f_test
 from rlinreg.inference.selection.scope import difference
+from rlinreg.interface.hooks import candidates_class
+from rlinreg.interface.model import Model
 from rlinreg.progress import progress
 
 
@@ -154,12 +154,6 @@ class Candidates(ABC):
         own = spans[: len(terms)]
         others = progress(spans[len(terms) :], "Adding terms")
         return [self.fitted(self.columns_in([*own, span])) for span in others]
-
-
-@generic
-def candidates_class(fit: object) -> type[Candidates]:
-    """A primitive: the class that scores changes to a fit's terms."""
-    raise NoMethod(fit)
 
 
 def selectable(fit: Model, function: str) -> type[Candidates]:

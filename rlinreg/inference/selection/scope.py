@@ -10,7 +10,7 @@ from rlinreg.formula import syntax
 from rlinreg.formula.parser import parse_expression, parse_formula
 from rlinreg.formula.syntax import Formula
 from rlinreg.formula.terms import Term, Terms, changed_terms, expand
-from rlinreg.generics.model import Model
+from rlinreg.interface.model import Model
 
 
 def lists_terms(scope: Any) -> bool:

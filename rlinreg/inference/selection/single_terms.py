@@ -11,8 +11,6 @@ from rlinreg.display.numbers import format_number
 from rlinreg.display.tables import AnovaTable
 from rlinreg.errors import RlinregError, listing, suggestion
 from rlinreg.formula.terms import Term, label
-from rlinreg.generics.dispatch import generic
-from rlinreg.generics.model import Model
 from rlinreg.inference.selection.candidates import Candidates, Outcome, selectable
 from rlinreg.inference.selection.scope import (
     addable,
@@ -21,6 +19,8 @@ from rlinreg.inference.selection.scope import (
     lists_terms,
     read_scope,
 )
+from rlinreg.interface.dispatch import generic
+from rlinreg.interface.model import Model
 
 
 @generic

@@ -1,9 +1,8 @@
 """`step`: choose a model by AIC, one term at a time."""
 
-import copy
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -17,10 +16,10 @@ from rlinreg.display.tables import AnovaTable
 from rlinreg.errors import RlinregError, listing
 from rlinreg.formula.syntax import Formula
 from rlinreg.formula.terms import Term, Terms, expand, label, with_terms
-from rlinreg.generics.dispatch import generic
-from rlinreg.generics.model import Model
 from rlinreg.inference.selection.candidates import Candidates, Outcome, selectable
 from rlinreg.inference.selection.scope import addable, difference, droppable, read_scope
+from rlinreg.interface.dispatch import generic
+from rlinreg.interface.model import Model
 from rlinreg.progress import progress
 
 # A step that raises the AIC by this much ends the search.
@@ -86,10 +85,8 @@ def step(
     if shows and candidates.notes:
         print(blocks_text(note_blocks(candidates.notes)))
     has_changed = len(path) > 1 or candidates.tally.kept < fit.tally.kept
-    chosen = _refitted(candidates, path[-1].formula) if has_changed else copy.copy(fit)
-    # As in R, the path is one more component of this one fit.
-    vars(chosen)["anova"] = search.table(path)
-    return chosen
+    chosen = _refitted(candidates, path[-1].formula) if has_changed else fit
+    return replace(chosen, step_path=search.table(path))
 
 
 def _bounds(fit: Model, scope: Any) -> tuple[tuple[Term, ...], Terms | None]:

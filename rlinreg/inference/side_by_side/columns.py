@@ -9,25 +9,27 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, ratio
 from rlinreg.display.tables import CoefficientTests
 from rlinreg.errors import RlinregError, counted, listing
 from rlinreg.frame.callers import variable_name
-from rlinreg.generics.dispatch import generic
-from rlinreg.generics.model import Model
-from rlinreg.generics.primitives import wald_df
 from rlinreg.inference.coefficient_tests import coeftest
-from rlinreg.inference.distributions import ratio, t_test
-from rlinreg.inference.estimates import intervals
+from rlinreg.inference.distributions import t_test
+from rlinreg.inference.estimates import coefficient_table, intervals, usual_df
 from rlinreg.inference.side_by_side.description import (
     Statistic,
-    coefficient_table,
-    fit_failure,
-    fit_statistics,
-    interval_df,
-    method_name,
+    glanced_statistics,
 )
 from rlinreg.inference.side_by_side.settings import Settings, is_missing
+from rlinreg.interface.dispatch import NoMethod, has_method, hook
+from rlinreg.interface.hooks import (
+    coefficient_names,
+    contrast_df,
+    fit_failure,
+    method_name,
+    table_statistics,
+)
+from rlinreg.interface.model import Model
 
 
 class Column(NamedTuple):
@@ -39,7 +41,7 @@ class Column(NamedTuple):
 
     names: list[str]
     numbers: Floats
-    interval_df: float
+    interval_df: Floats | float
     interactions: dict[str, frozenset[str]]
     failure: str
     response: str
@@ -49,18 +51,21 @@ class Column(NamedTuple):
     numbers_in_r: Floats | None = None
 
 
-@generic
+@hook
 def own_column(fit: Model) -> Column:
-    left = fit.recipe.written.left
+    if not isinstance(fit, Model):
+        raise NoMethod(fit, "stargazer")
+    table, left = coefficient_table(fit), fit.recipe.written.left
     return Column(
-        fit.design.names.tolist(),
-        coefficient_table(fit),
-        interval_df(fit),
+        coefficient_names(fit).tolist(),
+        # A model with no valid tests has NaN for the numbers that it lacks.
+        np.pad(table, [(0, 0), (0, 4 - table.shape[1])], constant_values=np.nan),
+        usual_df(fit, "confint") if has_method(contrast_df, fit) else math.nan,
         _interactions(fit),
         fit_failure(fit),
         left.text if left else "",
         method_name(fit),
-        fit_statistics(fit),
+        table_statistics(fit, glanced_statistics(fit)),
     )
 
 
@@ -158,7 +163,7 @@ def _errors(fit: Any, given: Any, what: str) -> Any:
     """Standard errors, from a covariance matrix or a function of the fit, or else as given."""
     if not (callable(given) or _is_matrix(given)):
         return given
-    if not wald_df.handles(fit):
+    if not has_method(contrast_df, fit):
         raise RlinregError(
             f"{what} is a covariance, which needs a fit that coeftest() takes. Give this model "
             "None, or a vector of standard errors."

@@ -7,18 +7,18 @@ from typing import Any
 from rlinreg.display.side_by_side.cells import Row, Rule, Table, Typesetting
 from rlinreg.display.side_by_side.result import ModelTable, save
 from rlinreg.errors import LimitError, RlinregError
-from rlinreg.generics.dispatch import NoMethod
 from rlinreg.inference.side_by_side.columns import column_of
 from rlinreg.inference.side_by_side.departures import departures
 from rlinreg.inference.side_by_side.parts import PARTS, Contents, failures
 from rlinreg.inference.side_by_side.settings import Settings, read_settings
+from rlinreg.interface.dispatch import NoMethod
 from rlinreg.limits import NESTING
-from rlinreg.porting import with_keyword_hints
+from rlinreg.porting import public
 
 _RULES = {"-": Rule.SINGLE, "=": Rule.DOUBLE}
 
 
-@with_keyword_hints
+@public
 def stargazer(
     *fits: Any,
     type: str = "latex",

@@ -7,13 +7,12 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, ratio
 from rlinreg.display.layout import MODEL_DIGITS, Grid, NamedVector, blocks_text, note_blocks
 from rlinreg.display.numbers import format_numbers
 from rlinreg.errors import RlinregError
-from rlinreg.generics.dispatch import generic
-from rlinreg.generics.reports import plot
-from rlinreg.inference.distributions import ratio
+from rlinreg.interface.dispatch import generic
+from rlinreg.interface.generics import plot
 from rlinreg.models.components.estimates import read_counts
 from rlinreg.models.components.fit import ComponentsFit, count_labels, departures
 from rlinreg.models.components.new_data import reduced_test_set

@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.generics.dispatch import generic
-from rlinreg.generics.extractors import coef, nobs
-from rlinreg.generics.primitives import mean_function
-from rlinreg.generics.reports import predict
-from rlinreg.inference.distributions import ratio
-from rlinreg.inference.prediction import linear_predictor
+from rlinreg.arrays import ratio
+from rlinreg.design.pieces import linear_predictor
+from rlinreg.interface.dispatch import generic
+from rlinreg.interface.generics import coef, nobs, predict
+from rlinreg.interface.hooks import mean_function
 from rlinreg.models.components.fit import ComponentsFit, count_labels
 from rlinreg.models.components.new_data import predictions, scores
 from rlinreg.plots.components import draw_coefficients

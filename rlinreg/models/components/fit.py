@@ -17,8 +17,8 @@ from rlinreg.errors import DataError, FormulaError, RlinregError, counted, warn
 from rlinreg.fitting.call import Call, Fitter, Reader
 from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.fitting.reduced import reduce_rows
-from rlinreg.generics.model import Model
 from rlinreg.inference.folds import fold_factors, read_seed
+from rlinreg.interface.model import Model
 from rlinreg.models.components.validation import (
     SEGMENT_TYPES,
     Validation,
@@ -26,7 +26,7 @@ from rlinreg.models.components.validation import (
     read_segments,
     validate,
 )
-from rlinreg.porting import with_keyword_hints
+from rlinreg.porting import public
 from rlinreg.rows.labels import Labelling, PerRow
 from rlinreg.solver.components import (
     Components,
@@ -150,7 +150,7 @@ def count_labels(counts: Any) -> pd.Index:
     return pd.Index([f"{each} comps" if each else INTERCEPT for each in counts], dtype=object)
 
 
-@with_keyword_hints
+@public
 def pcr(
     formula: str,
     ncomp: int | None = None,
@@ -193,7 +193,7 @@ def pcr(
     return _called(_PCR, locals())
 
 
-@with_keyword_hints
+@public
 def plsr(
     formula: str,
     ncomp: int | None = None,
@@ -227,7 +227,7 @@ def _called(fitter: Fitter, given: dict[str, Any]) -> ComponentsFit:
     # R has ncomp second, where every other fitting function has its table.
     if given["data"] is None and not isinstance(given["ncomp"], Number | str):
         given = given | {"data": given["ncomp"], "ncomp": None}
-    return fitter.call(given).fit()
+    return fitter.call(given["formula"], given["data"], given).fit()
 
 
 def _fit(kind: type[ComponentsFit], call: Call) -> ComponentsFit:

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from rlinreg.arrays import Floats
-from rlinreg.design.pieces import predictors
+from rlinreg.design.pieces import linear_predictor, predictors
 from rlinreg.design.specification import Design
 from rlinreg.errors import DataError
 from rlinreg.fitting.matrix_form import read_matrix
 from rlinreg.fitting.reduced import Reduced
 from rlinreg.frame.learning import Stage
 from rlinreg.frame.model_frame import FrameSpec, ModelFrame
-from rlinreg.inference.prediction import linear_predictor, rows_to_predict
+from rlinreg.inference.prediction import rows_to_predict
 from rlinreg.models.components.fit import ComponentsFit
 from rlinreg.rows.frames import FrameMaker
 from rlinreg.rows.labels import Labelling, PerRow

@@ -6,16 +6,15 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, ratio
 from rlinreg.design.pieces import predictors
 from rlinreg.display.layout import MODEL_DIGITS, Block, blocks_text, note_blocks
 from rlinreg.display.summary import missingness_lines
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.generics.primitives import mean_function
-from rlinreg.generics.reports import plot, summary
-from rlinreg.inference.distributions import ratio
 from rlinreg.inference.folds import fold_factors, fold_members
 from rlinreg.inference.plotting import plotted_rows
+from rlinreg.interface.generics import plot, summary
+from rlinreg.interface.hooks import mean_function
 from rlinreg.models.components.errors import RMSEP, spaced_grid, validationplot
 from rlinreg.models.components.estimates import coefplot, explvar
 from rlinreg.models.components.fit import ComponentsFit, count_labels, departures, regressor

@@ -10,10 +10,10 @@ from rlinreg.inference.update import update, updated
 from rlinreg.models.least_squares.fit import fit_least_squares
 from rlinreg.models.linear import LinearModel
 from rlinreg.models.ridge.fit import CONVENTION_OPTIONS, fit_ridge
-from rlinreg.porting import with_keyword_hints
+from rlinreg.porting import public
 
 
-@with_keyword_hints
+@public
 def linreg(
     formula: Any = None,
     data: Any = None,

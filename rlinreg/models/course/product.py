@@ -15,10 +15,9 @@ from rlinreg.fitting.recipe import Recipe
 from rlinreg.frame.fitted_types import changed_type
 from rlinreg.frame.model_frame import FrameSpec
 from rlinreg.frame.values import Kind
-from rlinreg.generics.extractors import coef
-from rlinreg.generics.model import Model
-from rlinreg.generics.primitives import estimates
-from rlinreg.generics.reports import predict
+from rlinreg.interface.generics import coef, predict
+from rlinreg.interface.hooks import estimates
+from rlinreg.interface.model import Model
 
 
 class _Missing(NamedTuple):

@@ -9,27 +9,24 @@ import pandas as pd
 from rlinreg import checks, limits
 from rlinreg.arrays import Floats
 from rlinreg.design.pieces import augmented
-from rlinreg.display.deparse import wrapped
-from rlinreg.display.layout import fit_text
+from rlinreg.display.layout import Block
 from rlinreg.display.numbers import format_number
 from rlinreg.errors import RlinregError, counted
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.matrix_form import either_form
 from rlinreg.fitting.preparation import prepare
 from rlinreg.fitting.reduced import reduce_rows
-from rlinreg.generics.extractors import deviance, nobs
-from rlinreg.generics.model import Model
-from rlinreg.generics.primitives import estimates, mean_function
-from rlinreg.generics.reports import plot
-from rlinreg.inference.prediction import linear_predictor
+from rlinreg.interface.generics import deviance, nobs, plot
+from rlinreg.interface.hooks import estimates
+from rlinreg.interface.model import Regression
 from rlinreg.plots.curves import draw_loss
-from rlinreg.porting import with_keyword_hints
+from rlinreg.porting import public
 from rlinreg.solver.descent import Diverged, descend
 from rlinreg.solver.linear_algebra import squared_norms
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GradientDescent(Model):
+class GradientDescent(Regression):
     """What `gradient_descent` returns: a fit that also has `rss` and `rss_by_epoch`.
 
     `plot` draws the RSS after each epoch.
@@ -51,24 +48,21 @@ class GradientDescent(Model):
         epochs = pd.RangeIndex(1, len(self.losses) + 1, name="epoch")
         return pd.Series(self.losses, epochs, name="rss", copy=True)
 
-    def __repr__(self) -> str:
+    def _description(self) -> list[Block]:
         note = (
             f"RSS after {counted(len(self.losses), 'epoch')} at alpha = "
             f"{format_number(self.call.options['alpha'])}: {format_number(self.rss)}"
         )
-        return fit_text(wrapped(str(self.call)), self.design.names, self.estimates, note)
+        return [note, ""]
 
 
 estimates.register(GradientDescent)(lambda fit: fit.estimates)
-mean_function.register(GradientDescent)(
-    lambda fit: partial(linear_predictor, fit.design, fit.estimates)
-)
 deviance.register(GradientDescent)(lambda fit: fit.rss)
 nobs.register(GradientDescent)(lambda fit: fit.tally.kept)
 plot.register(GradientDescent)(lambda x, ax=None: draw_loss(x.losses, ax))
 
 
-@with_keyword_hints
+@public
 def gradient_descent(
     formula: Any = None,
     data: Any = None,

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, ratio
 from rlinreg.display.tables import AnovaTable
 from rlinreg.errors import RlinregError
-from rlinreg.generics.primitives import wald_df
-from rlinreg.generics.reports import anova
 from rlinreg.inference.comparison import Comparison, check_comparable, response_text
-from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
+from rlinreg.inference.distributions import chi_squared_test, f_test
+from rlinreg.inference.estimates import shared_df
 from rlinreg.inference.selection.scope import difference
+from rlinreg.interface.generics import anova
 from rlinreg.models.glm.model import GLM, final_estimate, with_dispersion
 from rlinreg.models.glm.selection import warn_of_f_test
 from rlinreg.models.glm.submodels import Submodels, guess_at
@@ -42,7 +42,7 @@ def analysis_of_deviance(
         )
     largest = min(fits, key=lambda each: each.df_residual)
     test = _read_test(test, largest, dispersion)
-    scale = _Scale(with_dispersion(largest, dispersion).estimate.dispersion, wald_df(largest))
+    scale = _Scale(with_dispersion(largest, dispersion).estimate.dispersion, shared_df(largest))
     return _comparison(fits, test, scale) if others else _sequential(fit, test, scale)
 
 

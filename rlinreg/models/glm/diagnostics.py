@@ -8,18 +8,11 @@ import numpy as np
 from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.generics.primitives import WorkingRows
-from rlinreg.generics.reports import plot
 from rlinreg.inference.captions import with_captions
-from rlinreg.inference.influence import (
-    Influence,
-    finite,
-    influence_function,
-    measure,
-    per_row_measure,
-    rstandard,
-)
+from rlinreg.inference.influence import Influence, finite, measure, per_row_measure, rstandard
 from rlinreg.inference.plotting import diagnostics_of
+from rlinreg.interface.generics import plot
+from rlinreg.interface.hooks import Scores, deletion_diagnostics
 from rlinreg.models.glm.model import GLM, FittedRows, fitted_rows, row_values
 from rlinreg.plots.diagnostics import draw_diagnostics
 from rlinreg.rows.base import OfFrame
@@ -33,7 +26,7 @@ class _Influence(Influence):
         rows = fitted(frame)
         self.estimate = estimate = rows.estimate
         self.pearson = rows.pearson
-        working = WorkingRows(rows.weighted_design(), rows.deviance)
+        working = Scores(rows.weighted_design(), rows.deviance)
         scale = estimate.dispersion**0.5
         super().__init__(lambda _: working, estimate.solution, estimate.df_residual, scale, frame)
 
@@ -66,7 +59,7 @@ class _Influence(Influence):
         return ratios**self.solution.model_df / self.slack
 
 
-influence_function.register(GLM)(lambda fit: partial(_Influence, fitted_rows(fit)))
+deletion_diagnostics.register(GLM)(lambda fit: partial(_Influence, fitted_rows(fit)))
 
 
 @rstandard.register(GLM)

@@ -14,7 +14,7 @@ from rlinreg.display.numbers import format_number
 from rlinreg.errors import RlinregError, listing, suggestion
 from rlinreg.inference.links import LINKS, Link, power_link
 from rlinreg.models.glm import distributions
-from rlinreg.porting import with_field_hints, with_keyword_hints
+from rlinreg.porting import public, with_field_hints
 from rlinreg.solver.scoring import Response, Working
 
 _DISTRIBUTIONS = {
@@ -168,7 +168,7 @@ def _family(name: str, link: Any, varfun: str = "", theta: float | None = None) 
     return family
 
 
-@with_keyword_hints
+@public
 def gaussian(link: str = "identity") -> Family:
     """The normal family, for measurements of constant variance: R's `gaussian`.
 
@@ -178,7 +178,7 @@ def gaussian(link: str = "identity") -> Family:
     return _family("gaussian", link)
 
 
-@with_keyword_hints
+@public
 def binomial(link: str = "logit") -> Family:
     """The family for successes and failures: R's `binomial`.
 
@@ -190,7 +190,7 @@ def binomial(link: str = "logit") -> Family:
     return _family("binomial", link)
 
 
-@with_keyword_hints
+@public
 def poisson(link: str = "log") -> Family:
     """The family for counts: R's `poisson`. Its usual links are "log", "sqrt" and "identity".
 
@@ -200,7 +200,7 @@ def poisson(link: str = "log") -> Family:
     return _family("poisson", link)
 
 
-@with_keyword_hints
+@public
 def Gamma(link: str = "inverse") -> Family:
     """The family for positive amounts whose spread is in proportion to their mean: R's `Gamma`.
 
@@ -210,7 +210,7 @@ def Gamma(link: str = "inverse") -> Family:
     return _family("Gamma", link)
 
 
-@with_keyword_hints
+@public
 def inverse_gaussian(link: str = "1/mu^2") -> Family:
     """The family whose variance is the cube of its mean: R's `inverse.gaussian`.
 
@@ -220,7 +220,7 @@ def inverse_gaussian(link: str = "1/mu^2") -> Family:
     return _family("inverse.gaussian", link)
 
 
-@with_keyword_hints
+@public
 def quasibinomial(link: str = "logit") -> Family:
     """`binomial` with an estimated dispersion, and so no likelihood: R's `quasibinomial`.
 
@@ -230,7 +230,7 @@ def quasibinomial(link: str = "logit") -> Family:
     return _family("quasibinomial", link)
 
 
-@with_keyword_hints
+@public
 def quasipoisson(link: str = "log") -> Family:
     """`poisson` with an estimated dispersion, and so no likelihood: R's `quasipoisson`.
 
@@ -240,7 +240,7 @@ def quasipoisson(link: str = "log") -> Family:
     return _family("quasipoisson", link)
 
 
-@with_keyword_hints
+@public
 def quasi(link: str = "identity", variance: str = "constant") -> Family:
     """Any link with a variance of "constant", "mu(1-mu)", "mu", "mu^2" or "mu^3": R's `quasi`.
 
@@ -252,7 +252,7 @@ def quasi(link: str = "identity", variance: str = "constant") -> Family:
     return _family("quasi", link, checks.choice("variance", variance, distributions.BY_VARIANCE))
 
 
-@with_keyword_hints
+@public
 def negative_binomial(theta: float, link: str = "log") -> Family:
     """The family for counts of variance mu + mu²/theta: MASS's `negative.binomial`.
 

@@ -21,7 +21,7 @@ from rlinreg.models.glm.estimation import MORE_ITERATIONS, Estimate, estimate, n
 from rlinreg.models.glm.families import Family, gaussian, read_family
 from rlinreg.models.glm.model import GeneralizedLinearModel
 from rlinreg.models.glm.problem import Census, Problem
-from rlinreg.porting import check_keywords, with_keyword_hints
+from rlinreg.porting import check_keywords, public
 from rlinreg.solver.irls import Control
 from rlinreg.solver.scoring import Observations
 from rlinreg.solver.separation import Separation, find_separation, left_free
@@ -35,7 +35,7 @@ _CONTROLS: dict[str, Reader] = {
 }
 
 
-@with_keyword_hints
+@public
 def glm(
     formula: str,
     family: Any = gaussian,
@@ -65,10 +65,10 @@ def glm(
     >>> glm("am ~ wt", binomial, data("mtcars")).coefficients.round(3).to_dict()
     {'(Intercept)': 12.04, 'wt': -4.024}
     """
-    return _GLM.call(locals()).fit()
+    return _GLM.call(formula, data, locals()).fit()
 
 
-@with_keyword_hints
+@public
 def glm_control(epsilon: float = 1e-8, maxit: int = 25, trace: bool = False) -> dict[str, Any]:
     """When `glm` stops: R's `glm.control`.
 

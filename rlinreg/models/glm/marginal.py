@@ -1,15 +1,12 @@
-"""What `Anova` and `emmeans` ask of a GLM beyond the usual primitives."""
+"""What `Anova` and `emmeans` ask of a GLM beyond the usual hooks."""
 
-import math
 from functools import partial
 
 import numpy as np
 
 from rlinreg.arrays import Floats
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.inference.means.marginal import marginal_df
-from rlinreg.inference.means.scales import mean_name
-from rlinreg.inference.term_tests import pearson_statistic
+from rlinreg.interface.hooks import mean_name, pearson_statistic
 from rlinreg.models.glm.model import GLM, row_values
 from rlinreg.rows.base import OfFrame, Total
 
@@ -19,12 +16,6 @@ _MEAN_NAMES = {"binomial": "prob", "poisson": "rate"}
 @mean_name.register(GLM)
 def _mean_name(fit: GLM) -> str:
     return _MEAN_NAMES.get(fit.family.name.removeprefix("quasi"), "response")
-
-
-@marginal_df.register(GLM)
-def _marginal_df(fit: GLM) -> float:
-    """As in emmeans, the other families get z tests even if their dispersion is estimated."""
-    return fit.df_residual if fit.family.name in ("gaussian", "Gamma") else math.inf
 
 
 @pearson_statistic.register(GLM)

@@ -14,23 +14,26 @@ from rlinreg.display.deparse import wrapped
 from rlinreg.display.layout import (
     MODEL_DIGITS,
     Block,
-    NamedVector,
-    as_labels,
-    blocks_text,
-    note_blocks,
+    estimate_blocks,
 )
-from rlinreg.display.numbers import format_numbers, format_significant
+from rlinreg.display.numbers import format_significant
 from rlinreg.display.summary import missingness_lines
 from rlinreg.errors import warn
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.generics import extractors, primitives
-from rlinreg.generics.model import Model, remembered
-from rlinreg.generics.primitives import WorkingRows
-from rlinreg.inference import links
-from rlinreg.inference.comparison import distribution_name
 from rlinreg.inference.contributions import partial_residuals
-from rlinreg.inference.criteria import LogLikelihood, extractAIC, logLik
-from rlinreg.inference.prediction import linear_predictor
+from rlinreg.interface import hooks
+from rlinreg.interface.dispatch import register
+from rlinreg.interface.generics import (
+    LogLikelihood,
+    deviance,
+    df_residual,
+    extractAIC,
+    logLik,
+    nobs,
+    resid,
+)
+from rlinreg.interface.hooks import Scores, distribution_name
+from rlinreg.interface.model import Regression, remembered
 from rlinreg.models.glm.estimation import MORE_ITERATIONS, Estimate, estimate
 from rlinreg.models.glm.families import Family
 from rlinreg.models.glm.problem import Census, Problem, observations
@@ -43,7 +46,7 @@ _RESIDUALS = ("deviance", "pearson", "working", "response", "partial")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GeneralizedLinearModel(Model):
+class GeneralizedLinearModel(Regression):
     """What `glm` returns.
 
     It has R's fields `coefficients`, `fitted_values`, `linear_predictors`, `residuals` and
@@ -123,12 +126,10 @@ class GeneralizedLinearModel(Model):
         """The same kind of fit, to other columns or rows."""
         return estimate(problem, self.family, census, replace(self.control, trace=False))
 
-    def __repr__(self) -> str:
+    def _blocks(self) -> list[Block]:
         blocks: list[Block] = ["", f"Call:  {wrapped(str(self.call))}", ""]
-        if cells := format_numbers(self.estimate.solution.coefficients, MODEL_DIGITS):
-            blocks += ["Coefficients:", NamedVector(as_labels(self.design.names), cells, gap=2)]
-        else:
-            blocks.append("No coefficients\n")
+        blocks += estimate_blocks(self.design.names, self.estimate.solution.coefficients)
+        blocks += [] if self.design.width else [""]
         null, residual, aic = (
             "NA" if math.isnan(each) else format_significant(each, MODEL_DIGITS)
             for each in (self.null_deviance, self.deviance, self.aic)
@@ -138,7 +139,7 @@ class GeneralizedLinearModel(Model):
             *missingness_lines(self.tally.dropped),
             f"Null Deviance:\t    {null} \nResidual Deviance: {residual} \tAIC: {aic}",
         ]
-        return blocks_text([*blocks, *note_blocks(self.notes)])
+        return blocks
 
 
 class FittedRows:
@@ -224,41 +225,41 @@ def final_estimate(fit: GeneralizedLinearModel) -> Estimate:
 
 
 GLM = GeneralizedLinearModel
-primitives.estimates.register(GLM)(lambda fit: final_estimate(fit).solution.coefficients)
-primitives.solution.register(GLM)(lambda fit: final_estimate(fit).solution)
-primitives.residual_scale.register(GLM)(lambda fit: math.sqrt(fit.estimate.dispersion))
-links.link.register(GLM)(lambda fit: fit.family.curves)
-extractors.deviance.register(GLM)(lambda fit: final_estimate(fit).deviance)
-extractors.df_residual.register(GLM)(lambda fit: fit.df_residual)
-extractors.nobs.register(GLM)(lambda fit: fit.estimate.observations)
+hooks.estimates.register(GLM)(lambda fit: final_estimate(fit).solution.coefficients)
+hooks.solution.register(GLM)(lambda fit: final_estimate(fit).solution)
+hooks.residual_scale.register(GLM)(lambda fit: math.sqrt(fit.estimate.dispersion))
+register(hooks.covariance_root, GLM)(lambda fit: final_estimate(fit).solution.covariance_root)
+register(hooks.bread_root, GLM)(hooks.covariance_root)
+register(hooks.notes, GLM)(lambda fit: fit.notes)
+hooks.link.register(GLM)(lambda fit: fit.family.curves)
+deviance.register(GLM)(lambda fit: final_estimate(fit).deviance)
+df_residual.register(GLM)(lambda fit: fit.df_residual)
+nobs.register(GLM)(lambda fit: fit.estimate.observations)
 
 
-@primitives.wald_df.register(GLM)
-def _wald_df(fit: GLM) -> float:
+@register(hooks.contrast_df, GLM)
+def _contrast_df(fit: GLM, _: Floats | None) -> float:
     return math.inf if fit.estimate.has_known_dispersion else fit.df_residual
 
 
-@primitives.mean_function.register(GLM)
-def _mean_function(fit: GLM) -> OfFrame[Floats]:
-    return partial(_means, fit.design, final_estimate(fit))
+@register(hooks.large_sample, GLM)
+def _large_sample(fit: GLM) -> set[hooks.Tested]:
+    """These have z tests in R even where the dispersion is estimated."""
+    functions: set[hooks.Tested] = {"confint", "coeftest", "linearHypothesis"}
+    return functions if fit.family.name in ("gaussian", "Gamma") else functions | {"emmeans"}
 
 
-def _means(design: Design, estimate: Estimate, frame: ModelFrame) -> Floats:
-    eta = linear_predictor(design, estimate.solution.effective, frame)
-    return estimate.family.curves.inverse(eta)
-
-
-@primitives.working_rows.register(GLM)
-def _working_rows(fit: GLM) -> OfFrame[WorkingRows]:
+@hooks.estfun.register(GLM)
+def _estfun(fit: GLM) -> OfFrame[Scores]:
     return partial(_weighted, fitted_rows(fit))
 
 
-def _weighted(fitted: OfFrame[FittedRows], frame: ModelFrame) -> WorkingRows:
+def _weighted(fitted: OfFrame[FittedRows], frame: ModelFrame) -> Scores:
     rows = fitted(frame)
-    return WorkingRows(rows.weighted_design(), rows.working * np.sqrt(rows.weights))
+    return Scores(rows.weighted_design(), rows.working * np.sqrt(rows.weights))
 
 
-@extractors.resid.register(GLM)
+@resid.register(GLM)
 def _resid(fit: GLM, type: str = "deviance") -> PerRow:
     kind = checks.choice("type", type, _RESIDUALS)
     if kind == "partial":

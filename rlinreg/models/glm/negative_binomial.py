@@ -18,9 +18,9 @@ from rlinreg.errors import warn
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.preparation import prepare
 from rlinreg.fitting.reduced import check_triangle
-from rlinreg.generics.reports import anova, summary
 from rlinreg.inference.comparison import check_comparable, response_text
 from rlinreg.inference.distributions import chi_squared_test
+from rlinreg.interface.generics import anova, summary
 from rlinreg.models.glm.anova import analysis_of_deviance
 from rlinreg.models.glm.estimation import Estimate, estimate, refit
 from rlinreg.models.glm.families import Family, negative_binomial, read_link
@@ -28,7 +28,7 @@ from rlinreg.models.glm.fit import OPTIONS, control_of, finished, start_of
 from rlinreg.models.glm.model import GeneralizedLinearModel, final_estimate
 from rlinreg.models.glm.problem import Census, Problem
 from rlinreg.models.glm.summary import GeneralizedSummary
-from rlinreg.porting import with_keyword_hints
+from rlinreg.porting import public
 from rlinreg.progress import progress
 from rlinreg.rows.base import Total
 from rlinreg.solver.irls import Control
@@ -60,7 +60,7 @@ class NegativeBinomialFit(GeneralizedLinearModel):
         return _alternate(problem, self.family, census, replace(self.control, trace=False), None)
 
 
-@with_keyword_hints
+@public
 def glm_nb(
     formula: str,
     data: Any = None,
@@ -87,7 +87,7 @@ def glm_nb(
     >>> round(glm_nb("breaks ~ wool + tension", data("warpbreaks")).theta, 3)
     9.944
     """
-    return _GLM_NB.call(locals()).fit()
+    return _GLM_NB.call(formula, data, locals()).fit()
 
 
 def _fit(call: Call) -> NegativeBinomialFit:
@@ -171,7 +171,7 @@ class NegativeBinomialSummary(GeneralizedSummary):
         super().__init__(fit, dispersion, correlation)
         self.theta, self.SE_theta, self.twologlik = fit.theta, fit.SE_theta, fit.twologlik
 
-    def _ending(self) -> list[Block]:
+    def _sections(self) -> list[Block]:
         is_finite = self.SE_theta > 0
         decimals = max(2 - math.floor(math.log10(self.SE_theta)), 0) if is_finite else 0
         theta, error = (
@@ -179,9 +179,9 @@ class NegativeBinomialSummary(GeneralizedSummary):
             for each in (self.theta, self.SE_theta)
         )
         return [
+            *super()._sections()[:-1],
             f"\n\n{'Theta:':>20}  {theta} \n{'Std. Err.:':>20}  {error} \n",
             f" 2 x log-likelihood:  {round(self.twologlik, 3):.{max(decimals, 3)}f} ",
-            *super()._ending()[:-1],
         ]
 
 

@@ -29,7 +29,7 @@ _LARGEST_PREDICTOR = 100
 @confint.register(GLM)
 def _confint(fit: GLM, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
     level, kept = checks.proportion("level", level), fit.estimate.solution.kept.tolist()
-    chosen = chosen_coefficients(fit, parm)
+    chosen = chosen_coefficients(fit.design.names, parm)
     if not (fit.converged or fit.infinite):
         raise RlinregError(
             "The fit did not converge, so it has no maximum from which to profile. "

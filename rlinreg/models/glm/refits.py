@@ -9,7 +9,7 @@ import numpy as np
 from rlinreg.arrays import Floats, Integers
 from rlinreg.errors import counted, warn
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.inference.cross_validation.refits import Refitter, refitter
+from rlinreg.interface.hooks import Refitter, refitter
 from rlinreg.models.glm.estimation import Estimate, refit
 from rlinreg.models.glm.model import GLM
 from rlinreg.models.glm.negative_binomial import NegativeBinomialFit

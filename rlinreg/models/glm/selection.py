@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, ratio
 from rlinreg.errors import warn
 from rlinreg.formula.terms import Term
-from rlinreg.inference.distributions import chi_squared_test, ratio
-from rlinreg.inference.selection.candidates import Candidates, Outcome, candidates_class
+from rlinreg.inference.distributions import chi_squared_test
+from rlinreg.inference.selection.candidates import Candidates, Outcome
+from rlinreg.interface.hooks import candidates_class
 from rlinreg.models.glm.model import GLM, selection_score
 from rlinreg.models.glm.submodels import Submodels, guess_at
 

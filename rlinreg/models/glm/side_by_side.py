@@ -2,16 +2,13 @@
 
 import math
 
-from rlinreg.inference.criteria import logLik
-from rlinreg.inference.distributions import ratio, t_test
+from rlinreg.arrays import ratio
+from rlinreg.inference.distributions import t_test
 from rlinreg.inference.side_by_side.description import (
     Statistic,
-    fit_failure,
-    fit_statistics,
-    glanced_statistics,
-    interval_df,
-    method_name,
 )
+from rlinreg.interface.generics import logLik
+from rlinreg.interface.hooks import fit_failure, method_name, table_statistics
 from rlinreg.models.glm.model import GeneralizedLinearModel
 from rlinreg.models.glm.negative_binomial import NegativeBinomialFit
 
@@ -32,7 +29,6 @@ def _name(fit: GeneralizedLinearModel) -> tuple[str, ...]:
     return f"glm: {family}", f"link = {link}"
 
 
-interval_df.register(GeneralizedLinearModel)(lambda _: math.inf)
 method_name.register(NegativeBinomialFit)(lambda _: ("negative", "binomial"))
 
 
@@ -43,17 +39,18 @@ def _failure(fit: GeneralizedLinearModel) -> str:
     return "has infinite estimates" if fit.infinite else ""
 
 
-@fit_statistics.register(GeneralizedLinearModel)
-def _statistics(fit: GeneralizedLinearModel) -> dict[str, Statistic]:
+@table_statistics.register(GeneralizedLinearModel)
+def _statistics(fit: GeneralizedLinearModel, glanced: dict[str, Statistic]) -> dict[str, Statistic]:
     """R works back from the AIC, and forgets that it counts a dispersion or theta."""
-    found = glanced_statistics(fit)
-    if math.isfinite(found["ll"].value) and logLik(fit).df > fit.rank:
+    if math.isfinite(glanced["ll"].value) and logLik(fit).df > fit.rank:
         note = "The log-likelihood is that of logLik(). R's stargazer prints 1 less."
-        found["ll"] = found["ll"]._replace(note=note)
-    return found
+        glanced["ll"] = glanced["ll"]._replace(note=note)
+    return glanced
 
 
-@fit_statistics.register(NegativeBinomialFit)
-def _statistics_with_theta(fit: NegativeBinomialFit) -> dict[str, Statistic]:
+@table_statistics.register(NegativeBinomialFit)
+def _statistics_with_theta(
+    fit: NegativeBinomialFit, glanced: dict[str, Statistic]
+) -> dict[str, Statistic]:
     p_value = float(t_test(ratio(fit.theta, fit.SE_theta), math.inf))
-    return _statistics(fit) | {"theta": Statistic(fit.theta, (), p_value, fit.SE_theta)}
+    return _statistics(fit, glanced) | {"theta": Statistic(fit.theta, (), p_value, fit.SE_theta)}

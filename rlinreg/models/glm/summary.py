@@ -4,15 +4,12 @@ from functools import cached_property
 
 import pandas as pd
 
-from rlinreg.display.layout import MODEL_DIGITS, Block, note_blocks
+from rlinreg.display.layout import MODEL_DIGITS, Block
 from rlinreg.display.numbers import format_number, format_numbers
 from rlinreg.display.summary import missingness_lines
-from rlinreg.generics.extractors import resid
-from rlinreg.generics.primitives import wald_df
-from rlinreg.generics.reports import glance, summary
 from rlinreg.inference.criteria import BIC
-from rlinreg.inference.estimates import coefficient_columns, coefficient_tests, standard_errors
 from rlinreg.inference.summary import ModelSummary
+from rlinreg.interface.generics import glance, resid, summary
 from rlinreg.models.glm.model import GLM, with_dispersion
 from rlinreg.rows.labels import PerRow
 
@@ -32,9 +29,7 @@ class GeneralizedSummary(ModelSummary):
         self, fit: GLM, dispersion: float | None = None, correlation: bool = False
     ) -> None:
         fit = with_dispersion(fit, dispersion)
-        df = wald_df(fit)
-        table = coefficient_tests(fit.estimate.solution.coefficients, standard_errors(fit), df)
-        super().__init__(fit, table, coefficient_columns(df), correlation)
+        super().__init__(fit, correlation)
         self.family, self.dispersion = fit.family, fit.estimate.dispersion
         self.deviance, self.df_residual = fit.deviance, fit.df_residual
         self.null_deviance, self.df_null = fit.null_deviance, fit.df_null
@@ -62,13 +57,6 @@ class GeneralizedSummary(ModelSummary):
             f"AIC: {format_number(self.aic, MODEL_DIGITS + 1)}\n",
             f"Number of Fisher Scoring iterations: {self.iter}",
         ]
-
-    def _ending(self) -> list[Block]:
-        """What follows the correlations."""
-        return [*note_blocks(self._fit.notes), ""]
-
-    def _blocks(self) -> list[Block]:
-        return [*super()._blocks()[:-1], *self._ending()]
 
 
 @glance.register(GLM)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
+from rlinreg.design.pieces import linear_predictor
 from rlinreg.design.specification import Design
 from rlinreg.display.numbers import format_number
 from rlinreg.errors import DataError, RlinregError, warn
@@ -16,11 +17,9 @@ from rlinreg.fitting.matrix_form import read_matrix
 from rlinreg.formula.syntax import Name
 from rlinreg.frame.columns import read_object
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.generics.extractors import coef
-from rlinreg.generics.primitives import mean_function
-from rlinreg.generics.reports import predict
 from rlinreg.inference.links import Curve
-from rlinreg.inference.prediction import linear_predictor
+from rlinreg.interface.generics import coef, predict
+from rlinreg.interface.hooks import mean_function
 from rlinreg.models.glmnet.estimation import family_of, whole_path
 from rlinreg.models.glmnet.fit import Chosen, PathModel
 from rlinreg.models.glmnet.options import settings_of

@@ -8,9 +8,8 @@ import pandas as pd
 from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.errors import RlinregError
-from rlinreg.generics.extractors import deviance, nobs
-from rlinreg.generics.reports import glance, plot
 from rlinreg.inference.tidy import tidy
+from rlinreg.interface.generics import deviance, glance, nobs, plot
 from rlinreg.models.glmnet.fit import GlmnetFit, PathModel
 from rlinreg.models.glmnet.validation import GlmnetValidation
 from rlinreg.plots.paths import draw_profiles, draw_scores

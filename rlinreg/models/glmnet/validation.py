@@ -22,7 +22,7 @@ from rlinreg.models.glmnet.families import CLIPPED_DEVIANCE
 from rlinreg.models.glmnet.fit import GLMNET, Chosen, GlmnetFit, PathModel
 from rlinreg.models.glmnet.options import OPTIONS, settings_of
 from rlinreg.models.glmnet.scoring import FoldPaths, held_out_links, held_out_scores, refit
-from rlinreg.porting import with_keyword_hints
+from rlinreg.porting import public
 from rlinreg.rows.labels import PerRow
 from rlinreg.solver.validation import Scores
 
@@ -157,7 +157,7 @@ def _fold_numbers(members: folding.Members, frame: ModelFrame) -> Floats:
     return numbers
 
 
-@with_keyword_hints
+@public
 def cv_glmnet(
     x: Any = None,
     y: Any = None,

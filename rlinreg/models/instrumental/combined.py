@@ -13,11 +13,12 @@ from rlinreg.arrays import Floats, Integers
 from rlinreg.design.pieces import augmented
 from rlinreg.design.specification import CodedTerm, Design
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.generics import primitives
-from rlinreg.generics.extractors import deviance, df_residual, nobs
-from rlinreg.generics.model import Model
-from rlinreg.generics.primitives import WorkingRows
 from rlinreg.inference.estimates import sigma
+from rlinreg.interface import hooks
+from rlinreg.interface.dispatch import register
+from rlinreg.interface.generics import deviance, df_residual, nobs
+from rlinreg.interface.hooks import Scores
+from rlinreg.interface.model import Model
 from rlinreg.rows.base import OfFrame
 from rlinreg.solver.least_squares import LeastSquares
 from rlinreg.solver.tall import Built, RowIndex, TallMatrix
@@ -47,30 +48,32 @@ class Combined(Model):
         return self.triangle.observations - self.rank
 
 
-primitives.estimates.register(Combined)(lambda fit: fit.solution.coefficients)
-primitives.solution.register(Combined)(lambda fit: fit.solution)
-primitives.residual_scale.register(Combined)(sigma)
-primitives.wald_df.register(Combined)(lambda fit: fit.df_residual)
+hooks.estimates.register(Combined)(lambda fit: fit.solution.coefficients)
+hooks.solution.register(Combined)(lambda fit: fit.solution)
+hooks.residual_scale.register(Combined)(sigma)
+register(hooks.contrast_df, Combined)(lambda fit, _: fit.df_residual)
+register(hooks.covariance_root, Combined)(lambda fit: fit.solution.covariance_root)
+register(hooks.bread_root, Combined)(hooks.covariance_root)
 df_residual.register(Combined)(lambda fit: fit.df_residual)
 deviance.register(Combined)(lambda fit: fit.solution.rss)
 nobs.register(Combined)(lambda fit: fit.triangle.observations)
 
 
-@primitives.working_rows.register(Combined)
-def _working_rows(fit: Combined) -> OfFrame[WorkingRows]:
+@hooks.estfun.register(Combined)
+def _estfun(fit: Combined) -> OfFrame[Scores]:
     return partial(_combinations, fit.joint, fit.to_regressors, fit.to_residuals)
 
 
 def _combinations(
     joint: Design, to_regressors: Floats, to_residuals: Floats, frame: ModelFrame
-) -> WorkingRows:
+) -> Scores:
     columns = augmented(joint, frame)
 
     def read(rows: RowIndex) -> Floats:
         return (to_regressors.T @ columns.take(rows).read().T).T
 
     regressors = TallMatrix([Built(to_regressors.shape[1], read)], range(frame.size), frame.weights)
-    return WorkingRows(regressors, columns.times(to_residuals))
+    return Scores(regressors, columns.times(to_residuals))
 
 
 def joint_design(*designs: Design) -> tuple[Design, list[Integers]]:

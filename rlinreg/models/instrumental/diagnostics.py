@@ -7,17 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, ratio
 from rlinreg.design.pieces import augmented
 from rlinreg.design.specification import CodedTerm, Design
 from rlinreg.design.variables import Variable
 from rlinreg.formula import syntax
 from rlinreg.frame.values import Kind
-from rlinreg.generics.model import Model
-from rlinreg.generics.primitives import minimised_rss
-from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
-from rlinreg.inference.influence import Influence, influence_function
+from rlinreg.inference.distributions import chi_squared_test, f_test
+from rlinreg.inference.influence import Influence
 from rlinreg.inference.wald import joint_statistic
+from rlinreg.interface.hooks import deletion_diagnostics, minimised_rss
+from rlinreg.interface.model import Model
 from rlinreg.models.instrumental.combined import Combined
 from rlinreg.models.instrumental.fit import InstrumentalFit
 from rlinreg.solver.two_stage import solved
@@ -33,7 +33,7 @@ class Auxiliary(Combined):
 
 
 minimised_rss.register(Auxiliary)(lambda fit: fit.solution.rss)
-influence_function.register(Auxiliary)(Influence.of)
+deletion_diagnostics.register(Auxiliary)(Influence.of)
 
 
 def diagnostic_tests(fit: InstrumentalFit, covariance: Covariance) -> pd.DataFrame:

@@ -9,27 +9,20 @@ import numpy as np
 from rlinreg.arrays import Floats
 from rlinreg.design.pieces import augmented
 from rlinreg.design.specification import Design
-from rlinreg.display.deparse import wrapped
-from rlinreg.display.layout import fit_text
 from rlinreg.errors import DataError, FormulaError, counted, listing
 from rlinreg.fitting.arguments import read_formula
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.preparation import prepare
 from rlinreg.fitting.reduced import reduce_rows
-from rlinreg.formula.parts import joined
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.generics.model import Model
-from rlinreg.generics.primitives import mean_function
-from rlinreg.generics.reports import predict
-from rlinreg.inference.coefficient_tests import coefficient_notes
 from rlinreg.inference.estimates import sigma
-from rlinreg.inference.influence import hatvalues
-from rlinreg.inference.prediction import LinearPredictor, linear_predictor, rows_to_predict
-from rlinreg.inference.sandwich import oblique_leverages
+from rlinreg.interface import hooks
+from rlinreg.interface.dispatch import register
+from rlinreg.interface.model import Regression
 from rlinreg.models.instrumental.combined import Combined, joint_design
-from rlinreg.porting import with_keyword_hints
+from rlinreg.models.instrumental.formula import Instruments
+from rlinreg.porting import public
 from rlinreg.rows.base import OfFrame
-from rlinreg.rows.labels import Labelling, PerRow
 from rlinreg.solver.two_stage import FirstStage, first_stage, second_stage
 
 # Marks a fit that is made only for a test, and may have lost every endogenous regressor.
@@ -37,7 +30,7 @@ RESTRICTED = "restricted"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class InstrumentalFit(Combined):
+class InstrumentalFit(Combined, Regression):
     """What `ivreg` returns.
 
     It has R's fields `coefficients` (or `coef`), `residuals`, `fitted_values`, `rank`, `sigma` and
@@ -56,11 +49,8 @@ class InstrumentalFit(Combined):
     def endogenous(self) -> list[str]:
         return self.design.names[self.first.endogenous].tolist()
 
-    def __repr__(self) -> str:
-        return fit_text(wrapped(str(self.call)), self.design.names, self.solution.coefficients)
 
-
-@with_keyword_hints
+@public
 def ivreg(
     formula: str,
     instruments: Any = None,
@@ -89,14 +79,13 @@ def ivreg(
         data, instruments = instruments, None
     if instruments is not None:
         parts = read_formula("formula", formula), read_formula("instruments", instruments)
-        formula = joined(*parts).text
-    return _IVREG.call(locals()).fit()
+        formula = Instruments().join(parts).text
+    return _IVREG.call(formula, data, locals()).fit()
 
 
 def fit_two_stages(call: Call) -> InstrumentalFit:
     model = prepare(call)
-    assert model.recipe.instruments
-    joint, (instruments, regressors) = joint_design(model.recipe.instruments.design, model.design)
+    joint, (instruments, regressors) = joint_design(model.recipe.parts[1].design, model.design)
     whole = model.with_design(joint)
     triangle, tally, *_ = reduce_rows(whole)
     first = first_stage(triangle, regressors, instruments, whole.tolerances)
@@ -139,27 +128,16 @@ def _check_counts(design: Design, first: FirstStage, observations: int) -> None:
         )
 
 
-_IVREG = Fitter(ivreg, fit_two_stages, has_instruments=True)
+_IVREG = Fitter(ivreg, fit_two_stages, extension=Instruments(), handled=("instruments",))
 
 
-@coefficient_notes.register(InstrumentalFit)
-def _coefficient_notes(fit: InstrumentalFit) -> list[str]:
+@register(hooks.notes, InstrumentalFit)
+def _notes(fit: InstrumentalFit) -> list[str]:
     note = "The residuals, and so the errors, allow for the offset. R's do not."
     return [note] if fit.recipe.spec.offsets else []
 
 
-@mean_function.register(InstrumentalFit)
-def _mean_function(fit: InstrumentalFit) -> OfFrame[Floats]:
-    return partial(linear_predictor, fit.design, fit.solution.effective)
-
-
-@predict.register(InstrumentalFit)
-def _predict(fit: Model, newdata: Any = None) -> PerRow:
-    predictor = LinearPredictor.of(fit, is_new=newdata is not None)
-    return rows_to_predict(fit, newdata).per_row(predictor.values)
-
-
-@oblique_leverages.register(InstrumentalFit)
+@register(hooks.leverages, InstrumentalFit)
 def _oblique_leverages(fit: InstrumentalFit) -> OfFrame[Floats]:
     """How far each response moves its own fitted value. That can lie outside 0 to 1."""
     root = fit.solution.zero_filled(fit.solution.covariance_root)
@@ -173,8 +151,3 @@ def _leverages(joint: Design, both: Floats, rounding: float, frame: ModelFrame) 
         both, lambda rows: np.einsum("ij,ij->i", *np.hsplit(rows, 2))
     )
     return np.where(np.abs(values - 1) < rounding, 1, values)
-
-
-@hatvalues.register(InstrumentalFit)
-def _hatvalues(fit: InstrumentalFit) -> PerRow:
-    return fit.rows.per_row(oblique_leverages(fit), Labelling(fill=0, weighted_only=True))

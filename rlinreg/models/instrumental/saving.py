@@ -21,8 +21,7 @@ from rlinreg.solver.two_stage import FirstStage, first_stage
 def _restored(
     model: Prepared, tally: Tally, triangle: Triangle, solution: LeastSquares, endogenous: Integers
 ) -> InstrumentalFit:
-    assert model.recipe.instruments
-    joint, (instruments, regressors) = joint_design(model.recipe.instruments.design, model.design)
+    joint, (instruments, regressors) = joint_design(model.recipe.parts[1].design, model.design)
     if isinstance(triangle.shifted, Withheld):
         absent: Any = triangle.shifted
         first = FirstStage(regressors, absent, absent, absent, len(solution.kept), endogenous)

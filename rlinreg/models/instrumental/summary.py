@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.arrays import Floats, Integers
+from rlinreg.arrays import Floats, Integers, ratio
 from rlinreg.design.pieces import augmented
 from rlinreg.design.specification import Design
 from rlinreg.display.columns import (
@@ -25,19 +25,17 @@ from rlinreg.display.layout import (
     NamedVector,
     as_labels,
     call_blocks,
-    note_blocks,
 )
 from rlinreg.display.numbers import format_general, format_number, format_numbers, format_p_values
 from rlinreg.display.summary import residual_error_line
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.generics.extractors import nobs
-from rlinreg.generics.reports import glance, summary
 from rlinreg.inference import estimates
-from rlinreg.inference.coefficient_tests import coefficient_notes
-from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
+from rlinreg.inference.coefficient_tests import read_df
+from rlinreg.inference.distributions import chi_squared_test, f_test
 from rlinreg.inference.given_covariance import annotated_covariance, read_covariance
 from rlinreg.inference.summary import ModelSummary
 from rlinreg.inference.wald import joint_statistic
+from rlinreg.interface.generics import glance, nobs, summary
 from rlinreg.models.instrumental.diagnostics import diagnostic_notes, diagnostic_tests
 from rlinreg.models.instrumental.fit import InstrumentalFit
 from rlinreg.rows.labels import Labelling, PerRow
@@ -80,18 +78,14 @@ class InstrumentalSummary(ModelSummary):
         **options: Any,
     ) -> None:
         given, _, self._notes = annotated_covariance(fit, vcov, vcov_, **options)
-        solved = fit.solution
-        errors = estimates.standard_errors(fit)
-        if given is not None:
-            errors[solved.kept] = np.sqrt(given.diagonal())
-        df = fit.df_residual if df is None else _read_df(df)
-        table = estimates.coefficient_tests(solved.coefficients, errors, df)
-        super().__init__(fit, table, estimates.coefficient_columns(df))
+        df = fit.df_residual if df is None else read_df(df)
+        super().__init__(fit)
+        self._test_under(given, df)
         self.df, self.sigma, self._given = (fit.rank, df, fit.design.width), fit.sigma, given
 
         intercept = int(fit.design.intercept)
         spread = fit.triangle.unshifted()[intercept:, -1]
-        self.r_squared = 1 - float(ratio(solved.rss, spread @ spread))
+        self.r_squared = 1 - float(ratio(fit.solution.rss, spread @ spread))
         shrinkage = float(ratio(nobs(fit) - intercept, fit.df_residual))
         self.adj_r_squared = 1 - (1 - self.r_squared) * shrinkage
         self.waldtest = _overall_test(fit, np.arange(intercept, fit.rank), given, df)
@@ -102,6 +96,7 @@ class InstrumentalSummary(ModelSummary):
             self.diagnostics = diagnostic_tests(
                 fit, lambda regression: read_covariance(regression, function, **options)
             )
+            self._notes = [*self._notes, *diagnostic_notes(fit)]
 
     @cached_property
     def vcov(self) -> pd.DataFrame:
@@ -120,13 +115,11 @@ class InstrumentalSummary(ModelSummary):
     def _residuals(self) -> partial[Floats]:
         return partial(_weighted_residuals, self._fit.joint, self._fit.to_residuals)
 
-    def _blocks(self) -> list[Block]:
+    def _sections(self) -> list[Block]:
         fit, table = self._fit, self.coefficients
         names, columns = as_labels(table.index), as_labels(table.columns)
         tables = coefficient_blocks(names, columns, table.to_numpy(), MODEL_DIGITS)
-        notes = [*coefficient_notes(fit), *self._notes]
         if self.diagnostics is not None:
-            notes += diagnostic_notes(fit)
             tables = [tables[0], "", "Diagnostic tests:", *_diagnostic_blocks(self.diagnostics)]
         return [
             *call_blocks(wrapped(self.call)),
@@ -135,7 +128,6 @@ class InstrumentalSummary(ModelSummary):
             *tables,
             "",
             *self._closing(),
-            *note_blocks(notes),
             "",
         ]
 
@@ -149,14 +141,6 @@ class InstrumentalSummary(ModelSummary):
             f"Wald test: {shown(statistic)} on {' and '.join(f'{df:.0f}' for df in dfs)} DF,  "
             f"p-value: {format_p_values([p_value], MODEL_DIGITS)[0]} ",
         ]
-
-
-def _read_df(df: Any) -> float:
-    return (
-        math.inf
-        if isinstance(df, int | float) and df in (0, math.inf)
-        else checks.positive("df", df)
-    )
 
 
 def _weighted_residuals(joint: Design, to_residuals: Floats, frame: ModelFrame) -> Floats:

@@ -1,39 +1,25 @@
 """Tests and intervals for the coefficients. As in R, most default to their large-sample forms."""
 
 from dataclasses import replace
-from inspect import unwrap
 from typing import Any
 
 import numpy as np
 
 from rlinreg.errors import RlinregError
-from rlinreg.generics.reports import anova
 from rlinreg.inference.comparison import Comparison, check_comparable
-from rlinreg.inference.estimates import confint, confint_default
-from rlinreg.inference.nested import waldtest
-from rlinreg.inference.wald import HypothesisTable, linearHypothesis
+from rlinreg.inference.nested import wald_comparison, waldtest
+from rlinreg.interface import hooks
+from rlinreg.interface.dispatch import register
+from rlinreg.interface.generics import anova
 from rlinreg.models.instrumental.fit import RESTRICTED, InstrumentalFit
 
-confint.register(InstrumentalFit)(confint_default)
-
-
-@linearHypothesis.register(InstrumentalFit)
-def _linear_hypothesis(
-    fit: InstrumentalFit,
-    hypothesis_matrix: Any,
-    rhs: Any = None,
-    test: str | None = None,
-    *arguments: Any,
-    **options: Any,
-) -> HypothesisTable:
-    test = "Chisq" if test is None else test
-    return unwrap(linearHypothesis)(fit, hypothesis_matrix, rhs, test, *arguments, **options)
+register(hooks.large_sample, InstrumentalFit)(lambda _: {"confint", "linearHypothesis", "waldtest"})
 
 
 @waldtest.register(InstrumentalFit)
 def _waldtest(fit: InstrumentalFit, *others: Any, **options: Any) -> Comparison:
     marked = replace(fit, call=replace(fit.call, options={RESTRICTED: True}))
-    return unwrap(waldtest)(marked, *others, **options)
+    return wald_comparison(marked, *others, **options)
 
 
 @anova.register(InstrumentalFit)

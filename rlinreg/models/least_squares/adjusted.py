@@ -10,10 +10,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.linalg import lstsq
 
-from rlinreg.arrays import Floats, Integers, Mask
+from rlinreg.arrays import Floats, Integers, Mask, ratio
 from rlinreg.formula.syntax import Name
 from rlinreg.formula.terms import Term
-from rlinreg.inference.distributions import ratio
 from rlinreg.inference.estimates import sigma
 from rlinreg.inference.means.averaging import averaged_design
 from rlinreg.inference.means.reference import Reference

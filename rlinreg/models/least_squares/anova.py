@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
+from rlinreg.arrays import ratio
 from rlinreg.display.tables import AnovaTable
-from rlinreg.generics.reports import anova
 from rlinreg.inference.comparison import Comparison, check_comparable, response_text
-from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
+from rlinreg.inference.distributions import chi_squared_test, f_test
+from rlinreg.interface.generics import anova
 from rlinreg.models.least_squares.fit import LeastSquaresFit
 from rlinreg.models.least_squares.summary import warn_if_perfect
 

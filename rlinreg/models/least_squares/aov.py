@@ -8,26 +8,26 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.arrays import EPSILON, Floats
+from rlinreg.arrays import EPSILON, Floats, ratio
 from rlinreg.design.specification import INTERCEPT
 from rlinreg.display.columns import number_cells, p_value_cells, starred, statistic_cells
 from rlinreg.display.deparse import wrapped
-from rlinreg.display.layout import MODEL_DIGITS, Block, Grid, as_labels, blocks_text
+from rlinreg.display.layout import MODEL_DIGITS, Block, Grid, as_labels
 from rlinreg.display.numbers import format_number, format_numbers, zap_small
 from rlinreg.display.tables import AnovaTable
 from rlinreg.errors import FormulaError, RlinregError, counted, listing
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.formula import syntax
-from rlinreg.generics.extractors import coef
-from rlinreg.generics.reports import anova, glance, summary
-from rlinreg.inference.distributions import f_test, ratio
+from rlinreg.inference.distributions import f_test
 from rlinreg.inference.estimates import kept_names, sigma, vcov
-from rlinreg.inference.side_by_side.description import fit_statistics
+from rlinreg.inference.side_by_side.description import glanced_statistics
 from rlinreg.inference.tabulating import tabulated
 from rlinreg.inference.tidy import tidy
+from rlinreg.interface.generics import anova, coef, glance, summary
+from rlinreg.interface.hooks import table_statistics
 from rlinreg.models.least_squares.fit import LeastSquaresFit, fit_least_squares
 from rlinreg.models.least_squares.summary import Summary, warn_if_perfect
-from rlinreg.porting import with_keyword_hints
+from rlinreg.porting import public
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,11 +37,11 @@ class AovFit(LeastSquaresFit):
         """With NaN for an aliased column, which `coef` leaves out."""
         return pd.Series(self.solution.coefficients, self.design.names.view(), copy=True)
 
-    def __repr__(self) -> str:
-        return blocks_text(_printout(self))
+    def _blocks(self) -> list[Block]:
+        return _printout(self)
 
 
-@with_keyword_hints
+@public
 def aov(
     formula: Any,
     data: Any = None,
@@ -65,7 +65,7 @@ def aov(
     """
     given = dict(locals())
     if not isinstance(formula, LeastSquaresFit):
-        return _AOV.call(given).fit()
+        return _AOV.call(formula, data, given).fit()
     formula.call.form.require_formula("aov()")
     if data is not None or any(given[name] is not each for name, each in _AOV.defaults.items()):
         raise RlinregError("aov(fit) takes no other argument. Change the fit with update() first.")
@@ -95,7 +95,7 @@ def _fit(call: Call) -> AovFit:
 _AOV = Fitter(aov, _fit)
 
 
-@with_keyword_hints
+@public
 def summary_lm(fit: LeastSquaresFit, **options: Any) -> Summary:
     """The coefficient table of an `aov` fit, as `summary` gives for `lm`: R's `summary.lm`.
 
@@ -132,7 +132,7 @@ def _glance(fit: AovFit) -> pd.DataFrame:
     return whole[["logLik", "AIC", "BIC", "deviance", "nobs", "r.squared"]]
 
 
-fit_statistics.register(AovFit)(lambda fit: fit_statistics(_as_lm(fit)))
+table_statistics.register(AovFit)(lambda fit, _: glanced_statistics(_as_lm(fit)))
 
 
 def _deleted(fit: AovFit) -> list[str]:

@@ -11,7 +11,7 @@ from rlinreg.design.pieces import augmented
 from rlinreg.design.specification import Design
 from rlinreg.errors import DataError, RlinregError, counted, warn
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.generics.dispatch import generic
+from rlinreg.interface.dispatch import generic
 from rlinreg.models.least_squares.fit import LeastSquaresFit
 from rlinreg.models.least_squares.subject import Subject, fit_of
 from rlinreg.plots.curves import draw_boxcox

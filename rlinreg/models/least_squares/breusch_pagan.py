@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlinreg import checks
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, ratio
 from rlinreg.design.pieces import predictors
 from rlinreg.design.specification import Design, code_terms
 from rlinreg.display.checking import VarianceTest
@@ -20,11 +20,11 @@ from rlinreg.formula.parser import parse_formula
 from rlinreg.formula.syntax import Formula
 from rlinreg.formula.terms import changed_terms
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.generics.dispatch import generic
-from rlinreg.generics.extractors import nobs
-from rlinreg.generics.model import remembered
-from rlinreg.generics.primitives import mean_function
-from rlinreg.inference.distributions import chi_squared_test, ratio
+from rlinreg.inference.distributions import chi_squared_test
+from rlinreg.interface.dispatch import generic
+from rlinreg.interface.generics import nobs
+from rlinreg.interface.hooks import mean_function
+from rlinreg.interface.model import remembered
 from rlinreg.models.least_squares.fit import LeastSquaresFit
 from rlinreg.models.least_squares.subject import (
     Subject,

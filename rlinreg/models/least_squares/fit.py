@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
@@ -12,12 +12,25 @@ from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.fitting.reduced import reduce_rows
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.generics.primitives import minimised_rss, wald_df
+from rlinreg.inference.extractors import response_residuals
+from rlinreg.interface import hooks
+from rlinreg.interface.dispatch import register
+from rlinreg.interface.hooks import (
+    mean_function,
+    minimised_rss,
+    residuals_without,
+    working_residuals,
+)
+from rlinreg.interface.model import remembered
 from rlinreg.models.linear import LinearModel
-from rlinreg.porting import with_keyword_hints
+from rlinreg.porting import public
+from rlinreg.rows.base import OfFrame
 from rlinreg.solver.compensated import Misfit, misfit
 from rlinreg.solver.least_squares import LeastSquares, least_squares
 from rlinreg.solver.refinement import refined
+
+if TYPE_CHECKING:
+    from rlinreg.models.least_squares.summary import Summary
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,12 +39,32 @@ class LeastSquaresFit(LinearModel):
 
     solution: LeastSquares
 
+    if TYPE_CHECKING:
 
-wald_df.register(LeastSquaresFit)(lambda fit: fit.df_residual)
+        def summary(self, correlation: bool = False) -> "Summary": ...
+
+
+register(hooks.contrast_df, LeastSquaresFit)(lambda fit, _: fit.df_residual)
+register(hooks.large_sample, LeastSquaresFit)(lambda _: set())
+register(hooks.bread_root, LeastSquaresFit)(hooks.covariance_root)
+register(hooks.refitter, LeastSquaresFit)(lambda _: None)
+register(hooks.method_name, LeastSquaresFit)(lambda _: ("OLS",))
 minimised_rss.register(LeastSquaresFit)(lambda fit: fit.rss)
 
 
-@with_keyword_hints
+@working_residuals.register(LeastSquaresFit)
+def _working_residuals(fit: LeastSquaresFit) -> OfFrame[Floats]:
+    return partial(response_residuals, remembered(mean_function, fit))
+
+
+@residuals_without.register(LeastSquaresFit)
+def _residuals_without(fit: LeastSquaresFit, column: int, unexplained: Floats) -> Floats:
+    """By the Frisch-Waugh-Lovell theorem, with no refit."""
+    residuals = _working_residuals(fit)(fit.rows.whole("avPlots()"))
+    return residuals + fit.solution.coefficients[column] * unexplained
+
+
+@public
 def lm(
     formula: str,
     data: Any = None,
@@ -46,7 +79,7 @@ def lm(
     model: bool = True,
     x: bool = False,
     y: bool = False,
-) -> LinearModel:
+) -> LeastSquaresFit:
     """Fit a linear model by least squares: R's `lm`.
 
     Args:
@@ -72,7 +105,7 @@ def lm(
     """
     for request in (("model", model), ("x", x), ("y", y)):
         checks.flag(*request)
-    return _LM.call(locals()).fit()
+    return _LM.call(formula, data, locals()).fit()
 
 
 def fit_least_squares(call: Call) -> LeastSquaresFit:
@@ -100,4 +133,4 @@ def _tolerated_error(model: Prepared, observations: int) -> float:
     return 1e-9 if cells < 3e7 else 1e-7
 
 
-_LM = Fitter(lm, fit_least_squares)
+_LM = Fitter(lm, fit_least_squares, handled=("model", "x", "y"))

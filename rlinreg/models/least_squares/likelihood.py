@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from rlinreg import checks
-from rlinreg.generics.extractors import nobs
-from rlinreg.inference.criteria import LogLikelihood, extractAIC, logLik
-from rlinreg.inference.distributions import ratio
+from rlinreg.arrays import ratio
+from rlinreg.interface.generics import LogLikelihood, extractAIC, logLik, nobs
 from rlinreg.models.least_squares.fit import LeastSquaresFit
 
 

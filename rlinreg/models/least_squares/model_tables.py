@@ -14,8 +14,8 @@ from rlinreg.display.markup import Printout
 from rlinreg.display.numbers import format_number, format_numbers, zap_small
 from rlinreg.display.text_grid import CrossTable, left_aligned
 from rlinreg.errors import warn
-from rlinreg.generics.dispatch import generic
 from rlinreg.inference.estimates import sigma
+from rlinreg.interface.dispatch import generic
 from rlinreg.models.least_squares.cells import Cells, factor_terms, term_cells
 from rlinreg.models.least_squares.fit import LeastSquaresFit
 from rlinreg.porting import with_field_hints

@@ -7,19 +7,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlinreg import checks
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, ratio
 from rlinreg.design.pieces import augmented, model_matrix
 from rlinreg.design.specification import Design
 from rlinreg.display.hypothesis import HypothesisTest
 from rlinreg.errors import RlinregError
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.values import CODED
-from rlinreg.generics.dispatch import generic
-from rlinreg.generics.model import remembered
-from rlinreg.generics.primitives import mean_function
-from rlinreg.inference.distributions import f_test, ratio
+from rlinreg.inference.distributions import f_test
 from rlinreg.inference.given_covariance import read_covariance
 from rlinreg.inference.wald import wald_statistic
+from rlinreg.interface.dispatch import generic
+from rlinreg.interface.hooks import mean_function
+from rlinreg.interface.model import remembered
 from rlinreg.models.least_squares.fit import LeastSquaresFit, lm
 from rlinreg.models.least_squares.subject import ALIASED_NOTE, Subject, ignored_by_r, tested_fit
 from rlinreg.rows.base import OfFrame

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, ratio
 from rlinreg.fitting.reduced import reduce_rows
 from rlinreg.formula.terms import Term
-from rlinreg.inference.distributions import chi_squared_test, ratio
-from rlinreg.inference.selection.candidates import Candidates, Outcome, candidates_class
+from rlinreg.inference.distributions import chi_squared_test
+from rlinreg.inference.selection.candidates import Candidates, Outcome
 from rlinreg.inference.wald import sum_of_squares
+from rlinreg.interface.hooks import candidates_class
 from rlinreg.models.least_squares.fit import LeastSquaresFit
 from rlinreg.models.least_squares.likelihood import selection_score
 from rlinreg.solver.least_squares import least_squares, submodel

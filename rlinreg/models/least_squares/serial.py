@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import special
 
 from rlinreg import checks
-from rlinreg.arrays import Floats, Integers
+from rlinreg.arrays import Floats, Integers, ratio
 from rlinreg.design.pieces import predictors
 from rlinreg.display.hypothesis import HypothesisTest
 from rlinreg.display.tables import CoefficientTests
@@ -18,12 +18,12 @@ from rlinreg.errors import LimitError, RlinregError
 from rlinreg.fitting.extras import with_extras
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.values import Kind
-from rlinreg.generics.dispatch import generic
-from rlinreg.generics.model import remembered
-from rlinreg.generics.primitives import mean_function
 from rlinreg.inference.coefficient_tests import coeftest
-from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
-from rlinreg.inference.estimates import coefficient_columns, coefficient_tests
+from rlinreg.inference.distributions import chi_squared_test, f_test
+from rlinreg.inference.estimates import coefficient_headings, coefficient_tests
+from rlinreg.interface.dispatch import generic
+from rlinreg.interface.hooks import mean_function
+from rlinreg.interface.model import remembered
 from rlinreg.models.least_squares.fit import LeastSquaresFit
 from rlinreg.models.least_squares.subject import (
     ALIASED_NOTE,
@@ -178,7 +178,7 @@ class GodfreyTest(HypothesisTest):
 def _auxiliary_tests(fit: GodfreyTest) -> CoefficientTests:
     df = fit.parameters.get("df2", math.inf)
     tests = coefficient_tests(fit.values, fit.covariance.diagonal() ** 0.5, df)
-    table = pd.DataFrame(tests, fit.names, coefficient_columns(df))
+    table = pd.DataFrame(tests, fit.names, coefficient_headings(df))
     return CoefficientTests.of(table, df).noting(*fit.notes)
 
 

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from rlinreg.arrays import ratio
 from rlinreg.display.layout import Block
 from rlinreg.display.summary import (
     f_statistic_line,
@@ -13,11 +14,9 @@ from rlinreg.display.summary import (
     residual_error_line,
 )
 from rlinreg.errors import warn
-from rlinreg.generics.extractors import nobs
-from rlinreg.generics.reports import glance, summary
-from rlinreg.inference.criteria import AIC, BIC, logLik
-from rlinreg.inference.distributions import f_test, ratio
-from rlinreg.inference.estimates import coefficient_columns, coefficient_tests, standard_errors
+from rlinreg.inference.criteria import AIC, BIC
+from rlinreg.inference.distributions import f_test
+from rlinreg.interface.generics import glance, logLik, nobs, summary
 from rlinreg.models.least_squares.fit import LeastSquaresFit
 from rlinreg.models.linear import LinearSummary
 
@@ -31,9 +30,8 @@ class Summary(LinearSummary):
     """
 
     def __init__(self, fit: LeastSquaresFit, correlation: bool = False) -> None:
-        solution, errors, df = fit.solution, standard_errors(fit), fit.df_residual
-        table = coefficient_tests(solution.coefficients, errors, df)
-        super().__init__(fit, table, coefficient_columns(df), correlation)
+        super().__init__(fit, correlation)
+        solution, df = fit.solution, fit.df_residual
         warn_if_perfect(fit, "the summary")
         effects = solution.effects[int(fit.design.intercept) :]
         self._model_df, self._explained = len(effects), float(effects @ effects)

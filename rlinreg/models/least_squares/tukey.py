@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
+from rlinreg.arrays import ratio
 from rlinreg.display.layout import Block, Grid, as_labels, note_blocks
 from rlinreg.display.markup import Printout
 from rlinreg.display.numbers import format_number, format_numbers, round_decimals
@@ -18,12 +19,11 @@ from rlinreg.formula.terms import Term, label
 from rlinreg.frame.learning import Moments
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.values import Value
-from rlinreg.generics.dispatch import generic
-from rlinreg.generics.reports import plot
-from rlinreg.inference.distributions import ratio
 from rlinreg.inference.means.weighting import Layout
 from rlinreg.inference.multiplicity.families import tukey_multiplier, tukey_tail
 from rlinreg.inference.tidy import tidy
+from rlinreg.interface.dispatch import generic
+from rlinreg.interface.generics import plot
 from rlinreg.models.least_squares.adjusted import AdjustedMeans, predictor_grid
 from rlinreg.models.least_squares.cells import factor_terms
 from rlinreg.models.least_squares.fit import LeastSquaresFit

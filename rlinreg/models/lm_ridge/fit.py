@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, ratio
+from rlinreg.design.pieces import linear_predictor
 from rlinreg.display.layout import matrix_text, named_vector_text
 from rlinreg.display.numbers import format_number, format_numbers
 from rlinreg.errors import FormulaError
@@ -15,15 +16,12 @@ from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.fitting.reduced import reduce_rows
 from rlinreg.frame.model_frame import Tally
-from rlinreg.generics.dispatch import generic
-from rlinreg.generics.extractors import coef, nobs
-from rlinreg.generics.model import Model
-from rlinreg.generics.primitives import mean_function
-from rlinreg.generics.reports import plot
-from rlinreg.inference.distributions import ratio
 from rlinreg.inference.penalties import check_path_size, draw_slopes, read_penalties
-from rlinreg.inference.prediction import linear_predictor
-from rlinreg.porting import with_keyword_hints
+from rlinreg.interface.dispatch import generic
+from rlinreg.interface.generics import coef, nobs, plot
+from rlinreg.interface.hooks import mean_function
+from rlinreg.interface.model import Model
+from rlinreg.porting import public
 from rlinreg.rows.labels import Labelling
 from rlinreg.solver.ridge import Convention, RidgePath, ridge_path
 
@@ -111,7 +109,7 @@ class RidgeChoice(NamedTuple):
     GCV: float
 
 
-@with_keyword_hints
+@public
 def lm_ridge(
     formula: str,
     data: Any = None,
@@ -133,7 +131,7 @@ def lm_ridge(
     >>> coef(fit)[["(Intercept)", "wt"]].round(6).tolist()
     [20.721984, -1.621993]
     """
-    return _LM_RIDGE.call(locals()).fit()
+    return _LM_RIDGE.call(formula, data, locals()).fit()
 
 
 def _fit(call: Call) -> RidgeTrace:

@@ -1,6 +1,5 @@
 """Robust covariances of a panel fit: plm's `vcovHC`, and `vcovCL` on the transformed rows."""
 
-import inspect
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -8,16 +7,15 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.arrays import Floats, Integers
+from rlinreg.arrays import Floats, Integers, ratio
 from rlinreg.errors import DataError, RlinregError
-from rlinreg.generics.extractors import deviance
-from rlinreg.generics.primitives import WorkingRows, minimised_rss, working_rows
-from rlinreg.inference.clustered import vcovCL
-from rlinreg.inference.distributions import ratio
+from rlinreg.inference.clustered import clustered_covariance, vcovCL
 from rlinreg.inference.sandwich import sandwich_covariance, vcovHC
+from rlinreg.interface.generics import deviance
+from rlinreg.interface.hooks import Scores, estfun, minimised_rss
 from rlinreg.models.panel.fit import PanelFit
 from rlinreg.models.panel.transformation import Transformed
-from rlinreg.porting import check_arguments
+from rlinreg.porting import check_keywords
 from rlinreg.rows.base import InMemory, OfFrame
 from rlinreg.solver.clusters import cluster_sums
 from rlinreg.solver.linear_algebra import self_product, squared_norms
@@ -89,10 +87,10 @@ class _Regression(PanelFit):
 minimised_rss.register(_Regression)(deviance)
 
 
-@working_rows.register(_Regression)
-def _working_rows(fit: _Regression) -> OfFrame[WorkingRows]:
+@estfun.register(_Regression)
+def _estfun(fit: _Regression) -> OfFrame[Scores]:
     residuals = fit.transformed.residuals(fit.solution.coefficients, weighted=True)
-    return lambda _: WorkingRows(fit.transformed.regressors(), residuals)
+    return lambda _: Scores(fit.transformed.regressors(), residuals)
 
 
 @vcovCL.register(PanelFit)
@@ -105,12 +103,11 @@ def _vcov_cl(
             f"vcovCL's {type} needs the leverage of the effects, which were absorbed. Use HC0 or "
             f'HC1, or vcovHC(fit, type="{type}"), which counts that of the regressors alone.'
         )
-    parts = {each.name: getattr(fit, each.name) for each in fields(fit)}
+    parts = {each.name: getattr(fit, each.name) for each in fields(fit) if each.init}
     parts["rows"] = InMemory(fit.panel.frame_of(_rows(fit)))
     regression = _Regression(**parts)
-    regression._memo[Transformed] = fit.transformed
-    usual = inspect.unwrap(vcovCL)
-    check_arguments("vcovCL", usual, (fit,), options)
-    covariance = usual(regression, cluster, type, **options)
+    regression.cached(Transformed, lambda: fit.transformed)
+    check_keywords("vcovCL", options, ["cluster", "type", "fix", "cadjust", "multi0"])
+    covariance = clustered_covariance(regression, cluster, type, **options)
     covariance.attrs.pop("notes", None)  # R has no vcovCL of a panel fit to differ from.
     return covariance

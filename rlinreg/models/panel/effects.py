@@ -14,10 +14,10 @@ from rlinreg.display.layout import Block, as_labels, note_blocks
 from rlinreg.display.tables import CoefficientTests
 from rlinreg.errors import RlinregError, warn
 from rlinreg.frame.panel_index import Dimension
-from rlinreg.generics.dispatch import generic
-from rlinreg.generics.reports import summary
 from rlinreg.inference.estimates import coefficient_tests, sigma, vcov
 from rlinreg.inference.given_covariance import read_covariance
+from rlinreg.interface.dispatch import generic
+from rlinreg.interface.generics import summary
 from rlinreg.models.panel.fit import DIGITS, PanelFit
 from rlinreg.models.panel.methods import labelled
 from rlinreg.models.panel.summary import test_columns

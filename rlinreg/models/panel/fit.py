@@ -9,22 +9,21 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, ratio
 from rlinreg.design.specification import Design
 from rlinreg.display.deparse import wrapped
-from rlinreg.display.layout import named_vector_text, note_blocks
+from rlinreg.display.layout import Block, named_vector_text
 from rlinreg.errors import DataError, RlinregError, counted, listing, warn
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.preparation import Prepared, prepare
-from rlinreg.generics import primitives
-from rlinreg.generics.extractors import deviance, df_residual, nobs, resid
-from rlinreg.generics.model import Model
-from rlinreg.inference.coefficient_tests import coefficient_notes
-from rlinreg.inference.distributions import ratio
 from rlinreg.inference.estimates import sigma
+from rlinreg.interface import hooks
+from rlinreg.interface.dispatch import register
+from rlinreg.interface.generics import deviance, df_residual, nobs, resid
+from rlinreg.interface.model import Model
 from rlinreg.models.panel.index import ROLES, read_index, with_index
 from rlinreg.models.panel.transformation import TRANSFORMATIONS, Panel, Transformed
-from rlinreg.porting import with_keyword_hints
+from rlinreg.porting import public
 from rlinreg.rows.labels import PerRow
 from rlinreg.solver.least_squares import LeastSquares
 
@@ -121,35 +120,34 @@ class PanelFit(Model):
 
     @property
     def panel(self) -> Panel:
-        if Panel not in self._memo:
-            self._memo[Panel] = Panel.of(Prepared(self.call, self.recipe, self.rows))
-        return self._memo[Panel]
+        return self.cached(Panel, lambda: Panel.of(Prepared(self.call, self.recipe, self.rows)))
 
     @property
     def transformed(self) -> Transformed:
         """With just the columns that have estimates."""
-        if Transformed not in self._memo:
-            whole = TRANSFORMATIONS[self.estimator](self.panel)
-            self._memo[Transformed] = _estimated_columns(whole, self.estimated)
-        return self._memo[Transformed]
+        transform = TRANSFORMATIONS[self.estimator]
+        return self.cached(
+            Transformed, lambda: _estimated_columns(transform(self.panel), self.estimated)
+        )
 
-    def __repr__(self) -> str:
+    def _blocks(self) -> list[Block]:
         coefficients = named_vector_text(self.design.names, self.solution.coefficients, DIGITS)
         formula = wrapped(self.recipe.formula.text)
-        notes = "".join(f"{note}\n" for note in note_blocks(coefficient_notes(self)))
-        return f"\nModel Formula: {formula}\n\nCoefficients:\n{coefficients}\n{notes}"
+        return ["", f"Model Formula: {formula}", "", "Coefficients:", coefficients, ""]
 
 
-primitives.estimates.register(PanelFit)(lambda fit: fit.solution.coefficients)
-primitives.solution.register(PanelFit)(lambda fit: fit.solution)
-primitives.residual_scale.register(PanelFit)(sigma)
-primitives.wald_df.register(PanelFit)(lambda fit: fit.df_residual)
+hooks.estimates.register(PanelFit)(lambda fit: fit.solution.coefficients)
+hooks.solution.register(PanelFit)(lambda fit: fit.solution)
+hooks.residual_scale.register(PanelFit)(sigma)
+register(hooks.contrast_df, PanelFit)(lambda fit, _: fit.df_residual)
+register(hooks.covariance_root, PanelFit)(lambda fit: fit.solution.covariance_root)
+register(hooks.bread_root, PanelFit)(hooks.covariance_root)
 deviance.register(PanelFit)(lambda fit: fit.solution.rss)
 df_residual.register(PanelFit)(lambda fit: fit.df_residual)
 nobs.register(PanelFit)(lambda fit: fit.observations)
 
 
-@with_keyword_hints
+@public
 def plm(
     formula: str,
     data: Any = None,
@@ -185,7 +183,7 @@ def plm(
     lag(Wind)   -0.11
     dtype: float64
     """
-    return FITTER.call(locals()).fit()
+    return FITTER.call(formula, data, locals()).fit()
 
 
 def fit_panel(call: Call) -> PanelFit:
@@ -220,7 +218,8 @@ def fit_panel(call: Call) -> PanelFit:
         absorbed,
         collinear,
     )
-    fit._memo.update({Panel: panel, Transformed: transformed})
+    fit.cached(Panel, lambda: panel)
+    fit.cached(Transformed, lambda: transformed)
     return fit
 
 

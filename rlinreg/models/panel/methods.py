@@ -1,22 +1,19 @@
 """A panel fit's transformed rows, and the tests for which plm has its own defaults."""
 
-import inspect
-from typing import Any, NoReturn
+from typing import Any
 
 import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.errors import RlinregError
-from rlinreg.generics.dispatch import NoMethod
-from rlinreg.generics.extractors import fitted, resid
 from rlinreg.inference.augment import Style, augment, augmented_table
 from rlinreg.inference.comparison import Comparison
-from rlinreg.inference.estimates import confint, confint_default
 from rlinreg.inference.extractors import model_matrix
-from rlinreg.inference.lines import abline
-from rlinreg.inference.nested import waldtest
-from rlinreg.inference.wald import HypothesisTable, linearHypothesis
+from rlinreg.inference.nested import wald_comparison, waldtest
+from rlinreg.interface import hooks
+from rlinreg.interface.dispatch import register
+from rlinreg.interface.generics import fitted, resid
 from rlinreg.models.panel.fit import PanelFit
 from rlinreg.rows.labels import SERIES, Labelling, PerRow
 
@@ -52,27 +49,10 @@ def _model_matrix(fit: PanelFit) -> PerRow:
     return labelled(fit, regressors, Labelling(fit.design.names, padded=False))
 
 
-# R uses the normal distribution here, whichever its summary uses.
-confint.register(PanelFit)(confint_default)
-
-
-@linearHypothesis.register(PanelFit)
-def _linear_hypothesis(
-    fit: PanelFit,
-    hypothesis_matrix: Any,
-    rhs: Any = None,
-    test: str | None = None,
-    *more: Any,
-    **options: Any,
-) -> HypothesisTable:
-    usual = inspect.unwrap(linearHypothesis)
-    return usual(fit, hypothesis_matrix, rhs, "Chisq" if test is None else test, *more, **options)
-
-
-@abline.register(PanelFit)
-def _abline(fit: PanelFit, *arguments: Any, **options: Any) -> NoReturn:
-    """The transformed rows' line is not a line through the data."""
-    raise NoMethod(fit)
+@register(hooks.large_sample, PanelFit)
+def _large_sample(fit: PanelFit) -> set[hooks.Tested]:
+    functions: set[hooks.Tested] = {"confint", "linearHypothesis", "waldtest"}
+    return functions | {"summary"} if fit.estimator == "random" else functions
 
 
 @augment.register(PanelFit)
@@ -106,4 +86,4 @@ def _waldtest(fit: PanelFit, *others: Any, **options: Any) -> Comparison:
             "waldtest() needs fits with the same model and effect. To choose between those, use "
             "pFtest() or phtest()."
         )
-    return inspect.unwrap(waldtest)(fit, *others, **options)
+    return wald_comparison(fit, *others, **options)

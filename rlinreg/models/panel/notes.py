@@ -7,7 +7,8 @@ from rlinreg.formula.syntax import Call, Node, walk
 from rlinreg.frame.functions.shifts import SHIFTS, UNLIKE_R
 from rlinreg.frame.periods import positions
 from rlinreg.frame.values import Kind
-from rlinreg.inference.coefficient_tests import coefficient_notes
+from rlinreg.interface import hooks
+from rlinreg.interface.dispatch import register
 from rlinreg.models.panel.fit import PanelFit
 from rlinreg.rows.base import Absent
 from rlinreg.solver.groups import varies_within
@@ -16,7 +17,7 @@ from rlinreg.solver.groups import varies_within
 _DROP_THE_INDEX = {"factor", "as.factor", "ordered", "cut", "as.numeric", "as.integer"}
 
 
-@coefficient_notes.register(PanelFit)
+@register(hooks.notes, PanelFit)
 def _coefficient_notes(fit: PanelFit) -> list[str]:
     notes, shape = _lag_notes(fit), fit.shape
     if fit.estimator == "fd":
@@ -42,7 +43,7 @@ def _coefficient_notes(fit: PanelFit) -> list[str]:
 
 
 def summary_notes(fit: PanelFit) -> list[str]:
-    notes = coefficient_notes(fit)
+    notes = []
     if "weights" in fit.call.per_row and (
         isinstance(fit.rows, Absent) or not np.all(fit.panel.frame.weights == 1)
     ):

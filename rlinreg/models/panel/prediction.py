@@ -8,16 +8,14 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats, Integers, Mask
-from rlinreg.design.pieces import predictors
+from rlinreg.design.pieces import linear_predictor, predictors
 from rlinreg.errors import DataError, RlinregError, counted, listing, warn
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.panel_index import Dimension
 from rlinreg.frame.scope import Scope
 from rlinreg.frame.table import Table
 from rlinreg.frame.values import INSTANTS, Kind, Value
-from rlinreg.generics.extractors import fitted
-from rlinreg.generics.reports import predict
-from rlinreg.inference.prediction import linear_predictor
+from rlinreg.interface.generics import fitted, predict
 from rlinreg.models.panel.effects import LevelEffects, level_effects
 from rlinreg.models.panel.fit import PanelFit
 from rlinreg.models.panel.index import (

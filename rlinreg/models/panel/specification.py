@@ -5,14 +5,16 @@ from typing import Any
 import numpy as np
 
 from rlinreg import checks
+from rlinreg.arrays import ratio
 from rlinreg.design.specification import INTERCEPT
 from rlinreg.display.hypothesis import HypothesisTest
 from rlinreg.errors import RlinregError
-from rlinreg.generics.extractors import coef, deviance, df_residual
-from rlinreg.generics.model import Model
-from rlinreg.generics.primitives import minimised_rss
-from rlinreg.inference.distributions import chi_squared_test, f_test, ratio
+from rlinreg.inference.distributions import chi_squared_test, f_test
 from rlinreg.inference.estimates import vcov
+from rlinreg.interface.dispatch import has_method
+from rlinreg.interface.generics import coef, deviance, df_residual
+from rlinreg.interface.hooks import minimised_rss
+from rlinreg.interface.model import Model
 from rlinreg.models.panel.fit import FITTER, PanelFit, plm
 from rlinreg.models.panel.index import ROLES
 from rlinreg.porting import check_keywords
@@ -67,7 +69,7 @@ def pFtest(x: Any, z: Any = None, **options: Any) -> HypothesisTest:
     """
     within, pooled = _pair("pFtest", x, z, options, ("within", "pooling"))
     is_panel = isinstance(pooled, PanelFit) and pooled.estimator in ("within", "pooling")
-    if within.estimator != "within" or not (is_panel or minimised_rss.handles(pooled)):
+    if within.estimator != "within" or not (is_panel or has_method(minimised_rss, pooled)):
         raise RlinregError(
             'pFtest() compares a fit with model="within" to one with model="pooling", or from '
             "lm(), in that order."

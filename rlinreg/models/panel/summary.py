@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.display.columns import coefficient_blocks
 from rlinreg.display.deparse import wrapped
 from rlinreg.display.hypothesis import HypothesisTest
-from rlinreg.display.layout import Block, Grid, NamedVector, as_labels, call_blocks, note_blocks
+from rlinreg.display.layout import Block, Grid, NamedVector, as_labels, call_blocks
 from rlinreg.display.numbers import (
     format_number,
     format_numbers,
@@ -22,14 +21,16 @@ from rlinreg.display.numbers import (
     round_to_smallest,
     zap_small,
 )
-from rlinreg.display.tables import CoefficientTests
-from rlinreg.generics.reports import glance, summary
 from rlinreg.inference.distributions import chi_squared_test, f_test
-from rlinreg.inference.estimates import coefficient_tests, confint, standard_errors, vcov
+from rlinreg.inference.estimates import (
+    is_normal,
+    usual_df,
+    vcov,
+)
 from rlinreg.inference.given_covariance import annotated_covariance
 from rlinreg.inference.summary import ModelSummary
-from rlinreg.inference.tidy import tidy
 from rlinreg.inference.wald import joint_statistic
+from rlinreg.interface.generics import glance, summary
 from rlinreg.models.panel.fit import DIGITS, PanelFit, absorbed_text
 from rlinreg.models.panel.methods import labelled
 from rlinreg.models.panel.notes import summary_notes
@@ -51,13 +52,9 @@ _MODELS = {
 _SIX_NUMBERS = ["Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max."]
 
 
-def test_columns(df: float) -> pd.Index:
-    letter = "z" if df == math.inf else "t"
+def test_columns(df: Floats | float) -> pd.Index:
+    letter = "z" if is_normal(df) else "t"
     return pd.Index(["Estimate", "Std. Error", f"{letter}-value", f"Pr(>|{letter}|)"], dtype=object)
-
-
-def _test_df(fit: PanelFit) -> float:
-    return math.inf if fit.estimator == "random" else fit.df_residual
 
 
 @summary.register(PanelFit)
@@ -73,10 +70,9 @@ class PanelSummary(ModelSummary):
     def __init__(self, fit: PanelFit, vcov: Any = None, **options: Any) -> None:
         self._vcov_name = getattr(vcov, "__name__", "matrix")
         self._covariance, self._clusters, _ = annotated_covariance(fit, vcov, **options)
-        robust, df = self._covariance, _test_df(fit)
-        errors = standard_errors(fit) if robust is None else np.sqrt(robust.diagonal())
-        table = coefficient_tests(fit.solution.coefficients, errors, df)
-        super().__init__(fit, table, test_columns(df))
+        super().__init__(fit)
+        self._test_under(self._covariance, df := usual_df(fit, "summary"))
+        self._columns, self._notes = test_columns(df), summary_notes(fit)
 
     @cached_property
     def vcov(self) -> pd.DataFrame:
@@ -114,7 +110,7 @@ class PanelSummary(ModelSummary):
         title = "F test for joint significance"
         return HypothesisTest(title, data, "F", wald / count, dfs, p_value, claim)
 
-    def _blocks(self) -> list[Block]:
+    def _sections(self) -> list[Block]:
         fit, title = self._fit, "Coefficients:"
         if fit.collinear:
             title += f" ({len(fit.collinear)} dropped because of singularities)"
@@ -127,7 +123,6 @@ class PanelSummary(ModelSummary):
             *coefficient_blocks(names, columns, self._table, DIGITS),
             "",
             *self._closing(),
-            *note_blocks(summary_notes(fit)),
         ]
 
     def _heading(self) -> list[Block]:
@@ -232,15 +227,6 @@ def _thetas(fit: PanelFit) -> list[Block]:
     if len(thetas) == 1:
         return ["theta:", NamedVector(_SIX_NUMBERS, format_numbers(table[0].tolist(), 4))]
     return ["theta:", Grid(names, _SIX_NUMBERS, list(map(format_numbers, table.T.tolist())))]
-
-
-@tidy.register(PanelFit)
-def _tidy(x: PanelFit, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
-    tests: Any = CoefficientTests.of(PanelSummary(x).coefficients, _test_df(x))
-    table = tidy(tests, conf_level=conf_level)
-    if checks.flag("conf_int", conf_int):
-        table[["conf.low", "conf.high"]] = confint(x, level=conf_level).to_numpy()
-    return table
 
 
 @glance.register(PanelFit)

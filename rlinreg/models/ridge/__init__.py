@@ -1,3 +1,3 @@
 """Ridge regression, and the choice of its penalty."""
 
-from rlinreg.models.ridge import saving, side_by_side  # noqa: F401
+from rlinreg.models.ridge import saving  # noqa: F401

@@ -2,21 +2,19 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from rlinreg import checks
+from rlinreg.arrays import ratio
 from rlinreg.display.layout import MODEL_DIGITS, Block
 from rlinreg.display.numbers import format_number
 from rlinreg.display.summary import missingness_lines, residual_error_line
 from rlinreg.fitting.call import Call
 from rlinreg.fitting.preparation import prepare
 from rlinreg.fitting.reduced import reduce_rows
-from rlinreg.generics.dispatch import refusal
-from rlinreg.generics.extractors import nobs
-from rlinreg.generics.reports import glance, summary
-from rlinreg.inference.distributions import ratio
-from rlinreg.inference.estimates import standard_errors
+from rlinreg.interface import hooks
+from rlinreg.interface.dispatch import refusal, register
+from rlinreg.interface.generics import glance, nobs, summary
 from rlinreg.models.linear import LinearModel, LinearSummary
 from rlinreg.solver.ridge import Convention, ridge_path
 
@@ -39,8 +37,8 @@ class RidgeFit(LinearModel):
     def convention(self) -> str:
         return convention_of(self.call).describe(self.design.intercept)
 
-    def _note(self) -> str:
-        return f"Ridge penalty: lambda = {format_number(self.ridge)} ({self.convention})"
+    def _description(self) -> list[Block]:
+        return [f"Ridge penalty: lambda = {format_number(self.ridge)} ({self.convention})", ""]
 
 
 def fit_ridge(call: Call) -> RidgeFit:
@@ -48,6 +46,9 @@ def fit_ridge(call: Call) -> RidgeFit:
     reduced = reduce_rows(model)
     path = ridge_path(reduced.triangle, model.design.intercept, convention_of(call))
     return RidgeFit.of(model, reduced.tally, reduced, path.solution(call.options["ridge"]))
+
+
+register(hooks.method_name, RidgeFit)(lambda _: ("ridge",))
 
 
 @refusal.register(RidgeFit)
@@ -66,8 +67,7 @@ class RidgeSummary(LinearSummary):
     """
 
     def __init__(self, fit: RidgeFit) -> None:
-        table = np.column_stack([fit.solution.coefficients, standard_errors(fit)])
-        super().__init__(fit, table, pd.Index(["Estimate", "Std. Error"], dtype=object))
+        super().__init__(fit)
         self.ridge, self.convention, self.rss = fit.ridge, fit.convention, fit.rss
         self.effective_df = fit.solution.model_df
         self.gcv = float(ratio(nobs(fit) * fit.rss, fit.df_residual**2))
@@ -82,7 +82,7 @@ class RidgeSummary(LinearSummary):
             for value in (self._fit.df_residual, self.effective_df, self.rss, self.gcv)
         )
         return [
-            self._fit._note(),
+            self._fit._description()[0],
             residual_error_line(self.sigma, df),
             *missingness_lines(self._fit.tally.dropped),
             f"Effective degrees of freedom: {effective_df},  RSS: {rss},  GCV: {gcv}",

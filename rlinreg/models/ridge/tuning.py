@@ -20,12 +20,12 @@ from rlinreg.fitting.matrix_form import either_form
 from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.fitting.reduced import reduce_rows
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.generics.reports import plot
 from rlinreg.inference import folds as folding
 from rlinreg.inference.penalties import check_path_size, draw_slopes, read_penalties
+from rlinreg.interface.generics import plot
 from rlinreg.models.ridge.fit import CONVENTION_OPTIONS, convention_of
 from rlinreg.plots.curves import draw_validation_curve
-from rlinreg.porting import with_field_hints, with_keyword_hints
+from rlinreg.porting import public, with_field_hints
 from rlinreg.solver.least_squares import LeastSquares, least_squares
 from rlinreg.solver.ridge import RidgePath, ridge_path
 from rlinreg.solver.triangle import Triangle
@@ -104,7 +104,7 @@ class LambdaSelection:
 plot.register(LambdaSelection)(LambdaSelection.plot)
 
 
-@with_keyword_hints
+@public
 def selectlambda(
     formula: Any = None,
     data: Any = None,
@@ -278,4 +278,10 @@ def _last_under(ceiling: float, top: float, validation: _Validation) -> float:
     return math.nan
 
 
-_SELECTLAMBDA = Fitter(selectlambda, prepare, CONVENTION_OPTIONS, extras=("folds",))
+_SELECTLAMBDA = Fitter(
+    selectlambda,
+    prepare,
+    CONVENTION_OPTIONS,
+    extras=("folds",),
+    handled=("lambda_max", "n_lambda", "lambdas", "seed"),
+)

@@ -9,12 +9,11 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats, Integers
+from rlinreg.design.pieces import linear_predictor
 from rlinreg.errors import RlinregError
 from rlinreg.fitting.recipe import Recipe
-from rlinreg.generics.extractors import coef, nobs
-from rlinreg.generics.reports import predict
 from rlinreg.inference.estimates import vcov
-from rlinreg.inference.prediction import linear_predictor
+from rlinreg.interface.generics import coef, nobs, predict
 from rlinreg.models.subsets.fit import Subsets
 from rlinreg.rows.labels import Labelling
 

@@ -19,9 +19,9 @@ from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.fitting.reduced import reduce_rows
 from rlinreg.frame.table import DictTable
 from rlinreg.frame.values import matrix
-from rlinreg.generics.model import Model
+from rlinreg.interface.model import Model
 from rlinreg.models.subsets.search import METHODS, search
-from rlinreg.porting import with_keyword_hints
+from rlinreg.porting import public
 from rlinreg.solver.least_squares import LeastSquares, echelon, least_squares
 from rlinreg.solver.linear_algebra import upper_factor
 from rlinreg.solver.subsets import Candidates
@@ -99,7 +99,7 @@ def logical_cells(values: Mask) -> list[str]:
     return ["TRUE" if each else "FALSE" for each in values]
 
 
-@with_keyword_hints
+@public
 def regsubsets(
     x: Any,
     y: Any = None,

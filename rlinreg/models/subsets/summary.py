@@ -8,12 +8,11 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, ratio
 from rlinreg.display.layout import Grid, blocks_text, note_blocks
 from rlinreg.errors import DataError
-from rlinreg.generics.reports import plot, summary
-from rlinreg.inference.distributions import ratio
 from rlinreg.inference.tidy import tidy
+from rlinreg.interface.generics import plot, summary
 from rlinreg.models.subsets.fit import Subsets, logical_cells
 from rlinreg.plots.subsets import draw_subsets
 from rlinreg.porting import with_field_hints

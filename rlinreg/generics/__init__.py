@@ -1,1 +1,0 @@
-"""What models have in common: the one way to dispatch, the generics, and the base class."""

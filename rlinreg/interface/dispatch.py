@@ -1,0 +1,86 @@
+"""The one way to dispatch: on the class of the first argument."""
+
+import inspect
+from collections.abc import Callable
+from functools import singledispatch, wraps
+from typing import Any, TypeVar, cast
+
+from rlinreg.errors import ArgumentError, RlinregError, listing
+from rlinreg.porting import check_arguments, public
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def hook(declaration: Function) -> Function:
+    """Let each model register its own method. The declaration serves those that do not."""
+    return cast(Function, singledispatch(declaration))
+
+
+def generic(function: Function) -> Function:
+    """Make a public generic, with the function as its method for the class of its first parameter.
+
+    If that class is `object`, the function only declares the generic, and raises `NoMethod`.
+    """
+    name, methods = function.__name__, singledispatch(_no_method)
+    first = next(iter(inspect.signature(function).parameters.values()))
+    if first.annotation is not object:
+        methods.register(first.annotation, function)
+
+    @wraps(function)
+    def dispatcher(*given: Any, **named: Any) -> Any:
+        given = given or (named.pop(first.name, None),)
+        method = methods.dispatch(type(given[0]))
+        try:
+            return method(*given, **named)
+        except NoMethod as error:
+            if given[0] is None and named:
+                # The fit may have come under R's name for it, as in coef(object=fit).
+                raise ArgumentError(
+                    f"{name}() got {listing(named)} but no {first.name!r}. Pass the fit first, "
+                    "with no keyword."
+                ) from None
+            # Each generic on the way out puts its own name to it, so users see the one they called.
+            raise NoMethod(error.subject, name) from None
+        except TypeError:
+            check_arguments(name, method, given, named)
+            raise
+
+    vars(dispatcher).update(register=methods.register, dispatch=methods.dispatch)
+    return cast(Function, public(dispatcher, checks_arguments=False))
+
+
+def register(function: Any, *kinds: type) -> Callable[[Function], Function]:
+    """A decorator for the method of a hook or a generic, for these classes and their subclasses."""
+
+    def registered(method: Function) -> Function:
+        for kind in kinds:
+            function.register(kind, method)
+        return method
+
+    return registered
+
+
+def has_method(function: Any, subject: object) -> bool:
+    """Whether the subject's class has registered a method, or inherits one."""
+    return function.dispatch(type(subject)) is not function.dispatch(object)
+
+
+class NoMethod(RlinregError):
+    """A function that does not hold for this model, or was given no model."""
+
+    def __init__(self, subject: object, function: str = "This") -> None:
+        super().__init__(refusal(subject, function))
+        self.subject = subject
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return RlinregError, self.args
+
+
+@hook
+def refusal(subject: object, function: str) -> str:
+    """Why a function has no method for something."""
+    return f"{function}() needs a fit, such as one from lm(), not a {type(subject).__name__}."
+
+
+def _no_method(subject: object, *_: Any, **__: Any) -> Any:
+    raise NoMethod(subject)
