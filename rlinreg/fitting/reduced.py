@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rlinreg.arrays import Floats
 from rlinreg.design.pieces import augmented
 from rlinreg.design.specification import Design
 from rlinreg.errors import DataError, shortened
 from rlinreg.fitting.preparation import Prepared, check_tally
 from rlinreg.frame.model_frame import ModelFrame, Tally
+from rlinreg.solver.compensated import Misfit, misfit
 from rlinreg.solver.reduction import triangulate
 from rlinreg.solver.triangle import Triangle
 
@@ -53,6 +55,15 @@ def reduce_rows(model: Prepared) -> Reduced:
         )
         raise DataError(f"{scaled} is too small to square in floating point. Rescale it.")
     return reduced
+
+
+def misfit_of_rows(model: Prepared, coefficients: Floats) -> Misfit:
+    """The further pass that each step of refinement makes."""
+    return model.rows.reduce(partial(_misfit, model.design, coefficients))
+
+
+def _misfit(design: Design, coefficients: Floats, frame: ModelFrame) -> Misfit:
+    return misfit(augmented(design, frame), coefficients)
 
 
 def check_triangle(triangle: Triangle, design: Design) -> None:

@@ -65,6 +65,14 @@ class RidgePath:
     def effective_df(self, lambdas: Floats) -> Floats:
         return (self.singular[:, None] ** 2 / self._eigenvalues(lambdas)).sum(axis=0)
 
+    def penalty(self, ridge: float, coefficients: Floats) -> Floats:
+        """λP times coefficients on the data's scale."""
+        if self.means is None:
+            return ridge * self.scales**2 * coefficients
+        intercept = self.penalised[0] * (coefficients[0] + self.means @ coefficients[1:])
+        slopes = self.scales**2 * coefficients[1:] + intercept * self.means
+        return ridge * np.append(intercept, slopes)
+
     def solution(self, ridge: float) -> "Ridge":
         lambdas = np.array([ridge])
         coefficients = self.coefficients(lambdas)[:, 0]

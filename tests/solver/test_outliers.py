@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rlinreg import anova, drop1, lm, model_matrix
+from rlinreg import anova, drop1, linreg, lm, model_matrix
 from rlinreg.errors import DataError
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*essentially perfect")
@@ -57,6 +57,21 @@ def test_an_outlier_may_be_anywhere(row, columns, digits, weight):
     frame = table(300)
     frame.loc[row, list(columns)], frame.loc[row, "w"] = 10**digits, weight
     assert_exact("y ~ x + z", frame)
+
+
+@pytest.mark.parametrize("rows", [300, 6000])
+@pytest.mark.parametrize(("columns", "size"), [("xy", 1e10), ("xy", 1e15), ("xz", 1e13)])
+@pytest.mark.parametrize("is_standard", [False, True])
+def test_ridge_is_refined(rows, columns, size, is_standard):
+    frame = table(rows)
+    frame.loc[0, list(columns)] = size
+    x = np.column_stack([np.ones(rows), frame.x, frame.z])
+    truth = exact.solve(x, frame.y, penalties=3 * (x.var(axis=0) if is_standard else np.ones(3)))
+    options = {"standardize": is_standard, "penalize_intercept": not is_standard}
+    for each in both(frame):
+        fit = linreg("y ~ x + z", each, ridge=3, **options)
+        assert exact.relative_error(fit.coefficients, truth.coefficients) < 1e-7
+        assert fit.rss == pytest.approx(truth.rss, rel=1e-9)
 
 
 def test_the_tests_of_terms_are_refined_too():

@@ -6,12 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
-from rlinreg.design.pieces import augmented
-from rlinreg.design.specification import Design
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.preparation import Prepared, prepare
-from rlinreg.fitting.reduced import reduce_rows
-from rlinreg.frame.model_frame import ModelFrame
+from rlinreg.fitting.reduced import misfit_of_rows, reduce_rows
 from rlinreg.inference.extractors import response_residuals
 from rlinreg.interface import hooks
 from rlinreg.interface.dispatch import register
@@ -25,7 +22,6 @@ from rlinreg.interface.model import remembered
 from rlinreg.models.linear import LinearModel
 from rlinreg.porting import public
 from rlinreg.rows.base import OfFrame
-from rlinreg.solver.compensated import Misfit, misfit
 from rlinreg.solver.least_squares import LeastSquares, least_squares
 from rlinreg.solver.refinement import refined
 
@@ -111,18 +107,10 @@ def lm(
 def fit_least_squares(call: Call) -> LeastSquaresFit:
     model = prepare(call)
     reduced = reduce_rows(model)
-
-    def measure(coefficients: Floats) -> Misfit:
-        return model.rows.reduce(partial(_misfit, model.design, coefficients))
-
-    triangle = reduced.triangle
+    triangle, measure = reduced.triangle, partial(misfit_of_rows, model)
     tolerated = _tolerated_error(model, triangle.observations)
     solution = refined(least_squares(triangle, model.tolerances), triangle, measure, tolerated)
     return LeastSquaresFit.of(model, reduced.tally, reduced, solution)
-
-
-def _misfit(design: Design, coefficients: Floats, frame: ModelFrame) -> Misfit:
-    return misfit(augmented(design, frame), coefficients)
 
 
 def _tolerated_error(model: Prepared, observations: int) -> float:

@@ -1,6 +1,7 @@
 """A ridge fit, and its summary."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import pandas as pd
 
@@ -11,13 +12,15 @@ from rlinreg.display.numbers import format_number
 from rlinreg.display.summary import missingness_lines, residual_error_line
 from rlinreg.fitting.call import Call
 from rlinreg.fitting.preparation import prepare
-from rlinreg.fitting.reduced import reduce_rows
+from rlinreg.fitting.reduced import misfit_of_rows, reduce_rows
 from rlinreg.interface import hooks
 from rlinreg.interface.dispatch import refusal, register
 from rlinreg.interface.generics import glance, nobs, summary
 from rlinreg.models.linear import LinearModel, LinearSummary
+from rlinreg.solver.refinement import refined
 from rlinreg.solver.ridge import Convention, ridge_path
 
+_TOLERATED_ERROR = 1e-8
 CONVENTION_OPTIONS = dict.fromkeys(Convention._fields, checks.flag)
 
 
@@ -45,7 +48,13 @@ def fit_ridge(call: Call) -> RidgeFit:
     model = prepare(call)
     reduced = reduce_rows(model)
     path = ridge_path(reduced.triangle, model.design.intercept, convention_of(call))
-    return RidgeFit.of(model, reduced.tally, reduced, path.solution(call.options["ridge"]))
+    ridge, triangle = call.options["ridge"], reduced.triangle
+    solution = path.solution(ridge)
+    # The error bound of a wide fit would cost more than the fit.
+    if not triangle.is_wide:
+        measure, penalty = partial(misfit_of_rows, model), partial(path.penalty, ridge)
+        solution = refined(solution, triangle, measure, _TOLERATED_ERROR, penalty)
+    return RidgeFit.of(model, reduced.tally, reduced, solution)
 
 
 register(hooks.method_name, RidgeFit)(lambda _: ("ridge",))
