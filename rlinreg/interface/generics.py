@@ -157,10 +157,8 @@ def predict(
 def predict(fit: HasSummary[Any], *, type: Scale | None = None) -> pd.Series: ...
 @overload
 def predict(
-    fit: Any = ...,
-    newdata: Any = None,
+    *X_and_beta: Any,
     missing_action: Literal["fail", "omit"] | None = None,
-    *,
     X: Any = None,
     beta: Any = None,
 ) -> Any: ...
