@@ -16,7 +16,6 @@ from saving.cases import ENV, FITS, FUNCTIONS, NEW, SLOPES, TABLE, TERMS, predic
 
 import rlinreg as r
 from rlinreg.formula.parser import parse_expression
-from rlinreg.interface.dispatch import has_method
 from rlinreg.saving.codecs import Context, floats
 from rlinreg.saving.expressions import EXPRESSION
 
@@ -29,7 +28,10 @@ def test_it_predicts_and_prints_the_same(name, tmp_path):
     assert_same(r.coef(loaded), r.coef(fit))
     assert (repr(loaded), str(loaded.call)) == (repr(fit), str(fit.call))
     assert r.formula(loaded) == r.formula(fit)
-    if has_method(r.summary, fit) and "wide" not in name:
+    has_summary = not isinstance(
+        fit, r.GradientDescent | r.RidgeTrace | r.GlmnetFit | r.GlmnetValidation
+    )
+    if has_summary and "wide" not in name:
         assert_same(r.summary(loaded), r.summary(fit))
 
 

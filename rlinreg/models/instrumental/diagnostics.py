@@ -67,9 +67,8 @@ def diagnostic_tests(fit: InstrumentalFit, covariance: Covariance) -> pd.DataFra
 
 def diagnostic_notes(fit: InstrumentalFit) -> list[str]:
     """How R's diagnostic tests differ."""
-    assert fit.recipe.instruments
     notes, names = [], fit.design.names[fit.solution.kept]
-    if set(names.difference(fit.recipe.instruments.design.names)) != set(fit.endogenous):
+    if set(names.difference(fit.recipe.parts[1].design.names)) != set(fit.endogenous):
         notes.append("A regressor is endogenous by its values. R goes by the columns' names.")
     if len(fit.first.instruments) > fit.rank and not _residuals_are_centred(fit):
         notes.append("With no intercept, Sargan's test centres nothing. R centres its total.")
