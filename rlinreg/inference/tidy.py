@@ -79,10 +79,10 @@ def _coefficients(numbers: Floats, bounds: Floats | None, names: pd.Index) -> pd
 def _without_intervals(kind: type) -> Callable[[Callable[[Any], pd.DataFrame]], object]:
     """Register the tidier of a test. As in broom, asking it for intervals changes nothing."""
 
-    def register(tidier: Callable[[Any], pd.DataFrame]) -> object:
+    def registered(tidier: Callable[[Any], pd.DataFrame]) -> object:
         return tidy.register(kind)(lambda x, conf_int=False, conf_level=0.95: tidier(x))
 
-    return register
+    return registered
 
 
 @_without_intervals(HypothesisTest)

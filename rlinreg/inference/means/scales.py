@@ -107,7 +107,7 @@ def scale_of(fit: Model) -> Scale | None:
     written = None if response is None or is_final else _written_scale(fit, response)
     if not has_link:
         return written
-    step = link_step(link(fit))
+    step = link_step(own)
     ratios = (LOG,) if step.name in ("log", "logit") else ()
     linked = Scale(step.name, (step,), mean_name(fit), "", (step,), ratios)
     if written is None:
