@@ -3,34 +3,18 @@
 from typing import TYPE_CHECKING
 
 from rlinreg import elsewhere
+from rlinreg.broom.augment import augment
+from rlinreg.broom.tidy import tidy
 from rlinreg.datasets import data
-from rlinreg.errors import (
-    DataError,
-    FileError,
-    FormulaError,
-    LimitError,
-    RlinregError,
-    RlinregWarning,
-)
-from rlinreg.inference.augment import augment
-from rlinreg.inference.clustered import vcovCL
-from rlinreg.inference.codings import (
+from rlinreg.design.codings import (
     contr_helmert,
     contr_poly,
     contr_SAS,
     contr_sum,
     contr_treatment,
 )
-from rlinreg.inference.coefficient_tests import coefci, coeftest
-from rlinreg.inference.collinearity import vif
-from rlinreg.inference.criteria import AIC, BIC
-from rlinreg.inference.cross_validation.estimate import CrossValidation, cv_glm
-from rlinreg.inference.delta import deltaMethod
-from rlinreg.inference.estimates import confint, confint_default, sigma, vcov
-from rlinreg.inference.extractors import formula, model_frame, model_matrix, weights
-from rlinreg.inference.given_covariance import hccm
-from rlinreg.inference.hac import NeweyWest, vcovHAC
-from rlinreg.inference.influence import (
+from rlinreg.diagnostics.collinearity import vif
+from rlinreg.diagnostics.influence import (
     cooks_distance,
     covratio,
     dfbeta,
@@ -40,23 +24,29 @@ from rlinreg.inference.influence import (
     rstandard,
     rstudent,
 )
-from rlinreg.inference.lines import abline
-from rlinreg.inference.means.contrasts import contrast, pairs
-from rlinreg.inference.means.marginal import emmeans, emtrends
-from rlinreg.inference.means.regridding import regrid
-from rlinreg.inference.means.summary import test
-from rlinreg.inference.multiplicity.pairwise import pairwise_t_test
+from rlinreg.diagnostics.lines import abline
+from rlinreg.diagnostics.normality import qqline, qqnorm, shapiro_test
+from rlinreg.diagnostics.outliers import influence, influence_measures, lm_influence, outlierTest
+from rlinreg.diagnostics.term_plots import avPlots, crPlots, termplot
+from rlinreg.errors import (
+    DataError,
+    FileError,
+    FormulaError,
+    LimitError,
+    RlinregError,
+    RlinregWarning,
+)
+from rlinreg.inference.coefficient_tests import coefci, coeftest
+from rlinreg.inference.covariances.clustered import vcovCL
+from rlinreg.inference.covariances.given import hccm
+from rlinreg.inference.covariances.hac import NeweyWest, vcovHAC
+from rlinreg.inference.covariances.sandwich import sandwich, vcovHC
+from rlinreg.inference.criteria import AIC, BIC
+from rlinreg.inference.delta import deltaMethod
+from rlinreg.inference.estimates import confint, confint_default, sigma, vcov
+from rlinreg.inference.extractors import formula, model_frame, model_matrix, weights
 from rlinreg.inference.nested import lrtest, waldtest
-from rlinreg.inference.normality import qqline, qqnorm, shapiro_test
-from rlinreg.inference.outliers import influence, influence_measures, lm_influence, outlierTest
-from rlinreg.inference.sandwich import sandwich, vcovHC
-from rlinreg.inference.selection.single_terms import add1, drop1
-from rlinreg.inference.selection.stepwise import step
-from rlinreg.inference.side_by_side.stargazer import stargazer
-from rlinreg.inference.step_aic import stepAIC
-from rlinreg.inference.term_plots import avPlots, crPlots, termplot
 from rlinreg.inference.term_tests import Anova
-from rlinreg.inference.tidy import tidy
 from rlinreg.inference.update import update
 from rlinreg.inference.wald import linearHypothesis
 from rlinreg.interface.generics import (
@@ -74,6 +64,11 @@ from rlinreg.interface.generics import (
     resid,
     summary,
 )
+from rlinreg.marginal_means.contrasts import contrast, pairs
+from rlinreg.marginal_means.marginal import emmeans, emtrends
+from rlinreg.marginal_means.multiplicity.pairwise import pairwise_t_test
+from rlinreg.marginal_means.regridding import regrid
+from rlinreg.marginal_means.summary import test
 from rlinreg.models.components.errors import MSEP, R2, RMSEP, ValidationErrors, validationplot
 from rlinreg.models.components.estimates import coefplot, explvar
 from rlinreg.models.components.fit import ComponentsFit, pcr, plsr
@@ -118,7 +113,12 @@ from rlinreg.models.ridge.fit import RidgeSummary
 from rlinreg.models.ridge.tuning import LambdaSelection, selectlambda
 from rlinreg.models.subsets.fit import Subsets, regsubsets
 from rlinreg.models.subsets.summary import SubsetsSummary
+from rlinreg.regression_tables.stargazer import stargazer
 from rlinreg.saving.interface import load, save
+from rlinreg.selection.cross_validation.estimate import CrossValidation, cv_glm
+from rlinreg.selection.single_terms import add1, drop1
+from rlinreg.selection.step_aic import stepAIC
+from rlinreg.selection.stepwise import step
 from rlinreg.vignettes import vignette
 
 __version__ = "0.2.0"

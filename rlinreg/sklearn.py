@@ -21,10 +21,10 @@ from rlinreg.frame.references import resolve
 from rlinreg.frame.table import open_table
 from rlinreg.interface.hooks import solution
 from rlinreg.interface.model import Model
+from rlinreg.linalg.least_squares import LeastSquares
 from rlinreg.models.course.linreg import linreg
 from rlinreg.models.glm.fit import glm
 from rlinreg.rows.sources import is_partitioned
-from rlinreg.solver.least_squares import LeastSquares
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin

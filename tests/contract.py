@@ -1,6 +1,6 @@
 """What the contract asks of each model: the kinds of fit, and the generics in groups.
 
-A model joins with a module in generics/contracts/, which has `fit(formula, table, **options)` and
+A model joins with a module in interface/contracts/, which has `fit(formula, table, **options)` and
 the sets `ANSWERS` and `KINDS`. Its `SENSITIVE` gives the reason for each change of the data that
 rightly changes its results. A new generic joins a group here.
 """
@@ -82,7 +82,7 @@ UNDEFINED = {
 
 
 def models():
-    paths = sorted(Path(__file__).parent.glob("generics/contracts/*.py"))
+    paths = sorted(Path(__file__).parent.glob("interface/contracts/*.py"))
     return {path.stem: run_path(str(path)) for path in paths}
 
 

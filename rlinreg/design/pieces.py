@@ -21,7 +21,7 @@ from rlinreg.design.matrix import matrix_builder
 from rlinreg.design.specification import CodedTerm, Design
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.values import Value
-from rlinreg.solver.tall import Built, Grouped, Piece, RowIndex, Stored, TallMatrix
+from rlinreg.linalg.tall import Built, Grouped, Piece, RowIndex, Stored, TallMatrix
 
 # The largest matrix that is built whole. patsy fills it a column at a time, so columns count too.
 _MOST_WHOLE_ROWS = 5000

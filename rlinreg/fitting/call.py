@@ -15,7 +15,7 @@ from rlinreg.formula.syntax import Formula, Node
 from rlinreg.frame.contrast_argument import read_contrasts
 from rlinreg.frame.contrasts import Contrast
 from rlinreg.frame.table import Table
-from rlinreg.solver.least_squares import TOLERANCE
+from rlinreg.linalg.least_squares import TOLERANCE
 
 # Checks the argument of that name, and returns it as the fit will use it.
 Reader = Callable[[str, Any], Any]

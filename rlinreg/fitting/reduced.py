@@ -12,9 +12,9 @@ from rlinreg.design.specification import Design
 from rlinreg.errors import DataError, shortened
 from rlinreg.fitting.preparation import Prepared, check_tally
 from rlinreg.frame.model_frame import ModelFrame, Tally
-from rlinreg.solver.compensated import Misfit, misfit
-from rlinreg.solver.reduction import triangulate
-from rlinreg.solver.triangle import Triangle
+from rlinreg.linalg.compensated import Misfit, misfit
+from rlinreg.linalg.reduction import triangulate
+from rlinreg.linalg.triangle import Triangle
 
 
 class Reduced(NamedTuple):

@@ -1,1 +1,1 @@
-"""What any model gets from its hooks. Nothing here knows one model from another."""
+"""Intervals, predictions and tests, from a model's hooks. Nothing here knows any one model."""

@@ -9,6 +9,7 @@ import pandas as pd
 from rlinreg import checks
 from rlinreg.display.tables import CoefficientTests
 from rlinreg.errors import RlinregError
+from rlinreg.inference.covariances.given import annotated_covariance
 from rlinreg.inference.estimates import (
     coefficient_headings,
     coefficient_tests,
@@ -20,8 +21,7 @@ from rlinreg.inference.estimates import (
     standard_errors,
     usual_df,
 )
-from rlinreg.inference.given_covariance import annotated_covariance
-from rlinreg.interface.dispatch import generic
+from rlinreg.interface.dispatch import generic, register
 from rlinreg.interface.generics import logLik
 from rlinreg.interface.hooks import (
     coefficient_names,
@@ -78,10 +78,10 @@ def _tested_fit(tests: CoefficientTests) -> Any:
     return tests.fit
 
 
-logLik.register(CoefficientTests)(lambda tests: logLik(_tested_fit(tests)))
+register(logLik, CoefficientTests)(lambda tests: logLik(_tested_fit(tests)))
 
 
-@confint.register(CoefficientTests)
+@register(confint, CoefficientTests)
 def _test_intervals(fit: CoefficientTests, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
     level, (values, errors) = checks.proportion("level", level), fit.to_numpy(float)[:, :2].T
     return interval_table(intervals(values, errors, fit.df, level), fit.index, level, parm)

@@ -16,9 +16,9 @@ from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.inference.estimates import over_all_coefficients
 from rlinreg.interface.hooks import covariance_root, estimates, residual_scale
 from rlinreg.interface.model import Model
+from rlinreg.linalg.dense import squared_norms, upper_factor
 from rlinreg.rows.base import Absent, OfFrame, Rows, Total
 from rlinreg.rows.labels import Labelling, PerRow
-from rlinreg.solver.linear_algebra import squared_norms, upper_factor
 
 
 def chosen_terms(design: Design, terms: Any) -> dict[str, range]:

@@ -15,11 +15,11 @@ from rlinreg.display.checking import DeltaTable
 from rlinreg.errors import FormulaError, RlinregError, listing, shortened, suggestion
 from rlinreg.formula.parser import parse_expression
 from rlinreg.formula.syntax import Call, Chain, Constant, Group, Name, Node, Unary
-from rlinreg.inference.covariance_root import combined
-from rlinreg.inference.distributions import t_test
+from rlinreg.inference.covariances.given import either_spelling, matched_covariance, read_covariance
+from rlinreg.inference.covariances.roots import combined
+from rlinreg.inference.distributions import t_p_value
 from rlinreg.inference.estimates import interval_table, intervals, kept, require_tests
-from rlinreg.inference.given_covariance import either_spelling, matched_covariance, read_covariance
-from rlinreg.interface.dispatch import generic
+from rlinreg.interface.dispatch import generic, register
 from rlinreg.interface.hooks import (
     coefficient_names,
     covariance_root,
@@ -153,8 +153,7 @@ def deltaMethod(
     return _table(label if func is None else func, value, error, level, rhs)
 
 
-@deltaMethod.register(pd.Series)
-@deltaMethod.register(dict)
+@register(deltaMethod, pd.Series, dict)
 def _of_estimates(
     fit: Any,
     g: str,
@@ -215,7 +214,7 @@ def _table(
     row = {"Estimate": value, "SE": error, **bounds.iloc[0]}
     if rhs is not None:
         z = float(ratio(value - _finite("rhs", rhs), error))
-        row |= {"Hypothesis": rhs, "z value": z, "Pr(>|z|)": t_test(z, math.inf)}
+        row |= {"Hypothesis": rhs, "z value": z, "Pr(>|z|)": t_p_value(z, math.inf)}
     return DeltaTable([list(row.values())], [label], list(row), dtype=float)
 
 

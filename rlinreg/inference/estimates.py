@@ -10,7 +10,7 @@ import pandas as pd
 from rlinreg import checks
 from rlinreg.arrays import Floats, Integers, ratio, zero_filled
 from rlinreg.errors import LimitError, RlinregError, listing, suggestion
-from rlinreg.inference.distributions import t_multiplier, t_test
+from rlinreg.inference.distributions import t_multiplier, t_p_value
 from rlinreg.interface.dispatch import NoMethod, generic, has_method
 from rlinreg.interface.generics import deviance, df_residual
 from rlinreg.interface.hooks import (
@@ -24,7 +24,7 @@ from rlinreg.interface.hooks import (
 )
 from rlinreg.interface.model import Model
 from rlinreg.limits import CELLS
-from rlinreg.solver.linear_algebra import column_norms
+from rlinreg.linalg.dense import column_norms
 
 _T_COLUMNS, _Z_COLUMNS = (
     pd.Index(["Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"], dtype=object)
@@ -104,7 +104,7 @@ def coefficient_headings(df: Floats | float) -> pd.Index:
 def coefficient_tests(values: Floats, errors: Floats, df: Floats | float) -> Floats:
     """The numbers under the `coefficient_headings`."""
     t = ratio(values, errors)
-    return np.array([values, errors, t, t_test(t, df)]).T
+    return np.array([values, errors, t, t_p_value(t, df)]).T
 
 
 def intervals(values: Floats, errors: Floats, df: Floats | float, level: float) -> Floats:

@@ -13,7 +13,7 @@ from rlinreg.design.specification import Design
 from rlinreg.fitting.unfitted import BareFormula, fitted_variables
 from rlinreg.frame.contrast_argument import read_contrasts
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.interface.dispatch import generic
+from rlinreg.interface.dispatch import generic, register
 from rlinreg.interface.generics import coef, fitted, resid
 from rlinreg.interface.hooks import coefficient_names, estimates, mean_function, row_weights
 from rlinreg.interface.model import Model, remembered
@@ -21,7 +21,7 @@ from rlinreg.rows.base import OfFrame, Rows
 from rlinreg.rows.labels import Labelling, PerRow
 
 
-@coef.register(Model)
+@register(coef, Model)
 def _coef(fit: Model) -> pd.Series:
     series = pd.Series(estimates(fit), coefficient_names(fit).view(), copy=True)
     if columns := fit.recipe.form.response_columns:
@@ -35,7 +35,7 @@ def _coef(fit: Model) -> pd.Series:
     return series
 
 
-@fitted.register(Model)
+@register(fitted, Model)
 def _fitted(fit: Model) -> PerRow:
     return fit.rows.per_row(partial(copied, remembered(mean_function, fit)), fit.labelling)
 
@@ -44,7 +44,7 @@ def copied(compute: OfFrame[Floats], frame: ModelFrame) -> Floats:
     return compute(frame).copy()
 
 
-@resid.register(Model)
+@register(resid, Model)
 def _resid(fit: Model, type: str = "response") -> PerRow:
     checks.choice("type", type, ("response",))
     return residuals_by(response_residuals, fit)
@@ -79,7 +79,7 @@ def model_matrix(fit: Model, data: Any = None) -> PerRow:
     return design_matrix(fit.design, fit.rows if data is None else fit.recipe.new_rows(data))
 
 
-@model_matrix.register(str)
+@register(model_matrix, str)
 def _of_formula(
     fit: str, data: Any = None, contrasts_arg: Any = None, *, env: Any = None
 ) -> PerRow:
@@ -105,7 +105,7 @@ def model_frame(fit: Model) -> pd.DataFrame:
     return fitted_variables(fit)
 
 
-@model_frame.register(str)
+@register(model_frame, str)
 def _frame_of_formula(fit: str, data: Any = None, *, env: Any = None) -> pd.DataFrame:
     return BareFormula.read(fit, data, env).variables()
 

@@ -15,9 +15,9 @@ from rlinreg.fitting.call import Call
 from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.inference.comparison import Comparison, are_one_kind, check_comparable
 from rlinreg.inference.contributions import chosen_terms
-from rlinreg.inference.distributions import chi_squared_test, f_test
+from rlinreg.inference.covariances.given import read_covariance
+from rlinreg.inference.distributions import chi_squared_p_value, f_p_value
 from rlinreg.inference.estimates import kept, kept_names, require_tests
-from rlinreg.inference.given_covariance import read_covariance
 from rlinreg.inference.update import updated
 from rlinreg.inference.wald import wald_statistic
 from rlinreg.interface.dispatch import generic
@@ -135,10 +135,10 @@ def wald_comparison(
         df = count if larger is pair[1] else -count
         if test == "F":
             rows.append(
-                (df, wald / count, f_test(wald / count, count, joint_df(larger, contrasts)))
+                (df, wald / count, f_p_value(wald / count, count, joint_df(larger, contrasts)))
             )
         else:
-            rows.append((df, wald, chi_squared_test(wald, count)))
+            rows.append((df, wald, chi_squared_p_value(wald, count)))
     columns = dict(zip(("Df", test, f"Pr(>{test})"), np.array(rows).T, strict=True))
     residual_dfs = df_residual(fit) - np.nancumsum(columns["Df"])
     return Comparison.between(fits, "Wald test\n", {"Res.Df": residual_dfs} | columns)
@@ -189,7 +189,7 @@ def lrtest(fit: Model, *others: Any) -> Comparison:
         dfs, gains = np.diff([counts, likelihoods], prepend=np.nan)
     statistics = 2 * np.abs(gains)
     # A larger model that fits worse does not nest the smaller.
-    p_values = chi_squared_test(np.where(dfs * gains < -1e-3, np.nan, statistics), np.abs(dfs))
+    p_values = chi_squared_p_value(np.where(dfs * gains < -1e-3, np.nan, statistics), np.abs(dfs))
     columns = {"#Df": counts, "LogLik": likelihoods, "Df": dfs, "Chisq": statistics}
     table = Comparison.between(fits, "Likelihood ratio test\n", columns | {"Pr(>Chisq)": p_values})
     if not others and (fit.recipe.terms.offsets or not has_constant):

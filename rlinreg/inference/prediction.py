@@ -30,10 +30,10 @@ from rlinreg.interface.hooks import (
     solution,
 )
 from rlinreg.interface.model import Model, Regression
+from rlinreg.linalg.dense import squared_norms
+from rlinreg.linalg.least_squares import Solution
 from rlinreg.rows.base import OfFrame, Rows
 from rlinreg.rows.labels import Labelling
-from rlinreg.solver.least_squares import Solution
-from rlinreg.solver.linear_algebra import squared_norms
 
 INTERVALS = Labelling(pd.Index(["fit", "lwr", "upr"], dtype=object))
 

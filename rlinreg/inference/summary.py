@@ -114,6 +114,6 @@ class ModelSummary(Printout):
         ]
 
 
-@coef.register(ModelSummary)
+@register(coef, ModelSummary)
 def _coef(fit: ModelSummary) -> pd.DataFrame:
     return fit.coefficients

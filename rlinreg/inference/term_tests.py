@@ -15,10 +15,10 @@ from rlinreg.display.tables import AnovaTable
 from rlinreg.errors import RlinregError, listing, warn
 from rlinreg.formula.syntax import Call, spelled, walk
 from rlinreg.inference.comparison import response_text
-from rlinreg.inference.covariance_root import given_root
-from rlinreg.inference.distributions import chi_squared_test, f_test
+from rlinreg.inference.covariances.given import adjusted_covariance, either_spelling
+from rlinreg.inference.covariances.roots import given_root
+from rlinreg.inference.distributions import chi_squared_p_value, f_p_value
 from rlinreg.inference.estimates import is_normal, require_tests
-from rlinreg.inference.given_covariance import adjusted_covariance, either_spelling
 from rlinreg.interface.dispatch import NoMethod, generic, has_method
 from rlinreg.interface.generics import deviance, df_residual
 from rlinreg.interface.hooks import (
@@ -30,8 +30,8 @@ from rlinreg.interface.hooks import (
     solution,
 )
 from rlinreg.interface.model import Model
-from rlinreg.solver.least_squares import LeastSquares, echelon
-from rlinreg.solver.linear_algebra import column_norms, solve_upper, upper_factor
+from rlinreg.linalg.dense import column_norms, solve_upper, upper_factor
+from rlinreg.linalg.least_squares import LeastSquares, echelon
 
 _TYPES = {"2": "II", "II": "II", "3": "III", "III": "III"}
 _ESTIMATES = {"pearson": "Pearson residuals", "dispersion": "dispersion", "deviance": "deviance"}
@@ -281,10 +281,10 @@ def _error(fit: Model, estimate: str) -> float:
 
 def _chi_squared_table(labels: list[str], dfs: Floats, values: Floats, test: str) -> pd.DataFrame:
     columns = {"LR Chisq": values, "Df": dfs} if test == "LR" else {"Df": dfs, "Chisq": values}
-    return pd.DataFrame(columns | {"Pr(>Chisq)": chi_squared_test(values, dfs)}, labels)
+    return pd.DataFrame(columns | {"Pr(>Chisq)": chi_squared_p_value(values, dfs)}, labels)
 
 
 def _f_table(labels: list[str], dfs: Floats, sums: Floats, df: float, error: float) -> pd.DataFrame:
     f, dfs = np.append(ratio(ratio(sums, dfs), error / df), math.nan), np.append(dfs, df)
     columns = {"Sum Sq": np.append(sums, error), "Df": dfs, "F value": f}
-    return pd.DataFrame(columns | {"Pr(>F)": f_test(f, dfs, df)}, [*labels, "Residuals"])
+    return pd.DataFrame(columns | {"Pr(>F)": f_p_value(f, dfs, df)}, [*labels, "Residuals"])

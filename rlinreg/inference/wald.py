@@ -13,11 +13,11 @@ from rlinreg.display.layout import matrix_text, named_vector_text
 from rlinreg.display.numbers import format_numbers
 from rlinreg.display.tables import AnovaTable
 from rlinreg.errors import ArgumentError, RlinregError, listing
-from rlinreg.inference.covariance_root import combined, is_singular
-from rlinreg.inference.distributions import chi_squared_test, f_test
+from rlinreg.inference.covariances.given import adjusted_covariance, either_spelling
+from rlinreg.inference.covariances.roots import combined, is_singular
+from rlinreg.inference.distributions import chi_squared_p_value, f_p_value
 from rlinreg.inference.estimates import is_normal, kept, usual_df
 from rlinreg.inference.estimates import vcov as own_vcov
-from rlinreg.inference.given_covariance import adjusted_covariance, either_spelling
 from rlinreg.inference.restrictions import read_restrictions, spell_restriction
 from rlinreg.interface.dispatch import generic, has_method
 from rlinreg.interface.generics import df_residual
@@ -30,9 +30,9 @@ from rlinreg.interface.hooks import (
     residual_scale,
 )
 from rlinreg.interface.model import Model
+from rlinreg.linalg.dense import column_norms, solve_upper, upper_factor
+from rlinreg.linalg.least_squares import echelon
 from rlinreg.porting import check_keywords
-from rlinreg.solver.least_squares import echelon
-from rlinreg.solver.linear_algebra import column_norms, solve_upper, upper_factor
 
 _DEPENDENCE = 1e-10
 
@@ -103,9 +103,9 @@ def linearHypothesis(
         errors = np.sqrt(combined(multipliers, vcov).diagonal())
     tested["Df"] = count
     if test == "F":
-        tested |= {"F": wald / count, "Pr(>F)": f_test(wald / count, count, df)}
+        tested |= {"F": wald / count, "Pr(>F)": f_p_value(wald / count, count, df)}
     else:
-        tested |= {"Chisq": wald, "Pr(>Chisq)": chi_squared_test(wald, count)}
+        tested |= {"Chisq": wald, "Pr(>Chisq)": chi_squared_p_value(wald, count)}
 
     equations = [spell_restriction(row, names) for row in rows]
     if checks.flag("verbose", verbose):

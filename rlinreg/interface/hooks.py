@@ -20,16 +20,16 @@ from rlinreg.arrays import Floats, Integers
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.interface.dispatch import NoMethod, hook
 from rlinreg.interface.generics import df_residual
+from rlinreg.linalg.least_squares import Solution
+from rlinreg.linalg.tall import TallMatrix
 from rlinreg.rows.base import OfFrame
-from rlinreg.solver.least_squares import Solution
-from rlinreg.solver.tall import TallMatrix
 
 if TYPE_CHECKING:
-    from rlinreg.inference.influence import Influence
+    from rlinreg.diagnostics.influence import Influence
     from rlinreg.inference.links import Link
-    from rlinreg.inference.selection.candidates import Candidates
-    from rlinreg.inference.side_by_side.description import Statistic
     from rlinreg.interface.model import Model
+    from rlinreg.regression_tables.description import Statistic
+    from rlinreg.selection.candidates import Candidates
 
 # Coefficients
 

@@ -9,11 +9,13 @@ from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.design.pieces import predictors
 from rlinreg.design.specification import Design
+from rlinreg.diagnostics.captions import with_captions
+from rlinreg.diagnostics.influence import Influence
+from rlinreg.diagnostics.plotting import plot_diagnostics
 from rlinreg.display.layout import Block
 from rlinreg.display.summary import residual_section
 from rlinreg.fitting.reduced import Reduced
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.inference.captions import with_captions
 from rlinreg.inference.contributions import partial_residuals
 from rlinreg.inference.estimates import sigma
 from rlinreg.inference.extractors import (
@@ -22,17 +24,15 @@ from rlinreg.inference.extractors import (
     response_residuals,
     weights,
 )
-from rlinreg.inference.influence import Influence
-from rlinreg.inference.plotting import plot_diagnostics
 from rlinreg.inference.summary import ModelSummary
 from rlinreg.interface import hooks
 from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import deviance, df_residual, nobs, plot, resid
 from rlinreg.interface.hooks import Scores, deletion_diagnostics, mean_function
 from rlinreg.interface.model import Regression, remembered
+from rlinreg.linalg.least_squares import Solution
 from rlinreg.rows.base import OfFrame
 from rlinreg.rows.labels import Labelling, PerRow
-from rlinreg.solver.least_squares import Solution
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -88,18 +88,18 @@ def _response(frame: ModelFrame) -> Floats:
     return frame.response.copy()
 
 
-hooks.estimates.register(LinearModel)(lambda fit: fit.solution.coefficients)
-hooks.solution.register(LinearModel)(lambda fit: fit.solution)
+register(hooks.estimates, LinearModel)(lambda fit: fit.solution.coefficients)
+register(hooks.solution, LinearModel)(lambda fit: fit.solution)
 register(hooks.covariance_root, LinearModel)(lambda fit: fit.solution.covariance_root)
-hooks.residual_scale.register(LinearModel)(sigma)
-deletion_diagnostics.register(LinearModel)(Influence.of)
-deviance.register(LinearModel)(lambda fit: fit.rss)
-df_residual.register(LinearModel)(lambda fit: fit.df_residual)
-nobs.register(LinearModel)(lambda fit: fit.reduced.triangle.observations)
-plot.register(LinearModel)(with_captions(plot_diagnostics))
+register(hooks.residual_scale, LinearModel)(sigma)
+register(deletion_diagnostics, LinearModel)(Influence.of)
+register(deviance, LinearModel)(lambda fit: fit.rss)
+register(df_residual, LinearModel)(lambda fit: fit.df_residual)
+register(nobs, LinearModel)(lambda fit: fit.reduced.triangle.observations)
+register(plot, LinearModel)(with_captions(plot_diagnostics))
 
 
-@hooks.estfun.register(LinearModel)
+@register(hooks.estfun, LinearModel)
 def _estfun(fit: LinearModel) -> OfFrame[Scores]:
     return partial(_weighted, fit.design, mean_function(fit))
 
@@ -113,7 +113,7 @@ def pearson_residuals(means: OfFrame[Floats], frame: ModelFrame) -> Floats:
     return raw if frame.weights is None else raw * np.sqrt(frame.weights)
 
 
-@resid.register(LinearModel)
+@register(resid, LinearModel)
 def _resid(fit: LinearModel, type: str = "response") -> PerRow:
     kind = checks.choice("type", type, ("response", "working", "pearson", "deviance", "partial"))
     if kind == "partial":

@@ -9,7 +9,6 @@ from rlinreg.errors import FormulaError, listing
 from rlinreg.fitting.preparation import Prepared
 from rlinreg.frame.model_frame import Tally
 from rlinreg.frame.own_functions import OwnFunction
-from rlinreg.inference.selection.stepwise import StepPath
 from rlinreg.interface.dispatch import NoMethod, has_method
 from rlinreg.interface.generics import df_residual
 from rlinreg.interface.model import Model
@@ -32,6 +31,7 @@ from rlinreg.saving.codecs import (
 )
 from rlinreg.saving.recipes import RECIPE, restored_recipe
 from rlinreg.saving.withheld import NO_ROWS
+from rlinreg.selection.stepwise import StepPath
 
 
 class MissingFunction(FormulaError):

@@ -12,6 +12,9 @@ from rlinreg.fitting.reduced import Reduced
 from rlinreg.frame.model_frame import Tally
 from rlinreg.interface.generics import df_residual
 from rlinreg.interface.model import Model
+from rlinreg.linalg.dense import column_norms
+from rlinreg.linalg.least_squares import LeastSquares
+from rlinreg.linalg.triangle import Triangle
 from rlinreg.saving.codecs import (
     AMOUNT,
     FLAG,
@@ -24,11 +27,8 @@ from rlinreg.saving.codecs import (
     record,
     require,
 )
-from rlinreg.saving.means import with_means
+from rlinreg.saving.column_means import with_means
 from rlinreg.saving.withheld import TOO_FEW_ROWS, Withheld, is_nearly_saturated
-from rlinreg.solver.least_squares import LeastSquares
-from rlinreg.solver.linear_algebra import column_norms
-from rlinreg.solver.triangle import Triangle
 
 _WITHHELD: Any = TOO_FEW_ROWS
 _MATRIX = floats(None, None)

@@ -11,14 +11,14 @@ from rlinreg.arrays import Floats, ratio
 from rlinreg.display.layout import MODEL_DIGITS, Grid, NamedVector, blocks_text, note_blocks
 from rlinreg.display.numbers import format_numbers
 from rlinreg.errors import RlinregError
-from rlinreg.interface.dispatch import generic
+from rlinreg.interface.dispatch import generic, register
 from rlinreg.interface.generics import plot
 from rlinreg.models.components.estimates import read_counts
 from rlinreg.models.components.fit import ComponentsFit, count_labels, departures
 from rlinreg.models.components.new_data import reduced_test_set
+from rlinreg.models.components.solver import total_squares
 from rlinreg.plots.components import draw_errors
 from rlinreg.porting import with_field_hints
-from rlinreg.solver.components import total_squares
 
 _ESTIMATES = ("all", "train", "CV", "adjCV", "test")
 
@@ -68,7 +68,7 @@ class ValidationErrors:
         )
 
 
-plot.register(ValidationErrors)(ValidationErrors.plot)
+register(plot, ValidationErrors)(ValidationErrors.plot)
 
 
 @generic

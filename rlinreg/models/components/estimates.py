@@ -9,15 +9,15 @@ import pandas as pd
 from rlinreg import checks
 from rlinreg.arrays import ratio
 from rlinreg.design.pieces import linear_predictor
-from rlinreg.interface.dispatch import generic
+from rlinreg.interface.dispatch import generic, register
 from rlinreg.interface.generics import coef, nobs, predict
 from rlinreg.interface.hooks import mean_function
 from rlinreg.models.components.fit import ComponentsFit, count_labels
 from rlinreg.models.components.new_data import predictions, scores
 from rlinreg.plots.components import draw_coefficients
 
-nobs.register(ComponentsFit)(lambda fit: fit.tally.kept)
-mean_function.register(ComponentsFit)(
+register(nobs, ComponentsFit)(lambda fit: fit.tally.kept)
+register(mean_function, ComponentsFit)(
     lambda fit: partial(linear_predictor, fit.design, fit.regression.path()[:, 1:])
 )
 
@@ -30,7 +30,7 @@ def read_counts(fit: ComponentsFit, ncomp: Any, fewest: int = 0) -> list[int]:
     return [checks.count("ncomp", each, fewest, fit.ncomp) for each in given or [None]]
 
 
-@coef.register(ComponentsFit)
+@register(coef, ComponentsFit)
 def _coef(fit: ComponentsFit, ncomp: Any = None, *, intercept: bool = False) -> Any:
     counts = read_counts(fit, fit.ncomp if ncomp is None else ncomp)
     # As in R, the slopes are those of the scaled columns.
@@ -40,7 +40,7 @@ def _coef(fit: ComponentsFit, ncomp: Any = None, *, intercept: bool = False) -> 
     return table if pd.api.types.is_list_like(ncomp) else table.iloc[:, 0]
 
 
-@predict.register(ComponentsFit)
+@register(predict, ComponentsFit)
 def _predict(
     fit: ComponentsFit, newdata: Any = None, ncomp: Any = None, *, type: str = "response"
 ) -> Any:

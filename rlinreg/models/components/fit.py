@@ -17,8 +17,16 @@ from rlinreg.errors import DataError, FormulaError, RlinregError, counted, warn
 from rlinreg.fitting.call import Call, Fitter, Reader
 from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.fitting.reduced import reduce_rows
-from rlinreg.inference.folds import fold_factors, read_seed
 from rlinreg.interface.model import Model
+from rlinreg.linalg.triangle import Triangle
+from rlinreg.models.components.solver import (
+    Components,
+    Regression,
+    partial_least_squares,
+    principal_components,
+    regression,
+    total_squares,
+)
 from rlinreg.models.components.validation import (
     SEGMENT_TYPES,
     Validation,
@@ -28,15 +36,7 @@ from rlinreg.models.components.validation import (
 )
 from rlinreg.porting import public
 from rlinreg.rows.labels import Labelling, PerRow
-from rlinreg.solver.components import (
-    Components,
-    Regression,
-    partial_least_squares,
-    principal_components,
-    regression,
-    total_squares,
-)
-from rlinreg.solver.triangle import Triangle
+from rlinreg.selection.cross_validation.folds import fold_factors, read_seed
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -15,11 +15,11 @@ from rlinreg.fitting.reduced import Reduced
 from rlinreg.frame.learning import Stage
 from rlinreg.frame.model_frame import FrameSpec, ModelFrame
 from rlinreg.inference.prediction import rows_to_predict
+from rlinreg.linalg.triangle import Triangle
 from rlinreg.models.components.fit import ComponentsFit
 from rlinreg.rows.frames import FrameMaker
 from rlinreg.rows.labels import Labelling, PerRow
 from rlinreg.rows.sources import rows_of
-from rlinreg.solver.triangle import Triangle
 
 
 def predictions(fit: ComponentsFit, newdata: Any, path: Floats, labels: pd.Index | None) -> PerRow:

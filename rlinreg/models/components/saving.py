@@ -11,6 +11,7 @@ from rlinreg.models.components.fit import (
     PartialLeastSquaresFit,
     PrincipalComponentsFit,
 )
+from rlinreg.models.components.solver import Components, Regression
 from rlinreg.models.components.validation import Validation
 from rlinreg.saving.codecs import (
     AMOUNT,
@@ -24,7 +25,6 @@ from rlinreg.saving.codecs import (
 )
 from rlinreg.saving.documents import stores
 from rlinreg.saving.withheld import Withheld, is_nearly_saturated
-from rlinreg.solver.components import Components, Regression
 
 
 def _shareable(fit: ComponentsFit) -> Regression:

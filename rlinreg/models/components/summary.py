@@ -8,11 +8,11 @@ import pandas as pd
 from rlinreg import checks
 from rlinreg.arrays import Floats, ratio
 from rlinreg.design.pieces import predictors
+from rlinreg.diagnostics.plotting import plotted_rows
 from rlinreg.display.layout import MODEL_DIGITS, Block, blocks_text, note_blocks
 from rlinreg.display.summary import missingness_lines
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.inference.folds import fold_factors, fold_members
-from rlinreg.inference.plotting import plotted_rows
+from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import plot, summary
 from rlinreg.interface.hooks import mean_function
 from rlinreg.models.components.errors import RMSEP, spaced_grid, validationplot
@@ -21,10 +21,11 @@ from rlinreg.models.components.fit import ComponentsFit, count_labels, departure
 from rlinreg.models.components.validation import chosen_folding
 from rlinreg.plots.components import draw_predictions
 from rlinreg.porting import with_field_hints
-from rlinreg.solver.validation import training_factors
+from rlinreg.selection.cross_validation.folds import fold_factors, fold_members
+from rlinreg.selection.cross_validation.held_out import training_factors
 
 
-@summary.register(ComponentsFit)
+@register(summary, ComponentsFit)
 @with_field_hints
 class ComponentsSummary:
     """The summary of `pcr` or `plsr`. `what` is `"all"`, `"validation"` or `"training"`.
@@ -61,7 +62,7 @@ class ComponentsSummary:
         return blocks_text([*blocks, *note_blocks(departures(fit))])
 
 
-@plot.register(ComponentsFit)
+@register(plot, ComponentsFit)
 def _plot(x: ComponentsFit, plottype: str = "prediction", **options: Any) -> Any:
     plots: dict[str, Any] = {
         "prediction": _predplot,

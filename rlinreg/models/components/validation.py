@@ -11,12 +11,12 @@ from rlinreg import checks
 from rlinreg.arrays import Floats, Integers
 from rlinreg.errors import RlinregError
 from rlinreg.fitting.preparation import Prepared
-from rlinreg.inference import folds as folding
+from rlinreg.linalg.triangle import Triangle
+from rlinreg.models.components.solver import total_squares
 from rlinreg.porting import with_field_hints
 from rlinreg.progress import progress
-from rlinreg.solver.components import total_squares
-from rlinreg.solver.triangle import Triangle
-from rlinreg.solver.validation import training_factors
+from rlinreg.selection.cross_validation import folds as folding
+from rlinreg.selection.cross_validation.held_out import training_factors
 
 SEGMENT_TYPES = ("random", "consecutive", "interleaved")
 _SEGMENTS = "a count, or lists of positions from 0 that have each row once"

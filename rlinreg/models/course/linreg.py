@@ -7,6 +7,7 @@ from rlinreg import checks
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.matrix_form import either_form
 from rlinreg.inference.update import update, updated
+from rlinreg.interface.dispatch import register
 from rlinreg.models.least_squares.fit import fit_least_squares
 from rlinreg.models.linear import LinearModel
 from rlinreg.models.ridge.fit import CONVENTION_OPTIONS, fit_ridge
@@ -62,7 +63,7 @@ def _fit(call: Call) -> LinearModel:
 _LINREG = Fitter(linreg, _fit, {"ridge": checks.non_negative, **CONVENTION_OPTIONS})
 
 
-@update.register(LinearModel)
+@register(update, LinearModel)
 def _update(fit: LinearModel, formula: str | None = None, **changes: Any) -> LinearModel:
     """`linreg` takes all that `lm` does, so one of its own arguments makes the call its."""
     call = fit.call

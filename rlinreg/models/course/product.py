@@ -15,6 +15,7 @@ from rlinreg.fitting.recipe import Recipe
 from rlinreg.frame.fitted_types import changed_type
 from rlinreg.frame.model_frame import FrameSpec
 from rlinreg.frame.values import Kind
+from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import coef, predict
 from rlinreg.interface.hooks import estimates
 from rlinreg.interface.model import Model
@@ -27,7 +28,7 @@ class _Missing(NamedTuple):
     columns: list[str]
 
 
-@predict.register(object)
+@register(predict, object)
 def _predict(
     fit: Any,
     newdata: Any = None,

@@ -16,13 +16,14 @@ from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.matrix_form import either_form
 from rlinreg.fitting.preparation import prepare
 from rlinreg.fitting.reduced import reduce_rows
+from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import deviance, nobs, plot
 from rlinreg.interface.hooks import estimates
 from rlinreg.interface.model import Regression
+from rlinreg.linalg.dense import squared_norms
+from rlinreg.models.descent.solver import Diverged, descend
 from rlinreg.plots.curves import draw_loss
 from rlinreg.porting import public
-from rlinreg.solver.descent import Diverged, descend
-from rlinreg.solver.linear_algebra import squared_norms
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,10 +57,10 @@ class GradientDescent(Regression):
         return [note, ""]
 
 
-estimates.register(GradientDescent)(lambda fit: fit.estimates)
-deviance.register(GradientDescent)(lambda fit: fit.rss)
-nobs.register(GradientDescent)(lambda fit: fit.tally.kept)
-plot.register(GradientDescent)(lambda x, ax=None: draw_loss(x.losses, ax))
+register(estimates, GradientDescent)(lambda fit: fit.estimates)
+register(deviance, GradientDescent)(lambda fit: fit.rss)
+register(nobs, GradientDescent)(lambda fit: fit.tally.kept)
+register(plot, GradientDescent)(lambda x, ax=None: draw_loss(x.losses, ax))
 
 
 @public

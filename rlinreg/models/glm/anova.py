@@ -13,13 +13,14 @@ from rlinreg.arrays import Floats, ratio
 from rlinreg.display.tables import AnovaTable
 from rlinreg.errors import RlinregError
 from rlinreg.inference.comparison import Comparison, check_comparable, response_text
-from rlinreg.inference.distributions import chi_squared_test, f_test
+from rlinreg.inference.distributions import chi_squared_p_value, f_p_value
 from rlinreg.inference.estimates import shared_df
-from rlinreg.inference.selection.scope import difference
+from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import anova
 from rlinreg.models.glm.model import GLM, final_estimate, with_dispersion
 from rlinreg.models.glm.selection import warn_of_f_test
 from rlinreg.models.glm.submodels import Submodels, guess_at
+from rlinreg.selection.scope import difference
 
 _TITLE = "Analysis of Deviance Table\n"
 
@@ -29,7 +30,7 @@ class _Scale(NamedTuple):
     df: float
 
 
-@anova.register(GLM)
+@register(anova, GLM)
 def analysis_of_deviance(
     fit: GLM, *others: GLM, dispersion: float | None = None, test: str | bool | None = None
 ) -> AnovaTable:
@@ -126,8 +127,8 @@ def _tests(test: str, columns: dict[str, Any], fit: GLM, scale: _Scale) -> dict[
     scaled = ratio(columns.get("Rao", columns["Deviance"]) * np.sign(dfs), dispersion)
     # Such a step nests neither model in the other.
     scaled[(dfs == 0) | (scaled < 0)] = np.nan
-    chi_squared = chi_squared_test(scaled, np.abs(dfs))
+    chi_squared = chi_squared_p_value(scaled, np.abs(dfs))
     if test != "F":
         return {"Pr(>Chi)": chi_squared}
     f = ratio(scaled, np.abs(dfs))
-    return {"F": f, "Pr(>F)": chi_squared if df == math.inf else f_test(f, np.abs(dfs), df)}
+    return {"F": f, "Pr(>F)": chi_squared if df == math.inf else f_p_value(f, np.abs(dfs), df)}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rlinreg.arrays import Floats
-from rlinreg.inference.outliers import influence, lm_influence
+from rlinreg.diagnostics.outliers import influence, lm_influence
 from rlinreg.interface import hooks
 from rlinreg.interface.dispatch import register
 from rlinreg.interface.hooks import residuals_without, working_residuals
@@ -28,7 +28,7 @@ class GeneralizedInfluence(NamedTuple):
     pear_res: PerRow
 
 
-working_residuals.register(GLM)(lambda fit: row_values(fit, "working"))
+register(working_residuals, GLM)(lambda fit: row_values(fit, "working"))
 
 
 @register(hooks.row_weights, GLM)
@@ -36,13 +36,13 @@ def _weights(fit: GLM, kind: str) -> OfFrame[Floats]:
     return row_values(fit, "prior" if kind == "prior" else "weights")
 
 
-@influence.register(GLM)
+@register(influence, GLM)
 def _influence(fit: GLM, do_coef: bool = True) -> GeneralizedInfluence:
     pearson = fit.rows.per_row(row_values(fit, "pearson"), Labelling(weighted_only=True))
     return GeneralizedInfluence(*lm_influence(fit, do_coef), pearson)
 
 
-@residuals_without.register(GLM)
+@register(residuals_without, GLM)
 def _residuals_without(fit: GLM, column: int, unexplained: Floats) -> Floats:
     """Pearson's, as in Wang (1985)."""
     others = [each for each in fit.estimate.solution.kept.tolist() if each != column]

@@ -7,10 +7,11 @@ import numpy as np
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
+from rlinreg.diagnostics.captions import with_captions
+from rlinreg.diagnostics.influence import Influence, finite, measure, per_row_measure, rstandard
+from rlinreg.diagnostics.plotting import diagnostics_of
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.inference.captions import with_captions
-from rlinreg.inference.influence import Influence, finite, measure, per_row_measure, rstandard
-from rlinreg.inference.plotting import diagnostics_of
+from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import plot
 from rlinreg.interface.hooks import Scores, deletion_diagnostics
 from rlinreg.models.glm.model import GLM, FittedRows, fitted_rows, row_values
@@ -59,16 +60,16 @@ class _Influence(Influence):
         return ratios**self.solution.model_df / self.slack
 
 
-deletion_diagnostics.register(GLM)(lambda fit: partial(_Influence, fitted_rows(fit)))
+register(deletion_diagnostics, GLM)(lambda fit: partial(_Influence, fitted_rows(fit)))
 
 
-@rstandard.register(GLM)
+@register(rstandard, GLM)
 def _rstandard(fit: GLM, type: str = "deviance") -> PerRow:
     kind = checks.choice("type", type, ("deviance", "pearson"))
     return per_row_measure(fit, f"standardized_{kind}")
 
 
-@plot.register(GLM)
+@register(plot, GLM)
 @with_captions
 def _plot(x: GLM, which: Any = (1, 2, 3, 5), ax: Any = None, id_n: int = 3) -> Any:
     diagnostics = diagnostics_of(

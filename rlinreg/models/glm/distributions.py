@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import gammaln, xlogy
 
 from rlinreg.arrays import Floats, Mask
-from rlinreg.solver.scoring import Response
+from rlinreg.models.glm.solver.scoring import Response
 
 
 def _times_log_ratio(y: Floats, mu: Floats) -> Floats:

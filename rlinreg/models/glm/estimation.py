@@ -11,14 +11,14 @@ import numpy as np
 
 from rlinreg.arrays import Floats
 from rlinreg.errors import warn
+from rlinreg.linalg.least_squares import LeastSquares
+from rlinreg.linalg.triangle import Triangle
 from rlinreg.models.glm.families import Family
 from rlinreg.models.glm.problem import Census, Problem
+from rlinreg.models.glm.solver.irls import Control, Iterated, NoValidStart, irls
+from rlinreg.models.glm.solver.scoring import Observations
+from rlinreg.models.glm.solver.separation import overshoots
 from rlinreg.rows.base import Total
-from rlinreg.solver.irls import Control, Iterated, NoValidStart, irls
-from rlinreg.solver.least_squares import LeastSquares
-from rlinreg.solver.scoring import Observations
-from rlinreg.solver.separation import overshoots
-from rlinreg.solver.triangle import Triangle
 
 # A warm start that needs more iterations than this was not a good one.
 _MOST_WARM_ITERATIONS = 10

@@ -14,8 +14,8 @@ from rlinreg.display.numbers import format_number
 from rlinreg.errors import RlinregError, listing, suggestion
 from rlinreg.inference.links import LINKS, Link, power_link
 from rlinreg.models.glm import distributions
+from rlinreg.models.glm.solver.scoring import Response, Working
 from rlinreg.porting import public, with_field_hints
-from rlinreg.solver.scoring import Response, Working
 
 _DISTRIBUTIONS = {
     "gaussian": distributions.Normal(),

@@ -21,10 +21,10 @@ from rlinreg.models.glm.estimation import MORE_ITERATIONS, Estimate, estimate, n
 from rlinreg.models.glm.families import Family, gaussian, read_family
 from rlinreg.models.glm.model import GeneralizedLinearModel
 from rlinreg.models.glm.problem import Census, Problem
+from rlinreg.models.glm.solver.irls import Control
+from rlinreg.models.glm.solver.scoring import Observations
+from rlinreg.models.glm.solver.separation import Separation, find_separation, left_free
 from rlinreg.porting import check_keywords, public
-from rlinreg.solver.irls import Control
-from rlinreg.solver.scoring import Observations
-from rlinreg.solver.separation import Separation, find_separation, left_free
 
 Fit = TypeVar("Fit", bound=GeneralizedLinearModel)
 

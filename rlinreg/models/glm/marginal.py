@@ -6,6 +6,7 @@ import numpy as np
 
 from rlinreg.arrays import Floats
 from rlinreg.frame.model_frame import ModelFrame
+from rlinreg.interface.dispatch import register
 from rlinreg.interface.hooks import mean_name, pearson_statistic
 from rlinreg.models.glm.model import GLM, row_values
 from rlinreg.rows.base import OfFrame, Total
@@ -13,12 +14,12 @@ from rlinreg.rows.base import OfFrame, Total
 _MEAN_NAMES = {"binomial": "prob", "poisson": "rate"}
 
 
-@mean_name.register(GLM)
+@register(mean_name, GLM)
 def _mean_name(fit: GLM) -> str:
     return _MEAN_NAMES.get(fit.family.name.removeprefix("quasi"), "response")
 
 
-@pearson_statistic.register(GLM)
+@register(pearson_statistic, GLM)
 def _pearson_statistic(fit: GLM) -> float:
     return float(fit.rows.reduce(partial(_squares, row_values(fit, "pearson"))).value)
 

@@ -34,13 +34,13 @@ from rlinreg.interface.generics import (
 )
 from rlinreg.interface.hooks import Scores, distribution_name
 from rlinreg.interface.model import Regression, remembered
+from rlinreg.linalg.tall import TallMatrix
 from rlinreg.models.glm.estimation import MORE_ITERATIONS, Estimate, estimate
 from rlinreg.models.glm.families import Family
 from rlinreg.models.glm.problem import Census, Problem, observations
+from rlinreg.models.glm.solver.irls import Control
 from rlinreg.rows.base import OfFrame
 from rlinreg.rows.labels import PerRow
-from rlinreg.solver.irls import Control
-from rlinreg.solver.tall import TallMatrix
 
 _RESIDUALS = ("deviance", "pearson", "working", "response", "partial")
 
@@ -225,16 +225,16 @@ def final_estimate(fit: GeneralizedLinearModel) -> Estimate:
 
 
 GLM = GeneralizedLinearModel
-hooks.estimates.register(GLM)(lambda fit: final_estimate(fit).solution.coefficients)
-hooks.solution.register(GLM)(lambda fit: final_estimate(fit).solution)
-hooks.residual_scale.register(GLM)(lambda fit: math.sqrt(fit.estimate.dispersion))
+register(hooks.estimates, GLM)(lambda fit: final_estimate(fit).solution.coefficients)
+register(hooks.solution, GLM)(lambda fit: final_estimate(fit).solution)
+register(hooks.residual_scale, GLM)(lambda fit: math.sqrt(fit.estimate.dispersion))
 register(hooks.covariance_root, GLM)(lambda fit: final_estimate(fit).solution.covariance_root)
 register(hooks.bread_root, GLM)(hooks.covariance_root)
 register(hooks.notes, GLM)(lambda fit: fit.notes)
-hooks.link.register(GLM)(lambda fit: fit.family.curves)
-deviance.register(GLM)(lambda fit: final_estimate(fit).deviance)
-df_residual.register(GLM)(lambda fit: fit.df_residual)
-nobs.register(GLM)(lambda fit: fit.estimate.observations)
+register(hooks.link, GLM)(lambda fit: fit.family.curves)
+register(deviance, GLM)(lambda fit: final_estimate(fit).deviance)
+register(df_residual, GLM)(lambda fit: fit.df_residual)
+register(nobs, GLM)(lambda fit: fit.estimate.observations)
 
 
 @register(hooks.contrast_df, GLM)
@@ -249,7 +249,7 @@ def _large_sample(fit: GLM) -> set[hooks.Tested]:
     return functions if fit.family.name in ("gaussian", "Gamma") else functions | {"emmeans"}
 
 
-@hooks.estfun.register(GLM)
+@register(hooks.estfun, GLM)
 def _estfun(fit: GLM) -> OfFrame[Scores]:
     return partial(_weighted, fitted_rows(fit))
 
@@ -259,7 +259,7 @@ def _weighted(fitted: OfFrame[FittedRows], frame: ModelFrame) -> Scores:
     return Scores(rows.weighted_design(), rows.working * np.sqrt(rows.weights))
 
 
-@resid.register(GLM)
+@register(resid, GLM)
 def _resid(fit: GLM, type: str = "deviance") -> PerRow:
     kind = checks.choice("type", type, _RESIDUALS)
     if kind == "partial":
@@ -267,7 +267,7 @@ def _resid(fit: GLM, type: str = "deviance") -> PerRow:
     return fit.rows.per_row(row_values(fit, kind))
 
 
-@logLik.register(GLM)
+@register(logLik, GLM)
 def _log_likelihood(fit: GLM) -> LogLikelihood:
     estimate = final_estimate(fit)
     return LogLikelihood(estimate.log_likelihood, estimate.parameters, estimate.observations)
@@ -279,13 +279,13 @@ def selection_score(estimate: Estimate, k: float) -> float:
     return estimate.aic - 2 * is_theta_free + (k - 2) * estimate.rank
 
 
-@extractAIC.register(GLM)
+@register(extractAIC, GLM)
 def _extract_aic(fit: GLM, scale: float = 0, k: float = 2) -> tuple[int, float]:
     checks.non_negative("scale", scale)  # As in R, it changes nothing.
     return fit.rank, selection_score(final_estimate(fit), checks.non_negative("k", k))
 
 
-@distribution_name.register(GLM)
+@register(distribution_name, GLM)
 def _distribution_name(fit: GLM) -> str:
     family = fit.family
     name = family.name if fit.estimate.has_known_dispersion else family.family

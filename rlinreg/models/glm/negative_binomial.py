@@ -19,7 +19,8 @@ from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.preparation import prepare
 from rlinreg.fitting.reduced import check_triangle
 from rlinreg.inference.comparison import check_comparable, response_text
-from rlinreg.inference.distributions import chi_squared_test
+from rlinreg.inference.distributions import chi_squared_p_value
+from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import anova, summary
 from rlinreg.models.glm.anova import analysis_of_deviance
 from rlinreg.models.glm.estimation import Estimate, estimate, refit
@@ -27,12 +28,12 @@ from rlinreg.models.glm.families import Family, negative_binomial, read_link
 from rlinreg.models.glm.fit import OPTIONS, control_of, finished, start_of
 from rlinreg.models.glm.model import GeneralizedLinearModel, final_estimate
 from rlinreg.models.glm.problem import Census, Problem
+from rlinreg.models.glm.solver.irls import Control
+from rlinreg.models.glm.solver.scoring import Observations
 from rlinreg.models.glm.summary import GeneralizedSummary
 from rlinreg.porting import public
 from rlinreg.progress import progress
 from rlinreg.rows.base import Total
-from rlinreg.solver.irls import Control
-from rlinreg.solver.scoring import Observations
 
 # Past this, the likelihood's slope in theta is lost in rounding.
 _LARGEST_THETA = 1e7
@@ -161,7 +162,7 @@ def _slopes(family: Family, coefficients: Floats, rows: Observations) -> Total:
     return Total(total)
 
 
-@summary.register(NegativeBinomialFit)
+@register(summary, NegativeBinomialFit)
 class NegativeBinomialSummary(GeneralizedSummary):
     """It adds `theta`, `SE_theta` and `twologlik`."""
 
@@ -185,7 +186,7 @@ class NegativeBinomialSummary(GeneralizedSummary):
         ]
 
 
-@anova.register(NegativeBinomialFit)
+@register(anova, NegativeBinomialFit)
 def _anova(
     fit: NegativeBinomialFit, *others: NegativeBinomialFit, test: str | bool | None = "Chisq"
 ) -> AnovaTable:
@@ -205,7 +206,7 @@ def _anova(
         "Test": ["", *(f"{number} vs {number + 1}" for number in range(1, len(fits)))],
         "   df": gained,
         "LR stat.": ratios,
-        "Pr(Chi)": chi_squared_test(ratios, gained),
+        "Pr(Chi)": chi_squared_p_value(ratios, gained),
     }
     heading = [
         "Likelihood ratio tests of Negative Binomial Models\n",

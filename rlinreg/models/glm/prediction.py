@@ -5,15 +5,16 @@ from typing import Any
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.inference.augment import Style, augment, augmented_table
+from rlinreg.broom.augment import Style, augment, augmented_table
 from rlinreg.inference.prediction import (
     predict_regression,
 )
+from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import predict
 from rlinreg.models.glm.model import GLM, with_dispersion
 
 
-@predict.register(GLM)
+@register(predict, GLM)
 def _predict(
     fit: GLM,
     newdata: Any = None,
@@ -32,7 +33,7 @@ def _predict(
     )
 
 
-@augment.register(GLM)
+@register(augment, GLM)
 def _augment(
     fit: GLM,
     data: Any = None,

@@ -15,8 +15,8 @@ from rlinreg.fitting.preparation import Prepared, check_tally
 from rlinreg.frame.model_frame import ModelFrame, Tally
 from rlinreg.frame.outcomes import trials_of
 from rlinreg.models.glm.families import Family
+from rlinreg.models.glm.solver.scoring import Observations, Response
 from rlinreg.rows.base import OfFrame, Result, Rows, Total
-from rlinreg.solver.scoring import Observations, Response
 
 
 def response_of(frame: ModelFrame) -> Response:

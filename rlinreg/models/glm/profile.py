@@ -11,11 +11,12 @@ from rlinreg.arrays import Floats
 from rlinreg.errors import RlinregError, listing, warn
 from rlinreg.inference.distributions import t_multiplier
 from rlinreg.inference.estimates import chosen_coefficients, confint, interval_table
+from rlinreg.interface.dispatch import register
 from rlinreg.models.glm.estimation import MORE_ITERATIONS, refit
 from rlinreg.models.glm.model import GLM
 from rlinreg.models.glm.problem import Problem
+from rlinreg.models.glm.solver.irls import NoValidStart
 from rlinreg.progress import progress
-from rlinreg.solver.irls import NoValidStart
 
 # A bound is found to within about this many standard errors.
 _ACCURACY = 1e-7
@@ -26,7 +27,7 @@ _MOST_TRIALS = 60
 _LARGEST_PREDICTOR = 100
 
 
-@confint.register(GLM)
+@register(confint, GLM)
 def _confint(fit: GLM, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
     level, kept = checks.proportion("level", level), fit.estimate.solution.kept.tolist()
     chosen = chosen_coefficients(fit.design.names, parm)

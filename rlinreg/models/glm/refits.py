@@ -9,16 +9,17 @@ import numpy as np
 from rlinreg.arrays import Floats, Integers
 from rlinreg.errors import counted, warn
 from rlinreg.frame.model_frame import ModelFrame
+from rlinreg.interface.dispatch import register
 from rlinreg.interface.hooks import Refitter, refitter
 from rlinreg.models.glm.estimation import Estimate, refit
 from rlinreg.models.glm.model import GLM
 from rlinreg.models.glm.negative_binomial import NegativeBinomialFit
 from rlinreg.models.glm.problem import Census, Problem, observations
-from rlinreg.solver.irls import Iterated
-from rlinreg.solver.scoring import Observations, Response
+from rlinreg.models.glm.solver.irls import Iterated
+from rlinreg.models.glm.solver.scoring import Observations, Response
 
 
-@refitter.register(GLM)
+@register(refitter, GLM)
 def _refitter(fit: GLM) -> Refitter | None:
     is_least_squares = (fit.family.name, fit.family.link) == ("gaussian", "identity")
     return None if is_least_squares else partial(_without_each, fit, Problem.of(fit))

@@ -28,9 +28,9 @@ from rlinreg.saving.codecs import (
     same,
     sequence,
 )
+from rlinreg.saving.column_means import MEANS, with_means
 from rlinreg.saving.documents import stores
 from rlinreg.saving.factors import solution
-from rlinreg.saving.means import MEANS, with_means
 from rlinreg.saving.withheld import Withheld
 
 _NAMES = "gaussian binomial poisson Gamma inverse.gaussian quasibinomial quasipoisson quasi"

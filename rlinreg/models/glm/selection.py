@@ -8,11 +8,12 @@ import numpy as np
 from rlinreg.arrays import Floats, ratio
 from rlinreg.errors import warn
 from rlinreg.formula.terms import Term
-from rlinreg.inference.distributions import chi_squared_test
-from rlinreg.inference.selection.candidates import Candidates, Outcome
+from rlinreg.inference.distributions import chi_squared_p_value
+from rlinreg.interface.dispatch import register
 from rlinreg.interface.hooks import candidates_class
 from rlinreg.models.glm.model import GLM, selection_score
 from rlinreg.models.glm.submodels import Submodels, guess_at
+from rlinreg.selection.candidates import Candidates, Outcome
 
 
 def warn_of_f_test(fit: GLM) -> None:
@@ -87,7 +88,7 @@ class _Candidates(Candidates):
             name = "LRT" if is_unit else "scaled dev."
             statistics = np.maximum(self._misfits(deviances) * (-1 if is_adding else 1), 0)
             statistics[0] = np.nan
-        return {name: statistics, "Pr(>Chi)": chi_squared_test(statistics, dfs)}
+        return {name: statistics, "Pr(>Chi)": chi_squared_p_value(statistics, dfs)}
 
 
-candidates_class.register(GLM)(lambda fit: _Candidates)
+register(candidates_class, GLM)(lambda fit: _Candidates)

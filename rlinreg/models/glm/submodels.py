@@ -8,16 +8,16 @@ import numpy as np
 
 from rlinreg.arrays import Floats
 from rlinreg.fitting.preparation import Prepared
+from rlinreg.linalg.dense import upper_factor
+from rlinreg.linalg.least_squares import LeastSquares, least_squares
+from rlinreg.linalg.reduction import triangulate
+from rlinreg.linalg.triangle import Triangle
 from rlinreg.models.glm.estimation import Estimate, refit, warn_if_unfinished
 from rlinreg.models.glm.families import Family
 from rlinreg.models.glm.model import GLM, final_estimate
 from rlinreg.models.glm.problem import Census, Problem
-from rlinreg.solver.irls import TOLERANCE, Iterated
-from rlinreg.solver.least_squares import LeastSquares, least_squares
-from rlinreg.solver.linear_algebra import upper_factor
-from rlinreg.solver.reduction import triangulate
-from rlinreg.solver.scoring import Observations
-from rlinreg.solver.triangle import Triangle
+from rlinreg.models.glm.solver.irls import TOLERANCE, Iterated
+from rlinreg.models.glm.solver.scoring import Observations
 
 
 class Submodels(NamedTuple):

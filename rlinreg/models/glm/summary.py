@@ -9,12 +9,13 @@ from rlinreg.display.numbers import format_number, format_numbers
 from rlinreg.display.summary import missingness_lines
 from rlinreg.inference.criteria import BIC
 from rlinreg.inference.summary import ModelSummary
+from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import glance, resid, summary
 from rlinreg.models.glm.model import GLM, with_dispersion
 from rlinreg.rows.labels import PerRow
 
 
-@summary.register(GLM)
+@register(summary, GLM)
 class GeneralizedSummary(ModelSummary):
     """The summary of a generalized linear model: R's `summary.glm`.
 
@@ -59,7 +60,7 @@ class GeneralizedSummary(ModelSummary):
         ]
 
 
-@glance.register(GLM)
+@register(glance, GLM)
 def _glance(fit: GLM) -> pd.DataFrame:
     row = {
         "null.deviance": fit.null_deviance,

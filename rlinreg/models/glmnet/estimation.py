@@ -18,9 +18,9 @@ from rlinreg.frame.model_frame import OUTCOMES, ModelFrame, Tally
 from rlinreg.frame.outcomes import is_counts
 from rlinreg.frame.values import CODED, Kind
 from rlinreg.models.glmnet.families import FAMILIES, Family
+from rlinreg.models.glmnet.solver.deviance import BINOMIAL, Canonical, WarmStarts
+from rlinreg.models.glmnet.solver.elastic_net import Path, Settings, gaussian_path, likelihood_path
 from rlinreg.rows.base import InMemory
-from rlinreg.solver.deviance import BINOMIAL, Canonical, WarmStarts
-from rlinreg.solver.elastic_net import Path, Settings, gaussian_path, likelihood_path
 
 # Past this, the exponential of an offset overflows.
 _LARGEST_OFFSET = 700

@@ -9,7 +9,7 @@ from scipy.special import expit, logit
 
 from rlinreg.arrays import Floats
 from rlinreg.inference.links import Curve
-from rlinreg.solver.deviance import BINOMIAL, POISSON, Canonical
+from rlinreg.models.glmnet.solver.deviance import BINOMIAL, POISSON, Canonical
 
 # R keeps a held-out probability this far from 0 and 1.
 _LARGEST_LOGIT = -logit(1e-5)

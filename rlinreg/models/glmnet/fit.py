@@ -14,13 +14,13 @@ from rlinreg.display.numbers import format_numbers, round_decimals, zap_small
 from rlinreg.errors import RlinregError
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.matrix_form import predictors_call
-from rlinreg.inference.penalties import read_penalties
 from rlinreg.interface.model import Model
 from rlinreg.models.glmnet.estimation import class_names, family_of, prepare_net, whole_path
 from rlinreg.models.glmnet.options import OPTIONS, settings_of
+from rlinreg.models.glmnet.solver.elastic_net import Path
 from rlinreg.porting import public
 from rlinreg.rows.labels import Labelling
-from rlinreg.solver.elastic_net import Path
+from rlinreg.selection.penalties import read_penalties
 
 
 class Chosen(NamedTuple):

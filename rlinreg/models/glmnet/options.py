@@ -10,9 +10,9 @@ from rlinreg.arrays import Floats
 from rlinreg.errors import RlinregError, listing, suggestion
 from rlinreg.fitting.call import Reader
 from rlinreg.fitting.preparation import Prepared
-from rlinreg.inference.penalties import check_path_size, read_penalties
 from rlinreg.models.glmnet.families import FAMILIES
-from rlinreg.solver.elastic_net import Settings
+from rlinreg.models.glmnet.solver.elastic_net import Settings
+from rlinreg.selection.penalties import check_path_size, read_penalties
 
 
 def _read_alpha(name: str, given: Any) -> float:

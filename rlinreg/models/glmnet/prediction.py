@@ -18,6 +18,7 @@ from rlinreg.formula.syntax import Name
 from rlinreg.frame.columns import read_object
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.inference.links import Curve
+from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import coef, predict
 from rlinreg.interface.hooks import mean_function
 from rlinreg.models.glmnet.estimation import family_of, whole_path
@@ -56,7 +57,7 @@ def _warn_beyond_ends(fit: PathModel, lambdas: Floats) -> None:
         )
 
 
-@coef.register(PathModel)
+@register(coef, PathModel)
 def _coef(fit: PathModel, s: Any = None, exact: bool = False, x: Any = None, y: Any = None) -> Any:
     chosen, names = fit.chosen(s), fit.design.names.view()
     _check_own_rows(fit, x, y)
@@ -81,7 +82,7 @@ def _is_same(given: Any, own: Any, name: str) -> bool:
     return np.array_equal(one, other, equal_nan=True)
 
 
-@predict.register(PathModel)
+@register(predict, PathModel)
 def _predict(
     fit: PathModel,
     newx: Any = None,
@@ -164,7 +165,7 @@ def _classes(links: Any, names: tuple[Any, Any]) -> Any:
     return classes if is_partitioned(classes) else classes.infer_objects()
 
 
-@mean_function.register(PathModel)
+@register(mean_function, PathModel)
 def _means(fit: PathModel) -> OfFrame[Floats]:
     inverse = family_of(fit.call).mean
     return partial(_values, fit.design, _coefficients(fit, fit.chosen(None)), inverse, None)

@@ -7,18 +7,19 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
+from rlinreg.broom.tidy import tidy
 from rlinreg.errors import RlinregError
-from rlinreg.inference.tidy import tidy
+from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import deviance, glance, nobs, plot
 from rlinreg.models.glmnet.fit import GlmnetFit, PathModel
 from rlinreg.models.glmnet.validation import GlmnetValidation
 from rlinreg.plots.paths import draw_profiles, draw_scores
 
-nobs.register(PathModel)(lambda fit: fit.path.observations)
-deviance.register(GlmnetFit)(lambda fit: (1 - fit.dev_ratio) * fit.nulldev)
+register(nobs, PathModel)(lambda fit: fit.path.observations)
+register(deviance, GlmnetFit)(lambda fit: (1 - fit.dev_ratio) * fit.nulldev)
 
 
-@tidy.register(GlmnetFit)
+@register(tidy, GlmnetFit)
 def _tidy_path(x: GlmnetFit, return_zeros: bool = False) -> pd.DataFrame:
     path = x.path
     terms, steps = ((path.coefficients != 0) | checks.flag("return_zeros", return_zeros)).nonzero()
@@ -33,25 +34,25 @@ def _tidy_path(x: GlmnetFit, return_zeros: bool = False) -> pd.DataFrame:
     )
 
 
-@tidy.register(GlmnetValidation)
+@register(tidy, GlmnetValidation)
 def _tidy_validation(x: GlmnetValidation) -> pd.DataFrame:
     names = "lambda", "estimate", "std.error", "conf.low", "conf.high", "nzero"
     columns = x.lambda_, x.cvm, x.cvsd, x.cvlo, x.cvup, x.nonzero_counts()
     return pd.DataFrame(dict(zip(names, columns, strict=True)))
 
 
-@glance.register(GlmnetFit)
+@register(glance, GlmnetFit)
 def _glance_path(fit: GlmnetFit) -> pd.DataFrame:
     return pd.DataFrame([{"nulldev": fit.nulldev, "nobs": fit.nobs}])
 
 
-@glance.register(GlmnetValidation)
+@register(glance, GlmnetValidation)
 def _glance_validation(fit: GlmnetValidation) -> pd.DataFrame:
     row = {"lambda.min": fit.lambda_min, "lambda.1se": fit.lambda_1se, "nobs": nobs(fit)}
     return pd.DataFrame([row])
 
 
-@plot.register(GlmnetFit)
+@register(plot, GlmnetFit)
 def _plot_path(
     x: GlmnetFit,
     xvar: str = "lambda",
@@ -77,7 +78,7 @@ def _plot_path(
     return draw_profiles(places, slopes[used].T, names, x.df, labels, str(main), style, ax)
 
 
-@plot.register(GlmnetValidation)
+@register(plot, GlmnetValidation)
 def _plot_validation(
     x: GlmnetValidation,
     sign_lambda: int = -1,

@@ -9,6 +9,7 @@ from rlinreg.fitting.preparation import Prepared
 from rlinreg.frame.model_frame import Tally
 from rlinreg.models.glmnet.estimation import family_of
 from rlinreg.models.glmnet.fit import GlmnetFit, PathModel
+from rlinreg.models.glmnet.solver.elastic_net import Path
 from rlinreg.models.glmnet.validation import GlmnetValidation
 from rlinreg.saving.codecs import (
     COUNT,
@@ -25,8 +26,7 @@ from rlinreg.saving.codecs import (
 from rlinreg.saving.documents import stores
 from rlinreg.saving.plain import LABEL
 from rlinreg.saving.withheld import Withheld
-from rlinreg.solver.elastic_net import Path
-from rlinreg.solver.validation import Scores
+from rlinreg.selection.cross_validation.held_out import Scores
 
 
 def _descend(lambdas: Any) -> bool:

@@ -12,14 +12,14 @@ from rlinreg.design.specification import Design
 from rlinreg.errors import DataError
 from rlinreg.fitting.preparation import Prepared
 from rlinreg.frame.model_frame import ModelFrame, Tally
-from rlinreg.inference import folds as folding
+from rlinreg.linalg.triangle import Triangle
 from rlinreg.models.glmnet.estimation import Sample, family_of, in_memory_purpose, warned
 from rlinreg.models.glmnet.families import Measure, area_under_curve
+from rlinreg.models.glmnet.solver.elastic_net import Path, Settings, gaussian_path
 from rlinreg.progress import progress
 from rlinreg.rows.base import Total
-from rlinreg.solver.elastic_net import Path, Settings, gaussian_path
-from rlinreg.solver.triangle import Triangle
-from rlinreg.solver.validation import Scores, training_factors
+from rlinreg.selection.cross_validation import folds as folding
+from rlinreg.selection.cross_validation.held_out import Scores, training_factors
 
 # For each fold, the coefficients fitted without it, at each λ of the path of all the rows.
 FoldPaths = dict[Hashable, Floats]

@@ -16,7 +16,6 @@ from rlinreg.fitting.call import Call, Fitter, Reader
 from rlinreg.fitting.matrix_form import predictors_call
 from rlinreg.fitting.preparation import Prepared
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.inference import folds as folding
 from rlinreg.models.glmnet.estimation import class_names, family_of, prepare_net
 from rlinreg.models.glmnet.families import CLIPPED_DEVIANCE
 from rlinreg.models.glmnet.fit import GLMNET, Chosen, GlmnetFit, PathModel
@@ -24,7 +23,8 @@ from rlinreg.models.glmnet.options import OPTIONS, settings_of
 from rlinreg.models.glmnet.scoring import FoldPaths, held_out_links, held_out_scores, refit
 from rlinreg.porting import public
 from rlinreg.rows.labels import PerRow
-from rlinreg.solver.validation import Scores
+from rlinreg.selection.cross_validation import folds as folding
+from rlinreg.selection.cross_validation.held_out import Scores
 
 _MEASURES = ("default", "mse", "deviance", "class", "auc", "mae")
 _CHOICES = ("lambda.min", "lambda.1se")

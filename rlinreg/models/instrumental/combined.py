@@ -19,10 +19,10 @@ from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import deviance, df_residual, nobs
 from rlinreg.interface.hooks import Scores
 from rlinreg.interface.model import Model
+from rlinreg.linalg.least_squares import LeastSquares
+from rlinreg.linalg.tall import Built, RowIndex, TallMatrix
+from rlinreg.linalg.triangle import Triangle
 from rlinreg.rows.base import OfFrame
-from rlinreg.solver.least_squares import LeastSquares
-from rlinreg.solver.tall import Built, RowIndex, TallMatrix
-from rlinreg.solver.triangle import Triangle
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,18 +48,18 @@ class Combined(Model):
         return self.triangle.observations - self.rank
 
 
-hooks.estimates.register(Combined)(lambda fit: fit.solution.coefficients)
-hooks.solution.register(Combined)(lambda fit: fit.solution)
-hooks.residual_scale.register(Combined)(sigma)
+register(hooks.estimates, Combined)(lambda fit: fit.solution.coefficients)
+register(hooks.solution, Combined)(lambda fit: fit.solution)
+register(hooks.residual_scale, Combined)(sigma)
 register(hooks.contrast_df, Combined)(lambda fit, _: fit.df_residual)
 register(hooks.covariance_root, Combined)(lambda fit: fit.solution.covariance_root)
 register(hooks.bread_root, Combined)(hooks.covariance_root)
-df_residual.register(Combined)(lambda fit: fit.df_residual)
-deviance.register(Combined)(lambda fit: fit.solution.rss)
-nobs.register(Combined)(lambda fit: fit.triangle.observations)
+register(df_residual, Combined)(lambda fit: fit.df_residual)
+register(deviance, Combined)(lambda fit: fit.solution.rss)
+register(nobs, Combined)(lambda fit: fit.triangle.observations)
 
 
-@hooks.estfun.register(Combined)
+@register(hooks.estfun, Combined)
 def _estfun(fit: Combined) -> OfFrame[Scores]:
     return partial(_combinations, fit.joint, fit.to_regressors, fit.to_residuals)
 

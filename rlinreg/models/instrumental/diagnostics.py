@@ -11,16 +11,17 @@ from rlinreg.arrays import Floats, ratio
 from rlinreg.design.pieces import augmented
 from rlinreg.design.specification import CodedTerm, Design
 from rlinreg.design.variables import Variable
+from rlinreg.diagnostics.influence import Influence
 from rlinreg.formula import syntax
 from rlinreg.frame.values import Kind
-from rlinreg.inference.distributions import chi_squared_test, f_test
-from rlinreg.inference.influence import Influence
+from rlinreg.inference.distributions import chi_squared_p_value, f_p_value
 from rlinreg.inference.wald import joint_statistic
+from rlinreg.interface.dispatch import register
 from rlinreg.interface.hooks import deletion_diagnostics, minimised_rss
 from rlinreg.interface.model import Model
 from rlinreg.models.instrumental.combined import Combined
 from rlinreg.models.instrumental.fit import InstrumentalFit
-from rlinreg.solver.two_stage import solved
+from rlinreg.models.instrumental.solver import solved
 
 # The covariance of a regression's coefficients, or None for the ordinary one.
 Covariance = Callable[[Model], Floats | None]
@@ -32,8 +33,8 @@ class Auxiliary(Combined):
     title = "the regression behind a diagnostic test"
 
 
-minimised_rss.register(Auxiliary)(lambda fit: fit.solution.rss)
-deletion_diagnostics.register(Auxiliary)(Influence.of)
+register(minimised_rss, Auxiliary)(lambda fit: fit.solution.rss)
+register(deletion_diagnostics, Auxiliary)(Influence.of)
 
 
 def diagnostic_tests(fit: InstrumentalFit, covariance: Covariance) -> pd.DataFrame:
@@ -101,7 +102,7 @@ def _f_test(regression: Auxiliary, start: int, covariance: Covariance) -> _Test:
     """Of all the columns from `start` on."""
     tested, df = np.flatnonzero(regression.solution.kept >= start), regression.df_residual
     f = float(ratio(joint_statistic(regression, tested, covariance(regression)), len(tested)))
-    return len(tested), df, f, float(f_test(f, len(tested), df))
+    return len(tested), df, f, float(f_p_value(f, len(tested), df))
 
 
 def _sargan(fit: InstrumentalFit) -> _Test:
@@ -111,4 +112,4 @@ def _sargan(fit: InstrumentalFit) -> _Test:
         return 0, math.nan, math.nan, math.nan
     explained = fit.first.explained @ np.append(-fit.solution.effective, 1)
     statistic = fit.triangle.observations * float(ratio(explained @ explained, fit.solution.rss))
-    return df, math.nan, statistic, float(chi_squared_test(statistic, df))
+    return df, math.nan, statistic, float(chi_squared_p_value(statistic, df))

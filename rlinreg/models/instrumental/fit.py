@@ -21,9 +21,9 @@ from rlinreg.interface.dispatch import register
 from rlinreg.interface.model import Regression
 from rlinreg.models.instrumental.combined import Combined, joint_design
 from rlinreg.models.instrumental.formula import Instruments
+from rlinreg.models.instrumental.solver import FirstStage, first_stage, second_stage
 from rlinreg.porting import public
 from rlinreg.rows.base import OfFrame
-from rlinreg.solver.two_stage import FirstStage, first_stage, second_stage
 
 # Marks a fit that is made only for a test, and may have lost every endogenous regressor.
 RESTRICTED = "restricted"

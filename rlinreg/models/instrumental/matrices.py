@@ -13,11 +13,12 @@ from rlinreg.errors import RlinregError
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.inference.extractors import design_matrix, model_matrix
 from rlinreg.inference.prediction import rows_to_predict
+from rlinreg.interface.dispatch import register
 from rlinreg.models.instrumental.fit import InstrumentalFit
 from rlinreg.rows.labels import Labelling, PerRow
 
 
-@model_matrix.register(InstrumentalFit)
+@register(model_matrix, InstrumentalFit)
 def _model_matrix(fit: InstrumentalFit, data: Any = None, component: str = "projected") -> PerRow:
     part = checks.choice("component", component, ("projected", "regressors", "instruments"))
     if part == "regressors":

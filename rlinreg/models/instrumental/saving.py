@@ -7,15 +7,15 @@ import numpy as np
 from rlinreg.arrays import Integers
 from rlinreg.fitting.preparation import Prepared
 from rlinreg.frame.model_frame import Tally
+from rlinreg.linalg.least_squares import LeastSquares
+from rlinreg.linalg.triangle import Triangle
 from rlinreg.models.instrumental.combined import joint_design
 from rlinreg.models.instrumental.fit import InstrumentalFit
+from rlinreg.models.instrumental.solver import FirstStage, first_stage
 from rlinreg.saving import factors
 from rlinreg.saving.codecs import positions, require
 from rlinreg.saving.documents import stores
 from rlinreg.saving.withheld import Withheld
-from rlinreg.solver.least_squares import LeastSquares
-from rlinreg.solver.triangle import Triangle
-from rlinreg.solver.two_stage import FirstStage, first_stage
 
 
 def _restored(

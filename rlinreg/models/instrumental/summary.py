@@ -31,10 +31,11 @@ from rlinreg.display.summary import residual_error_line
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.inference import estimates
 from rlinreg.inference.coefficient_tests import read_df
-from rlinreg.inference.distributions import chi_squared_test, f_test
-from rlinreg.inference.given_covariance import annotated_covariance, read_covariance
+from rlinreg.inference.covariances.given import annotated_covariance, read_covariance
+from rlinreg.inference.distributions import chi_squared_p_value, f_p_value
 from rlinreg.inference.summary import ModelSummary
 from rlinreg.inference.wald import joint_statistic
+from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import glance, nobs, summary
 from rlinreg.models.instrumental.diagnostics import diagnostic_notes, diagnostic_tests
 from rlinreg.models.instrumental.fit import InstrumentalFit
@@ -43,7 +44,7 @@ from rlinreg.rows.labels import Labelling, PerRow
 _QUARTILES = ["Min", "1Q", "Median", "3Q", "Max"]
 
 
-@summary.register(InstrumentalFit)
+@register(summary, InstrumentalFit)
 class InstrumentalSummary(ModelSummary):
     """The summary of an instrumental-variable fit: R's `summary.ivreg`.
 
@@ -153,9 +154,9 @@ def _overall_test(
     """The statistic, its p-value and its degrees of freedom."""
     wald, count = joint_statistic(fit, slopes, covariance), len(slopes)
     if df == math.inf:
-        return np.array([wald, chi_squared_test(wald, count), count])
+        return np.array([wald, chi_squared_p_value(wald, count), count])
     f = ratio(wald, count)
-    return np.array([f, f_test(f, count, fit.df_residual), count, fit.df_residual])
+    return np.array([f, f_p_value(f, count, fit.df_residual), count, fit.df_residual])
 
 
 def _residual_blocks(residuals: pd.Series | None) -> list[Block]:
@@ -179,7 +180,7 @@ def _diagnostic_blocks(table: pd.DataFrame) -> list[Block]:
     return starred(Grid(as_labels(table.index), as_labels(table.columns), cells), p_values)
 
 
-@glance.register(InstrumentalFit)
+@register(glance, InstrumentalFit)
 def _glance(fit: InstrumentalFit, diagnostics: bool = False) -> pd.DataFrame:
     result = InstrumentalSummary(fit, diagnostics=diagnostics)
     row = {

@@ -16,13 +16,13 @@ from rlinreg.models.instrumental.fit import RESTRICTED, InstrumentalFit
 register(hooks.large_sample, InstrumentalFit)(lambda _: {"confint", "linearHypothesis", "waldtest"})
 
 
-@waldtest.register(InstrumentalFit)
+@register(waldtest, InstrumentalFit)
 def _waldtest(fit: InstrumentalFit, *others: Any, **options: Any) -> Comparison:
     marked = replace(fit, call=replace(fit.call, options={RESTRICTED: True}))
     return wald_comparison(marked, *others, **options)
 
 
-@anova.register(InstrumentalFit)
+@register(anova, InstrumentalFit)
 def _anova(
     fit: InstrumentalFit, *others: InstrumentalFit, test: str = "F", **covariance: Any
 ) -> Comparison:

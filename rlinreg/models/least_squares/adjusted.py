@@ -14,12 +14,12 @@ from rlinreg.arrays import Floats, Integers, Mask, ratio
 from rlinreg.formula.syntax import Name
 from rlinreg.formula.terms import Term
 from rlinreg.inference.estimates import sigma
-from rlinreg.inference.means.averaging import averaged_design
-from rlinreg.inference.means.reference import Reference
-from rlinreg.inference.means.weighting import Layout, Weighting
+from rlinreg.linalg.dense import column_norms
+from rlinreg.linalg.least_squares import LeastSquares
+from rlinreg.marginal_means.averaging import averaged_design
+from rlinreg.marginal_means.reference import Reference
+from rlinreg.marginal_means.weighting import Layout, Weighting
 from rlinreg.models.least_squares.fit import LeastSquaresFit
-from rlinreg.solver.least_squares import LeastSquares
-from rlinreg.solver.linear_algebra import column_norms
 
 
 def predictor_grid(fit: LeastSquaresFit) -> Layout:

@@ -7,7 +7,8 @@ from rlinreg import checks
 from rlinreg.arrays import ratio
 from rlinreg.display.tables import AnovaTable
 from rlinreg.inference.comparison import Comparison, check_comparable, response_text
-from rlinreg.inference.distributions import chi_squared_test, f_test
+from rlinreg.inference.distributions import chi_squared_p_value, f_p_value
+from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import anova
 from rlinreg.models.least_squares.fit import LeastSquaresFit
 from rlinreg.models.least_squares.summary import warn_if_perfect
@@ -15,7 +16,7 @@ from rlinreg.models.least_squares.summary import warn_if_perfect
 _TITLE = "Analysis of Variance Table\n"
 
 
-@anova.register(LeastSquaresFit)
+@register(anova, LeastSquaresFit)
 def _anova(
     fit: LeastSquaresFit, *others: LeastSquaresFit, test: str | None = "F", scale: float = 0
 ) -> AnovaTable:
@@ -39,7 +40,7 @@ def _sequential(fit: LeastSquaresFit) -> AnovaTable:
     means = ratio(sums, dfs)
     f = np.append(ratio(means[:-1], means[-1]), np.nan)
     columns = {"Df": dfs.astype(int), "Sum Sq": sums, "Mean Sq": means, "F value": f}
-    table = pd.DataFrame(columns | {"Pr(>F)": f_test(f, dfs, fit.df_residual)}, labels)
+    table = pd.DataFrame(columns | {"Pr(>F)": f_p_value(f, dfs, fit.df_residual)}, labels)
     return AnovaTable.of(table, [_TITLE, f"Response: {response_text(fit)}"])
 
 
@@ -56,9 +57,9 @@ def _comparison(fits: list[LeastSquaresFit], test: str | None, scale: float) -> 
     scaled[(dfs == 0) | (scaled < 0)] = np.nan
     if test == "F":
         f = ratio(scaled, np.abs(dfs))
-        columns |= {"F": f, "Pr(>F)": f_test(f, np.abs(dfs), residual_dfs[largest])}
+        columns |= {"F": f, "Pr(>F)": f_p_value(f, np.abs(dfs), residual_dfs[largest])}
     elif test == "Cp":
         columns["Cp"] = rss + 2 * variance * (fits[0].tally.kept - residual_dfs)
     elif test:
-        columns["Pr(>Chi)"] = chi_squared_test(scaled, np.abs(dfs))
+        columns["Pr(>Chi)"] = chi_squared_p_value(scaled, np.abs(dfs))
     return Comparison.between(fits, _TITLE, columns)

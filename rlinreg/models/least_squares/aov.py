@@ -9,6 +9,7 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import EPSILON, Floats, ratio
+from rlinreg.broom.tidy import tidy
 from rlinreg.design.specification import INTERCEPT
 from rlinreg.display.columns import number_cells, p_value_cells, starred, statistic_cells
 from rlinreg.display.deparse import wrapped
@@ -18,16 +19,16 @@ from rlinreg.display.tables import AnovaTable
 from rlinreg.errors import FormulaError, RlinregError, counted, listing
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.formula import syntax
-from rlinreg.inference.distributions import f_test
+from rlinreg.inference.distributions import f_p_value
 from rlinreg.inference.estimates import kept_names, sigma, vcov
-from rlinreg.inference.side_by_side.description import glanced_statistics
 from rlinreg.inference.tabulating import tabulated
-from rlinreg.inference.tidy import tidy
+from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import anova, coef, glance, summary
 from rlinreg.interface.hooks import table_statistics
 from rlinreg.models.least_squares.fit import LeastSquaresFit, fit_least_squares
 from rlinreg.models.least_squares.summary import Summary, warn_if_perfect
 from rlinreg.porting import public
+from rlinreg.regression_tables.description import glanced_statistics
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -108,31 +109,31 @@ def summary_lm(fit: LeastSquaresFit, **options: Any) -> Summary:
     return summary(_as_lm(fit), **options)
 
 
-@coef.register(AovFit)
+@register(coef, AovFit)
 def _coef(fit: AovFit, complete: bool = False) -> pd.Series:
     if checks.flag("complete", complete):
         return fit.coefficients
     return pd.Series(fit.solution.coefficients[fit.solution.kept], kept_names(fit))
 
 
-@vcov.register(AovFit)
+@register(vcov, AovFit)
 def _vcov(fit: AovFit, complete: bool = False) -> pd.DataFrame:
     return vcov(_as_lm(fit), complete)
 
 
-@tidy.register(AovFit)
+@register(tidy, AovFit)
 def _tidy(x: AovFit) -> pd.DataFrame:
     table: Any = anova(x)
     return tidy(table)
 
 
-@glance.register(AovFit)
+@register(glance, AovFit)
 def _glance(fit: AovFit) -> pd.DataFrame:
     whole = glance(_as_lm(fit))
     return whole[["logLik", "AIC", "BIC", "deviance", "nobs", "r.squared"]]
 
 
-table_statistics.register(AovFit)(lambda fit, _: glanced_statistics(_as_lm(fit)))
+register(table_statistics, AovFit)(lambda fit, _: glanced_statistics(_as_lm(fit)))
 
 
 def _deleted(fit: AovFit) -> list[str]:
@@ -178,7 +179,7 @@ class AovSummary(AnovaTable):
         return [*starred(Grid(rows, names, cells), p_values), *self.heading]
 
 
-@summary.register(AovFit)
+@register(summary, AovFit)
 def _summary(fit: AovFit, intercept: bool = False, split: Any = None) -> AovSummary:
     warn_if_perfect(fit, "this table")
     parts = {} if split is None else _read_split(fit, split)
@@ -186,7 +187,7 @@ def _summary(fit: AovFit, intercept: bool = False, split: Any = None) -> AovSumm
     columns = {"Df": dfs, "Sum Sq": sums, "Mean Sq": ratio(sums, dfs)}
     if fit.df_residual:
         f = np.append(ratio(columns["Mean Sq"][:-1], columns["Mean Sq"][-1]), np.nan)
-        columns |= {"F value": f, "Pr(>F)": f_test(f, dfs, fit.df_residual)}
+        columns |= {"F value": f, "Pr(>F)": f_p_value(f, dfs, fit.df_residual)}
     table = AovSummary.of(tabulated(columns, labels), _deleted(fit))
     # R leaves room for the intercept's row even where it hides it.
     table.label_width = len(INTERCEPT) * fit.design.intercept

@@ -12,15 +12,15 @@ from rlinreg.design.specification import Design
 from rlinreg.errors import DataError, RlinregError, counted, warn
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.interface.dispatch import generic
+from rlinreg.linalg.dense import column_norms, upper_factor
+from rlinreg.linalg.reduction import triangulate
+from rlinreg.linalg.tall import Built, RowIndex
+from rlinreg.linalg.triangle import Triangle
 from rlinreg.models.least_squares.fit import LeastSquaresFit
 from rlinreg.models.least_squares.subject import Subject, fit_of
 from rlinreg.plots.curves import draw_boxcox
 from rlinreg.plots.look import Look
 from rlinreg.rows.base import Total
-from rlinreg.solver.linear_algebra import column_norms, upper_factor
-from rlinreg.solver.reduction import triangulate
-from rlinreg.solver.tall import Built, RowIndex
-from rlinreg.solver.triangle import Triangle
 
 _INTERPOLATED_POINTS = 100
 _MOST_POWERS = 10_000

@@ -20,11 +20,15 @@ from rlinreg.formula.parser import parse_formula
 from rlinreg.formula.syntax import Formula
 from rlinreg.formula.terms import changed_terms
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.inference.distributions import chi_squared_test
+from rlinreg.inference.distributions import chi_squared_p_value
 from rlinreg.interface.dispatch import generic
 from rlinreg.interface.generics import nobs
 from rlinreg.interface.hooks import mean_function
 from rlinreg.interface.model import remembered
+from rlinreg.linalg.least_squares import least_squares
+from rlinreg.linalg.reduction import triangulate
+from rlinreg.linalg.tall import Piece, Stored, TallMatrix
+from rlinreg.linalg.triangle import Triangle
 from rlinreg.models.least_squares.fit import LeastSquaresFit
 from rlinreg.models.least_squares.subject import (
     Subject,
@@ -34,10 +38,6 @@ from rlinreg.models.least_squares.subject import (
 )
 from rlinreg.models.linear import pearson_residuals
 from rlinreg.rows.base import OfFrame
-from rlinreg.solver.least_squares import least_squares
-from rlinreg.solver.reduction import triangulate
-from rlinreg.solver.tall import Piece, Stored, TallMatrix
-from rlinreg.solver.triangle import Triangle
 
 # Fitted values are constant only if they differ by no more than this share of their size.
 _ROUNDING = 1e-12
@@ -76,7 +76,7 @@ def bptest(
         notes += (
             "This tests the weighted residuals. R's statistic changes with the weights' unit.",
         )
-    p_value = float(chi_squared_test(statistic, df))
+    p_value = float(chi_squared_p_value(statistic, df))
     return HypothesisTest(method, name, "BP", statistic, df, p_value, notes=notes)
 
 
@@ -102,7 +102,9 @@ def ncvTest(fit: LeastSquaresFit, var_formula: str | None = None, data: Any = No
         explained, _, df = _regressed(fit, model, columns, model.tolerances)
     note = "Rows of zero weight are left out. R counts them."
     notes = (note,) if nobs(fit) < fit.tally.kept else ()
-    return VarianceTest(text, explained / 2, df, float(chi_squared_test(explained / 2, df)), notes)
+    return VarianceTest(
+        text, explained / 2, df, float(chi_squared_p_value(explained / 2, df)), notes
+    )
 
 
 def _regressed(

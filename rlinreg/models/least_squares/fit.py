@@ -19,11 +19,11 @@ from rlinreg.interface.hooks import (
     working_residuals,
 )
 from rlinreg.interface.model import remembered
+from rlinreg.linalg.least_squares import LeastSquares, least_squares
+from rlinreg.linalg.refinement import refined
 from rlinreg.models.linear import LinearModel
 from rlinreg.porting import public
 from rlinreg.rows.base import OfFrame
-from rlinreg.solver.least_squares import LeastSquares, least_squares
-from rlinreg.solver.refinement import refined
 
 if TYPE_CHECKING:
     from rlinreg.models.least_squares.summary import Summary
@@ -45,15 +45,15 @@ register(hooks.large_sample, LeastSquaresFit)(lambda _: set())
 register(hooks.bread_root, LeastSquaresFit)(hooks.covariance_root)
 register(hooks.refitter, LeastSquaresFit)(lambda _: None)
 register(hooks.method_name, LeastSquaresFit)(lambda _: ("OLS",))
-minimised_rss.register(LeastSquaresFit)(lambda fit: fit.rss)
+register(minimised_rss, LeastSquaresFit)(lambda fit: fit.rss)
 
 
-@working_residuals.register(LeastSquaresFit)
+@register(working_residuals, LeastSquaresFit)
 def _working_residuals(fit: LeastSquaresFit) -> OfFrame[Floats]:
     return partial(response_residuals, remembered(mean_function, fit))
 
 
-@residuals_without.register(LeastSquaresFit)
+@register(residuals_without, LeastSquaresFit)
 def _residuals_without(fit: LeastSquaresFit, column: int, unexplained: Floats) -> Floats:
     """By the Frisch-Waugh-Lovell theorem, with no refit."""
     residuals = _working_residuals(fit)(fit.rows.whole("avPlots()"))

@@ -7,6 +7,7 @@ import numpy as np
 
 from rlinreg import checks
 from rlinreg.arrays import ratio
+from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import LogLikelihood, extractAIC, logLik, nobs
 from rlinreg.models.least_squares.fit import LeastSquaresFit
 
@@ -22,14 +23,14 @@ def selection_score(rss: Any, rank: Any, rows: int, scale: float, k: float) -> A
     return (ratio(rss, scale) - rows if scale else _profile_deviance(rss, rows)) + k * rank
 
 
-@logLik.register(LeastSquaresFit)
+@register(logLik, LeastSquaresFit)
 def _log_likelihood(fit: LeastSquaresFit) -> LogLikelihood:
     rows = nobs(fit)
     deviance = _profile_deviance(fit.rss, rows) + rows * (math.log(2 * math.pi) + 1)
     return LogLikelihood((fit.reduced.log_weight - deviance) / 2, fit.rank + 1, rows)
 
 
-@extractAIC.register(LeastSquaresFit)
+@register(extractAIC, LeastSquaresFit)
 def _extract_aic(fit: LeastSquaresFit, scale: float = 0, k: float = 2) -> tuple[int, float]:
     scale, k = checks.non_negative("scale", scale), checks.non_negative("k", k)
     # As in R, each row of zero weight counts here as one more parameter.

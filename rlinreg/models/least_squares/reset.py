@@ -14,20 +14,20 @@ from rlinreg.display.hypothesis import HypothesisTest
 from rlinreg.errors import RlinregError
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.values import CODED
-from rlinreg.inference.distributions import f_test
-from rlinreg.inference.given_covariance import read_covariance
+from rlinreg.inference.covariances.given import read_covariance
+from rlinreg.inference.distributions import f_p_value
 from rlinreg.inference.wald import wald_statistic
 from rlinreg.interface.dispatch import generic
 from rlinreg.interface.hooks import mean_function
 from rlinreg.interface.model import remembered
+from rlinreg.linalg.dense import column_norms
+from rlinreg.linalg.least_squares import least_squares
+from rlinreg.linalg.reduction import triangulate
+from rlinreg.linalg.tall import Built, RowIndex, Stored, TallMatrix
+from rlinreg.linalg.triangle import Triangle
 from rlinreg.models.least_squares.fit import LeastSquaresFit, lm
 from rlinreg.models.least_squares.subject import ALIASED_NOTE, Subject, ignored_by_r, tested_fit
 from rlinreg.rows.base import OfFrame
-from rlinreg.solver.least_squares import least_squares
-from rlinreg.solver.linear_algebra import column_norms
-from rlinreg.solver.reduction import triangulate
-from rlinreg.solver.tall import Built, RowIndex, Stored, TallMatrix
-from rlinreg.solver.triangle import Triangle
 
 _HIGHEST_POWER = 20
 
@@ -95,7 +95,7 @@ def resettest(
     else:
         wald = _robust_statistic(fit, powers, solved.kept, added, vcov, options)
     statistic, dfs = float(wald / added), {"df1": added, "df2": df}
-    p_value = float(f_test(statistic, added, df))
+    p_value = float(f_p_value(statistic, added, df))
     notes = ignored_by_r(fit)
     # Equal weights leave a principal component as it is.
     has_weights = fit.reduced.heaviest > (fit.reduced.lightest if kind == "princomp" else 0)

@@ -2,9 +2,9 @@
 
 from rlinreg.models.least_squares.aov import AovFit
 from rlinreg.models.least_squares.fit import LeastSquaresFit
+from rlinreg.saving.column_means import MEANS
 from rlinreg.saving.documents import stores
 from rlinreg.saving.factors import SUMS, restored_with_sums, solution
-from rlinreg.saving.means import MEANS
 
 for _name, _kind, _functions in (("lm", LeastSquaresFit, ("lm", "linreg")), ("aov", AovFit, ())):
     stores(

@@ -9,13 +9,14 @@ import numpy as np
 from rlinreg.arrays import Floats, ratio
 from rlinreg.fitting.reduced import reduce_rows
 from rlinreg.formula.terms import Term
-from rlinreg.inference.distributions import chi_squared_test
-from rlinreg.inference.selection.candidates import Candidates, Outcome
+from rlinreg.inference.distributions import chi_squared_p_value
 from rlinreg.inference.wald import sum_of_squares
+from rlinreg.interface.dispatch import register
 from rlinreg.interface.hooks import candidates_class
+from rlinreg.linalg.least_squares import least_squares, submodel
 from rlinreg.models.least_squares.fit import LeastSquaresFit
 from rlinreg.models.least_squares.likelihood import selection_score
-from rlinreg.solver.least_squares import least_squares, submodel
+from rlinreg.selection.candidates import Candidates, Outcome
 
 
 class _Candidates(Candidates):
@@ -91,7 +92,7 @@ class _Candidates(Candidates):
         with np.errstate(divide="ignore"):
             likelihood_ratios = self.tally.kept * np.abs(np.log(ratio(rss, rss[0])))
         statistics = ratio(sums, self.scale) if self.scale else likelihood_ratios
-        return {"Pr(>Chi)": chi_squared_test(statistics, dfs)}
+        return {"Pr(>Chi)": chi_squared_p_value(statistics, dfs)}
 
 
-candidates_class.register(LeastSquaresFit)(lambda fit: _Candidates)
+register(candidates_class, LeastSquaresFit)(lambda fit: _Candidates)

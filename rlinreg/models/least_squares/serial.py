@@ -19,12 +19,16 @@ from rlinreg.fitting.extras import with_extras
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.values import Kind
 from rlinreg.inference.coefficient_tests import coeftest
-from rlinreg.inference.distributions import chi_squared_test, f_test
+from rlinreg.inference.distributions import chi_squared_p_value, f_p_value
 from rlinreg.inference.estimates import coefficient_headings, coefficient_tests
-from rlinreg.interface.dispatch import generic
+from rlinreg.interface.dispatch import generic, register
 from rlinreg.interface.hooks import mean_function
 from rlinreg.interface.model import remembered
+from rlinreg.linalg.least_squares import least_squares
+from rlinreg.linalg.reduction import triangulate
+from rlinreg.linalg.tall import Built, Piece, RowIndex, Stored, TallMatrix
 from rlinreg.models.least_squares.fit import LeastSquaresFit
+from rlinreg.models.least_squares.quadratic_forms import probability_negative
 from rlinreg.models.least_squares.subject import (
     ALIASED_NOTE,
     Subject,
@@ -33,10 +37,6 @@ from rlinreg.models.least_squares.subject import (
     tested_fit,
 )
 from rlinreg.models.linear import pearson_residuals
-from rlinreg.solver.least_squares import least_squares
-from rlinreg.solver.quadratic_forms import probability_negative
-from rlinreg.solver.reduction import triangulate
-from rlinreg.solver.tall import Built, Piece, RowIndex, Stored, TallMatrix
 
 _EXACT_BY_DEFAULT = 100  # As in R, below this many rows.
 _MOST_EXACT_ROWS = 2000
@@ -174,7 +174,7 @@ class GodfreyTest(HypothesisTest):
         return pd.DataFrame(self.covariance, self.names, self.names, copy=True)
 
 
-@coeftest.register(GodfreyTest)
+@register(coeftest, GodfreyTest)
 def _auxiliary_tests(fit: GodfreyTest) -> CoefficientTests:
     df = fit.parameters.get("df2", math.inf)
     tests = coefficient_tests(fit.values, fit.covariance.diagonal() ** 0.5, df)
@@ -226,11 +226,11 @@ def bgtest(
     notes = ignored_by_r(fit)
     if kind == "F":
         statistic, parameter = ratio(explained / order, solved.rss / df), {"df1": order, "df2": df}
-        p_value = f_test(statistic, order, df)
+        p_value = f_p_value(statistic, order, df)
         notes += () if fit.solution.is_full_rank else (ALIASED_NOTE,)
     else:
         statistic = rows * ratio(explained, explained + solved.rss)
-        p_value = chi_squared_test(statistic, order)
+        p_value = chi_squared_p_value(statistic, order)
     names = [*fit.design.names, *(f"lag(resid)_{lag + 1}" for lag in range(order))]
     method = f"Breusch-Godfrey test for serial correlation of order up to {order}"
     return GodfreyTest(

@@ -11,12 +11,12 @@ from rlinreg.errors import DataError, RlinregError
 from rlinreg.frame.callers import variable_name
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.inference.update import update
+from rlinreg.linalg.dense import column_norms
+from rlinreg.linalg.least_squares import least_squares
+from rlinreg.linalg.reduction import triangulate
+from rlinreg.linalg.tall import Stored
+from rlinreg.linalg.triangle import Triangle
 from rlinreg.models.least_squares.fit import LeastSquaresFit, lm
-from rlinreg.solver.least_squares import least_squares
-from rlinreg.solver.linear_algebra import column_norms
-from rlinreg.solver.reduction import triangulate
-from rlinreg.solver.tall import Stored
-from rlinreg.solver.triangle import Triangle
 
 Subject = LeastSquaresFit | str
 

@@ -15,13 +15,14 @@ from rlinreg.display.summary import (
 )
 from rlinreg.errors import warn
 from rlinreg.inference.criteria import AIC, BIC
-from rlinreg.inference.distributions import f_test
+from rlinreg.inference.distributions import f_p_value
+from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import glance, logLik, nobs, summary
 from rlinreg.models.least_squares.fit import LeastSquaresFit
 from rlinreg.models.linear import LinearSummary
 
 
-@summary.register(LeastSquaresFit)
+@register(summary, LeastSquaresFit)
 class Summary(LinearSummary):
     """The summary of a least-squares fit: R's `summary.lm`.
 
@@ -43,7 +44,7 @@ class Summary(LinearSummary):
 
     def _f_test(self) -> tuple[float, float]:
         statistic = float(ratio(ratio(self._explained, self._model_df), self.sigma**2))
-        return statistic, float(f_test(statistic, self._model_df, self._fit.df_residual))
+        return statistic, float(f_p_value(statistic, self._model_df, self._fit.df_residual))
 
     @cached_property
     def fstatistic(self) -> pd.Series | None:
@@ -74,7 +75,7 @@ def warn_if_perfect(fit: LeastSquaresFit, what: str) -> None:
         warn(f"This is an essentially perfect fit, so the tests in {what} may be unreliable.")
 
 
-@glance.register(LeastSquaresFit)
+@register(glance, LeastSquaresFit)
 def _glance(fit: LeastSquaresFit) -> pd.DataFrame:
     result = Summary(fit)
     f, df, _ = [math.nan] * 3 if result.fstatistic is None else result.fstatistic
@@ -83,7 +84,7 @@ def _glance(fit: LeastSquaresFit) -> pd.DataFrame:
         "adj.r.squared": result.adj_r_squared,
         "sigma": result.sigma,
         "statistic": f,
-        "p.value": float(f_test(f, df, fit.df_residual)),
+        "p.value": float(f_p_value(f, df, fit.df_residual)),
         "df": df,
         "logLik": float(logLik(fit)),
         "AIC": AIC(fit),

@@ -11,6 +11,7 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import ratio
+from rlinreg.broom.tidy import tidy
 from rlinreg.display.layout import Block, Grid, as_labels, note_blocks
 from rlinreg.display.markup import Printout
 from rlinreg.display.numbers import format_number, format_numbers, round_decimals
@@ -19,11 +20,10 @@ from rlinreg.formula.terms import Term, label
 from rlinreg.frame.learning import Moments
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.values import Value
-from rlinreg.inference.means.weighting import Layout
-from rlinreg.inference.multiplicity.families import tukey_multiplier, tukey_tail
-from rlinreg.inference.tidy import tidy
-from rlinreg.interface.dispatch import generic
+from rlinreg.interface.dispatch import generic, register
 from rlinreg.interface.generics import plot
+from rlinreg.marginal_means.multiplicity.families import tukey_multiplier, tukey_tail
+from rlinreg.marginal_means.weighting import Layout
 from rlinreg.models.least_squares.adjusted import AdjustedMeans, predictor_grid
 from rlinreg.models.least_squares.cells import factor_terms
 from rlinreg.models.least_squares.fit import LeastSquaresFit
@@ -156,7 +156,7 @@ def _differences(
     return pd.DataFrame(numbers, index, _COLUMNS), means.are_as_in_r(first, second)
 
 
-@tidy.register(TukeyComparisons)
+@register(tidy, TukeyComparisons)
 def _tidy(x: TukeyComparisons) -> pd.DataFrame:
     table = pd.concat(dict(x), names=["term", "contrast"])
     table.columns = pd.Index(["estimate", "conf.low", "conf.high", "adj.p.value"])
@@ -164,7 +164,7 @@ def _tidy(x: TukeyComparisons) -> pd.DataFrame:
     return table.reset_index()
 
 
-@plot.register(TukeyComparisons)
+@register(plot, TukeyComparisons)
 def _plot(x: TukeyComparisons, ax: Any = None, col: Any = None, las: int = 1) -> Any:
     """The labels are always level, as R draws them with `las=1`."""
     checks.count("las", las, 0, 3)

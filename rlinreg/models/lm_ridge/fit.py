@@ -16,14 +16,14 @@ from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.fitting.reduced import reduce_rows
 from rlinreg.frame.model_frame import Tally
-from rlinreg.inference.penalties import check_path_size, draw_slopes, read_penalties
-from rlinreg.interface.dispatch import generic
+from rlinreg.interface.dispatch import generic, register
 from rlinreg.interface.generics import coef, nobs, plot
 from rlinreg.interface.hooks import mean_function
 from rlinreg.interface.model import Model
+from rlinreg.linalg.ridge import Convention, RidgePath, ridge_path
 from rlinreg.porting import public
 from rlinreg.rows.labels import Labelling
-from rlinreg.solver.ridge import Convention, RidgePath, ridge_path
+from rlinreg.selection.penalties import check_path_size, draw_slopes, read_penalties
 
 _MASS = Convention(penalize_intercept=False, standardize=True)
 
@@ -84,7 +84,7 @@ class RidgeTrace(Model):
         return matrix_text(format_numbers(self.lambda_), names, table.to_numpy())
 
 
-@coef.register(RidgeTrace)
+@register(coef, RidgeTrace)
 def _coef(fit: RidgeTrace) -> Any:
     names = fit.design.names.view()
     if fit.path.ndim == 1:
@@ -92,11 +92,11 @@ def _coef(fit: RidgeTrace) -> Any:
     return pd.DataFrame(fit.path.T, fit.GCV.index.view(), names, copy=True)
 
 
-mean_function.register(RidgeTrace)(lambda fit: partial(linear_predictor, fit.design, fit.path))
-nobs.register(RidgeTrace)(lambda fit: fit.tally.kept)
+register(mean_function, RidgeTrace)(lambda fit: partial(linear_predictor, fit.design, fit.path))
+register(nobs, RidgeTrace)(lambda fit: fit.tally.kept)
 
 
-@plot.register(RidgeTrace)
+@register(plot, RidgeTrace)
 def _plot(x: RidgeTrace, ax: Any = None) -> Any:
     return draw_slopes(pd.DataFrame(x.coef).T.set_axis(x.lambda_), "Scaled coefficient", ax)
 

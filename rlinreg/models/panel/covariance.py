@@ -9,16 +9,17 @@ import pandas as pd
 from rlinreg import checks
 from rlinreg.arrays import Floats, Integers, ratio
 from rlinreg.errors import DataError, RlinregError
-from rlinreg.inference.clustered import clustered_covariance, vcovCL
-from rlinreg.inference.sandwich import sandwich_covariance, vcovHC
+from rlinreg.inference.covariances.cluster_sums import cluster_sums
+from rlinreg.inference.covariances.clustered import clustered_covariance, vcovCL
+from rlinreg.inference.covariances.sandwich import sandwich_covariance, vcovHC
+from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import deviance
 from rlinreg.interface.hooks import Scores, estfun, minimised_rss
+from rlinreg.linalg.dense import self_product, squared_norms
 from rlinreg.models.panel.fit import PanelFit
 from rlinreg.models.panel.transformation import Transformed
 from rlinreg.porting import check_keywords
 from rlinreg.rows.base import InMemory, OfFrame
-from rlinreg.solver.clusters import cluster_sums
-from rlinreg.solver.linear_algebra import self_product, squared_norms
 
 
 def _rows(fit: PanelFit) -> Integers | slice:
@@ -30,7 +31,7 @@ def _rows(fit: PanelFit) -> Integers | slice:
     return rows
 
 
-@vcovHC.register(PanelFit)
+@register(vcovHC, PanelFit)
 def _vcov_hc(
     fit: PanelFit, method: str = "arellano", type: str = "HC0", cluster: str = "group"
 ) -> pd.DataFrame:
@@ -84,16 +85,16 @@ class _Regression(PanelFit):
     """The fit as least squares, whose rows are the transformed ones."""
 
 
-minimised_rss.register(_Regression)(deviance)
+register(minimised_rss, _Regression)(deviance)
 
 
-@estfun.register(_Regression)
+@register(estfun, _Regression)
 def _estfun(fit: _Regression) -> OfFrame[Scores]:
     residuals = fit.transformed.residuals(fit.solution.coefficients, weighted=True)
     return lambda _: Scores(fit.transformed.regressors(), residuals)
 
 
-@vcovCL.register(PanelFit)
+@register(vcovCL, PanelFit)
 def _vcov_cl(
     fit: PanelFit, cluster: Any = None, type: str | None = None, **options: Any
 ) -> pd.DataFrame:

@@ -14,9 +14,9 @@ from rlinreg.display.layout import Block, as_labels, note_blocks
 from rlinreg.display.tables import CoefficientTests
 from rlinreg.errors import RlinregError, warn
 from rlinreg.frame.panel_index import Dimension
+from rlinreg.inference.covariances.given import read_covariance
 from rlinreg.inference.estimates import coefficient_tests, sigma, vcov
-from rlinreg.inference.given_covariance import read_covariance
-from rlinreg.interface.dispatch import generic
+from rlinreg.interface.dispatch import generic, register
 from rlinreg.interface.generics import summary
 from rlinreg.models.panel.fit import DIGITS, PanelFit
 from rlinreg.models.panel.methods import labelled
@@ -44,7 +44,7 @@ class EffectTests(CoefficientTests):
         return coefficient_blocks(as_labels(self.index), as_labels(self.columns), values, DIGITS)
 
 
-@summary.register(FixedEffects)
+@register(summary, FixedEffects)
 def _summary(fit: FixedEffects) -> pd.DataFrame:
     if fit.se is None:
         return pd.DataFrame({"Estimate": pd.Series(fit)})

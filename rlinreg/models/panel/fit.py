@@ -21,11 +21,11 @@ from rlinreg.interface import hooks
 from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import deviance, df_residual, nobs, resid
 from rlinreg.interface.model import Model
+from rlinreg.linalg.least_squares import LeastSquares
 from rlinreg.models.panel.index import ROLES, read_index, with_index
 from rlinreg.models.panel.transformation import TRANSFORMATIONS, Panel, Transformed
 from rlinreg.porting import public
 from rlinreg.rows.labels import PerRow
-from rlinreg.solver.least_squares import LeastSquares
 
 DIGITS = 5  # plm prints one more than lm.
 
@@ -136,15 +136,15 @@ class PanelFit(Model):
         return ["", f"Model Formula: {formula}", "", "Coefficients:", coefficients, ""]
 
 
-hooks.estimates.register(PanelFit)(lambda fit: fit.solution.coefficients)
-hooks.solution.register(PanelFit)(lambda fit: fit.solution)
-hooks.residual_scale.register(PanelFit)(sigma)
+register(hooks.estimates, PanelFit)(lambda fit: fit.solution.coefficients)
+register(hooks.solution, PanelFit)(lambda fit: fit.solution)
+register(hooks.residual_scale, PanelFit)(sigma)
 register(hooks.contrast_df, PanelFit)(lambda fit, _: fit.df_residual)
 register(hooks.covariance_root, PanelFit)(lambda fit: fit.solution.covariance_root)
 register(hooks.bread_root, PanelFit)(hooks.covariance_root)
-deviance.register(PanelFit)(lambda fit: fit.solution.rss)
-df_residual.register(PanelFit)(lambda fit: fit.df_residual)
-nobs.register(PanelFit)(lambda fit: fit.observations)
+register(deviance, PanelFit)(lambda fit: fit.solution.rss)
+register(df_residual, PanelFit)(lambda fit: fit.df_residual)
+register(nobs, PanelFit)(lambda fit: fit.observations)
 
 
 @public

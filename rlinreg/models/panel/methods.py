@@ -6,8 +6,8 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
+from rlinreg.broom.augment import Style, augment, augmented_table
 from rlinreg.errors import RlinregError
-from rlinreg.inference.augment import Style, augment, augmented_table
 from rlinreg.inference.comparison import Comparison
 from rlinreg.inference.extractors import model_matrix
 from rlinreg.inference.nested import wald_comparison, waldtest
@@ -31,19 +31,19 @@ def labelled(fit: PanelFit, values: Floats, labelling: Labelling = SERIES) -> Pe
     return pd.DataFrame(values, labels, pd.Index(labelling.columns).view())
 
 
-@fitted.register(PanelFit)
+@register(fitted, PanelFit)
 def _fitted(fit: PanelFit) -> PerRow:
     return labelled(fit, fit.transformed.matrix[:, :-1] @ fit.solution.coefficients)
 
 
-@resid.register(PanelFit)
+@register(resid, PanelFit)
 def _resid(fit: PanelFit, type: str = "pearson") -> PerRow:
     """As in R, by default they are times the roots of the weights."""
     weighted = checks.choice("type", type, ("response", "pearson")) == "pearson"
     return labelled(fit, fit.transformed.residuals(fit.solution.coefficients, weighted))
 
 
-@model_matrix.register(PanelFit)
+@register(model_matrix, PanelFit)
 def _model_matrix(fit: PanelFit) -> PerRow:
     regressors = fit.transformed.matrix[:, :-1].copy()
     return labelled(fit, regressors, Labelling(fit.design.names, padded=False))
@@ -55,7 +55,7 @@ def _large_sample(fit: PanelFit) -> set[hooks.Tested]:
     return functions | {"summary"} if fit.estimator == "random" else functions
 
 
-@augment.register(PanelFit)
+@register(augment, PanelFit)
 def _augment(
     fit: PanelFit,
     data: Any = None,
@@ -78,7 +78,7 @@ def _augment(
     return table
 
 
-@waldtest.register(PanelFit)
+@register(waldtest, PanelFit)
 def _waldtest(fit: PanelFit, *others: Any, **options: Any) -> Comparison:
     fits = [each for each in (fit, *others) if isinstance(each, PanelFit)]
     if len({(each.estimator, each.effect) for each in fits}) > 1:

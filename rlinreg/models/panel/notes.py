@@ -9,9 +9,9 @@ from rlinreg.frame.periods import positions
 from rlinreg.frame.values import Kind
 from rlinreg.interface import hooks
 from rlinreg.interface.dispatch import register
+from rlinreg.linalg.groups import varies_within
 from rlinreg.models.panel.fit import PanelFit
 from rlinreg.rows.base import Absent
-from rlinreg.solver.groups import varies_within
 
 # In R these return a plain vector, which plm's lag hands back as it is.
 _DROP_THE_INDEX = {"factor", "as.factor", "ordered", "cut", "as.numeric", "as.integer"}

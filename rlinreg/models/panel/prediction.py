@@ -15,7 +15,9 @@ from rlinreg.frame.panel_index import Dimension
 from rlinreg.frame.scope import Scope
 from rlinreg.frame.table import Table
 from rlinreg.frame.values import INSTANTS, Kind, Value
+from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import fitted, predict
+from rlinreg.linalg.dense import column_norms
 from rlinreg.models.panel.effects import LevelEffects, level_effects
 from rlinreg.models.panel.fit import PanelFit
 from rlinreg.models.panel.index import (
@@ -31,10 +33,9 @@ from rlinreg.models.panel.notes import shifts_of
 from rlinreg.models.panel.transformation import TRANSFORMATIONS
 from rlinreg.rows.base import Absent
 from rlinreg.rows.labels import PerRow
-from rlinreg.solver.linear_algebra import column_norms
 
 
-@predict.register(PanelFit)
+@register(predict, PanelFit)
 def _predict(fit: PanelFit, newdata: Any = None, na_fill: bool = False) -> PerRow:
     na_fill = checks.flag("na_fill", na_fill)
     if newdata is None and fit.estimator in ("fd", "between"):

@@ -10,6 +10,7 @@ from rlinreg.fitting.preparation import Prepared
 from rlinreg.frame.model_frame import Tally
 from rlinreg.frame.panel_index import Dimension
 from rlinreg.frame.values import CODED, Value
+from rlinreg.interface.dispatch import register
 from rlinreg.models.panel.effects import LevelEffects, level_effects
 from rlinreg.models.panel.fit import Estimated, PanelFit, Shape
 from rlinreg.models.panel.prediction import spelled
@@ -35,7 +36,7 @@ class _Loaded(PanelFit):
     fixed_effects: dict[str, LevelEffects]
 
 
-level_effects.register(_Loaded)(lambda fit: fit.fixed_effects)
+register(level_effects, _Loaded)(lambda fit: fit.fixed_effects)
 
 
 def _levels(dimension: Dimension) -> Value:

@@ -9,7 +9,7 @@ from rlinreg.arrays import ratio
 from rlinreg.design.specification import INTERCEPT
 from rlinreg.display.hypothesis import HypothesisTest
 from rlinreg.errors import RlinregError
-from rlinreg.inference.distributions import chi_squared_test, f_test
+from rlinreg.inference.distributions import chi_squared_p_value, f_p_value
 from rlinreg.inference.estimates import vcov
 from rlinreg.interface.dispatch import has_method
 from rlinreg.interface.generics import coef, deviance, df_residual
@@ -52,7 +52,7 @@ def phtest(x: Any, x2: Any = None, **options: Any) -> HypothesisTest:
             "undefined. Compare two estimators, such as the within and the random one."
         )
     statistic = abs(float(gaps @ np.linalg.solve(difference, gaps)))
-    p_value = float(chi_squared_test(statistic, len(shared)))
+    p_value = float(chi_squared_p_value(statistic, len(shared)))
     data, claim = one.recipe.formula.text, "one model is inconsistent"
     return HypothesisTest("Hausman Test", data, "chisq", statistic, len(shared), p_value, claim)
 
@@ -89,7 +89,7 @@ def pFtest(x: Any, z: Any = None, **options: Any) -> HypothesisTest:
         "F",
         statistic,
         {"df1": count, "df2": df},
-        float(f_test(statistic, count, df)),
+        float(f_p_value(statistic, count, df)),
         "significant effects",
     )
 

@@ -21,22 +21,23 @@ from rlinreg.display.numbers import (
     round_to_smallest,
     zap_small,
 )
-from rlinreg.inference.distributions import chi_squared_test, f_test
+from rlinreg.inference.covariances.given import annotated_covariance
+from rlinreg.inference.distributions import chi_squared_p_value, f_p_value
 from rlinreg.inference.estimates import (
     is_normal,
     usual_df,
     vcov,
 )
-from rlinreg.inference.given_covariance import annotated_covariance
 from rlinreg.inference.summary import ModelSummary
 from rlinreg.inference.wald import joint_statistic
+from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import glance, summary
 from rlinreg.models.panel.fit import DIGITS, PanelFit, absorbed_text
 from rlinreg.models.panel.methods import labelled
 from rlinreg.models.panel.notes import summary_notes
+from rlinreg.models.panel.solver.error_components import theta
 from rlinreg.rows.base import Absent
 from rlinreg.rows.labels import Labelling, PerRow
-from rlinreg.solver.error_components import theta
 
 _EFFECTS = {
     "individual": "Oneway (individual) effect",
@@ -57,7 +58,7 @@ def test_columns(df: Floats | float) -> pd.Index:
     return pd.Index(["Estimate", "Std. Error", f"{letter}-value", f"Pr(>|{letter}|)"], dtype=object)
 
 
-@summary.register(PanelFit)
+@register(summary, PanelFit)
 class PanelSummary(ModelSummary):
     """The summary of a panel fit, under any covariance: R's `summary.plm`.
 
@@ -102,11 +103,11 @@ class PanelSummary(ModelSummary):
         data = fit.recipe.formula.text
         claim = "at least one coefficient is not null"
         if fit.estimator == "random":
-            p_value = float(chi_squared_test(wald, count))
+            p_value = float(chi_squared_p_value(wald, count))
             title = "Wald test for joint significance"
             return HypothesisTest(title, data, "Chisq", wald, count, p_value, claim)
         df = self._clusters - 1 if self._clusters else fit.df_residual
-        p_value, dfs = float(f_test(wald / count, count, df)), {"df1": count, "df2": df}
+        p_value, dfs = float(f_p_value(wald / count, count, df)), {"df1": count, "df2": df}
         title = "F test for joint significance"
         return HypothesisTest(title, data, "F", wald / count, dfs, p_value, claim)
 
@@ -229,7 +230,7 @@ def _thetas(fit: PanelFit) -> list[Block]:
     return ["theta:", Grid(names, _SIX_NUMBERS, list(map(format_numbers, table.T.tolist())))]
 
 
-@glance.register(PanelFit)
+@register(glance, PanelFit)
 def _glance(fit: PanelFit) -> pd.DataFrame:
     result = PanelSummary(fit)
     test = result.fstatistic

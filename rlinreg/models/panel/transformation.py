@@ -18,14 +18,14 @@ from rlinreg.frame.panel_index import Dimension, PanelIndex
 from rlinreg.frame.periods import Calendar
 from rlinreg.frame.scope import Scope
 from rlinreg.frame.values import Misuse
+from rlinreg.linalg.dense import column_norms
+from rlinreg.linalg.groups import Groups
+from rlinreg.linalg.least_squares import LeastSquares, least_squares
+from rlinreg.linalg.reduction import triangulate
+from rlinreg.linalg.tall import Stored, TallMatrix
 from rlinreg.models.panel.index import ROLES
-from rlinreg.solver.absorption import Effects
-from rlinreg.solver.error_components import effect_variances, whiten
-from rlinreg.solver.groups import Groups
-from rlinreg.solver.least_squares import LeastSquares, least_squares
-from rlinreg.solver.linear_algebra import column_norms
-from rlinreg.solver.reduction import triangulate
-from rlinreg.solver.tall import Stored, TallMatrix
+from rlinreg.models.panel.solver.absorption import Effects
+from rlinreg.models.panel.solver.error_components import effect_variances, whiten
 
 # Less of a column's norm than this, after a transformation, is the rounding of its data.
 _ROUNDING = 1e-12

@@ -16,9 +16,9 @@ from rlinreg.fitting.reduced import misfit_of_rows, reduce_rows
 from rlinreg.interface import hooks
 from rlinreg.interface.dispatch import refusal, register
 from rlinreg.interface.generics import glance, nobs, summary
+from rlinreg.linalg.refinement import refined
+from rlinreg.linalg.ridge import Convention, ridge_path
 from rlinreg.models.linear import LinearModel, LinearSummary
-from rlinreg.solver.refinement import refined
-from rlinreg.solver.ridge import Convention, ridge_path
 
 _TOLERATED_ERROR = 1e-8
 CONVENTION_OPTIONS = dict.fromkeys(Convention._fields, checks.flag)
@@ -60,14 +60,14 @@ def fit_ridge(call: Call) -> RidgeFit:
 register(hooks.method_name, RidgeFit)(lambda _: ("ridge",))
 
 
-@refusal.register(RidgeFit)
+@register(refusal, RidgeFit)
 def _refusal(fit: RidgeFit, function: str) -> str:
     # predict() itself works, so only its interval can have been refused.
     what = "predict(interval=)" if function == "predict" else f"{function}()"
     return f"{what} has no valid meaning for {fit.title}. {fit.advice}"
 
 
-@summary.register(RidgeFit)
+@register(summary, RidgeFit)
 class RidgeSummary(LinearSummary):
     """The summary of a ridge fit. It has no tests, since the estimates are biased.
 
@@ -99,7 +99,7 @@ class RidgeSummary(LinearSummary):
         ]
 
 
-@glance.register(RidgeFit)
+@register(glance, RidgeFit)
 def _glance(fit: RidgeFit) -> pd.DataFrame:
     result = RidgeSummary(fit)
     row = {"lambda": fit.ridge, "sigma": result.sigma, "df": result.effective_df, "GCV": result.gcv}

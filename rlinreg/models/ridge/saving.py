@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from rlinreg.arrays import Floats
+from rlinreg.linalg.least_squares import Solution
 from rlinreg.models.ridge.fit import RidgeFit
 from rlinreg.saving.codecs import AMOUNT, floats, optional, record
+from rlinreg.saving.column_means import MEANS
 from rlinreg.saving.documents import stores
 from rlinreg.saving.factors import SUMS, restored_with_sums, shared_factor
-from rlinreg.saving.means import MEANS
 from rlinreg.saving.withheld import TOO_FEW_ROWS, Withheld
-from rlinreg.solver.least_squares import Solution
 
 
 @dataclass(frozen=True)

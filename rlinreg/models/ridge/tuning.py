@@ -20,16 +20,22 @@ from rlinreg.fitting.matrix_form import either_form
 from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.fitting.reduced import reduce_rows
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.inference import folds as folding
-from rlinreg.inference.penalties import check_path_size, draw_slopes, read_penalties
+from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import plot
+from rlinreg.linalg.least_squares import LeastSquares, least_squares
+from rlinreg.linalg.ridge import RidgePath, ridge_path
+from rlinreg.linalg.triangle import Triangle
 from rlinreg.models.ridge.fit import CONVENTION_OPTIONS, convention_of
 from rlinreg.plots.curves import draw_validation_curve
 from rlinreg.porting import public, with_field_hints
-from rlinreg.solver.least_squares import LeastSquares, least_squares
-from rlinreg.solver.ridge import RidgePath, ridge_path
-from rlinreg.solver.triangle import Triangle
-from rlinreg.solver.validation import Scores, coefficient_path, fold_scores, leave_one_out_scores
+from rlinreg.selection.cross_validation import folds as folding
+from rlinreg.selection.cross_validation.held_out import (
+    Scores,
+    coefficient_path,
+    fold_scores,
+    leave_one_out_scores,
+)
+from rlinreg.selection.penalties import check_path_size, draw_slopes, read_penalties
 
 _TOP_OF_GRID = "The minimum is at the top of the grid. Raise lambda_max to look further."
 _SHUFFLED = "The rows were shuffled, as by seed=0: taken in turn, one fold held a whole level."
@@ -101,7 +107,7 @@ class LambdaSelection:
         return "\n".join([*lines, *([""] if notes else []), *notes])
 
 
-plot.register(LambdaSelection)(LambdaSelection.plot)
+register(plot, LambdaSelection)(LambdaSelection.plot)
 
 
 @public

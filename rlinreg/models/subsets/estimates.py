@@ -13,11 +13,12 @@ from rlinreg.design.pieces import linear_predictor
 from rlinreg.errors import RlinregError
 from rlinreg.fitting.recipe import Recipe
 from rlinreg.inference.estimates import vcov
+from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import coef, nobs, predict
 from rlinreg.models.subsets.fit import Subsets
 from rlinreg.rows.labels import Labelling
 
-nobs.register(Subsets)(lambda fit: fit.triangle.observations)
+register(nobs, Subsets)(lambda fit: fit.triangle.observations)
 
 
 def _rows(fit: Subsets, id: Any, size: Any) -> int | list[int]:
@@ -44,7 +45,7 @@ def _path(fit: Subsets, rows: list[int]) -> Floats:
     return path
 
 
-@coef.register(Subsets)
+@register(coef, Subsets)
 def _coef(fit: Subsets, id: Any = None, *, size: Any = None) -> Any:
     def of(members: Any) -> pd.Series:
         return pd.Series(fit.solved(members).coefficients, fit.xnames[members])
@@ -57,7 +58,7 @@ def _coef(fit: Subsets, id: Any = None, *, size: Any = None) -> Any:
     return [of(members) for members in fit.members[rows]]
 
 
-@vcov.register(Subsets)
+@register(vcov, Subsets)
 def _vcov(fit: Subsets, id: Any = None, *, size: Any = None) -> Any:
     def of(members: Any) -> pd.DataFrame:
         solved = fit.solved(members)
@@ -69,7 +70,7 @@ def _vcov(fit: Subsets, id: Any = None, *, size: Any = None) -> Any:
     return of(fit.members[rows]) if isinstance(rows, int) else [*map(of, fit.members[rows])]
 
 
-@predict.register(Subsets)
+@register(predict, Subsets)
 def _predict(fit: Subsets, newdata: Any = None, id: Any = None, *, size: Any = None) -> Any:
     rows = _rows(fit, id, size)
     if isinstance(rows, int):

@@ -20,12 +20,12 @@ from rlinreg.fitting.reduced import reduce_rows
 from rlinreg.frame.table import DictTable
 from rlinreg.frame.values import matrix
 from rlinreg.interface.model import Model
+from rlinreg.linalg.dense import upper_factor
+from rlinreg.linalg.least_squares import LeastSquares, echelon, least_squares
+from rlinreg.linalg.triangle import Triangle
 from rlinreg.models.subsets.search import METHODS, search
+from rlinreg.models.subsets.solver.sequential import Candidates
 from rlinreg.porting import public
-from rlinreg.solver.least_squares import LeastSquares, echelon, least_squares
-from rlinreg.solver.linear_algebra import upper_factor
-from rlinreg.solver.subsets import Candidates
-from rlinreg.solver.triangle import Triangle
 
 _MOST_OF_A_SIZE = 10_000
 

@@ -9,6 +9,7 @@ from rlinreg import limits
 from rlinreg.arrays import Floats, Mask
 from rlinreg.fitting.preparation import Prepared
 from rlinreg.frame.model_frame import Tally
+from rlinreg.linalg.least_squares import LeastSquares
 from rlinreg.models.subsets.fit import Subsets
 from rlinreg.saving import factors
 from rlinreg.saving.codecs import (
@@ -23,7 +24,6 @@ from rlinreg.saving.codecs import (
 )
 from rlinreg.saving.documents import stores
 from rlinreg.saving.withheld import Withheld
-from rlinreg.solver.least_squares import LeastSquares
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from rlinreg.errors import LimitError
+from rlinreg.models.subsets.solver.branch_and_bound import estimated_work, exhaustive
+from rlinreg.models.subsets.solver.sequential import BestSubsets, Candidates, backward, forward
 from rlinreg.progress import progress
-from rlinreg.solver.branch_and_bound import estimated_work, exhaustive
-from rlinreg.solver.subsets import BestSubsets, Candidates, backward, forward
 
 METHODS = ("exhaustive", "backward", "forward")
 

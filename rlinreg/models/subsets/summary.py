@@ -9,20 +9,21 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats, ratio
+from rlinreg.broom.tidy import tidy
 from rlinreg.display.layout import Grid, blocks_text, note_blocks
 from rlinreg.errors import DataError
-from rlinreg.inference.tidy import tidy
+from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import plot, summary
+from rlinreg.linalg.least_squares import least_squares
 from rlinreg.models.subsets.fit import Subsets, logical_cells
 from rlinreg.plots.subsets import draw_subsets
 from rlinreg.porting import with_field_hints
-from rlinreg.solver.least_squares import least_squares
 
 # The summary's field for each scale of the plot, and the sign that puts the best subset last.
 _SCALES = {"bic": ("bic", -1), "Cp": ("cp", -1), "adjr2": ("adjr2", 1), "r2": ("rsq", 1)}
 
 
-@summary.register(Subsets)
+@register(summary, Subsets)
 @with_field_hints
 class SubsetsSummary:
     """The summary of `regsubsets`. With `all_best=False` it has only the best of each size.
@@ -120,7 +121,7 @@ class SubsetsSummary:
             yield "The runners-up are each step's next best moves. R's can be other subsets."
 
 
-@tidy.register(Subsets)
+@register(tidy, Subsets)
 def _tidy(x: Subsets) -> pd.DataFrame:
     result = SubsetsSummary(x)
     names = ["r.squared", "adj.r.squared", "BIC", "mallows_cp"]
@@ -128,7 +129,7 @@ def _tidy(x: Subsets) -> pd.DataFrame:
     return pd.concat([result.which, criteria], axis=1)
 
 
-@plot.register(Subsets)
+@register(plot, Subsets)
 def _plot(
     x: Subsets,
     labels: Sequence[str] | None = None,

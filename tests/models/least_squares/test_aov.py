@@ -1,4 +1,4 @@
-"""R's own numbers and printouts are replayed in tests/inference/experiments."""
+"""R's own numbers and printouts are replayed in tests/marginal_means."""
 
 import pickle
 

@@ -1,0 +1,1 @@
+"""Results as tidy tables, with the column names of R's broom."""

@@ -1,0 +1,121 @@
+"""broom's tidy tables, with broom's column names."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlinreg import checks
+from rlinreg.arrays import Floats
+from rlinreg.display.hypothesis import HypothesisTest
+from rlinreg.display.tables import AnovaTable, CoefficientTests
+from rlinreg.inference.comparison import Comparison
+from rlinreg.inference.estimates import (
+    coefficient_table,
+    confint,
+    intervals,
+)
+from rlinreg.inference.wald import HypothesisTable
+from rlinreg.interface.dispatch import generic, register
+from rlinreg.interface.hooks import coefficient_names
+from rlinreg.interface.model import Model
+
+_COEFFICIENT_COLUMNS = ["estimate", "std.error", "statistic", "p.value"]
+_ANOVA_COLUMNS = {
+    "Df": "df",
+    **dict.fromkeys(["Res.Df", "Resid. Df"], "df.residual"),
+    "Deviance": "deviance",
+    "Resid. Dev": "residual.deviance",
+    "RSS": "rss",
+    "Mean Sq": "meansq",
+    **dict.fromkeys(["Sum Sq", "Sum of Sq"], "sumsq"),
+    **dict.fromkeys(["F", "F value", "Chisq", "LR Chisq"], "statistic"),
+    **dict.fromkeys(["Pr(>F)", "Pr(>Chi)", "Pr(>Chisq)"], "p.value"),
+}
+
+
+@generic
+def tidy(
+    x: Model, conf_int: bool = False, conf_level: float = 0.95, exponentiate: bool = False
+) -> pd.DataFrame:
+    """A row for each coefficient of a fit, or for each row of a test's table: R's `broom::tidy`.
+
+    A model with no valid tests, such as a ridge fit, has only the columns that hold for it.
+    `exponentiate` turns the estimates and bounds, but not the errors, into odds or rate ratios.
+
+    >>> from rlinreg import data, lm, tidy
+    >>> tidy(lm("dist ~ speed", data("cars"))).round(3)
+              term  estimate  std.error  statistic  p.value
+    0  (Intercept)   -17.579      6.758     -2.601    0.012
+    1        speed     3.932      0.416      9.464    0.000
+    """
+    table, level = coefficient_table(x), checks.proportion("conf_level", conf_level)
+    bounds = confint(x, level=level).to_numpy() if checks.flag("conf_int", conf_int) else None
+    result = _coefficients(table, bounds, coefficient_names(x))
+    if checks.flag("exponentiate", exponentiate):
+        logs = result.columns.intersection(["estimate", "conf.low", "conf.high"])
+        with np.errstate(over="ignore"):
+            result[logs] = np.exp(result[logs])
+    return result
+
+
+@register(tidy, CoefficientTests)
+def _tidy_tests(
+    x: CoefficientTests, conf_int: bool = False, conf_level: float = 0.95
+) -> pd.DataFrame:
+    table, level = x.to_numpy()[:, :4], checks.proportion("conf_level", conf_level)
+    bounds = intervals(table[:, 0], table[:, 1], x.df, level)
+    return _coefficients(table, bounds if checks.flag("conf_int", conf_int) else None, x.index)
+
+
+def _coefficients(numbers: Floats, bounds: Floats | None, names: pd.Index) -> pd.DataFrame:
+    table = pd.DataFrame(numbers, columns=_COEFFICIENT_COLUMNS[: numbers.shape[1]])
+    if bounds is not None:
+        table[["conf.low", "conf.high"]] = bounds
+    return _with_terms(table, names)
+
+
+def _without_intervals(kind: type) -> Callable[[Callable[[Any], pd.DataFrame]], object]:
+    """Register the tidier of a test. As in broom, asking it for intervals changes nothing."""
+
+    def registered(tidier: Callable[[Any], pd.DataFrame]) -> object:
+        return register(tidy, kind)(lambda x, conf_int=False, conf_level=0.95: tidier(x))
+
+    return registered
+
+
+@_without_intervals(HypothesisTest)
+def _tidy_test(x: HypothesisTest) -> pd.DataFrame:
+    """A lone parameter is `parameter`. Several come first, under their own names."""
+    row: dict[str, object] = {"statistic": x.statistic, "p.value": x.p_value}
+    if len(x.parameters) == 1:
+        [row["parameter"]] = x.parameters.values()
+    else:
+        row = {**x.parameters, **row}
+    claim = {} if x.alternative is None else {"alternative": x.alternative}
+    return pd.DataFrame([row | {"method": x.method} | claim])
+
+
+@_without_intervals(AnovaTable)
+def _tidy_anova(x: AnovaTable) -> pd.DataFrame:
+    return _with_terms(x.rename(columns=_ANOVA_COLUMNS), x.index)
+
+
+@_without_intervals(Comparison)
+def _tidy_comparison(x: Comparison) -> pd.DataFrame:
+    return _with_terms(x.rename(columns=_ANOVA_COLUMNS), x.formulas)
+
+
+@_without_intervals(HypothesisTable)
+def _tidy_hypothesis(x: HypothesisTable) -> pd.DataFrame:
+    """Each restriction gets a row, and every row repeats the joint test."""
+    joint = x.rename(columns=_ANOVA_COLUMNS).iloc[-1]
+    order = ["statistic", "p.value", "df.residual", "rss", "df", "sumsq"]
+    return x.restrictions.assign(**{name: joint[name] for name in order if name in joint})
+
+
+def _with_terms(table: pd.DataFrame, terms: Iterable[object]) -> pd.DataFrame:
+    result = table.reset_index(drop=True)
+    result.insert(0, "term", [str(term) for term in terms])
+    return result

@@ -1,0 +1,1 @@
+"""Checks of a fit: influence, collinearity, normality, and the plots of residuals and terms."""

@@ -1,0 +1,242 @@
+"""Leverage and leave-one-out diagnostics, from each row and the triangular factor alone."""
+
+from functools import cached_property, partial
+
+import numpy as np
+
+from rlinreg import checks
+from rlinreg.arrays import Floats
+from rlinreg.errors import RlinregError
+from rlinreg.frame.model_frame import ModelFrame
+from rlinreg.inference.estimates import kept_names, require_tests, sigma
+from rlinreg.inference.extractors import copied
+from rlinreg.interface.dispatch import generic
+from rlinreg.interface.generics import df_residual
+from rlinreg.interface.hooks import (
+    Scores,
+    deletion_diagnostics,
+    estfun,
+    leverages,
+    residual_scale,
+    solution,
+)
+from rlinreg.interface.model import Model, remembered
+from rlinreg.linalg.dense import column_norms
+from rlinreg.linalg.least_squares import Solution
+from rlinreg.rows.base import OfFrame
+from rlinreg.rows.labels import Labelling, PerRow
+
+
+def slacks(leverage: Floats) -> Floats:
+    return np.where(leverage < 1, 1 - leverage, np.nan)
+
+
+class Influence:
+    """The diagnostics of one frame's rows, by the formulas of least squares.
+
+    Where the leverage is 1, most are NaN.
+    """
+
+    def __init__(
+        self,
+        working: OfFrame[Scores],
+        solution: Solution,
+        df: float,
+        sigma: float,
+        frame: ModelFrame,
+    ) -> None:
+        self.regressors, self.residuals = working(frame)
+        self.solution = solution
+        self.df = df
+        self.sigma = sigma
+        self.frame = frame
+
+    @classmethod
+    def of(cls, fit: Model) -> OfFrame["Influence"]:
+        return partial(cls, estfun(fit), solution(fit), df_residual(fit), residual_scale(fit))
+
+    @cached_property
+    def leverage(self) -> Floats:
+        return self.solution.leverages(self.regressors)
+
+    @cached_property
+    def slack(self) -> Floats:
+        return slacks(self.leverage)
+
+    @cached_property
+    def left_out(self) -> Floats:
+        """The residual from the fit without the row."""
+        return self.residuals / self.slack
+
+    @cached_property
+    def sigma_without(self) -> Floats:
+        rss = self.solution.rss - np.nan_to_num(self.residuals * self.left_out)
+        # A row of zero weight takes no degree of freedom with it.
+        df = self.df - (1 if self.frame.weights is None else np.sign(self.frame.weights))
+        return np.sqrt(np.maximum(rss, 0) / np.where(df > 0, df, np.nan))
+
+    @property
+    def standardized(self) -> Floats:
+        return finite(self.residuals / (self.sigma * np.sqrt(self.slack)))
+
+    @property
+    def studentized(self) -> Floats:
+        return finite(self.residuals / (self.sigma_without * np.sqrt(self.slack)))
+
+    @property
+    def cooks(self) -> Floats:
+        return self.standardized**2 * self.leverage / (self.slack * self.solution.model_df)
+
+    @property
+    def dffits(self) -> Floats:
+        return self.studentized * np.sqrt(self.leverage / self.slack)
+
+    @property
+    def covratio(self) -> Floats:
+        return (self.sigma_without / self.sigma) ** (2 * self.solution.model_df) / self.slack
+
+    @property
+    def dfbeta(self) -> Floats:
+        root = self.solution.covariance_root
+        changes = self.regressors.times(self.solution.zero_filled(root @ root.T))
+        changes *= np.nan_to_num(self.left_out)[:, None]
+        return changes
+
+    @property
+    def dfbetas(self) -> Floats:
+        changes = self.dfbeta
+        changes /= self.sigma_without[:, None]
+        changes /= column_norms(self.solution.covariance_root.T)
+        return changes
+
+
+def finite(values: Floats) -> Floats:
+    values[np.isinf(values)] = np.nan
+    return values
+
+
+def measured(name: str, influence: OfFrame[Influence], frame: ModelFrame) -> Floats:
+    with np.errstate(all="ignore"):
+        values = getattr(found := influence(frame), name)
+    return values.copy() if name in vars(found) else values
+
+
+def measure(fit: Model, name: str) -> OfFrame[Floats]:
+    """An attribute of `Influence`. Several are usually asked for, and share their dearest parts."""
+    return partial(measured, name, remembered(deletion_diagnostics, fit))
+
+
+def sigmas_without(fit: Model) -> PerRow:
+    return fit.rows.per_row(measure(fit, "sigma_without"), Labelling(None, sigma(fit), True))
+
+
+def _check_infl(fit: Model, infl: object) -> None:
+    """R's `infl=` only spares a second computation, as the fit's own cache does here."""
+    if infl is not None and not np.array_equal(
+        getattr(infl, "sigma", np.nan), sigmas_without(fit), equal_nan=True
+    ):
+        raise RlinregError("infl must be influence(fit) of this same fit. Leave it out.")
+
+
+def per_row_measure(fit: Model, name: str, infl: object = None) -> PerRow:
+    require_tests(fit)
+    _check_infl(fit, infl)
+    return fit.rows.per_row(measure(fit, name), Labelling(weighted_only=True))
+
+
+def _per_coefficient(fit: Model, name: str, infl: object = None) -> PerRow:
+    require_tests(fit)
+    _check_infl(fit, infl)
+    labelling = Labelling(kept_names(fit), fill=0, weighted_only=True)
+    return fit.rows.per_row(measure(fit, name), labelling)
+
+
+@generic
+def hatvalues(fit: Model, *, infl: object = None) -> PerRow:
+    """Each row's leverage: R's `hatvalues`. For ridge, the diagonal of the ridge hat matrix.
+
+    >>> from rlinreg import data, hatvalues, lm
+    >>> hatvalues(lm("mpg ~ wt", data("mtcars"))).idxmax()
+    'Lincoln Continental'
+    """
+    _check_infl(fit, infl)
+    values = partial(copied, remembered(leverages, fit))
+    return fit.rows.per_row(values, Labelling(fill=0, weighted_only=True))
+
+
+@generic
+def rstandard(fit: Model, type: str = "sd.1", *, infl: object = None) -> PerRow:
+    """Standardized residuals, or with "predictive" the leave-one-out ones: R's `rstandard`.
+
+    >>> from rlinreg import data, lm, rstandard
+    >>> rstandard(lm("mpg ~ wt", data("mtcars"))).nlargest(1).round(3).to_dict()
+    {'Fiat 128': 2.335}
+    """
+    is_predictive = checks.choice("type", type, ("sd.1", "predictive")) == "predictive"
+    return per_row_measure(fit, "left_out" if is_predictive else "standardized", infl)
+
+
+@generic
+def rstudent(fit: Model, *, infl: object = None) -> PerRow:
+    """Residuals scaled by the error of the fit without each row: R's `rstudent`.
+
+    >>> from rlinreg import data, lm, rstudent
+    >>> rstudent(lm("mpg ~ wt", data("mtcars"))).nlargest(1).round(3).to_dict()
+    {'Fiat 128': 2.538}
+    """
+    return per_row_measure(fit, "studentized", infl)
+
+
+@generic
+def cooks_distance(fit: Model, *, infl: object = None) -> PerRow:
+    """How far each row moves all the fitted values: R's `cooks.distance`.
+
+    >>> from rlinreg import cooks_distance, data, lm
+    >>> cooks_distance(lm("mpg ~ wt", data("mtcars"))).nlargest(1).round(3).to_dict()
+    {'Chrysler Imperial': 0.532}
+    """
+    return per_row_measure(fit, "cooks", infl)
+
+
+@generic
+def dffits(fit: Model, *, infl: object = None) -> PerRow:
+    """How far each row moves its own fitted value, in standard errors: R's `dffits`.
+
+    >>> from rlinreg import data, dffits, lm
+    >>> dffits(lm("mpg ~ wt", data("mtcars"))).idxmax()
+    'Chrysler Imperial'
+    """
+    return per_row_measure(fit, "dffits", infl)
+
+
+@generic
+def covratio(fit: Model, *, infl: object = None) -> PerRow:
+    """How leaving each row out changes the determinant of the covariance: R's `covratio`.
+
+    >>> from rlinreg import covratio, data, lm
+    >>> covratio(lm("mpg ~ wt", data("mtcars"))).idxmin()
+    'Fiat 128'
+    """
+    return per_row_measure(fit, "covratio", infl)
+
+
+@generic
+def dfbeta(fit: Model, *, infl: object = None) -> PerRow:
+    """How far each row moves each coefficient: R's `dfbeta`.
+
+    >>> from rlinreg import data, dfbeta, lm
+    >>> dfbeta(lm("mpg ~ wt", data("mtcars")))["wt"].idxmax()
+    'Chrysler Imperial'
+    """
+    return _per_coefficient(fit, "dfbeta", infl)
+
+
+@generic
+def dfbetas(fit: Model, *, infl: object = None) -> PerRow:
+    """How far each row moves each coefficient, in standard errors: R's `dfbetas`.
+
+    >>> from rlinreg import data, dfbetas, lm
+    >>> dfbetas(lm("mpg ~ wt", data("mtcars")))["wt"].nlargest(1).round(3).to_dict()
+    {'Chrysler Imperial': 1.006}
+    """
+    return _per_coefficient(fit, "dfbetas", infl)

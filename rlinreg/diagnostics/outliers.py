@@ -1,0 +1,210 @@
+"""The leave-one-out diagnostics gathered together, and the rows that they single out."""
+
+import math
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from rlinreg import checks
+from rlinreg.arrays import Floats, ratio
+from rlinreg.diagnostics.influence import (
+    Influence,
+    dfbeta,
+    hatvalues,
+    measure,
+    measured,
+    sigmas_without,
+)
+from rlinreg.display.abbreviation import abbreviated
+from rlinreg.display.checking import InfluenceMeasures, InfluentialRows, OutlierTest
+from rlinreg.display.deparse import wrapped
+from rlinreg.errors import RlinregError
+from rlinreg.frame.model_frame import ModelFrame
+from rlinreg.inference.distributions import t_p_value
+from rlinreg.inference.estimates import kept_names, require_tests
+from rlinreg.interface.dispatch import generic, register
+from rlinreg.interface.generics import df_residual, nobs, summary
+from rlinreg.interface.hooks import deletion_diagnostics, link
+from rlinreg.interface.model import Model, remembered
+from rlinreg.porting import with_field_hints
+from rlinreg.rows.base import OfFrame
+from rlinreg.rows.labels import Labelling, PerRow
+
+# Each column after those of `dfbetas`: its measure, and its value for a row left out of the fit.
+_MEASURES = {
+    "dffit": ("dffits", np.nan),
+    "cov.r": ("covratio", 1),
+    "cook.d": ("cooks", np.nan),
+    "hat": ("leverage", 0),
+}
+# So few are quicker to keep than to pick from.
+_FEW_ROWS = 500
+
+
+@with_field_hints
+class LinearInfluence(NamedTuple):
+    """What `lm_influence` returns, as in R."""
+
+    hat: PerRow
+    coefficients: PerRow | None
+    sigma: PerRow
+    wt_res: PerRow
+
+
+@generic
+def lm_influence(fit: Model, do_coef: bool = True) -> LinearInfluence:
+    """What the leave-one-out diagnostics are made from: R's `lm.influence`.
+
+    For each row it has the leverage `hat`, the change in the `coefficients` and the `sigma` of the
+    fit without it, and the weighted residual `wt_res`.
+
+    >>> from rlinreg import data, lm, lm_influence
+    >>> lm_influence(lm("mpg ~ wt", data("mtcars"))).sigma.nsmallest(1).round(3).to_dict()
+    {'Fiat 128': 2.802}
+    """
+    require_tests(fit)
+    return LinearInfluence(
+        hatvalues(fit),
+        dfbeta(fit) if checks.flag("do_coef", do_coef) else None,
+        sigmas_without(fit),
+        fit.rows.per_row(measure(fit, "residuals"), Labelling(weighted_only=True)),
+    )
+
+
+@generic
+def influence(fit: Model, do_coef: bool = True) -> Any:
+    """As `lm_influence`, but a GLM has `dev_res` and `pear_res` for residuals: R's `influence`.
+
+    >>> from rlinreg import data, influence, lm
+    >>> influence(lm("mpg ~ wt", data("mtcars"))).hat.idxmax()
+    'Lincoln Continental'
+    """
+    return lm_influence(fit, do_coef)
+
+
+@generic
+def influence_measures(fit: Model) -> InfluenceMeasures:
+    """The diagnostics in one table, with the influential rows flagged: R's `influence.measures`.
+
+    The table is `infmat`, and the flags are `is_inf`. Its `summary` has only the flagged rows.
+
+    >>> from rlinreg import data, influence_measures, lm, summary
+    >>> summary(influence_measures(lm("dist ~ speed", data("cars")))).index.tolist()
+    [1, 2, 23, 49, 50]
+    """
+    require_tests(fit)
+    names, compute = kept_names(fit), partial(_all_measures, remembered(deletion_diagnostics, fit))
+    rank, rows = len(names), nobs(fit)
+    columns = _measure_names(tuple(names.tolist()))
+    fill: Any = np.array([0] * rank + [absent for _, absent in _MEASURES.values()])
+    table = fit.rows.per_row(compute, Labelling(columns, fill, weighted_only=True))
+    # Belsley, Kuh and Welsch's cut-offs, and for Cook's distance the median of F.
+    share, median = ratio(rank, rows - rank), special.fdtri(rank, rows - rank, 0.5)
+    cutoffs = [*[1] * rank, 3 * math.sqrt(share), 3 * share, median, 3 * rank / rows]
+    usual = [*[0] * rank, *(name == "cov.r" for name in _MEASURES)]
+    flag = partial(_flags, np.array(usual), np.array(cutoffs))
+    flags = flag(table) if isinstance(table, pd.DataFrame) else table.map_partitions(flag)
+    note = "Leaving out a row leaves no residual variance, so R shows rounding error for NaN."
+    notes = (note,) if df_residual(fit) == 1 else ()
+    return InfluenceMeasures(table, flags, wrapped(str(fit.call)), notes)
+
+
+@lru_cache(maxsize=16)
+def _measure_names(coefficients: tuple[str, ...]) -> pd.Index:
+    short = abbreviated(["1_" if name == "(Intercept)" else name for name in coefficients])
+    return pd.Index([*(f"dfb.{name}" for name in short), *_MEASURES])
+
+
+def _flags(usual: Floats, cutoffs: Floats, table: pd.DataFrame) -> pd.DataFrame:
+    flags = np.abs(table.to_numpy() - usual) > cutoffs
+    return pd.DataFrame(flags, table.index, table.columns, copy=False)
+
+
+def _all_measures(influence: OfFrame[Influence], frame: ModelFrame) -> Floats:
+    found, names = influence(frame), ["dfbetas", *(name for name, _ in _MEASURES.values())]
+    columns = [np.atleast_2d(measured(name, lambda _: found, frame).T) for name in names]
+    return np.vstack(columns).T
+
+
+@register(summary, InfluenceMeasures)
+def _summary(fit: InfluenceMeasures) -> InfluentialRows:
+    flagged = fit.is_inf.any(axis=1)
+    table, flags = fit.infmat[flagged], fit.is_inf[flagged]
+    if not isinstance(table, pd.DataFrame):
+        table, flags = table.compute(), flags.compute()
+    rows = InfluentialRows.of(table, [f"Potentially influential observations of\n\t {fit.call} :"])
+    rows.is_inf = flags
+    return rows.noting(*fit.notes)
+
+
+class _Extremes(NamedTuple):
+    """Of `count` values that are defined, at least the `most` largest, in their rows' order."""
+
+    values: Floats
+    labels: pd.Index
+    count_: int
+    most: int
+
+    @classmethod
+    def of(cls, compute: OfFrame[Floats], most: int, frame: ModelFrame) -> "_Extremes":
+        values, labels = compute(frame), frame.index
+        counted = ~np.isnan(values)
+        if frame.weights is not None:
+            counted &= frame.weights > 0
+        if not counted.all():
+            values, labels = values[counted], labels[counted]
+        return cls(values, labels, len(values), most).trimmed()
+
+    def trimmed(self) -> "_Extremes":
+        if len(self.values) <= max(self.most, _FEW_ROWS):
+            return self
+        rows = np.sort(np.argpartition(-np.abs(self.values), self.most)[: self.most])
+        return self._replace(values=self.values[rows], labels=self.labels[rows])
+
+    def merge(self, other: "_Extremes") -> "_Extremes":
+        values, labels = np.append(self.values, other.values), self.labels.append(other.labels)
+        return _Extremes(values, labels, self.count_ + other.count_, self.most).trimmed()
+
+
+@generic
+def outlierTest(
+    fit: Model, cutoff: float = 0.05, n_max: float = 10, order: bool = True
+) -> OutlierTest:
+    """Bonferroni tests of the largest studentized residuals: R's `car::outlierTest`.
+
+    It reports up to `n_max` rows whose adjusted p-value is within `cutoff`, the most extreme first
+    or, with `order=False`, as they come.
+
+    >>> from rlinreg import data, lm, outlierTest
+    >>> outlierTest(lm("dist ~ speed", data("cars")))
+    No Studentized residuals with Bonferroni p < 0.05
+    Largest |rstudent|:
+       rstudent unadjusted p-value Bonferroni p
+    49 3.184993          0.0025707      0.12853
+    """
+    require_tests(fit)
+    cutoff = math.inf if _is_infinite(cutoff) else checks.positive("cutoff", cutoff)
+    most = nobs(fit) if _is_infinite(n_max) else checks.count("n_max", n_max, 1, 10**12)
+    order = checks.flag("order", order)
+    gather = partial(_Extremes.of, measure(fit, "studentized"), most if order else nobs(fit))
+    values, labels, count, wanted = fit.rows.reduce(gather)
+    if not count:
+        raise RlinregError("outlierTest() needs two residual degrees of freedom. Use fewer terms.")
+    ranked = np.argsort(-np.abs(values), stable=True)[:wanted]
+    # As in car, the residuals of a GLM are taken to be normal.
+    p = t_p_value(values[ranked], math.inf if link(fit) else df_residual(fit) - 1)
+    outliers = np.flatnonzero(count * p <= cutoff)
+    shown = outliers if order else outliers[np.argsort(ranked[outliers])[:most]]
+    shown = shown if len(shown) else np.arange(1)
+    index = labels.take(ranked[shown])
+    rstudent, unadjusted, adjusted = (
+        pd.Series(each[shown], index, copy=False) for each in (values[ranked], p, count * p)
+    )
+    return OutlierTest(rstudent, unadjusted, adjusted, bool(len(outliers)), cutoff)
+
+
+def _is_infinite(given: Any) -> bool:
+    return isinstance(given, float | np.floating) and bool(given == math.inf)

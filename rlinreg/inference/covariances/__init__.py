@@ -1,0 +1,1 @@
+"""Covariances that allow for heteroskedasticity, clusters or autocorrelation."""

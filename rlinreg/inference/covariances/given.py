@@ -1,0 +1,123 @@
+"""Read a covariance that the user gives: a matrix, a function of the fit, or one of car's types."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rlinreg import checks
+from rlinreg.arrays import Floats, Integers
+from rlinreg.errors import ArgumentError, RlinregError, listing, warn
+from rlinreg.inference.covariances.sandwich import vcovHC
+from rlinreg.inference.estimates import kept
+from rlinreg.interface.dispatch import generic
+from rlinreg.interface.hooks import coefficient_names, deletion_diagnostics
+from rlinreg.interface.model import Model
+from rlinreg.porting import check_arguments
+
+_CAR_TYPES = ("hc0", "hc1", "hc2", "hc3", "hc4")
+
+
+def either_spelling(vcov: Any, vcov_: Any) -> Any:
+    if vcov is not None and vcov_ is not None:
+        raise ArgumentError("vcov and vcov_ are two spellings of one argument. Pass only one.")
+    return vcov_ if vcov is None else vcov
+
+
+def read_covariance(fit: Model, vcov: Any, vcov_: Any = None, /, **options: Any) -> Floats | None:
+    """Read a `vcov` argument, in either spelling: a matrix, or a function that takes `options`.
+
+    The result covers the coefficients that are not aliased, in their order. None is the fit's own.
+    """
+    return annotated_covariance(fit, vcov, vcov_, **options).matrix
+
+
+class Annotated(NamedTuple):
+    """With the number of `clusters` of a clustered matrix, and `notes` on how R's would differ."""
+
+    matrix: Floats | None = None
+    clusters: int | None = None
+    notes: tuple[str, ...] = ()
+
+
+def annotated_covariance(fit: Model, vcov: Any, vcov_: Any = None, /, **options: Any) -> Annotated:
+    """As `read_covariance`, with what our own functions tell of their result."""
+    given = either_spelling(vcov, vcov_)
+    if callable(given):
+        return _checked(fit, _called(given, fit, options))
+    if options:
+        raise ArgumentError(
+            f"There is no argument {listing(options)}. A further keyword such as type is for a "
+            'function in vcov, as in vcov=vcovHC, type="HC1".'
+        )
+    return Annotated() if given is None else _checked(fit, given)
+
+
+def _called(function: Any, fit: Model, options: dict[str, Any]) -> Any:
+    try:
+        return function(fit, **options)
+    except TypeError:
+        check_arguments(getattr(function, "__name__", "vcov"), function, (fit,), options)
+        raise
+
+
+def _checked(fit: Model, given: Any) -> Annotated:
+    matrix = matched_covariance(given, coefficient_names(fit), kept(fit))
+    attrs = given.attrs if isinstance(given, pd.DataFrame) else {}
+    return Annotated(matrix, attrs.get("clusters"), attrs.get("notes", ()))
+
+
+def matched_covariance(given: Any, every: pd.Index, kept: Integers | None = None) -> Floats:
+    """The part of a matrix that is for the `kept` ones among `every` name. Labels are matched."""
+    kept = np.arange(len(every)) if kept is None else kept
+    names = every if len(kept) == len(every) else every[kept]
+    if isinstance(given, pd.DataFrame):
+        given = _in_order(given, names, every).to_numpy()
+    wanted = f"a {len(kept)} x {len(kept)} matrix, or a function such as vcovHC"
+    matrix = checks.float_array("vcov", given, wanted)
+    if len(kept) < len(every) and matrix.shape == (len(every), len(every)):
+        matrix = matrix[np.ix_(kept, kept)]
+    if matrix.shape != (len(kept), len(kept)):
+        raise RlinregError(f"vcov must be {wanted}, not something of shape {matrix.shape}.")
+    negative = matrix.diagonal() < 0
+    if np.isinf(matrix).any() or (negative.any() and negative.all()):
+        raise RlinregError("vcov has a negative or infinite variance, so it is no covariance.")
+    if negative.any():
+        # Clustering in two ways often does this to dummies, and the other errors still hold.
+        warn(f"vcov has a negative variance for {listing(names[negative], 4)}, taken as missing.")
+        return np.where(np.diag(negative), np.nan, matrix)
+    return matrix
+
+
+def _in_order(given: pd.DataFrame, names: pd.Index, every: pd.Index) -> pd.DataFrame:
+    rows, columns = given.index, given.columns
+    # Names can repeat, so a matrix that is already in order is left alone.
+    if isinstance(columns, pd.RangeIndex) or (
+        columns.equals(rows) and (rows.equals(names) or rows.equals(every))
+    ):
+        return given
+    if absent := [name for name in names if name not in rows or name not in columns]:
+        raise RlinregError(f"vcov has no entry for {listing(absent)}. Is it of another fit?")
+    return given.loc[names, names]
+
+
+@generic
+def hccm(fit: Model, type: str = "hc3") -> pd.DataFrame:
+    """`vcovHC` under car's name, with the types "hc0" to "hc4": R's `car::hccm`.
+
+    >>> from rlinreg import data, hccm, lm
+    >>> round(float(hccm(lm("dist ~ speed", data("cars"))).loc["speed", "speed"]), 3)
+    0.183
+    """
+    deletion_diagnostics(fit)  # These types are defined by the leverages of single rows.
+    return vcovHC(fit, type=checks.choice("type", type, _CAR_TYPES).upper())
+
+
+def adjusted_covariance(fit: Model, vcov: Any, white_adjust: Any) -> Floats | None:
+    """Read car's two ways to give a covariance."""
+    if not (isinstance(white_adjust, str) or checks.flag("white_adjust", white_adjust)):
+        return read_covariance(fit, vcov)
+    if vcov is not None:
+        raise ArgumentError("vcov and white_adjust each give the covariance. Pass only one.")
+    kind = white_adjust if isinstance(white_adjust, str) else "hc3"
+    return read_covariance(fit, hccm, type=checks.choice("white_adjust", kind, _CAR_TYPES))

@@ -1,7 +1,0 @@
-"""Estimated marginal means and their contrasts, after R's emmeans package.
-
-reference (the grid's variables) -> averaging -> grid -> contrasts -> summary -> table, plotting
-steps -> transformation -> scales (the response's, and the link's) -> regridding
-"""
-
-from rlinreg.inference.means import plotting  # noqa: F401

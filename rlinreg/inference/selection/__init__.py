@@ -1,1 +1,0 @@
-"""Changing a fit's terms, by hand or by AIC."""

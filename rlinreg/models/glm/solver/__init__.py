@@ -1,0 +1,1 @@
+"""Fisher scoring, on arrays alone."""

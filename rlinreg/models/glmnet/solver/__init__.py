@@ -1,0 +1,1 @@
+"""The path of an elastic net, on arrays alone."""

@@ -1,0 +1,322 @@
+"""The path of an elastic net, in the conventions of Friedman, Hastie and Tibshirani's glmnet.
+
+The objective is half the mean deviance plus λ Σ factor (alpha |b| + (1 - alpha) b² / 2), where b
+are the slopes of the standardised columns. A Gaussian response is standardised too, and λ with it.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from rlinreg.arrays import Floats, Mask
+from rlinreg.errors import DataError
+from rlinreg.linalg.dense import column_norms
+from rlinreg.linalg.triangle import Triangle
+from rlinreg.models.glmnet.solver.active_set import Penalty
+from rlinreg.models.glmnet.solver.batches import Penalties
+from rlinreg.models.glmnet.solver.deviance import BINOMIAL, Canonical, Deviance, WarmStarts
+from rlinreg.models.glmnet.solver.hessians import ALL, dot, projected
+from rlinreg.models.glmnet.solver.losses import Loss, Minimum, Rotated, Squares
+from rlinreg.progress import progress
+
+# A column whose spread is less than this share of its mean differs only by rounding.
+_CONSTANT = 1e-14
+# The default sequence begins with the fit at this λ, under the label of the least λ that holds the
+# lasso at zero. Ridge has no such λ, and takes that of a lasso with a small alpha.
+_HUGE_LAMBDA = 9.9e35
+_LEAST_ALPHA = 1e-3
+_LEAST_RATIO = 1e-6
+# It ends early, but not within its first few, once nearly all is explained or little more is.
+_FEWEST_LAMBDAS = 5
+_MOST_EXPLAINED = 0.999
+_LEAST_GAIN = 1e-5
+_MOST_UNEVEN = 1e4
+_FEWEST_IN_A_BATCH = 3
+_MOST_SINGLES = 16
+_NOTHING_TO_EXPLAIN = "The response is constant, so there is nothing to explain."
+
+# Whether a path has levelled off, given the shares of deviance explained so far.
+Levelled = Callable[[list[float]], bool]
+
+
+class Settings(NamedTuple):
+    """`factors` has a penalty factor for each slope, and `lambdas`, if given, descend."""
+
+    alpha: float
+    factors: Floats
+    standardize: bool = True
+    intercept: bool = True
+    lambdas: Floats | None = None
+    length: int = 100
+    min_ratio: float | None = None
+
+
+class Path(NamedTuple):
+    """`coefficients` has a column for each λ, with the intercept first even if it is held at 0."""
+
+    lambdas: Floats
+    coefficients: Floats
+    explained: Floats
+    null_deviance: float
+    observations: int
+    has_diverged: bool = False
+
+    def at(self, lambdas: Floats) -> Floats:
+        """The coefficients, linear between the path's λ and constant beyond its ends."""
+        last = len(self.lambdas) - 1
+        places = np.interp(-lambdas, -self.lambdas, np.arange(last + 1))
+        above = places.astype(np.intp)
+        below = np.minimum(above + 1, last)
+        gaps = self.lambdas[above] - self.lambdas[below]
+        # From the λ themselves, since a place keeps few digits of a small share.
+        shares = np.divide(
+            self.lambdas[above] - lambdas, gaps, out=np.zeros(len(gaps)), where=gaps > 0
+        ).clip(0, 1)
+        return self.coefficients[:, above] * (1 - shares) + self.coefficients[:, below] * shares
+
+
+class _Scaling(NamedTuple):
+    """The `used` columns are solved for as (x - centres) / lengths, whose mean square is 1.
+
+    `lasso` and `ridge` are their penalties at λ = 1 on that scale.
+    """
+
+    used: Mask
+    centres: Floats
+    lengths: Floats
+    lasso: Floats
+    ridge: Floats
+
+    @classmethod
+    def of(cls, means: Floats, spreads: Floats, settings: Settings) -> "_Scaling":
+        excluded = np.isinf(settings.factors)
+        used = (spreads > _CONSTANT * np.abs(means)) & ~excluded
+        if not used.any():
+            raise DataError("Every predictor is constant or excluded, so there is nothing to fit.")
+        factors = np.where(excluded, 1.0, settings.factors)
+        factors = (factors / factors.mean())[used]
+        means, spreads = means[used], spreads[used]
+        lengths = spreads if settings.intercept else np.hypot(means, spreads)
+        units = (spreads if settings.standardize else 1.0) / lengths
+        return cls(used, means * settings.intercept, lengths, factors * units, factors * units**2)
+
+    def restored(self, intercepts: Floats | float, slopes: Floats) -> Floats:
+        """A column of coefficients on the data's scale for each row of `slopes`."""
+        slopes = slopes / self.lengths
+        coefficients = np.zeros((len(slopes), 1 + len(self.used)))
+        coefficients[:, 0] = intercepts - slopes @ self.centres
+        coefficients[:, slice(1, None) if self.used.all() else 1 + self.used.nonzero()[0]] = slopes
+        return coefficients.T
+
+
+def gaussian_path(triangle: Triangle, settings: Settings) -> Path:
+    """From the factor of [1 X y]."""
+    root, top = math.sqrt(triangle.weight), triangle.shifted[0]
+    means = (top / top[0] + triangle.shift)[1:]
+    # Below its first row, the factor is that of the centred columns.
+    factor = triangle.shifted[1:, 1:]
+    spreads = column_norms(factor) / root
+    if not settings.intercept:
+        factor = np.vstack([means * root, factor])
+    centre = means[-1] * settings.intercept
+    scale = math.hypot(spreads[-1], means[-1] - centre)
+    if scale <= _CONSTANT * abs(centre):
+        raise DataError(_NOTHING_TO_EXPLAIN)
+    scaling = _Scaling.of(means[:-1], spreads[:-1], settings)
+    columns = factor.T[:-1] if scaling.used.all() else factor.T[:-1][scaling.used]
+    columns = np.divide(columns, root * scaling.lengths[:, None], order="C")
+    squares = partial(Squares, y=factor[:, -1] / (root * scale))
+    loss = _quickest(squares, columns, scaling.ridge, settings.alpha)
+    sequence = _Sequence(loss, scaling.lasso, scaling.ridge, settings.alpha, scale)
+    lambdas, slopes, explained = sequence.run(
+        settings, triangle.observations, _relative_gain_is_small
+    )
+    coefficients = scaling.restored(centre, slopes * scale)
+    return Path(lambdas, coefficients, explained, (root * scale) ** 2, triangle.observations)
+
+
+def likelihood_path(
+    family: Canonical,
+    transposed: Floats,
+    y: Floats,
+    weights: Floats,
+    offset: Floats | None,
+    medians: Floats,
+    settings: Settings,
+    warm_starts: WarmStarts,
+) -> Path:
+    """`transposed` is [1 X] with a column in each row, and is overwritten. No weight is 0.
+
+    X is centred at `medians`, which may be rough. About a mean that an outlier has dragged away,
+    the other rows would look like the intercept.
+    """
+    shares, x = weights / weights.sum(), transposed[1:]
+    scaling = _Scaling.of(*_means_and_spreads(x, shares), settings)
+    if not scaling.used.all():
+        transposed = transposed[np.append(True, scaling.used)]
+    if settings.intercept:
+        scaling = scaling._replace(centres=medians[scaling.used])
+        transposed[1:] -= scaling.centres[:, None]
+    transposed[1:] /= scaling.lengths[:, None]
+    transposed[0] = settings.intercept
+    intercept = _null_intercept(family, y, shares, offset) if settings.intercept else 0.0
+    lasso, ridge = np.append(0.0, scaling.lasso), np.append(0.0, scaling.ridge)
+    at_null = partial(_null_deviance, family, y, shares, offset, intercept, warm_starts)
+    loss = _quickest(at_null, transposed, ridge, settings.alpha)
+    null_deviance = 2 * loss.value * float(weights.sum())
+    levelled = _gain_is_small if family is BINOMIAL else _recent_gain_is_small
+    lambdas, betas, explained = _Sequence(loss, lasso, ridge, settings.alpha).run(
+        settings, len(y), levelled
+    )
+    coefficients = scaling.restored(betas[:, 0], betas[:, 1:])
+    return Path(lambdas, coefficients, explained, null_deviance, len(y), loss.has_diverged)
+
+
+def _means_and_spreads(x: Floats, shares: Floats) -> tuple[Floats, Floats]:
+    # Less its first value, a constant column is exactly zero.
+    centred = x - x[:, :1]
+    shifts = projected(centred, shares)
+    centred -= shifts[:, None]
+    return x[:, 0] + shifts, np.sqrt(np.einsum("ij,ij,j->i", centred, centred, shares))
+
+
+def _quickest(make: Callable[[Floats], Loss], columns: Floats, ridge: Floats, alpha: float) -> Loss:
+    """Rotating mixes the columns, so it is only for those that are penalised about alike."""
+    factors = ridge[ridge > 0]
+    is_wide_ridge = not alpha and len(factors) > 2 * columns.shape[1]
+    if is_wide_ridge and factors.max() < _MOST_UNEVEN * factors.min():
+        return Rotated(make, columns, ridge)
+    return make(columns)
+
+
+def _null_deviance(
+    family: Canonical,
+    y: Floats,
+    shares: Floats,
+    offset: Floats | None,
+    intercept: float,
+    warm_starts: WarmStarts,
+    columns: Floats,
+) -> Deviance:
+    """The loss at the fit of the first column alone, which `intercept` is near."""
+    others = np.zeros(len(columns) - 1)
+    loss = Deviance(family, columns, y, shares, offset, np.append(intercept, others), warm_starts)
+    if offset is not None:
+        loss.minimise(Penalty(np.append(0.0, others + np.inf), None), ALL)
+    if loss.value <= _CONSTANT * abs(loss.saturated):
+        raise DataError(_NOTHING_TO_EXPLAIN)
+    return loss
+
+
+def _null_intercept(family: Canonical, y: Floats, shares: Floats, offset: Floats | None) -> float:
+    """Exact, but for a binomial with an offset."""
+    if not y.any() or (family is BINOMIAL and (y == 1).all()):
+        raise DataError(_NOTHING_TO_EXPLAIN)
+    if family is BINOMIAL:
+        odds = dot(shares, y) / dot(shares, 1 - y)
+        return math.log(odds) - (0.0 if offset is None else float(shares @ offset))
+    if offset is None:
+        return math.log(dot(shares, y))
+    return math.log((shares @ y) / (shares @ np.exp(offset - offset.max()))) - float(offset.max())
+
+
+def _relative_gain_is_small(explained: list[float]) -> bool:
+    return explained[-1] - explained[-2] < _LEAST_GAIN * explained[-1]
+
+
+def _gain_is_small(explained: list[float]) -> bool:
+    return explained[-1] - explained[-2] < _LEAST_GAIN
+
+
+def _recent_gain_is_small(explained: list[float]) -> bool:
+    return explained[-1] - explained[-_FEWEST_LAMBDAS] < 10 * _LEAST_GAIN * explained[-1]
+
+
+class _Sequence:
+    """Takes a loss, from its null fit, down a sequence of λ, which it sees divided by `scale`."""
+
+    def __init__(
+        self, loss: Loss, lasso: Floats, ridge: Floats, alpha: float, scale: float = 1.0
+    ) -> None:
+        self.loss, self.alpha, self.null = loss, alpha, loss.value
+        self.lasso, self.ridge = lasso / scale, ridge / scale
+        self.huge = _HUGE_LAMBDA / self.lasso.max(initial=1e-35)
+
+    def run(self, settings: Settings, rows: int, levelled: Levelled) -> tuple[Floats, ...]:
+        """The λ reached, a row of coefficients for each, and the share of deviance explained."""
+        is_default = settings.lambdas is None
+        self._solve(self.huge, None)
+        lambda_max = self._lambda_max()
+        lambdas = (
+            _default(lambda_max, settings, rows) if settings.lambdas is None else settings.lambdas
+        )
+        first = [(self.loss.beta, self.loss.value)] if is_default else []
+        betas, explained = [], []
+        minima = chain(first, self._minima(lambdas[len(first) :], lambda_max))
+        for beta, value in progress(minima, "Penalties", len(lambdas)):
+            betas.append(beta)
+            explained.append(min(1 - value / self.null, 1.0))
+            may_end = is_default and len(betas) >= _FEWEST_LAMBDAS
+            if may_end and (explained[-1] > _MOST_EXPLAINED or levelled(explained)):
+                break
+        return lambdas[: len(betas)], np.array(betas), np.array(explained)
+
+    def _lambda_max(self) -> float:
+        penalised = self.lasso > 0
+        steepest = (np.abs(self.loss.gradient[penalised]) / self.lasso[penalised]).max(initial=0)
+        return float(steepest) / max(self.alpha, _LEAST_ALPHA)
+
+    def _minima(self, lambdas: Floats, previous: float) -> Iterator[Minimum]:
+        """A batch at a time. Where that falls short, the next few are solved one by one."""
+        left = lambdas.clip(max=self.huge).tolist()
+        while left:
+            batch = left[: self.loss.batch_size]
+            minima = self._solve_batch(batch)
+            yield from minima
+            previous = batch[len(minima) - 1] if minima else previous
+            singles = batch[len(minima) :][:_MOST_SINGLES]
+            for value in singles:
+                self._solve(value, previous)
+                yield self.loss.beta, self.loss.value
+                previous = value
+            del left[: len(minima) + len(singles)]
+
+    def _solve_batch(self, lambdas: list[float]) -> list[Minimum]:
+        sizes, alpha = np.trim_zeros(np.array(lambdas))[:, None], self.alpha
+        if len(sizes) < _FEWEST_IN_A_BATCH or self.loss.is_screened:
+            return []
+        return self.loss.minimise_batch(
+            Penalties(sizes * alpha * self.lasso, sizes * (1 - alpha) * self.ridge)
+        )
+
+    def _solve(self, value: float, previous: float | None) -> None:
+        loss, alpha = self.loss, self.alpha
+        has_ridge = alpha < 1 and value > 0
+        penalty = Penalty(
+            value * alpha * self.lasso, value * (1 - alpha) * self.ridge if has_ridge else None
+        )
+        if alpha < 1 and not value:
+            loss.restart()  # Without the ridge, the columns in use may be dependent.
+        if not (loss.is_screened and alpha):
+            loss.minimise(penalty, ALL)
+            return
+        # Tibshirani and others' strong rule guesses which columns matter, and the rest are checked.
+        likely = 1.0 if previous is None or not value else min(2 - previous / value, 1.0)
+        wanted = (np.abs(loss.gradient) >= likely * penalty.lasso) | (loss.beta != 0)
+        while True:
+            loss.minimise(penalty, wanted.nonzero()[0])
+            missed = (np.abs(loss.gradient) > penalty.lasso) & ~wanted
+            if not missed.any():
+                return
+            wanted |= missed
+
+
+def _default(top: float, settings: Settings, rows: int) -> Floats:
+    ratio = settings.min_ratio
+    if ratio is None:
+        ratio = 0.01 if rows < len(settings.factors) else 1e-4
+    return top * np.geomspace(1, max(ratio, _LEAST_RATIO), settings.length if top else 1)

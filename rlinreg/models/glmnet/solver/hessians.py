@@ -1,0 +1,206 @@
+"""The curvature of a penalised problem, and solving with it on a changing set of its columns."""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from rlinreg.arrays import Floats, Integers
+from rlinreg.linalg.dense import cholesky, invert_upper
+
+# Some of the coefficients, or `ALL` of them.
+Among = Integers | slice
+ALL = slice(None)
+# A column counts as a combination of others if they leave less than this share of its square.
+_DEPENDENT = 1e-13
+_MOST_UNTHREADED = 64
+_MOST_UNTHREADED_CELLS = 400_000
+
+
+def projected(transposed: Floats, vector: Floats) -> Floats:
+    """Zᵀv, in slabs too small for threads, which only slow so short a job on a busy machine."""
+    if transposed.size <= _MOST_UNTHREADED_CELLS:
+        return transposed @ vector
+    return np.concatenate([transposed[slab] @ vector for slab in _slabs(transposed)])
+
+
+def combined(vector: Floats, transposed: Floats) -> Floats:
+    """Zv, likewise."""
+    if transposed.size <= _MOST_UNTHREADED_CELLS:
+        return vector @ transposed
+    first, *others = _slabs(transposed)
+    total = vector[first] @ transposed[first]
+    for slab in others:
+        total += vector[slab] @ transposed[slab]
+    return total
+
+
+def dot(one: Floats, other: Floats) -> float:
+    """uᵀv, likewise."""
+    return float(np.einsum("i,i", one, other))
+
+
+def _slabs(transposed: Floats) -> list[slice]:
+    count, length = transposed.shape
+    step = _MOST_UNTHREADED_CELLS // length // 4 * 4 or count
+    return [slice(start, start + step) for start in range(0, count, step)]
+
+
+class Dependent(Exception):
+    """The column at `place` in a set is a combination of those before it."""
+
+    def __init__(self, place: int) -> None:
+        self.place = place
+
+
+class Hessian:
+    """H, which remembers the inverse of the Cholesky factor with which it last solved.
+
+    An active set changes mostly at its end, and the factor of the columns before that stands.
+    """
+
+    def __init__(self) -> None:
+        self._columns: Integers = np.empty(0, np.intp)
+        self._ridge: Floats | None = None
+        self._inverse: Floats = np.empty((0, 0))
+
+    def block(self, rows: Integers, first: int) -> Floats:
+        """H[rows, rows[first:]], as a new array."""
+        raise NotImplementedError
+
+    def times(self, vector: Floats, among: Among) -> Floats:
+        """H[among, among] times a vector of that length."""
+        raise NotImplementedError
+
+    def solve(self, columns: Integers, ridge: Floats | None, vector: Floats) -> Floats:
+        """Solve with H + diag(ridge) on these columns, or raise `Dependent`."""
+        if columns is not self._columns or ridge is not self._ridge:
+            self._factorise(columns, ridge)
+        return self._inverse @ (vector @ self._inverse)
+
+    def _factorise(self, columns: Integers, ridge: Floats | None) -> None:
+        kept = _shared_start(columns, self._columns) if ridge is self._ridge else 0
+        inverse = old = self._inverse[:kept, :kept]
+        if kept < len(columns):
+            block = self.block(columns, kept)
+            corner = block[kept:]
+            if ridge is not None:
+                corner[np.diag_indices(len(corner))] += ridge[columns[kept:]]
+            above = old.T @ block[:kept]
+            new = invert_upper(_checked_factor(corner - above.T @ above, corner.diagonal(), kept))
+            inverse = np.zeros((len(columns), len(columns)))
+            inverse[:kept, :kept], inverse[kept:, kept:] = old, new
+            inverse[:kept, kept:] = old @ (above @ -new)
+        self._columns, self._ridge, self._inverse = columns, ridge, inverse
+
+
+def _shared_start(one: Integers, other: Integers) -> int:
+    length = min(len(one), len(other))
+    differing = (one[:length] != other[:length]).nonzero()[0]
+    return int(differing[0]) if len(differing) else length
+
+
+def _checked_factor(matrix: Floats, squares: Floats, first: int) -> Floats:
+    factor, failed = _factor(matrix)
+    weak = np.square(factor.diagonal()) <= _DEPENDENT * squares
+    if failed:
+        weak[failed - 1] = True
+    if weak.any():
+        raise Dependent(first + int(weak.argmax()))
+    return factor
+
+
+def _factor(matrix: Floats) -> tuple[Floats, int]:
+    """Cholesky's factor, and the column, counted from 1, at which it broke down if it did."""
+    if len(matrix) > _MOST_UNTHREADED:
+        try:
+            return cholesky(matrix), 0
+        except np.linalg.LinAlgError:
+            pass  # Only LAPACK's own routine says where.
+    return lapack.dpotrf(matrix)
+
+
+class Gram(Hessian):
+    """H held whole."""
+
+    def __init__(self, matrix: Floats) -> None:
+        super().__init__()
+        self.matrix = matrix
+
+    def block(self, rows: Integers, first: int) -> Floats:
+        return self.matrix.take(rows[first:], 0).take(rows, 1).T
+
+    def times(self, vector: Floats, among: Among) -> Floats:
+        return self.matrix[among][:, among] @ vector
+
+
+def updated(hessians: Floats, steps: Floats, changes: Floats) -> Floats:
+    """A Hessian, or each of a stack, made by BFGS to turn its step into that change of gradient."""
+    pairs = np.stack([(hessians @ steps[..., None])[..., 0], changes], axis=-2)
+    bends = pairs @ steps[..., None]
+    expected, seen = bends[..., :1, :], bends[..., 1:, :]
+    # A change that is far from the one expected may be only rounding.
+    is_credible = (expected < 4 * seen) & (seen < 4 * expected)
+    return hessians + (pairs.mT * (-1, 1)) @ (pairs / np.where(is_credible, bends, np.inf))
+
+
+class Columns:
+    """A matrix Z, held with a column in each row, which keeps the part of it last asked for."""
+
+    def __init__(self, transposed: Floats) -> None:
+        self.transposed = transposed
+        self._among: Among = ALL
+        self._part = transposed
+
+    def __getitem__(self, among: Among) -> Floats:
+        if isinstance(among, slice):
+            return self.transposed
+        if among is not self._among:
+            self._among, self._part = among, self.transposed.take(among, 0)
+        return self._part
+
+
+class Products(Hessian):
+    """H = ZᵀWZ, of which only the parts that are needed are formed."""
+
+    def __init__(self, columns: Columns, weights: Floats | None = None) -> None:
+        super().__init__()
+        self.columns, self.weights = columns, weights
+        self._kernel: tuple[Integers, Floats] | None = None
+
+    def block(self, rows: Integers, first: int) -> Floats:
+        part = self.columns.transposed.take(rows, 0)
+        return part @ (part[first:] if self.weights is None else part[first:] * self.weights).T
+
+    def times(self, vector: Floats, among: Among) -> Floats:
+        part = self.columns[among]
+        image = combined(vector, part)
+        return projected(part, image if self.weights is None else image * self.weights)
+
+    def solve(self, columns: Integers, ridge: Floats | None, vector: Floats) -> Floats:
+        if ridge is None or len(columns) <= 2 * self.columns.transposed.shape[1]:
+            return super().solve(columns, ridge, vector)
+        step = self._solve_by_rows(columns, ridge[columns], vector)
+        # Woodbury's identity loses digits to a light ridge, and one refinement gets them back.
+        left = vector - self.times(step, columns) - ridge[columns] * step
+        return step + self._solve_by_rows(columns, ridge[columns], left)
+
+    def _solve_by_rows(self, columns: Integers, ridge: Floats, vector: Floats) -> Floats:
+        """By Woodbury's identity, with the columns that have no ridge eliminated last."""
+        part, free = self.columns[columns], ridge == 0
+        roots = np.ones(part.shape[1]) if self.weights is None else np.sqrt(self.weights)
+        slack = np.divide(1, ridge, out=np.zeros(len(ridge)), where=~free)
+        inner = self._kernel_of(columns, slack) * np.outer(roots, roots) + np.eye(len(roots))
+        unpenalised = part[free] * roots
+        solved = np.linalg.solve(inner, np.vstack([(slack * vector) @ part * roots, unpenalised]).T)
+        through = unpenalised @ solved
+        own = np.linalg.lstsq(through[:, 1:], vector[free] - through[:, 0], rcond=None)[0]
+        step = slack * (vector - part @ (roots * (solved[:, 0] + solved[:, 1:] @ own)))
+        step[free] = own
+        return step
+
+    def _kernel_of(self, columns: Integers, slack: Floats) -> Floats:
+        """Z diag(slack) Zᵀ. Along a path the slack only changes in scale."""
+        scale = slack.max() or 1.0
+        if self._kernel is None or not np.array_equal(columns, self._kernel[0]):
+            scaled = self.columns[columns] * np.sqrt(slack / scale)[:, None]
+            self._kernel = columns, scaled.T @ scaled
+        return scale * self._kernel[1]

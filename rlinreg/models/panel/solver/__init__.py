@@ -1,0 +1,1 @@
+"""Fixed and random effects, on arrays alone."""

@@ -1,0 +1,1 @@
+"""The searches for subsets, on the triangular factor alone."""

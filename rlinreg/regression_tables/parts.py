@@ -1,0 +1,280 @@
+"""The parts of a table of models. Each gives its lines, and R names each by a letter."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, groupby, repeat, zip_longest
+from typing import Any
+
+from rlinreg.regression_tables import covariates
+from rlinreg.regression_tables.columns import Column
+from rlinreg.regression_tables.covariates import Covariate
+from rlinreg.regression_tables.description import Statistic
+from rlinreg.regression_tables.settings import Settings
+from rlinreg.regression_tables.styles import STYLES, Style
+from rlinreg.regression_tables.writers.cells import Cell, Kind, Row, Rule, Run, plain
+
+_SQUARED = Run("2", Kind.RAISED)
+_STATISTIC_LABELS = {
+    "rsq": Cell((Run("R"), _SQUARED)),
+    "adj.rsq": Cell((Run("Adjusted R"), _SQUARED)),
+    "ll": plain("Log Likelihood"),
+    "theta": plain("theta"),
+    "aic": plain("Akaike Inf. Crit."),
+    "ser": plain("Residual Std. Error"),
+    "f": plain("F Statistic"),
+}
+Lines = Iterator[Row | Rule]
+
+
+@dataclass(frozen=True)
+class Contents:
+    """The models' numbers and the settings, from which every part is made."""
+
+    columns: Sequence[Column]
+    settings: Settings
+
+    @property
+    def style(self) -> Style:
+        return STYLES[self.settings.style]
+
+    @cached_property
+    def numbers(self) -> list[dict[Covariate, list[float]]]:
+        return [
+            dict(zip(rows, column.numbers.tolist(), strict=True))
+            for rows, column in zip(
+                covariates.covariates_of(self.columns), self.columns, strict=True
+            )
+        ]
+
+    @cached_property
+    def every_covariate(self) -> list[Covariate]:
+        return covariates.ordered([list(each) for each in self.numbers], self.settings)
+
+    def label(self, given: str | None, name: str = "") -> Cell:
+        """The user's label, or else a name. `escape=False` lets only a label through."""
+        is_markup = given is not None and not self.settings.escape
+        text = re.sub(
+            r"\s*[\0-\x1f\x7f-\x9f\u2028\u2029]\s*", " ", name if given is None else given
+        )
+        return Cell((Run(text, Kind.MARKUP),)) if is_markup and text else plain(text)
+
+    def row(self, label: Cell, cells: Iterable[Cell], spaced: bool = False) -> Row:
+        """With cells added or cut, to span the models exactly."""
+        room, fitted = len(self.columns), []
+        for cell in cells:
+            if room:
+                fitted.append(cell._replace(span=min(cell.span, room)))
+                room -= fitted[-1].span
+        return Row(label, (*fitted, *[Cell()] * room), spaced)
+
+    def spans(self, keys: Iterable[Any]) -> list[tuple[Any, int]]:
+        """Neighbours that are alike share a heading."""
+        if not self.settings.multicolumn:
+            return [(key, 1) for key in keys]
+        return [(key, len(list(run))) for key, run in groupby(keys)]
+
+    def stars(self, p_value: float) -> tuple[Run, ...]:
+        earned = [sign for cutoff, sign in self.settings.stars if p_value < cutoff]
+        return (Run(earned[-1], Kind.RAISED),) if earned and earned[-1] else ()
+
+
+def _caption(contents: Contents) -> Lines:
+    given = contents.settings.dep_var_caption
+    cell = contents.style.caption if given is None else contents.label(given)
+    if cell.runs:
+        yield contents.row(Cell(), [cell._replace(span=len(contents.columns))])
+        yield Rule.SHORT
+
+
+def _responses(contents: Contents) -> Lines:
+    if contents.settings.dep_var_labels_include:
+        spans, labels = (
+            contents.spans(each.response for each in contents.columns),
+            contents.settings.dep_var_labels,
+        )
+        cells = [
+            contents.label(label, name)._replace(span=span)
+            for (name, span), label in zip_longest(spans, labels[: len(spans)])
+        ]
+        yield contents.row(Cell(), cells, spaced=True)
+
+
+def _methods(contents: Contents) -> Lines:
+    wanted, methods = contents.settings.model_names, {each.method for each in contents.columns}
+    if len(methods) > 1 if wanted is None else wanted:
+        spans = contents.spans((each.response, each.method) for each in contents.columns)
+        lines = zip_longest(*(method for (_, method), _ in spans), fillvalue="")
+        for number, line in enumerate(lines):
+            cells = [
+                plain(text, italic=contents.style.italic_methods)._replace(span=span)
+                for text, (_, span) in zip(line, spans, strict=True)
+            ]
+            yield contents.row(Cell(), cells, spaced=not number)
+
+
+def _column_labels(contents: Contents) -> Lines:
+    if labels := contents.settings.column_labels:
+        pairs = zip(labels, chain(contents.settings.column_separate, repeat(1)), strict=False)
+        yield contents.row(
+            Cell(), [contents.label(text)._replace(span=span) for text, span in pairs]
+        )
+
+
+def _model_numbers(contents: Contents) -> Lines:
+    count = len(contents.columns)
+    if count > 1 and contents.settings.model_numbers is not False:
+        yield contents.row(Cell(), [plain(f"({place + 1})") for place in range(count)], spaced=True)
+
+
+def _object_names(contents: Contents) -> Lines:
+    if contents.settings.object_names:
+        yield contents.row(
+            Cell(), [plain(each.object_name) for each in contents.columns], spaced=True
+        )
+
+
+def _coefficients(contents: Contents) -> Lines:
+    settings, every = contents.settings, contents.every_covariate
+    shown, lines = covariates.kept(every, settings), _reported_lines(settings)
+    for covariate, label in zip(shown, covariates.labels_of(shown, every, settings), strict=True):
+        for is_named, items in lines:
+            cells = [
+                _entry(contents, items, numbers.get(covariate)) for numbers in contents.numbers
+            ]
+            name = contents.label(label, covariate.shown_names[0]) if is_named else Cell()
+            yield contents.row(name, cells)
+        if not (settings.no_space or settings.single_row):
+            yield contents.row(Cell(), [])
+
+
+def _reported_lines(settings: Settings) -> list[tuple[bool, list[str]]]:
+    """For each line of a coefficient: whether it bears the name, and its items, such as "c*"."""
+    lines: list[tuple[bool, list[str]]] = []
+    for name, item in re.findall(r"(?=.)(v?)([cstp]\*?)?", settings.report):
+        if settings.single_row and item.startswith("s") and lines and not name:
+            lines[-1][1].append(item)
+        else:
+            lines.append((bool(name), [item] if item else []))
+    return lines
+
+
+def _entry(contents: Contents, items: list[str], numbers: list[float] | None) -> Cell:
+    if numbers is None or math.isnan(numbers[0]):
+        return Cell()
+    runs: list[Run] = []
+    for item in items:
+        if figure := _figure(contents.settings, item[0], numbers):
+            runs += [Run(" "), *figure, *(contents.stars(numbers[3]) if "*" in item else ())]
+    is_one_number = sum(run.kind is Kind.NUMBER for run in runs) == 1
+    return Cell(tuple(runs[1:]), decimal=is_one_number and items[0][0] in "cs")
+
+
+def _figure(settings: Settings, letter: str, numbers: list[float]) -> list[Run]:
+    number, bounds = settings.figures.number, numbers[4:]
+    values = bounds if letter == "s" and bounds else [numbers["cstp".index(letter)]]
+    if any(map(math.isnan, values)):
+        return []
+    runs = [number(values[0], upwards=letter == "p")]
+    if len(values) == 2:
+        runs += [Run(settings.ci_separator), number(values[1])]
+    if letter == "s":
+        return [Run("("), *runs, Run(")")]
+    return runs if letter == "c" else [Run(f"{letter} = "), *runs]
+
+
+def _omitted(contents: Contents) -> Lines:
+    settings = contents.settings
+    yes, no = map(contents.label, settings.omit_yes_no)
+    for choice, label in zip(settings.omit, settings.omit_labels, strict=False):
+        omitted = covariates.matching("omit", choice, contents.every_covariate)
+        cells = [no if each.keys().isdisjoint(omitted) else yes for each in contents.numbers]
+        yield contents.row(contents.label(label), cells)
+
+
+def _added(contents: Contents) -> Lines:
+    for line in contents.settings.add_lines:
+        label, *cells = map(contents.label, line or [None])
+        yield contents.row(label, cells)
+
+
+def _statistics(contents: Contents) -> Lines:
+    settings = contents.settings
+    for code, label in ({"n": contents.style.observations} | _STATISTIC_LABELS).items():
+        if not settings.shows_statistic(code):
+            continue
+        found = [each.statistics.get(code, Statistic(math.nan)) for each in contents.columns]
+        dfs = [_df(settings, each) for each in found if not math.isnan(each.value)]
+        # Degrees of freedom that the models share are said once, in the label.
+        is_shared = len(dfs) > 1 and len(set(dfs)) == 1
+        if dfs:
+            cells = [_statistic(contents, code, each, not is_shared) for each in found]
+            yield contents.row(
+                label._replace(runs=label.runs + dfs[0]) if is_shared else label, cells
+            )
+
+
+def _df(settings: Settings, statistic: Statistic) -> tuple[Run, ...]:
+    text = "; ".join(f"{each:.15g}" for each in statistic.df)
+    return (Run(f" (df = {text})"),) if text and settings.df else ()
+
+
+def _statistic(contents: Contents, code: str, statistic: Statistic, with_df: bool) -> Cell:
+    if math.isnan(statistic.value):
+        return Cell()
+    figures = contents.settings.figures
+    value = figures.exact(statistic.value) if code == "n" else figures.number(statistic.value)
+    runs = (value, *contents.stars(statistic.p_value))
+    if not math.isnan(statistic.error):
+        runs += (Run(" ("), figures.number(statistic.error), Run(")"))
+    return Cell(runs + _df(contents.settings, statistic) if with_df else runs)
+
+
+def _notes(contents: Contents) -> Lines:
+    settings, style = contents.settings, contents.style
+    notes = [contents.label(_with_cutoffs(note, settings)) for note in settings.notes]
+    if settings.notes_append or not notes:
+        notes[:0] = style.legend(settings.stars, settings.figures)
+    label = (
+        style.notes_label if settings.notes_label is None else contents.label(settings.notes_label)
+    )
+    align = settings.notes_align or style.notes_align
+    for number, note in enumerate(notes):
+        cell = note._replace(span=len(contents.columns), align=align)
+        yield contents.row(Cell() if number else label, [cell])
+
+
+def failures(contents: Contents) -> Lines:
+    """No layout leaves these out, since the table would pass for final without them."""
+    align = contents.settings.notes_align or contents.style.notes_align
+    for number, column in enumerate(contents.columns, 1):
+        if column.failure:
+            subject = f"Model ({number})" if len(contents.columns) > 1 else "The fit"
+            cell = plain(f"{subject} {column.failure}.")
+            yield contents.row(Cell(), [cell._replace(span=len(contents.columns), align=align)])
+
+
+def _with_cutoffs(note: str, settings: Settings) -> str:
+    """In a note, [**] is the second cutoff as 5, [0.**] as 0.05, and [.**] as .05."""
+    for count, cutoff in enumerate(settings.star_cutoffs, 1):
+        for lead, scale in (("", 100), ("0.", 1), (".", 1)) if cutoff else ():
+            figure = settings.figures._replace(initial_zero=lead != ".").exact(cutoff * scale)
+            note = note.replace(f"[{lead}{'*' * count}]", figure.text)
+    return note
+
+
+PARTS: dict[str, Callable[[Contents], Lines]] = {
+    "l": _caption,
+    "d": _responses,
+    "m": _methods,
+    "c": _column_labels,
+    "#": _model_numbers,
+    "b": _object_names,
+    "t": _coefficients,
+    "o": _omitted,
+    "a": _added,
+    "s": _statistics,
+    "n": _notes,
+}

@@ -1,0 +1,169 @@
+"""`stargazer` itself."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from rlinreg.errors import LimitError, RlinregError
+from rlinreg.interface.dispatch import NoMethod
+from rlinreg.limits import NESTING
+from rlinreg.porting import public
+from rlinreg.regression_tables.columns import column_of
+from rlinreg.regression_tables.departures import departures
+from rlinreg.regression_tables.parts import PARTS, Contents, failures
+from rlinreg.regression_tables.settings import Settings, read_settings
+from rlinreg.regression_tables.writers.cells import Row, Rule, Table, Typesetting
+from rlinreg.regression_tables.writers.result import ModelTable, save
+
+_RULES = {"-": Rule.SINGLE, "=": Rule.DOUBLE}
+
+
+@public
+def stargazer(
+    *fits: Any,
+    type: str = "latex",
+    title: str = "",
+    style: str = "default",
+    out: Any = None,
+    out_header: bool = False,
+    column_labels: Any = None,
+    column_separate: Any = None,
+    covariate_labels: Any = None,
+    dep_var_caption: str | None = None,
+    dep_var_labels: Any = None,
+    dep_var_labels_include: bool = True,
+    model_names: bool | None = None,
+    model_numbers: bool | None = None,
+    object_names: bool = False,
+    multicolumn: bool = True,
+    coef: Any = None,
+    se: Any = None,
+    t: Any = None,
+    p: Any = None,
+    t_auto: bool = True,
+    p_auto: bool = True,
+    ci: Any = False,
+    ci_custom: Any = None,
+    ci_level: Any = 0.95,
+    ci_separator: str = ", ",
+    apply_coef: Any = None,
+    apply_se: Any = None,
+    apply_t: Any = None,
+    apply_p: Any = None,
+    apply_ci: Any = None,
+    keep: Any = None,
+    omit: Any = None,
+    omit_labels: Any = None,
+    omit_yes_no: Any = ("Yes", "No"),
+    order: Any = None,
+    intercept_bottom: bool = True,
+    intercept_top: bool = False,
+    report: str = "vc*s",
+    single_row: bool = False,
+    no_space: bool = False,
+    add_lines: Any = None,
+    keep_stat: Any = None,
+    omit_stat: Any = None,
+    df: bool = True,
+    nobs: bool = True,
+    digits: float | None = 3,
+    digits_extra: int = 2,
+    decimal_mark: str = ".",
+    digit_separator: str = ",",
+    initial_zero: bool = True,
+    star_char: Any = "*",
+    star_cutoffs: Any = (0.1, 0.05, 0.01),
+    notes: Any = None,
+    notes_align: str | None = None,
+    notes_append: bool = True,
+    notes_label: str | None = None,
+    table_layout: str | None = None,
+    omit_table_layout: str | None = None,
+    header: bool = True,
+    label: str = "",
+    float: bool = True,
+    float_env: str = "table",
+    table_placement: str = "!htbp",
+    font_size: str | None = None,
+    column_sep_width: str = "5pt",
+    align: bool = False,
+    escape: bool = True,
+) -> ModelTable:
+    """Models side by side, as "latex", "html" or "text": R's `stargazer::stargazer`.
+
+    It takes fits and `coeftest` results, or lists of them. Like a summary, the result shows itself
+    at a prompt and in a notebook, and a script prints it with `print`.
+
+    `se` has an entry for each model: standard errors, a covariance matrix, a function of the fit
+    that gives either, or None for the model's own. One function serves for all the models.
+    `out` also writes a file, whose extension chooses its form. The manual has the other arguments.
+
+    >>> from rlinreg import data, lm, stargazer, vcovHC
+    >>> fits = [lm(formula, data("mtcars")) for formula in ("mpg ~ wt", "mpg ~ wt + hp")]
+    >>> stargazer(fits, type="text", se=vcovHC, table_layout="#-t", single_row=True)
+    ... # doctest: +NORMALIZE_WHITESPACE
+                    (1)               (2)
+    --------------------------------------------
+    wt       -5.344*** (0.738) -3.878*** (0.769)
+    hp                         -0.032*** (0.009)
+    Constant 37.285*** (2.427) 37.227*** (2.230)
+    """
+    given, models = dict(locals()), _flattened(fits)
+    if not models:
+        raise RlinregError("stargazer() needs at least one fit, such as one from lm().")
+    settings = read_settings(given, len(models))
+    try:
+        contents = Contents(
+            [column_of(fit, at, settings) for at, fit in enumerate(models)], settings
+        )
+    except NoMethod as error:
+        raise NoMethod(error.subject, "stargazer") from None
+    layout = _layout(contents)
+    lines = (*_lines(contents, layout), *failures(contents))
+    differences = tuple(departures(contents, layout, lines))
+    table = Table(
+        contents.label(settings.title), len(models), lines, _typesetting(settings), differences
+    )
+    result = ModelTable(table, settings.type)
+    for path in settings.out:
+        save(result, path, settings.out_header)
+    return result
+
+
+def _flattened(fits: Iterable[Any], depth: int = 0) -> list[Any]:
+    if depth > NESTING:
+        raise LimitError(f"The lists of fits are nested over {NESTING} deep. Pass one flat list.")
+    models = []
+    for each in fits:
+        each = list(each.values()) if isinstance(each, dict) else each
+        models += _flattened(each, depth + 1) if isinstance(each, list | tuple) else [each]
+    return models
+
+
+def _layout(contents: Contents) -> str:
+    layout = contents.settings.table_layout or contents.style.layout
+    omitted = contents.settings.omit_table_layout or ""
+    return "".join(part for part in re.findall(".!?", layout) if part[0] not in omitted)
+
+
+def _lines(contents: Contents, layout: str) -> list[Row | Rule]:
+    """The parts in the layout's order. A rule right after another needs a "!" to be drawn."""
+    lines = list[Row | Rule]()
+    for letter, is_forced in re.findall("(.)(!?)", layout):
+        if letter in PARTS:
+            lines += PARTS[letter](contents)
+        elif is_forced or not lines or lines[-1] not in _RULES.values():
+            lines.append(_RULES[letter])
+    return lines
+
+
+def _typesetting(settings: Settings) -> Typesetting:
+    return Typesetting(
+        settings.header,
+        settings.float_env if settings.float else None,
+        settings.table_placement,
+        settings.label,
+        settings.font_size,
+        settings.column_sep_width,
+        (settings.decimal_mark, settings.digits or 1) if settings.align else None,
+    )

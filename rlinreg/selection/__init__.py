@@ -1,0 +1,1 @@
+"""Choosing among models: by single terms, by steps, and by cross-validation."""

@@ -1,0 +1,140 @@
+"""Held-out residual sums of squares for a grid of λ, without refitting from the rows."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from rlinreg.arrays import Floats, pooled
+from rlinreg.linalg.dense import column_norms, squared_norms
+from rlinreg.linalg.least_squares import TOLERANCE, LeastSquares, least_squares
+from rlinreg.linalg.ridge import Convention, RidgePath, ridge_path
+from rlinreg.linalg.tall import TallMatrix
+from rlinreg.linalg.triangle import Triangle
+
+# A row whose leverage is this near 1 is all that determines some coefficient.
+_PIVOTAL = 1e-9
+_MOST_SCORES_AT_ONCE = 2_000_000
+
+
+class Scores(NamedTuple):
+    """For each λ, the mean of the folds' scores and their sum of squares about it."""
+
+    folds: int
+    mean: Floats
+    spread: Floats
+
+    @classmethod
+    def of(cls, by_fold: Floats) -> "Scores":
+        mean = by_fold.sum(axis=0) / max(len(by_fold), 1)
+        return cls(len(by_fold), mean, np.square(by_fold - mean).sum(axis=0))
+
+    @classmethod
+    def weighted(cls, by_fold: Floats, weights: Floats) -> "Scores":
+        """Of all the folds at once, each counting as much as its weight."""
+        shares = weights / weights.sum()
+        mean = shares @ by_fold
+        return cls(len(by_fold), mean, len(by_fold) * shares @ np.square(by_fold - mean))
+
+    def merge(self, other: "Scores") -> "Scores":
+        return Scores(*pooled(self, other))
+
+    @property
+    def standard_error(self) -> Floats:
+        return np.sqrt(self.spread / (self.folds - 1) / self.folds)
+
+
+def coefficient_path(
+    triangle: Triangle, lambdas: Floats, intercept: bool, convention: Convention, tol: Floats
+) -> Floats:
+    """A column of coefficients for each λ. At 0 that is least squares, with NaN where aliased."""
+    path = ridge_path(triangle, intercept, convention).coefficients(lambdas)
+    if not lambdas.all():
+        path[:, lambdas == 0] = least_squares(triangle, tol).coefficients[:, None]
+    return path
+
+
+def training_factors(folds: Sequence[Triangle]) -> Iterator[Triangle]:
+    """For each fold, the factor of all the others."""
+    return _all_but_each(folds, [])
+
+
+def held_out_rss(
+    folds: Sequence[Triangle], estimate: Callable[[Triangle], Floats]
+) -> Iterator[Floats]:
+    """Each fold's RSS for each column of coefficients that `estimate` makes from the others."""
+    for held_out, training in zip(folds, training_factors(folds), strict=True):
+        yield held_out.rss(np.nan_to_num(estimate(training), copy=False))
+
+
+def fold_scores(folds: Sequence[Triangle], estimate: Callable[[Triangle], Floats]) -> Scores:
+    return reduce(Scores.merge, (Scores.of(rss[None]) for rss in held_out_rss(folds, estimate)))
+
+
+def lost_rank(folds: Sequence[Triangle], whole: Triangle, tol: Floats) -> int:
+    """Over the training sets, how many coefficients only the held-out fold could estimate."""
+
+    def rank(triangle: Triangle) -> int:
+        if not whole.is_wide:
+            return len(least_squares(triangle, tol).kept)
+        # The rank of wide data is only its count of rows, so count the columns that vary.
+        factor = triangle.unshifted()[:, :-1]
+        return int((column_norms(factor[1:]) > tol * np.abs(factor[0])).sum())
+
+    full = rank(whole)
+    # Two folds that each have the full rank leave it to every training set.
+    if all(rank(fold) == full for fold in folds[:2]):
+        return 0
+    return sum(full - rank(training) for training in training_factors(folds))
+
+
+def _all_but_each(folds: Sequence[Triangle], outside: list[Triangle]) -> Iterator[Triangle]:
+    """Halving takes k log k merges, not k²."""
+    if len(folds) == 1:
+        yield outside[0]
+        return
+    first, second = folds[: len(folds) // 2], folds[len(folds) // 2 :]
+    for inside, others in ((first, second), (second, first)):
+        yield from _all_but_each(inside, [reduce(Triangle.merge, [*outside, *others])])
+
+
+def leave_one_out_scores(
+    tall: TallMatrix, path: RidgePath, ordinary: LeastSquares, lambdas: Floats
+) -> Scores:
+    """Each row's squared residual when it is left out, which is r / (1 - h) of the full fit."""
+    total = Scores.of(np.empty((0, len(lambdas))))
+    shrinkage = path.shrinkage(lambdas)
+    shrunk_effects = path.effects[:, None] * shrinkage
+    to_basis = path.combine(np.diag(1 / path.singular))
+    for part in tall.parts(min(tall.block_height, _MOST_SCORES_AT_ONCE // len(lambdas))):
+        block, weights = tall.weighted(tall.read(part), part), tall.row_weights(part)
+        block = block if weights is None else block[weights > 0]
+        x, y = block[:, :-1], block[:, -1]
+        basis = x @ to_basis
+        squares = basis * basis
+        # Start from least squares and add what the penalty gives back, so that nothing cancels.
+        slack = 1 - squares.sum(axis=1)
+        free = slack > _PIVOTAL
+        residuals = basis @ shrunk_effects + np.where(free, y - basis @ path.effects, 0)[:, None]
+        slacks = squares @ shrinkage + np.where(free, slack, 0)[:, None]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            residuals /= slacks
+        if not lambdas.all():
+            residuals[:, lambdas == 0] = _left_out_residuals(x, y, ordinary)[:, None]
+        total = total.merge(Scores.of(np.square(residuals, out=residuals)))
+    return total
+
+
+def _left_out_residuals(x: Floats, y: Floats, solution: LeastSquares) -> Floats:
+    root, coefficients = solution.covariance_root, solution.coefficients[solution.kept]
+    basis = x @ solution.zero_filled(root)
+    slack = 1 - squared_norms(basis)
+    residuals = (y - x @ solution.effective) / np.maximum(slack, _PIVOTAL)
+    for row in np.flatnonzero(slack <= _PIVOTAL):
+        # Without this row one combination of coefficients is free, and the last of them is dropped.
+        freed = root @ basis[row]
+        involved = np.abs(freed) * column_norms(solution.upper)
+        last = np.flatnonzero(involved > TOLERANCE * involved.max())[-1]
+        residuals[row] = coefficients[last] / freed[last]
+    return residuals

@@ -1,1 +1,0 @@
-"""Design matrix -> triangular factor -> estimates. The solver sees arrays only."""

@@ -1,0 +1,110 @@
+"""The quick routes for large data, against the design matrix that patsy builds."""
+
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rlinreg import hatvalues, lm, model_matrix
+from rlinreg.linalg.dense import upper_factor
+from rlinreg.linalg.inflation import MOST_INFLATION, well_conditioned
+from rlinreg.linalg.least_squares import echelon
+from rlinreg.linalg.reduction import triangulate
+from rlinreg.linalg.tall import Stored, TallMatrix
+
+seeds = st.integers(0, 2**32 - 1)
+
+
+def table(rows, levels=12):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(rows, 3)), columns=["x", "z", "y"])
+    frame["w"] = rng.integers(0, 4, rows)
+    frame["g"] = pd.Categorical(rng.integers(0, levels, rows))
+    frame["h"] = rng.choice(list("abcdefghi"), rows)
+    frame["o"] = pd.Categorical(rng.integers(0, 3, rows), ordered=True)
+    frame["nested"] = pd.Categorical(frame.g.cat.codes // 2)
+    return frame
+
+
+@pytest.mark.parametrize("weights", [None, "w"])
+@pytest.mark.parametrize(
+    "right",
+    [
+        "x + g + h",
+        "0 + g + h",
+        "g * x + h:z",
+        "o * h + x",
+        "g:o",
+        "I(x + 50) * C(g, sum)",
+        "h / I(z + 50)",
+        "g + factor(g) + g:I(x + 50)",
+        "g + C(g, sum) + g:I(x + 50) + g:z",
+        "0 + g + g:I(x + 50) + h:z",
+        "x + C(g, sum) + C(h, helmert)",
+        "poly(x, 2) * o + x:z:h + I(z > 0) * g",
+        "g + nested + x + I(2 * x) + I(0 * x)",
+    ],
+)
+def test_a_large_fit_is_the_fit_to_its_model_matrix(right, weights):
+    frame = table(6000)
+    fit = lm(f"y ~ {right}", frame, weights=weights)
+    root = np.sqrt(frame.w.to_numpy()) if weights else np.ones(len(frame))
+    x = model_matrix(fit).to_numpy()
+    assert fit.rank == np.linalg.matrix_rank(x * root[:, None])
+    x = x[:, fit.coefficients.notna()]
+    q, r = np.linalg.qr(x * root[:, None])
+    wanted = np.linalg.solve(r, q.T @ (frame.y * root))
+    np.testing.assert_allclose(fit.coefficients.dropna(), wanted, rtol=1e-9, atol=1e-12)
+    np.testing.assert_allclose(fit.fitted_values, x @ wanted, atol=1e-11)
+    np.testing.assert_allclose(hatvalues(fit), np.square(q).sum(axis=1)[root > 0], rtol=1e-9)
+
+
+@pytest.mark.parametrize("formula", ["y ~ x + z", "y ~ x + z + g", "y ~ x * g", "y ~ x:z + o"])
+def test_a_fit_holds_a_few_vectors_and_never_the_dummies(formula):
+    frame = table(300_000, levels=100)
+    # Before pandas 3, a fit copies the table to be safe from later changes to it.
+    copied = frame.memory_usage().sum() if pd.__version__.startswith("2.") else 0
+    tracemalloc.start()
+    lm(formula, frame).summary().coefficients  # noqa: B018
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak - copied < 8 * 8 * len(frame)
+
+
+@given(seeds, st.integers(0, 30), st.integers(0, 30), st.booleans())
+def test_merged_factors_have_the_cross_products_of_all_the_rows(seed, first, second, constant):
+    rng = np.random.default_rng(seed)
+    rows = first + second
+    matrix = np.column_stack([np.ones(rows), rng.normal(5, 1, (rows, 6))])
+    weights = rng.integers(0, 3, rows).astype(float)
+    tall = TallMatrix([Stored(matrix)], range(rows), weights, constant)
+    merged = triangulate(tall.take(slice(first))).merge(triangulate(tall.take(slice(first, None))))
+    factor = merged.unshifted()
+    np.testing.assert_allclose(factor.T @ factor, matrix.T * weights @ matrix, atol=1e-9)
+    assert merged.observations == np.count_nonzero(weights)
+
+
+@given(seeds, st.integers(1, 12), st.integers(1, 12))
+def test_a_column_is_kept_when_it_raises_the_rank(seed, rows, width):
+    rng = np.random.default_rng(seed)
+    x = (rng.integers(-1, 2, (rows, 4)) @ rng.integers(-1, 2, (4, width))).astype(float)
+    y = rng.normal(size=rows)
+    kept, _, rss = echelon(upper_factor(np.column_stack([x, y])), 1e-7)
+    ranks = [0, *(np.linalg.matrix_rank(x[:, : count + 1]) for count in range(width))]
+    assert kept.tolist() == np.flatnonzero(np.diff(ranks)).tolist()
+    assert rss == pytest.approx(np.square(y - x @ np.linalg.lstsq(x, y)[0]).sum(), abs=1e-12)
+
+
+@given(seeds, st.lists(st.sampled_from([0, 1e-6, 1e-2, 0.1, 1]), max_size=4))
+def test_well_conditioned_columns_have_small_inflation_factors(seed, gaps):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(200, 10))
+    for column, gap in enumerate(gaps):
+        x[:, column] = x[:, 5:] @ rng.normal(size=5) + gap * x[:, column]
+    basis = well_conditioned(x.T @ x)
+    gram = x[:, basis].T @ x[:, basis]
+    assert len(basis) >= 10 - len(gaps) - 1
+    assert (np.linalg.inv(gram).diagonal() * gram.diagonal()).max() <= 1.01 * MOST_INFLATION
