@@ -5,6 +5,7 @@ from typing import overload
 import pandas as pd
 
 from rlinreg.errors import RlinregError, listing, suggestion
+from rlinreg.porting import public
 from rlinreg.resources import bundled_folder
 
 _TITLES = {
@@ -44,9 +45,12 @@ _WITH_ORDERED_FACTORS = ("esoph",)
 
 
 @overload
+@public
 def data() -> pd.DataFrame: ...
 @overload
+@public
 def data(name: str) -> pd.DataFrame: ...
+@public
 def data(name: str | None = None) -> pd.DataFrame:
     """A fresh copy of one of R's data sets or, with no name, the list of them: R's `data()`.
 

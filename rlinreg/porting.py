@@ -11,6 +11,14 @@ from rlinreg.errors import ArgumentError, RlinregError, listing, suggestion
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
 
+# What R's functions call their first argument. Each of our generics takes any of them.
+_FIT_KEYWORDS = ("object", "model", "mod", "obj", "x", "fit")
+
+
+def pop_fit(named: dict[str, Any], own: str = "fit") -> Any:
+    """Take the first argument out of the keywords, under our name for it or one of R's."""
+    return named.pop(next(filter(named.__contains__, (own, *_FIT_KEYWORDS)), own), None)
+
 
 def _completions(name: str, known: Collection[str]) -> str:
     """A sentence that offers the names that this one abbreviates, or nothing."""

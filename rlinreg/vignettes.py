@@ -12,6 +12,7 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.errors import RlinregError, listing, suggestion
+from rlinreg.porting import public
 from rlinreg.resources import bundled_folder
 
 READING_ORDER = {
@@ -32,9 +33,12 @@ _OUTPUT = (
 
 
 @overload
+@public
 def vignette() -> pd.DataFrame: ...
 @overload
+@public
 def vignette(topic: str) -> None: ...
+@public
 def vignette(topic: str | None = None) -> pd.DataFrame | None:
     """Show one of the tutorials or, with no topic, return the list of them: R's `vignette`.
 

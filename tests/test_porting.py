@@ -51,6 +51,12 @@ def test_another_type_error_passes_unchanged(fit):
         r.coeftest(fit, broken)
 
 
-def test_a_fit_under_another_keyword_gets_the_right_one(fit):
-    with pytest.raises(TypeError, match=r"got 'object' but no 'fit'"):
-        r.coef(object=fit)
+@pytest.mark.parametrize("keyword", ["fit", "object", "model", "mod"])
+def test_the_fit_may_have_rs_name_for_it(keyword, fit):
+    assert r.coef(**{keyword: fit}).equals(fit.coef)
+    assert r.predict(**{keyword: fit}, new_levels="na").equals(fit.predict())
+
+
+def test_a_fit_under_an_unknown_keyword_gets_the_right_one(fit):
+    with pytest.raises(TypeError, match=r"got 'result' but no 'fit'"):
+        r.coef(result=fit)

@@ -83,6 +83,7 @@ def shapiro_test(x: Any) -> HypothesisTest:
     return HypothesisTest("Shapiro-Wilk normality test", name, "W", statistic, None, p_value)
 
 
+@public
 def qqnorm(
     y: Any, *, plot_it: bool = True, datax: bool = False, ax: Any = None, **style: Any
 ) -> QuantilePoints:
@@ -118,6 +119,7 @@ def qqnorm(
     return QuantilePoints(*(pd.Series(each, row_labels(y), copy=True) for each in (across, up)))
 
 
+@public
 def qqline(
     y: Any,
     datax: bool = False,

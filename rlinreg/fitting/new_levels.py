@@ -12,7 +12,7 @@ from rlinreg.fitting.preparation import Prepared
 from rlinreg.frame.factors import Levels
 from rlinreg.frame.table import Table
 from rlinreg.frame.unseen import Unseen
-from rlinreg.porting import check_keywords, public
+from rlinreg.porting import check_keywords, pop_fit, public
 from rlinreg.rows.base import Rows
 from rlinreg.rows.frames import FrameMaker
 from rlinreg.rows.sources import rows_of
@@ -59,7 +59,7 @@ def with_new_levels(generic: Function) -> Function:
         check_keywords(generic.__name__, misspelled, ["new_levels"])
         if not allows_new_levels(new_levels):
             return generic(*given, **named)
-        fit, *others = given or (named.pop("fit", None),)
+        fit, *others = given or (pop_fit(named),)
         if not isinstance(fit, Prepared):
             raise RlinregError(f"new_levels is for {generic.__name__}(fit, newdata), with a fit.")
         return generic(lenient(fit), *others, **named)

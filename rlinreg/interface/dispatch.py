@@ -6,7 +6,7 @@ from functools import singledispatch, wraps
 from typing import Any, TypeVar, cast
 
 from rlinreg.errors import ArgumentError, RlinregError, listing
-from rlinreg.porting import check_arguments, public
+from rlinreg.porting import check_arguments, pop_fit, public
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -28,13 +28,12 @@ def generic(function: Function) -> Function:
 
     @wraps(function)
     def dispatcher(*given: Any, **named: Any) -> Any:
-        given = given or (named.pop(first.name, None),)
+        given = given or (pop_fit(named, first.name),)
         method = methods.dispatch(type(given[0]))
         try:
             return method(*given, **named)
         except NoMethod as error:
             if given[0] is None and named:
-                # The fit may have come under R's name for it, as in coef(object=fit).
                 raise ArgumentError(
                     f"{name}() got {listing(named)} but no {first.name!r}. Pass the fit first, "
                     "with no keyword."

@@ -14,7 +14,7 @@ from r_answers import PUBLIC, dataset, read_answers
 import rlinreg as r
 
 MODELS, *CASES = read_answers(Path(__file__).with_name("answers.jsonl"))
-PANEL = Path(__file__).parents[2] / "models" / "panel" / "panel.csv"
+PANEL = Path(__file__).parents[1] / "models" / "panel" / "panel.csv"
 
 
 @cache

@@ -17,12 +17,13 @@ from rlinreg.interface.hooks import minimised_rss
 from rlinreg.interface.model import Model
 from rlinreg.models.panel.fit import FITTER, PanelFit, plm
 from rlinreg.models.panel.index import ROLES
-from rlinreg.porting import check_keywords
+from rlinreg.porting import check_keywords, public
 
 # Two covariances that differ by a smaller share than this differ by their rounding.
 _SINGULAR = 1e-11
 
 
+@public
 def phtest(x: Any, x2: Any = None, **options: Any) -> HypothesisTest:
     """Hausman's test that two panel models estimate the same slopes: R's `plm::phtest`.
 
@@ -57,6 +58,7 @@ def phtest(x: Any, x2: Any = None, **options: Any) -> HypothesisTest:
     return HypothesisTest("Hausman Test", data, "chisq", statistic, len(shared), p_value, claim)
 
 
+@public
 def pFtest(x: Any, z: Any = None, **options: Any) -> HypothesisTest:
     """The F test that a within model's effects are all equal: R's `plm::pFtest`.
 
