@@ -30,10 +30,8 @@ def legend_of(ax):
 def test_validation_curve_suits_its_axis_to_the_grid(lambdas, scale):
     ax = draw_validation_curve(lambdas, 5 + lambdas, 1 + lambdas, 1, 2)
     assert ax.get_xscale() == scale
-    assert legend_of(ax)[:2] == ["± 1 standard error", "min λ = 1"]
-    is_in_view = ax.get_xlim()[0] <= 2 <= ax.get_xlim()[1]
-    assert legend_of(ax)[2].startswith("one-SE λ = 2")
-    assert legend_of(ax)[2].endswith("off the scale") != is_in_view
+    end = "" if lambdas.max() >= 2 else ", off the scale"
+    assert legend_of(ax) == ["± 1 standard error", f"min λ = 1{end}", f"one-SE λ = 2{end}"]
 
 
 def test_a_huge_unpenalized_error_does_not_flatten_the_curve():
