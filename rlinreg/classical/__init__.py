@@ -1,0 +1,1 @@
+"""The statistics around a fit: distributions, summaries of data, and the classical tests."""
