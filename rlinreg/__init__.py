@@ -95,15 +95,15 @@ from rlinreg.models.glmnet.fit import GlmnetFit, glmnet
 from rlinreg.models.glmnet.validation import GlmnetValidation, cv_glmnet
 from rlinreg.models.instrumental.fit import InstrumentalFit, ivreg
 from rlinreg.models.instrumental.summary import InstrumentalSummary
-from rlinreg.models.least_squares.aov import aov, summary_lm
-from rlinreg.models.least_squares.boxcox import boxcox
-from rlinreg.models.least_squares.breusch_pagan import bptest, ncvTest
+from rlinreg.models.least_squares.analysis_of_variance.aov import aov, summary_lm
+from rlinreg.models.least_squares.analysis_of_variance.model_tables import model_tables
+from rlinreg.models.least_squares.analysis_of_variance.tukey import TukeyHSD
+from rlinreg.models.least_squares.assumptions.boxcox import boxcox
+from rlinreg.models.least_squares.assumptions.breusch_pagan import bptest, ncvTest
+from rlinreg.models.least_squares.assumptions.reset import resettest
+from rlinreg.models.least_squares.assumptions.serial import bgtest, dwtest
 from rlinreg.models.least_squares.fit import lm
-from rlinreg.models.least_squares.model_tables import model_tables
-from rlinreg.models.least_squares.reset import resettest
-from rlinreg.models.least_squares.serial import bgtest, dwtest
 from rlinreg.models.least_squares.summary import Summary
-from rlinreg.models.least_squares.tukey import TukeyHSD
 from rlinreg.models.linear import LinearModel
 from rlinreg.models.lm_ridge.fit import RidgeTrace, lm_ridge, select
 from rlinreg.models.panel.effects import fixef
@@ -117,8 +117,7 @@ from rlinreg.regression_tables.stargazer import stargazer
 from rlinreg.saving.interface import load, save
 from rlinreg.selection.cross_validation.estimate import CrossValidation, cv_glm
 from rlinreg.selection.single_terms import add1, drop1
-from rlinreg.selection.step_aic import stepAIC
-from rlinreg.selection.stepwise import step
+from rlinreg.selection.stepwise import step, stepAIC
 from rlinreg.vignettes import vignette
 
 __version__ = "0.2.0"

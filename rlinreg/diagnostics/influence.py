@@ -115,15 +115,16 @@ def finite(values: Floats) -> Floats:
     return values
 
 
-def measured(name: str, influence: OfFrame[Influence], frame: ModelFrame) -> Floats:
+def _measured(name: str, influence: OfFrame[Influence], frame: ModelFrame) -> Floats:
     with np.errstate(all="ignore"):
-        values = getattr(found := influence(frame), name)
-    return values.copy() if name in vars(found) else values
+        values = getattr(influence(frame), name)
+    # The fit keeps some of the vectors, and the user may edit the result.
+    return values.copy() if values.ndim == 1 else values
 
 
 def measure(fit: Model, name: str) -> OfFrame[Floats]:
     """An attribute of `Influence`. Several are usually asked for, and share their dearest parts."""
-    return partial(measured, name, remembered(deletion_diagnostics, fit))
+    return partial(_measured, name, remembered(deletion_diagnostics, fit))
 
 
 def sigmas_without(fit: Model) -> PerRow:

@@ -1,7 +1,8 @@
 """The leave-one-out diagnostics gathered together, and the rows that they single out."""
 
 import math
-from functools import lru_cache, partial
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,12 +16,15 @@ from rlinreg.diagnostics.influence import (
     dfbeta,
     hatvalues,
     measure,
-    measured,
     sigmas_without,
 )
-from rlinreg.display.abbreviation import abbreviated
-from rlinreg.display.checking import InfluenceMeasures, InfluentialRows, OutlierTest
+from rlinreg.display.abbreviation import abbreviated, syntactic
+from rlinreg.display.checking import rounded_columns
 from rlinreg.display.deparse import wrapped
+from rlinreg.display.layout import Block, Grid, as_labels, blocks_text, note_blocks
+from rlinreg.display.numbers import format_number, format_numbers
+from rlinreg.display.tables import AnovaTable
+from rlinreg.display.text_grid import left_aligned
 from rlinreg.errors import RlinregError
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.inference.distributions import t_p_value
@@ -30,7 +34,7 @@ from rlinreg.interface.generics import df_residual, nobs, summary
 from rlinreg.interface.hooks import deletion_diagnostics, link
 from rlinreg.interface.model import Model, remembered
 from rlinreg.porting import with_field_hints
-from rlinreg.rows.base import OfFrame
+from rlinreg.rows.base import OfFrame, Total
 from rlinreg.rows.labels import Labelling, PerRow
 
 # Each column after those of `dfbetas`: its measure, and its value for a row left out of the fit.
@@ -40,8 +44,7 @@ _MEASURES = {
     "cook.d": ("cooks", np.nan),
     "hat": ("leverage", 0),
 }
-# So few are quicker to keep than to pick from.
-_FEW_ROWS = 500
+_MOST_PRINTED = 99_999  # R's max.print.
 
 
 @with_field_hints
@@ -85,6 +88,51 @@ def influence(fit: Model, do_coef: bool = True) -> Any:
     return lm_influence(fit, do_coef)
 
 
+@dataclass(frozen=True, eq=False)
+class InfluenceMeasures:
+    """The result of `influence_measures`: the measures in `infmat`, and their flags in `is_inf`."""
+
+    infmat: Any
+    is_inf: Any
+    call: str
+    notes: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        heading = f"Influence measures of\n\t {self.call} :\n"
+        if not isinstance(self.infmat, pd.DataFrame):
+            return f"{heading}\n{self.infmat!r}"
+        shown = self.infmat.iloc[: _MOST_PRINTED // (self.infmat.shape[1] + 1)]
+        columns = [format_numbers(each, 3, "NaN") for each in shown.to_numpy().T.tolist()]
+        stars = ["*" if flag else " " for flag in self.is_inf.iloc[: len(shown)].any(axis=1)]
+        names = [*syntactic(as_labels(shown.columns)), "inf"]
+        grid = Grid(as_labels(shown.index), names, [*columns, stars])
+        omitted = len(self.infmat) - len(shown)
+        ending = [f" [ omitted {omitted} rows ]"] * bool(omitted)
+        return blocks_text([heading, grid, *ending, *note_blocks(self.notes)])
+
+
+class InfluentialRows(AnovaTable):
+    """The summary of influence measures: the flagged rows, with each flag shown."""
+
+    _metadata = [*AnovaTable._metadata, "is_inf"]  # noqa: RUF012
+    is_inf: pd.DataFrame
+
+    def _has_r_shape(self) -> bool:
+        is_whole = self.shape == self.is_inf.shape and self.size <= _MOST_PRINTED
+        return is_whole and super()._has_r_shape()
+
+    def _printout(self, values: Floats) -> list[Block]:
+        if not len(self):
+            return [*self.heading, "NONE"]
+        marks = np.where(self.is_inf.T, "_*", "")
+        columns = np.char.add(rounded_columns(values, 2), marks).tolist()
+        return [
+            *self.heading,
+            "",
+            left_aligned(as_labels(self.index), as_labels(self.columns), columns),
+        ]
+
+
 @generic
 def influence_measures(fit: Model) -> InfluenceMeasures:
     """The diagnostics in one table, with the influential rows flagged: R's `influence.measures`.
@@ -98,7 +146,7 @@ def influence_measures(fit: Model) -> InfluenceMeasures:
     require_tests(fit)
     names, compute = kept_names(fit), partial(_all_measures, remembered(deletion_diagnostics, fit))
     rank, rows = len(names), nobs(fit)
-    columns = _measure_names(tuple(names.tolist()))
+    columns = _measure_names(names)
     fill: Any = np.array([0] * rank + [absent for _, absent in _MEASURES.values()])
     table = fit.rows.per_row(compute, Labelling(columns, fill, weighted_only=True))
     # Belsley, Kuh and Welsch's cut-offs, and for Cook's distance the median of F.
@@ -112,8 +160,7 @@ def influence_measures(fit: Model) -> InfluenceMeasures:
     return InfluenceMeasures(table, flags, wrapped(str(fit.call)), notes)
 
 
-@lru_cache(maxsize=16)
-def _measure_names(coefficients: tuple[str, ...]) -> pd.Index:
+def _measure_names(coefficients: pd.Index) -> pd.Index:
     short = abbreviated(["1_" if name == "(Intercept)" else name for name in coefficients])
     return pd.Index([*(f"dfb.{name}" for name in short), *_MEASURES])
 
@@ -125,8 +172,8 @@ def _flags(usual: Floats, cutoffs: Floats, table: pd.DataFrame) -> pd.DataFrame:
 
 def _all_measures(influence: OfFrame[Influence], frame: ModelFrame) -> Floats:
     found, names = influence(frame), ["dfbetas", *(name for name, _ in _MEASURES.values())]
-    columns = [np.atleast_2d(measured(name, lambda _: found, frame).T) for name in names]
-    return np.vstack(columns).T
+    with np.errstate(all="ignore"):
+        return np.vstack([getattr(found, name).T for name in names]).T
 
 
 @register(summary, InfluenceMeasures)
@@ -140,33 +187,36 @@ def _summary(fit: InfluenceMeasures) -> InfluentialRows:
     return rows.noting(*fit.notes)
 
 
-class _Extremes(NamedTuple):
-    """Of `count` values that are defined, at least the `most` largest, in their rows' order."""
+def _extremes(compute: OfFrame[Floats], most: int, frame: ModelFrame) -> Total:
+    """A list of one pair: how many rows have a value, and the `most` largest in their order."""
+    values = compute(frame)
+    rows = np.flatnonzero(~np.isnan(values) & (frame.weights is None or frame.weights > 0))
+    count = len(rows)
+    if count > most:
+        rows = np.sort(rows[np.argpartition(-np.abs(values[rows]), most)[:most]])
+    return Total([(count, pd.Series(values[rows], frame.index[rows]))])
 
-    values: Floats
-    labels: pd.Index
-    count_: int
-    most: int
 
-    @classmethod
-    def of(cls, compute: OfFrame[Floats], most: int, frame: ModelFrame) -> "_Extremes":
-        values, labels = compute(frame), frame.index
-        counted = ~np.isnan(values)
-        if frame.weights is not None:
-            counted &= frame.weights > 0
-        if not counted.all():
-            values, labels = values[counted], labels[counted]
-        return cls(values, labels, len(values), most).trimmed()
+@dataclass(frozen=True, eq=False)
+class OutlierTest:
+    """The result of `outlierTest`. If no row is an outlier, it holds the most extreme one."""
 
-    def trimmed(self) -> "_Extremes":
-        if len(self.values) <= max(self.most, _FEW_ROWS):
-            return self
-        rows = np.sort(np.argpartition(-np.abs(self.values), self.most)[: self.most])
-        return self._replace(values=self.values[rows], labels=self.labels[rows])
+    rstudent: pd.Series
+    p: pd.Series
+    bonf_p: pd.Series
+    signif: bool
+    cutoff: float
 
-    def merge(self, other: "_Extremes") -> "_Extremes":
-        values, labels = np.append(self.values, other.values), self.labels.append(other.labels)
-        return _Extremes(values, labels, self.count_ + other.count_, self.most).trimmed()
+    def __repr__(self) -> str:
+        p_values = [
+            [float(f"{p:.5g}") if p <= 1 else math.nan for p in each]
+            for each in (self.p, self.bonf_p)
+        ]
+        names = ["rstudent", "unadjusted p-value", "Bonferroni p"]
+        columns = [format_numbers(each) for each in (self.rstudent.tolist(), *p_values)]
+        none = f"No Studentized residuals with Bonferroni p < {format_number(self.cutoff)}"
+        heading = [] if self.signif else [none, "Largest |rstudent|:"]
+        return blocks_text([*heading, Grid(as_labels(self.rstudent.index), names, columns)])
 
 
 @generic
@@ -189,8 +239,11 @@ def outlierTest(
     cutoff = math.inf if _is_infinite(cutoff) else checks.positive("cutoff", cutoff)
     most = nobs(fit) if _is_infinite(n_max) else checks.count("n_max", n_max, 1, 10**12)
     order = checks.flag("order", order)
-    gather = partial(_Extremes.of, measure(fit, "studentized"), most if order else nobs(fit))
-    values, labels, count, wanted = fit.rows.reduce(gather)
+    wanted = most if order else nobs(fit)
+    gathered = fit.rows.reduce(partial(_extremes, measure(fit, "studentized"), wanted))
+    counts, parts = zip(*gathered.value, strict=True)
+    count, extremes = sum(counts), pd.concat(parts)
+    values, labels = extremes.to_numpy(), extremes.index
     if not count:
         raise RlinregError("outlierTest() needs two residual degrees of freedom. Use fewer terms.")
     ranked = np.argsort(-np.abs(values), stable=True)[:wanted]

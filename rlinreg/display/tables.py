@@ -82,7 +82,7 @@ class AnovaTable(PrintedTable):
 
 
 class PlainTable(AnovaTable):
-    """One with text among its columns, which R prints as a data frame with NA left blank."""
+    """One with a column of text, which R prints as a data frame. Under a heading, NA is blank."""
 
     def __repr__(self) -> str:
         return blocks_text(self._blocks())
@@ -92,7 +92,7 @@ class PlainTable(AnovaTable):
 
     def _blocks(self) -> list[Block]:
         cells = [
-            number_cells(column.tolist(), [True] * len(self), 7, na="")
+            number_cells(column.tolist(), [True] * len(self), 7, "" if self.heading else "NA")
             if column.dtype.kind in "iuf"
             else as_labels(column)
             for _, column in self.items()

@@ -19,8 +19,7 @@ from rlinreg.linalg.dense import (
     upper_factor,
     upper_factor_of_blocks,
 )
-from rlinreg.linalg.gram import cross_products
-from rlinreg.linalg.inflation import submatrix, well_conditioned
+from rlinreg.linalg.gram import cross_products, submatrix, well_conditioned
 from rlinreg.linalg.tall import TallMatrix
 from rlinreg.linalg.triangle import Triangle
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from rlinreg.arrays import Floats
-from rlinreg.linalg.inflation import MOST_INFLATION
+from rlinreg.linalg.gram import MOST_INFLATION
 
 # What is left of a column, or of a combination of columns, when there is nothing but rounding.
 NEGLIGIBLE = 1e-14

@@ -73,6 +73,10 @@ class LinearModel(Regression):
         return weights(self)
 
     @property
+    def has_unequal_weights(self) -> bool:
+        return self.reduced.lightest < self.reduced.heaviest
+
+    @property
     def x(self) -> PerRow:
         """The same as `model_matrix(fit)`."""
         return model_matrix(self)
@@ -139,5 +143,5 @@ class LinearSummary(ModelSummary):
 
     def _residual_section(self, df: float) -> list[Block]:
         fit = self._fit
-        is_weighted = fit.reduced.lightest < fit.reduced.heaviest
-        return residual_section(fit.rows.at_hand(self._residuals()), is_weighted, df, fit.rank)
+        residuals = fit.rows.at_hand(self._residuals())
+        return residual_section(residuals, fit.has_unequal_weights, df, fit.rank)

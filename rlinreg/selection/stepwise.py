@@ -1,4 +1,4 @@
-"""`step`: choose a model by AIC, one term at a time."""
+"""`step` and `stepAIC`: choose a model by AIC, one term at a time."""
 
 import math
 from collections.abc import Mapping
@@ -12,11 +12,12 @@ from rlinreg import checks
 from rlinreg.display.deparse import wrapped
 from rlinreg.display.layout import blocks_text, note_blocks
 from rlinreg.display.numbers import format_number
-from rlinreg.display.tables import AnovaTable
+from rlinreg.display.tables import AnovaTable, PlainTable
 from rlinreg.errors import RlinregError, listing
 from rlinreg.formula.syntax import Formula
 from rlinreg.formula.terms import Term, Terms, expand, label, with_terms
 from rlinreg.interface.dispatch import generic
+from rlinreg.interface.generics import nobs
 from rlinreg.interface.model import Model
 from rlinreg.progress import progress
 from rlinreg.selection.candidates import Candidates, Outcome, selectable
@@ -26,7 +27,9 @@ from rlinreg.selection.scope import addable, difference, droppable, read_scope
 _WORSENING = 1e-7
 
 
-class StepPath(pd.DataFrame):
+class StepPath(PlainTable):
+    """The `anova` field of a chosen fit: a row for each step."""
+
     def __call__(self) -> NoReturn:
         raise TypeError("fit.anova is the path that step() took. For the table, call anova(fit).")
 
@@ -87,6 +90,34 @@ def step(
     has_changed = len(path) > 1 or candidates.tally.kept < fit.tally.kept
     chosen = _refitted(candidates, path[-1].formula) if has_changed else fit
     return replace(chosen, step_path=search.table(path))
+
+
+@generic
+def stepAIC(
+    fit: Model,
+    scope: Any = None,
+    scale: float = 0,
+    direction: str | None = None,
+    trace: int = 1,
+    *,
+    steps: int = 1000,
+    k: float = 2,
+) -> Any:
+    """The same search as `step`, with a heading on the result's `anova`: R's `MASS::stepAIC`.
+
+    >>> from rlinreg import data, formula, lm, stepAIC
+    >>> formula(stepAIC(lm("mpg ~ wt + drat + hp + gear", data("mtcars")), trace=0))
+    'mpg ~ wt + hp'
+    """
+    selectable(fit, "stepAIC")
+    chosen = step(fit, scope, direction, trace, k, steps, scale)
+    first, last = (wrapped(each.recipe.formula.text) for each in (fit, chosen))
+    title = "Stepwise Model Path \nAnalysis of Deviance Table\n"
+    heading = [title, f"Initial Model:\n{first}\n", f"Final Model:\n{last}\n\n"]
+    path = StepPath.of(chosen.anova, heading).noting(*chosen.anova.notes)
+    if nobs(chosen) < chosen.tally.kept:
+        path.noting("R's Resid. Df subtracts the rows of zero weight twice.")
+    return replace(chosen, step_path=path)
 
 
 def _bounds(fit: Model, scope: Any) -> tuple[tuple[Term, ...], Terms | None]:
@@ -172,9 +203,7 @@ class _Search:
             "Resid. Dev": deviances,
             self.candidates.criterion: [model.score for model in path],
         }
-        table = StepPath(columns, range(1, len(path) + 1))
-        table.attrs["notes"] = tuple(self.candidates.notes)
-        return table
+        return StepPath(columns, range(1, len(path) + 1)).noting(*self.candidates.notes)
 
     def _visit(self, move: str, formula: Formula, terms: Terms) -> _Visited:
         outcome = self.candidates.visit(terms.terms)

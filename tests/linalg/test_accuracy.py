@@ -7,7 +7,7 @@ import pytest
 from scipy.linalg import solve_triangular
 
 from rlinreg import RlinregWarning, linreg, lm, model_matrix
-from rlinreg.linalg.inflation import MOST_INFLATION
+from rlinreg.linalg.gram import MOST_INFLATION
 
 # Tall data goes by cross-products, and in pieces.
 SHORT, TALL = 60, 6000

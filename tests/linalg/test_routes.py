@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from rlinreg import hatvalues, lm, model_matrix
 from rlinreg.linalg.dense import upper_factor
-from rlinreg.linalg.inflation import MOST_INFLATION, well_conditioned
+from rlinreg.linalg.gram import MOST_INFLATION, well_conditioned
 from rlinreg.linalg.least_squares import echelon
 from rlinreg.linalg.reduction import triangulate
 from rlinreg.linalg.tall import Stored, TallMatrix

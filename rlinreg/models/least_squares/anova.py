@@ -1,5 +1,7 @@
 """Analysis of variance: sequential for one fit, and a comparison for several."""
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -26,22 +28,26 @@ def _anova(
 
 
 def _sequential(fit: LeastSquaresFit) -> AnovaTable:
-    solution = fit.solution
     warn_if_perfect(fit, "this table")
-    squares = solution.zero_filled(solution.effects**2).tolist()
-    is_kept = solution.zero_filled(np.ones(fit.rank)).tolist()
+    table = sequential_table(fit, dict(fit.design.labelled_spans()))
+    return AnovaTable.of(table, [_TITLE, f"Response: {response_text(fit)}"])
+
+
+def sequential_table(fit: LeastSquaresFit, sources: Mapping[str, Sequence[int]]) -> pd.DataFrame:
+    """A row for each set of columns that is not wholly aliased, and one for the residuals."""
+    squares = fit.solution.zero_filled(fit.solution.effects**2)
+    is_kept = ~np.isnan(fit.solution.coefficients)
     rows = [
-        (label, df, sum(squares[span.start : span.stop]))
-        for label, span in fit.design.labelled_spans()
-        if (df := sum(is_kept[span.start : span.stop]))
+        (label, df, squares[columns].sum())
+        for label, columns in sources.items()
+        if (df := is_kept[columns].sum())
     ]
     labels, *numbers = zip(*rows, ("Residuals", fit.df_residual, fit.rss), strict=True)
     dfs, sums = np.array(numbers, dtype=float)
     means = ratio(sums, dfs)
     f = np.append(ratio(means[:-1], means[-1]), np.nan)
     columns = {"Df": dfs.astype(int), "Sum Sq": sums, "Mean Sq": means, "F value": f}
-    table = pd.DataFrame(columns | {"Pr(>F)": f_p_value(f, dfs, fit.df_residual)}, labels)
-    return AnovaTable.of(table, [_TITLE, f"Response: {response_text(fit)}"])
+    return pd.DataFrame(columns | {"Pr(>F)": f_p_value(f, dfs, fit.df_residual)}, labels)
 
 
 def _comparison(fits: list[LeastSquaresFit], test: str | None, scale: float) -> Comparison:

@@ -1,6 +1,6 @@
 """What a saved least-squares fit holds."""
 
-from rlinreg.models.least_squares.aov import AovFit
+from rlinreg.models.least_squares.analysis_of_variance.aov import AovFit
 from rlinreg.models.least_squares.fit import LeastSquaresFit
 from rlinreg.saving.column_means import MEANS
 from rlinreg.saving.documents import stores

@@ -25,8 +25,13 @@ from rlinreg.linalg.least_squares import least_squares
 from rlinreg.linalg.reduction import triangulate
 from rlinreg.linalg.tall import Built, RowIndex, Stored, TallMatrix
 from rlinreg.linalg.triangle import Triangle
+from rlinreg.models.least_squares.assumptions.subject import (
+    ALIASED_NOTE,
+    Subject,
+    ignored_by_r,
+    tested_fit,
+)
 from rlinreg.models.least_squares.fit import LeastSquaresFit, lm
-from rlinreg.models.least_squares.subject import ALIASED_NOTE, Subject, ignored_by_r, tested_fit
 from rlinreg.rows.base import OfFrame
 
 _HIGHEST_POWER = 20

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.arrays import EPSILON, Floats, ratio
+from rlinreg.arrays import EPSILON, Floats
 from rlinreg.broom.tidy import tidy
 from rlinreg.design.specification import INTERCEPT
 from rlinreg.display.columns import number_cells, p_value_cells, starred, statistic_cells
@@ -19,12 +19,11 @@ from rlinreg.display.tables import AnovaTable
 from rlinreg.errors import FormulaError, RlinregError, counted, listing
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.formula import syntax
-from rlinreg.inference.distributions import f_p_value
 from rlinreg.inference.estimates import kept_names, sigma, vcov
-from rlinreg.inference.tabulating import tabulated
 from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import anova, coef, glance, summary
 from rlinreg.interface.hooks import table_statistics
+from rlinreg.models.least_squares.anova import sequential_table
 from rlinreg.models.least_squares.fit import LeastSquaresFit, fit_least_squares
 from rlinreg.models.least_squares.summary import Summary, warn_if_perfect
 from rlinreg.porting import public
@@ -142,9 +141,10 @@ def _deleted(fit: AovFit) -> list[str]:
 
 
 def _printout(fit: AovFit) -> list[Block]:
-    labels, dfs, sums = _sources(fit, False, {})
-    cells = zip(format_numbers(zap_small(sums.tolist(), 7)), map(str, dfs), strict=True)
-    table = Grid(["Sum of Squares", "Deg. of Freedom"], labels, list(cells))
+    sources = _table(fit, False, {})
+    sums = format_numbers(zap_small(sources["Sum Sq"].tolist(), 7))
+    cells = list(zip(sums, as_labels(sources["Df"]), strict=True))
+    table = Grid(["Sum of Squares", "Deg. of Freedom"], as_labels(sources.index), cells)
     blocks: list[Block] = [f"Call:\n   {wrapped(str(fit.call))}\n\nTerms:", table, ""]
     if fit.df_residual:
         blocks.append(f"Residual standard error: {format_number(sigma(fit))}")
@@ -183,35 +183,20 @@ class AovSummary(AnovaTable):
 def _summary(fit: AovFit, intercept: bool = False, split: Any = None) -> AovSummary:
     warn_if_perfect(fit, "this table")
     parts = {} if split is None else _read_split(fit, split)
-    labels, dfs, sums = _sources(fit, checks.flag("intercept", intercept), parts)
-    columns = {"Df": dfs, "Sum Sq": sums, "Mean Sq": ratio(sums, dfs)}
-    if fit.df_residual:
-        f = np.append(ratio(columns["Mean Sq"][:-1], columns["Mean Sq"][-1]), np.nan)
-        columns |= {"F value": f, "Pr(>F)": f_p_value(f, dfs, fit.df_residual)}
-    table = AovSummary.of(tabulated(columns, labels), _deleted(fit))
+    table = AovSummary.of(_table(fit, checks.flag("intercept", intercept), parts), _deleted(fit))
     # R leaves room for the intercept's row even where it hides it.
     table.label_width = len(INTERCEPT) * fit.design.intercept
     return table
 
 
-def _sources(
-    fit: AovFit, intercept: bool, parts: dict[str, dict[str, list[int]]]
-) -> tuple[list[str], Any, Floats]:
-    """The label, degrees of freedom and sum of squares of each row of the table."""
-    design, solved = fit.design, fit.solution
-    squares = solved.zero_filled(np.square(solved.effects)).tolist()
-    is_kept = (~np.isnan(solved.coefficients)).tolist()
-    spans: dict[str, Any] = {INTERCEPT: [0]} if intercept and design.intercept else {}
-    for label, span in design.labelled_spans():
-        spans[label] = span
-        spans |= {f"  {label}: {name}": part for name, part in parts.get(label, {}).items()}
-    rows = [
-        (label, sum(is_kept[at] for at in span), math.fsum(squares[at] for at in span))
-        for label, span in spans.items()
-    ]
-    rows = [row for row in [*rows, ("Residuals", fit.df_residual, fit.rss)] if row[1]]
-    labels, dfs, sums = ([row[at] for row in rows] for at in range(3))
-    return as_labels(labels), np.array(dfs, dtype=int), np.array(sums)
+def _table(fit: AovFit, intercept: bool, parts: dict[str, dict[str, list[int]]]) -> pd.DataFrame:
+    """With no residual degrees of freedom, it has no row of residuals and no tests."""
+    sources: dict[str, Any] = {INTERCEPT: [0]} if intercept and fit.design.intercept else {}
+    for label, span in fit.design.labelled_spans():
+        sources[label] = span
+        sources |= {f"  {label}: {name}": part for name, part in parts.get(label, {}).items()}
+    table = sequential_table(fit, sources)
+    return table if fit.df_residual else table.iloc[:-1, :3]
 
 
 def _read_split(fit: AovFit, split: Any) -> dict[str, dict[str, list[int]]]:

@@ -56,7 +56,7 @@ def has_weights_other_than_one(fit: LeastSquaresFit) -> bool:
 def ignored_by_r(fit: LeastSquaresFit, weights: bool = True) -> tuple[str, ...]:
     """A note, if the residuals change when lmtest refits without the offset and the `weights`."""
     ignored = []
-    if weights and fit.reduced.lightest < fit.reduced.heaviest:
+    if weights and fit.has_unequal_weights:
         ignored.append("weights")
     if fit.recipe.spec.offsets:
         offset = least_squares(fit.rows.reduce(partial(_of_offset, fit.design)), fit.tolerances)

@@ -27,15 +27,15 @@ from rlinreg.interface.model import remembered
 from rlinreg.linalg.least_squares import least_squares
 from rlinreg.linalg.reduction import triangulate
 from rlinreg.linalg.tall import Built, Piece, RowIndex, Stored, TallMatrix
-from rlinreg.models.least_squares.fit import LeastSquaresFit
-from rlinreg.models.least_squares.quadratic_forms import probability_negative
-from rlinreg.models.least_squares.subject import (
+from rlinreg.models.least_squares.assumptions.quadratic_forms import probability_negative
+from rlinreg.models.least_squares.assumptions.subject import (
     ALIASED_NOTE,
     Subject,
     has_weights_other_than_one,
     ignored_by_r,
     tested_fit,
 )
+from rlinreg.models.least_squares.fit import LeastSquaresFit
 from rlinreg.models.linear import pearson_residuals
 
 _EXACT_BY_DEFAULT = 100  # As in R, below this many rows.

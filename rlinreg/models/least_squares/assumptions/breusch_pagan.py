@@ -1,6 +1,7 @@
 """The Breusch-Pagan test for heteroskedasticity, in lmtest's form and in car's."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -11,8 +12,9 @@ from rlinreg import checks
 from rlinreg.arrays import Floats, ratio
 from rlinreg.design.pieces import predictors
 from rlinreg.design.specification import Design, code_terms
-from rlinreg.display.checking import VarianceTest
 from rlinreg.display.hypothesis import HypothesisTest
+from rlinreg.display.layout import blocks_text, note_blocks
+from rlinreg.display.numbers import format_number, format_p_values
 from rlinreg.errors import DataError, RlinregError
 from rlinreg.fitting.arguments import read_formula
 from rlinreg.fitting.preparation import Prepared
@@ -29,13 +31,13 @@ from rlinreg.linalg.least_squares import least_squares
 from rlinreg.linalg.reduction import triangulate
 from rlinreg.linalg.tall import Piece, Stored, TallMatrix
 from rlinreg.linalg.triangle import Triangle
-from rlinreg.models.least_squares.fit import LeastSquaresFit
-from rlinreg.models.least_squares.subject import (
+from rlinreg.models.least_squares.assumptions.subject import (
     Subject,
     has_weights_other_than_one,
     ignored_by_r,
     tested_fit,
 )
+from rlinreg.models.least_squares.fit import LeastSquaresFit
 from rlinreg.models.linear import pearson_residuals
 from rlinreg.rows.base import OfFrame
 
@@ -78,6 +80,25 @@ def bptest(
         )
     p_value = float(chi_squared_p_value(statistic, df))
     return HypothesisTest(method, name, "BP", statistic, df, p_value, notes=notes)
+
+
+@dataclass(frozen=True)
+class VarianceTest:
+    """The result of `ncvTest`, with car's names."""
+
+    formula: str
+    ChiSquare: float
+    Df: int
+    p: float
+    notes: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        text = (
+            f"Non-constant Variance Score Test \nVariance formula: ~ {self.formula[1:]} \n"
+            f"Chisquare = {format_number(self.ChiSquare)}, Df = {self.Df}, "
+            f"p = {format_p_values([self.p], 5)[0]}"
+        )
+        return blocks_text([text, *note_blocks(self.notes)])
 
 
 @generic

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import fdtrc
 
-from rlinreg.models.least_squares.quadratic_forms import probability_negative
+from rlinreg.models.least_squares.assumptions.quadratic_forms import probability_negative
 
 
 @given(st.integers(1, 60), st.integers(1, 60), st.floats(-3, 3))

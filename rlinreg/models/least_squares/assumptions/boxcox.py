@@ -16,8 +16,8 @@ from rlinreg.linalg.dense import column_norms, upper_factor
 from rlinreg.linalg.reduction import triangulate
 from rlinreg.linalg.tall import Built, RowIndex
 from rlinreg.linalg.triangle import Triangle
+from rlinreg.models.least_squares.assumptions.subject import Subject, fit_of
 from rlinreg.models.least_squares.fit import LeastSquaresFit
-from rlinreg.models.least_squares.subject import Subject, fit_of
 from rlinreg.plots.curves import draw_boxcox
 from rlinreg.plots.look import Look
 from rlinreg.rows.base import Total

@@ -17,19 +17,15 @@ from rlinreg.display.markup import Printout
 from rlinreg.display.numbers import format_number, format_numbers, round_decimals
 from rlinreg.errors import LimitError, RlinregError, listing
 from rlinreg.formula.terms import Term, label
-from rlinreg.frame.learning import Moments
-from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.frame.values import Value
 from rlinreg.interface.dispatch import generic, register
 from rlinreg.interface.generics import plot
 from rlinreg.marginal_means.multiplicity.families import tukey_multiplier, tukey_tail
 from rlinreg.marginal_means.weighting import Layout
-from rlinreg.models.least_squares.adjusted import AdjustedMeans, predictor_grid
-from rlinreg.models.least_squares.cells import factor_terms
+from rlinreg.models.least_squares.analysis_of_variance.adjusted import AdjustedMeans, predictor_grid
+from rlinreg.models.least_squares.analysis_of_variance.cells import factor_terms
 from rlinreg.models.least_squares.fit import LeastSquaresFit
 from rlinreg.models.least_squares.summary import warn_if_perfect
 from rlinreg.plots.intervals import Intervals, plot_intervals
-from rlinreg.rows.base import Absent
 
 _COLUMNS = ["diff", "lwr", "upr", "p adj"]
 _MOST_MEANS = 2000
@@ -107,7 +103,7 @@ def TukeyHSD(
     tables = {term: table for term, (table, _) in results.items()}
     unlike = [term for term, (_, is_as_in_r) in results.items() if not is_as_in_r]
     notes = []
-    if _has_unequal_weights(x):
+    if x.has_unequal_weights:
         notes.append(
             "these are adjusted means with weighted errors. R's errors ignore the weights."
         )
@@ -117,21 +113,6 @@ def TukeyHSD(
             f"for {listing(unlike)} differ."
         )
     return TukeyComparisons(tables, str(x.call), level, ordered, tuple(notes))
-
-
-def _has_unequal_weights(fit: LeastSquaresFit) -> bool:
-    """A loaded fit no longer has its weights, which are then taken to be unequal."""
-    if "weights" not in fit.call.per_row:
-        return False
-    if isinstance(fit.rows, Absent):
-        return True
-    moments = fit.rows.reduce(_weight_moments)
-    return moments.lowest < moments.highest
-
-
-def _weight_moments(frame: ModelFrame) -> Moments:
-    assert frame.weights is not None
-    return Moments.of(Value(frame.weights))
 
 
 def _differences(

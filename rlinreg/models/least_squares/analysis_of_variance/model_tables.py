@@ -16,7 +16,7 @@ from rlinreg.display.text_grid import CrossTable, left_aligned
 from rlinreg.errors import warn
 from rlinreg.inference.estimates import sigma
 from rlinreg.interface.dispatch import generic
-from rlinreg.models.least_squares.cells import Cells, factor_terms, term_cells
+from rlinreg.models.least_squares.analysis_of_variance.cells import Cells, factor_terms, term_cells
 from rlinreg.models.least_squares.fit import LeastSquaresFit
 from rlinreg.porting import with_field_hints
 

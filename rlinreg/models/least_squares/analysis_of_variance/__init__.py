@@ -1,0 +1,1 @@
+"""Designed experiments: `aov`, and the tables and comparisons of its means."""

@@ -1,0 +1,1 @@
+"""Checks of what least squares assumes: constant variance, independence and linearity."""
