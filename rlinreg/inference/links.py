@@ -1,7 +1,7 @@
 """Links between a model's mean and its linear predictor.
 
-As in R, a mean and its derivative stop just short of the ends of their range, so that no weight
-is zero and no logarithm infinite.
+A probability is the nearest float that lies strictly between 0 and 1, so that its logarithms are
+finite. Near 1 that loses its complement, so no likelihood is computed from it.
 """
 
 import math
@@ -12,13 +12,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from rlinreg.arrays import EPSILON, Floats
+from rlinreg.arrays import Floats
 
 Curve = Callable[[Floats], Floats]
 
-_LARGEST_LOGIT = 30.0
-_LARGEST_PROBIT = -float(special.ndtri(EPSILON))
-_LARGEST_CAUCHIT = 1 / math.tan(math.pi * EPSILON)
+_SMALLEST, _LARGEST = math.nextafter(0, 1), math.nextafter(1, 0)
+# The exponential of more than this would overflow.
+_LARGEST_EXPONENT = 709.0
 
 
 class Link(NamedTuple):
@@ -34,33 +34,37 @@ def _same(values: Floats) -> Floats:
     return values
 
 
-def _floored_exp(eta: Floats) -> Floats:
-    return np.maximum(np.exp(eta), EPSILON)
+@np.errstate(over="ignore")
+def _exp(eta: Floats) -> Floats:
+    return np.exp(eta)
 
 
-def _odds(eta: Floats) -> Floats:
-    if np.abs(eta).max(initial=0) <= _LARGEST_LOGIT:
-        return np.exp(eta)
-    limit = np.copysign(-math.log(EPSILON), eta)
-    return np.exp(np.where(np.abs(eta) > _LARGEST_LOGIT, limit, eta))
+def _inside(probabilities: Floats) -> Floats:
+    return np.minimum(np.maximum(probabilities, _SMALLEST), _LARGEST)
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def _logit(mu: Floats) -> Floats:
+    """SciPy's takes twice as long."""
+    return np.log(np.divide(mu, 1 - mu))
 
 
 def _logistic(eta: Floats) -> Floats:
-    odds = _odds(eta)
-    return odds / (1 + odds)
+    odds = np.exp(np.minimum(eta, _LARGEST_EXPONENT))
+    return _inside(odds / (1 + odds))
 
 
 def _logistic_density(eta: Floats) -> Floats:
-    odds = _odds(eta)
+    odds = np.exp(-np.abs(eta))
     return odds / np.square(1 + odds)
 
 
 def _normal(eta: Floats) -> Floats:
-    return special.ndtr(np.clip(eta, -_LARGEST_PROBIT, _LARGEST_PROBIT))
+    return _inside(special.ndtr(eta))
 
 
 def _normal_density(eta: Floats) -> Floats:
-    return np.maximum(np.exp(-np.square(eta) / 2) / math.sqrt(2 * math.pi), EPSILON)
+    return np.exp(-np.square(eta) / 2) / math.sqrt(2 * math.pi)
 
 
 @np.errstate(divide="ignore")
@@ -69,11 +73,11 @@ def _cauchit(mu: Floats) -> Floats:
 
 
 def _cauchy(eta: Floats) -> Floats:
-    return np.arctan2(1, -np.clip(eta, -_LARGEST_CAUCHIT, _LARGEST_CAUCHIT)) / math.pi
+    return _inside(np.arctan2(1, -eta) / math.pi)
 
 
 def _cauchy_density(eta: Floats) -> Floats:
-    return np.maximum(1 / (math.pi * (1 + np.square(eta))), EPSILON)
+    return 1 / (math.pi * (1 + np.square(eta)))
 
 
 def _cloglog(mu: Floats) -> Floats:
@@ -81,14 +85,15 @@ def _cloglog(mu: Floats) -> Floats:
 
 
 def _gumbel(eta: Floats) -> Floats:
-    return np.clip(-np.expm1(-np.exp(np.minimum(eta, 700))), EPSILON, 1 - EPSILON)
+    return _inside(-np.expm1(-_exp(eta)))
 
 
 def _gumbel_density(eta: Floats) -> Floats:
-    capped = np.minimum(eta, 700)
-    return np.maximum(np.exp(capped - np.exp(capped)), EPSILON)
+    capped = np.minimum(eta, _LARGEST_EXPONENT)
+    return np.exp(capped - np.exp(capped))
 
 
+@np.errstate(divide="ignore", invalid="ignore")
 def _monomial(multiple: float, exponent: float, values: Floats) -> Floats:
     return multiple * np.asarray(values, dtype=float) ** exponent
 
@@ -104,8 +109,8 @@ LINKS = {
     each.name: each
     for each in (
         Link("identity", _same, _same, np.ones_like),
-        Link("log", np.log, _floored_exp, _floored_exp),
-        Link("logit", special.logit, _logistic, _logistic_density),
+        Link("log", np.log, _exp, _exp),
+        Link("logit", _logit, _logistic, _logistic_density),
         Link("probit", special.ndtri, _normal, _normal_density),
         Link("cauchit", _cauchit, _cauchy, _cauchy_density),
         Link("cloglog", _cloglog, _gumbel, _gumbel_density),

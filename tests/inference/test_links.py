@@ -22,5 +22,10 @@ def test_the_three_curves_agree(name):
 def test_a_probability_stops_short_of_its_ends(name):
     link, eta = LINKS[name], np.array([-1e30, 1e30, np.nan])
     low, high, missing = link.inverse(eta)
-    assert 0 < low < 1e-15 and 1 - 1e-15 < high < 1 and np.isnan(missing)
-    assert (link.derivative(eta[:2]) > 0).all()
+    assert 0 < low < 1e-30 and 1 - 1e-15 < high < 1 and np.isnan(missing)
+
+
+@pytest.mark.parametrize("name", ["log", "logit", "cloglog"])
+def test_a_tiny_mean_is_not_clipped(name):
+    link, eta = LINKS[name], np.array([-100.0])
+    assert_allclose([link.inverse(eta), link.derivative(eta)], np.exp(-100))

@@ -44,7 +44,8 @@ def analysis_of_deviance(
     largest = min(fits, key=lambda each: each.df_residual)
     test = _read_test(test, largest, dispersion)
     scale = _Scale(with_dispersion(largest, dispersion).estimate.dispersion, shared_df(largest))
-    return _comparison(fits, test, scale) if others else _sequential(fit, test, scale)
+    table = _comparison(fits, test, scale) if others else _sequential(fit, test, scale)
+    return table.noting(*dict.fromkeys(filter(None, (each.estimate.departure for each in fits))))
 
 
 def _read_test(test: Any, fit: GLM, dispersion: float | None) -> str:
@@ -68,9 +69,7 @@ def _sequential(fit: GLM, test: str, scale: _Scale) -> AnovaTable:
     for width in widths[1:-1]:
         guess = guess_at(range(width), range(design.width), fit.estimate.solution)
         found = models.minimum(range(width), fit.family, guess)
-        outcomes.append(
-            (fit.estimate.observations - len(found.solution.kept), found.closing.deviance)
-        )
+        outcomes.append((fit.estimate.observations - found.rank, found.deviance))
     if design.terms:
         outcomes.append((fit.df_residual, fit.deviance))
     changes, residuals = _columns(outcomes)

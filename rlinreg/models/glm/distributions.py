@@ -1,13 +1,36 @@
 """What a family knows of its response: its range, variance, deviance and likelihood."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import gammaln, xlogy
+import pandas as pd
+from scipy.special import digamma, gammaln, polygamma, xlogy
 
 from rlinreg.arrays import Floats, Mask
 from rlinreg.models.glm.solver.scoring import Response
+
+# Each row's deviance at its fitted mean, were its response the one given.
+Deviances = Callable[[Floats], Floats]
+
+
+def stirling_error(x: Floats, derivative: int = 0) -> Floats:
+    """log Γ(x) less Stirling's formula, or its first or second derivative.
+
+    Differences of log Γ itself keep no digits when counts are huge.
+    """
+    small, r = np.minimum(x, 100), 1 / x
+    if derivative == 0:
+        plain = gammaln(small) - (small - 0.5) * np.log(small) + small - math.log(2 * math.pi) / 2
+        series = r * (1 / 12 - r * r * (1 / 360 - r * r / 1260))
+    elif derivative == 1:
+        plain = digamma(small) - np.log(small) + r / 2
+        series = -r * r * (1 / 12 - r * r * (1 / 120 - r * r / 252))
+    else:
+        plain = polygamma(1, small) - r - r * r / 2
+        series = r**3 * (1 / 6 - r * r * (1 / 30 - r * r / 42))
+    return np.where(x < 100, plain, series)
 
 
 def _times_log_ratio(y: Floats, mu: Floats) -> Floats:
@@ -28,8 +51,8 @@ class Normal:
 
     ends = (-math.inf, math.inf)
     range_text = "numbers"
-    # The link under which the mean's derivative is the variance, if that saves work.
-    canonical_link = ""
+    # The link under which the mean's derivative is the variance.
+    canonical_link = "identity"
 
     def outside(self, y: Floats) -> Mask:
         return (y < self.ends[0]) | (y > self.ends[1])
@@ -44,11 +67,15 @@ class Normal:
     def variance(self, mu: Floats) -> Floats:
         return np.ones_like(mu)
 
+    def spread(self, mu: Floats) -> Floats:
+        """The variance's root, which is finite even where the variance would overflow."""
+        return np.sqrt(self.variance(mu))
+
     def deviances(self, y: Floats, mu: Floats) -> Floats:
         return np.square(y - mu)
 
-    def likelihood_terms(self, y: Response, mu: Floats) -> float:
-        return 0.0 if y.weights is None else float(np.log(y.weights[y.weights > 0]).sum()) / 2
+    def likelihood_terms(self, y: Response, deviances: Deviances) -> float:
+        return 0.0 if y.weights is None else float(np.log(y.weights).sum()) / 2
 
     def log_likelihood(self, terms: float, deviance: float, count: int, weight: float) -> float:
         """As in R, a dispersion is here the mean deviance."""
@@ -82,24 +109,25 @@ class Binomial(_Counts):
 
     def deviances(self, y: Floats, mu: Floats) -> Floats:
         failures = 1 - y
-        if _is_binary(y):
+        if is_binary(y):
             return -2 * np.log(np.abs(failures - mu))
         return 2 * (_times_log_ratio(y, mu) + _times_log_ratio(failures, 1 - mu))
 
-    def likelihood_terms(self, y: Response, mu: Floats) -> float:
+    def likelihood_terms(self, y: Response, deviances: Deviances) -> float:
         """Without `trials`, the weights count them. As in R, counts are rounded."""
-        if y.weights is None and _is_binary(y.values):
+        if y.weights is None and is_binary(y.values):
             return 0.0
-        weights = np.ones_like(mu) if y.weights is None else y.weights
+        weights = np.ones_like(y.values) if y.weights is None else y.weights
         trials = weights if y.trials is None else y.trials
         n, k = np.rint(trials), np.rint(trials * y.values)
+        shares = k / np.maximum(n, 1)
         ways = gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
-        logs = ways + k * np.log(mu) + (n - k) * np.log1p(-mu)
-        repeats = weights / np.where(trials > 0, trials, 1)
-        return float((repeats * logs).sum()) + y.total(self.deviances(y.values, mu)) / 2
+        saturated = ways + xlogy(k, shares) + xlogy(n - k, 1 - shares)
+        rounding = deviances(y.values) - n / trials * deviances(shares)
+        return float(weights @ (saturated / trials + rounding / 2))
 
 
-def _is_binary(y: Floats) -> bool:
+def is_binary(y: Floats) -> bool:
     return bool((y * y == y).all())
 
 
@@ -118,13 +146,25 @@ class Poisson(_Counts):
         return mu
 
     def deviances(self, y: Floats, mu: Floats) -> Floats:
-        return 2 * (_times_log_ratio(y, mu) - (y - mu))
+        # In terms of the ratio, rounding cancels along with the two terms.
+        ratio = y / mu
+        return 2 * mu * (ratio * np.log(ratio + (y == 0)) - (ratio - 1))
 
-    def likelihood_terms(self, y: Response, mu: Floats) -> float:
-        counts = y.values
-        if self.fractions(y):
-            return -math.inf
-        return y.total(xlogy(counts, counts) - counts - gammaln(counts + 1))
+    def likelihood_terms(self, y: Response, deviances: Deviances) -> float:
+        return -math.inf if self.fractions(y) else _saturated_counts(y, math.inf)
+
+
+def _saturated_counts(y: Response, theta: float) -> float:
+    """The log-likelihood when each mean is its count. An infinite theta gives Poisson's."""
+    # Counts repeat, and log Γ is slow.
+    places, counts = pd.factorize(y.values)
+    k = counts + (counts == 0)
+    logs = -stirling_error(k) - np.log(2 * math.pi * k) / 2
+    if theta < math.inf:
+        logs += (
+            stirling_error(k + theta) - stirling_error(np.array(theta)) - np.log1p(k / theta) / 2
+        )
+    return y.total((logs * (counts > 0))[places])
 
 
 @dataclass(frozen=True)
@@ -133,6 +173,7 @@ class NegativeBinomial(_Counts):
 
     ends = Poisson.ends
     range_text = Poisson.range_text
+    canonical_link = ""
 
     def starting_means(self, y: Response) -> Floats:
         return y.values + (y.values == 0) / 6
@@ -141,24 +182,23 @@ class NegativeBinomial(_Counts):
         return mu + mu * mu / self.theta
 
     def deviances(self, y: Floats, mu: Floats) -> Floats:
-        excess = (y + self.theta) * np.log1p((y - mu) / (mu + self.theta))
-        return 2 * (_times_log_ratio(y, mu) - excess)
+        theta = self.theta
+        excess = (mu - y) / (y + theta)
+        return 2 * (y * np.log1p(-excess * theta / mu * (y > 0)) + theta * np.log1p(excess))
 
-    def likelihood_terms(self, y: Response, mu: Floats) -> float:
-        counts, theta = y.values, self.theta
-        ways = gammaln(counts + theta) - gammaln(theta) - gammaln(counts + 1)
-        chances = xlogy(counts, counts / (counts + theta)) - theta * np.log1p(counts / theta)
-        return y.total(ways + chances)
+    def likelihood_terms(self, y: Response, deviances: Deviances) -> float:
+        return _saturated_counts(y, self.theta)
 
 
 class _Positive(Normal):
     ends = (0, math.inf)
     range_text = "above 0"
+    canonical_link = ""
 
     def outside(self, y: Floats) -> Mask:
         return y <= 0
 
-    def likelihood_terms(self, y: Response, mu: Floats) -> float:
+    def likelihood_terms(self, y: Response, deviances: Deviances) -> float:
         return y.total(np.log(y.values))
 
 
@@ -167,7 +207,8 @@ class Gamma(_Positive):
         return mu * mu
 
     def deviances(self, y: Floats, mu: Floats) -> Floats:
-        return 2 * ((y - mu) / mu - np.log(y / mu))
+        ratio = y / mu
+        return 2 * (ratio - 1 - np.log(ratio))
 
     def log_likelihood(self, terms: float, deviance: float, count: int, weight: float) -> float:
         shape = np.divide(weight, deviance)
@@ -177,6 +218,9 @@ class Gamma(_Positive):
 class InverseGaussian(_Positive):
     def variance(self, mu: Floats) -> Floats:
         return mu**3
+
+    def spread(self, mu: Floats) -> Floats:
+        return mu * np.sqrt(mu)
 
     def deviances(self, y: Floats, mu: Floats) -> Floats:
         return np.square((y - mu) / mu) / y

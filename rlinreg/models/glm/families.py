@@ -9,12 +9,10 @@ from typing import Any
 import numpy as np
 
 from rlinreg import checks
-from rlinreg.arrays import Floats
 from rlinreg.display.numbers import format_number
 from rlinreg.errors import RlinregError, listing, suggestion
 from rlinreg.inference.links import LINKS, Link, power_link
 from rlinreg.models.glm import distributions
-from rlinreg.models.glm.solver.scoring import Response, Working
 from rlinreg.porting import public, with_field_hints
 
 _DISTRIBUTIONS = {
@@ -50,7 +48,7 @@ class Family:
         return f"Negative Binomial({format_number(round(self.theta, 4), 15)})"
 
     @cached_property
-    def curves(self) -> Link:
+    def link_functions(self) -> Link:
         return LINKS.get(self.link) or power_link(self.link, float(self.link.removeprefix("mu^")))
 
     @cached_property
@@ -73,40 +71,26 @@ class Family:
         return self.name in ("binomial", "poisson")
 
     def linkfun(self, mu: Any) -> Any:
-        return self.curves.forward(np.add(mu, 0.0))
+        return self.link_functions.forward(np.add(mu, 0.0))
 
     def linkinv(self, eta: Any) -> Any:
-        return self.curves.inverse(np.add(eta, 0.0))
+        return self.link_functions.inverse(np.add(eta, 0.0))
 
     def mu_eta(self, eta: Any) -> Any:
-        return self.curves.derivative(np.add(eta, 0.0))
+        return self.link_functions.derivative(np.add(eta, 0.0))
 
     def variance(self, mu: Any) -> Any:
         return self.distribution.variance(np.add(mu, 0.0))
 
-    def starting_predictor(self, y: Response) -> Floats:
-        return self.curves.forward(self.distribution.starting_means(y))
+    @property
+    def is_canonical(self) -> bool:
+        """Whether the mean's derivative is the variance, so that scoring is Newton's method."""
+        return self.link == self.distribution.canonical_link
 
-    def deviance(self, y: Response, eta: Floats) -> float:
-        return self.deviance_of(y, eta, self.curves.inverse(eta))
-
-    def working(self, y: Response, eta: Floats) -> Working:
-        mu = self.curves.inverse(eta)
-        deviance, (weights, residuals) = self.deviance_of(y, eta, mu), self.linearised(y, eta, mu)
-        if self.link != self.distribution.canonical_link and not np.isfinite(weights + eta).all():
-            deviance = math.nan
-        return Working(deviance, weights, residuals)
-
-    def linearised(
-        self, y: Response, eta: Floats, mu: Floats | None = None
-    ) -> tuple[Floats, Floats]:
-        """The working weights and residuals."""
-        mu = self.curves.inverse(eta) if mu is None else mu
-        slopes = weights = self.distribution.variance(mu)
-        if self.link != self.distribution.canonical_link:
-            slopes = self.curves.derivative(eta)
-            weights = slopes * slopes / weights
-        return weights if y.weights is None else weights * y.weights, (y.values - mu) / slopes
+    @property
+    def is_power(self) -> bool:
+        """Whether the linear predictor is a power of the mean, and so has units."""
+        return self.link not in ("log", *_PROBABILITY_LINKS)
 
     @cached_property
     def ends(self) -> tuple[float, float]:
@@ -126,25 +110,17 @@ class Family:
         """The way in which the linear predictor runs off to each end of the range, or 0."""
         ends = np.array(self.ends, dtype=float)
         with np.errstate(all="ignore"):
-            limits = self.curves.forward(ends)
+            limits = self.link_functions.forward(ends)
         is_reached = np.isinf(limits) & np.isfinite(ends) & ~self.distribution.outside(ends)
         return tuple(np.where(is_reached, np.sign(limits), 0).tolist())
 
-    def sides(self, y: Response) -> Floats:
-        (lowest, highest), (down, up) = self.ends, self.end_sides
-        # Past its pole, the inverse link has negative means too.
-        is_low = y.values == lowest if self.link == "inverse" else y.values <= lowest
-        sides = down * is_low + up * (y.values >= highest)
-        return sides if y.weights is None else sides * (y.weights > 0)
-
-    def deviance_of(self, y: Response, eta: Floats, mu: Floats) -> float:
-        distribution = self.distribution
-        if self.link != distribution.canonical_link and len(mu):
-            lowest, highest = distribution.ends
-            is_root = self.link.startswith(("sqrt", "mu^"))
-            if not lowest < mu.min() <= mu.max() < highest or (is_root and eta.min() <= 0):
-                return math.nan
-        return y.total(distribution.deviances(y.values, mu))
+    @cached_property
+    def edges(self) -> tuple[float, ...]:
+        """The ends of the range that a response may take, and a finite linear predictor reaches."""
+        ends = np.array(self.distribution.ends, dtype=float)
+        with np.errstate(all="ignore"):
+            is_reached = np.isfinite(self.link_functions.forward(ends) + ends)
+        return tuple(ends[is_reached & ~self.distribution.outside(ends)].tolist())
 
     def __repr__(self) -> str:
         return f"\nFamily: {self.family} \nLink function: {self.link} \n"

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.arrays import EPSILON, Floats, Mask
+from rlinreg.arrays import Floats
 from rlinreg.design.specification import Design
 from rlinreg.errors import RlinregError, counted, listing, warn
 from rlinreg.fitting.call import Call, Fitter, Reader
@@ -17,13 +17,19 @@ from rlinreg.fitting.form import Form
 from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.fitting.reduced import check_triangle
 from rlinreg.frame.model_frame import OUTCOMES
-from rlinreg.models.glm.estimation import MORE_ITERATIONS, Estimate, estimate, null_deviance
-from rlinreg.models.glm.families import Family, gaussian, read_family
+from rlinreg.models.glm.estimation import (
+    MORE_ITERATIONS,
+    Estimate,
+    estimate,
+    null_deviance,
+    separation_of,
+)
+from rlinreg.models.glm.families import gaussian, read_family
 from rlinreg.models.glm.model import GeneralizedLinearModel
-from rlinreg.models.glm.problem import Census, Problem
+from rlinreg.models.glm.notes import departures, success_notes
+from rlinreg.models.glm.problem import Problem, ResponseSummary
 from rlinreg.models.glm.solver.irls import Control
-from rlinreg.models.glm.solver.scoring import Observations
-from rlinreg.models.glm.solver.separation import Separation, find_separation, left_free
+from rlinreg.models.glm.solver.separation import Separation
 from rlinreg.porting import check_keywords, public
 
 Fit = TypeVar("Fit", bound=GeneralizedLinearModel)
@@ -139,18 +145,23 @@ def _fit(call: Call) -> GeneralizedLinearModel:
     if family.takes_outcomes and call.formula.left:
         per_row[OUTCOMES] = call.formula.left
     model = prepare(replace(call, per_row=per_row, form=FamilySecond()))
-    census, problem = Census.of(model, family), Problem.of(model)
+    responses, problem = ResponseSummary.of(model, family), Problem.of(model)
     check = partial(check_triangle, design=model.design)
-    found = estimate(problem, family, census, control_of(call), start_of(model), check)
-    return finished(GeneralizedLinearModel, model, problem, census, found)
+    found = estimate(problem, family, responses, control_of(call), start_of(model), check)
+    return finished(GeneralizedLinearModel, model, problem, responses, found)
 
 
 def finished(
-    kind: type[Fit], model: Prepared, problem: Problem, census: Census, found: Estimate, *more: Any
+    kind: type[Fit],
+    model: Prepared,
+    problem: Problem,
+    responses: ResponseSummary,
+    found: Estimate,
+    *more: Any,
 ) -> Fit:
     """The fit, with a warning of each thing that is amiss."""
     control, design = control_of(model.call), model.design
-    separation = None if found.is_finite else _separation(problem, found)
+    separation = separation_of(problem, found, responses.scale)
     infinite = tuple(design.names[separation.columns]) if separation else ()
     notes = [_separation_note(design, found, separation)] if separation else []
     if not found.converged:
@@ -166,33 +177,13 @@ def finished(
         )
     for note in notes:
         warn(note)
-    if census.fractions:
-        _warn_of_fractions(found, census.fractions)
-    null = null_deviance(problem, found.family, census, control)
-    return kind.of(model, census.tally, found, census, control, null, infinite, tuple(notes), *more)
-
-
-def _separation(problem: Problem, found: Estimate) -> Separation | None:
-    family, steps = found.family, (found.previous, found.solution.effective)
-    if not any(family.end_sides):
-        return None
-    separation = find_separation(problem.reduce, family, *steps)
-    # Responses on both sides of an end have no side, but their mean can still run off to it.
-    if not separation and family.has_narrow_link:
-        return left_free(problem.reduce, partial(_is_settled, family, found.converged, *steps))
-    return separation
-
-
-@np.errstate(all="ignore")
-def _is_settled(
-    family: Family, converged: bool, previous: Floats | None, final: Floats, rows: Observations
-) -> Mask:
-    """The rows whose means are neither at an end, nor closing on one as the deviance stands."""
-    before, after = (
-        np.abs(family.curves.derivative(rows.predictor(family, each))) for each in (previous, final)
+    if responses.fractions:
+        _warn_of_fractions(found, responses.fractions)
+    notes += [*success_notes(model, responses), *departures(problem, responses, found)]
+    null = null_deviance(problem, found.family, responses, control)
+    return kind.of(
+        model, responses.tally, found, responses, control, null, infinite, tuple(notes), *more
     )
-    is_closing = converged & (after < before / 2)
-    return ~is_closing if family.link == "inverse" else ~is_closing & (after > 2 * EPSILON)
 
 
 def _separation_note(design: Design, found: Estimate, separation: Separation) -> str:

@@ -37,7 +37,8 @@ from rlinreg.interface.model import Regression, remembered
 from rlinreg.linalg.tall import TallMatrix
 from rlinreg.models.glm.estimation import MORE_ITERATIONS, Estimate, estimate
 from rlinreg.models.glm.families import Family
-from rlinreg.models.glm.problem import Census, Problem, observations
+from rlinreg.models.glm.likelihood import Likelihood, Terms
+from rlinreg.models.glm.problem import Problem, ResponseSummary, observations
 from rlinreg.models.glm.solver.irls import Control
 from rlinreg.rows.base import OfFrame
 from rlinreg.rows.labels import PerRow
@@ -52,13 +53,13 @@ class GeneralizedLinearModel(Regression):
     It has R's fields `coefficients`, `fitted_values`, `linear_predictors`, `residuals` and
     `weights` (the working ones), `prior_weights`, `y`, `deviance`, `null_deviance`, `aic`,
     `df_residual`, `df_null`, `rank`, `family`, `iter`, `converged` and `boundary`. `infinite` names
-    the coefficients that have no finite estimate, and `notes` says what is amiss with the fit.
+    the coefficients that have no finite estimate, and `notes` has the printout's `Note:` lines.
     """
 
     title = "a generalized linear model"
 
     estimate: Estimate
-    census: Census
+    responses: ResponseSummary
     control: Control
     null_deviance: float
     infinite: tuple[str, ...]
@@ -122,9 +123,9 @@ class GeneralizedLinearModel(Regression):
     def y(self) -> PerRow:
         return self.rows.per_row(row_values(self, "y"))
 
-    def estimate_again(self, problem: Problem, census: Census) -> Estimate:
+    def estimate_again(self, problem: Problem, responses: ResponseSummary) -> Estimate:
         """The same kind of fit, to other columns or rows."""
-        return estimate(problem, self.family, census, replace(self.control, trace=False))
+        return estimate(problem, self.family, responses, replace(self.control, trace=False))
 
     def _blocks(self) -> list[Block]:
         blocks: list[Block] = ["", f"Call:  {wrapped(str(self.call))}", ""]
@@ -147,43 +148,56 @@ class FittedRows:
 
     def __init__(self, design: Design, estimate: Estimate, frame: ModelFrame) -> None:
         self.rows, self.estimate = observations(design, frame), estimate
-        self.family, self.y = estimate.family, self.rows.y.values
+        self.likelihood, self.y = Likelihood(estimate.family), self.rows.y.values
 
     @cached_property
     def eta(self) -> Floats:
-        return self.rows.predictor(self.family, self.estimate.solution.effective)
+        return self.rows.predictor(self.likelihood, self.estimate.coefficients)
 
     @cached_property
-    def mu(self) -> Floats:
-        return self.family.curves.inverse(self.eta)
+    @np.errstate(all="ignore")
+    def terms(self) -> Terms:
+        return self.likelihood.terms(self.y, self.eta)
 
     @cached_property
+    @np.errstate(all="ignore")
     def weights(self) -> Floats:
-        before = self.rows.predictor(self.family, self.estimate.previous)
-        return self.family.linearised(self.rows.y, before)[0]
+        before = self.rows.predictor(self.likelihood, self.estimate.previous)
+        return self.where_weighted(self.prior * self.likelihood.terms(self.y, before).information)
 
     @property
     def prior(self) -> Floats:
         return np.ones_like(self.y) if self.rows.y.weights is None else self.rows.y.weights
 
     @property
+    @np.errstate(all="ignore")
     def response(self) -> Floats:
-        return self.y - self.mu
+        return self.y - self.estimate.family.link_functions.inverse(self.eta)
 
     @property
+    @np.errstate(all="ignore")
     def working(self) -> Floats:
-        return self.response / self.family.curves.derivative(self.eta)
+        if self.estimate.family.is_power:
+            return self.response / self.estimate.family.link_functions.derivative(self.eta)
+        return self.terms.scores / self.terms.information
 
     @property
+    @np.errstate(all="ignore")
     def pearson(self) -> Floats:
-        return self.response * np.sqrt(self.prior / self.family.distribution.variance(self.mu))
+        residuals = self.working * np.sqrt(self.prior * self.terms.information)
+        return self.where_weighted(np.copysign(residuals, self.response))
 
     @property
+    @np.errstate(all="ignore")
     def deviance(self) -> Floats:
         if not self.estimate.df_residual:
             return np.zeros_like(self.y)
-        squares = self.prior * self.family.distribution.deviances(self.y, self.mu)
-        return np.copysign(np.sqrt(np.maximum(squares, 0)), self.response)
+        squares = np.maximum(self.prior * self.terms.deviances, 0)
+        return self.where_weighted(np.copysign(np.sqrt(squares), self.response))
+
+    def where_weighted(self, values: Floats) -> Floats:
+        """0 for a row of zero weight, whose mean may be out of any range."""
+        return values if self.rows.y.weights is None else np.where(self.prior > 0, values, 0)
 
     def weighted_design(self) -> TallMatrix:
         x = self.rows.x
@@ -231,7 +245,7 @@ register(hooks.residual_scale, GLM)(lambda fit: math.sqrt(fit.estimate.dispersio
 register(hooks.covariance_root, GLM)(lambda fit: final_estimate(fit).solution.covariance_root)
 register(hooks.bread_root, GLM)(hooks.covariance_root)
 register(hooks.notes, GLM)(lambda fit: fit.notes)
-register(hooks.link, GLM)(lambda fit: fit.family.curves)
+register(hooks.link, GLM)(lambda fit: fit.family.link_functions)
 register(deviance, GLM)(lambda fit: final_estimate(fit).deviance)
 register(df_residual, GLM)(lambda fit: fit.df_residual)
 register(nobs, GLM)(lambda fit: fit.estimate.observations)
@@ -256,7 +270,8 @@ def _estfun(fit: GLM) -> OfFrame[Scores]:
 
 def _weighted(fitted: OfFrame[FittedRows], frame: ModelFrame) -> Scores:
     rows = fitted(frame)
-    return Scores(rows.weighted_design(), rows.working * np.sqrt(rows.weights))
+    residuals = rows.where_weighted(rows.working) * np.sqrt(rows.weights)
+    return Scores(rows.weighted_design(), residuals)
 
 
 @register(resid, GLM)

@@ -7,14 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import digamma, polygamma
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.display.layout import Block
 from rlinreg.display.numbers import format_number
 from rlinreg.display.tables import AnovaTable, PlainTable
-from rlinreg.errors import warn
+from rlinreg.errors import DataError, warn
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.preparation import prepare
 from rlinreg.fitting.reduced import check_triangle
@@ -23,11 +22,12 @@ from rlinreg.inference.distributions import chi_squared_p_value
 from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import anova, summary
 from rlinreg.models.glm.anova import analysis_of_deviance
+from rlinreg.models.glm.distributions import stirling_error
 from rlinreg.models.glm.estimation import Estimate, estimate, refit
 from rlinreg.models.glm.families import Family, negative_binomial, read_link
 from rlinreg.models.glm.fit import OPTIONS, control_of, finished, start_of
 from rlinreg.models.glm.model import GeneralizedLinearModel, final_estimate
-from rlinreg.models.glm.problem import Census, Problem
+from rlinreg.models.glm.problem import Problem, ResponseSummary
 from rlinreg.models.glm.solver.irls import Control
 from rlinreg.models.glm.solver.scoring import Observations
 from rlinreg.models.glm.summary import GeneralizedSummary
@@ -35,7 +35,7 @@ from rlinreg.porting import public
 from rlinreg.progress import progress
 from rlinreg.rows.base import Total
 
-# Past this, the likelihood's slope in theta is lost in rounding.
+# Past this multiple of the mean count, theta adds too little variance to tell from rounding.
 _LARGEST_THETA = 1e7
 _MOST_NEWTON_STEPS = 100
 
@@ -57,8 +57,8 @@ class NegativeBinomialFit(GeneralizedLinearModel):
     def twologlik(self) -> float:
         return 2 * final_estimate(self).log_likelihood
 
-    def estimate_again(self, problem: Problem, census: Census) -> Estimate:
-        return _alternate(problem, self.family, census, replace(self.control, trace=False), None)
+    def estimate_again(self, problem: Problem, responses: ResponseSummary) -> Estimate:
+        return _alternate(problem, self.family, responses, replace(self.control, trace=False), None)
 
 
 @public
@@ -93,11 +93,14 @@ def glm_nb(
 
 def _fit(call: Call) -> NegativeBinomialFit:
     family, model = negative_binomial(1, call.options["link"]), prepare(call)
-    census, problem = Census.of(model, family), Problem.of(model)
+    responses, problem = ResponseSummary.of(model, family), Problem.of(model)
+    if not responses.total:
+        raise DataError("Every count is 0, so theta cannot be estimated.")
     family = replace(family, theta=call.options["init_theta"] or math.inf)
     check = partial(check_triangle, design=model.design)
-    first = estimate(problem, family, census, control_of(call), start_of(model), check)
-    found = _alternate(problem, family, census, control_of(call), first.solution.effective)
+    first = estimate(problem, family, responses, control_of(call), start_of(model), check)
+    found = _alternate(problem, family, responses, control_of(call), first.solution.effective)
+    responses = ResponseSummary.of(model, found.family)  # Its deviance depends on theta.
     theta, error = found.family.theta, math.nan
     if theta == math.inf:
         warn("The counts vary no more than Poisson counts, so theta is infinite. Use poisson.")
@@ -105,21 +108,26 @@ def _fit(call: Call) -> NegativeBinomialFit:
         slopes = partial(_slopes, found.family, found.solution.effective)
         _, curvature = problem.reduce(slopes).value
         error = (-curvature) ** -0.5 if curvature < 0 else math.nan
-    return finished(NegativeBinomialFit, model, problem, census, found, error)
+    return finished(NegativeBinomialFit, model, problem, responses, found, error)
 
 
 def _alternate(
-    problem: Problem, family: Family, census: Census, control: Control, start: Floats | None
+    problem: Problem,
+    family: Family,
+    responses: ResponseSummary,
+    control: Control,
+    start: Floats | None,
 ) -> Estimate:
     """Maximise over the coefficients and over theta in turn, until theta stands still."""
     is_still = False
     for _ in progress(iter(range(control.maxit)), "Rounds for theta:"):
-        start = refit(problem, family, census, control, start).solution.effective
-        before, family = family.theta, replace(family, theta=_best_theta(problem, family, start))
+        start = refit(problem, family, responses, control, start).coefficients
+        best = _best_theta(problem, family, start, _LARGEST_THETA * max(responses.mean, 1))
+        before, family = family.theta, replace(family, theta=best)
         assert before and family.theta
         if is_still := math.isclose(before, family.theta, rel_tol=1e-7 * max(1, min(before, 1e4))):
             break
-    found = estimate(problem, family, census, control, start)
+    found = estimate(problem, family, responses, control, start)
     return found._replace(
         parameters=found.rank + 1,
         dispersion=1.0,
@@ -129,7 +137,7 @@ def _alternate(
     )
 
 
-def _best_theta(problem: Problem, family: Family, coefficients: Floats) -> float:
+def _best_theta(problem: Problem, family: Family, coefficients: Floats, largest: float) -> float:
     """By Newton's method in log theta, with steps kept short and downhill ones turned round."""
     theta = family.theta if family.theta and family.theta < math.inf else 1.0
     for _ in range(_MOST_NEWTON_STEPS):
@@ -138,7 +146,7 @@ def _best_theta(problem: Problem, family: Family, coefficients: Floats) -> float
         bend = slope + theta * curvature
         step = np.clip(-slope / bend, -1, 1) if bend < 0 else math.copysign(1, slope)
         theta *= math.exp(step)
-        if theta > _LARGEST_THETA:
+        if theta > largest:
             return math.inf
         if abs(step) < 1e-5:
             break
@@ -149,16 +157,20 @@ def _slopes(family: Family, coefficients: Floats, rows: Observations) -> Total:
     """The log-likelihood's first two derivatives in theta."""
     theta, total = family.theta, np.zeros(2)
     assert theta
-    for _, y, eta in rows.predictors(coefficients[:, None]):
-        mu = family.curves.inverse(eta[:, 0])
-        # Counts repeat, and the polygamma functions are dear.
+    for _, y, eta in rows.blocks(coefficients):
+        # Counts repeat, and the polygamma functions are slow.
         places, counts = pd.factorize(y.values)
-        first = (digamma(counts + theta) - digamma(theta))[places]
-        second = (polygamma(1, counts + theta) - polygamma(1, theta))[places]
+        sums, alone = counts + theta, np.array(theta)
+        first = stirling_error(sums, 1) - stirling_error(alone, 1) + counts / (2 * theta * sums)
+        second = stirling_error(sums, 2) - stirling_error(alone, 2)
+        second -= counts * (sums + theta) / (2 * (theta * sums) ** 2)
+        log_mu = eta if family.link == "log" else np.log(family.link_functions.inverse(eta))
+        mu = np.exp(np.minimum(log_mu, 700))
         excess = (y.values - mu) / (mu + theta)
-        first -= np.log1p(mu / theta) + excess
-        second += (mu / theta + excess) / (mu + theta)
-        total += y.total(first), y.total(second)
+        far_below = np.log(y.values + theta) - np.logaddexp(log_mu, math.log(theta))
+        logs = np.where(excess > -0.5, np.log1p(np.maximum(excess, -0.5)), far_below)
+        total[0] += y.total(first[places] + (logs - excess))
+        total[1] += y.total(second[places] + excess**2 / (y.values + theta))
     return Total(total)
 
 

@@ -12,10 +12,11 @@ from rlinreg.design.pieces import regressors
 from rlinreg.design.specification import Design
 from rlinreg.errors import DataError, counted, listing, shortened
 from rlinreg.fitting.preparation import Prepared, check_tally
-from rlinreg.frame.model_frame import ModelFrame, Tally
+from rlinreg.frame.model_frame import OUTCOMES, ModelFrame, Tally
 from rlinreg.frame.outcomes import trials_of
+from rlinreg.frame.values import Kind
 from rlinreg.models.glm.families import Family
-from rlinreg.models.glm.solver.scoring import Observations, Response
+from rlinreg.models.glm.solver.scoring import BLOCK_ROWS, Observations, Response
 from rlinreg.rows.base import OfFrame, Result, Rows, Total
 
 
@@ -26,6 +27,10 @@ def response_of(frame: ModelFrame) -> Response:
 
 def observations(design: Design, frame: ModelFrame) -> Observations:
     return Observations(regressors(design, frame), response_of(frame), frame.offset)
+
+
+def _weighted_only(design: Design, frame: ModelFrame) -> Observations:
+    return observations(design, frame).weighted_only()
 
 
 def _then(
@@ -60,6 +65,8 @@ def _offset_ends(rows: Observations) -> Total:
 
 @dataclass(frozen=True)
 class Problem:
+    """The rows of positive weight. No other row can affect a fit."""
+
     rows: Rows
     read: OfFrame[Observations]
     width: int
@@ -69,7 +76,7 @@ class Problem:
     @classmethod
     def of(cls, model: Prepared) -> "Problem":
         design, has_offset = model.design, bool(model.recipe.spec.offsets)
-        read = model.rows.memoized(partial(observations, design))
+        read = model.rows.memoized(partial(_weighted_only, design))
         return cls(model.rows, read, design.width, design.intercept, has_offset)
 
     def reduce(self, summarise: Callable[[Observations], Result]) -> Result:
@@ -98,47 +105,86 @@ class Problem:
         return Problem(self.rows, read, self.width - 1, self.intercept and column > 0, True)
 
 
-class Census(NamedTuple):
-    """What the response alone tells. `observations` counts the rows of positive weight."""
+class ResponseSummary(NamedTuple):
+    """What the response alone tells, over the rows of positive weight.
+
+    `is_text` says that its outcomes were text. `deviance` is that about the mean response, and
+    `scale` is a positive deviance in the same units, to which tolerances refer.
+    """
 
     tally: Tally
     observations: int
     weight: float
     total: float
     fractions: int
+    is_text: bool
+    deviance: float = 0.0
+    scale: float = 0.0
 
     @classmethod
-    def of(cls, model: Prepared, family: Family) -> "Census":
+    def of(cls, model: Prepared, family: Family) -> "ResponseSummary":
         """It refuses a response outside the family's range."""
         response = model.recipe.terms.response
         assert response
-        census = model.rows.reduce(partial(cls._of_frame, family, shortened(response.text)))
-        check_tally(census.tally, model.call)
-        if not census.observations:
+        responses = model.rows.reduce(partial(cls._of_frame, family, shortened(response.text)))
+        check_tally(responses.tally, model.call)
+        if not responses.observations:
             raise DataError("There are no rows to fit: every weight or count of trials is 0.")
-        return census
+        about_mean = model.rows.reduce(partial(_deviance_about, family, responses.mean))
+        return responses._replace(
+            deviance=about_mean.value, scale=_scale(family, responses, about_mean.value)
+        )
 
     @classmethod
     @np.errstate(over="ignore", invalid="ignore")
-    def _of_frame(cls, family: Family, name: str, frame: ModelFrame) -> "Census":
+    def _of_frame(cls, family: Family, name: str, frame: ModelFrame) -> "ResponseSummary":
         y, distribution = response_of(frame), family.distribution
-        if (outside := distribution.outside(y.values)).any():
+        is_weighted = True if y.weights is None else y.weights > 0
+        if (outside := distribution.outside(y.values) & is_weighted).any():
             raise DataError(
                 f"{name} is out of range in {counted(int(outside.sum()), 'row')} "
                 f"({listing(frame.index[outside][:5].tolist(), 4)}), where it is "
                 f"{listing(y.values[outside][:5].tolist(), 4)}. For the {family.name} family it "
                 f"must be {distribution.range_text}."
             )
-        weights, fractions = y.weights, distribution.fractions(y) if family.has_likelihood else 0
-        count = frame.size if weights is None else int(np.count_nonzero(weights))
-        weight = float(count if weights is None else weights.sum())
-        return cls(frame.tally, count, weight, y.total(y.values), fractions)
+        y = _weighted_response(frame)
+        fractions, count = distribution.fractions(y) if family.has_likelihood else 0, len(y.values)
+        weight = float(count if y.weights is None else y.weights.sum())
+        is_text = OUTCOMES in frame.extras and frame.extras[OUTCOMES].kind is Kind.TEXT
+        return cls(frame.tally, count, weight, y.total(y.values), fractions, is_text)
 
-    def merge(self, other: "Census") -> "Census":
+    def merge(self, other: "ResponseSummary") -> "ResponseSummary":
         sums = (np.add(one, two).item() for one, two in zip(self[1:], other[1:], strict=True))
-        return Census(self.tally.merge(other.tally), *sums)
+        return ResponseSummary(self.tally.merge(other.tally), *sums)
+
+    @property
+    def mean(self) -> float:
+        return self.total / self.weight
 
     @np.errstate(all="ignore")
     def level(self, family: Family) -> Floats:
         """The linear predictor that gives every row the mean response."""
-        return family.curves.forward(np.array([self.total / self.weight]))
+        return family.link_functions.forward(np.array([self.mean]))
+
+
+@np.errstate(all="ignore")
+def _scale(family: Family, responses: ResponseSummary, deviance: float) -> float:
+    """The deviance about the mean, unless the response is constant and that is only rounding."""
+    mean = np.float64(responses.mean)
+    size = responses.weight * float(np.square(mean) / family.variance(mean))
+    size = size if 0 < size < np.inf else responses.weight
+    return abs(deviance) if abs(deviance) > 1e-14 * size else size
+
+
+def _weighted_response(frame: ModelFrame) -> Response:
+    y = response_of(frame)
+    return y if y.weights is None or y.weights.all() else y.take(np.flatnonzero(y.weights))
+
+
+@np.errstate(all="ignore")
+def _deviance_about(family: Family, mean: float, frame: ModelFrame) -> Total:
+    if mean in family.distribution.ends:
+        return Total(0.0)  # Every response is at that end too.
+    y, mu = _weighted_response(frame), np.array([mean])
+    blocks = (y.take(slice(at, at + BLOCK_ROWS)) for at in range(0, len(y.values), BLOCK_ROWS))
+    return Total(sum(each.total(family.distribution.deviances(each.values, mu)) for each in blocks))

@@ -102,12 +102,10 @@ class _Profile:
         fit, value = self.fit, guess[self.column]
         problem, others = self.problem.pinned(self.column, value), np.delete(guess, self.column)
         try:
-            found = refit(problem, fit.family, fit.census, fit.control, others)
+            found = refit(problem, fit.family, fit.responses, fit.control, others)
         except NoValidStart:
             return math.nan, guess
-        root = math.sqrt(max(found.closing.deviance - fit.deviance, 0) / fit.estimate.dispersion)
+        root = math.sqrt(max(found.deviance - fit.deviance, 0) / fit.estimate.dispersion)
         # An unfinished fit can still show that the value is inside the interval.
         is_known = found.converged or root < height
-        return root if is_known else math.nan, np.insert(
-            found.solution.effective, self.column, value
-        )
+        return root if is_known else math.nan, np.insert(found.coefficients, self.column, value)

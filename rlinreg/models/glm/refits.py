@@ -14,8 +14,8 @@ from rlinreg.interface.hooks import Refitter, refitter
 from rlinreg.models.glm.estimation import Estimate, refit
 from rlinreg.models.glm.model import GLM
 from rlinreg.models.glm.negative_binomial import NegativeBinomialFit
-from rlinreg.models.glm.problem import Census, Problem, observations
-from rlinreg.models.glm.solver.irls import Iterated
+from rlinreg.models.glm.problem import Problem, ResponseSummary, observations
+from rlinreg.models.glm.solver.irls import Minimum, with_coefficients
 from rlinreg.models.glm.solver.scoring import Observations, Response
 
 
@@ -30,11 +30,11 @@ def _without_each(
 ) -> Iterator[Floats]:
     held, unfinished = observations(fit.design, frame), 0
     for fold in folds:
-        training = held.take(np.delete(np.arange(frame.size), fold))
+        training = held.take(np.delete(np.arange(frame.size), fold)).weighted_only()
         problem = replace(whole, read=partial(_given, training))
-        found = _refitted(fit, problem, _census(fit, training.y))
+        found = _refitted(fit, problem, _summary_of(fit, training.y))
         unfinished += not found.converged
-        yield found.solution.coefficients
+        yield with_coefficients(found.solution, found.coefficients).coefficients
     if unfinished:
         warn(f"The fit did not converge without {counted(unfinished, 'fold')}. Raise its maxit=.")
 
@@ -43,15 +43,15 @@ def _given(rows: Observations, _: ModelFrame) -> Observations:
     return rows
 
 
-def _census(fit: GLM, y: Response) -> Census:
+def _summary_of(fit: GLM, y: Response) -> ResponseSummary:
     weights = np.ones_like(y.values) if y.weights is None else y.weights
-    count, total = int(np.count_nonzero(weights)), y.total(y.values)
-    return fit.census._replace(observations=count, weight=float(weights.sum()), total=total)
+    count, total = len(weights), y.total(y.values)
+    return fit.responses._replace(observations=count, weight=float(weights.sum()), total=total)
 
 
-def _refitted(fit: GLM, problem: Problem, census: Census) -> Estimate | Iterated:
+def _refitted(fit: GLM, problem: Problem, responses: ResponseSummary) -> Estimate | Minimum:
     if isinstance(fit, NegativeBinomialFit):
-        return fit.estimate_again(problem, census)
+        return fit.estimate_again(problem, responses)
     # Coefficients that separate all the rows would stand still, and so keep the held-out ones.
     guess = fit.estimate.solution.effective if fit.converged and not fit.infinite else None
-    return refit(problem, fit.family, census, fit.control, guess)
+    return refit(problem, fit.family, responses, fit.control, guess)

@@ -80,7 +80,7 @@ def _restored(kind: type[GLM], model: Prepared, tally: Tally, **parts: Any) -> G
     model = with_means(model, parts.pop("column_means"))
     if kind is GLM:
         model = replace(model, call=replace(model.call, form=FamilySecond()))
-    return kind.of(model, tally, census=Withheld(), control=control_of(model.call), **parts)
+    return kind.of(model, tally, responses=Withheld(), control=control_of(model.call), **parts)
 
 
 stores(

@@ -31,11 +31,13 @@ class _Candidates(Candidates):
 
     def read(self) -> None:
         self._models = Submodels.of(self.fit, self.pool)
-        self.tally, self.observations, *_ = self._models.census
+        self.tally, self.observations, *_ = self._models.responses
 
     def visit(self, terms: Sequence[Term]) -> Outcome:
         self._columns = sorted(self.columns_in(self.spans_of(terms)))
         self._here = self._models.estimate(self._columns)
+        if self._here.departure:
+            self.note(self._here.departure)
         self._tried: list[list[int]] = []
         return Outcome(self._here.rank, self._here.deviance)
 
@@ -43,7 +45,7 @@ class _Candidates(Candidates):
         self._tried.append(columns := sorted(columns))
         guess = guess_at(columns, self._columns, self._here.solution)
         found = self._models.minimum(columns, self._here.family, guess)
-        return Outcome(len(found.solution.kept), found.closing.deviance)
+        return Outcome(found.rank, found.deviance)
 
     def score(self, outcome: Outcome) -> float:
         change = self._misfits(outcome.deviance) + self.k * (outcome.rank - self._here.rank)

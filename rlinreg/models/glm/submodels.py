@@ -1,6 +1,7 @@
 """Fits to some of a design's columns, all on one held matrix."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -12,11 +13,12 @@ from rlinreg.linalg.dense import upper_factor
 from rlinreg.linalg.least_squares import LeastSquares, least_squares
 from rlinreg.linalg.reduction import triangulate
 from rlinreg.linalg.triangle import Triangle
-from rlinreg.models.glm.estimation import Estimate, refit, warn_if_unfinished
+from rlinreg.models.glm.estimation import Estimate, estimate, refit, warn_if_unfinished
 from rlinreg.models.glm.families import Family
+from rlinreg.models.glm.likelihood import Likelihood
 from rlinreg.models.glm.model import GLM, final_estimate
-from rlinreg.models.glm.problem import Census, Problem
-from rlinreg.models.glm.solver.irls import TOLERANCE, Iterated
+from rlinreg.models.glm.problem import Problem, ResponseSummary
+from rlinreg.models.glm.solver.irls import TOLERANCE, Minimum
 from rlinreg.models.glm.solver.scoring import Observations
 
 
@@ -26,14 +28,14 @@ class Submodels(NamedTuple):
     fit: GLM
     pool: Prepared
     problem: Problem
-    census: Census
+    responses: ResponseSummary
 
     @classmethod
     def of(cls, fit: GLM, pool: Prepared | None = None) -> "Submodels":
         final_estimate(fit)
         pool = pool or fit
-        census = fit.census if pool.rows is fit.rows else Census.of(pool, fit.family)
-        return cls(fit, pool, Problem.of(pool), census)
+        responses = fit.responses if pool.rows is fit.rows else ResponseSummary.of(pool, fit.family)
+        return cls(fit, pool, Problem.of(pool), responses)
 
     def is_own(self, columns: Sequence[int]) -> bool:
         return self.pool.design is self.fit.design and len(columns) == self.problem.width
@@ -42,18 +44,22 @@ class Submodels(NamedTuple):
         """All that a call of the fitting function would estimate."""
         if self.is_own(columns):
             return self.fit.estimate
-        found = self.fit.estimate_again(self.problem.select(columns), self.census)
+        found = self.fit.estimate_again(self.problem.select(columns), self.responses)
         warn_if_unfinished(found, "One of the models")
         return found
 
-    def minimum(self, columns: Sequence[int], family: Family, guess: Floats | None) -> Iterated:
-        found = refit(self.problem.select(columns), family, self.census, self.fit.control, guess)
+    def minimum(
+        self, columns: Sequence[int], family: Family, guess: Floats | None
+    ) -> Minimum | Estimate:
+        found = refit(self.problem.select(columns), family, self.responses, self.fit.control, guess)
         warn_if_unfinished(found, "One of the models")
         return found
 
     def score(self, smaller: Sequence[int], larger: Sequence[int], family: Family) -> float:
         """Rao's statistic, unscaled. To be R's, it is from the weights of a fit started as R's."""
-        found = self.minimum(smaller, family, None)
+        control = replace(self.fit.control, trace=False)
+        found = estimate(self.problem.select(smaller), family, self.responses, control)
+        warn_if_unfinished(found, "One of the models")
         at, problem = np.searchsorted(larger, smaller), self.problem.select(larger)
         factor = partial(
             _score_factor, family, at.tolist(), found.previous, found.solution.effective
@@ -66,9 +72,10 @@ class Submodels(NamedTuple):
 def _score_factor(
     family: Family, columns: list[int], previous: Floats | None, final: Floats, rows: Observations
 ) -> Triangle:
-    own = rows.select(columns)
-    weights = family.linearised(rows.y, own.predictor(family, previous))[0]
-    residuals = family.linearised(rows.y, own.predictor(family, final))[1]
+    own, exact = rows.select(columns), Likelihood(family)
+    last, now = (exact.terms(rows.y.values, own.predictor(exact, at)) for at in (previous, final))
+    scores = now.scores * (last.information / now.information)
+    _, weights, residuals = exact.step(rows.y, last._replace(scores=scores))
     return triangulate(rows.regression(weights, residuals))
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from rlinreg import checks
-from rlinreg.arrays import Floats, Integers
+from rlinreg.arrays import EPSILON, Floats, Integers
 from rlinreg.design.pieces import augmented, linear_predictor
 from rlinreg.display.numbers import format_numbers
 from rlinreg.errors import DataError, RlinregError, counted, warn
@@ -89,12 +89,12 @@ def cv_glm(
     if not (cost is None or callable(cost)):
         raise checks.refusal("cost", "a function of the responses and their predictions", cost)
     fit, chosen = _folded(_on_data(glmfit, data), K, folds, folding.read_seed("seed", seed))
-    way, variables = refitter(fit), relearned_variables(fit)
-    if way is None and cost is None and not variables:
+    fit_without, variables = refitter(fit), relearned_variables(fit)
+    if fit_without is None and cost is None and not variables:
         losses, apparent = squared_errors(fit, chosen)
     else:
-        way = way or partial(_least_squares, fit)
-        losses, apparent = _costs(fit, way, cost or _mean_squared_error, chosen)
+        fit_without = fit_without or partial(_least_squares, fit)
+        losses, apparent = _costs(fit, fit_without, cost or _mean_squared_error, chosen)
     if losses.short:
         warn(
             f"In {counted(losses.short, 'fold')}, the held-out rows alone decide a coefficient, as "
@@ -170,7 +170,7 @@ def _mean_squared_error(observed: Floats, predicted: Floats) -> float:
 
 
 def _costs(
-    fit: Model, way: Refitter, cost: Cost, chosen: folding.Folding | None
+    fit: Model, fit_without: Refitter, cost: Cost, chosen: folding.Folding | None
 ) -> tuple[Losses, float]:
     """The folds' losses, and the whole fit's own cost."""
     purpose = "cv_glm() with a cost, a link or a term that each fold must learn again"
@@ -182,19 +182,33 @@ def _costs(
     every = folding.fold_members(fit, chosen, purpose).values() if chosen else everything[:, None]
     folds = [rows[counts[rows]] for rows in every]
     folding.check_fold_count(len(folds))
-    inverse = (link(fit) or LINKS["identity"]).inverse
+    functions = link(fit) or LINKS["identity"]
+    is_probability = functions.name in ("logit", "probit", "cloglog")
 
     def scored(frame: ModelFrame, coefficients: Floats, *parts: Integers) -> list[float]:
-        means = inverse(linear_predictor(fit.design, np.nan_to_num(coefficients), frame))
-        return [_checked(cost(observed[rows], means[rows])) for rows in parts]
+        means = functions.inverse(linear_predictor(fit.design, np.nan_to_num(coefficients), frame))
+        costs = [_checked(cost(observed[rows], means[rows])) for rows in parts]
+        if is_probability and means.max() > 1 - EPSILON:
+            _warn_if_rounded(cost, observed[parts[0]], means[parts[0]], costs[0])
+        return costs
 
     losses, rank = Losses(), int(np.sum(~np.isnan(estimates(fit))))
-    refits = progress(_refits(fit, way, frame, folds), "Cross-validating", len(folds))
+    refits = progress(_refits(fit, fit_without, frame, folds), "Cross-validating", len(folds))
     for (own_frame, coefficients), rows in zip(refits, folds, strict=True):
         held_out, overall = scored(own_frame, coefficients, rows, everything)
         size, short = len(rows), short_of(rank, coefficients)
         losses = losses.merge(Losses(1, size, size * held_out, size * overall, short))
     return losses, scored(frame, estimates(fit), everything)[0]
+
+
+def _warn_if_rounded(cost: Cost, observed: Floats, means: Floats, found: float) -> None:
+    """A cost such as the log loss needs 1 - p, which a probability that rounds to 1 has lost."""
+    nudged = np.where((means > 1 - EPSILON) & (observed < 1), 1 - 1000 * EPSILON, means)
+    if not np.isclose(_checked(cost(observed, nudged)), found, rtol=1e-8, atol=0):
+        warn(
+            "A failure is predicted with a probability that rounds to 1, so this cost is too "
+            "small. Look for an outlying row, or use a bounded cost, such as the default."
+        )
 
 
 def _checked(cost: Any) -> float:
@@ -204,16 +218,16 @@ def _checked(cost: Any) -> float:
 
 
 def _refits(
-    fit: Model, way: Refitter, frame: ModelFrame, folds: list[Integers]
+    fit: Model, fit_without: Refitter, frame: ModelFrame, folds: list[Integers]
 ) -> Iterator[tuple[ModelFrame, Floats]]:
     """For each fold, all the rows as its training set codes them, and that set's coefficients."""
     if not (variables := relearned_variables(fit)):
-        yield from ((frame, each) for each in way(frame, folds))
+        yield from ((frame, each) for each in fit_without(frame, folds))
         return
     relearner = Relearner(fit, frame, variables)
     for rows in folds:
         own_frame = relearner.without(rows)
-        yield from ((own_frame, each) for each in way(own_frame, [rows]))
+        yield from ((own_frame, each) for each in fit_without(own_frame, [rows]))
 
 
 def _least_squares(fit: Model, frame: ModelFrame, folds: Sequence[Integers]) -> Iterator[Floats]:

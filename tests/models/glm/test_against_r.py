@@ -20,7 +20,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*(not whole|an F test):rlinreg.
 
 
 def without_call(printout):
-    return re.sub(r"(?s)^\s*Call:.*?\n\n", "", str(printout))
+    return re.sub(r"(?s)^\s*Call:.*?\n\n|\n\nNote: Success is [^\n]*", "", str(printout))
 
 
 def smaller(fit):

@@ -83,7 +83,7 @@ def test_update_changes_the_family_and_a_pickle_keeps_the_rows():
     assert_allclose(r.rstudent(pickle.loads(pickle.dumps(fit))), before)
 
 
-def test_a_step_that_would_diverge_is_halved():
+def test_a_start_from_which_r_diverges_still_reaches_the_maximum():
     fit = r.glm("am ~ wt", r.binomial, CARS, start=[5, 1])
     assert_allclose(fit.coef, [12.04037, -4.02397], rtol=1e-5)  # R ends at 1e15, "converged".
 

@@ -1,11 +1,13 @@
-"""Iteratively reweighted least squares, with R's starting values and stopping rule."""
+"""Minimise a deviance by iteratively reweighted least squares.
+
+`fisher_scoring` takes R's steps and stops where R does, so that a printout can be R's. It may
+diverge or stop short. `newton` searches along each step, and so ends at a minimum.
+"""
 
 import math
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,12 +16,22 @@ from rlinreg.arrays import Floats
 from rlinreg.errors import DataError
 from rlinreg.linalg.least_squares import LeastSquares, least_squares
 from rlinreg.linalg.triangle import Triangle
-from rlinreg.models.glm.solver.scoring import Likelihood, Observations, Sweep, deviance_at, sweep
+from rlinreg.models.glm.solver.scoring import (
+    Likelihood,
+    Observations,
+    deviance_at,
+    linearise,
+)
 from rlinreg.progress import progress
 
 # R's limit for a column to count as aliased in a reweighted fit.
 TOLERANCE = 1e-11
 _MOST_HALVINGS = 60
+_MOST_NEWTON_STEPS = 100
+# Convergence is slow if a step's predicted fall in deviance is over this share of the last one's.
+_SLOW = 0.1
+# R adds this to the deviance of which `epsilon` is a share.
+_R_MARGIN = 0.1
 
 # Applies a function to each part of the rows, and merges the results.
 Reduce = Callable[[Callable[[Observations], Any]], Any]
@@ -38,54 +50,109 @@ class Control:
     trace: bool = False
 
 
-DEFAULT_CONTROL = Control()
-
-
 class NoValidStart(DataError):
-    """No coefficients were found that keep every mean in range."""
+    def __init__(self, *_: Any) -> None:
+        super().__init__(
+            "No coefficients were found from which to start, since some means are out of the "
+            "family's range. Pass start= with values that keep them in it, or use another link."
+        )
 
 
-class Iterated(NamedTuple):
+class Scored(NamedTuple):
     """`solution` has the last regression's factor, whose weights are those at `previous`.
 
-    That is None for the starting values. `closing` is the last pass's summary, with its deviance.
-    `shortened` says that the last step was halved, and `boundary` that it had left the range.
+    That is None for the starting values.
+
+    Attributes:
+        totals: What `summarise` made of the last two sets of coefficients.
+        halved: Whether the last step left the range of the means, and was halved.
+        rose: Whether the last step raised the deviance.
+        is_slow: Whether the steps were shrinking too slowly to show that the minimum is near.
+        first_rank: The rank before any weights could vanish.
+        early_stop: The coefficients at which R stops, if small units make it stop sooner.
     """
 
     solution: LeastSquares
     previous: Floats | None
-    closing: Any
+    totals: Any
     iterations: int
     converged: bool
-    shortened: bool
-    boundary: bool
+    halved: bool
+    rose: bool
+    is_slow: bool
     first_rank: int
+    early_stop: Floats | None
 
 
-def irls(
+def fisher_scoring(
     reduce: Reduce,
     likelihood: Likelihood,
-    start: Floats | None = None,
-    control: Control = DEFAULT_CONTROL,
-    fallbacks: Iterable[Floats] = (),
-    close: Callable[[Floats | None, Floats, Observations], Any] | None = None,
+    current: Floats | None,
+    control: Control,
+    scale: float,
+    summarise: Callable[[Floats | None, Floats, Observations], Any],
     check: Callable[[Triangle], None] | None = None,
-) -> Iterated:
-    """Minimise a deviance, in one pass over the rows for each iteration and one to close.
+) -> Scored:
+    """One pass over the rows for each iteration, and a last one for `summarise`.
 
-    A step is halved while it leaves the valid range or raises the deviance. If the very first
-    fails, the fit starts again from each of the `fallbacks`. The closing pass calls `close` with
-    the last two sets of coefficients. `check` may refuse the first factor.
+    Its result must have the `deviance`. `scale` is a deviance typical of the data, such as the
+    null one. `check` may refuse the first factor.
     """
-    run = _Run(reduce, likelihood, control, close, check)
-    for each in chain([start], fallbacks if start is None else ()):
-        with suppress(NoValidStart):
-            return run.iterate(each)
-    raise _no_valid_start()
+    # In small units R's margin would swamp the deviance, and stop the fit anywhere.
+    margin = _R_MARGIN if scale > _R_MARGIN / 10 else scale / 1000
+    here, fall, early_stop = reduce(partial(linearise, likelihood, current)), math.inf, None
+    if here.triangle is None:
+        raise NoValidStart
+    if check:
+        check(here.triangle)
+    for iteration in progress(iter(range(1, control.maxit + 1)), "Iterations done:"):
+        last_fall, (solution, fall) = fall, _solved(here.triangle, current)
+        if iteration == 1:
+            first_rank = len(solution.kept)
+        previous, current, before = current, solution.effective, here.deviance
+        # A step that should gain so little is likely to be the last, and then needs no factor.
+        is_last = fall < control.epsilon * (abs(before) + margin) or iteration == control.maxit
+        here = reduce(
+            partial(summarise, previous, current)
+            if is_last
+            else partial(linearise, likelihood, current)
+        )
+        if halved := not math.isfinite(here.deviance):
+            if previous is None:
+                raise NoValidStart
+            current = previous + _halved(reduce, likelihood, previous, current - previous, math.inf)
+            here, is_last = reduce(partial(linearise, likelihood, current)), False
+        if control.trace:
+            print(f"Deviance = {here.deviance:.7g} Iterations - {iteration}")
+        change, size = abs(here.deviance - before) / control.epsilon, abs(here.deviance)
+        if (converged := change < size + margin) or iteration == control.maxit:
+            break
+        if early_stop is None and change < size + _R_MARGIN:
+            early_stop = current
+        if is_last:
+            here = reduce(partial(linearise, likelihood, current))
+        if here.triangle is None:
+            break
+    assert current is not None
+    if not is_last or not converged:
+        here = reduce(partial(summarise, previous, current))
+    tolerance = control.epsilon * (size + margin)
+    return Scored(
+        with_coefficients(solution, current) if halved else solution,
+        previous,
+        here,
+        iteration,
+        converged,
+        halved,
+        here.deviance > before + tolerance,
+        previous is not None and fall > min(_SLOW * last_fall, 10 * tolerance),
+        first_rank,
+        early_stop,
+    )
 
 
 def _solved(triangle: Triangle, coefficients: Floats | None) -> tuple[LeastSquares, float]:
-    """The next coefficients, and the fall in deviance that the step promises."""
+    """The next coefficients, and the fall in deviance that the step predicts."""
     if coefficients is None:
         return least_squares(triangle, TOLERANCE), math.inf
     factor = triangle.unshifted()
@@ -96,87 +163,98 @@ def _solved(triangle: Triangle, coefficients: Floats | None) -> tuple[LeastSquar
     return solution, float(change @ change)
 
 
-def _moved_to(solution: LeastSquares, coefficients: Floats) -> LeastSquares:
+def with_coefficients(solution: LeastSquares, coefficients: Floats) -> LeastSquares:
     """The solution with the same linear predictor as these, to which aliased columns may add."""
-    aliased, values = np.isnan(solution.coefficients), solution.coefficients.copy()
-    spare = solution.rows[:, :-1] @ (coefficients * aliased)
-    values[~aliased] = coefficients[~aliased] + solution.covariance_root @ spare
-    return replace(solution, coefficients=values)
+    values = coefficients
+    if not solution.is_full_rank:
+        aliased = np.isnan(solution.coefficients)
+        spare = solution.covariance_root @ (solution.rows[:, :-1] @ (coefficients * aliased))
+        values = np.where(aliased, np.nan, coefficients + solution.zero_filled(spare))
+    rows = np.column_stack([solution.rows[:, :-1], solution.rows[:, :-1] @ coefficients])
+    return replace(solution, coefficients=values, rows=rows)
 
 
-class _Run(NamedTuple):
-    reduce: Reduce
-    likelihood: Likelihood
-    control: Control
-    close: Callable[[Floats | None, Floats, Observations], Any] | None
-    check: Callable[[Triangle], None] | None
+class Minimum(NamedTuple):
+    """`solution` is that of the last step's regression, and tells which columns are aliased."""
 
-    def sweep(self, coefficients: Floats | None) -> Sweep:
-        return self.reduce(partial(sweep, self.likelihood, coefficients))
+    coefficients: Floats
+    deviance: float
+    solution: LeastSquares
+    iterations: int
+    converged: bool
 
-    def closing(self, previous: Floats | None, coefficients: Floats) -> Any:
-        if self.close is None:
-            return self.reduce(partial(deviance_at, self.likelihood, coefficients))
-        return self.reduce(partial(self.close, previous, coefficients))
-
-    def rounds(self) -> Iterable[int]:
-        return progress(iter(range(1, self.control.maxit + 1)), "Iterations done:")
-
-    def iterate(self, current: Floats | None) -> Iterated:
-        here, epsilon = self.sweep(current), self.control.epsilon
-        if self.check and here.triangle:
-            self.check(here.triangle)
-        for iteration in self.rounds():
-            if here.triangle is None:
-                raise _no_valid_start()
-            solution, promise = _solved(here.triangle, current)
-            if iteration == 1:
-                first_rank = len(solution.kept)
-            if len(solution.kept) >= first_rank:
-                whole = solution
-            previous, current, before = current, solution.effective, here.deviance
-            slack = epsilon * (abs(before) + 0.1)
-            # A step that promises so little should be the last, and then needs no factor.
-            is_last = promise < slack or iteration == self.control.maxit
-            here = self.closing(previous, current) if is_last else self.sweep(current)
-            boundary = not math.isfinite(here.deviance)
-            halved = boundary or (previous is not None and here.deviance > before + slack)
-            if halved:
-                current, here = self.shortened(previous, current, before + slack)
-                is_last = False
-            if self.control.trace:
-                print(f"Deviance = {here.deviance:.7g} Iterations - {iteration}")
-            # A deviance can also stand still far from its minimum, where the promise is large.
-            size = abs(here.deviance) + 0.1
-            is_settled = previous is None or promise < math.sqrt(epsilon) * size
-            converged = is_settled and abs(here.deviance - before) < epsilon * size
-            if converged or iteration == self.control.maxit:
-                break
-            if is_last:
-                here = self.sweep(current)
-        assert current is not None
-        if self.close and not is_last:
-            here = self.closing(previous, current)
-        if halved:
-            # Vanishing weights can hide a column, whose coefficient their rows still need.
-            converged &= solution is whole
-            solution = _moved_to(whole, current)
-        return Iterated(
-            solution, previous, here, iteration, converged, halved, boundary, first_rank
-        )
-
-    def shortened(self, start: Floats | None, end: Floats, most: float) -> tuple[Floats, Sweep]:
-        if start is None:
-            raise _no_valid_start()
-        for _ in range(_MOST_HALVINGS):
-            end = (start + end) / 2
-            if self.reduce(partial(deviance_at, self.likelihood, end)).deviance <= most:
-                return end, self.sweep(end)
-        return start, self.sweep(start)
+    @property
+    def rank(self) -> int:
+        return len(self.solution.kept)
 
 
-def _no_valid_start() -> NoValidStart:
-    return NoValidStart(
-        "No coefficients were found from which to start, since some means are out of the "
-        "family's range. Pass start= with values that keep them in it, or use another link."
-    )
+@np.errstate(all="ignore")
+def newton(
+    reduce: Reduce,
+    likelihood: Likelihood,
+    current: Floats,
+    epsilon: float,
+    scale: float,
+    is_slow: bool = False,
+) -> Minimum:
+    """Step until the predicted fall is under `epsilon` of the deviance, whatever its units.
+
+    `is_slow` says that the start is where slow steps have led.
+    """
+    here, fall, widest = reduce(partial(linearise, likelihood, current)), math.inf, None
+    if here.triangle is None:
+        raise NoValidStart
+    for iteration in progress(iter(range(1, _MOST_NEWTON_STEPS + 1)), "Iterations done:"):
+        solution = least_squares(here.triangle, TOLERANCE)
+        # Vanishing weights can hide a column, whose coefficient their rows still need.
+        widest = solution if widest is None or len(solution.kept) >= len(widest.kept) else widest
+        last_fall, fall = fall, float(solution.effects @ solution.effects)
+        step, before, start = solution.effective, here.deviance, current
+        tolerance = epsilon * (abs(before) + 1e-6 * scale)
+        is_slow = fall > _SLOW * last_fall if iteration > 1 else is_slow
+        stretch = _stretch(reduce, likelihood, start, step, tolerance) if is_slow else 1
+        if stretch == math.inf:
+            return Minimum(start, -math.inf, widest, iteration, False)
+        if fall < tolerance and stretch == 1:
+            return Minimum(start + step, before - fall, widest, iteration, True)
+        step = stretch * step
+        ceiling = before + 1e-14 * (abs(before) + scale)
+        here = reduce(partial(linearise, likelihood, current := start + step))
+        if not here.deviance <= ceiling:
+            step = _halved(reduce, likelihood, start, step, before)
+            here = reduce(partial(linearise, likelihood, current := start + step))
+            if not before - here.deviance > tolerance / 1000:
+                # Only rounding, or the edge of the means' range, stops every part of a step.
+                is_near = fall < 1e-6 * (abs(before) + 1e-3 * scale)
+                return Minimum(start, before, widest, iteration, is_near)
+    assert widest
+    return Minimum(current, here.deviance, widest, iteration, False)
+
+
+def _halved(
+    reduce: Reduce, likelihood: Likelihood, start: Floats, step: Floats, ceiling: float
+) -> Floats:
+    """The step, halved until its deviance is under the ceiling."""
+    for _ in range(_MOST_HALVINGS):
+        step = step / 2
+        if reduce(partial(deviance_at, likelihood, start + step)).deviance < ceiling:
+            return step
+    return np.zeros_like(step)
+
+
+def _stretch(
+    reduce: Reduce, likelihood: Likelihood, start: Floats, step: Floats, least_gain: float
+) -> float:
+    """How many times the step to go, by doubling while the deviance falls, if that gains enough.
+
+    A row far out in an exponential tail holds each step to about 1 of its own linear predictor.
+    The multiple is infinite if the deviance falls without end.
+    """
+    first = lowest = reduce(partial(deviance_at, likelihood, start + step)).deviance
+    best = 1.0
+    for _ in range(_MOST_HALVINGS):
+        deviance = reduce(partial(deviance_at, likelihood, start + 2 * best * step)).deviance
+        if not lowest - deviance > least_gain / 1e6:
+            return best if first - lowest > least_gain else 1
+        best, lowest = 2 * best, deviance
+    return math.inf

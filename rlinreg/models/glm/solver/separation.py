@@ -5,6 +5,7 @@ else 0. Rows are separated by a direction of the coefficients that moves each to
 and moves no other row at all. By Stiemke's theorem there is none among a set of rows if and only
 if their regressors add to zero under weights that have the signs of the sides. A scoring step's
 residuals are such weights, unless it overshoots. Linear programmes settle the other rows.
+Every row must have a positive weight.
 """
 
 import math
@@ -52,7 +53,7 @@ def find_separation(
     reduce: Reduce, likelihood: Bounded, previous: Floats | None, final: Floats
 ) -> Separation | None:
     """Given a fit's last two sets of coefficients. It holds no more than a few of the rows."""
-    left = _Left(likelihood, ())
+    left = _Unseparated(likelihood, ())
     whole = rest = reduce(partial(_factor_of, left))
     units = _norms(_regressors(whole), 1.0)
     free = _null_space(_regressors(_inseparable(reduce, likelihood, previous, final)), units)
@@ -65,7 +66,7 @@ def find_separation(
         guess = (factor @ basis).T @ (factor @ free @ np.linalg.lstsq(free, final)[0])
         if (direction := _direction(reduce, left, basis, guess, least)) is None:
             break
-        left = _Left(likelihood, (*left.directions, direction))
+        left = _Unseparated(likelihood, (*left.directions, direction))
         before, rest = rest, reduce(partial(_factor_of, left))
         if rest.observations == before.observations:
             break
@@ -92,17 +93,12 @@ def _separation(whole: Triangle, rest: Triangle, direction: Floats | None) -> Se
     return Separation(whole.observations - rest.observations, kept[column_norms(loose.T) > 1e-7])
 
 
-def _counted(y: Response) -> Mask:
-    return np.ones(len(y.values), dtype=bool) if y.weights is None else y.weights > 0
-
-
 def _all_rows(rows: Observations) -> Mask:
-    return _counted(rows.y)
+    return np.ones(rows.x.height, dtype=bool)
 
 
 def _factor_of(rule: Rule, rows: Observations) -> Triangle:
-    chosen = rule(rows) & _counted(rows.y)
-    return triangulate(rows.regression(chosen.astype(float), rows.y.values))
+    return triangulate(rows.regression(rule(rows).astype(float), rows.y.values))
 
 
 def _norms(factor: Floats, units: Floats | float) -> Floats:
@@ -150,9 +146,11 @@ class _Step(NamedTuple):
         moves = rows.predictor(self.likelihood, self.final) - eta
         prior = 1 if rows.y.weights is None else rows.y.weights
         # A row that is all but fitted has too little weight to prove anything.
-        is_felt = weights * residuals**2 > 1e-8 * prior
-        is_calm = (sides == 0) | (is_felt & (np.abs(overshoots(sides, moves, residuals)) < 0.1))
-        return weights * is_calm, residuals, sides * is_calm
+        has_weight = weights * residuals**2 > 1e-8 * prior
+        is_steady = (sides == 0) | (
+            has_weight & (np.abs(overshoots(sides, moves, residuals)) < 0.1)
+        )
+        return weights * is_steady, residuals, sides * is_steady
 
     def factor(self, rows: Observations) -> Triangle:
         return triangulate(rows.regression(*self.parts(rows)[:2]))
@@ -180,22 +178,22 @@ def _inseparable(
 ) -> Triangle:
     """The factor of rows that no separating direction can move."""
     step = _Step(likelihood, previous, final)
-    solution = least_squares(calm := reduce(step.factor), TOLERANCE)
+    solution = least_squares(steady := reduce(step.factor), TOLERANCE)
     is_accurate = solution.leverage_rounding < 1e-6
     if is_accurate and not reduce(partial(step.failures, solution.effective)).rows:
-        return calm
+        return steady
     return reduce(partial(_factor_of, partial(_has_no_side, likelihood)))
 
 
 @dataclass(frozen=True)
-class _Left:
+class _Unseparated:
     """The rows that none of the directions found so far moves by as much as 1."""
 
     likelihood: Bounded
     directions: tuple[Floats, ...]
 
     def __call__(self, rows: Observations) -> Mask:
-        left, sides = _counted(rows.y), self.likelihood.sides(rows.y)
+        left, sides = _all_rows(rows), self.likelihood.sides(rows.y)
         for direction in self.directions:
             left &= sides * rows.x.times(direction) <= 1
         return left
@@ -213,7 +211,9 @@ class _Trial(NamedTuple):
     worst: Floats
 
     @classmethod
-    def of(cls, left: _Left, basis: Floats, direction: Floats, rows: Observations) -> "_Trial":
+    def of(
+        cls, left: _Unseparated, basis: Floats, direction: Floats, rows: Observations
+    ) -> "_Trial":
         sides = left.likelihood.sides(rows.y) * left(rows)
         moves = sides * rows.x.times(basis @ direction)
         total = np.zeros(basis.shape[1])
@@ -237,7 +237,7 @@ def _lowest(moves: Floats) -> Integers:
 
 
 def _direction(
-    reduce: Reduce, left: _Left, basis: Floats, guess: Floats, least: float
+    reduce: Reduce, left: _Unseparated, basis: Floats, guess: Floats, least: float
 ) -> Floats | None:
     """One that separates some rows, in units of the `least` move that counts, or None.
 

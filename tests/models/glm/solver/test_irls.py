@@ -1,4 +1,4 @@
-"""The fused, blocked iterations against plain ones by QR on the whole matrix."""
+"""The blocked iterations against plain ones by QR on the whole matrix."""
 
 import dask.dataframe as dd
 import numpy as np
@@ -9,7 +9,8 @@ from scipy.linalg import solve_triangular
 
 import rlinreg as r
 from rlinreg.linalg.tall import Built, Grouped, Stored, TallMatrix
-from rlinreg.models.glm.solver.irls import in_memory, irls
+from rlinreg.models.glm.likelihood import Likelihood
+from rlinreg.models.glm.solver.irls import in_memory, newton
 from rlinreg.models.glm.solver.scoring import Observations, Response
 
 ROWS = 20_000
@@ -29,7 +30,7 @@ TABLE = pd.DataFrame(_rng.normal(size=(ROWS, 3)), columns=["x", "z", "u"]).assig
 
 def plain(fit, x, y, prior, offset):
     family, x = fit.family, x[:, fit.coef.notna()]
-    eta = family.starting_predictor(Response(y, prior))
+    eta = Likelihood(family).starting_predictor(Response(y, prior))
     for _ in range(fit.iter):
         mu, slope = family.linkinv(eta), family.mu_eta(eta)
         root = np.sqrt(prior * slope**2 / family.variance(mu))
@@ -74,5 +75,6 @@ def test_a_selection_of_rows_and_columns_is_fitted_as_its_matrix_is():
     part = rows.take(chosen).select(columns)
     matrix = rows.x.read()[np.ix_(chosen, columns)]
     whole = part._replace(x=TallMatrix([Stored(matrix)], range(len(chosen))))
-    one, two = (irls(in_memory(each), r.binomial()).solution for each in (part, whole))
+    logistic, start = Likelihood(r.binomial()), np.zeros(len(columns))
+    one, two = (newton(in_memory(each), logistic, start, 1e-12, 1) for each in (part, whole))
     assert_allclose(one.coefficients, two.coefficients, atol=1e-10)
