@@ -10,16 +10,16 @@ from dataclasses import dataclass
 from typing import Any
 
 from rlinreg.formula import syntax
-from rlinreg.formula.syntax import Call, Formula, Name, Node
+from rlinreg.formula.syntax import Call, Constant, Formula, Name, Node
 from rlinreg.frame.evaluate import Evaluator, explained
 from rlinreg.frame.factors import strings
 from rlinreg.frame.indexing import positions
 from rlinreg.frame.learning import Memory, Stage
-from rlinreg.frame.scope import FIT_PARTS, Scope, callers_table, capture
+from rlinreg.frame.scope import FIT_FUNCTIONS, Scope, callers_table, capture
 from rlinreg.frame.table import DictTable, Table
 from rlinreg.frame.values import CODED, Misuse
 
-_MAY_REFER = re.compile(rf"\[|(?:get|{'|'.join(FIT_PARTS)})\(")
+_MAY_REFER = re.compile(rf"\[|(?:get|{'|'.join(FIT_FUNCTIONS)})\(")
 
 
 def resolve_formula(formula: Formula, table: Table, env: Mapping[str, Any] | None) -> Formula:
@@ -51,12 +51,18 @@ class _Resolver:
                 return Name(node.text, _only(self.names(name, [])))
             case "get", _:
                 raise Misuse("it takes just the name of a column or a variable")
-            case _, [Name(_, fit, "")] if function in FIT_PARTS:
-                return syntax.member(node.text, fit, FIT_PARTS[function])
-            case _ if function in FIT_PARTS:
+            case _, [Name(_, fit, "")] if function in FIT_FUNCTIONS:
+                return syntax.member(node.text, fit, f"{FIT_FUNCTIONS[function]}()")
+            case _, [Name(_, fit, ""), Constant(_, str(kind))] if (
+                function in FIT_FUNCTIONS
+                and node.arguments[1][0] in ("", "type")
+                and kind.isalpha()
+            ):
+                return syntax.member(node.text, fit, f"{FIT_FUNCTIONS[function]}({kind})")
+            case _ if function in FIT_FUNCTIONS:
                 raise Misuse(
-                    "it takes just the name of a fit. Compute anything else in Python first, "
-                    "and use that name"
+                    "it takes just the name of a fit, and a type. Compute anything else in Python "
+                    "first, and use that name"
                 )
             case "[[", [Name() as owner, index] if columns := self.columns(owner):
                 return syntax.member(node.text, owner.name, _only(self.names(index, columns)))

@@ -19,11 +19,14 @@ from rlinreg.frame.own_functions import OwnFunction
 from rlinreg.frame.table import Table, open_table, read_presence, row_labels, snapshot
 from rlinreg.frame.values import CODED, Kind, Misuse, Value
 
-# The functions of a fit, and the member that each is captured as.
-FIT_PARTS = {
-    **dict.fromkeys(["resid", "residuals"], "residuals()"),
-    **dict.fromkeys(["fitted", "fitted.values"], "fitted()"),
+# The functions of a fit that R text may call, and the member that each is captured as.
+FIT_FUNCTIONS = {
+    **{name: name for name in ("predict", "rstandard", "rstudent", "hatvalues", "dffits")},
+    **dict.fromkeys(["resid", "residuals"], "residuals"),
+    **dict.fromkeys(["fitted", "fitted.values"], "fitted"),
+    "cooks.distance": "cooks_distance",
 }
+_FIT_FIELDS = ("residuals", "fitted.values", "linear.predictors", "weights", "prior.weights", "y")
 _KEEP_POSITIONS = (
     *("c", "rep", "I", "[", "head", "tail", "ifelse"),
     *("as.integer", "as.numeric", "abs", "round", "floor", "ceiling"),
@@ -77,9 +80,10 @@ def _candidates(name: str, env: Mapping[str, Any] | None) -> Iterator[Any]:
 
 
 def _look_up(node: Name, env: Mapping[str, Any] | None) -> Any:
-    if is_fit_part(node):
-        return _fit_part(node, env)
     if node.owner:
+        fit = _fit_named(node.owner, env)
+        if fit is not None or is_fit_part(node):
+            return _fit_part(fit, node)
         columns = callers_table(node.owner, env, required=True)
         return _member(columns, node) if columns else None
     return next(filter(_is_value, _candidates(node.name, env)), _BUILT_IN.get(node.name))
@@ -97,16 +101,36 @@ def callers_table(name: str, env: Mapping[str, Any] | None, required: bool = Fal
 
 
 def is_fit_part(node: Name) -> bool:
-    return bool(node.owner) and node.member in FIT_PARTS.values()
+    """Whether it is a function of a fit, whose member is written as `predict(response)` is."""
+    return (
+        bool(node.owner)
+        and node.member.partition("(")[0] in FIT_FUNCTIONS.values()
+        and node.member.endswith(")")
+    )
 
 
-def _fit_part(node: Name, env: Mapping[str, Any] | None) -> pd.Series:
-    fits = (each for each in _candidates(node.owner, env) if hasattr(type(each), "__r_part__"))
-    if (fit := next(fits, None)) is None:
+def _fit_named(name: str, env: Mapping[str, Any] | None) -> Any:
+    return next((each for each in _candidates(name, env) if hasattr(type(each), "_r_call")), None)
+
+
+def _fit_part(fit: Any, node: Name) -> pd.Series:
+    if fit is None:
         raise FormulaError(f"In {node.text}, there is no fit named {node.owner!r}.")
-    part = fit.__r_part__(node.member.removesuffix("()"))
+    if is_fit_part(node):
+        part = fit._r_call(*node.member.removesuffix(")").split("("))
+    else:
+        # R completes the name of a field, as in fit$resid.
+        fields = [each for each in _FIT_FIELDS if each.startswith(node.member)]
+        part = getattr(fit, fields[0].replace(".", "_"), None) if fields else None
+    if part is None:
+        raise FormulaError(
+            f"{node.text} is not a value for each row of {fit.title}. Compute it in Python first, "
+            "and use that name."
+        )
     if not isinstance(part, pd.Series):
-        raise DataError(f"{node.text} is not in memory. Make it a column, and use that name.")
+        raise DataError(
+            f"{node.text} is not one column in memory. Make it a column, and use that name."
+        )
     return part
 
 

@@ -10,6 +10,8 @@ from rlinreg.porting import check_arguments, pop_fit, public
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+GENERICS: dict[str, Callable[..., Any]] = {}
+
 
 def hook(declaration: Function) -> Function:
     """Let each model register its own method. The declaration serves those that do not."""
@@ -45,7 +47,8 @@ def generic(function: Function) -> Function:
             raise
 
     vars(dispatcher).update(register=methods.register, dispatch=methods.dispatch)
-    return cast(Function, public(dispatcher, checks_arguments=False))
+    GENERICS[name] = public(dispatcher, checks_arguments=False)
+    return cast(Function, GENERICS[name])
 
 
 def register(function: Any, *kinds: type) -> Callable[[Function], Function]:

@@ -24,7 +24,7 @@ from rlinreg.fitting.unfitted import fitted_variables
 from rlinreg.frame.model_frame import ModelFrame, Tally
 from rlinreg.frame.values import CODED
 from rlinreg.interface import generics, hooks
-from rlinreg.interface.dispatch import refusal, register
+from rlinreg.interface.dispatch import GENERICS, refusal, register
 from rlinreg.porting import public, with_field_hints
 from rlinreg.rows.base import OfFrame
 from rlinreg.rows.labels import Labelling, PerRow
@@ -98,9 +98,10 @@ class Model(Prepared):
     predict = generics.predict
     plot = generics.plot
 
-    def __r_part__(self, name: str) -> PerRow:
-        """What `residuals(fit)` or `fitted(fit)` means inside a formula."""
-        return generics.fitted(self) if name == "fitted" else generics.resid(self)
+    def _r_call(self, function: str, kind: str) -> PerRow:
+        """What `rstandard(fit)` or `predict(fit, type = "response")` means inside quotes."""
+        generic = GENERICS["resid" if function == "residuals" else function]
+        return generic(self, type=kind) if kind else generic(self)
 
     @property
     def labelling(self) -> Labelling:

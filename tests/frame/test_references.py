@@ -30,7 +30,7 @@ class OtherFit:
     def __init__(self, fit):
         self.parts = {"residuals": fit.residuals, "fitted": fit.fitted_values, "x": self.secret}
 
-    def __r_part__(self, name):
+    def _r_call(self, name, kind):
         return self.parts[name]
 
 

@@ -8,7 +8,7 @@ from rlinreg.frame import factors, times
 from rlinreg.frame.functions.calendar import unit_named
 from rlinreg.frame.functions.registry import function
 from rlinreg.frame.learning import Learner
-from rlinreg.frame.values import FACTORS, Kind, Misuse, Value, column_numbers, logical
+from rlinreg.frame.values import FACTORS, TIMES, Kind, Misuse, Value, column_numbers, logical
 
 
 @function("as.numeric", "as.double")
@@ -27,6 +27,11 @@ def as_numeric(learn: Learner, x: Value, units: Value | None = None) -> Value:
     if unread := labels[np.isnan(parsed) & factors.used_levels(x)].tolist():
         warn(f"NAs introduced by coercion: {shortened(learn.text)} cannot read {listing(unread)}.")
     return Value(np.append(parsed, np.nan)[x.data])
+
+
+@function("unclass")
+def unclass(learn: Learner, x: Value) -> Value:
+    return as_numeric(learn, x) if x.kind in (*FACTORS, *TIMES) else x
 
 
 @function("as.integer")

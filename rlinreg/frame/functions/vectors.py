@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from rlinreg import limits
 from rlinreg.arrays import Floats
 from rlinreg.errors import listing
 from rlinreg.frame.factors import shared_codes, strings
+from rlinreg.frame.functions.conversions import as_numeric
 from rlinreg.frame.functions.registry import function
 from rlinreg.frame.indexing import positions
 from rlinreg.frame.learning import Learner, Stage
@@ -27,11 +29,14 @@ from rlinreg.frame.values import (
     matrix,
     numbers,
     scalar,
+    text,
     vector,
     whole,
 )
 
 _SIX = vector(6)
+_AVERAGE = text("average")
+_TIES = ("average", "first", "min", "max")
 
 
 @function("I", "offset")
@@ -133,6 +138,21 @@ def is_na(x: Value) -> Value:
     if x.data.ndim > 1 and x.data.shape[1] > 1:
         raise Misuse(f"it needs one column but got {x.data.shape[1]}")
     return logical(x.missing())
+
+
+@function("rank")
+def rank(learn: Learner, x: Value, *, ties_method: Value = _AVERAGE) -> Value:
+    """A missing value stays missing, where R would give it the highest rank."""
+    if learn.stage is not Stage.TRAINING:
+        raise Misuse(
+            "ranks are among all the fitted rows, which new or partitioned data does not hold. "
+            "Make them a column, and fit with that"
+        )
+    [method] = strings(ties_method, "ties.method")
+    if method not in _TIES:
+        raise Misuse(f"ties.method must be one of {listing(_TIES)}")
+    values = as_numeric(learn, x) if x.kind in (Kind.ORDERED, *TIMES) else x
+    return Value(pd.Series(column_numbers(values)).rank(method=method).to_numpy(copy=True))
 
 
 @function("which")
