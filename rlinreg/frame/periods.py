@@ -15,7 +15,7 @@ from rlinreg.arrays import Floats, Integers, are_whole
 from rlinreg.errors import listing
 from rlinreg.frame import times
 from rlinreg.frame.panel_index import Dimension, PanelIndex
-from rlinreg.frame.values import CODED, FACTORS, INSTANTS, TIMES, Kind, Misuse, Value
+from rlinreg.frame.values import CODED, INSTANTS, TIMES, Kind, Misuse, Value
 
 _DAY = times.SECONDS["days"]
 _YEAR = 365.2425 * _DAY
@@ -147,11 +147,23 @@ def _rows_before(order: Integers, periods: Floats, lag: int) -> Integers:
 
 
 def has_order(time: Value) -> bool:
-    """Whether someone chose the categories' order. pandas' own is that of the alphabet."""
-    if time.kind not in FACTORS:
+    """Whether someone chose the categories' order.
+
+    pandas' own is that of the alphabet, and Arrow's that of appearance, which dates overrule.
+    """
+    if time.kind is not Kind.FACTOR:
+        return time.kind is Kind.ORDERED
+    if pd.Index(
+        time.keys or time.labels, dtype=object, tupleize_cols=False
+    ).is_monotonic_increasing:
         return False
-    keys = pd.Index(time.keys or time.labels, dtype=object, tupleize_cols=False)
-    return time.kind is Kind.ORDERED or not keys.is_monotonic_increasing
+    labels = list(time.labels)
+    spelled = (
+        _numbers(time.holding(np.arange(len(labels)))),
+        _dates(labels),
+        _parts_of_years(labels),
+    )
+    return all(each is None or (np.diff(each) >= 0).all() for each in spelled)
 
 
 def are_whole_numbers(levels: Value) -> bool:
@@ -208,6 +220,8 @@ def _parts_of_years(labels: list[str]) -> Floats | None:
 
 def _numbers_among_words(labels: list[str]) -> Floats | None:
     """Labels such as "wave 10", or "2001/02" with one label for each year."""
+    if any(re.search(r"[\s(]-\d", label) for label in labels):
+        return None  # In "day -3", the dash may or may not be a sign.
     numbers = [_DIGITS.findall(label) for label in labels]
     if len({_DIGITS.sub("0", label) for label in labels}) > 1 or not all(numbers):
         return None

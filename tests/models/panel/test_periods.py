@@ -167,3 +167,25 @@ def test_periods_keep_their_frequency_however_seldom_they_are_seen():
 def test_serial_covariances_take_labels_in_the_order_of_time(name):
     fit = r.lm("y ~ x", panel(EVEN[name], 1).sample(frac=1, random_state=0))
     assert_allclose(r.NeweyWest(fit, 3, "t"), r.NeweyWest(fit, 3, "wave"))
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        pd.date_range("2020-01-01", periods=6, freq="MS"),
+        pd.period_range("2001Q2", periods=6, freq="Q").astype(str),
+        pd.Index(2001 + np.arange(6) / 4),
+    ],
+)
+def test_unordered_categories_in_order_of_appearance_go_by_the_time_that_they_spell(times):
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(24, 2)), columns=["x", "y"])
+    rows = rows.assign(id=np.arange(24) // 6, wave=np.arange(24) % 6)
+    rows["t"] = pd.Categorical(times[rows.wave], times[[2, 0, 5, 1, 3, 4]])
+    by_time, by_wave = (r.plm("y ~ lag(x)", rows, index=["id", t]) for t in ("t", "wave"))
+    assert by_time.coef.equals(by_wave.coef)
+
+
+def test_a_dash_that_may_be_a_sign_is_refused():
+    rows = {"id": [1, 1, 2, 2], "t": ["day -2", "day -1"] * 2, "x": [1, 2, 4, 8], "y": [3, 1, 4, 1]}
+    with pytest.raises(r.FormulaError, match="does not tell their order"):
+        r.plm("y ~ x", rows, model="fd")
