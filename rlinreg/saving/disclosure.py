@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rlinreg.errors import DataError, shortened
-from rlinreg.formula.syntax import Chain, Node
+from rlinreg.formula.syntax import Chain, Name, Node
 from rlinreg.frame.factors import Levels
 from rlinreg.frame.learning import Memory
 from rlinreg.frame.model_frame import OUTCOMES
@@ -33,12 +33,14 @@ def check_no_rows(fit: Model, nodes_of: Mapping[str, list[Node]], stored: Memory
     rows = fit.tally.kept + fit.tally.dropped if index is None else len(index)
     columns, levels = _fitted_sizes(fit)
     for text, count in levels.items():
-        _check(text, count, columns[text], fit.tally.kept)
+        _check(text, count, fit.tally.kept, count <= columns[text] + 2)
+    time = next(reversed(stored.index), None)
     for text, nodes in nodes_of.items():
         count = max((counts.get(node.text, 0) for node in nodes), default=0)
-        _check(text, count, columns.get(text, 0), rows)
+        is_of_time = {node.name for node in nodes if isinstance(node, Name)} == {time}
+        _check(text, count, rows, is_of_time or count <= columns.get(text, 0) + 2)
     if response := fit.recipe.written.left:
-        _check(response.text, counts.get(OUTCOMES, 0), 0, rows)
+        _check(response.text, counts.get(OUTCOMES, 0), rows, is_structure=False)
 
 
 def _count(fact: Any) -> int:
@@ -63,11 +65,11 @@ def _fitted_sizes(fit: Model) -> tuple[dict[str, int], dict[str, int]]:
     return columns, levels
 
 
-def _check(text: str, count: int, columns: int, rows: int) -> None:
-    # Levels and knots that have a coefficient each are the model itself.
-    if count <= columns + 2:
+def _check(text: str, count: int, rows: int, is_structure: bool) -> None:
+    """A panel's periods, and levels or knots with a coefficient each, are the model's structure."""
+    if is_structure:
         most = max(_FEW, _MOSTLY_DISTINCT * rows)
-        way_out = "Group its values, or leave it out"
+        way_out = "Most rows have a level to themselves, which gives them away. Group its values"
     else:
         most = max(min(_FEW, _MOSTLY_DISTINCT * rows), min(rows / _ROWS_PER_VALUE, _MANY))
         way_out = "Compute it as a column of numbers, and fit with that"

@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from rlinreg.errors import FormulaError, listing
 from rlinreg.fitting.preparation import Prepared
 from rlinreg.frame.model_frame import Tally
@@ -115,6 +117,7 @@ def document_of(fit: Any) -> dict[str, Any]:
     return _DOCUMENT.write(fit, Context(fit))
 
 
+@np.errstate(all="ignore")
 def model_of(document: Any, env: dict[str, Any] | None) -> Model:
     context = Context()
     parts = _DOCUMENT.read(document, context)

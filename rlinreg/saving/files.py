@@ -14,7 +14,7 @@ from typing import Any, NoReturn
 
 from rlinreg import limits
 from rlinreg.errors import FileError, LimitError
-from rlinreg.saving.versions import VERSION
+from rlinreg.saving.versions import VERSION, version_of
 
 _OPENING = b'{"format": "rlinreg model", "version": '
 # All that every later version must keep is the opening and a number.
@@ -22,6 +22,7 @@ _VERSION = re.compile(re.escape(_OPENING) + rb"([1-9]\d{0,8})\b")
 _HEADER = re.compile(_VERSION.pattern + rb', "sha256": "([0-9a-f]{64})", "content":\r?\n')
 _LONGEST_HEADER = 200
 _BLOCK = 2**20
+_R_READERS = {".rdata": "read_rda", ".rda": "read_rda", ".rds": "read_rds"}
 
 
 def _checksum(blocks: Iterable[bytes]) -> str:
@@ -32,17 +33,17 @@ def _checksum(blocks: Iterable[bytes]) -> str:
     return digest.hexdigest()
 
 
-def encoded(document: dict[str, Any]) -> bytes:
+def encoded(document: dict[str, Any], version: int = VERSION) -> bytes:
     lines = (
         f"{json.dumps(k)}: {json.dumps(part, allow_nan=False)}" for k, part in document.items()
     )
     content = ("{" + ",\n".join(lines) + "}}\n").encode()
-    header = f'{VERSION}, "sha256": "{_checksum([content])}", "content":\n'
+    header = f'{version}, "sha256": "{_checksum([content])}", "content":\n'
     return _OPENING + header.encode() + content
 
 
 def write(path: Path, document: dict[str, Any]) -> None:
-    content = encoded(document)
+    content = encoded(document, version_of(document))
     if len(content) > limits.MOST_BYTES:
         raise LimitError(
             f"The model would take {len(content):,} bytes, past the limit of "
@@ -90,14 +91,14 @@ def damaged(path: Path, fault: str) -> FileError:
     )
 
 
-def read(path: Path) -> tuple[Any, int]:
-    """The document and its version. Nothing is parsed, or held, until the checksum agrees."""
+def read(path: Path) -> Any:
+    """The document. Nothing is parsed, or held, until the checksum agrees."""
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):
         raise FileError(f"{str(path)!r} is not a file. Give the path that save() was given.")
     with path.open("rb") as file:
         first = file.readline(_LONGEST_HEADER)
-        version = _version(path, first)
+        _check_version(path, first)
         if not (header := _HEADER.fullmatch(first)):
             raise damaged(path, "its first line was cut short or edited")
         if status.st_size > limits.MOST_BYTES:
@@ -109,22 +110,26 @@ def read(path: Path) -> tuple[Any, int]:
             whole = json.loads(file.read().decode(), parse_constant=_not_json)
         except (ValueError, RecursionError):
             raise damaged(path, "it is not valid JSON") from None
-    return whole["content"], version
+    return whole["content"]
 
 
 def _not_json(word: str) -> NoReturn:
     raise ValueError(word)
 
 
-def _version(path: Path, first: bytes) -> int:
+def _check_version(path: Path, first: bytes) -> None:
     if not (found := _VERSION.match(first)):
         if _OPENING.startswith(first):
             raise damaged(path, "it was cut short" if first else "it is empty")
         advice = " It looks like a pickle, which only pickle.load reads." * (first[0] == 0x80)
+        if reader := _R_READERS.get(path.suffix.lower()):
+            advice = (
+                " For a table in R's format, pip install rdata, and call "
+                f"rdata.{reader}({str(path)!r}). A model that R fitted must be fitted again."
+            )
         raise FileError(f"{str(path)!r} is not a model as rlinreg's save() writes it.{advice}")
     if (version := int(found[1])) > VERSION:
         raise FileError(
             f"{str(path)!r} is in version {version} of the format, and this release of rlinreg "
             f"reads up to version {VERSION}. Upgrade rlinreg to load it."
         )
-    return version

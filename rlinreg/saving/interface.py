@@ -6,8 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from rlinreg import checks
 from rlinreg.errors import FileError, RlinregError, shortened
 from rlinreg.fitting.arguments import read_env
@@ -17,7 +15,6 @@ from rlinreg.porting import public
 from rlinreg.saving import files
 from rlinreg.saving.codecs import Damage
 from rlinreg.saving.documents import MissingFunction, document_of, model_of
-from rlinreg.saving.versions import migrated
 
 # How a class, or a library, refuses parts that do not belong together.
 _REFUSALS = (Damage, ValueError, TypeError, LookupError, ArithmeticError, RecursionError)
@@ -48,7 +45,7 @@ def save(fit: Model, path: str | os.PathLike[str]) -> None:
     own = {k[:-2]: f.call for k, f in fit.recipe.constants.items() if isinstance(f, OwnFunction)}
     try:
         # Better now than when the data is gone.
-        _restored(document, own)
+        model_of(document, own)
     except _REFUSALS as error:
         raise RlinregError(f"This fit cannot be saved: {_fault(error)}.") from error
     with _accessing(target, "written"):
@@ -67,18 +64,13 @@ def load(path: str | os.PathLike[str], env: Mapping[str, Any] | None = None) -> 
     """
     source, given = _read_path(path), read_env("env", env)
     with _accessing(source, "read"):
-        document, version = files.read(source)
+        document = files.read(source)
     try:
-        return _restored(migrated(document, version), given)
+        return model_of(document, given)
     except MissingFunction:
         raise
     except _REFUSALS as error:
         raise files.damaged(source, _fault(error)) from error
-
-
-@np.errstate(all="ignore")
-def _restored(document: Any, env: dict[str, Any] | None) -> Model:
-    return model_of(document, env)
 
 
 def _fault(error: Exception) -> str:

@@ -1,17 +1,21 @@
-"""The versions of the format. Every release reads all those up to its own."""
+"""The versions of the format. Each only adds to the one before, so all are read alike.
 
-from collections.abc import Callable
+To store something that an earlier release would misread, raise `VERSION`, give it to the documents
+that have that thing, add a sample of one to the tests, and describe it in docs/saving.md.
+"""
+
 from typing import Any
 
-# To change what is stored, append a function that turns a document of the last version into one
-# of the next, add samples of the new version to tests/saving/samples, and describe it in
-# docs/saving.md. The first function takes version 1 to 2.
-_MIGRATIONS: list[Callable[[Any], Any]] = []
+from rlinreg.frame.functions.shifts import UNLIKE_R
 
-VERSION = 1 + len(_MIGRATIONS)
+VERSION = 2
 
 
-def migrated(document: Any, version: int) -> Any:
-    for migration in _MIGRATIONS[version - 1 :]:
-        document = migration(document)
-    return document
+def version_of(document: Any) -> int:
+    """The earliest that says all of it, so that earlier releases read whatever they can."""
+    learned = document["recipe"]["learned"]
+    # Version 1 knows nothing of a panel's calendar, and would count its lags by 1.
+    has_calendar = learned["index"] and any(
+        each["turn"] == UNLIKE_R and "choice" in each["fact"] for each in learned["facts"]
+    )
+    return 2 if has_calendar else 1

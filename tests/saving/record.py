@@ -1,4 +1,4 @@
-"""Write samples of the format's current version, with the fits' own predictions.
+"""Write a sample of each new case, with the fits' own predictions.
 
     PYTHONPATH=tests python tests/saving/record.py
 
@@ -12,13 +12,16 @@ import numpy as np
 from saving.cases import FITS, predictions
 
 import rlinreg
-from rlinreg.saving.versions import VERSION
+from rlinreg.saving.documents import document_of
+from rlinreg.saving.versions import version_of
 
 if __name__ == "__main__":
-    folder = Path(__file__).parent / "samples" / f"version_{VERSION}"
-    (folder / "predictions").mkdir(parents=True, exist_ok=True)
+    samples = Path(__file__).parent / "samples"
     for name, fitted in FITS.items():
-        if not (path := folder / f"{name}.json").exists():
-            rlinreg.save(fit := fitted(), path)
+        if not any(samples.glob(f"*/{name}.json")):
+            fit = fitted()
+            folder = samples / f"version_{version_of(document_of(fit))}"
+            (folder / "predictions").mkdir(parents=True, exist_ok=True)
+            rlinreg.save(fit, folder / f"{name}.json")
             values = np.asarray(predictions(name, fit)).tolist()
-            (folder / "predictions" / path.name).write_text(json.dumps(values) + "\n")
+            (folder / "predictions" / f"{name}.json").write_text(json.dumps(values) + "\n")

@@ -1,5 +1,6 @@
 """Files that cannot be written, and files that save() did not write."""
 
+import gzip
 import json
 import os
 import pickle
@@ -11,7 +12,7 @@ from saving.cases import FITS
 
 import rlinreg as r
 from rlinreg import limits
-from rlinreg.saving import files, versions
+from rlinreg.saving import files
 
 
 @pytest.fixture
@@ -23,7 +24,7 @@ def path(fit, tmp_path):
 def test_the_file_is_strict_json_even_with_nan(tmp_path):
     r.save(FITS["aliased"](), tmp_path / "model.json")
     whole = json.loads((tmp_path / "model.json").read_text(), parse_constant=pytest.fail)
-    assert (whole["format"], whole["version"]) == ("rlinreg model", versions.VERSION)
+    assert (whole["format"], whole["version"]) == ("rlinreg model", 1)
     assert whole["content"]["estimates"]["solution"]["coefficients"][2] == "NaN"
 
 
@@ -101,10 +102,15 @@ def test_a_newer_file_asks_for_an_upgrade(path):
         r.load(path)
 
 
-def test_an_older_file_goes_through_each_later_migration(monkeypatch):
-    steps = [lambda document: [*document, 2], lambda document: [*document, 3]]
-    monkeypatch.setattr(versions, "_MIGRATIONS", steps)
-    assert [versions.migrated([], version) for version in (1, 2, 3)] == [[2, 3], [3], []]
+@pytest.mark.parametrize(
+    ("name", "reader"), {"x.RData": "read_rda", "x.rda": "read_rda", "x.rds": "read_rds"}.items()
+)
+def test_a_file_of_r_names_its_reader_unless_it_is_ours(name, reader, fit, tmp_path):
+    (tmp_path / name).write_bytes(gzip.compress(b"RDX3\nX\n"))
+    with pytest.raises(r.FileError, match=rf"pip install rdata, and call rdata.{reader}\("):
+        r.load(tmp_path / name)
+    r.save(fit, tmp_path / name)
+    assert r.load(tmp_path / name).coef.equals(fit.coef)
 
 
 @pytest.mark.parametrize("has_header", [True, False])

@@ -10,7 +10,6 @@ from saving.cases import FITS, FUNCTIONS, predictions
 
 import rlinreg as r
 from rlinreg.saving.documents import _STORED
-from rlinreg.saving.versions import VERSION
 
 SAMPLES = Path(__file__).parent / "samples"
 
@@ -25,8 +24,8 @@ def test_a_sample_predicts_what_its_fit_did(path):
     assert repr(fit)
 
 
-def test_the_current_version_has_a_sample_of_every_case_and_model():
-    paths = list(SAMPLES.glob(f"version_{VERSION}/*.json"))
+def test_there_is_a_sample_of_every_case_and_model():
+    paths = list(SAMPLES.glob("*/*.json"))
     assert {path.stem for path in paths} == FITS.keys()
     models = {json.loads(path.read_text())["content"]["model"] for path in paths}
     ours = {
