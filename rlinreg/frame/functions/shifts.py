@@ -1,10 +1,10 @@
-"""plm's `lag`, `lead` and `diff`, which go by a panel's time index and not by the row."""
+"""plm's `lag`, `lead` and `diff`, which go by a panel's time index, and R's own `diff`."""
 
 from typing import Any
 
 import numpy as np
 
-from rlinreg.arrays import Integers, are_whole
+from rlinreg.arrays import Floats, Integers, are_whole
 from rlinreg.frame.functions.registry import Function
 from rlinreg.frame.learning import Learner, Stage
 from rlinreg.frame.panel_index import PanelIndex
@@ -26,27 +26,42 @@ from rlinreg.frame.values import (
 
 # The keys of what a call learns. Saved files hold them.
 _PERIOD, _CATEGORIES, _HOLIDAYS, UNLIKE_R = 1, 2, 3, 4
+_MOST_DIFFERENCES = 100
 
 
 def lag(learn: Learner, x: Value, k: Value = ONE) -> Value:
     periods = _periods(k)
-    return _joined(_shifted(learn, x, periods), periods)
+    return _joined(_shifted(learn, list(learn.index), x, periods), periods)
 
 
 def lead(learn: Learner, x: Value, k: Value = ONE) -> Value:
     periods = _periods(k)
-    return _joined(_shifted(learn, x, [-each for each in periods]), periods)
+    return _joined(_shifted(learn, list(learn.index), x, [-each for each in periods]), periods)
 
 
-def diff(learn: Learner, x: Value, lag: Value = ONE) -> Value:
-    periods = _periods(lag)
-    if min(periods) < 0:
-        raise Misuse("lag must be 0 or more")
-    changes = [numbers(x) - before.data for before in _shifted(learn, x, periods)]
+def diff(learn: Learner, x: Value, lag: Value = ONE, differences: Value = ONE) -> Value:
+    """In a panel each row has one, if only NA. Elsewhere the first rows have none, as in R."""
+    periods, [times, *others] = _periods(lag), _periods(differences)
+    if min(periods) < 0 or others or not 1 <= times <= _MOST_DIFFERENCES:
+        raise Misuse(f"lag must be 0 or more, and differences from 1 to {_MOST_DIFFERENCES}")
     if x.kind in TIMES:
         raise Misuse(f"it got {x.kind.value}. Convert them with as.numeric, to choose the unit")
-    kind = Kind.MATRIX if x.kind is Kind.MATRIX else Kind.NUMBER
-    return _joined([Value(change, kind, x.labels) for change in changes], periods)
+    kind, index = Kind.MATRIX if x.kind is Kind.MATRIX else Kind.NUMBER, list(learn.index)
+    for _ in range(times):
+        if index:
+            changes = [numbers(x) - each.data for each in _shifted(learn, index, x, periods)]
+        else:
+            changes = [_successive_changes(learn, x, periods)]
+        x = _joined([Value(change, kind, x.labels) for change in changes], periods)
+    return x
+
+
+def _successive_changes(learn: Learner, x: Value, periods: list[int]) -> Floats:
+    if learn.stage is Stage.OUTLINE and not x.size:
+        raise Misuse("partitioned rows have no row before. Make a column with Dask's diff()")
+    if len(periods) > 1 or not 0 < periods[0] < x.size:
+        raise Misuse(f"lag must be one number, above 0 and below the {x.size:,} values")
+    return numbers(x)[periods[0] :] - numbers(x)[: -periods[0]]
 
 
 def _periods(given: Value) -> list[int]:
@@ -56,12 +71,11 @@ def _periods(given: Value) -> list[int]:
     return [int(count) for count in counts]
 
 
-def _shifted(learn: Learner, x: Value, periods: list[int]) -> list[Value]:
-    if not (values := list(learn.index)):
+def _shifted(learn: Learner, values: list[Value], x: Value, periods: list[int]) -> list[Value]:
+    if not values:
         raise Misuse(
             "the rows have no individual and time to go by. For a panel, use plm(), whose "
-            "formulas have lag, lead and diff. For one series, make a column with pandas' "
-            "shift() or diff()"
+            "formulas have lag and lead. For one series, make a column with pandas' shift()"
         )
     individual, time = values
     if not x.size == individual.size == time.size:
@@ -128,5 +142,5 @@ def _joined(columns: list[Value], periods: list[int]) -> Value:
     return matrix(np.column_stack(list(map(column_numbers, columns))), list(map(str, periods)))
 
 
-# Apart from the functions that every formula has, since only a panel's can use these.
+# Apart from the functions that every formula has, since these read a panel's index.
 SHIFTS = {each.__name__: Function(each, False, False) for each in (lag, lead, diff)}

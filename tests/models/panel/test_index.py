@@ -149,7 +149,7 @@ REFUSALS = [
     ("same model and effect", lambda: r.waldtest(within(), within("y ~ x + z", model="random"))),
     ("undefined", lambda: r.phtest(within(), within())),
     (r"use plm\(\)", lambda: r.lm("y ~ lag(x)", PANEL)),
-    (r"use plm\(\)", lambda: r.lm("diff(y) ~ x", dd.from_pandas(PANEL, 2))),
+    (r"use plm\(\)", lambda: r.lm("y ~ lag(x)", dd.from_pandas(PANEL, 2))),
     (r"plm\(\) absorbs", lambda: r.lm("y ~ factor(i)", MANY)),
     (r"plm\(\) absorbs", lambda: r.lm("y ~ factor(i %% 11000)", MANY)),
 ]
