@@ -14,7 +14,6 @@ from rlinreg.inference.comparison import Comparison
 from rlinreg.inference.estimates import (
     coefficient_table,
     confint,
-    intervals,
 )
 from rlinreg.inference.wald import HypothesisTable
 from rlinreg.interface.dispatch import generic, register
@@ -24,7 +23,7 @@ from rlinreg.interface.model import Model
 _COEFFICIENT_COLUMNS = ["estimate", "std.error", "statistic", "p.value"]
 _ANOVA_COLUMNS = {
     "Df": "df",
-    **dict.fromkeys(["Res.Df", "Resid. Df"], "df.residual"),
+    **dict.fromkeys(["Res.Df", "Resid. Df", "Df.res"], "df.residual"),
     "Deviance": "deviance",
     "Resid. Dev": "residual.deviance",
     "RSS": "rss",
@@ -64,9 +63,9 @@ def tidy(
 def _tidy_tests(
     x: CoefficientTests, conf_int: bool = False, conf_level: float = 0.95
 ) -> pd.DataFrame:
-    table, level = x.to_numpy()[:, :4], checks.proportion("conf_level", conf_level)
-    bounds = intervals(table[:, 0], table[:, 1], x.df, level)
-    return _coefficients(table, bounds if checks.flag("conf_int", conf_int) else None, x.index)
+    level = checks.proportion("conf_level", conf_level)
+    bounds = confint(x, level=level).to_numpy() if checks.flag("conf_int", conf_int) else None
+    return _coefficients(x.to_numpy()[:, :4], bounds, x.index)
 
 
 def _coefficients(numbers: Floats, bounds: Floats | None, names: pd.Index) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -11,26 +12,19 @@ import pandas as pd
 from rlinreg.arrays import Floats, end_to_end
 from rlinreg.design.pieces import model_matrix
 from rlinreg.design.specification import Design
-from rlinreg.design.variables import Variable
 from rlinreg.errors import FormulaError
 from rlinreg.frame.contrasts import Contrast
 from rlinreg.frame.model_frame import ModelFrame, Tally
 from rlinreg.frame.values import Value
 
 
-def centred(design: Design) -> Design:
-    return replace(design, variables={text: _centred(v) for text, v in design.variables.items()})
-
-
-def _centred(variable: Variable) -> Variable:
-    if variable.levels is None or variable.contrast is None:
-        return variable
-    coding = variable.contrast.matrix(len(variable.levels.labels))
-    if coding.shape[1] == len(coding) - 1:
-        return variable._replace(contrast=Contrast("sum"))
-    # Fewer contrasts than that are a smaller model, which must stay the same one.
-    given = coding - coding.mean(axis=0)
-    return variable._replace(contrast=Contrast(given=given, width=given.shape[1]))
+def centred(design: Design, unchanged: Collection[str]) -> Design:
+    variables = {
+        text: each._replace(contrast=Contrast("sum"))
+        for text, each in design.variables.items()
+        if each.levels and each.contrast and text not in unchanged
+    }
+    return replace(design, variables=design.variables | variables)
 
 
 def change_of_coding(design: Design, recoded: Design) -> Floats:

@@ -13,7 +13,6 @@ from rlinreg.errors import RlinregError
 from rlinreg.formula.syntax import Name
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.values import CATEGORICAL, Value
-from rlinreg.inference.tabulating import tabulated
 from rlinreg.interface.dispatch import NoMethod
 from rlinreg.interface.hooks import distribution_name
 from rlinreg.interface.model import Model
@@ -35,7 +34,7 @@ class Comparison(AnovaTable):
     def between(cls, fits: Sequence[Model], title: str, columns: dict[str, Any]) -> Self:
         formulas, width = tuple(fit.recipe.formula.text for fit in fits), len(str(len(fits)))
         models = [f"Model {at:{width}}: {wrapped(text)}" for at, text in enumerate(formulas, 1)]
-        table = cls.of(tabulated(columns, range(1, len(fits) + 1)), [title, "\n".join(models)])
+        table = cls.of(pd.DataFrame(columns, range(1, len(fits) + 1)), [title, "\n".join(models)])
         table.formulas = formulas
         return table
 

@@ -1,7 +1,6 @@
 """The estimates' errors, covariance and intervals."""
 
 import math
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -26,11 +25,6 @@ from rlinreg.interface.model import Model
 from rlinreg.limits import CELLS
 from rlinreg.linalg.dense import column_norms
 
-_T_COLUMNS, _Z_COLUMNS = (
-    pd.Index(["Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"], dtype=object)
-    for letter in "tz"
-)
-
 
 @generic
 def sigma(fit: Model) -> float:
@@ -49,6 +43,10 @@ def kept(fit: Model) -> Integers:
     return np.flatnonzero(~np.isnan(estimates(fit)))
 
 
+def is_rank_deficient(fit: Model) -> bool:
+    return bool(np.isnan(estimates(fit)).any())
+
+
 def over_all_coefficients(fit: Model, rows: Floats) -> Floats:
     """Something with a row for each kept coefficient, given zero rows for the aliased ones."""
     return zero_filled(rows, kept(fit), len(estimates(fit)))
@@ -58,6 +56,21 @@ def require_tests(fit: Model) -> None:
     """Refuse a model, such as a biased one, whose covariance gives no valid tests."""
     if not has_method(contrast_df, fit):
         raise NoMethod(fit)
+
+
+def require_residual_df(fit: Model) -> None:
+    if not df_residual(fit):
+        raise RlinregError(
+            "The fit has no residual degrees of freedom, so nothing can be tested. Use fewer terms."
+        )
+
+
+def check_singular_ok(fit: Model, singular_ok: bool) -> None:
+    if not checks.flag("singular_ok", singular_ok) and is_rank_deficient(fit):
+        aliased = listing(coefficient_names(fit)[np.isnan(estimates(fit))])
+        raise RlinregError(
+            f"The fit has aliased coefficients ({aliased}). Drop them, or pass singular_ok=True."
+        )
 
 
 def usual_df(fit: Model, function: Tested, contrasts: Floats | None = None) -> Floats | float:
@@ -98,7 +111,8 @@ def coefficient_table(fit: Model) -> Floats:
 
 
 def coefficient_headings(df: Floats | float) -> pd.Index:
-    return (_Z_COLUMNS if is_normal(df) else _T_COLUMNS).view()
+    letter = "z" if is_normal(df) else "t"
+    return pd.Index(["Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"], dtype=object)
 
 
 def coefficient_tests(values: Floats, errors: Floats, df: Floats | float) -> Floats:
@@ -184,16 +198,12 @@ def _wald_intervals(fit: Model, parm: Any, level: float, df: Floats | float) -> 
 
 
 def interval_table(bounds: Floats, names: pd.Index, level: float, parm: Any = None) -> pd.DataFrame:
-    table = pd.DataFrame(bounds, names.view(), _percentages(level).copy(deep=True), copy=False)
-    return table if parm is None else table.iloc[chosen_coefficients(names, parm)]
-
-
-@lru_cache(maxsize=16)
-def _percentages(level: float) -> pd.Index:
-    """R gives the lower tail three digits, and the upper as many decimals."""
+    # R gives the lower tail three digits, and the upper as many decimals.
     tail = 50 * (1 - level)
     decimals = len(np.format_float_positional(tail, 3, fractional=False).rstrip("0").split(".")[1])
-    return pd.Index([f"{percent:.{decimals}f} %" for percent in (tail, 100 - tail)])
+    headings = [f"{percent:.{decimals}f} %" for percent in (tail, 100 - tail)]
+    table = pd.DataFrame(bounds, names.view(), headings, copy=False)
+    return table if parm is None else table.iloc[chosen_coefficients(names, parm)]
 
 
 def chosen_coefficients(every: pd.Index, parm: Any) -> list[int]:

@@ -15,14 +15,14 @@ from rlinreg.fitting.call import Call
 from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.inference.comparison import Comparison, are_one_kind, check_comparable
 from rlinreg.inference.contributions import chosen_terms
-from rlinreg.inference.covariances.given import read_covariance
+from rlinreg.inference.covariances.given import annotated_covariance
 from rlinreg.inference.distributions import chi_squared_p_value, f_p_value
 from rlinreg.inference.estimates import kept, kept_names, require_tests
 from rlinreg.inference.update import updated
 from rlinreg.inference.wald import wald_statistic
-from rlinreg.interface.dispatch import generic
+from rlinreg.interface.dispatch import generic, has_method
 from rlinreg.interface.generics import df_residual, logLik
-from rlinreg.interface.hooks import estimates, joint_df, large_sample
+from rlinreg.interface.hooks import design_columns, estimates, joint_df, large_sample
 from rlinreg.interface.model import Model
 
 
@@ -55,6 +55,8 @@ def _is_like(fit: Model, changed: Prepared) -> bool:
 
 def _named_only(fit: Model, call: Call) -> Prepared:
     """Of a model that only lacks some of the fit's columns, a Wald test needs no estimates."""
+    if has_method(design_columns, fit):
+        return call.fit()
     model = prepare(call)
     is_part = {*model.design.names} < {*kept_names(fit)}
     return model if is_part and _is_like(fit, model) else call.fit()
@@ -123,13 +125,14 @@ def wald_comparison(
         raise RlinregError(
             "One matrix cannot serve several tests. Pass a function, such as vcovHC."
         )
-    rows = [(math.nan,) * 3]
+    rows, notes = [(math.nan,) * 3], list[str]()
     for number, pair in enumerate(pairwise(fits), 1):
         smaller, larger = sorted(pair, key=lambda each: len(_names(each)))
         tested = _further_coefficients(smaller, larger, f"Models {number} and {number + 1}")
         values, positions, count = estimates(larger), kept(larger), len(tested)
         contrasts = np.eye(len(values))[positions[tested]]
-        covariance = read_covariance(larger, vcov, **options)
+        covariance, _, found = annotated_covariance(larger, vcov, **options)
+        notes += [note for note in found if note not in notes]
         gaps = values[positions[tested]]
         wald = wald_statistic(larger, contrasts[:, positions], gaps, covariance)
         df = count if larger is pair[1] else -count
@@ -141,7 +144,9 @@ def wald_comparison(
             rows.append((df, wald, chi_squared_p_value(wald, count)))
     columns = dict(zip(("Df", test, f"Pr(>{test})"), np.array(rows).T, strict=True))
     residual_dfs = df_residual(fit) - np.nancumsum(columns["Df"])
-    return Comparison.between(fits, "Wald test\n", {"Res.Df": residual_dfs} | columns)
+    return Comparison.between(fits, "Wald test\n", {"Res.Df": residual_dfs} | columns).noting(
+        *notes
+    )
 
 
 def _further_coefficients(smaller: Prepared, larger: Model, pair: str) -> list[int]:

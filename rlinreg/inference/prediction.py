@@ -120,7 +120,7 @@ def _new_weights(
 class LinearPredictor:
     """It is carried through the `link`, if it has one.
 
-    Only new rows of a rank-deficient fit need the `aliased` solution, to say which can be estimated.
+    The `aliased` solution says which new rows a rank-deficient fit can estimate.
     """
 
     design: Design

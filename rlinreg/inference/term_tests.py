@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import solve_triangular
 
 from rlinreg import checks
 from rlinreg.arrays import Floats, ratio
@@ -18,19 +19,31 @@ from rlinreg.inference.comparison import response_text
 from rlinreg.inference.covariances.given import adjusted_covariance, either_spelling
 from rlinreg.inference.covariances.roots import given_root
 from rlinreg.inference.distributions import chi_squared_p_value, f_p_value
-from rlinreg.inference.estimates import is_normal, require_tests
+from rlinreg.inference.estimates import (
+    check_singular_ok,
+    is_normal,
+    is_rank_deficient,
+    kept,
+    require_residual_df,
+    require_tests,
+)
 from rlinreg.interface.dispatch import NoMethod, generic, has_method
 from rlinreg.interface.generics import deviance, df_residual
 from rlinreg.interface.hooks import (
     candidates_class,
+    coefficient_names,
     contrast_df,
+    covariance_root,
+    design_columns,
+    estimates,
+    joint_df,
     minimised_rss,
     pearson_statistic,
     residual_scale,
     solution,
 )
 from rlinreg.interface.model import Model
-from rlinreg.linalg.dense import column_norms, solve_upper, upper_factor
+from rlinreg.linalg.dense import column_norms, upper_factor
 from rlinreg.linalg.least_squares import LeastSquares, echelon
 
 _TYPES = {"2": "II", "II": "II", "3": "III", "III": "III"}
@@ -38,7 +51,7 @@ _ESTIMATES = {"pearson": "Pearson residuals", "dispersion": "dispersion", "devia
 
 
 class _Hypothesis(NamedTuple):
-    """That a term's `columns` add nothing to a model that lacks the `ignored` ones."""
+    """That a term's `columns` of the design add nothing to a model without the `ignored` ones."""
 
     label: str
     columns: list[int]
@@ -55,6 +68,7 @@ def Anova(
     vcov: Any = None,
     vcov_: Any = None,
     error_estimate: str | None = None,
+    singular_ok: bool = True,
 ) -> AnovaTable:
     """A test of each term that does not depend on the terms' order: R's `car::Anova`.
 
@@ -73,11 +87,9 @@ def Anova(
     """
     require_tests(mod)
     kind = _read_type(type, mod.design)
-    if not df_residual(mod):
-        raise RlinregError(
-            "The fit has no residual degrees of freedom, so nothing can be tested. Use fewer terms."
-        )
-    covariance = adjusted_covariance(mod, either_spelling(vcov, vcov_), white_adjust)
+    require_residual_df(mod)
+    check_singular_ok(mod, singular_ok)
+    covariance, _, found = adjusted_covariance(mod, either_spelling(vcov, vcov_), white_adjust)
     test = _read_test(mod, test_statistic, covariance is not None)
     by_deviance = covariance is None and test != "Wald" and has_method(candidates_class, mod)
     is_linear = has_method(minimised_rss, mod)
@@ -92,13 +104,18 @@ def Anova(
     labels = [each.label for each in hypotheses]
     title = "Anova Table" if is_linear and by_deviance else "Analysis of Deviance Table"
     heading = [f"{title} (Type {kind} tests)\n", f"Response: {response_text(mod)}"]
+    error_dfs = []
     if by_deviance and not is_linear:
         dfs, gains = _by_comparison(_refitted(mod) if recoded else mod, hypotheses)
     else:
-        dfs, gains = _by_wald(mod, change if recoded else None, hypotheses, covariance)
+        dfs, gains, error_dfs = _by_wald(mod, change if recoded else None, hypotheses, covariance)
     variance = residual_scale(mod) ** 2 if covariance is None else 1.0
     if test != "F":
         table = _chi_squared_table(labels, dfs, ratio(gains, variance), test)
+    elif error_dfs:
+        f = ratio(ratio(gains, variance), dfs)
+        columns = {"F": f, "Df": dfs, "Df.res": error_dfs, "Pr(>F)": f_p_value(f, dfs, error_dfs)}
+        table = pd.DataFrame(columns, labels)
     elif by_deviance:
         estimate = "deviance" if is_linear else _read_estimate(mod, error_estimate)
         heading += [] if is_linear else [f"Error estimate based on {_ESTIMATES[estimate]} \n"]
@@ -106,7 +123,7 @@ def Anova(
     else:
         table = _f_table(labels, dfs, gains, df_residual(mod), variance * df_residual(mod))
         table = table.drop(columns="Sum Sq").rename(columns={"F value": "F"})
-    notes = []
+    notes = [*found]
     if recoded:
         notes.append(
             "contrasts that were not given sum to zero here. R's default contrasts test at the "
@@ -150,9 +167,8 @@ def _read_estimate(fit: Model, given: Any) -> str:
 
 
 def _check_not_aliased(fit: Model) -> None:
-    solved = solution(fit)
-    if not solved.is_full_rank:
-        aliased = listing(fit.design.names[np.isnan(solved.coefficients)])
+    if is_rank_deficient(fit):
+        aliased = listing(coefficient_names(fit)[np.isnan(estimates(fit))])
         raise RlinregError(
             f"The fit has aliased coefficients ({aliased}), as an empty cell leaves, so tests of "
             "type III are not defined. Use type II, or drop the terms that are aliased."
@@ -173,58 +189,79 @@ def _hypotheses(design: Design, kind: str, with_intercept: bool) -> list[_Hypoth
 
 def _by_wald(
     fit: Model, change: Floats | None, hypotheses: list[_Hypothesis], covariance: Floats | None
-) -> tuple[Floats, Floats]:
-    """Each test's degrees of freedom, and its statistic times the dispersion of the covariance."""
-    solved = solution(fit)
-    root = solved.covariance_root if covariance is None else given_root(covariance)
-    # With the estimates as a last column, one product recodes them and their covariance.
-    both = np.column_stack([root, solved.coefficients[solved.kept]])
-    both = both if change is None else change @ both
-    dfs, gains = [], []
+) -> tuple[Floats, Floats, list[float]]:
+    """Each test's degrees of freedom, and its statistic times the dispersion of the covariance.
+
+    Last come those of each F's denominator, if the model says that they depend on the test.
+    """
+    if change is not None and has_method(design_columns, fit):
+        # The change is of the design's columns, which says nothing of these coefficients.
+        if covariance is not None:
+            raise RlinregError('For type III under vcov, fit with "contr.sum" for each factor.')
+        fit, change = _refitted(fit), None
+    root = covariance_root(fit) if covariance is None else given_root(covariance)
+    values, width = estimates(fit), root.shape[1]
+    # One product recodes the root, the estimates and, if `joint_df` needs them, the multipliers.
+    multipliers = [np.eye(len(values))[kept(fit)]] if has_method(joint_df, fit) else []
+    stacked = np.column_stack([root, values[kept(fit)], *multipliers])
+    stacked = stacked if change is None else change @ stacked
+    dfs, gains, error_dfs = [], [], []
     for hypothesis in hypotheses:
-        tested, df = _tested_rows(fit, both, hypothesis)
+        tested, df = _tested_rows(fit, stacked, hypothesis)
         dfs.append(df)
-        gains.append(_last_of_statistic(tested, df, hypothesis.label) if df else math.nan)
-    return np.array(dfs), np.array(gains)
+        gain, contrasts = _last_rows(tested, width, df, hypothesis.label)
+        gains.append(gain)
+        if multipliers:
+            error_dfs.append(joint_df(fit, contrasts) if df else math.nan)
+    return np.array(dfs), np.array(gains), error_dfs
 
 
-def _tested_rows(fit: Model, both: Floats, hypothesis: _Hypothesis) -> tuple[Floats, int]:
+def _tested_rows(fit: Model, stacked: Floats, hypothesis: _Hypothesis) -> tuple[Floats, int]:
     """The rows of the ignored coefficients and then of the term's own, and the number of those."""
-    (_, columns, ignored), solved = hypothesis, solution(fit)
-    if solved.is_full_rank:
-        return both[ignored + columns], len(columns)
+    _, columns, ignored = hypothesis
+    if not is_rank_deficient(fit):
+        before, own = (stacked[np.isin(design_columns(fit), each)] for each in (ignored, columns))
+        return np.vstack([before, own]), len(own)
+    solved = solution(fit)
     if not isinstance(solved, LeastSquares):
         raise NoMethod(fit)
     # Which columns are aliased depends on their order, and here the term must come after the rest.
     rest = np.delete(np.arange(fit.design.width), columns + ignored)
     order = np.array([*rest, *columns, *ignored])
-    kept = order[echelon(upper_factor(solved.rows[:, [*order, -1]]), fit.call.tol).kept]
-    changed = np.linalg.lstsq(solved.rows[:, kept], solved.upper @ both, rcond=0)[0]
-    own = changed[np.isin(kept, columns)]
-    return np.vstack([changed[np.isin(kept, ignored)], own]), len(own)
+    used = order[echelon(upper_factor(solved.rows[:, [*order, -1]]), fit.call.tol).kept]
+    changed = np.linalg.lstsq(solved.rows[:, used], solved.upper @ stacked, rcond=0)[0]
+    own = changed[np.isin(used, columns)]
+    return np.vstack([changed[np.isin(used, ignored)], own]), len(own)
 
 
-def _last_of_statistic(tested: Floats, count: int, label: str) -> float:
-    """The Wald statistic of all the rows, less that of all but the last `count`."""
-    root = tested[:, :-1].T
+def _last_rows(tested: Floats, width: int, count: int, label: str) -> tuple[float, Floats]:
+    """The Wald statistic and multipliers of the last `count` rows, adjusted for the earlier ones.
+
+    The first `width` columns are the root of their covariance, and the next has their estimates.
+    """
+    if not count:
+        return math.nan, tested[:0]
+    root = tested[:, :width].T
     factor = upper_factor(root)
     if (np.abs(factor.diagonal()) <= 1e-12 * column_norms(root)).any():
         raise RlinregError(f"vcov is singular in the test of {label}. Use another covariance.")
-    return float(np.square(solve_upper(factor, tested[:, -1], transposed=True)[-count:]).sum())
+    standardized = solve_triangular(factor, tested[:, width:], trans="T")[-count:]
+    contrasts = factor[-count:, -count:].T @ standardized[:, 1:]
+    return float(np.square(standardized[:, 0]).sum()), contrasts
 
 
 def _type_three_coding(fit: Model, design: Design) -> Design:
     """Contrasts that sum to zero, but for the factors whose contrasts the user chose."""
     named = {text for name in fit.call.contrasts for text in (name, spelled(name))}
     chosen = {
-        text: each
+        text
         for text, each in design.variables.items()
         if text in named
         or any(
             isinstance(n, Call) and n.function == "C" and n.arguments[1:] for n in walk(each.node)
         )
     }
-    return replace(design, variables=centred(design).variables | chosen)
+    return centred(design, chosen)
 
 
 def _to_type_three(fit: Model) -> Floats:

@@ -13,14 +13,19 @@ from rlinreg.display.layout import matrix_text, named_vector_text
 from rlinreg.display.numbers import format_numbers
 from rlinreg.display.tables import AnovaTable
 from rlinreg.errors import ArgumentError, RlinregError, listing
-from rlinreg.inference.covariances.given import adjusted_covariance, either_spelling
+from rlinreg.inference.covariances.given import Annotated, adjusted_covariance, either_spelling
 from rlinreg.inference.covariances.roots import combined, is_singular
 from rlinreg.inference.distributions import chi_squared_p_value, f_p_value
-from rlinreg.inference.estimates import is_normal, kept, usual_df
+from rlinreg.inference.estimates import (
+    check_singular_ok,
+    is_normal,
+    kept,
+    require_residual_df,
+    usual_df,
+)
 from rlinreg.inference.estimates import vcov as own_vcov
 from rlinreg.inference.restrictions import read_restrictions, spell_restriction
 from rlinreg.interface.dispatch import generic, has_method
-from rlinreg.interface.generics import df_residual
 from rlinreg.interface.hooks import (
     coefficient_names,
     covariance_root,
@@ -46,9 +51,6 @@ class HypothesisTable(AnovaTable):
 
 def sum_of_squares(root: Floats, gaps: Floats) -> float:
     """The rise in RSS when `gaps` are forced to 0. `root` is that of their unscaled covariance."""
-    if len(gaps) == 1:
-        t = float(gaps[0] / column_norms(root.T)[0])
-        return t * t  # A power of a Python float raises an error on overflow.
     standardized = solve_upper(upper_factor(root.T), gaps, transposed=True)
     return float(standardized @ standardized)
 
@@ -63,6 +65,7 @@ def linearHypothesis(
     *,
     vcov_: Any = None,
     white_adjust: bool | str = False,
+    singular_ok: bool = True,
     verbose: bool = False,
     **options: Any,
 ) -> HypothesisTable:
@@ -81,12 +84,15 @@ def linearHypothesis(
     """
     usual_test = "Chisq" if is_normal(usual_df(fit, "linearHypothesis")) else "F"
     test = usual_test if test is None else checks.choice("test", test, ("F", "Chisq"))
-    vcov = _hypothesis_covariance(fit, either_spelling(vcov, vcov_), white_adjust, options)
+    given = either_spelling(vcov, vcov_)
+    vcov, _, notes = _hypothesis_covariance(fit, given, white_adjust, options)
+    check_singular_ok(fit, singular_ok)
     names = coefficient_names(fit).tolist()
     rows = read_restrictions(hypothesis_matrix, rhs, names)
     _check_testable(fit, rows)
     multipliers, count = rows[:, kept(fit)], len(rows)
-    gaps, df = multipliers @ estimates(fit)[kept(fit)] - rows[:, -1], joint_df(fit, rows[:, :-1])
+    gaps = multipliers @ estimates(fit)[kept(fit)] - rows[:, -1]
+    df = joint_df(fit, rows[:, :-1])
 
     # The table's first row is the restricted model, and its second holds the test.
     restricted: dict[str, float] = {"Res.Df": df + count}
@@ -123,12 +129,12 @@ def linearHypothesis(
     table.restrictions = pd.DataFrame(
         {"term": left_sides, "null.value": rows[:, -1], "estimate": gaps, "std.error": errors}
     )
-    return table
+    return table.noting(*notes)
 
 
 def _hypothesis_covariance(
     fit: Model, vcov: Any, white_adjust: Any, options: dict[str, Any]
-) -> Floats | None:
+) -> Annotated:
     if "type" in options:
         kind = str(options["type"])[:8]
         raise ArgumentError(
@@ -140,7 +146,8 @@ def _hypothesis_covariance(
             f"linearHypothesis() has no argument {listing(options)}, which R silently ignores. "
             "Pass the matrix, as in vcov=vcovCL(fit, cluster=...)."
         )
-    check_keywords("linearHypothesis", options, ["rhs", "test", "vcov", "white_adjust", "verbose"])
+    known = ["rhs", "test", "vcov", "white_adjust", "singular_ok", "verbose"]
+    check_keywords("linearHypothesis", options, known)
     return adjusted_covariance(fit, vcov, white_adjust)
 
 
@@ -192,10 +199,7 @@ def _statistic(fit: Model, multipliers: Floats, gaps: Floats, vcov: Floats | Non
 
 
 def _check_testable(fit: Model, rows: Floats) -> None:
-    if not df_residual(fit):
-        raise RlinregError(
-            "The fit has no residual degrees of freedom, so nothing can be tested. Use fewer terms."
-        )
+    require_residual_df(fit)
     aliased = np.isnan(estimates(fit)) & rows[:, :-1].any(axis=0)
     if aliased.any():
         names = listing(coefficient_names(fit)[aliased])

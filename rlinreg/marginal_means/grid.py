@@ -7,12 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import qr
 
 from rlinreg.arrays import Floats, Integers, Mask
 from rlinreg.display.layout import Block
 from rlinreg.display.markup import Printout
 from rlinreg.errors import RlinregError, listing, suggestion
 from rlinreg.interface.generics import summary
+from rlinreg.interface.hooks import contrast_df, joint_df
+from rlinreg.interface.model import Model
 from rlinreg.linalg.least_squares import TOLERANCE, Solution
 from rlinreg.marginal_means.options import Options
 from rlinreg.marginal_means.scales import Scale
@@ -24,11 +27,13 @@ class Basis(NamedTuple):
     """Coefficients with 0 for the aliased, and a root of their covariance.
 
     Only a fit that has aliased coefficients leaves its `solution`, which says what is estimable.
+    `df` is the degrees of freedom or, if they differ by contrast, the fit that gives them.
     """
 
     coefficients: Floats
     root: Floats
     solution: Solution | None = None
+    df: float | Model = np.inf
 
     def is_estimable(self, linfct: Floats) -> Mask:
         known = np.isfinite(linfct.sum(axis=1))
@@ -75,6 +80,28 @@ class EmmGrid(Printout):
     @cached_property
     def estimates(self) -> Floats:
         return self.basis.estimates(self.linfct, self.offsets)
+
+    @cached_property
+    def dfs(self) -> Floats:
+        """Each row's degrees of freedom, with NaN where it cannot be estimated."""
+        source, dfs = self.options.df or self.basis.df, np.full(len(self), np.nan)
+        known = self.is_estimable
+        dfs[known] = (
+            contrast_df(source, self.linfct[known]) if isinstance(source, Model) else source
+        )
+        return dfs
+
+    @property
+    def is_asymptotic(self) -> bool:
+        return (self.options.df or self.basis.df) == np.inf
+
+    def joint_df(self, rows: Integers, rank: int) -> float:
+        """The denominator's degrees of freedom in the test of some rows, which have that rank."""
+        source = self.options.df or self.basis.df
+        if not isinstance(source, Model):
+            return source
+        independent = np.sort(qr(self.root[rows].T, mode="r", pivoting=True)[1][:rank])
+        return joint_df(source, self.linfct[rows[independent]]) if rank else np.nan
 
     def check_type(self) -> None:
         if self.options.type == "response" and self.slope_scale:

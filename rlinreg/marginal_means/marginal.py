@@ -12,12 +12,23 @@ from rlinreg.errors import RlinregError, warn
 from rlinreg.formula.parser import parse_formula
 from rlinreg.formula.syntax import Chain, Constant, Name, Node, walk
 from rlinreg.frame.values import CATEGORICAL
-from rlinreg.inference.covariances.given import read_covariance
+from rlinreg.inference.covariances.given import annotated_covariance
 from rlinreg.inference.covariances.roots import given_root
-from rlinreg.inference.estimates import require_tests, usual_df
-from rlinreg.interface.dispatch import generic
-from rlinreg.interface.hooks import mean_function, residual_scale, solution
-from rlinreg.interface.model import Model
+from rlinreg.inference.estimates import (
+    is_rank_deficient,
+    over_all_coefficients,
+    require_tests,
+    usual_df,
+)
+from rlinreg.interface.dispatch import NoMethod, generic
+from rlinreg.interface.hooks import (
+    covariance_root,
+    estimates,
+    mean_function,
+    residual_scale,
+    solution,
+)
+from rlinreg.interface.model import Model, Regression
 from rlinreg.marginal_means.averaging import Increment, averaged_design
 from rlinreg.marginal_means.contrasts import contrast
 from rlinreg.marginal_means.grid import Basis, EmmGrid, EmmList
@@ -113,20 +124,21 @@ def _require_means(fit: Model) -> None:
     """Refuse a model without valid tests, or one whose design alone does not give its mean."""
     require_tests(fit)
     mean_function(fit)
+    if not isinstance(fit, Regression):
+        raise NoMethod(fit)
 
 
 def _marginal(
     fit: Model, specs: Any, by: Any, var: str | None, delta: Any, options: dict[str, Any]
 ) -> Any:
     function = "emmeans" if var is None else "emtrends"
-    usual = Options(df=float(usual_df(fit, "emmeans")))
     fit.call.form.require_formula(f"{function}()")
     reference = Reference(fit)
     request = _read_specs(reference, specs, by, options.pop("contr", None))
     own = {name: options.pop(name) for name in _GRID_OPTIONS if name in options}
     for_contrasts = ("adjust", *SETTINGS) if request.method is not None else ()
     settings = {name: options.pop(name) for name in for_contrasts if name in options}
-    usual = usual.changed(function, options, "by", *_GRID_OPTIONS, *for_contrasts)
+    usual = Options().changed(function, options, "by", *_GRID_OPTIONS, *for_contrasts)
     means = _means(reference, request, usual, var, delta, **own)
     if var is not None:
         means.check_type()
@@ -187,7 +199,8 @@ def _means(
     kept = layout.with_grouping_factors([*request.primary, *request.by])
     kept = [*(name for name in kept if name not in request.by), *request.by]
     weighting = Weighting(layout, kept, weights)
-    basis, scale = _basis(fit, read_covariance(fit, vcov, vcov_)), scale_of(fit)
+    covariance, _, notes = annotated_covariance(fit, vcov, vcov_)
+    basis, scale = _basis(fit, covariance), scale_of(fit)
     increment = None if var is None else _increment(layout, var, delta)
 
     def design_rows(cells: Weighting, increment: Increment | None = None) -> Floats:
@@ -197,7 +210,7 @@ def _means(
 
     # A trend is the difference between the means without and with the increment.
     increments = [None, increment] if increment else [None]
-    column, notes = "emmean", _nesting_notes(layout)
+    column, notes = "emmean", notes + _nesting_notes(layout)
     if regrid is not None and checks.choice("regrid", regrid, ("response",)) and scale:
         steps = scale.invertible()
         every_cell = Weighting(layout, [*weighting.averaged[::-1], *kept], None)
@@ -243,14 +256,16 @@ def _number(name: str, given: Any) -> float:
     return float(numbers[0])
 
 
-def _basis(fit: Model, covariance: Any) -> Basis:
-    solved = solution(fit)
-    if covariance is None:
-        root = residual_scale(fit) * solved.covariance_root
-    else:
-        root = given_root(covariance)
+def _basis(fit: Model, covariance: Floats | None) -> Basis:
+    root = (
+        residual_scale(fit) * covariance_root(fit) if covariance is None else given_root(covariance)
+    )
+    df = usual_df(fit, "emmeans")
     return Basis(
-        solved.effective, solved.zero_filled(root), None if solved.is_full_rank else solved
+        np.nan_to_num(estimates(fit)),
+        over_all_coefficients(fit, root),
+        solution(fit) if is_rank_deficient(fit) else None,
+        fit if isinstance(df, np.ndarray) else float(df),
     )
 
 

@@ -19,7 +19,7 @@ _SIDES = {
 
 
 class Options(NamedTuple):
-    """`infer` says whether to show intervals, and whether tests."""
+    """`infer` says whether to show intervals, and whether tests. `df` replaces the model's."""
 
     infer: tuple[bool, bool] = (True, False)
     level: float = 0.95
@@ -27,7 +27,7 @@ class Options(NamedTuple):
     type: str = "link"
     side: int = 0
     null: Floats | float = 0.0
-    df: float = np.inf
+    df: float | None = None
     scheffe_rank: int | None = None
 
     def changed(self, function: str, given: Mapping[str, Any], *others: str) -> "Options":

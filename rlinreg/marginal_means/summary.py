@@ -44,7 +44,7 @@ class Inference(NamedTuple):
         errors = column_norms(np.nan_to_num(root).T)
         errors[np.isnan(root).any(axis=1) | ~grid.is_estimable] = np.nan
         families = [
-            (rows, Family(adjust, root[rows], options.df, options.side, options.scheffe_rank))
+            (rows, Family(adjust, root[rows], grid.dfs[rows], options.side, options.scheffe_rank))
             for rows in (group[errors[group] > 0] for group in grid.groups)
             if len(rows)
         ]
@@ -97,7 +97,7 @@ def _bounds(grid: EmmGrid, inference: Inference) -> dict[str, Floats]:
     if options.side:
         margins[int(options.side > 0)] = np.inf
     ends = grid.on_shown_scale(estimates + margins * [[-1], [1]], estimates)
-    names = ("asymp.LCL", "asymp.UCL") if options.df == math.inf else ("lower.CL", "upper.CL")
+    names = ("asymp.LCL", "asymp.UCL") if grid.is_asymptotic else ("lower.CL", "upper.CL")
     return dict(zip(names, (ends.min(axis=0), ends.max(axis=0)), strict=True))
 
 
@@ -111,7 +111,7 @@ def _tests(grid: EmmGrid, inference: Inference) -> dict[str, Floats]:
     nulls = _nulls(grid)
     statistics = ratio(inference.estimates - nulls, inference.errors)
     shown = grid.on_shown_scale(nulls)
-    name = "z.ratio" if grid.options.df == math.inf else "t.ratio"
+    name = "z.ratio" if grid.is_asymptotic else "t.ratio"
     tests = {name: statistics, "p.value": inference.p_values(statistics)}
     return {"null": shown} | tests if shown.any() else tests
 
@@ -183,7 +183,7 @@ def summarised(grid: EmmGrid) -> MeansTable:
     numbers = {
         column: grid.on_shown_scale(estimates),
         "SE": errors * np.abs(derivative(back.invertible(), estimates)) if back else errors,
-        "df": np.where(grid.is_estimable, grid.options.df, np.nan),
+        "df": grid.dfs,
     }
     numbers |= _bounds(grid, inference) if grid.options.infer[0] else {}
     numbers |= _tests(grid, inference) if grid.options.infer[1] else {}
@@ -229,12 +229,12 @@ def _test(grid: EmmGrid, null: Any = None, joint: bool = False, **options: Any) 
 
 
 def _joint_tests(grid: EmmGrid) -> pd.DataFrame:
-    gaps, root, df, rows = grid.estimates - _nulls(grid), grid.root, grid.options.df, []
+    gaps, root, rows = grid.estimates - _nulls(grid), grid.root, []
     if not np.isfinite(root).all():
         raise RlinregError("Some rows are not estimable, so there is no joint test of them all.")
     for group in grid.groups:
         standardized, _, rank, _ = np.linalg.lstsq(root[group], gaps[group], rcond=1e-9)
-        wald = standardized @ standardized
+        wald, df = standardized @ standardized, grid.joint_df(group, int(rank))
         labels = [grid.labels[name][group[0]] for name in grid.by]
         p = float(length_tail(wald**0.5, int(rank), df)) if rank else math.nan
         rows.append([*labels, rank, df, ratio(wald, rank), p])

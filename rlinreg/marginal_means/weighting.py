@@ -11,7 +11,7 @@ import numpy as np
 from rlinreg import checks
 from rlinreg.arrays import Floats, ratio
 from rlinreg.errors import RlinregError, listing
-from rlinreg.interface.hooks import solution
+from rlinreg.inference.estimates import is_rank_deficient
 from rlinreg.marginal_means.labels import as_texts, in_order
 from rlinreg.marginal_means.reference import Axis, Reference
 
@@ -48,7 +48,7 @@ class Layout:
         terms = self.reference.in_terms
         places = {name: {at for at, t in enumerate(terms) if name in t} for name in factors}
         # If the data nest one factor in another, then their columns are aliased.
-        may_be_in_data = not solution(self.reference.fit).is_full_rank
+        may_be_in_data = is_rank_deficient(self.reference.fit)
         nesting = {
             inner: [
                 outer

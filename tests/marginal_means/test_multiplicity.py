@@ -45,9 +45,9 @@ def test_the_largest_t_has_dunnett_s_distribution(count, is_two_sided):
 
         return 1 - integrate.quad(within, -9, 9, epsabs=1e-13)[0]
 
-    largest = LargestT(np.column_stack([np.ones(count), np.eye(count)]), math.inf, is_two_sided)
+    largest = LargestT(np.column_stack([np.ones(count), np.eye(count)]), is_two_sided)
     t = np.array([0.3 if is_two_sided else -0.3, 1.5, 2.5, 5])
-    assert_allclose(largest.tail(t), [*map(exact, t)], rtol=5e-3)
+    assert_allclose(largest.tail(t, math.inf), [*map(exact, t)], rtol=5e-3)
     if is_two_sided:
         got = range_tail(t * 2**0.5, count + 1, math.inf, from_control=True)
         assert_allclose(got, [*map(exact, t)], atol=1e-11)
@@ -65,7 +65,7 @@ def test_dunnett_s_tail_is_that_of_the_largest_t_against_a_control(count, df):
 def test_the_largest_t_of_all_pairs_is_the_studentized_range():
     root = np.array([np.subtract(*pair) for pair in combinations(np.eye(4), 2)])
     t = np.array([1.0, 2.5, 6])
-    assert_allclose(LargestT(root, 12, True).tail(t), range_tail(t * 2**0.5, 4, 12), rtol=1e-3)
+    assert_allclose(LargestT(root, True).tail(t, 12), range_tail(t * 2**0.5, 4, 12), rtol=1e-3)
 
 
 @quick

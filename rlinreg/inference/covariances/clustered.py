@@ -32,7 +32,6 @@ from rlinreg.interface.dispatch import generic, has_method
 from rlinreg.interface.generics import df_residual, nobs
 from rlinreg.interface.hooks import Scores, bread_root, estfun, minimised_rss, solution
 from rlinreg.interface.model import Model
-from rlinreg.linalg.dense import self_product
 from rlinreg.linalg.groups import varies_within
 from rlinreg.linalg.tall import Stored, TallMatrix
 from rlinreg.rows.base import OfFrame
@@ -159,7 +158,7 @@ def _terms(fit: Model, cluster: Any, power: float) -> list[_Term]:
             sums = corrected_sums(clusters.rows, clusters.owners, power, solved.leverage_rounding)
             sums = sums @ np.linalg.solve(solved.leverage_root, bread_root(fit))
         sign, has_unused = 1 if len(crossing) % 2 else -1, clusters.levels > len(sums)
-        terms.append(_Term(self_product(sums), len(sums), sign, has_unused, clusters.weights_vary))
+        terms.append(_Term(sums.T @ sums, len(sums), sign, has_unused, clusters.weights_vary))
     return terms
 
 

@@ -113,11 +113,11 @@ def hccm(fit: Model, type: str = "hc3") -> pd.DataFrame:
     return vcovHC(fit, type=checks.choice("type", type, _CAR_TYPES).upper())
 
 
-def adjusted_covariance(fit: Model, vcov: Any, white_adjust: Any) -> Floats | None:
+def adjusted_covariance(fit: Model, vcov: Any, white_adjust: Any) -> Annotated:
     """Read car's two ways to give a covariance."""
     if not (isinstance(white_adjust, str) or checks.flag("white_adjust", white_adjust)):
-        return read_covariance(fit, vcov)
+        return annotated_covariance(fit, vcov)
     if vcov is not None:
         raise ArgumentError("vcov and white_adjust each give the covariance. Pass only one.")
     kind = white_adjust if isinstance(white_adjust, str) else "hc3"
-    return read_covariance(fit, hccm, type=checks.choice("white_adjust", kind, _CAR_TYPES))
+    return annotated_covariance(fit, hccm, type=checks.choice("white_adjust", kind, _CAR_TYPES))

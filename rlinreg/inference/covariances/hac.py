@@ -23,10 +23,10 @@ from rlinreg.inference.covariances.sandwich import (
     sandwich_covariance,
     scores_of,
 )
-from rlinreg.inference.estimates import kept_names, over_all_coefficients
+from rlinreg.inference.estimates import kept, over_all_coefficients
 from rlinreg.interface.dispatch import generic
 from rlinreg.interface.generics import nobs
-from rlinreg.interface.hooks import bread_root
+from rlinreg.interface.hooks import bread_root, design_columns
 from rlinreg.interface.model import Model
 
 
@@ -123,8 +123,9 @@ def _covariance(
         )
     white, recolour = long_run.prewhitened(scores, order)
     # The rules for a bandwidth read the design's own columns, and leave out the intercept's.
-    is_slope = (kept_names(fit) != INTERCEPT) | (width == 1)
-    slopes = white @ np.linalg.inv(bread_root(fit))[:, is_slope]
+    intercepts = np.flatnonzero(fit.design.names == INTERCEPT)
+    is_slope = ~np.isin(design_columns(fit)[kept(fit)], intercepts)
+    slopes = white @ np.linalg.inv(bread_root(fit))[:, is_slope | (not is_slope.any())]
     meat = long_run.weighted_autocovariances(white, weights(slopes))
     return noted(fit, sandwich_covariance(fit, factor * recolour.T @ meat @ recolour))
 

@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from rlinreg.arrays import Floats
-from rlinreg.linalg.dense import self_product
 from rlinreg.linalg.reduction import triangulate
 from rlinreg.linalg.tall import Stored, TallMatrix
 
@@ -79,7 +78,7 @@ def weighted_autocovariances(scores: Floats, weights: Floats) -> Floats:
 
     weights = weights[: len(scores)]
     if len(weights) <= _MOST_DIRECT_LAGS:
-        half = weights[0] / 2 * self_product(scores)
+        half = weights[0] / 2 * (scores.T @ scores)
         for lag, weight in enumerate(weights[1:], 1):
             half += weight * (scores[lag:].T @ scores[:-lag])
     else:

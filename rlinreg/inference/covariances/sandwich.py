@@ -18,7 +18,7 @@ from rlinreg.interface.dispatch import generic, has_method
 from rlinreg.interface.generics import df_residual, nobs
 from rlinreg.interface.hooks import Scores, bread_root, estfun, leverages
 from rlinreg.interface.model import Model, remembered
-from rlinreg.linalg.dense import self_product, squared_norms
+from rlinreg.linalg.dense import squared_norms
 from rlinreg.rows.base import OfFrame, Total
 
 _ROUNDING = 1e-13
@@ -173,5 +173,5 @@ def _meat(
     meat = np.zeros((root.shape[1], root.shape[1]))
     for part, basis in regressors.products(root):
         basis *= residuals[part, None]
-        meat += self_product(basis)
+        meat += basis.T @ basis
     return Total(meat)

@@ -50,12 +50,13 @@ class Family:
     """The rows of `root` times their transpose are the covariance of the family's estimates.
 
     `side` is 0 for both tails, and else the sign of the one. Scheffé's method covers every linear
-    combination in `scheffe_rank` dimensions, by default those that the family spans.
+    combination in `scheffe_rank` dimensions, by default those that the family spans. Where `df`
+    has a value for each row, each is adjusted as if the whole family had its own, as in emmeans.
     """
 
     method: str
     root: Floats
-    df: float
+    df: Floats | float
     side: int = 0
     scheffe_rank: int | None = None
 
@@ -69,51 +70,61 @@ class Family:
 
     def p_values(self, statistics: Floats) -> Floats:
         t = self.side * statistics if self.side else np.abs(statistics)
-        if self.method in SIMULTANEOUS:
-            return self._tail(t)
-        return p_adjust(self._one_tail(t), self.method)
+        if self.method not in SIMULTANEOUS:
+            return p_adjust(self._one_tail(t, self.df), self.method)
+        p = np.empty(len(t))
+        for df in np.unique(self.df).tolist():
+            rows = np.broadcast_to(self.df == df, len(t))
+            p[rows] = self._tail(t[rows], df)
+        return p
 
-    def multiplier(self, level: float) -> float:
-        """Of a standard error. A method that has no intervals of its own takes Bonferroni's."""
+    def multiplier(self, level: float) -> Any:
+        """Of a standard error: one, or one for each of the `df`."""
+        dfs, places = np.unique(self.df, return_inverse=True)
+        each = np.array([self._multiplier(level, df) for df in dfs.tolist()])
+        return each[places.reshape(np.shape(self.df))]
+
+    def _multiplier(self, level: float, df: float) -> float:
+        """A method that has no intervals of its own takes Bonferroni's."""
         alpha = 1 - level
-        single, bonferroni = self._one_quantile(alpha), self._one_quantile(alpha / self.size)
+        single, bonferroni = (
+            self._one_quantile(alpha, df),
+            self._one_quantile(alpha / self.size, df),
+        )
         match self.method:
             case "none":
                 return single
             case "sidak":
-                return self._one_quantile(-math.expm1(math.log(level) / self.size))
+                return self._one_quantile(-math.expm1(math.log(level) / self.size), df)
             case "tukey":
-                return tukey_multiplier(level, means_compared(self.size), self.df)
-            case "scheffe" if self.df == math.inf:
+                return tukey_multiplier(level, means_compared(self.size), df)
+            case "scheffe" if df == math.inf:
                 return math.sqrt(special.chdtri(self.rank, alpha))
             case "scheffe":
-                return math.sqrt(self.rank * special.fdtri(self.rank, self.df, level))
+                return math.sqrt(self.rank * special.fdtri(self.rank, df, level))
             case "dunnettx" | "mvt":
-                return _critical(self._tail, alpha, single, bonferroni)
+                return _critical(lambda t: self._tail(t, df), alpha, single, bonferroni)
         return bonferroni
 
-    def _one_tail(self, t: Any) -> Floats:
-        return (1 if self.side else 2) * special.stdtr(self.df, -t)
+    def _one_tail(self, t: Any, df: Floats | float) -> Floats:
+        return (1 if self.side else 2) * special.stdtr(df, -t)
 
-    def _one_quantile(self, alpha: float) -> float:
-        return -float(special.stdtrit(self.df, alpha if self.side else alpha / 2))
-
-    def _sidak_tail(self, t: Any) -> Floats:
-        with np.errstate(divide="ignore"):
-            return -np.expm1(self.size * np.log1p(-np.minimum(self._one_tail(t), 1)))
+    def _one_quantile(self, alpha: float, df: float) -> float:
+        return -float(special.stdtrit(df, alpha if self.side else alpha / 2))
 
     @cached_property
     def _largest(self) -> LargestT:
-        return LargestT(self.root, self.df, not self.side)
+        return LargestT(self.root, not self.side)
 
-    def _tail(self, t: Any) -> Floats:
+    def _tail(self, t: Any, df: float) -> Floats:
         match self.method:
             case "sidak":
-                return self._sidak_tail(t)
+                with np.errstate(divide="ignore"):
+                    return -np.expm1(self.size * np.log1p(-np.minimum(self._one_tail(t, df), 1)))
             case "scheffe":
-                return length_tail(t, self.rank, self.df)
+                return length_tail(t, self.rank, df)
             case "mvt":
-                return self._largest.tail(t)
+                return self._largest.tail(t, df)
             case "dunnettx":
-                return range_tail(math.sqrt(2) * t, self.size + 1, self.df, from_control=True)
-        return tukey_tail(t, means_compared(self.size), self.df)
+                return range_tail(math.sqrt(2) * t, self.size + 1, df, from_control=True)
+        return tukey_tail(t, means_compared(self.size), df)

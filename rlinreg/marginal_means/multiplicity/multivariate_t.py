@@ -55,7 +55,7 @@ class _Cosines(NamedTuple):
 class LargestT:
     """The rows of `root` times their transpose are the covariance of the estimates."""
 
-    def __init__(self, root: Floats, df: float, is_two_sided: bool) -> None:
+    def __init__(self, root: Floats, is_two_sided: bool) -> None:
         if len(root) > MOST_STATISTICS:
             raise LimitError(
                 f'adjust="mvt" takes up to {MOST_STATISTICS:,} estimates, and there are '
@@ -64,7 +64,7 @@ class LargestT:
         left, sizes, _ = np.linalg.svd(root / column_norms(root.T)[:, None], full_matrices=False)
         axes = (left * sizes)[:, sizes > 1e-7]
         self.count, self.rank = axes.shape
-        self.df, self.is_two_sided = df, is_two_sided
+        self.is_two_sided = is_two_sided
         largest, each = np.zeros((2, 2, _BINS))
         for directions in np.split(_directions(self.rank), _BLOCKS):
             cosines = axes @ directions.T
@@ -73,13 +73,13 @@ class LargestT:
             each += _Cosines.of(np.abs(cosines))
         self.largest, self.each = _Cosines(*largest), _Cosines(*each)
 
-    def tail(self, statistics: Any) -> Floats:
+    def tail(self, statistics: Any, df: float) -> Floats:
         t = np.atleast_1d(statistics)
-        one = t_p_value(t, self.df) if self.is_two_sided else special.stdtr(self.df, -t)
-        largest = self.largest.exceeding(t, self.rank, self.df) / self.largest.counts.sum()
-        each = self.each.exceeding(np.abs(t), self.rank, self.df) / self.each.counts.sum()
+        one = t_p_value(t, df) if self.is_two_sided else special.stdtr(df, -t)
+        largest = self.largest.exceeding(t, self.rank, df) / self.largest.counts.sum()
+        each = self.each.exceeding(np.abs(t), self.rank, df) / self.each.counts.sum()
         with np.errstate(all="ignore"):
-            corrected = np.where(each > 0, largest * t_p_value(t, self.df) / each, self.count * one)
+            corrected = np.where(each > 0, largest * t_p_value(t, df) / each, self.count * one)
         return np.clip(np.where(t > 0, corrected, largest), one, np.minimum(self.count * one, 1))
 
 
