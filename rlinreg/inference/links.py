@@ -22,12 +22,21 @@ _LARGEST_EXPONENT = 709.0
 
 
 class Link(NamedTuple):
-    """`forward` takes a mean to the linear predictor, and `derivative` is that of `inverse`."""
+    """`forward` takes a mean to the linear predictor, and `derivative` is that of `inverse`.
+
+    `exponent` is the power of the mean that the link takes, or 0 if it is not a power.
+    """
 
     name: str
     forward: Curve
     inverse: Curve
     derivative: Curve
+    exponent: float = 0
+
+    @property
+    def turns_at_zero(self) -> bool:
+        """Whether the mean turns back, or has a pole, where the linear predictor is 0."""
+        return self.exponent not in (0, 1)
 
 
 def _same(values: Floats) -> Floats:
@@ -101,14 +110,14 @@ def _monomial(multiple: float, exponent: float, values: Floats) -> Floats:
 def power_link(name: str, exponent: float) -> Link:
     """The link that raises the mean to a power other than 0."""
     root = 1 / exponent
-    curves = (1, exponent), (1, root), (root, root - 1)
-    return Link(name, *(partial(_monomial, *each) for each in curves))
+    forward, inverse = partial(_monomial, 1, exponent), partial(_monomial, 1, root)
+    return Link(name, forward, inverse, partial(_monomial, root, root - 1), exponent)
 
 
 LINKS = {
     each.name: each
     for each in (
-        Link("identity", _same, _same, np.ones_like),
+        Link("identity", _same, _same, np.ones_like, 1),
         Link("log", np.log, _exp, _exp),
         Link("logit", _logit, _logistic, _logistic_density),
         Link("probit", special.ndtri, _normal, _normal_density),

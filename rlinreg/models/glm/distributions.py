@@ -53,6 +53,8 @@ class Normal:
     range_text = "numbers"
     # The link under which the mean's derivative is the variance.
     canonical_link = "identity"
+    # The range of power links under which the log-likelihood is concave. The log link is 0.
+    concave_powers = (1, 1)
 
     def outside(self, y: Floats) -> Mask:
         return (y < self.ends[0]) | (y > self.ends[1])
@@ -94,6 +96,7 @@ class Binomial(_Counts):
         "with the one for success, as in I(y == 2)"
     )
     canonical_link = "logit"
+    concave_powers = (0, 1)
 
     def fractions(self, y: Response) -> int:
         trials = y.weights if y.trials is None else y.trials
@@ -135,6 +138,7 @@ class Poisson(_Counts):
     ends = (0, math.inf)
     range_text = "0 or more"
     canonical_link = "log"
+    concave_powers = (0, 1)
 
     def fractions(self, y: Response) -> int:
         return int(np.count_nonzero(_is_fraction(y.values, 1e-7)))
@@ -174,6 +178,7 @@ class NegativeBinomial(_Counts):
     ends = Poisson.ends
     range_text = Poisson.range_text
     canonical_link = ""
+    concave_powers = (0, 0)
 
     def starting_means(self, y: Response) -> Floats:
         return y.values + (y.values == 0) / 6
@@ -203,6 +208,8 @@ class _Positive(Normal):
 
 
 class Gamma(_Positive):
+    concave_powers = (-1, 0)
+
     def variance(self, mu: Floats) -> Floats:
         return mu * mu
 
@@ -216,6 +223,8 @@ class Gamma(_Positive):
 
 
 class InverseGaussian(_Positive):
+    concave_powers = (-2, -1)
+
     def variance(self, mu: Floats) -> Floats:
         return mu**3
 

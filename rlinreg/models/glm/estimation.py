@@ -1,7 +1,8 @@
 """Find the maximum of a family's likelihood, and gather what a summary needs.
 
 A fit first takes R's steps. Where they have plainly reached the maximum, its numbers are R's to
-the last digit. Otherwise Newton's method, on the exact likelihood, checks them or goes on.
+the last digit. Otherwise Newton's method, on the exact likelihood, checks them or goes on. A
+likelihood that can have several maxima is also climbed from a second start.
 """
 
 import math
@@ -18,6 +19,7 @@ from rlinreg.arrays import Floats, Mask
 from rlinreg.errors import warn
 from rlinreg.linalg.least_squares import LeastSquares, least_squares
 from rlinreg.linalg.reduction import triangulate
+from rlinreg.linalg.tall import TallMatrix
 from rlinreg.linalg.triangle import Triangle
 from rlinreg.models.glm.families import Family
 from rlinreg.models.glm.likelihood import Clipped, Likelihood, Observed
@@ -40,6 +42,10 @@ MORE_ITERATIONS = "Fit with a larger maxit=, or with start=."
 _STOPS_SHORT = (
     "R's iterations do not reach the maximum of the likelihood for these data, so its numbers "
     "differ from these."
+)
+_LOWER_MAXIMUM = (
+    "The likelihood has more than one maximum. R's iterations do not reach the highest, so its "
+    "numbers differ from these. Look for outlying rows."
 )
 _CLIPS = (
     "R keeps every fitted mean 2e-16 from the ends of its range. Some here are nearer, so its "
@@ -166,7 +172,11 @@ def estimate(
             found = fisher_scoring(
                 problem.reduce, Clipped(family), each, control, scale, totals, check
             )
-            return _checked(problem, family, responses, control, found)
+            first = _checked(problem, family, responses, control, found)
+            if higher := _higher_maximum(problem, responses, control, first):
+                fit = _at_maximum(problem, family, responses, found, higher)
+                return fit._replace(departure=_LOWER_MAXIMUM)
+            return first
     raise NoValidStart
 
 
@@ -185,7 +195,8 @@ def _checked(
     if responses.mean in family.distribution.ends:
         return first  # Every response is at that end, which no mean reaches.
 
-    best = _maximum(problem, family, responses, first.coefficients, control.epsilon / 1e4)
+    starts = [*_flat_starts(problem, family, responses), first.coefficients]
+    best = _maximum(problem, family, responses, starts, control.epsilon / 1e4)
     if best.deviance == -math.inf:
         return first
     gain = first.deviance - best.deviance
@@ -203,38 +214,85 @@ def _checked(
         if is_reached or is_endless:
             return first
 
-    solution = _information_at(problem, family, best, found)
+    best = best._replace(iterations=0) if is_reached else best
+    departure = _CLIPS if is_reached else _STOPS_SHORT
+    return _at_maximum(problem, family, responses, found, best)._replace(
+        departure="" if gain <= negligible and not is_clipped else departure
+    )
+
+
+def _at_maximum(
+    problem: Problem, family: Family, responses: ResponseSummary, found: Scored, best: Minimum
+) -> Estimate:
+    """Its covariance is from the expected information there."""
+    factor = problem.reduce(partial(_information_factor, family, best.coefficients))
+    # Weights that vanish, as under separation, can hide a column that an earlier factor has.
+    solutions = least_squares(factor, TOLERANCE), best.solution, found.solution
+    solution = with_coefficients(max(solutions, key=lambda each: len(each.kept)), best.coefficients)
     coefficients = solution.effective
-    at_maximum = found._replace(
+    moved = found._replace(
         solution=solution,
         previous=coefficients,
         totals=problem.reduce(partial(Totals.of, family, coefficients, coefficients)),
-        iterations=found.iterations + (0 if is_reached else best.iterations),
+        iterations=found.iterations + best.iterations,
     )
     at_edge = problem.reduce(partial(_rows_at_edge, family, responses.mean, coefficients)).value
-    departure = _CLIPS if is_reached else _STOPS_SHORT
-    return _gathered(problem, family, responses, at_maximum)._replace(
-        converged=best.converged,
-        boundary=bool(at_edge),
-        is_finite=False,
-        departure="" if gain <= negligible and not is_clipped else departure,
+    return _gathered(problem, family, responses, moved)._replace(
+        converged=best.converged, boundary=bool(at_edge), is_finite=False
     )
+
+
+def _higher_maximum(
+    problem: Problem, responses: ResponseSummary, control: Control, first: Estimate
+) -> Minimum | None:
+    """A few far rows can hold a fit at a lower maximum, so start again from a fit without them."""
+    family, here = first.family, first.coefficients
+    if family.is_concave or not (first.converged and first.rank):
+        return None
+    rest = problem.without(partial(_has_high_leverage, first))
+    if rest.reduce(_row_count).value in (0, first.observations):
+        return None
+    with suppress(NoValidStart):
+        flat = [*_flat_starts(rest, family, responses), here]
+        move = _maximum(rest, family, responses, flat, 1e-4).coefficients - here
+        # The far rows' means may be out of range there, but not all the way back to this fit.
+        way = (here + move / 2**halvings for halvings in range(8))
+        start = next((at for at in way if math.isfinite(_deviance(problem, family, at))), here)
+        best = _maximum(problem, family, responses, [start], control.epsilon / 1e4)
+        least_gain = 1000 * control.epsilon * responses.scale
+        if best.converged and best.deviance < first.deviance - least_gain:
+            return best
+    return None
+
+
+def _has_high_leverage(found: Estimate, rows: Observations) -> Mask:
+    """Over three times the mean, as in the usual rule."""
+    weights = Likelihood(found.family).weights(rows, found.previous)
+    leverages = found.solution.leverages(TallMatrix(rows.x.pieces, rows.x.rows, weights))
+    return leverages > 3 * found.rank / found.observations
+
+
+def _row_count(rows: Observations) -> Total:
+    return Total(rows.x.height)
+
+
+def _deviance(problem: Problem, family: Family, coefficients: Floats) -> float:
+    return problem.reduce(partial(deviance_at, Likelihood(family), coefficients)).deviance
 
 
 def _maximum(
-    problem: Problem, family: Family, responses: ResponseSummary, reached: Floats, epsilon: float
+    problem: Problem,
+    family: Family,
+    responses: ResponseSummary,
+    starts: list[Floats],
+    epsilon: float,
 ) -> Minimum:
-    """From the coefficients that scoring reached or, if it went astray, from the mean response."""
-    scale, likelihood = responses.scale, Observed(family)
-
-    def deviance(coefficients: Floats) -> float:
-        return problem.reduce(partial(deviance_at, likelihood, coefficients)).deviance
-
-    starts = [*_flat_starts(problem, family, responses), reached]
+    """From the best of the starts or, if a barrier is needed, from the first that is in range."""
+    scale, deviance = responses.scale, partial(_deviance, problem, family)
     deviances = [deviance(each) for each in starts]
     if not family.edges:
         start = starts[np.nan_to_num(deviances, nan=math.inf).argmin()]
-        return newton(problem.reduce, likelihood, start, epsilon, scale, is_slow=True)
+        return newton(problem.reduce, Observed(family), start, epsilon, scale, is_slow=True)
     # The maximum may be at an edge, where steps would jam. A shrinking barrier leads up to it.
     start, iterations = starts[np.isfinite(deviances).argmax()], 0
     room = min(abs(responses.mean - edge) for edge in family.edges)
@@ -247,19 +305,8 @@ def _maximum(
     return found._replace(coefficients=start, deviance=deviance(start), iterations=iterations)
 
 
-def _information_at(problem: Problem, family: Family, best: Minimum, found: Scored) -> LeastSquares:
-    """The solution at the maximum, whose covariance is from the expected information there."""
-    factor = problem.reduce(partial(_information_factor, family, best.coefficients))
-    # Weights that vanish, as under separation, can hide a column that an earlier factor has.
-    solutions = least_squares(factor, TOLERANCE), best.solution, found.solution
-    return with_coefficients(max(solutions, key=lambda each: len(each.kept)), best.coefficients)
-
-
-@np.errstate(all="ignore")
 def _information_factor(family: Family, coefficients: Floats, rows: Observations) -> Triangle:
-    exact = Likelihood(family)
-    weights = exact.terms(rows.y.values, rows.predictor(exact, coefficients)).information
-    weights = weights if rows.y.weights is None else weights * rows.y.weights
+    weights = Likelihood(family).weights(rows, coefficients)
     return triangulate(rows.regression(weights, np.zeros_like(weights)))
 
 
@@ -322,6 +369,11 @@ def refit(
                 if family.edges
                 else newton(problem.reduce, Observed(family), guess, control.epsilon, scale)
             )
+            if not family.is_concave:
+                # The guess may lead to a lower maximum than a fit of its own would.
+                with suppress(NoValidStart):
+                    own = estimate(problem, family, responses, control)
+                    found = min(found, own, key=lambda each: (not each.converged, each.deviance))
             if found.converged:
                 return found
     return estimate(problem, family, responses, control)
@@ -340,8 +392,7 @@ def null_deviance(
 ) -> float:
     """That of the intercept, if there is one, and the offset."""
     if not problem.intercept:
-        nothing = partial(deviance_at, Likelihood(family), np.zeros(0))
-        return float(problem.select([]).reduce(nothing).deviance)
+        return float(_deviance(problem.select([]), family, np.zeros(0)))
     if not problem.has_offset:
         return responses.deviance
     found = refit(problem.select([0]), family, responses, control, None)
@@ -362,7 +413,6 @@ def separation_of(problem: Problem, found: Estimate, scale: float) -> Separation
     return separation
 
 
-@np.errstate(all="ignore")
 def _is_settled(
     family: Family,
     converged: bool,
@@ -372,11 +422,6 @@ def _is_settled(
     rows: Observations,
 ) -> Mask:
     """The rows whose means are neither at an end, nor closing on one as the deviance stands."""
-    exact = Likelihood(family)
-    before, after = (
-        exact.terms(rows.y.values, rows.predictor(exact, each)).information
-        for each in (previous, final)
-    )
+    before, after = (Likelihood(family).weights(rows, each) for each in (previous, final))
     is_closing = converged & (after < before / 4)
-    weights = after if rows.y.weights is None else after * rows.y.weights
-    return ~is_closing if family.link == "inverse" else ~is_closing & (weights > least)
+    return ~is_closing if family.link == "inverse" else ~is_closing & (after > least)

@@ -90,7 +90,15 @@ class Family:
     @property
     def is_power(self) -> bool:
         """Whether the linear predictor is a power of the mean, and so has units."""
-        return self.link not in ("log", *_PROBABILITY_LINKS)
+        return self.link_functions.exponent != 0
+
+    @property
+    def is_concave(self) -> bool:
+        """Whether the log-likelihood is so for any data, and so has no maximum but the highest."""
+        if self.link in _PROBABILITY_LINKS:
+            return self.link != "cauchit" and self.distribution.ends == (0, 1)
+        lowest, highest = self.distribution.concave_powers
+        return lowest <= self.link_functions.exponent <= highest
 
     @cached_property
     def ends(self) -> tuple[float, float]:

@@ -11,7 +11,7 @@ from scipy.special import erfcx, log_ndtr, xlogy
 from rlinreg.arrays import EPSILON, Floats
 from rlinreg.models.glm.distributions import Binomial, is_binary
 from rlinreg.models.glm.families import Family
-from rlinreg.models.glm.solver.scoring import Response, Working
+from rlinreg.models.glm.solver.scoring import Observations, Response, Working
 
 # Beyond this, a deviance under an exponential link is a straight line, or else astronomical.
 _FAR = 300.0
@@ -107,7 +107,7 @@ class Likelihood:
             return deviances
         lowest, highest = family.distribution.ends
         is_valid = (lowest < mu) & (mu < highest) & np.isfinite(eta)
-        if family.link.startswith(("sqrt", "mu^")):
+        if family.link_functions.turns_at_zero and family.link != "inverse":
             is_valid &= eta > 0
         return np.where(is_valid, deviances, np.nan)
 
@@ -116,6 +116,12 @@ class Likelihood:
 
     def deviance(self, y: Response, eta: Floats) -> float:
         return y.total(self.terms(y.values, eta).deviances)
+
+    @np.errstate(all="ignore")
+    def weights(self, rows: Observations, coefficients: Floats | None) -> Floats:
+        """The working weights: each row's expected information times its prior weight."""
+        information = self.terms(rows.y.values, rows.predictor(self, coefficients)).information
+        return information if rows.y.weights is None else information * rows.y.weights
 
     def working(self, y: Response, eta: Floats) -> Working:
         return self.step(y, self.terms(y.values, eta))

@@ -160,10 +160,8 @@ class FittedRows:
         return self.likelihood.terms(self.y, self.eta)
 
     @cached_property
-    @np.errstate(all="ignore")
     def weights(self) -> Floats:
-        before = self.rows.predictor(self.likelihood, self.estimate.previous)
-        return self.where_weighted(self.prior * self.likelihood.terms(self.y, before).information)
+        return self.where_weighted(self.likelihood.weights(self.rows, self.estimate.previous))
 
     @property
     def prior(self) -> Floats:

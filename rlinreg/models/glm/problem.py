@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, Mask
 from rlinreg.design.pieces import regressors
 from rlinreg.design.specification import Design
 from rlinreg.errors import DataError, counted, listing, shortened
@@ -39,16 +39,11 @@ def _then(
     return change(read(frame))
 
 
-def _selected(
-    columns: Sequence[int], read: OfFrame[Observations], frame: ModelFrame
-) -> Observations:
-    return read(frame).select(columns)
+def _without(rule: Callable[[Observations], Mask], rows: Observations) -> Observations:
+    return rows.take(np.flatnonzero(~rule(rows)))
 
 
-def _pinned(
-    column: int, value: float, read: OfFrame[Observations], frame: ModelFrame
-) -> Observations:
-    rows = read(frame)
+def _pinned(column: int, value: float, rows: Observations) -> Observations:
     offset = rows.plus_offset(value * rows.x.select([column]).read()[:, 0])
     others = [each for each in range(rows.x.width) if each != column]
     return rows.select(others)._replace(offset=offset)
@@ -82,13 +77,20 @@ class Problem:
     def reduce(self, summarise: Callable[[Observations], Result]) -> Result:
         return self.rows.reduce(partial(_then, summarise, self.read))
 
+    def _changed(self, change: Callable[[Observations], Observations]) -> OfFrame[Observations]:
+        return self.rows.memoized(partial(_then, change, self.read))
+
     def select(self, columns: Sequence[int]) -> "Problem":
         """The columns must be in rising order."""
         if len(columns) == self.width:
             return self
-        read = self.rows.memoized(partial(_selected, columns, self.read))
+        read = self._changed(partial(Observations.select, columns=columns))
         intercept = self.intercept and 0 in columns[:1]
         return replace(self, read=read, width=len(columns), intercept=intercept)
+
+    def without(self, rule: Callable[[Observations], Mask]) -> "Problem":
+        """The problem of the rows that the rule does not pick."""
+        return replace(self, read=self._changed(partial(_without, rule)))
 
     def spread(self, column: int) -> float:
         """A column's root mean square."""
@@ -101,7 +103,7 @@ class Problem:
 
     def pinned(self, column: int, value: float) -> "Problem":
         """The problem of the other coefficients, when this one is held at a value."""
-        read = self.rows.memoized(partial(_pinned, column, value, self.read))
+        read = self._changed(partial(_pinned, column, value))
         return Problem(self.rows, read, self.width - 1, self.intercept and column > 0, True)
 
 

@@ -40,6 +40,10 @@ DEVIANCES = {
     r.poisson("identity"): _poisson,
 }
 FAMILIES = list(DEVIANCES)
+DEVIANCES |= {
+    r.inverse_gaussian("log"): lambda y, eta: (y * np.exp(-eta) - 1) ** 2 / y,
+    r.Gamma("identity"): lambda y, eta: 2 * (y / eta - 1 - np.log(y / eta)),
+}
 
 
 def with_sentinel(family, seed, value, rows=400):
@@ -51,7 +55,7 @@ def with_sentinel(family, seed, value, rows=400):
         y[0] = value < 0
     else:
         y = np.exp(1 + x) * rng.gamma(2, 0.5, rows)
-        y = y if family.name == "Gamma" else 1.0 * rng.poisson(y)
+        y = y if family.name in ("Gamma", "inverse.gaussian") else 1.0 * rng.poisson(y)
         y[0] = 1
     x[0] = value
     return pd.DataFrame({"x": x, "y": y})
@@ -77,6 +81,30 @@ def assert_is_the_maximum(fit, table):
 def test_a_badly_fitted_row_leaves_the_fit_at_its_maximum(family, seed, value):
     table = with_sentinel(family, seed, value)
     assert_is_the_maximum(r.glm("y ~ x", family, table), table)
+
+
+@given(
+    st.sampled_from([r.binomial("cauchit"), r.inverse_gaussian("log"), r.Gamma("identity")]),
+    st.integers(0, 999),
+    st.sampled_from([99, 999, 1e6]),
+)
+@settings(max_examples=20, derandomize=True, deadline=None)
+def test_a_far_row_does_not_hold_a_fit_at_a_lower_maximum(family, seed, value):
+    table = with_sentinel(family, seed, value)
+    fit = r.glm("y ~ x", family, table)
+    for start in [family.linkfun(table.y.mean()), 0], r.glm("y ~ x", family, table[1:]).coef:
+        best = minimize(lambda b: deviance(family, table, *b), start, method="Nelder-Mead")
+        assert fit.deviance - best.fun < 1e-4
+
+
+def test_smaller_models_and_dask_find_the_higher_maximum_too():
+    family = r.binomial("cauchit")
+    table = with_sentinel(family, 0, 1e6, rows=3000).assign(z=np.arange(3000) % 7)
+    fit, larger = (r.glm(formula, family, table) for formula in ("y ~ x", "y ~ x + z"))
+    assert fit.coef.x > 1 and "more than one maximum" in fit.notes[0]
+    assert r.drop1(larger).Deviance.z == pytest.approx(fit.deviance)
+    assert r.anova(larger)["Resid. Dev"].x == pytest.approx(fit.deviance)
+    assert_allclose(r.glm("y ~ x", family, dd.from_pandas(table, 2)).coef, fit.coef, 1e-5)
 
 
 @pytest.mark.parametrize("family", FAMILIES[:3])
