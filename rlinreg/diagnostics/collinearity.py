@@ -11,7 +11,7 @@ from rlinreg.design.specification import INTERCEPT
 from rlinreg.errors import RlinregError, listing, warn
 from rlinreg.frame.columns import read_object
 from rlinreg.inference.estimates import require_tests
-from rlinreg.interface.dispatch import generic, register
+from rlinreg.interface.dispatch import generic
 from rlinreg.interface.hooks import solution
 from rlinreg.interface.model import Model
 from rlinreg.linalg.dense import column_norms, invert_upper, upper_factor
@@ -21,16 +21,23 @@ from rlinreg.linalg.tall import Stored, TallMatrix
 
 
 @generic
-def vif(fit: Model) -> pd.Series | pd.DataFrame:
+def vif(fit: Model | pd.DataFrame | np.ndarray) -> pd.Series | pd.DataFrame:
     """Variance inflation factors: R's `car::vif`.
 
-    If any term has several columns, the result is a table of Fox and Monette's generalised factors.
-    As in the faraway package, it also takes a matrix of predictors, and uses its complete rows.
+    Args:
+        fit: A fit or, as in the faraway package, a matrix of predictors, whose complete rows are
+            used.
+
+    Returns:
+        A Series by term or, if any term has several columns, a table of Fox and Monette's
+        generalised factors.
 
     >>> from rlinreg import data, lm, vif
     >>> vif(lm("mpg ~ wt + hp + disp", data("mtcars"))).round(3).to_dict()
     {'wt': 4.845, 'hp': 2.737, 'disp': 7.325}
     """
+    if not isinstance(fit, Model):
+        return _of_matrix(fit)
     require_tests(fit)
     design = fit.design
     if not design.intercept and len(design.terms) > 1:
@@ -38,7 +45,6 @@ def vif(fit: Model) -> pd.Series | pd.DataFrame:
     return _factors(solution(fit), design.names, design.labelled_spans())
 
 
-@register(vif, pd.DataFrame, np.ndarray)
 def _of_matrix(fit: Any) -> pd.Series | pd.DataFrame:
     table = fit.drop(columns=INTERCEPT, errors="ignore") if isinstance(fit, pd.DataFrame) else fit
     value = read_object(table, "The matrix")

@@ -1,8 +1,10 @@
 """Leverage and leave-one-out diagnostics, from each row and the triangular factor alone."""
 
 from functools import cached_property, partial
+from typing import Any, Literal, get_args
 
 import numpy as np
+import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
@@ -22,12 +24,18 @@ from rlinreg.interface.hooks import (
 )
 from rlinreg.interface.model import Model, remembered
 from rlinreg.linalg.dense import column_norms
-from rlinreg.linalg.least_squares import Solution
+from rlinreg.linalg.least_squares import Solution, least_squares
+from rlinreg.linalg.reduction import triangulate
+from rlinreg.linalg.tall import Stored, TallMatrix
+from rlinreg.porting import public
 from rlinreg.rows.base import OfFrame
 from rlinreg.rows.labels import Labelling, PerRow
 
+LinearResidual = Literal["sd.1", "predictive"]
+
 
 def slacks(leverage: Floats) -> Floats:
+    """1 - h, which is the variance of a residual over that of an error."""
     return np.where(leverage < 1, 1 - leverage, np.nan)
 
 
@@ -39,13 +47,13 @@ class Influence:
 
     def __init__(
         self,
-        working: OfFrame[Scores],
+        scores: OfFrame[Scores],
         solution: Solution,
         df: float,
         sigma: float,
         frame: ModelFrame,
     ) -> None:
-        self.regressors, self.residuals = working(frame)
+        self.regressors, self.residuals = scores(frame)
         self.solution = solution
         self.df = df
         self.sigma = sigma
@@ -123,7 +131,7 @@ def _measured(name: str, influence: OfFrame[Influence], frame: ModelFrame) -> Fl
 
 
 def measure(fit: Model, name: str) -> OfFrame[Floats]:
-    """An attribute of `Influence`. Several are usually asked for, and share their dearest parts."""
+    """An attribute of `Influence`. In memory, all of them share one pass for the leverages."""
     return partial(_measured, name, remembered(deletion_diagnostics, fit))
 
 
@@ -131,7 +139,7 @@ def sigmas_without(fit: Model) -> PerRow:
     return fit.rows.per_row(measure(fit, "sigma_without"), Labelling(None, sigma(fit), True))
 
 
-def _check_infl(fit: Model, infl: object) -> None:
+def check_infl(fit: Model, infl: object) -> None:
     """R's `infl=` only spares a second computation, as the fit's own cache does here."""
     if infl is not None and not np.array_equal(
         getattr(infl, "sigma", np.nan), sigmas_without(fit), equal_nan=True
@@ -141,45 +149,71 @@ def _check_infl(fit: Model, infl: object) -> None:
 
 def per_row_measure(fit: Model, name: str, infl: object = None) -> PerRow:
     require_tests(fit)
-    _check_infl(fit, infl)
+    check_infl(fit, infl)
     return fit.rows.per_row(measure(fit, name), Labelling(weighted_only=True))
 
 
 def _per_coefficient(fit: Model, name: str, infl: object = None) -> PerRow:
     require_tests(fit)
-    _check_infl(fit, infl)
+    check_infl(fit, infl)
     labelling = Labelling(kept_names(fit), fill=0, weighted_only=True)
     return fit.rows.per_row(measure(fit, name), labelling)
 
 
 @generic
-def hatvalues(fit: Model, *, infl: object = None) -> PerRow:
+def hatvalues(fit: Model, *, infl: object = None) -> pd.Series:
     """Each row's leverage: R's `hatvalues`. For ridge, the diagonal of the ridge hat matrix.
+
+    Args:
+        fit: A fit of `lm`, `linreg`, `glm` or the like.
+        infl: R's way to reuse `influence(fit)`, which is never needed here.
+
+    Returns:
+        A Series on the data's index, without the rows of zero weight. On Dask it is lazy.
 
     >>> from rlinreg import data, hatvalues, lm
     >>> hatvalues(lm("mpg ~ wt", data("mtcars"))).idxmax()
     'Lincoln Continental'
     """
-    _check_infl(fit, infl)
+    check_infl(fit, infl)
     values = partial(copied, remembered(leverages, fit))
     return fit.rows.per_row(values, Labelling(fill=0, weighted_only=True))
 
 
 @generic
-def rstandard(fit: Model, type: str = "sd.1", *, infl: object = None) -> PerRow:
-    """Standardized residuals, or with "predictive" the leave-one-out ones: R's `rstandard`.
+def rstandard(
+    fit: Model,
+    type: LinearResidual | Literal["deviance", "pearson"] = "sd.1",
+    *,
+    infl: object = None,
+) -> pd.Series:
+    """The residuals over their standard errors: R's `rstandard`.
+
+    `fit` is from `lm` or `glm`, and `infl` is as in `hatvalues`.
+
+    Args:
+        type: For `lm`, "sd.1", or "predictive" for the residuals of the fits without each row. For
+            `glm`, "deviance" or "pearson".
+
+    Returns:
+        A Series, as from `hatvalues`.
 
     >>> from rlinreg import data, lm, rstandard
     >>> rstandard(lm("mpg ~ wt", data("mtcars"))).nlargest(1).round(3).to_dict()
     {'Fiat 128': 2.335}
     """
-    is_predictive = checks.choice("type", type, ("sd.1", "predictive")) == "predictive"
+    is_predictive = checks.choice("type", type, get_args(LinearResidual)) == "predictive"
     return per_row_measure(fit, "left_out" if is_predictive else "standardized", infl)
 
 
 @generic
-def rstudent(fit: Model, *, infl: object = None) -> PerRow:
+def rstudent(fit: Model, *, infl: object = None) -> pd.Series:
     """Residuals scaled by the error of the fit without each row: R's `rstudent`.
+
+    `fit` is from `lm` or `glm`, and `infl` is as in `hatvalues`.
+
+    Returns:
+        A Series, as from `hatvalues`.
 
     >>> from rlinreg import data, lm, rstudent
     >>> rstudent(lm("mpg ~ wt", data("mtcars"))).nlargest(1).round(3).to_dict()
@@ -189,8 +223,13 @@ def rstudent(fit: Model, *, infl: object = None) -> PerRow:
 
 
 @generic
-def cooks_distance(fit: Model, *, infl: object = None) -> PerRow:
+def cooks_distance(fit: Model, *, infl: object = None) -> pd.Series:
     """How far each row moves all the fitted values: R's `cooks.distance`.
+
+    `fit` is from `lm` or `glm`, and `infl` is as in `hatvalues`.
+
+    Returns:
+        A Series, as from `hatvalues`.
 
     >>> from rlinreg import cooks_distance, data, lm
     >>> cooks_distance(lm("mpg ~ wt", data("mtcars"))).nlargest(1).round(3).to_dict()
@@ -200,8 +239,13 @@ def cooks_distance(fit: Model, *, infl: object = None) -> PerRow:
 
 
 @generic
-def dffits(fit: Model, *, infl: object = None) -> PerRow:
+def dffits(fit: Model, *, infl: object = None) -> pd.Series:
     """How far each row moves its own fitted value, in standard errors: R's `dffits`.
+
+    `fit` is from `lm` or `glm`, and `infl` is as in `hatvalues`.
+
+    Returns:
+        A Series, as from `hatvalues`.
 
     >>> from rlinreg import data, dffits, lm
     >>> dffits(lm("mpg ~ wt", data("mtcars"))).idxmax()
@@ -211,8 +255,13 @@ def dffits(fit: Model, *, infl: object = None) -> PerRow:
 
 
 @generic
-def covratio(fit: Model, *, infl: object = None) -> PerRow:
+def covratio(fit: Model, *, infl: object = None) -> pd.Series:
     """How leaving each row out changes the determinant of the covariance: R's `covratio`.
+
+    `fit` is from `lm` or `glm`, and `infl` is as in `hatvalues`.
+
+    Returns:
+        A Series, as from `hatvalues`.
 
     >>> from rlinreg import covratio, data, lm
     >>> covratio(lm("mpg ~ wt", data("mtcars"))).idxmin()
@@ -222,8 +271,13 @@ def covratio(fit: Model, *, infl: object = None) -> PerRow:
 
 
 @generic
-def dfbeta(fit: Model, *, infl: object = None) -> PerRow:
+def dfbeta(fit: Model, *, infl: object = None) -> pd.DataFrame:
     """How far each row moves each coefficient: R's `dfbeta`.
+
+    `fit` is from `lm` or `glm`, and `infl` is as in `hatvalues`.
+
+    Returns:
+        A DataFrame with a column for each coefficient that is not aliased.
 
     >>> from rlinreg import data, dfbeta, lm
     >>> dfbeta(lm("mpg ~ wt", data("mtcars")))["wt"].idxmax()
@@ -233,11 +287,42 @@ def dfbeta(fit: Model, *, infl: object = None) -> PerRow:
 
 
 @generic
-def dfbetas(fit: Model, *, infl: object = None) -> PerRow:
+def dfbetas(fit: Model, *, infl: object = None) -> pd.DataFrame:
     """How far each row moves each coefficient, in standard errors: R's `dfbetas`.
+
+    `fit` is from `lm` or `glm`, and `infl` is as in `hatvalues`.
+
+    Returns:
+        A DataFrame with a column for each coefficient that is not aliased.
 
     >>> from rlinreg import data, dfbetas, lm
     >>> dfbetas(lm("mpg ~ wt", data("mtcars")))["wt"].nlargest(1).round(3).to_dict()
     {'Chrysler Imperial': 1.006}
     """
     return _per_coefficient(fit, "dfbetas", infl)
+
+
+@public
+def hat(x: Any, intercept: bool = True) -> pd.Series:
+    """The leverages of the rows of a matrix: R's `hat`. For a fit, see `hatvalues`.
+
+    Args:
+        x: A vector, a matrix or a table of numbers, with none missing.
+        intercept: Whether to add a column of ones. One that `x` has already does no harm.
+
+    Returns:
+        A Series, on the index of `x` if it has one.
+
+    >>> from rlinreg import hat
+    >>> hat([1, 2, 4, 8]).round(3).tolist()
+    [0.513, 0.357, 0.252, 0.878]
+    """
+    wanted = "a matrix of numbers, such as model_matrix(fit)"
+    values = checks.finite_array("x", x, wanted, most_dimensions=2)
+    rows, intercept = len(values), checks.flag("intercept", intercept)
+    columns = [*[Stored(np.ones(rows))] * intercept, Stored(values)]
+    # The reduction expects a response, on which no leverage depends.
+    with_response = TallMatrix([*columns, Stored(np.zeros(rows))], range(rows), None, intercept)
+    solved = least_squares(triangulate(with_response))
+    index = x.index.view() if isinstance(x, pd.Series | pd.DataFrame) else None
+    return pd.Series(solved.leverages(TallMatrix(columns, range(rows))), index)

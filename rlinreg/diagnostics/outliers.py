@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from rlinreg import checks
 from rlinreg.arrays import Floats, ratio
 from rlinreg.diagnostics.influence import (
     Influence,
+    check_infl,
     dfbeta,
     hatvalues,
     measure,
@@ -35,7 +36,10 @@ from rlinreg.interface.hooks import deletion_diagnostics, link
 from rlinreg.interface.model import Model, remembered
 from rlinreg.porting import with_field_hints
 from rlinreg.rows.base import OfFrame, Total
-from rlinreg.rows.labels import Labelling, PerRow
+from rlinreg.rows.labels import Labelling
+
+if TYPE_CHECKING:
+    from rlinreg.models.linear import LinearModel
 
 # Each column after those of `dfbetas`: its measure, and its value for a row left out of the fit.
 _MEASURES = {
@@ -51,18 +55,23 @@ _MOST_PRINTED = 99_999  # R's max.print.
 class LinearInfluence(NamedTuple):
     """What `lm_influence` returns, as in R."""
 
-    hat: PerRow
-    coefficients: PerRow | None
-    sigma: PerRow
-    wt_res: PerRow
+    hat: pd.Series
+    coefficients: pd.DataFrame | None
+    sigma: pd.Series
+    wt_res: pd.Series
 
 
 @generic
 def lm_influence(fit: Model, do_coef: bool = True) -> LinearInfluence:
     """What the leave-one-out diagnostics are made from: R's `lm.influence`.
 
-    For each row it has the leverage `hat`, the change in the `coefficients` and the `sigma` of the
-    fit without it, and the weighted residual `wt_res`.
+    Args:
+        fit: A fit of `lm` or `glm`.
+        do_coef: False leaves out the `coefficients`.
+
+    Returns:
+        For each row, the leverage `hat`, the change in the `coefficients` and the `sigma` of the
+        fit without it, and the weighted residual `wt_res`.
 
     >>> from rlinreg import data, lm, lm_influence
     >>> lm_influence(lm("mpg ~ wt", data("mtcars"))).sigma.nsmallest(1).round(3).to_dict()
@@ -77,9 +86,18 @@ def lm_influence(fit: Model, do_coef: bool = True) -> LinearInfluence:
     )
 
 
+@overload
+def influence(fit: "LinearModel", do_coef: bool = True) -> LinearInfluence: ...
+@overload
+def influence(fit: Model, do_coef: bool = True) -> Any: ...
 @generic
 def influence(fit: Model, do_coef: bool = True) -> Any:
-    """As `lm_influence`, but a GLM has `dev_res` and `pear_res` for residuals: R's `influence`.
+    """The parts of the leave-one-out diagnostics, by the kind of model: R's `influence`.
+
+    `fit` and `do_coef` are as in `lm_influence`.
+
+    Returns:
+        What `lm_influence` does, but that a GLM has `dev_res` and `pear_res` in place of `wt_res`.
 
     >>> from rlinreg import data, influence, lm
     >>> influence(lm("mpg ~ wt", data("mtcars"))).hat.idxmax()
@@ -92,10 +110,14 @@ def influence(fit: Model, do_coef: bool = True) -> Any:
 class InfluenceMeasures:
     """The result of `influence_measures`: the measures in `infmat`, and their flags in `is_inf`."""
 
-    infmat: Any
-    is_inf: Any
+    infmat: pd.DataFrame
+    is_inf: pd.DataFrame
     call: str
     notes: tuple[str, ...] = ()
+
+    def summary(self) -> "InfluentialRows":
+        """The same as `summary(result)`."""
+        return _summary(self)
 
     def __repr__(self) -> str:
         heading = f"Influence measures of\n\t {self.call} :\n"
@@ -134,16 +156,20 @@ class InfluentialRows(AnovaTable):
 
 
 @generic
-def influence_measures(fit: Model) -> InfluenceMeasures:
+def influence_measures(fit: Model, infl: object = None) -> InfluenceMeasures:
     """The diagnostics in one table, with the influential rows flagged: R's `influence.measures`.
 
-    The table is `infmat`, and the flags are `is_inf`. Its `summary` has only the flagged rows.
+    `fit` is from `lm` or `glm`, and `infl` is as in `hatvalues`.
+
+    Returns:
+        The table `infmat`, and its flags `is_inf`. Its `summary` has only the flagged rows.
 
     >>> from rlinreg import data, influence_measures, lm, summary
     >>> summary(influence_measures(lm("dist ~ speed", data("cars")))).index.tolist()
     [1, 2, 23, 49, 50]
     """
     require_tests(fit)
+    check_infl(fit, infl)
     names, compute = kept_names(fit), partial(_all_measures, remembered(deletion_diagnostics, fit))
     rank, rows = len(names), nobs(fit)
     columns = _measure_names(names)
@@ -225,8 +251,14 @@ def outlierTest(
 ) -> OutlierTest:
     """Bonferroni tests of the largest studentized residuals: R's `car::outlierTest`.
 
-    It reports up to `n_max` rows whose adjusted p-value is within `cutoff`, the most extreme first
-    or, with `order=False`, as they come.
+    Args:
+        fit: A fit of `lm` or `glm`.
+        cutoff: The largest adjusted p-value to report.
+        n_max: The most rows to report.
+        order: True puts the most extreme first, and False leaves them as they come.
+
+    Returns:
+        `rstudent`, `p` and `bonf_p` of the outliers or, if there are none, of the most extreme row.
 
     >>> from rlinreg import data, lm, outlierTest
     >>> outlierTest(lm("dist ~ speed", data("cars")))

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import get_args
 
 import numpy as np
+import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
@@ -27,7 +29,7 @@ from rlinreg.inference.extractors import (
 from rlinreg.inference.summary import ModelSummary
 from rlinreg.interface import hooks
 from rlinreg.interface.dispatch import register
-from rlinreg.interface.generics import deviance, df_residual, nobs, plot, resid
+from rlinreg.interface.generics import Residuals, deviance, df_residual, nobs, plot, resid
 from rlinreg.interface.hooks import Scores, deletion_diagnostics, mean_function
 from rlinreg.interface.model import Regression, remembered
 from rlinreg.linalg.least_squares import Solution
@@ -68,7 +70,7 @@ class LinearModel(Regression):
         return self.reduced.triangle.observations - self.solution.model_df
 
     @property
-    def weights(self) -> PerRow | None:
+    def weights(self) -> pd.Series | None:
         """The same as `weights(fit)`."""
         return weights(self)
 
@@ -77,12 +79,12 @@ class LinearModel(Regression):
         return self.reduced.lightest < self.reduced.heaviest
 
     @property
-    def x(self) -> PerRow:
+    def x(self) -> pd.DataFrame:
         """The same as `model_matrix(fit)`."""
         return model_matrix(self)
 
     @property
-    def y(self) -> PerRow:
+    def y(self) -> pd.Series:
         """The response, on the rows that were fitted."""
         return self.rows.per_row(_response, Labelling(padded=False))
 
@@ -119,7 +121,7 @@ def pearson_residuals(means: OfFrame[Floats], frame: ModelFrame) -> Floats:
 
 @register(resid, LinearModel)
 def _resid(fit: LinearModel, type: str = "response") -> PerRow:
-    kind = checks.choice("type", type, ("response", "working", "pearson", "deviance", "partial"))
+    kind = checks.choice("type", type, (*get_args(Residuals), "partial"))
     if kind == "partial":
         return partial_residuals(fit, partial(response_residuals, remembered(mean_function, fit)))
     is_raw = kind in ("response", "working")
@@ -134,7 +136,7 @@ class LinearSummary(ModelSummary):
         return sigma(self._fit)
 
     @cached_property
-    def residuals(self) -> PerRow:
+    def residuals(self) -> pd.Series:
         """Times the square roots of the weights, as in R."""
         return self._fit.rows.per_row(self._residuals(), Labelling(padded=False))
 

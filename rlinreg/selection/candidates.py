@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,8 @@ from rlinreg.interface.hooks import candidates_class
 from rlinreg.interface.model import Model
 from rlinreg.progress import progress
 from rlinreg.selection.scope import difference
+
+Test = Literal["none", "F", "Chisq", "LRT", "Rao"]
 
 
 class Outcome(NamedTuple):

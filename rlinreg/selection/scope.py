@@ -12,6 +12,9 @@ from rlinreg.formula.syntax import Formula
 from rlinreg.formula.terms import Term, Terms, changed_terms, expand
 from rlinreg.interface.model import Model
 
+# A formula, a fit, or the labels of terms.
+Scope = str | Model | Sequence[str] | pd.Index
+
 
 def lists_terms(scope: Any) -> bool:
     """Whether a scope names its terms one by one, rather than as a formula or a fit."""
@@ -47,9 +50,9 @@ def droppable(terms: Sequence[Term], fixed: Iterable[Term] = ()) -> list[Term]:
     ]
 
 
-def addable(terms: Sequence[Term], reach: Sequence[Term]) -> list[Term]:
-    """The terms in reach that contain no other term still to be added."""
-    waiting = {term: set(term) for term in difference(reach, terms)}
+def addable(terms: Sequence[Term], upper: Sequence[Term]) -> list[Term]:
+    """The terms of `upper` that contain no other term still to be added."""
+    waiting = {term: set(term) for term in difference(upper, terms)}
     return [
         term
         for term, members in waiting.items()

@@ -1,7 +1,6 @@
 """`drop1` and `add1`: tables of the models one term away from a fit."""
 
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
@@ -13,8 +12,9 @@ from rlinreg.errors import RlinregError, listing, suggestion
 from rlinreg.formula.terms import Term, label
 from rlinreg.interface.dispatch import generic
 from rlinreg.interface.model import Model
-from rlinreg.selection.candidates import Candidates, Outcome, selectable
+from rlinreg.selection.candidates import Candidates, Outcome, Test, selectable
 from rlinreg.selection.scope import (
+    Scope,
     addable,
     difference,
     droppable,
@@ -25,12 +25,26 @@ from rlinreg.selection.scope import (
 
 @generic
 def drop1(
-    fit: Model, scope: Any = None, test: str | None = "none", k: float = 2, scale: float = 0
+    fit: Model,
+    scope: Scope | None = None,
+    test: Test | None = "none",
+    k: float = 2,
+    scale: float = 0,
+    trace: bool = False,
 ) -> AnovaTable:
     """What dropping each term costs: R's `drop1`.
 
-    By default it tries the terms that no interaction contains. `test` is "none", "F" or "Chisq"
-    (also "LRT"), and for a generalized linear model may be "Rao".
+    Args:
+        fit: A fit of `lm` or `glm`, made from a formula.
+        scope: The terms to try, as a formula or a list. By default, those that no interaction
+            contains.
+        test: "none", "F" or "Chisq" (also "LRT"), or for `glm` "Rao".
+        k: The AIC's penalty for each coefficient.
+        scale: A known error variance or dispersion. For `lm` it gives Mallows' Cp.
+        trace: R's request for progress, which a long run always shows here.
+
+    Returns:
+        A table with a row for the fit, `<none>`, and one for each term.
 
     >>> from rlinreg import data, drop1, lm
     >>> drop1(lm("mpg ~ wt + hp", data("mtcars")))
@@ -43,6 +57,7 @@ def drop1(
     wt      1   252.627 447.67 88.427
     hp      1    83.274 278.32 73.217
     """
+    checks.flag("trace", trace)
     candidates = selectable(fit, "drop1")(fit, None, k, scale)
     terms = fit.recipe.terms.terms
     dropped = droppable(terms) if scope is None else _terms_to_drop(fit, scope)
@@ -51,7 +66,7 @@ def drop1(
     return _table("deletions", candidates, base, outcomes, test)
 
 
-def _terms_to_drop(fit: Model, scope: Any) -> list[Term]:
+def _terms_to_drop(fit: Model, scope: Scope) -> list[Term]:
     terms, wanted = fit.recipe.terms.terms, read_scope(fit, scope).terms
     if absent := list(map(label, difference(wanted, terms))):
         labels = list(map(label, terms))
@@ -63,16 +78,29 @@ def _terms_to_drop(fit: Model, scope: Any) -> list[Term]:
 
 @generic
 def add1(
-    fit: Model, scope: Any, test: str | None = "none", k: float = 2, scale: float = 0
+    fit: Model,
+    scope: Scope,
+    test: Test | None = "none",
+    k: float = 2,
+    scale: float = 0,
+    trace: bool = False,
 ) -> AnovaTable:
     """What adding each term of the scope gains: R's `add1`.
 
-    With a formula as `scope`, an interaction is tried only once the model has its lower terms.
+    `fit`, `test`, `k`, `scale` and `trace` are as in `drop1`.
+
+    Args:
+        scope: The terms to try, as a formula, a list or a fit. Unless they are listed, an
+            interaction is tried only once the model has its lower terms.
+
+    Returns:
+        A table with a row for the fit, `<none>`, and one for each term.
 
     >>> from rlinreg import add1, data, lm
     >>> add1(lm("mpg ~ wt", data("mtcars")), "~ . + hp + qsec")["AIC"].round(2).to_dict()
     {'<none>': 73.22, 'hp': 63.84, 'qsec': 63.91}
     """
+    checks.flag("trace", trace)
     scorer = selectable(fit, "add1")
     terms, reach = fit.recipe.terms.terms, read_scope(fit, scope)
     added = difference(reach.terms, terms) if lists_terms(scope) else addable(terms, reach.terms)

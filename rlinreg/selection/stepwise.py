@@ -1,14 +1,15 @@
 """`step` and `stepAIC`: choose a model by AIC, one term at a time."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, Literal, NamedTuple, NoReturn, TypeVar, get_args
 
 import numpy as np
 import pandas as pd
 
 from rlinreg import checks
+from rlinreg.arrays import Floats
 from rlinreg.display.deparse import wrapped
 from rlinreg.display.layout import blocks_text, note_blocks
 from rlinreg.display.numbers import format_number
@@ -21,8 +22,11 @@ from rlinreg.interface.generics import nobs
 from rlinreg.interface.model import Model
 from rlinreg.progress import progress
 from rlinreg.selection.candidates import Candidates, Outcome, selectable
-from rlinreg.selection.scope import addable, difference, droppable, read_scope
+from rlinreg.selection.scope import Scope, addable, difference, droppable, read_scope
 
+Fit = TypeVar("Fit", bound=Model)
+Direction = Literal["both", "backward", "forward"]
+TraceTest = Literal["none", "F", "Chisq", "LRT"]
 # A step that raises the AIC by this much ends the search.
 _WORSENING = 1e-7
 
@@ -54,35 +58,44 @@ class _Visited(NamedTuple):
 
 @generic
 def step(
-    fit: Model,
-    scope: Any = None,
-    direction: str | None = None,
+    fit: Fit,
+    scope: Scope | Mapping[str, Scope | None] | None = None,
+    direction: Direction | None = None,
     trace: int = 1,
     k: float = 2,
     steps: int = 1000,
     scale: float = 0,
-) -> Any:
+    test: TraceTest | None = "none",
+) -> Fit:
     """Drop or add the term that most lowers the AIC, until none does: R's `step`.
 
-    `scope` is the largest model, as a formula or a fit, or a dict with `lower` and `upper`.
-    `direction` is "both", "backward" or "forward"; with no scope it is "backward" by default.
-    `k=math.log(n)` gives BIC. The result's `anova` lists the steps taken.
+    Args:
+        fit: The starting fit, of `lm` or `glm`.
+        scope: The largest model, as a formula or a fit, or a dict with `lower` and `upper`.
+        direction: "both", "backward" or "forward". With no scope the default is "backward".
+        trace: 0 prints nothing.
+        k: The penalty for each coefficient. `math.log(n)` gives BIC.
+        steps: The most steps to take.
+        scale: A known error variance or dispersion. For `lm` it gives Mallows' Cp.
+        test: "F" or "Chisq" (also "LRT") adds tests to the trace. The AIC still decides.
+
+    Returns:
+        The chosen fit, whose `anova` lists the steps taken.
 
     >>> from rlinreg import data, formula, lm, step
     >>> formula(step(lm("mpg ~ .", data("mtcars")), trace=0))
     'mpg ~ wt + qsec + am'
     """
     scorer = selectable(fit, "step")
-    if direction is None:
-        direction = "backward" if scope is None else "both"
-    direction = checks.choice("direction", direction, ("both", "backward", "forward"))
+    default = "backward" if scope is None else "both"
+    way = checks.choice("direction", direction or default, get_args(Direction))
+    traced_test = checks.choice("test", test or "none", get_args(TraceTest))
     shows = trace if isinstance(trace, bool) else checks.count("trace", trace, 0, 1000) > 0
     steps = checks.count("steps", steps, 0, 10**9)
     lower, upper = _bounds(fit, scope)
-    fixed = None if direction == "forward" else lower
-    reach = None if direction == "backward" else upper
-    candidates = scorer(fit, reach, k, scale)
-    search = _Search(candidates, fixed, reach, shows)
+    upper = None if way == "backward" else upper
+    candidates = scorer(fit, upper, k, scale)
+    search = _Search(candidates, None if way == "forward" else lower, upper, shows, traced_test)
     path = search.path(fit, steps)
     candidates.note_fewer_rows()
     if shows and candidates.notes:
@@ -94,16 +107,21 @@ def step(
 
 @generic
 def stepAIC(
-    fit: Model,
-    scope: Any = None,
+    fit: Fit,
+    scope: Scope | Mapping[str, Scope | None] | None = None,
     scale: float = 0,
-    direction: str | None = None,
+    direction: Direction | None = None,
     trace: int = 1,
     *,
     steps: int = 1000,
     k: float = 2,
-) -> Any:
+) -> Fit:
     """The same search as `step`, with a heading on the result's `anova`: R's `MASS::stepAIC`.
+
+    `fit`, `scope`, `scale`, `direction`, `trace`, `steps` and `k` are as in `step`.
+
+    Returns:
+        The chosen fit, whose `anova` lists the steps taken.
 
     >>> from rlinreg import data, formula, lm, stepAIC
     >>> formula(stepAIC(lm("mpg ~ wt + drat + hp + gear", data("mtcars")), trace=0))
@@ -143,7 +161,7 @@ def _bounds(fit: Model, scope: Any) -> tuple[tuple[Term, ...], Terms | None]:
     return lower.terms if lower else (), upper
 
 
-def _refitted(candidates: Candidates, formula: Formula) -> Model:
+def _refitted(candidates: Candidates, formula: Formula) -> Any:
     """The chosen model, on the rows on which it was chosen."""
     spec = candidates.pool.recipe.spec
     auxiliary = (*spec.predictors.values(), *spec.auxiliary) if candidates.tally.dropped else ()
@@ -155,12 +173,13 @@ def _refitted(candidates: Candidates, formula: Formula) -> Model:
 
 @dataclass(frozen=True)
 class _Search:
-    """`fixed` is None when no term may be dropped, and `reach` when none may be added."""
+    """`lower` is None when no term may be dropped, and `upper` when none may be added."""
 
     candidates: Candidates
-    fixed: tuple[Term, ...] | None
-    reach: Terms | None
+    lower: tuple[Term, ...] | None
+    upper: Terms | None
     shows: bool
+    test: str
 
     def path(self, fit: Model, steps: int) -> list[_Visited]:
         here = self._visit("", fit.recipe.formula, fit.recipe.terms)
@@ -191,7 +210,7 @@ class _Search:
                 break
         return path
 
-    def table(self, path: list[_Visited]) -> pd.DataFrame:
+    def table(self, path: list[_Visited]) -> StepPath:
         ranks, deviances = np.array([model.outcome for model in path], dtype=float).T
         residual_dfs = self.candidates.observations - ranks
         dfs, changes = (np.diff(each, prepend=np.nan) for each in (residual_dfs, deviances))
@@ -216,8 +235,8 @@ class _Search:
 
     def _best_move(self, here: _Visited) -> _Move | None:
         terms, rank = here.terms.terms, here.outcome.rank
-        dropped = [] if self.fixed is None else droppable(terms, self.fixed)
-        added = addable(terms, self.reach.terms) if self.reach else []
+        dropped = [] if self.lower is None else droppable(terms, self.lower)
+        added = addable(terms, self.upper.terms) if self.upper else []
         if not (dropped or added):
             return None
         smaller = self.candidates.without_each(terms, dropped) if dropped else []
@@ -233,6 +252,18 @@ class _Search:
         order = np.argsort(columns[self.candidates.criterion], kind="stable")
         if self.shows:
             table = pd.DataFrame(columns, ["<none>", *map(str, options)])
+            if self.test != "none":
+                table = table.assign(**self._tests(here.outcome, columns, options))
             print(AnovaTable.of(table.iloc[order], []))
         moves = [None, *options]
         return moves[int(order[0])]
+
+    def _tests(
+        self, base: Outcome, columns: dict[str, Floats], moves: Iterable[_Move]
+    ) -> dict[str, Floats]:
+        """Each row's test, as `add1` or as `drop1` has it."""
+        is_added = [False, *(move.sign == "+" for move in moves)]
+        adding, dropping = (
+            self.candidates.tested(self.test, base, columns, each) for each in (True, False)
+        )
+        return {name: np.where(is_added, adding[name], dropping[name]) for name in adding}

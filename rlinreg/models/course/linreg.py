@@ -1,25 +1,55 @@
 """`linreg`: least squares or, with a penalty, ridge."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal, TypedDict, Unpack, overload
 
 from rlinreg import checks
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.matrix_form import either_form
 from rlinreg.inference.update import update, updated
 from rlinreg.interface.dispatch import register
-from rlinreg.models.least_squares.fit import fit_least_squares
+from rlinreg.models.least_squares.fit import LeastSquaresFit, NaAction, fit_least_squares
 from rlinreg.models.linear import LinearModel
-from rlinreg.models.ridge.fit import CONVENTION_OPTIONS, fit_ridge
+from rlinreg.models.ridge.fit import CONVENTION_OPTIONS, RidgeFit, fit_ridge
 from rlinreg.porting import public
 
 
+class _Keywords(TypedDict, total=False):
+    y: Any
+    X: Any
+    penalize_intercept: bool
+    standardize: bool
+    intercept: bool | None
+    subset: Any
+    weights: Any
+    offset: Any
+    contrasts: Any
+    tol: float
+    env: Any
+
+
+@overload
+def linreg(  # type: ignore[overload-overlap]
+    formula: Any = None,
+    data: Any = None,
+    ridge: Literal[0] = 0,
+    missing_action: NaAction = "fail",
+    **keywords: Unpack[_Keywords],
+) -> LeastSquaresFit: ...
+@overload
+def linreg(
+    formula: Any = None,
+    data: Any = None,
+    ridge: float = ...,
+    missing_action: NaAction = "fail",
+    **keywords: Unpack[_Keywords],
+) -> RidgeFit: ...
 @public
 def linreg(
     formula: Any = None,
     data: Any = None,
     ridge: float = 0,
-    missing_action: str = "fail",
+    missing_action: NaAction = "fail",
     *,
     y: Any = None,
     X: Any = None,
@@ -36,7 +66,8 @@ def linreg(
     """Fit a linear or ridge regression, as `linreg("y ~ x", data=df)` or `linreg(y, X)`.
 
     This is the R course package's `linreg`: (XᵀX + λI)⁻¹Xᵀy, with the intercept penalised and the
-    columns unscaled. The arguments not listed here are as in `lm`.
+    columns unscaled. `formula`, `data`, `subset`, `weights`, `offset`, `contrasts`, `tol` and `env`
+    are as in `lm`.
 
     Args:
         ridge: The penalty λ. At 0 the fit is least squares.
@@ -48,6 +79,9 @@ def linreg(
         standardize: True penalises the coefficients of the columns centred and scaled to a root
             mean square of 1. The result is still on the data's scale.
         intercept: False says that X has no column of ones.
+
+    Returns:
+        A least-squares fit, as from `lm`, or with a penalty a ridge fit, which has no tests.
 
     >>> from rlinreg import data, linreg
     >>> linreg("mpg ~ wt", data("mtcars"), ridge=0.5).coefficients.round(3).to_dict()

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import pandas as pd
 
@@ -69,7 +69,7 @@ def gradient_descent(
     data: Any = None,
     alpha: float = 0.01,
     epochs: int = 10,
-    missing_action: str = "fail",
+    missing_action: Literal["fail", "omit", "exclude"] = "fail",
     *,
     y: Any = None,
     X: Any = None,
@@ -78,8 +78,16 @@ def gradient_descent(
 ) -> GradientDescent:
     """Fit by stochastic gradient descent, as courses teach it. Base R has no counterpart.
 
-    The coefficients b start at 0. In each of `epochs` passes, for each row in order,
-    err = x·b − y and b ← b − alpha·err·x. The other arguments are as in `linreg`.
+    The coefficients b start at 0. In each pass, for each row in order, err = x·b − y and b ← b −
+    alpha·err·x. `formula`, `data`, `missing_action`, `y`, `X`, `intercept` and `env` are as in
+    `linreg`.
+
+    Args:
+        alpha: The learning rate.
+        epochs: The number of passes over the rows.
+
+    Returns:
+        A fit that also has `rss` and `rss_by_epoch`, but no errors or tests.
 
     >>> from rlinreg import gradient_descent
     >>> points = {"x": [1, 2, 4, 3, 5], "y": [1, 3, 3, 2, 5]}

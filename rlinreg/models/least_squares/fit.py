@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
+from rlinreg.errors import DataError, listing
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.fitting.reduced import misfit_of_rows, reduce_rows
@@ -19,6 +22,7 @@ from rlinreg.interface.hooks import (
     working_residuals,
 )
 from rlinreg.interface.model import remembered
+from rlinreg.linalg.dense import column_norms
 from rlinreg.linalg.least_squares import LeastSquares, least_squares
 from rlinreg.linalg.refinement import refined
 from rlinreg.models.linear import LinearModel
@@ -28,9 +32,14 @@ from rlinreg.rows.base import OfFrame
 if TYPE_CHECKING:
     from rlinreg.models.least_squares.summary import Summary
 
+NaAction = Literal["omit", "exclude", "fail", "na.omit", "na.exclude", "na.fail"]
+ZERO_WEIGHTS_NOTE = "Rows of zero weight are left out. R counts them."
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LeastSquaresFit(LinearModel):
+    """What `lm` returns, and `linreg` with no penalty."""
+
     title = "a least-squares fit"
 
     solution: LeastSquares
@@ -39,6 +48,9 @@ class LeastSquaresFit(LinearModel):
 
         def summary(self, correlation: bool = False) -> "Summary": ...
 
+        @property
+        def df_residual(self) -> int: ...
+
 
 register(hooks.contrast_df, LeastSquaresFit)(lambda fit, _: fit.df_residual)
 register(hooks.large_sample, LeastSquaresFit)(lambda _: set())
@@ -46,6 +58,17 @@ register(hooks.bread_root, LeastSquaresFit)(hooks.covariance_root)
 register(hooks.refitter, LeastSquaresFit)(lambda _: None)
 register(hooks.method_name, LeastSquaresFit)(lambda _: ("OLS",))
 register(minimised_rss, LeastSquaresFit)(lambda fit: fit.rss)
+
+
+@register(hooks.notes, LeastSquaresFit)
+def _notes(fit: LeastSquaresFit) -> list[str]:
+    """Only timestamps are kept with less than `tol` of their norm, since their origin is remote."""
+    if not fit.design.times:
+        return []
+    upper = fit.solution.upper
+    lost = fit.solution.kept[np.abs(upper.diagonal()) < fit.call.tol * column_norms(upper)]
+    note = f"R drops {listing(fit.design.names[lost])} as aliased, for times so close together."
+    return [note] if len(lost) else []
 
 
 @register(working_residuals, LeastSquaresFit)
@@ -66,7 +89,7 @@ def lm(
     data: Any = None,
     subset: Any = None,
     weights: Any = None,
-    na_action: str = "omit",
+    na_action: NaAction = "omit",
     *,
     offset: Any = None,
     contrasts: Any = None,
@@ -75,6 +98,8 @@ def lm(
     model: bool = True,
     x: bool = False,
     y: bool = False,
+    qr: bool = True,
+    singular_ok: bool = True,
 ) -> LeastSquaresFit:
     """Fit a linear model by least squares: R's `lm`.
 
@@ -94,14 +119,26 @@ def lm(
         model: R's request for `fit.model`. Here that is always made when it is asked for.
         x: Likewise for `fit.x`, the design matrix.
         y: Likewise for `fit.y`, the response.
+        qr: Likewise for the triangular factor, which is always kept.
+        singular_ok: False refuses a fit with aliased columns.
+
+    Returns:
+        The fit, with R's fields, such as `coefficients`, `residuals` and `fitted_values`.
 
     >>> from rlinreg import data, lm
     >>> lm("mpg ~ wt + factor(cyl)", data("mtcars")).coefficients.round(2).to_dict()
     {'(Intercept)': 33.99, 'wt': -3.21, 'factor(cyl)6': -4.26, 'factor(cyl)8': -6.07}
     """
-    for request in (("model", model), ("x", x), ("y", y)):
+    for request in (("model", model), ("x", x), ("y", y), ("qr", qr)):
         checks.flag(*request)
-    return _LM.call(formula, data, locals()).fit()
+    fit = _LM.call(formula, data, locals()).fit()
+    if not (checks.flag("singular_ok", singular_ok) or fit.solution.is_full_rank):
+        aliased = listing(fit.design.names[np.isnan(fit.solution.coefficients)])
+        raise DataError(
+            f"The fit is singular, with aliased coefficients ({aliased}). Drop those terms, or "
+            "leave out singular_ok=False."
+        )
+    return fit
 
 
 def fit_least_squares(call: Call) -> LeastSquaresFit:
@@ -121,4 +158,4 @@ def _tolerated_error(model: Prepared, observations: int) -> float:
     return 1e-9 if cells < 3e7 else 1e-7
 
 
-_LM = Fitter(lm, fit_least_squares, handled=("model", "x", "y"))
+_LM = Fitter(lm, fit_least_squares, handled=("model", "x", "y", "qr", "singular_ok"))

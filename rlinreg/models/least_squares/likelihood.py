@@ -24,9 +24,12 @@ def selection_score(rss: Any, rank: Any, rows: int, scale: float, k: float) -> A
 
 
 @register(logLik, LeastSquaresFit)
-def _log_likelihood(fit: LeastSquaresFit) -> LogLikelihood:
-    rows = nobs(fit)
+def _log_likelihood(fit: LeastSquaresFit, REML: bool = False) -> LogLikelihood:
+    """The restricted likelihood is that of the residuals alone."""
+    rows = nobs(fit) - checks.flag("REML", REML) * fit.rank
     deviance = _profile_deviance(fit.rss, rows) + rows * (math.log(2 * math.pi) + 1)
+    if REML:
+        deviance += 2 * np.log(np.abs(fit.solution.upper.diagonal())).sum()
     return LogLikelihood((fit.reduced.log_weight - deviance) / 2, fit.rank + 1, rows)
 
 
@@ -35,5 +38,5 @@ def _extract_aic(fit: LeastSquaresFit, scale: float = 0, k: float = 2) -> tuple[
     scale, k = checks.non_negative("scale", scale), checks.non_negative("k", k)
     # As in R, each row of zero weight counts here as one more parameter.
     rows = fit.tally.kept
-    edf = rows - int(fit.df_residual)
+    edf = rows - fit.df_residual
     return edf, float(selection_score(fit.rss, edf, rows, scale, k))

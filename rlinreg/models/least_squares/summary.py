@@ -18,7 +18,7 @@ from rlinreg.inference.criteria import AIC, BIC
 from rlinreg.inference.distributions import f_p_value
 from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import glance, logLik, nobs, summary
-from rlinreg.models.least_squares.fit import LeastSquaresFit
+from rlinreg.models.least_squares.fit import ZERO_WEIGHTS_NOTE, LeastSquaresFit
 from rlinreg.models.linear import LinearSummary
 
 
@@ -34,6 +34,8 @@ class Summary(LinearSummary):
         super().__init__(fit, correlation)
         solution, df = fit.solution, fit.df_residual
         warn_if_perfect(fit, "the summary")
+        if not fit.design.width and nobs(fit) < fit.tally.kept:
+            self._notes = [ZERO_WEIGHTS_NOTE]
         effects = solution.effects[int(fit.design.intercept) :]
         self._model_df, self._explained = len(effects), float(effects @ effects)
         total = self._explained + fit.rss
@@ -69,9 +71,14 @@ class Summary(LinearSummary):
         return [*lines, r_squared, f_statistic_line(statistic, self._model_df, df, p_value)]
 
 
-def warn_if_perfect(fit: LeastSquaresFit, what: str) -> None:
+def is_essentially_perfect(fit: LeastSquaresFit) -> bool:
+    """Whether the residuals are no more than the rounding of the fitted values."""
     mean_square = float(fit.solution.effects @ fit.solution.effects) / nobs(fit)
-    if fit.df_residual and fit.rss / fit.df_residual < 1e-30 * mean_square:
+    return fit.rss < 1e-30 * mean_square * fit.df_residual
+
+
+def warn_if_perfect(fit: LeastSquaresFit, what: str) -> None:
+    if is_essentially_perfect(fit):
         warn(f"This is an essentially perfect fit, so the tests in {what} may be unreliable.")
 
 

@@ -14,7 +14,7 @@ from rlinreg.linalg.tall import TallMatrix
 from rlinreg.linalg.triangle import Triangle
 
 # A row whose leverage is this near 1 is all that determines some coefficient.
-_PIVOTAL = 1e-9
+_LEVERAGE_MARGIN = 1e-9
 _MOST_SCORES_AT_ONCE = 2_000_000
 
 
@@ -114,12 +114,12 @@ def leave_one_out_scores(
         basis = x @ to_basis
         squares = basis * basis
         # Start from least squares and add what the penalty gives back, so that nothing cancels.
-        slack = 1 - squares.sum(axis=1)
-        free = slack > _PIVOTAL
+        complement = 1 - squares.sum(axis=1)
+        free = complement > _LEVERAGE_MARGIN
         residuals = basis @ shrunk_effects + np.where(free, y - basis @ path.effects, 0)[:, None]
-        slacks = squares @ shrinkage + np.where(free, slack, 0)[:, None]
+        penalised_complements = squares @ shrinkage + np.where(free, complement, 0)[:, None]
         with np.errstate(divide="ignore", invalid="ignore"):
-            residuals /= slacks
+            residuals /= penalised_complements
         if not lambdas.all():
             residuals[:, lambdas == 0] = _left_out_residuals(x, y, ordinary)[:, None]
         total = total.merge(Scores.of(np.square(residuals, out=residuals)))
@@ -129,9 +129,9 @@ def leave_one_out_scores(
 def _left_out_residuals(x: Floats, y: Floats, solution: LeastSquares) -> Floats:
     root, coefficients = solution.covariance_root, solution.coefficients[solution.kept]
     basis = x @ solution.zero_filled(root)
-    slack = 1 - squared_norms(basis)
-    residuals = (y - x @ solution.effective) / np.maximum(slack, _PIVOTAL)
-    for row in np.flatnonzero(slack <= _PIVOTAL):
+    complement = 1 - squared_norms(basis)
+    residuals = (y - x @ solution.effective) / np.maximum(complement, _LEVERAGE_MARGIN)
+    for row in np.flatnonzero(complement <= _LEVERAGE_MARGIN):
         # Without this row one combination of coefficients is free, and the last of them is dropped.
         freed = root @ basis[row]
         involved = np.abs(freed) * column_norms(solution.upper)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -20,11 +20,11 @@ from rlinreg.errors import FormulaError, RlinregError, counted, listing
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.formula import syntax
 from rlinreg.inference.estimates import kept_names, sigma, vcov
-from rlinreg.interface.dispatch import register
+from rlinreg.interface.dispatch import generic, register
 from rlinreg.interface.generics import anova, coef, glance, summary
 from rlinreg.interface.hooks import table_statistics
 from rlinreg.models.least_squares.anova import sequential_table
-from rlinreg.models.least_squares.fit import LeastSquaresFit, fit_least_squares
+from rlinreg.models.least_squares.fit import LeastSquaresFit, NaAction, fit_least_squares
 from rlinreg.models.least_squares.summary import Summary, warn_if_perfect
 from rlinreg.porting import public
 from rlinreg.regression_tables.description import glanced_statistics
@@ -32,6 +32,12 @@ from rlinreg.regression_tables.description import glanced_statistics
 
 @dataclass(frozen=True, eq=False, repr=False)
 class AovFit(LeastSquaresFit):
+    """What `aov` returns."""
+
+    if TYPE_CHECKING:
+
+        def summary(self, intercept: bool = False, split: Any = None) -> "AovSummary": ...  # type: ignore[override]
+
     @property
     def coefficients(self) -> pd.Series:
         """With NaN for an aliased column, which `coef` leaves out."""
@@ -43,12 +49,12 @@ class AovFit(LeastSquaresFit):
 
 @public
 def aov(
-    formula: Any,
+    formula: str | LeastSquaresFit,
     data: Any = None,
     *,
     subset: Any = None,
     weights: Any = None,
-    na_action: str = "omit",
+    na_action: NaAction = "omit",
     offset: Any = None,
     contrasts: Any = None,
     tol: float = 1e-7,
@@ -56,8 +62,12 @@ def aov(
 ) -> AovFit:
     """Fit an analysis of variance: R's `aov`.
 
-    The arguments are those of `lm`, and every function of an `lm` fit takes the result. Its
-    `summary` is the table of sequential sums of squares. `aov(fit)` converts a fit from `lm`.
+    `formula`, `data`, `subset`, `weights`, `na_action`, `offset`, `contrasts`, `tol` and `env` are
+    as in `lm`. `aov(fit)` converts a fit from `lm`.
+
+    Returns:
+        A fit that every function of an `lm` fit takes. Its `summary` is the table of sequential
+        sums of squares.
 
     >>> from rlinreg import aov, data, summary
     >>> summary(aov("weight ~ group", data("PlantGrowth")))["Pr(>F)"].round(4).to_dict()
@@ -95,17 +105,22 @@ def _fit(call: Call) -> AovFit:
 _AOV = Fitter(aov, _fit)
 
 
-@public
-def summary_lm(fit: LeastSquaresFit, **options: Any) -> Summary:
+@generic
+def summary_lm(fit: LeastSquaresFit, correlation: bool = False) -> Summary:
     """The coefficient table of an `aov` fit, as `summary` gives for `lm`: R's `summary.lm`.
+
+    Args:
+        fit: A fit of `aov` or `lm`.
+        correlation: Whether to print the coefficients' correlations.
+
+    Returns:
+        The `Summary` of the same fit by `lm`.
 
     >>> from rlinreg import aov, data, summary_lm
     >>> round(summary_lm(aov("weight ~ group", data("PlantGrowth"))).r_squared, 4)
     0.2641
     """
-    if not isinstance(fit, LeastSquaresFit):
-        raise checks.refusal("fit", "a fit from aov() or lm()", fit)
-    return summary(_as_lm(fit), **options)
+    return Summary(fit, correlation)
 
 
 @register(coef, AovFit)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,8 @@ from rlinreg.interface.dispatch import generic
 from rlinreg.models.least_squares.analysis_of_variance.cells import Cells, factor_terms, term_cells
 from rlinreg.models.least_squares.fit import LeastSquaresFit
 from rlinreg.porting import with_field_hints
+
+Tabled = Literal["effects", "means"]
 
 
 @with_field_hints
@@ -67,13 +69,21 @@ class ModelTables(Printout):
 
 @generic
 def model_tables(
-    x: LeastSquaresFit, type: str = "effects", se: bool = False, cterms: Any = None
+    x: LeastSquaresFit, type: Tabled = "effects", se: bool = False, cterms: Any = None
 ) -> ModelTables:
     """The effects or the means in the cells of each term of factors: R's `model.tables`.
 
-    `type` is "effects" or "means", and `cterms` picks terms. `se=True` adds standard errors, if
-    the design is balanced. If it is not, a term is adjusted only for those before it, and `emmeans`
-    gives the means that are adjusted for all.
+    In an unbalanced design a term is adjusted only for those before it. `emmeans` gives the means
+    that are adjusted for all.
+
+    Args:
+        x: A fit of `aov` or `lm`.
+        type: "effects" or "means".
+        se: Whether to add standard errors, which needs a balanced design.
+        cterms: The terms to show, by default all that are made of factors.
+
+    Returns:
+        The `tables`, their replications `n`, and `se`.
 
     >>> from rlinreg import aov, data, model_tables
     >>> fit = aov("breaks ~ wool * tension", data("warpbreaks"))
@@ -83,7 +93,7 @@ def model_tables(
     A        44.6  24.0  24.6
     B        28.2  28.8  18.8
     """
-    kind = checks.choice("type", type, ("effects", "means"))
+    kind = checks.choice("type", type, get_args(Tabled))
     cells = term_cells(x, factor_terms(x, "cterms", cterms), kind == "means")
     grand_mean, errors = None, None
     if kind == "means" and x.design.intercept:

@@ -80,9 +80,18 @@ def TukeyHSD(
 ) -> TukeyComparisons:
     """Tukey's honest significant differences between the means of each term: R's `TukeyHSD`.
 
-    `which` picks terms, and `ordered=True` sorts the means so that every difference is positive.
     The means are adjusted for all the other terms, so the terms' order does not matter. R's are the
     same in a one-way or a balanced design. Where they are not, the printout ends with a note.
+
+    Args:
+        x: A fit of `aov` or `lm`.
+        which: The terms to compare, by default all that are made of factors.
+        ordered: Whether to sort the means, so that every difference is positive.
+        conf_level: The joint coverage of each term's intervals.
+
+    Returns:
+        A DataFrame of `diff`, `lwr`, `upr` and `p adj` for each term, as `result["a:b"]` or
+        `result.a`.
 
     >>> from rlinreg import TukeyHSD, aov, data
     >>> TukeyHSD(aov("weight ~ group", data("PlantGrowth"))).group.round(3)

@@ -16,7 +16,7 @@ from rlinreg.linalg.dense import column_norms, upper_factor
 from rlinreg.linalg.reduction import triangulate
 from rlinreg.linalg.tall import Built, RowIndex
 from rlinreg.linalg.triangle import Triangle
-from rlinreg.models.least_squares.assumptions.subject import Subject, fit_of
+from rlinreg.models.least_squares.assumptions.subject import FitOrFormula, fit_of
 from rlinreg.models.least_squares.fit import LeastSquaresFit
 from rlinreg.plots.curves import draw_boxcox
 from rlinreg.plots.look import Look
@@ -36,7 +36,7 @@ class BoxCox(NamedTuple):
 
 @generic
 def boxcox(
-    fit: Subject,
+    fit: FitOrFormula,
     lambda_: Any = None,
     plotit: bool = True,
     interp: bool | None = None,
@@ -47,9 +47,14 @@ def boxcox(
 ) -> BoxCox:
     """The profile log-likelihood of a power of the response: R's `MASS::boxcox`.
 
-    It takes a fit, or a formula and `data`. `style` is as in `qqnorm`.
-    `lambda_` is by default -2 to 2 in steps of 0.1. As in R, it draws the curve unless
-    `plotit=False`, and a drawn curve is interpolated to 100 points unless `interp=False`.
+    Args:
+        fit: A least-squares fit with a positive response, or a formula for `data`.
+        lambda_: The powers, by default -2 to 2 in steps of 0.1.
+        plotit: Whether to draw the curve, on `ax`. `style` is as in `qqnorm`.
+        interp: Whether to interpolate to 100 points, as by default a drawn curve of fewer is.
+
+    Returns:
+        The powers `x`, and their log-likelihoods `y`.
 
     >>> from rlinreg import boxcox, data, lm
     >>> profile = boxcox(lm("Volume ~ Girth + Height", data("trees")), plotit=False)
@@ -57,15 +62,19 @@ def boxcox(
     0.3
     """
     plotit, look = checks.flag("plotit", plotit), Look.read("boxcox", style, boxcox)
-    interpolate = plotit if interp is None else checks.flag("interp", interp)
-    profile = _profile(fit_of(fit, data), lambda_, interpolate)
+    powers = _read_powers(lambda_)
+    if interp is None:
+        interp = plotit and len(powers) < _INTERPOLATED_POINTS
+    profile = _profile(fit_of(fit, data), powers)
+    if checks.flag("interp", interp):
+        profile = _interpolated(profile)
     if plotit:
         look.apply(draw_boxcox(profile.x, profile.y, ax))
     return profile
 
 
-def _profile(fit: LeastSquaresFit, lambda_: Any, interpolate: bool) -> BoxCox:
-    solution, powers = fit.solution, _read_powers(lambda_)
+def _profile(fit: LeastSquaresFit, powers: Floats) -> BoxCox:
+    solution = fit.solution
     if not fit.df_residual:
         raise DataError("boxcox() needs residuals, and this fit is perfect. Use fewer terms.")
     if fit.recipe.spec.offsets:
@@ -85,14 +94,15 @@ def _profile(fit: LeastSquaresFit, lambda_: Any, interpolate: bool) -> BoxCox:
         raise DataError(
             "The likelihood is not finite: a power overflows or fits perfectly. Narrow lambda_."
         )
-    can_interpolate = 4 <= len(np.unique(powers)) == len(powers) < _INTERPOLATED_POINTS
-    return _interpolated(profile) if interpolate and can_interpolate else profile
+    return profile
 
 
 def _read_powers(given: Any) -> Floats:
     if given is None:
         return np.arange(-20, 21) / 10
     powers = checks.finite_array("lambda_", given, "numbers")
+    if any(isinstance(each, bool | np.bool_) for each in np.array(given, dtype=object).flat):
+        raise RlinregError("lambda_ must be powers, such as [-1, 0, 1], not True and False.")
     if len(powers) > _MOST_POWERS:
         raise RlinregError(f"lambda_ has over {_MOST_POWERS:,} values. Use a coarser grid.")
     return powers
@@ -134,11 +144,12 @@ def _interpolated(profile: BoxCox) -> BoxCox:
     # scipy.interpolate is slow to import, and little else needs it.
     from scipy.interpolate import make_interp_spline
 
-    order = np.argsort(profile.x)
-    x, y = profile.x[order], profile.y[order]
+    x, firsts = np.unique(profile.x, return_index=True)
+    y, fine = profile.y[firsts], np.linspace(x[0], x[-1], _INTERPOLATED_POINTS)
+    if len(x) < 4:
+        return BoxCox(fine, np.asarray(np.polyval(np.polyfit(x, y, len(x) - 1), fine)))
     ends: Any = [
         [(3, 6 * np.polyfit(x[end] - x[end].mean(), y[end], 3)[0])]
         for end in (slice(4), slice(-4, None))
     ]
-    fine = np.linspace(x[0], x[-1], _INTERPOLATED_POINTS)
     return BoxCox(fine, make_interp_spline(x, y, bc_type=ends)(fine))

@@ -32,12 +32,12 @@ from rlinreg.linalg.reduction import triangulate
 from rlinreg.linalg.tall import Piece, Stored, TallMatrix
 from rlinreg.linalg.triangle import Triangle
 from rlinreg.models.least_squares.assumptions.subject import (
-    Subject,
+    FitOrFormula,
     has_weights_other_than_one,
     ignored_by_r,
     tested_fit,
 )
-from rlinreg.models.least_squares.fit import LeastSquaresFit
+from rlinreg.models.least_squares.fit import ZERO_WEIGHTS_NOTE, LeastSquaresFit
 from rlinreg.models.linear import pearson_residuals
 from rlinreg.rows.base import OfFrame
 
@@ -52,13 +52,20 @@ class _Columns(NamedTuple):
 
 @generic
 def bptest(
-    fit: Subject, varformula: str | None = None, studentize: bool = True, data: Any = None
+    formula: FitOrFormula, varformula: str | None = None, studentize: bool = True, data: Any = None
 ) -> HypothesisTest:
     """The Breusch-Pagan test that the variance depends on the predictors: R's `lmtest::bptest`.
 
-    It takes a fit, or a formula and `data`.
-    `varformula` names other terms, such as `"~ x + I(x^2)"` for White's test.
-    By default it is Koenker's studentized form. For a weighted fit it tests the weighted residuals.
+    Args:
+        formula: A least-squares fit, or a formula for `data`. If it is weighted, so are the
+            residuals.
+        varformula: Other terms on which the variance may depend, such as `"~ x + I(x^2)"` for
+            White's test.
+        studentize: Whether to use Koenker's form, which does not need normal errors.
+        data: The formula's table or, beside a fit, its own table with further columns.
+
+    Returns:
+        A test with `statistic`, `parameter` and `p_value`.
 
     >>> from rlinreg import bptest, data, lm
     >>> test = bptest(lm("dist ~ speed", data("cars")))
@@ -66,7 +73,7 @@ def bptest(
     (3.2149, 1, 0.07297)
     """
     studentize = checks.flag("studentize", studentize)
-    fit, name = tested_fit("bptest", fit, data)
+    fit, name = tested_fit("bptest", formula, data)
     model = fit if varformula is None else _on_other_terms(fit, varformula)
     explained, left, df = _regressed(fit, model, partial(_columns, model.design), model.tolerances)
     r_squared = float(ratio(explained, explained + left))
@@ -105,7 +112,13 @@ class VarianceTest:
 def ncvTest(fit: LeastSquaresFit, var_formula: str | None = None, data: Any = None) -> VarianceTest:
     """The score test that the variance depends on the fitted values: R's `car::ncvTest`.
 
-    `var_formula` names terms on which it may depend instead, such as `"~ x + z"`.
+    Args:
+        fit: A least-squares fit.
+        var_formula: Terms on which the variance may depend instead, such as `"~ x + z"`.
+        data: The fit's table, with further columns for those terms.
+
+    Returns:
+        A test with `ChiSquare`, `Df` and `p`.
 
     >>> from rlinreg import data, lm, ncvTest
     >>> ncvTest(lm("dist ~ speed", data("cars")))
@@ -121,8 +134,7 @@ def ncvTest(fit: LeastSquaresFit, var_formula: str | None = None, data: Any = No
         model = _on_other_terms(fit, var_formula)
         text, columns = f"~{parse_formula(var_formula).right.text}", partial(_columns, model.design)
         explained, _, df = _regressed(fit, model, columns, model.tolerances)
-    note = "Rows of zero weight are left out. R counts them."
-    notes = (note,) if nobs(fit) < fit.tally.kept else ()
+    notes = (ZERO_WEIGHTS_NOTE,) if nobs(fit) < fit.tally.kept else ()
     return VarianceTest(
         text, explained / 2, df, float(chi_squared_p_value(explained / 2, df)), notes
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -27,30 +27,31 @@ from rlinreg.linalg.tall import Built, RowIndex, Stored, TallMatrix
 from rlinreg.linalg.triangle import Triangle
 from rlinreg.models.least_squares.assumptions.subject import (
     ALIASED_NOTE,
-    Subject,
+    FitOrFormula,
     ignored_by_r,
     tested_fit,
 )
 from rlinreg.models.least_squares.fit import LeastSquaresFit, lm
 from rlinreg.rows.base import OfFrame
 
+Raised = Literal["fitted", "regressor", "princomp"]
 _HIGHEST_POWER = 20
 
 
 class _Powers(NamedTuple):
-    """Of some `columns`, once they are less their `centre` and times the matrix `mixing`."""
+    """Of some `columns`, once they are less their `centre` and times the `loadings`."""
 
     columns: OfFrame[Sequence[Floats]]
     centre: Floats
-    mixing: Floats
+    loadings: Floats
     powers: list[int]
 
     def piece(self, frame: ModelFrame) -> Built:
         source = TallMatrix([*map(Stored, self.columns(frame))], range(frame.size))
-        count = self.mixing.shape[1]
+        count = self.loadings.shape[1]
 
         def read(rows: RowIndex) -> Floats:
-            base = self.mixing.T @ source.take(rows).read(shift=self.centre).T
+            base = self.loadings.T @ source.take(rows).read(shift=self.centre).T
             raised, running = np.empty((len(self.powers), *base.shape)), base
             for power in range(2, self.powers[-1] + 1):
                 running = running * base
@@ -63,27 +64,34 @@ class _Powers(NamedTuple):
 
 @generic
 def resettest(
-    fit: Subject,
+    formula: FitOrFormula,
     power: Any = (2, 3),
-    type: str = "fitted",
+    type: Raised = "fitted",
     data: Any = None,
     vcov: Any = None,
     **options: Any,
 ) -> HypothesisTest:
     """Ramsey's test that powers would add to the model: R's `lmtest::resettest`.
 
-    It takes a fit, or a formula and `data`. They are powers of the "fitted" values, of each numeric
-    "regressor", or of those variables' first principal component ("princomp"). `vcov` is a
-    function, as in `coeftest`.
+    Args:
+        formula: A least-squares fit, or a formula for `data`.
+        power: The powers to add, from 2 to 20.
+        type: What is raised to them: the "fitted" values, each numeric "regressor", or those
+            variables' first principal component ("princomp").
+        data: The formula's table or, beside a fit, its own table with further columns.
+        vcov: A function, as in `coeftest`, to which further keywords go.
+
+    Returns:
+        A test with `statistic`, `parameter` and `p_value`.
 
     >>> from rlinreg import data, lm, resettest
     >>> round(resettest(lm("mpg ~ wt + hp", data("mtcars"))).statistic, 4)
     7.2384
     """
-    kind = checks.choice("type", type, ("fitted", "regressor", "princomp"))
+    kind = checks.choice("type", type, get_args(Raised))
     listed = checks.finite_array("power", power, "whole numbers")
     wanted = sorted({checks.count("A power", each, 2, _HIGHEST_POWER) for each in listed.tolist()})
-    fit, name = tested_fit("resettest", fit, data)
+    fit, name = tested_fit("resettest", formula, data)
     powers = _powers(fit, kind, wanted)
     triangle = fit.rows.reduce(partial(_extended, fit.design, powers))
     extra = len(triangle.shift) - 1 - fit.design.width
@@ -126,16 +134,16 @@ def _powers(fit: LeastSquaresFit, kind: str, powers: list[int]) -> _Powers:
         raise RlinregError(f'type="{kind}" needs a numeric predictor. Use type="fitted".')
     factor = fit.rows.reduce(partial(_with_constant, columns)).unshifted()
     means, centred = factor[0, 1:] / factor[0, 0], factor[1:, 1:] / abs(factor[0, 0])
-    mixing = np.linalg.svd(centred).Vh[:1].T if kind == "princomp" else np.eye(len(means))
+    loadings = np.linalg.svd(centred).Vh[:1].T if kind == "princomp" else np.eye(len(means))
     # R centres the fitted values. Centring the others keeps their powers' digits, and changes
     # nothing else if all the lower powers are there.
     are_terms = {(text,) for text in numeric} <= {term.variables for term in design.terms}
     is_centred = kind == "fitted" or (are_terms and powers[-1] == len(powers) + 1)
     centre = means * (design.intercept and is_centred)
-    sizes = np.hypot((means - centre) @ mixing, column_norms(centred @ mixing))
+    sizes = np.hypot((means - centre) @ loadings, column_norms(centred @ loadings))
     # What is constant but for rounding has no powers.
-    sizes[sizes <= 1e-13 * np.abs(centre @ mixing)] = np.inf
-    return _Powers(columns, centre, mixing / sizes, powers)
+    sizes[sizes <= 1e-13 * np.abs(centre @ loadings)] = np.inf
+    return _Powers(columns, centre, loadings / sizes, powers)
 
 
 def _fitted(means: OfFrame[Floats], frame: ModelFrame) -> list[Floats]:

@@ -3,7 +3,8 @@
 import math
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import Any, NamedTuple
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from rlinreg.arrays import Floats, Integers, ratio
 from rlinreg.design.pieces import predictors
 from rlinreg.display.hypothesis import HypothesisTest
 from rlinreg.display.tables import CoefficientTests
-from rlinreg.errors import LimitError, RlinregError
+from rlinreg.errors import DataError, LimitError, RlinregError
 from rlinreg.fitting.extras import with_extras
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.values import Kind
@@ -30,7 +31,7 @@ from rlinreg.linalg.tall import Built, Piece, RowIndex, Stored, TallMatrix
 from rlinreg.models.least_squares.assumptions.quadratic_forms import probability_negative
 from rlinreg.models.least_squares.assumptions.subject import (
     ALIASED_NOTE,
-    Subject,
+    FitOrFormula,
     has_weights_other_than_one,
     ignored_by_r,
     tested_fit,
@@ -41,10 +42,12 @@ from rlinreg.models.linear import pearson_residuals
 _EXACT_BY_DEFAULT = 100  # As in R, below this many rows.
 _MOST_EXACT_ROWS = 2000
 _MOST_LAGS = 1000
-_ALTERNATIVES = {"greater": "greater than", "two.sided": "not", "less": "less than"}
+Alternative = Literal["greater", "two.sided", "less"]
+Statistic = Literal["Chisq", "F"]
+_CLAIMS = {"greater": "greater than", "two.sided": "not", "less": "less than"}
 
 
-class _Series(NamedTuple):
+class _OrderedRows(NamedTuple):
     """The rows of positive weight in order, or None if that is all of them as they stand."""
 
     frame: ModelFrame
@@ -52,7 +55,7 @@ class _Series(NamedTuple):
     residuals: Floats
 
     @classmethod
-    def of(cls, fit: LeastSquaresFit, order_by: Any, function: str) -> "_Series":
+    def of(cls, fit: LeastSquaresFit, order_by: Any, function: str) -> "_OrderedRows":
         purpose = f"{function}() reads the rows in order, so it"
         frame, rows = fit.rows.whole(purpose), None
         if order_by is not None:
@@ -68,6 +71,15 @@ class _Series(NamedTuple):
         return matrix if self.rows is None else matrix.take(self.rows)
 
 
+def _check_same_order(given: FitOrFormula, fit: LeastSquaresFit, order_by: Any) -> None:
+    """`fit` is the given one on `data`, which may be the same rows in another order."""
+    if order_by is not None or isinstance(given, str) or given is fit:
+        return
+    old, new = (each.rows.at_hand(attrgetter("response")) for each in (given, fit))
+    if old is not None and new is not None and not np.allclose(old, new, rtol=1e-9, atol=0):
+        raise DataError("data has the fit's rows in another order. Leave it out, or give order_by.")
+
+
 def _order(fit: LeastSquaresFit, order_by: Any, purpose: str) -> Integers:
     rows, keys = with_extras(fit, "order_by", order_by)
     times = rows.whole(purpose).extras[keys[0]]
@@ -81,27 +93,35 @@ def _order(fit: LeastSquaresFit, order_by: Any, purpose: str) -> Integers:
 
 @generic
 def dwtest(
-    fit: Subject,
+    formula: FitOrFormula,
     order_by: Any = None,
-    alternative: str = "greater",
+    alternative: Alternative = "greater",
     *,
     exact: bool | None = None,
     data: Any = None,
 ) -> HypothesisTest:
     """The Durbin-Watson test for autocorrelation of the errors: R's `lmtest::dwtest`.
 
-    It takes a fit, or a formula and `data`. `order_by` is R text such as `"~ year"`, or an array.
-    `alternative` is "greater", "two.sided" or "less". As in R, the p-value is by default `exact`
-    below 100 rows, and otherwise from a normal approximation.
+    Args:
+        formula: A least-squares fit, or a formula for `data`.
+        order_by: R text such as `"~ year"`, or an array, by which to sort the rows.
+        alternative: The sign of the autocorrelation: "greater", "two.sided" or "less".
+        exact: Whether the p-value is exact, as by default it is below 100 rows, or from a normal
+            approximation.
+        data: The formula's table or, beside a fit, its own table with further columns.
+
+    Returns:
+        A test with `statistic` and `p_value`.
 
     >>> from rlinreg import data, dwtest, lm
     >>> test = dwtest(lm("dist ~ speed", data("cars")))
     >>> round(test.statistic, 4), round(test.p_value, 5)
     (1.6762, 0.09522)
     """
-    alternative = checks.choice("alternative", alternative, _ALTERNATIVES)
-    fit, name = tested_fit("dwtest", fit, data)
-    series = _Series.of(fit, order_by, "dwtest")
+    side = checks.choice("alternative", alternative, get_args(Alternative))
+    fit, name = tested_fit("dwtest", formula, data)
+    _check_same_order(formula, fit, order_by)
+    series = _OrderedRows.of(fit, order_by, "dwtest")
     if fit.df_residual < 2:
         raise RlinregError("dwtest() needs two residual degrees of freedom. Use fewer terms.")
     residuals, steps = series.residuals, np.diff(series.residuals)
@@ -114,8 +134,8 @@ def dwtest(
     else:
         mean, variance = _moments(series.regressors(fit), root)
         below, above = special.ndtr(ratio([statistic - mean, mean - statistic], variance**0.5))
-    p_value = {"greater": below, "less": above, "two.sided": 2 * min(below, above)}[alternative]
-    claim = f"true autocorrelation is {_ALTERNATIVES[alternative]} 0"
+    p_value = {"greater": below, "less": above, "two.sided": 2 * min(below, above)}[side]
+    claim = f"true autocorrelation is {_CLAIMS[side]} 0"
     notes: tuple[str, ...] = ()
     # R refuses a weighted fit, so it has no numbers to differ from.
     if not has_weights_other_than_one(fit):
@@ -184,30 +204,38 @@ def _auxiliary_tests(fit: GodfreyTest) -> CoefficientTests:
 
 @generic
 def bgtest(
-    fit: Subject,
+    formula: FitOrFormula,
     order: int = 1,
     order_by: Any = None,
-    type: str = "Chisq",
+    type: Statistic = "Chisq",
     data: Any = None,
     fill: float | None = 0,
 ) -> GodfreyTest:
     """The Breusch-Godfrey test for serial correlation up to an `order`: R's `lmtest::bgtest`.
 
-    `type` is "Chisq" or "F". `fill` stands for the residuals before the first row, and None or NaN
-    leaves out the rows that would need it. The other arguments are as in `dwtest`.
+    `formula`, `order_by` and `data` are as in `dwtest`.
+
+    Args:
+        order: The longest lag.
+        type: "Chisq" or "F".
+        fill: What stands for the residuals before the first row. None or NaN leaves out the rows
+            that would need it.
+
+    Returns:
+        A test with `statistic`, `parameter` and `p_value`. `coeftest` of it shows the auxiliary
+        regression.
 
     >>> from rlinreg import bgtest, data, lm
     >>> round(bgtest(lm("dist ~ speed", data("cars")), order=2).p_value, 4)
     0.2485
     """
-    kind, order = (
-        checks.choice("type", type, ("Chisq", "F")),
-        checks.count("order", order, 1, _MOST_LAGS),
-    )
+    kind = checks.choice("type", type, get_args(Statistic))
+    order = checks.count("order", order, 1, _MOST_LAGS)
     if not (fill is None or (isinstance(fill, Real) and not abs(fill) > 1e100)):
         raise checks.refusal("fill", "a number, or None", fill)
-    fit, name = tested_fit("bgtest", fit, data)
-    series = _Series.of(fit, order_by, "bgtest")
+    fit, name = tested_fit("bgtest", formula, data)
+    _check_same_order(formula, fit, order_by)
+    series = _OrderedRows.of(fit, order_by, "bgtest")
     skipped = order if fill is None or math.isnan(fill) else 0
     if fit.df_residual - skipped <= order:
         raise RlinregError(f"There are too few rows for {order} lags. Lower the order.")

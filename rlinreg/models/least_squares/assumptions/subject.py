@@ -17,13 +17,14 @@ from rlinreg.linalg.reduction import triangulate
 from rlinreg.linalg.tall import Stored
 from rlinreg.linalg.triangle import Triangle
 from rlinreg.models.least_squares.fit import LeastSquaresFit, lm
+from rlinreg.models.least_squares.summary import is_essentially_perfect
 
-Subject = LeastSquaresFit | str
+FitOrFormula = LeastSquaresFit | str
 
 ALIASED_NOTE = "R counts aliased columns in the degrees of freedom. Here they do not count."
 
 
-def fit_of(subject: Subject, data: Any) -> Any:
+def fit_of(subject: FitOrFormula, data: Any) -> Any:
     """Beside a fit, `data` is its table again, perhaps with further columns."""
     if isinstance(subject, str):
         return lm(subject, data)
@@ -37,10 +38,10 @@ def fit_of(subject: Subject, data: Any) -> Any:
     return again
 
 
-def tested_fit(function: str, subject: Subject, data: Any) -> tuple[LeastSquaresFit, str]:
+def tested_fit(function: str, subject: FitOrFormula, data: Any) -> tuple[LeastSquaresFit, str]:
     """A fit that has residuals to test, and its name for the printout."""
     fit = fit_of(subject, data)
-    if not (fit.rss and fit.df_residual):
+    if not fit.rss or is_essentially_perfect(fit):
         raise RlinregError(
             f"{function}() needs residuals, and this fit is perfect. Use fewer terms."
         )
