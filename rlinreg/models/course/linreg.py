@@ -29,7 +29,7 @@ class _Keywords(TypedDict, total=False):
 
 
 @overload
-def linreg(  # type: ignore[overload-overlap]
+def linreg(
     formula: Any = None,
     data: Any = None,
     ridge: Literal[0] = 0,
