@@ -1,6 +1,6 @@
 """broom's `augment`: a fit's per-row results, beside the data."""
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,8 +16,8 @@ from rlinreg.frame.model_frame import OUTCOMES, ModelFrame
 from rlinreg.frame.outcomes import is_counts, trials_of
 from rlinreg.frame.table import open_table
 from rlinreg.frame.values import CODED, Kind, Value
-from rlinreg.interface.dispatch import generic, has_method
-from rlinreg.interface.generics import predict, resid
+from rlinreg.interface.dispatch import NoMethod, generic, has_method, register
+from rlinreg.interface.generics import Interval, predict, resid
 from rlinreg.interface.hooks import contrast_df, deletion_diagnostics, estimates, residual_scale
 from rlinreg.interface.model import Model
 from rlinreg.rows.labels import SERIES, Labelling
@@ -36,18 +36,31 @@ class Style(NamedTuple):
 @with_new_levels
 @generic
 def augment(
-    fit: Model,
+    fit: object,
     data: Any = None,
     newdata: Any = None,
     se_fit: bool = False,
-    interval: str | None = None,
+    interval: Interval | Literal["none"] | None = None,
     conf_level: float = 0.95,
+    **options: Any,
 ) -> pd.DataFrame:
     """The model's variables with fitted values, residuals and diagnostics: R's `broom::augment`.
 
-    With `data`, the table that was fitted, it keeps all of that table's columns. With `newdata`
-    it adds predictions to those rows, and takes `predict`'s `new_levels`. Rows keep their index.
-    A generalized linear model also takes `type_predict` and `type_residuals`.
+    Args:
+        fit: A fit.
+        data: The table that was fitted, to keep all of its columns.
+        newdata: Other rows, to add predictions to.
+        se_fit: Whether to add the fitted values' errors.
+        interval: "confidence" or "prediction", to add its bounds.
+        conf_level: Its coverage.
+
+    Other Parameters:
+        new_levels (str): As in `predict`.
+        type_predict (str): For a GLM: "link" or "response".
+        type_residuals (str): For a GLM: "deviance" or "pearson".
+
+    Returns:
+        A DataFrame whose rows keep their index, and whose added columns start with a dot.
 
     >>> from rlinreg import augment, data, lm
     >>> augment(lm("dist ~ speed", data("cars"))).head(2).round(3)
@@ -55,6 +68,18 @@ def augment(
     1   2.0    4.0   -1.849   3.849  0.115  15.531    0.005       0.266
     2  10.0    4.0   -1.849  11.849  0.115  15.433    0.044       0.819
     """
+    raise NoMethod(fit)
+
+
+@register(augment, Model)
+def _augment(
+    fit: Model,
+    data: Any = None,
+    newdata: Any = None,
+    se_fit: bool = False,
+    interval: str | None = None,
+    conf_level: float = 0.95,
+) -> pd.DataFrame:
     return augmented_table(fit, data, newdata, se_fit, interval, conf_level, Style({}, {}))
 
 

@@ -11,12 +11,9 @@ from rlinreg.arrays import Floats
 from rlinreg.display.hypothesis import HypothesisTest
 from rlinreg.display.tables import AnovaTable, CoefficientTests
 from rlinreg.inference.comparison import Comparison
-from rlinreg.inference.estimates import (
-    coefficient_table,
-    confint,
-)
+from rlinreg.inference.estimates import coefficient_table, confint
 from rlinreg.inference.wald import HypothesisTable
-from rlinreg.interface.dispatch import generic, register
+from rlinreg.interface.dispatch import NoMethod, generic, register
 from rlinreg.interface.hooks import coefficient_names
 from rlinreg.interface.model import Model
 
@@ -36,12 +33,27 @@ _ANOVA_COLUMNS = {
 
 @generic
 def tidy(
-    x: Model, conf_int: bool = False, conf_level: float = 0.95, exponentiate: bool = False
+    x: object,
+    conf_int: bool = False,
+    conf_level: float = 0.95,
+    exponentiate: bool = False,
+    **options: Any,
 ) -> pd.DataFrame:
     """A row for each coefficient of a fit, or for each row of a test's table: R's `broom::tidy`.
 
-    A model with no valid tests, such as a ridge fit, has only the columns that hold for it.
-    `exponentiate` turns the estimates and bounds, but not the errors, into odds or rate ratios.
+    Args:
+        x: A fit, a test, a table of tests, or the result of `emmeans`, whose options it then takes.
+            A model with no valid tests, such as a ridge fit, has only the columns that hold for it.
+        conf_int: Whether to add the bounds of `confint`.
+        conf_level: Their coverage.
+        exponentiate: For a fit: whether to turn the estimates and bounds, but not the errors, into
+            odds or rate ratios.
+
+    Other Parameters:
+        return_zeros (bool): For `glmnet`: whether to keep the coefficients that are 0.
+
+    Returns:
+        A plain DataFrame with broom's column names.
 
     >>> from rlinreg import data, lm, tidy
     >>> tidy(lm("dist ~ speed", data("cars"))).round(3)
@@ -49,6 +61,13 @@ def tidy(
     0  (Intercept)   -17.579      6.758     -2.601    0.012
     1        speed     3.932      0.416      9.464    0.000
     """
+    raise NoMethod(x)
+
+
+@register(tidy, Model)
+def _tidy_fit(
+    x: Model, conf_int: bool = False, conf_level: float = 0.95, exponentiate: bool = False
+) -> pd.DataFrame:
     table, level = coefficient_table(x), checks.proportion("conf_level", conf_level)
     bounds = confint(x, level=level).to_numpy() if checks.flag("conf_int", conf_int) else None
     result = _coefficients(table, bounds, coefficient_names(x))

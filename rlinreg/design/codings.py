@@ -41,9 +41,15 @@ def _levels(given: Any) -> list[str]:
 @names_its_scheme
 @public
 def contr_treatment(n: Any, base: int = 1, contrasts: bool = True) -> pd.DataFrame:
-    """Each level against the `base`, which counts from 1: R's `contr.treatment`.
+    """Each level against the `base`: R's `contr.treatment`.
 
-    `n` is a count of levels, or the levels. `contrasts=False` gives a column for every level.
+    Args:
+        n: A count of levels, or the levels.
+        base: The baseline, counted from 1.
+        contrasts: False gives a column for every level.
+
+    Returns:
+        A row for each level, and a column for each contrast.
 
     >>> from rlinreg import contr_treatment
     >>> contr_treatment(["a", "b", "c"], base=2)
@@ -60,6 +66,11 @@ def contr_treatment(n: Any, base: int = 1, contrasts: bool = True) -> pd.DataFra
 def contr_SAS(n: Any, contrasts: bool = True) -> pd.DataFrame:
     """Each level against the last: R's `contr.SAS`.
 
+    `n` and `contrasts` are as in `contr_treatment`.
+
+    Returns:
+        A row for each level, and a column for each contrast.
+
     >>> from rlinreg import contr_SAS
     >>> contr_SAS(["a", "b", "c"]).columns.tolist()
     ['a', 'b']
@@ -71,6 +82,11 @@ def contr_SAS(n: Any, contrasts: bool = True) -> pd.DataFrame:
 @public
 def contr_sum(n: Any, contrasts: bool = True) -> pd.DataFrame:
     """Effects that sum to zero: R's `contr.sum`.
+
+    `n` and `contrasts` are as in `contr_treatment`.
+
+    Returns:
+        A row for each level, and a column for each contrast.
 
     >>> from rlinreg import contr_sum, data, lm
     >>> fit = lm("weight ~ group", data("PlantGrowth"), contrasts={"group": contr_sum})
@@ -85,6 +101,11 @@ def contr_sum(n: Any, contrasts: bool = True) -> pd.DataFrame:
 def contr_helmert(n: Any, contrasts: bool = True) -> pd.DataFrame:
     """Each level against the mean of those before it: R's `contr.helmert`.
 
+    `n` and `contrasts` are as in `contr_treatment`.
+
+    Returns:
+        A row for each level, and a column for each contrast.
+
     >>> from rlinreg import contr_helmert
     >>> contr_helmert(3).to_numpy().tolist()
     [[-1.0, -1.0], [1.0, -1.0], [0.0, 2.0]]
@@ -96,6 +117,11 @@ def contr_helmert(n: Any, contrasts: bool = True) -> pd.DataFrame:
 @public
 def contr_poly(n: Any, scores: Any = None, contrasts: bool = True) -> pd.DataFrame:
     """Orthonormal polynomials of the `scores`, by default equally spaced: R's `contr.poly`.
+
+    `n` and `contrasts` are as in `contr_treatment`.
+
+    Returns:
+        A row for each level, and a column for each contrast.
 
     >>> from rlinreg import contr_poly
     >>> contr_poly(3, scores=[1, 2, 5]).round(3)

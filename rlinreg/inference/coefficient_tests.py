@@ -21,38 +21,42 @@ from rlinreg.inference.estimates import (
     standard_errors,
     usual_df,
 )
-from rlinreg.interface.dispatch import generic, register
+from rlinreg.interface.dispatch import NoMethod, generic, register
 from rlinreg.interface.generics import logLik
-from rlinreg.interface.hooks import (
-    coefficient_names,
-    estimates,
-)
+from rlinreg.interface.hooks import coefficient_names, estimates
 from rlinreg.interface.model import Model, all_notes
 
 
 @generic
 def coeftest(
-    fit: Model,
-    vcov: Any = None,
-    df: float | None = None,
-    *,
-    vcov_: Any = None,
-    type: str | None = None,
-    **options: Any,
+    fit: object, vcov: Any = None, df: float | None = None, **options: Any
 ) -> CoefficientTests:
     """The coefficient table under any covariance: R's `lmtest::coeftest`.
 
-    `vcov` (also spelled `vcov_`, for R's `vcov.`) is a matrix, or a function of the fit.
-    `type`, and any further keyword such as `cluster`, is passed on to such a function.
-    `df=math.inf` gives z tests.
+    Args:
+        fit: A fit, or the result of `bgtest`.
+        vcov: A matrix, or a function of the fit. R's `vcov.` is also spelled `vcov_`.
+        df: Other degrees of freedom. `math.inf` or 0 gives z tests.
+        **options: For a function in `vcov`, such as `type` or `cluster`.
+
+    Returns:
+        A DataFrame of estimates, errors, t or z values and p-values, which prints as R's does.
 
     >>> from rlinreg import coeftest, data, lm, vcovHC
     >>> coeftest(lm("dist ~ speed", data("cars")), vcov=vcovHC)["Std. Error"].round(4).to_dict()
     {'(Intercept)': 5.9318, 'speed': 0.4275}
     """
+    raise NoMethod(fit)
+
+
+@register(coeftest, Model)
+def _coeftest(
+    fit: Model, vcov: Any = None, df: float | None = None, *, vcov_: Any = None, **options: Any
+) -> CoefficientTests:
     own_df = usual_df(fit, "coeftest")
     dfs = own_df if df is None else read_df(df)
-    options |= {} if type is None else {"type": type}
+    if options.get("type", "") is None:
+        del options["type"]
     covariance, _, notes = annotated_covariance(fit, vcov, vcov_, **options)
     tests = coefficient_tests(estimates(fit), standard_errors(fit, covariance), dfs)
     names = coefficient_names(fit).view()
@@ -97,6 +101,11 @@ def coefci(
     **options: Any,
 ) -> pd.DataFrame:
     """Wald intervals under any covariance: R's `lmtest::coefci`, and `confint` of a `coeftest`.
+
+    `parm` and `level` are as in `confint`, and `fit`, `vcov`, `df` and the rest as in `coeftest`.
+
+    Returns:
+        A row for each coefficient, with its lower and upper bounds.
 
     >>> from rlinreg import coefci, data, lm, vcovHC
     >>> coefci(lm("dist ~ speed", data("cars")), "speed", vcov=vcovHC, type="HC1").round(3)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, overload
 
 import pandas as pd
 
@@ -13,6 +13,8 @@ from rlinreg.frame.callers import variable_name
 from rlinreg.interface.dispatch import generic
 from rlinreg.interface.generics import logLik
 from rlinreg.interface.model import Model
+
+Fit = Model | CoefficientTests
 
 
 def _formula_text(fit: Any) -> str:
@@ -31,9 +33,21 @@ def _criterion(name: str, fits: tuple[object, ...], penalty: Callable[[int], flo
     return pd.DataFrame({"df": [each.df for each in likelihoods], name: values}, labels)
 
 
+@overload
+def AIC(fit: Fit, *, k: float = 2) -> float: ...
+@overload
+def AIC(fit: Fit, other: Fit, /, *others: Fit, k: float = 2) -> pd.DataFrame: ...
 @generic
-def AIC(fit: Model | CoefficientTests, *others: Model, k: float = 2) -> Any:
+def AIC(fit: Fit, *others: Fit, k: float = 2) -> Any:
     """Akaike's criterion, or for several fits a table of it: R's `AIC`.
+
+    Args:
+        fit: A fit that has a likelihood, or its `coeftest`.
+        *others: More fits, to the same rows.
+        k: The penalty for each parameter.
+
+    Returns:
+        A number, or a table with each fit's `df` and criterion.
 
     >>> from rlinreg import AIC, data, lm
     >>> round(AIC(lm("mpg ~ wt", data("mtcars"))), 4)
@@ -42,9 +56,18 @@ def AIC(fit: Model | CoefficientTests, *others: Model, k: float = 2) -> Any:
     return _criterion("AIC", (fit, *others), lambda _: checks.non_negative("k", k))
 
 
+@overload
+def BIC(fit: Fit) -> float: ...
+@overload
+def BIC(fit: Fit, other: Fit, /, *others: Fit) -> pd.DataFrame: ...
 @generic
-def BIC(fit: Model | CoefficientTests, *others: Model) -> Any:
+def BIC(fit: Fit, *others: Fit) -> Any:
     """Schwarz's criterion, or for several fits a table of it: R's `BIC`.
+
+    `fit` and `others` are as in `AIC`.
+
+    Returns:
+        A number, or a table with each fit's `df` and criterion.
 
     >>> from rlinreg import BIC, data, lm
     >>> round(BIC(lm("mpg ~ wt", data("mtcars"))), 4)

@@ -15,18 +15,24 @@ from rlinreg.display.checking import DeltaTable
 from rlinreg.errors import FormulaError, RlinregError, listing, shortened, suggestion
 from rlinreg.formula.parser import parse_expression
 from rlinreg.formula.syntax import Call, Chain, Constant, Group, Name, Node, Unary
-from rlinreg.inference.covariances.given import either_spelling, matched_covariance, read_covariance
+from rlinreg.inference.covariances.given import (
+    annotated_covariance,
+    either_spelling,
+    matched_covariance,
+)
 from rlinreg.inference.covariances.roots import combined
 from rlinreg.inference.distributions import t_p_value
-from rlinreg.inference.estimates import interval_table, intervals, kept, require_tests
-from rlinreg.interface.dispatch import generic, register
-from rlinreg.interface.hooks import (
-    coefficient_names,
-    covariance_root,
-    estimates,
-    residual_scale,
+from rlinreg.inference.estimates import (
+    check_singular_ok,
+    interval_table,
+    intervals,
+    one_number,
+    require_tests,
 )
+from rlinreg.interface.dispatch import generic
+from rlinreg.interface.hooks import coefficient_names, covariance_root, estimates, residual_scale
 from rlinreg.interface.model import Model
+from rlinreg.porting import check_keywords
 
 
 def _density(x: float) -> float:
@@ -117,7 +123,7 @@ def _differentiated(node: Node, known: Mapping[str, _Dual]) -> _Dual:
 
 @generic
 def deltaMethod(
-    fit: Model,
+    fit: Model | pd.Series | dict,
     g: str,
     vcov: Any = None,
     func: str | None = None,
@@ -126,50 +132,51 @@ def deltaMethod(
     rhs: float | None = None,
     *,
     parameterNames: Any = None,
+    singular_ok: bool = True,
     vcov_: Any = None,
     **options: Any,
 ) -> DeltaTable:
     """A function of the coefficients, with its error and normal interval: R's `car::deltaMethod`.
 
-    `g` is R text in the coefficients' names, or in `parameterNames` given in their order. A name
-    such as `log(x)` goes in backticks. `constants` is a dict of other names, `func` labels the row,
-    and `rhs` is a value to test. `vcov` is as in `coeftest`. In place of a fit it takes a Series or
-    dict of estimates, with their covariance.
+    Args:
+        fit: A fit, or a Series or dict of estimates, whose covariance `vcov` must then give.
+        g: R text in the coefficients' names. A name such as `log(x)` goes in backticks.
+        vcov: Another covariance, as in `coeftest`. It is also spelled `vcov_`.
+        func: A label for the row.
+        constants: Other names that `g` uses, with their values.
+        level: The interval's coverage.
+        rhs: A value to test.
+        parameterNames: Other names for the coefficients, in their order.
+        singular_ok: False refuses a fit with aliased coefficients.
+
+    Returns:
+        A DataFrame of one row, which prints as R's does.
 
     >>> from rlinreg import data, deltaMethod, lm
     >>> deltaMethod(lm("dist ~ speed", data("cars")), "-(Intercept) / speed")
                      Estimate     SE  2.5 % 97.5 %
     -Intercept/speed   4.4703 1.2805 1.9606   6.98
     """
-    require_tests(fit)
-    covariance = read_covariance(fit, vcov, vcov_, **options)
-    names = coefficient_names(fit) if parameterNames is None else parameterNames
-    label, value, gradient = _evaluated(g, names, estimates(fit), constants)
-    gradient = gradient[kept(fit)]
+    if isinstance(fit, Model):
+        require_tests(fit)
+        check_singular_ok(fit, singular_ok)
+        covariance, _, notes = annotated_covariance(fit, vcov, vcov_, **options)
+        names, values = coefficient_names(fit), estimates(fit)
+    else:
+        check_keywords("deltaMethod", options, ["vcov", "func", "constants", "level", "rhs"])
+        names, notes = pd.Series(fit).index, ()
+        values = checks.finite_array("The estimates", pd.Series(fit), "numbers")
+        covariance = matched_covariance(either_spelling(vcov, vcov_), names)
+    names = names if parameterNames is None else parameterNames
+    label, value, gradient = _evaluated(g, names, values, constants)
+    gradient = gradient[~np.isnan(values)]
     if covariance is None:
+        assert isinstance(fit, Model)
         error = residual_scale(fit) * math.hypot(*gradient @ covariance_root(fit))
     else:
-        error = _error(gradient, covariance)
-    return _table(label if func is None else func, value, error, level, rhs)
-
-
-@register(deltaMethod, pd.Series, dict)
-def _of_estimates(
-    fit: Any,
-    g: str,
-    vcov: Any = None,
-    func: str | None = None,
-    constants: Mapping[str, float] | None = None,
-    level: float = 0.95,
-    rhs: float | None = None,
-    *,
-    vcov_: Any = None,
-) -> DeltaTable:
-    estimates = pd.Series(fit)
-    values = checks.finite_array("The estimates", estimates, "numbers")
-    covariance = matched_covariance(either_spelling(vcov, vcov_), estimates.index)
-    label, value, gradient = _evaluated(g, estimates.index.map(str), values, constants)
-    return _table(label if func is None else func, value, _error(gradient, covariance), level, rhs)
+        with np.errstate(invalid="ignore"):
+            error = float(np.sqrt(combined(gradient[None], covariance)[0, 0]))
+    return _table(label if func is None else func, value, error, level, rhs).noting(*notes)
 
 
 def _evaluated(g: Any, names: Any, values: Floats, constants: Any) -> tuple[str, float, Floats]:
@@ -182,7 +189,7 @@ def _evaluated(g: Any, names: Any, values: Floats, constants: Any) -> tuple[str,
     if not isinstance(constants, Mapping | None):
         raise checks.refusal("constants", "a dict of names and numbers", constants)
     known = {
-        str(name): _Dual(_finite(name, number))
+        str(name): _Dual(np.float64(one_number(name, number)))
         for name, number in {"pi": math.pi, **(constants or {})}.items()
     }
     for at, name in enumerate(names):
@@ -200,11 +207,6 @@ def _bare(text: str) -> str:
     return re.sub(r"(?<![\w.])\(Intercept\)", "Intercept", text)
 
 
-def _error(gradient: Floats, covariance: Floats) -> float:
-    with np.errstate(invalid="ignore"):
-        return float(np.sqrt(combined(gradient[None], covariance)[0, 0]))
-
-
 def _table(
     label: object, value: float, error: float, level: float, rhs: float | None
 ) -> DeltaTable:
@@ -213,13 +215,6 @@ def _table(
     bounds = interval_table(ends, pd.Index([label]), level)
     row = {"Estimate": value, "SE": error, **bounds.iloc[0]}
     if rhs is not None:
-        z = float(ratio(value - _finite("rhs", rhs), error))
+        z = float(ratio(value - one_number("rhs", rhs), error))
         row |= {"Hypothesis": rhs, "z value": z, "Pr(>|z|)": t_p_value(z, math.inf)}
     return DeltaTable([list(row.values())], [label], list(row), dtype=float)
-
-
-def _finite(name: str, given: Any) -> float:
-    values = checks.finite_array(name, given, "a number")
-    if len(values) > 1:
-        raise checks.refusal(name, "one number", given)
-    return values[0]

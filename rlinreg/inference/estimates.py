@@ -10,7 +10,7 @@ from rlinreg import checks
 from rlinreg.arrays import Floats, Integers, ratio, zero_filled
 from rlinreg.errors import LimitError, RlinregError, listing, suggestion
 from rlinreg.inference.distributions import t_multiplier, t_p_value
-from rlinreg.interface.dispatch import NoMethod, generic, has_method
+from rlinreg.interface.dispatch import NoMethod, generic, has_method, register
 from rlinreg.interface.generics import deviance, df_residual
 from rlinreg.interface.hooks import (
     Tested,
@@ -29,6 +29,12 @@ from rlinreg.linalg.dense import column_norms
 @generic
 def sigma(fit: Model) -> float:
     """The residual standard error: R's `sigma`.
+
+    Args:
+        fit: A fit.
+
+    Returns:
+        The root of the deviance over the residual degrees of freedom.
 
     >>> from rlinreg import data, lm, sigma
     >>> round(sigma(lm("dist ~ speed", data("cars"))), 4)
@@ -142,11 +148,18 @@ def unscaled_covariance(fit: Model) -> pd.DataFrame:
 
 
 @generic
-def vcov(fit: Model, complete: bool = True) -> pd.DataFrame:
+def vcov(fit: object, complete: bool = True, **options: Any) -> pd.DataFrame:
     """The covariance matrix of the coefficients: R's `vcov`.
 
-    Aliased coefficients get NaN, or with `complete=False` are left out. For a ridge fit it is the
-    ridge estimator's own covariance.
+    Args:
+        fit: A fit, or the result of `emmeans`. For ridge it is the ridge estimator's own.
+        complete: Whether aliased coefficients get NaN, or are left out.
+
+    Other Parameters:
+        id (int): For `regsubsets`: which model, unless `size` chooses it.
+
+    Returns:
+        A row and a column for each coefficient.
 
     >>> from rlinreg import data, lm, vcov
     >>> vcov(lm("dist ~ speed", data("cars"))).round(3)
@@ -154,6 +167,11 @@ def vcov(fit: Model, complete: bool = True) -> pd.DataFrame:
     (Intercept)       45.677 -2.659
     speed             -2.659  0.173
     """
+    raise NoMethod(fit)
+
+
+@register(vcov, Model)
+def _vcov(fit: Model, complete: bool = True) -> pd.DataFrame:
     covariance, names = unscaled_covariance(fit) * residual_scale(fit) ** 2, coefficient_names(fit)
     if not checks.flag("complete", complete) or len(covariance) == len(names):
         return covariance
@@ -163,11 +181,17 @@ def vcov(fit: Model, complete: bool = True) -> pd.DataFrame:
 
 
 @generic
-def confint(fit: Model, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
+def confint(fit: object, parm: Any = None, level: float = 0.95, **options: Any) -> pd.DataFrame:
     """Confidence intervals for the coefficients: R's `confint`.
 
-    `parm` picks coefficients by name, or by position counted from 0. A generalized linear model's
-    intervals are those of the profile likelihood.
+    Args:
+        fit: A fit, or the result of `coeftest` or of `emmeans`, whose options it then takes. A
+            generalized linear model's intervals are those of the profile likelihood.
+        parm: Some coefficients, by name or by position counted from 0.
+        level: The intervals' coverage.
+
+    Returns:
+        A row for each coefficient, with its lower and upper bounds.
 
     >>> from rlinreg import confint, data, lm
     >>> confint(lm("dist ~ speed", data("cars"))).round(3)
@@ -175,12 +199,22 @@ def confint(fit: Model, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
     (Intercept) -31.168  -3.990
     speed         3.097   4.768
     """
+    raise NoMethod(fit)
+
+
+@register(confint, Model)
+def _confint(fit: Model, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
     return _wald_intervals(fit, parm, level, usual_df(fit, "confint"))
 
 
 @generic
 def confint_default(fit: Model, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
     """Wald's intervals, from the normal distribution: R's `confint.default`.
+
+    `fit`, `parm` and `level` are as in `confint`.
+
+    Returns:
+        A row for each coefficient, with its lower and upper bounds.
 
     >>> from rlinreg import binomial, confint_default, data, glm
     >>> confint_default(glm("am ~ wt", binomial, data("mtcars")), "wt").round(3)
@@ -219,3 +253,11 @@ def chosen_coefficients(every: pd.Index, parm: Any) -> list[int]:
             advice = suggestion(each, names) or f" It has: {listing(names) or 'none'}."
             raise RlinregError(f"The fit has no coefficient {listing([each])}.{advice}")
     return positions
+
+
+def one_number(name: str, given: Any) -> float:
+    """As in R, a vector of one number will do, such as a coefficient picked by a list."""
+    numbers = checks.finite_array(name, given, "a number")
+    if numbers.size > 1:
+        raise checks.refusal(name, "one number", given)
+    return float(numbers[0])

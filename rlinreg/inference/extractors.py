@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, Literal, get_args
 
 import pandas as pd
 
@@ -10,15 +10,18 @@ from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.design import pieces
 from rlinreg.design.specification import Design
+from rlinreg.errors import ArgumentError
 from rlinreg.fitting.unfitted import BareFormula, fitted_variables
 from rlinreg.frame.contrast_argument import read_contrasts
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.interface.dispatch import generic, register
+from rlinreg.interface.dispatch import NoMethod, generic, register
 from rlinreg.interface.generics import coef, fitted, resid
 from rlinreg.interface.hooks import coefficient_names, estimates, mean_function, row_weights
 from rlinreg.interface.model import Model, remembered
 from rlinreg.rows.base import OfFrame, Rows
 from rlinreg.rows.labels import Labelling, PerRow
+
+Weights = Literal["prior", "working"]
 
 
 @register(coef, Model)
@@ -61,12 +64,22 @@ def response_residuals(means: OfFrame[Floats], frame: ModelFrame) -> Floats:
 
 
 @generic
-def model_matrix(fit: Model, data: Any = None) -> PerRow:
+def model_matrix(
+    fit: object, data: Any = None, contrasts_arg: Any = None, **options: Any
+) -> pd.DataFrame:
     """The design matrix, with R's column names: R's `model.matrix`.
 
-    `model_matrix(fit, data)` codes other data as the fit's was coded.
-    `model_matrix(formula, data, contrasts_arg)` needs no fit and no response, and as in R has a
-    column for a level that does not occur. Incomplete rows are left out.
+    Args:
+        fit: A fit, or a formula, which needs no response. As in R, a formula's matrix has a column
+            for a level that does not occur.
+        data: The formula's table, or other data to code as the fit's was coded.
+        contrasts_arg: For a formula: `contrasts` as in `lm`. It takes `env` too.
+
+    Other Parameters:
+        component (str): For `ivreg`: "projected", "regressors" or "instruments".
+
+    Returns:
+        A DataFrame of the complete rows. On Dask it is lazy.
 
     >>> from rlinreg import data, lm, model_matrix
     >>> model_matrix(lm("len ~ supp", data("ToothGrowth"))).iloc[[0, -1]]
@@ -76,6 +89,11 @@ def model_matrix(fit: Model, data: Any = None) -> PerRow:
     >>> model_matrix("~ 0 + wool", data("warpbreaks")).sum().to_dict()
     {'woolA': 27.0, 'woolB': 27.0}
     """
+    raise NoMethod(fit)
+
+
+@register(model_matrix, Model)
+def _of_fit(fit: Model, data: Any = None) -> PerRow:
     return design_matrix(fit.design, fit.rows if data is None else fit.recipe.new_rows(data))
 
 
@@ -91,10 +109,16 @@ def design_matrix(design: Design, rows: Rows) -> PerRow:
 
 
 @generic
-def model_frame(fit: Model) -> pd.DataFrame:
-    """The variables of a fit, or of a formula and `data`, on the rows used: R's `model.frame`.
+def model_frame(formula: Model | str, data: Any = None, *, env: Any = None) -> pd.DataFrame:
+    """The variables of a fit or of a formula, on the rows used: R's `model.frame`.
 
-    A matrix such as `poly(x, 2)` has a column for each of its own. It is also `fit.model`.
+    Args:
+        formula: A formula, or a fit, for which this is also `fit.model`.
+        data: A formula's table.
+        env: For a formula, as in `lm`.
+
+    Returns:
+        A DataFrame, in which a matrix such as `poly(x, 2)` has a column for each of its own.
 
     >>> from rlinreg import data, lm, model_frame
     >>> model_frame(lm("dist ~ I(speed^2)", data("cars"), weights="1/speed")).head(2)
@@ -102,31 +126,41 @@ def model_frame(fit: Model) -> pd.DataFrame:
     1   2.0        16.0       0.25
     2  10.0        16.0       0.25
     """
-    return fitted_variables(fit)
-
-
-@register(model_frame, str)
-def _frame_of_formula(fit: str, data: Any = None, *, env: Any = None) -> pd.DataFrame:
-    return BareFormula.read(fit, data, env).variables()
+    if isinstance(formula, str):
+        return BareFormula.read(formula, data, env).variables()
+    if data is not None or env is not None:
+        raise ArgumentError("A fit has its own rows. For others, pass formula(fit) and the data.")
+    return fitted_variables(formula)
 
 
 @generic
-def weights(fit: Model, type: str = "prior") -> PerRow | None:
-    """The weights of the rows, or None for an unweighted linear model: R's `weights`.
+def weights(fit: Model, type: Weights = "prior") -> pd.Series | None:
+    """The weights of the rows: R's `weights`.
 
-    A GLM has "prior" and "working" weights.
+    Args:
+        fit: A fit.
+        type: For a GLM: "prior" or "working".
+
+    Returns:
+        A Series on the data's index, or None for an unweighted linear model.
 
     >>> from rlinreg import data, lm, weights
     >>> weights(lm("dist ~ speed", data("cars"), weights="1/speed")).head(1).to_dict()
     {1: 0.25}
     """
-    compute = row_weights(fit, checks.choice("type", type, ("prior", "working")))
+    compute = row_weights(fit, checks.choice("type", type, get_args(Weights)))
     return None if compute is None else fit.rows.per_row(compute)
 
 
 @generic
 def formula(fit: Model) -> str:
     """The fit's formula as text, with `.` spelled out: R's `formula`.
+
+    Args:
+        fit: Any fit.
+
+    Returns:
+        R text, which a fitting function takes again.
 
     >>> from rlinreg import data, formula, lm
     >>> formula(lm("Volume ~ .", data("trees")))

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rlinreg import checks
 from rlinreg.errors import RlinregError, listing
 from rlinreg.fitting.call import Call
 from rlinreg.fitting.preparation import Prepared, prepare
@@ -19,7 +18,7 @@ from rlinreg.inference.covariances.given import annotated_covariance
 from rlinreg.inference.distributions import chi_squared_p_value, f_p_value
 from rlinreg.inference.estimates import kept, kept_names, require_tests
 from rlinreg.inference.update import updated
-from rlinreg.inference.wald import wald_statistic
+from rlinreg.inference.wald import WaldTest, read_test, wald_statistic
 from rlinreg.interface.dispatch import generic, has_method
 from rlinreg.interface.generics import df_residual, logLik
 from rlinreg.interface.hooks import design_columns, estimates, joint_df, large_sample
@@ -90,14 +89,20 @@ def _changed(fit: Model, change: Any) -> Call:
 
 @generic
 def waldtest(
-    fit: Model, *others: Any, vcov: Any = None, test: str | None = None, **options: Any
+    fit: Model, *others: Any, vcov: Any = None, test: WaldTest | None = None, **options: Any
 ) -> Comparison:
     """Wald tests between each nested fit and the next: R's `lmtest::waldtest`.
 
-    Each of the `others` is a fit, a formula for `update`, or terms to drop from the one before, by
-    name or by number from 1. With none, the fit is compared with its intercept alone, or with no
-    coefficient if it has none. `vcov` is as in `coeftest`, and is the larger fit's. `test` is
-    "Chisq", or "F", which is the default for `lm` and `glm`.
+    Args:
+        fit: A fit.
+        *others: Each is a fit, a formula for `update`, or terms to drop from the one before, by
+            name or by number from 1. With none, the fit is compared with its intercept alone, or
+            with no coefficient if it has none.
+        vcov: The larger fit's covariance, with any further keywords as in `coeftest`.
+        test: "Chisq", or "F", which is the default for `lm` and `glm`.
+
+    Returns:
+        A DataFrame with a row for each fit, which prints as R's table does.
 
     >>> from rlinreg import data, lm, vcovHC, waldtest
     >>> waldtest(lm("mpg ~ wt + hp + qsec", data("mtcars")), ["hp", "qsec"], vcov=vcovHC)
@@ -118,8 +123,7 @@ def wald_comparison(
     fit: Model, *others: Any, vcov: Any = None, test: str | None = None, **options: Any
 ) -> Comparison:
     require_tests(fit)
-    usual_test = "Chisq" if "waldtest" in large_sample(fit) else "F"
-    test = usual_test if test is None else checks.choice("test", test, ("F", "Chisq"))
+    test = read_test(test, "waldtest" in large_sample(fit))
     fits = _in_turn(fit, others or (_trivial(fit, fit.recipe.terms.intercept),), _named_only)
     if len(fits) > 2 and not (vcov is None or callable(vcov)):
         raise RlinregError(
@@ -176,7 +180,10 @@ def _further_coefficients(smaller: Prepared, larger: Model, pair: str) -> list[i
 def lrtest(fit: Model, *others: Any) -> Comparison:
     """Likelihood-ratio tests between each nested fit and the next: R's `lmtest::lrtest`.
 
-    The `others` are as in `waldtest`.
+    `fit` and `others` are as in `waldtest`.
+
+    Returns:
+        A DataFrame with a row for each fit, which prints as R's table does.
 
     >>> from rlinreg import data, lm, lrtest
     >>> lrtest(lm("mpg ~ wt + hp", data("mtcars")), "hp")["Chisq"].dropna().round(3).tolist()

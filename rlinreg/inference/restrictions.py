@@ -92,8 +92,8 @@ def _from_matrix(given: Any, width: int) -> Floats:
 
 def _from_equations(texts: Sequence[str], names: Sequence[str]) -> Floats:
     """Names such as `factor(cyl)6` are no R expressions, so they are matched as they stand."""
-    position = {name.replace(" ", ""): at for at, name in enumerate(names)}
-    mentioned = [name for name in position if any(name in text.replace(" ", "") for text in texts)]
+    unspaced, written = [*map(_unspaced, names)], _unspaced("+".join(texts))
+    mentioned = [name for name in unspaced if name in written]
     spellings = [r"\s*".join(map(re.escape, name)) for name in sorted(mentioned, key=len)[::-1]]
     summand = re.compile(
         rf"\s*+(?P<equals>==?)?(?P<signs>[-+\s]*+)(?:(?P<before>{_NUMBER})\s*+\*?\s*+)??"
@@ -111,11 +111,26 @@ def _from_equations(texts: Sequence[str], names: Sequence[str]) -> Floats:
             side = -1 if found["equals"] else side
             amount = side * _multiplier(found)
             if found["name"]:
-                row[position[re.sub(r"\s", "", found["name"])]] += amount
+                row[_position(found["name"], names, unspaced)] += amount
             else:
                 row[-1] -= amount * float(found["constant"])
             at = found.end()
     return rows
+
+
+def _unspaced(text: str) -> str:
+    return "".join(text.split())
+
+
+def _position(written: str, names: Sequence[str], unspaced: list[str]) -> int:
+    key = _unspaced(written)
+    if unspaced.count(key) > 1:
+        twins = [name for name in names if _unspaced(name) == key]
+        raise RlinregError(
+            f"{written!r} could be any of the coefficients {listing(twins)}. Give the hypothesis "
+            "as a matrix, or rename the levels."
+        )
+    return unspaced.index(key)
 
 
 def _multiplier(summand: re.Match[str]) -> float:

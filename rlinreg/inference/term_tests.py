@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from rlinreg.display.tables import AnovaTable
 from rlinreg.errors import RlinregError, listing, warn
 from rlinreg.formula.syntax import Call, spelled, walk
 from rlinreg.inference.comparison import response_text
-from rlinreg.inference.covariances.given import adjusted_covariance, either_spelling
+from rlinreg.inference.covariances.given import CarType, adjusted_covariance, either_spelling
 from rlinreg.inference.covariances.roots import given_root
 from rlinreg.inference.distributions import chi_squared_p_value, f_p_value
 from rlinreg.inference.estimates import (
@@ -46,8 +46,10 @@ from rlinreg.interface.model import Model
 from rlinreg.linalg.dense import column_norms, upper_factor
 from rlinreg.linalg.least_squares import LeastSquares, echelon
 
+ErrorEstimate = Literal["pearson", "dispersion", "deviance"]
+Statistic = Literal["F", "Wald", "Chisq", "LR"]
+
 _TYPES = {"2": "II", "II": "II", "3": "III", "III": "III"}
-_ESTIMATES = {"pearson": "Pearson residuals", "dispersion": "dispersion", "deviance": "deviance"}
 
 
 class _Hypothesis(NamedTuple):
@@ -61,25 +63,30 @@ class _Hypothesis(NamedTuple):
 @generic
 def Anova(
     mod: Model,
-    type: int | str = "II",
-    test_statistic: str | None = None,
+    type: Literal[2, 3, "2", "3", "II", "III"] = "II",
+    test_statistic: Statistic | None = None,
     *,
-    white_adjust: bool | str = False,
+    white_adjust: bool | CarType = False,
     vcov: Any = None,
     vcov_: Any = None,
-    error_estimate: str | None = None,
-    singular_ok: bool = True,
+    error_estimate: ErrorEstimate | None = None,
+    singular_ok: bool | None = None,
 ) -> AnovaTable:
     """A test of each term that does not depend on the terms' order: R's `car::Anova`.
 
     Args:
+        mod: A fit.
         type: 2 tests a term after all others but those that contain it. 3 tests it after all
             others, with sum-to-zero contrasts for each factor that `contrasts=` or `C()` gave none.
         test_statistic: "F", "Wald" (or "Chisq") or "LR". The default is "F" for least squares,
             "LR" for a GLM, and else "Wald".
         white_adjust: True or "hc0" to "hc4", for tests that allow for heteroskedasticity.
-        vcov: Another covariance for Wald tests, as in `coeftest`.
+        vcov: Another covariance for Wald tests, as in `coeftest`. It is also spelled `vcov_`.
         error_estimate: For a GLM's F tests: "pearson", "dispersion" or "deviance".
+        singular_ok: Whether to test a fit with aliased coefficients. By default type II does.
+
+    Returns:
+        A DataFrame with a row for each term, which prints as R's table does.
 
     >>> from rlinreg import Anova, data, lm
     >>> Anova(lm("mpg ~ factor(cyl) * factor(am)", data("mtcars")))["Sum Sq"].round(1).tolist()
@@ -88,23 +95,26 @@ def Anova(
     require_tests(mod)
     kind = _read_type(type, mod.design)
     require_residual_df(mod)
-    check_singular_ok(mod, singular_ok)
+    if singular_ok is not None:
+        check_singular_ok(mod, singular_ok)
+    elif kind == "III":
+        _check_not_aliased(mod)
     covariance, _, found = adjusted_covariance(mod, either_spelling(vcov, vcov_), white_adjust)
     test = _read_test(mod, test_statistic, covariance is not None)
     by_deviance = covariance is None and test != "Wald" and has_method(candidates_class, mod)
     is_linear = has_method(minimised_rss, mod)
     if error_estimate is not None and (is_linear or not by_deviance or test != "F"):
         raise RlinregError('error_estimate applies only to a GLM, with test_statistic="F".')
-    hypotheses = _hypotheses(mod.design, kind, with_intercept=is_linear or not by_deviance)
+    with_intercept = (is_linear or not by_deviance) and not is_rank_deficient(mod)
+    hypotheses = _hypotheses(mod.design, kind, with_intercept)
     change, recoded = None, []
     if kind == "III":
-        _check_not_aliased(mod)
         change = _to_type_three(mod)
         recoded = [each.label for each in hypotheses if _is_recoded(each, change)]
     labels = [each.label for each in hypotheses]
     title = "Anova Table" if is_linear and by_deviance else "Analysis of Deviance Table"
     heading = [f"{title} (Type {kind} tests)\n", f"Response: {response_text(mod)}"]
-    error_dfs = []
+    error_dfs: list[float] = []
     if by_deviance and not is_linear:
         dfs, gains = _by_comparison(_refitted(mod) if recoded else mod, hypotheses)
     else:
@@ -118,7 +128,8 @@ def Anova(
         table = pd.DataFrame(columns, labels)
     elif by_deviance:
         estimate = "deviance" if is_linear else _read_estimate(mod, error_estimate)
-        heading += [] if is_linear else [f"Error estimate based on {_ESTIMATES[estimate]} \n"]
+        source = estimate.replace("pearson", "Pearson residuals")
+        heading += [] if is_linear else [f"Error estimate based on {source} \n"]
         table = _f_table(labels, dfs, gains, df_residual(mod), _error(mod, estimate))
     else:
         table = _f_table(labels, dfs, gains, df_residual(mod), variance * df_residual(mod))
@@ -129,6 +140,8 @@ def Anova(
             "contrasts that were not given sum to zero here. R's default contrasts test at the "
             f"baseline levels, so its rows for {listing(recoded)} differ."
         )
+    elif kind == "III" and is_linear and mod.call.contrasts and is_rank_deficient(mod):
+        notes.append("the contrasts are those given. With aliased coefficients, R ignores them.")
     is_glm = has_method(candidates_class, mod) and not is_linear
     if is_glm and covariance is not None and (test_statistic is None or test == "F"):
         notes.append('these are Wald tests under vcov. R ignores it unless the test is "Wald".')
@@ -152,7 +165,7 @@ def _read_test(fit: Model, given: Any, has_covariance: bool) -> str:
     has_deviance = has_method(candidates_class, fit) and not is_linear and not has_covariance
     if given is None:
         return "F" if is_linear else "LR" if has_deviance else "Wald"
-    test = checks.choice("test_statistic", given, ("F", "Wald", "Chisq", "LR"))
+    test = checks.choice("test_statistic", given, get_args(Statistic))
     if test == "LR" and not has_deviance:
         raise RlinregError(
             'test_statistic="LR" is for a GLM with its own covariance. Use "F" or "Wald".'
@@ -162,7 +175,9 @@ def _read_test(fit: Model, given: Any, has_covariance: bool) -> str:
 
 def _read_estimate(fit: Model, given: Any) -> str:
     """As in R, a dispersion that the family fixes is no estimate, so Pearson's stands in."""
-    estimate = checks.choice("error_estimate", "pearson" if given is None else given, _ESTIMATES)
+    estimate = checks.choice(
+        "error_estimate", "pearson" if given is None else given, get_args(ErrorEstimate)
+    )
     return "pearson" if estimate == "dispersion" and is_normal(contrast_df(fit, None)) else estimate
 
 
@@ -171,7 +186,8 @@ def _check_not_aliased(fit: Model) -> None:
         aliased = listing(coefficient_names(fit)[np.isnan(estimates(fit))])
         raise RlinregError(
             f"The fit has aliased coefficients ({aliased}), as an empty cell leaves, so tests of "
-            "type III are not defined. Use type II, or drop the terms that are aliased."
+            "type III do not compare means. Use type II, or drop the terms that are aliased. To "
+            "drop each term's columns all the same, pass singular_ok=True."
         )
 
 
@@ -194,8 +210,8 @@ def _by_wald(
 
     Last come those of each F's denominator, if the model says that they depend on the test.
     """
-    if change is not None and has_method(design_columns, fit):
-        # The change is of the design's columns, which says nothing of these coefficients.
+    if change is not None and (has_method(design_columns, fit) or is_rank_deficient(fit)):
+        # The change holds only for a coefficient to each column of the design.
         if covariance is not None:
             raise RlinregError('For type III under vcov, fit with "contr.sum" for each factor.')
         fit, change = _refitted(fit), None
@@ -245,7 +261,7 @@ def _last_rows(tested: Floats, width: int, count: int, label: str) -> tuple[floa
     factor = upper_factor(root)
     if (np.abs(factor.diagonal()) <= 1e-12 * column_norms(root)).any():
         raise RlinregError(f"vcov is singular in the test of {label}. Use another covariance.")
-    standardized = solve_triangular(factor, tested[:, width:], trans="T")[-count:]
+    standardized: Any = solve_triangular(factor, tested[:, width:], trans="T")[-count:]
     contrasts = factor[-count:, -count:].T @ standardized[:, 1:]
     return float(np.square(standardized[:, 0]).sum()), contrasts
 

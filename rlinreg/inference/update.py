@@ -1,6 +1,6 @@
 """Fit a model again with a changed formula or other arguments."""
 
-from typing import Any
+from typing import Any, TypeVar, overload
 
 from rlinreg.errors import RlinregError
 from rlinreg.fitting import arguments
@@ -12,14 +12,27 @@ from rlinreg.interface.dispatch import generic
 from rlinreg.interface.model import Model
 from rlinreg.porting import check_keywords
 
+Fit = TypeVar("Fit", bound=Model)
 
+
+@overload
+def update(
+    fit: Model, formula: str | None = None, *, ridge: float | None, **changes: Any
+) -> Any: ...
+@overload
+def update(fit: Fit, formula: str | None = None, **changes: Any) -> Fit: ...
 @generic
 def update(fit: Model, formula: str | None = None, **changes: Any) -> Any:
     """Fit again with changes: R's `update`.
 
-    In `formula`, a dot is that side of the old formula, or that part of one with `|`. The other
-    changes are arguments of the function that made the fit, or for `lm` those of `linreg` too,
-    such as `data`, `subset` or `ridge`. None removes one.
+    Args:
+        fit: Any fit.
+        formula: The new one, in which a dot is that side of the old, or that part of one with `|`.
+        **changes: Arguments of the function that made the fit, or for `lm` those of `linreg` too,
+            such as `data`, `subset` or `ridge`. None removes one.
+
+    Returns:
+        A new fit of the same kind, unless `ridge` changes that.
 
     >>> from rlinreg import data, lm, update
     >>> fit = lm("mpg ~ wt + hp", data("mtcars"))

@@ -1,7 +1,7 @@
 """Wald tests of linear restrictions, with the fit's own covariance or another."""
 
 import math
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,12 @@ from rlinreg.display.layout import matrix_text, named_vector_text
 from rlinreg.display.numbers import format_numbers
 from rlinreg.display.tables import AnovaTable
 from rlinreg.errors import ArgumentError, RlinregError, listing
-from rlinreg.inference.covariances.given import Annotated, adjusted_covariance, either_spelling
+from rlinreg.inference.covariances.given import (
+    Annotated,
+    CarType,
+    adjusted_covariance,
+    either_spelling,
+)
 from rlinreg.inference.covariances.roots import combined, is_singular
 from rlinreg.inference.distributions import chi_squared_p_value, f_p_value
 from rlinreg.inference.estimates import (
@@ -39,6 +44,8 @@ from rlinreg.linalg.dense import column_norms, solve_upper, upper_factor
 from rlinreg.linalg.least_squares import echelon
 from rlinreg.porting import check_keywords
 
+WaldTest = Literal["F", "Chisq"]
+
 _DEPENDENCE = 1e-10
 
 
@@ -60,30 +67,37 @@ def linearHypothesis(
     fit: Model,
     hypothesis_matrix: Any,
     rhs: Any = None,
-    test: str | None = None,
+    test: WaldTest | None = None,
     vcov: Any = None,
     *,
     vcov_: Any = None,
-    white_adjust: bool | str = False,
+    white_adjust: bool | CarType = False,
     singular_ok: bool = True,
     verbose: bool = False,
     **options: Any,
 ) -> HypothesisTable:
     """A test of linear restrictions on the coefficients: R's `car::linearHypothesis`.
 
-    The restrictions are equations in text, or the rows of a matrix with `rhs` on the right. A
-    DataFrame, Series or dict is matched to the coefficients by its labels.
-    `test` is "F" or "Chisq", by default "F" where the coefficients have t tests.
-    `vcov` is a matrix or a function of the fit. In its place, `white_adjust` is True for "hc3", or
-    another type of `hccm`. `verbose` prints the restrictions' matrix, estimates and covariance.
+    Args:
+        fit: A fit.
+        hypothesis_matrix: Equations in text, or a matrix with a row for each. A DataFrame, Series
+            or dict is matched to the coefficients by its labels.
+        rhs: The right-hand sides, which are 0 by default.
+        test: "F", the default where the coefficients have t tests, or "Chisq".
+        vcov: A matrix, or a function of the fit. It is also spelled `vcov_`.
+        white_adjust: In place of `vcov`: True for "hc3", or another type of `hccm`.
+        singular_ok: False refuses a fit with aliased coefficients, even if none is tested.
+        verbose: Whether to print the restrictions' matrix, estimates and covariance.
+
+    Returns:
+        A DataFrame of the restricted model and the fit, which prints as R's table does.
 
     >>> from rlinreg import data, linearHypothesis, lm
     >>> fit = lm("mpg ~ wt + hp + disp", data("mtcars"))
     >>> linearHypothesis(fit, "wt = 0")["F"].round(3).dropna().tolist()
     [12.709]
     """
-    usual_test = "Chisq" if is_normal(usual_df(fit, "linearHypothesis")) else "F"
-    test = usual_test if test is None else checks.choice("test", test, ("F", "Chisq"))
+    kind = read_test(test, is_normal(usual_df(fit, "linearHypothesis")))
     given = either_spelling(vcov, vcov_)
     vcov, _, notes = _hypothesis_covariance(fit, given, white_adjust, options)
     check_singular_ok(fit, singular_ok)
@@ -108,7 +122,7 @@ def linearHypothesis(
     else:
         errors = np.sqrt(combined(multipliers, vcov).diagonal())
     tested["Df"] = count
-    if test == "F":
+    if kind == "F":
         tested |= {"F": wald / count, "Pr(>F)": f_p_value(wald / count, count, df)}
     else:
         tested |= {"Chisq": wald, "Pr(>Chisq)": chi_squared_p_value(wald, count)}
@@ -130,6 +144,11 @@ def linearHypothesis(
         {"term": left_sides, "null.value": rows[:, -1], "estimate": gaps, "std.error": errors}
     )
     return table.noting(*notes)
+
+
+def read_test(given: Any, is_large_sample: bool) -> str:
+    usual = "Chisq" if is_large_sample else "F"
+    return usual if given is None else checks.choice("test", given, get_args(WaldTest))
 
 
 def _hypothesis_covariance(

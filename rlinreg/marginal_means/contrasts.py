@@ -35,6 +35,7 @@ def contrast(
     """Contrasts among marginal means, within each of their groups: emmeans' `contrast`.
 
     Args:
+        means: The result of `emmeans`, `emtrends` or `contrast`.
         method: "pairwise", "revpairwise", "trt.vs.ctrl", "trt.vs.ctrlk", "consec", "poly", "eff",
             "del.eff", "mean_chg", "helmert" or "identity". Or your own multipliers: a dict from
             each contrast's name to a list in the means' order or to a dict by level, a list of
@@ -52,6 +53,9 @@ def contrast(
 
     The options of `emmeans`, such as `adjust` and `level`, apply too.
 
+    Returns:
+        An `EmmGrid` with a row for each contrast in each group.
+
     >>> from rlinreg import contrast, data, emmeans, lm
     >>> means = emmeans(lm("weight ~ group", data("PlantGrowth")), "group")
     >>> print(contrast(means, {"treated": [-1, 0.5, 0.5]}))
@@ -66,7 +70,10 @@ def contrast(
 def pairs(means: object, reverse: bool = False, **options: Any) -> EmmGrid:
     """Every pairwise difference of marginal means, with Tukey's adjustment: emmeans' `pairs`.
 
-    The options are those of `contrast`.
+    `reverse` subtracts the other way. `means` and the options are as in `contrast`.
+
+    Returns:
+        An `EmmGrid` with a row for each pair in each group.
 
     >>> from rlinreg import data, emmeans, lm, pairs, summary
     >>> means = emmeans(lm("weight ~ group", data("PlantGrowth")), "group")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,10 +17,14 @@ from rlinreg.interface.generics import summary
 from rlinreg.interface.hooks import contrast_df, joint_df
 from rlinreg.interface.model import Model
 from rlinreg.linalg.least_squares import TOLERANCE, Solution
+from rlinreg.marginal_means.labels import as_list
 from rlinreg.marginal_means.options import Options
 from rlinreg.marginal_means.scales import Scale
 from rlinreg.marginal_means.steps import undone
 from rlinreg.porting import with_field_hints
+
+if TYPE_CHECKING:
+    from rlinreg.marginal_means.table import MeansTable
 
 
 class Basis(NamedTuple):
@@ -43,9 +47,26 @@ class Basis(NamedTuple):
         return np.where(self.is_estimable(linfct), linfct @ self.coefficients + offsets, np.nan)
 
 
+class Means(Printout):
+    """An `EmmList` if the formula of `emmeans` has a left side, and else an `EmmGrid`.
+
+    A type checker cannot read the formula, so it is shown the fields of both.
+    """
+
+    if TYPE_CHECKING:
+        linfct: Floats
+        emmeans: "EmmGrid"
+        emtrends: "EmmGrid"
+        contrasts: "EmmGrid"
+
+        def __getitem__(self, key: int | str) -> "EmmGrid": ...
+        def __iter__(self) -> Iterator["EmmGrid"]: ...
+        def __len__(self) -> int: ...
+
+
 @with_field_hints
 @dataclass(frozen=True, eq=False, repr=False)
-class EmmGrid(Printout):
+class EmmGrid(Means):
     """What `emmeans`, `emtrends` and `contrast` return. `summary` makes a DataFrame of it.
 
     `linfct` has each row's multipliers of the fit's coefficients.
@@ -70,8 +91,12 @@ class EmmGrid(Printout):
     def __len__(self) -> int:
         return len(self.linfct)
 
+    def summary(self, **options: Any) -> "MeansTable":
+        """The same as `summary(means)`."""
+        return summary(self, **options)
+
     def _blocks(self) -> list[Block]:
-        return summary(self)._blocks()
+        return self.summary()._blocks()
 
     @cached_property
     def is_estimable(self) -> Mask:
@@ -138,7 +163,7 @@ class EmmGrid(Printout):
         return groups_of([self.labels[name] for name in self.by], len(self))
 
     def find(self, argument: str, names: Any) -> tuple[str, ...]:
-        listed = list(names) if pd.api.types.is_list_like(names) else [names]
+        listed = as_list(names)
         for name in listed:
             if not isinstance(name, str) or name not in self.labels:
                 advice = (
@@ -167,7 +192,7 @@ def groups_of(columns: list[Any], rows: int) -> list[Integers]:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class EmmList(Printout):
+class EmmList(Means):
     """Means with their contrasts, as the fields `emmeans` (or `emtrends`) and `contrasts`."""
 
     _parts: dict[str, Any]

@@ -13,6 +13,11 @@ _NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*", re.IGNORECASE)
 _OPERATOR = re.compile(r"[-+*/]")
 
 
+def as_list(given: Any) -> list[Any]:
+    """As in R, one thing stands for a vector of one."""
+    return list(given) if pd.api.types.is_list_like(given) else [given]
+
+
 def as_texts(labels: Any) -> list[str]:
     return [each if isinstance(each, str) else _spelled(each) for each in labels]
 

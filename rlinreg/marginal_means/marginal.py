@@ -4,7 +4,6 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
@@ -16,6 +15,7 @@ from rlinreg.inference.covariances.given import annotated_covariance
 from rlinreg.inference.covariances.roots import given_root
 from rlinreg.inference.estimates import (
     is_rank_deficient,
+    one_number,
     over_all_coefficients,
     require_tests,
     usual_df,
@@ -31,8 +31,9 @@ from rlinreg.interface.hooks import (
 from rlinreg.interface.model import Model, Regression
 from rlinreg.marginal_means.averaging import Increment, averaged_design
 from rlinreg.marginal_means.contrasts import contrast
-from rlinreg.marginal_means.grid import Basis, EmmGrid, EmmList
-from rlinreg.marginal_means.options import Options
+from rlinreg.marginal_means.grid import Basis, EmmGrid, EmmList, Means
+from rlinreg.marginal_means.labels import as_list
+from rlinreg.marginal_means.options import MeansType, Options
 from rlinreg.marginal_means.reference import Reference
 from rlinreg.marginal_means.regridding import linearised
 from rlinreg.marginal_means.scales import scale_of
@@ -49,7 +50,9 @@ class _Request(NamedTuple):
 
 
 @generic
-def emmeans(fit: Model, specs: Any, by: Any = None, **options: Any) -> Any:
+def emmeans(
+    fit: Model, specs: Any, by: Any = None, *, type: MeansType | None = None, **options: Any
+) -> Means:
     """Estimated marginal means, also called least-squares means: R's `emmeans`.
 
     They are the model's predictions at every combination of its factors' levels, averaged over the
@@ -57,9 +60,11 @@ def emmeans(fit: Model, specs: Any, by: Any = None, **options: Any) -> Any:
     mean that cannot be estimated is NaN. `summary` and `tidy` make a DataFrame of the result.
 
     Args:
+        fit: A fit with a linear predictor and valid tests.
         specs: The variables, as names or as `"~ a * b | group"`. With a method of `contrast` on
             the left, as in `"pairwise ~ a"`, the result has `emmeans` and `contrasts`.
         by: The variables that make groups, as those after a `|` do.
+        type: "response" undoes the link, and a transformation such as `log(y + 1)`.
 
     Other Parameters:
         at (dict): Values for covariates, or some of a factor's levels.
@@ -69,7 +74,6 @@ def emmeans(fit: Model, specs: Any, by: Any = None, **options: Any) -> Any:
         cov_keep (list): The covariates to keep every value of. One that has only two always does.
         offset (float): A value in place of the model's offset, such as 0 for rates.
         vcov (Any): Another covariance, as in `coeftest`.
-        type (str): "response" undoes the link, and a transformation such as `log(y + 1)`.
         regrid (str): "response" undoes them before the predictions are averaged, so that the
             means and their contrasts are all on the response's scale.
         infer (bool | tuple): Whether to show intervals, and whether tests.
@@ -80,6 +84,9 @@ def emmeans(fit: Model, specs: Any, by: Any = None, **options: Any) -> Any:
         null (float): The value that is tested, on the scale of the linear predictor.
         df (float): Other degrees of freedom.
 
+    Returns:
+        An `EmmGrid`, which prints as R's does, or with a method an `EmmList` of two.
+
     >>> from rlinreg import data, emmeans, lm, summary
     >>> fit = lm("mpg ~ factor(cyl) + log(wt)", data("mtcars"))
     >>> summary(emmeans(fit, "~ cyl"))[["cyl", "emmean", "SE"]].round(2)
@@ -89,7 +96,7 @@ def emmeans(fit: Model, specs: Any, by: Any = None, **options: Any) -> Any:
     2  8.0   17.41  0.78
     """
     _require_means(fit)
-    return _marginal(fit, specs, by, None, None, options)
+    return _marginal(fit, specs, by, None, None, options | {"type": type})
 
 
 @generic
@@ -101,13 +108,19 @@ def emtrends(
     *,
     by: Any = None,
     **options: Any,
-) -> Any:
+) -> Means:
     """The slope of the linear predictor in a covariate, at each level of factors: R's `emtrends`.
 
-    `var` is a variable, or a predictor such as `"log(x)"`. As in R, the slope is over a step of
-    `delta_var`, by default a thousandth of the variable's range, and leaves out any offset.
-    `regrid="response"` gives the slope of the predicted response, offset and all. `type="response"`
-    is refused, since a slope cannot be back-transformed. All else is as in `emmeans`.
+    `fit`, `specs`, `by` and the options are as in `emmeans`. The slope leaves out any offset, but
+    `regrid="response"` gives that of the predicted response, offset and all. `type="response"` is
+    refused, since a slope cannot be back-transformed.
+
+    Args:
+        var: A variable, or a predictor such as `"log(x)"`.
+        delta_var: The step over which the slope is taken: by default a thousandth of the range.
+
+    Returns:
+        An `EmmGrid` of slopes, or with a method an `EmmList` of `emtrends` and `contrasts`.
 
     >>> from rlinreg import data, emtrends, lm, summary
     >>> fit = lm("mpg ~ factor(am) * wt", data("mtcars"))
@@ -130,7 +143,7 @@ def _require_means(fit: Model) -> None:
 
 def _marginal(
     fit: Model, specs: Any, by: Any, var: str | None, delta: Any, options: dict[str, Any]
-) -> Any:
+) -> Means:
     function = "emmeans" if var is None else "emtrends"
     fit.call.form.require_formula(f"{function}()")
     reference = Reference(fit)
@@ -149,7 +162,7 @@ def _marginal(
 
 
 def _read_specs(reference: Reference, specs: Any, by: Any, method: Any) -> _Request:
-    primary, groups = _listed(specs), []
+    primary, groups = as_list(specs), []
     if isinstance(specs, str) and "~" in specs:
         left, right = parse_formula(specs)
         sides = [right]
@@ -159,14 +172,10 @@ def _read_specs(reference: Reference, specs: Any, by: Any, method: Any) -> _Requ
         method = left.text if left else method
     elif primary == ["1"]:
         primary = []
-    groups = [reference.find("by", name) for name in (groups if by is None else _listed(by))]
+    groups = [reference.find("by", name) for name in (groups if by is None else as_list(by))]
     primary = [reference.find("specs", name) for name in primary]
     primary = [name for name in dict.fromkeys(primary) if name not in groups]
     return _Request(primary, list(dict.fromkeys(groups)), method)
-
-
-def _listed(names: Any) -> list[Any]:
-    return list(names) if pd.api.types.is_list_like(names) else [names]
 
 
 def _names(roots: list[Node]) -> list[str]:
@@ -191,7 +200,7 @@ def _means(
     vcov_: Any = None,
 ) -> EmmGrid:
     fit = reference.fit
-    whole = [reference.find("cov_keep", name) for name in _listed(cov_keep)]
+    whole = [reference.find("cov_keep", name) for name in as_list(cov_keep)]
     if not checks.flag("cov_reduce (for other values, use at)", cov_reduce):
         whole = list(reference.variables)
     axes, mean_offset = reference.axes({} if at is None else at, whole)
@@ -205,7 +214,7 @@ def _means(
 
     def design_rows(cells: Weighting, increment: Increment | None = None) -> Floats:
         rows = averaged_design(cells, increment)
-        rows[:, -1] = rows[:, -1] + mean_offset if offset is None else _number("offset", offset)
+        rows[:, -1] = rows[:, -1] + mean_offset if offset is None else one_number("offset", offset)
         return rows
 
     # A trend is the difference between the means without and with the increment.
@@ -247,13 +256,6 @@ def _nesting_notes(layout: Layout) -> tuple[str, ...]:
     found = [f"{inner} %in% {'*'.join(outers)}" for inner, outers in layout.nesting.items()]
     note = f"nesting was found ({', '.join(found)}). A nested factor is averaged within its groups."
     return (note,) if found else ()
-
-
-def _number(name: str, given: Any) -> float:
-    numbers = checks.finite_array(name, given, "a number")
-    if numbers.size > 1:
-        raise checks.refusal(name, "one number", given)
-    return float(numbers[0])
 
 
 def _basis(fit: Model, covariance: Floats | None) -> Basis:

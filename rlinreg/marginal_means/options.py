@@ -1,15 +1,17 @@
 """What a summary of means shows. Means carry these options, and each function can change them."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
-import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
+from rlinreg.marginal_means.labels import as_list
 from rlinreg.marginal_means.multiplicity.families import ADJUSTMENTS
 from rlinreg.porting import check_keywords
+
+MeansType = Literal["link", "lp", "response"]
 
 _SIDES = {
     **dict.fromkeys(["=", "!=", "0", "2", "two-sided", "both"], 0),
@@ -38,7 +40,7 @@ class Options(NamedTuple):
 
 
 def _infer(name: str, given: Any) -> tuple[bool, bool]:
-    flags = list(given) if pd.api.types.is_list_like(given) else [given]
+    flags = as_list(given)
     if len(flags) not in (1, 2):
         raise checks.refusal(name, "True or False, or one of each for intervals and tests", given)
     return checks.flag(name, flags[0]), checks.flag(name, flags[-1])
@@ -49,16 +51,11 @@ def _adjust(name: str, given: Any) -> str:
     return checks.choice(name, given.lower() if is_capitalised else given, ADJUSTMENTS)
 
 
-def _type(name: str, given: Any) -> str:
-    is_back = checks.choice(name, given, ("link", "lp", "response")) == "response"
-    return "response" if is_back else "link"
-
-
 _READERS: dict[str, Callable[[str, Any], Any]] = {
     "infer": _infer,
     "level": checks.proportion,
     "adjust": _adjust,
-    "type": _type,
+    "type": lambda name, given: checks.choice(name, given, get_args(MeansType)),
     "side": lambda name, given: _SIDES[checks.choice(name, str(given), _SIDES)],
     "null": lambda name, given: checks.finite_array(name, given, "numbers"),
     "df": lambda name, given: np.inf if str(given) == "inf" else checks.positive(name, given),

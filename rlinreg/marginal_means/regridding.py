@@ -1,10 +1,12 @@
 """A grid's estimates and their covariance, on its own scale or on that of the response."""
 
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
+from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.inference.estimates import vcov
 from rlinreg.interface.dispatch import NoMethod, generic, register
@@ -16,11 +18,18 @@ from rlinreg.marginal_means.steps import Steps, derivative, undone
 
 
 @generic
-def regrid(means: object) -> EmmGrid:
+def regrid(means: object, transform: Literal["response"] = "response") -> EmmGrid:
     """Means moved to the response's scale, so that contrasts are differences there: `regrid`.
 
     Their covariance is by the delta method. To move the predictions before they are averaged,
     pass `regrid="response"` to `emmeans`.
+
+    Args:
+        means: The result of `emmeans`.
+        transform: Of R's choices, only "response".
+
+    Returns:
+        An `EmmGrid` on that scale.
 
     >>> from rlinreg import data, emmeans, lm, pairs, regrid, summary
     >>> means = emmeans(lm("log(breaks) ~ wool + tension", data("warpbreaks")), "wool")
@@ -31,7 +40,8 @@ def regrid(means: object) -> EmmGrid:
 
 
 @register(regrid, EmmGrid)
-def _regrid(grid: EmmGrid) -> EmmGrid:
+def _regrid(grid: EmmGrid, transform: str = "response") -> EmmGrid:
+    checks.choice("transform", transform, ("response",))
     back = grid.changed("regrid", {"type": "response"}).back_transformation
     if back is None:
         return grid

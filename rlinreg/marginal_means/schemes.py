@@ -6,13 +6,12 @@ from inspect import signature
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.errors import RlinregError, listing
 from rlinreg.frame.contrasts import Contrast
-from rlinreg.marginal_means.labels import operand
+from rlinreg.marginal_means.labels import as_list, operand
 
 _DEGREES = ("linear", "quadratic", "cubic", "quartic")
 
@@ -37,10 +36,6 @@ def _pairwise(levels: list[str], reverse: bool = False) -> Contrasts:
     if checks.flag("reverse", reverse):
         return _differences(levels, *np.tril_indices(len(levels), -1), False, "tukey")
     return _differences(levels, *np.triu_indices(len(levels), 1), False, "tukey")
-
-
-def _reverse_pairwise(levels: list[str]) -> Contrasts:
-    return _pairwise(levels, reverse=True)
 
 
 def _consecutive(levels: list[str], reverse: bool = False) -> Contrasts:
@@ -108,7 +103,7 @@ def _identity(levels: list[str]) -> Contrasts:
 
 SCHEMES: dict[str, Callable[..., Contrasts]] = {
     "pairwise": _pairwise,
-    "revpairwise": _reverse_pairwise,
+    "revpairwise": lambda levels: _pairwise(levels, reverse=True),
     "trt.vs.ctrl": _against_control,
     "trt.vs.ctrlk": _against_last,
     "consec": _consecutive,
@@ -156,7 +151,7 @@ def named_contrasts(
 def _places(argument: str, given: Any, levels: Sequence[str], plain: Sequence[str]) -> list[int]:
     """Of levels given by name or, as in R, by their number from 1."""
     places = []
-    for each in given if pd.api.types.is_list_like(given) else [given]:
+    for each in as_list(given):
         if not isinstance(each, str):
             name = f"{argument}, as a level's number counted from 1,"
             places.append(checks.count(name, each, 1, len(levels)) - 1)

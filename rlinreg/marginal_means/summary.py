@@ -204,11 +204,16 @@ def _confint(grid: EmmGrid, **options: Any) -> MeansTable:
 
 
 @generic
-def test(means: object, null: Any = None, joint: bool = False, **options: Any) -> Any:
+def test(means: object, null: Any = None, joint: bool = False, **options: Any) -> pd.DataFrame:
     """Tests of means or contrasts, without intervals: emmeans' `test`.
 
-    `null` is on the scale of the linear predictor. `joint=True` gives one F test for each group,
-    that all its rows have their null values. The other options are those of `emmeans`.
+    Args:
+        means: The result of `emmeans` or `contrast`, whose options it takes too.
+        null: The value that is tested, on the scale of the linear predictor.
+        joint: Whether to give one F test for each group, that all its rows have their null values.
+
+    Returns:
+        A DataFrame with a row for each test, or one for each part of an `EmmList`.
 
     >>> from rlinreg import data, emmeans, lm, test
     >>> means = emmeans(lm("weight ~ group", data("PlantGrowth")), "group")

@@ -51,7 +51,12 @@ SENSIBLE = {
     "parm": (None, EMPTY, MIXED, TABLE),
     "ax": NONSENSE,  # Nothing is drawn.
 }
-OPTIONS = {r.anova: ["test", "scale"], r.update: ["data", "ridge", "tol", "na_action"]}
+OPTIONS = {
+    r.vcovHC: ["type"],
+    r.coeftest: ["type", "vcov_"],
+    r.anova: ["test", "scale"],
+    r.update: ["data", "ridge", "tol", "na_action"],
+}
 FUNCTIONS = [
     *(r.anova, r.confint, r.vcov, r.AIC, r.extractAIC, r.vcovHC, r.coeftest, r.linearHypothesis),
     *(r.bptest, r.rstandard, r.boxcox, r.update, r.drop1, r.add1, r.step, r.tidy, r.augment),
@@ -73,7 +78,7 @@ def test_the_message(fit, message):
 @pytest.mark.parametrize("function", FUNCTIONS)
 def test_nonsense_is_refused_by_our_own_error(fit, function):
     names = [*inspect.signature(function).parameters, *OPTIONS.get(function, [])]
-    names = [name for name in names if name not in ("others", "changes", "options")]
+    names = [name for name in names if name not in ("others", "arguments", "changes", "options")]
     valid = {names[0]: fit} | NEEDED.get(function, {})
     assert function(**valid) is not None
     for name in names:

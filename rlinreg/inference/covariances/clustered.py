@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -46,7 +46,7 @@ _POWERS = {"HC0": 0.0, "HC": 0.0, "HC1": 0.0, "HC2": 0.5, "HC3": 1.0}
 def vcovCL(
     fit: Model,
     cluster: Any = None,
-    type: str | None = None,
+    type: Literal["HC", "HC0", "HC1", "HC2", "HC3"] | None = None,
     *,
     fix: bool = False,
     cadjust: bool = True,
@@ -62,6 +62,9 @@ def vcovCL(
         fix: Whether to set negative eigenvalues, which several ways can leave, to 0.
         cadjust: Whether to multiply by G / (G - 1), for G clusters.
         multi0: Whether the last term of several ways is the plain HC0 matrix.
+
+    Returns:
+        A row and a column for each coefficient that is not aliased.
 
     >>> from rlinreg import data, lm, vcovCL
     >>> vcovCL(lm("mpg ~ wt", data("mtcars")), cluster="~ carb").round(3)

@@ -1,6 +1,6 @@
 """Read a covariance that the user gives: a matrix, a function of the fit, or one of car's types."""
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
@@ -9,13 +9,13 @@ from rlinreg import checks
 from rlinreg.arrays import Floats, Integers
 from rlinreg.errors import ArgumentError, RlinregError, listing, warn
 from rlinreg.inference.covariances.sandwich import vcovHC
-from rlinreg.inference.estimates import kept
+from rlinreg.inference.estimates import check_singular_ok, kept
 from rlinreg.interface.dispatch import generic
 from rlinreg.interface.hooks import coefficient_names, deletion_diagnostics
 from rlinreg.interface.model import Model
 from rlinreg.porting import check_arguments
 
-_CAR_TYPES = ("hc0", "hc1", "hc2", "hc3", "hc4")
+CarType = Literal["hc0", "hc1", "hc2", "hc3", "hc4"]
 
 
 def either_spelling(vcov: Any, vcov_: Any) -> Any:
@@ -102,15 +102,25 @@ def _in_order(given: pd.DataFrame, names: pd.Index, every: pd.Index) -> pd.DataF
 
 
 @generic
-def hccm(fit: Model, type: str = "hc3") -> pd.DataFrame:
-    """`vcovHC` under car's name, with the types "hc0" to "hc4": R's `car::hccm`.
+def hccm(fit: Model, type: CarType = "hc3", singular_ok: bool = True) -> pd.DataFrame:
+    """`vcovHC` under car's name: R's `car::hccm`.
+
+    Args:
+        fit: A fit.
+        type: "hc0" to "hc4".
+        singular_ok: False refuses a fit with aliased coefficients.
+
+    Returns:
+        A row and a column for each coefficient that is not aliased.
 
     >>> from rlinreg import data, hccm, lm
     >>> round(float(hccm(lm("dist ~ speed", data("cars"))).loc["speed", "speed"]), 3)
     0.183
     """
     deletion_diagnostics(fit)  # These types are defined by the leverages of single rows.
-    return vcovHC(fit, type=checks.choice("type", type, _CAR_TYPES).upper())
+    check_singular_ok(fit, singular_ok)
+    kind: Any = checks.choice("type", type, get_args(CarType)).upper()
+    return vcovHC(fit, type=kind)
 
 
 def adjusted_covariance(fit: Model, vcov: Any, white_adjust: Any) -> Annotated:
@@ -120,4 +130,6 @@ def adjusted_covariance(fit: Model, vcov: Any, white_adjust: Any) -> Annotated:
     if vcov is not None:
         raise ArgumentError("vcov and white_adjust each give the covariance. Pass only one.")
     kind = white_adjust if isinstance(white_adjust, str) else "hc3"
-    return annotated_covariance(fit, hccm, type=checks.choice("white_adjust", kind, _CAR_TYPES))
+    return annotated_covariance(
+        fit, hccm, type=checks.choice("white_adjust", kind, get_args(CarType))
+    )

@@ -50,6 +50,9 @@ def NeweyWest(
         adjust: Whether to multiply by n / (n - k).
         verbose: Whether to print the lag that is chosen.
 
+    Returns:
+        A row and a column for each coefficient that is not aliased.
+
     >>> from rlinreg import NeweyWest, data, lm
     >>> NeweyWest(lm("Temp ~ Wind", data("airquality")), lag=4, prewhite=False).round(3)
                  (Intercept)   Wind
@@ -81,7 +84,11 @@ def vcovHAC(
     """Andrews's covariance matrix for a time series: R's `sandwich::vcovHAC`.
 
     `weights` are those of lag 0, 1, 2 and so on. By default they come from the quadratic spectral
-    kernel, with Andrews's (1991) bandwidth. The other arguments are as in `NeweyWest`.
+    kernel, with Andrews's (1991) bandwidth. `fit`, `order_by`, `prewhite` and `adjust` are as in
+    `NeweyWest`.
+
+    Returns:
+        A row and a column for each coefficient that is not aliased.
 
     >>> from rlinreg import data, lm, vcovHAC
     >>> vcovHAC(lm("Temp ~ Wind", data("airquality"))).round(3)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args, overload
 
 import numpy as np
 import pandas as pd
@@ -14,12 +14,14 @@ from rlinreg.errors import warn
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.values import Value
 from rlinreg.inference.estimates import kept, kept_names, over_all_coefficients, vcov
-from rlinreg.interface.dispatch import generic, has_method
+from rlinreg.interface.dispatch import NoMethod, generic, has_method, register
 from rlinreg.interface.generics import df_residual, nobs
 from rlinreg.interface.hooks import Scores, bread_root, estfun, leverages
 from rlinreg.interface.model import Model, remembered
 from rlinreg.linalg.dense import squared_norms
 from rlinreg.rows.base import OfFrame, Total
+
+HCType = Literal["const", "HC", "HC0", "HC1", "HC2", "HC3", "HC4", "HC4m", "HC5"]
 
 _ROUNDING = 1e-13
 # The power of 1 - leverage that divides a squared residual. It depends on the row's leverage and
@@ -44,11 +46,31 @@ class _Largest(NamedTuple):
         return max(self, other)
 
 
+@overload
+def vcovHC(fit: Model, type: HCType = "HC3") -> pd.DataFrame: ...
+@overload
+def vcovHC(
+    fit: Model,
+    method: Literal["arellano", "white1", "white2"] = "arellano",
+    type: Literal["HC0", "HC1", "HC2", "HC3", "HC4", "sss"] = "HC0",
+    cluster: Literal["group", "time"] = "group",
+) -> pd.DataFrame: ...
 @generic
-def vcovHC(fit: Model, type: str = "HC3") -> pd.DataFrame:
+def vcovHC(fit: object, *arguments: Any, **options: Any) -> pd.DataFrame:
     """A heteroskedasticity-consistent covariance matrix: R's `sandwich::vcovHC`.
 
-    `type` is "HC0" (or "HC") to "HC5", "HC4m", or "const" for the ordinary covariance.
+    Args:
+        fit: Any model that has scores.
+        *arguments: The `type`, which for `plm` comes after the `method`.
+
+    Other Parameters:
+        type (str): "HC0" (or "HC") to "HC5", "HC4m", or "const" for the ordinary covariance. The
+            default is "HC3". For `plm` it is "HC0", the default, to "HC4", or "sss".
+        method (str): For `plm`: "arellano", "white1" or "white2".
+        cluster (str): For `plm`: "group" or "time".
+
+    Returns:
+        A row and a column for each coefficient that is not aliased.
 
     >>> from rlinreg import data, lm, vcovHC
     >>> vcovHC(lm("dist ~ speed", data("cars"))).round(3)
@@ -56,8 +78,13 @@ def vcovHC(fit: Model, type: str = "HC3") -> pd.DataFrame:
     (Intercept)       35.186 -2.390
     speed             -2.390  0.183
     """
+    raise NoMethod(fit)
+
+
+@register(vcovHC, Model)
+def _vcov_hc(fit: Model, type: HCType = "HC3") -> pd.DataFrame:
     scores_of(fit)
-    kind = checks.choice("type", type, ("const", "HC", "HC0", "HC1", *_DISCOUNTS))
+    kind = checks.choice("type", type, get_args(HCType))
     if kind == "const":
         return noted(fit, vcov(fit, complete=False))
     covariance = sandwich_covariance(
@@ -70,7 +97,14 @@ def vcovHC(fit: Model, type: str = "HC3") -> pd.DataFrame:
 
 @generic
 def sandwich(fit: Model, *, adjust: bool = False) -> pd.DataFrame:
-    """White's covariance matrix, which is HC0, or HC1 with `adjust`: R's `sandwich::sandwich`.
+    """White's covariance matrix, which is HC0: R's `sandwich::sandwich`.
+
+    Args:
+        fit: Any model that has scores.
+        adjust: Whether to multiply by n / (n - k), as HC1 does.
+
+    Returns:
+        A row and a column for each coefficient that is not aliased.
 
     >>> from rlinreg import data, lm, sandwich
     >>> sandwich(lm("dist ~ speed", data("cars"))).round(3)

@@ -1,10 +1,13 @@
 """The adjustments that need nothing but the p-values: those of R's `p.adjust`."""
 
 from collections.abc import Callable
+from typing import Literal
 
 import numpy as np
 
 from rlinreg.arrays import Floats, Integers
+
+Method = Literal["holm", "hochberg", "hommel", "bonferroni", "BH", "BY", "fdr", "none"]
 
 
 def _remaining(p: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """`pairwise_t_test`: a t test of every pair of groups, from the data themselves."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -24,9 +24,11 @@ from rlinreg.frame.table import DictTable
 from rlinreg.frame.values import Misuse, column_numbers
 from rlinreg.inference.distributions import t_p_value
 from rlinreg.interface.dispatch import register
-from rlinreg.marginal_means.multiplicity.p_values import METHODS, p_adjust
+from rlinreg.marginal_means.multiplicity.p_values import METHODS, Method, p_adjust
 from rlinreg.porting import public, with_field_hints
 from rlinreg.progress import progress
+
+Alternative = Literal["two.sided", "less", "greater"]
 
 _MOST_GROUPS = 2000
 
@@ -63,10 +65,10 @@ def _tidy(x: PairwiseTests) -> pd.DataFrame:
 def pairwise_t_test(
     x: Any,
     g: Any,
-    p_adjust_method: str = "holm",
+    p_adjust_method: Method = "holm",
     pool_sd: bool | None = None,
     paired: bool = False,
-    alternative: str = "two.sided",
+    alternative: Alternative = "two.sided",
     *,
     var_equal: bool = False,
 ) -> PairwiseTests:
@@ -81,6 +83,9 @@ def pairwise_t_test(
         alternative: "two.sided", or "less" or "greater" for the later group of each pair.
         var_equal: With `pool_sd=False`, pool within each pair in place of Welch's test.
 
+    Returns:
+        A result that prints as R's does, with the table in `p_value`.
+
     >>> from rlinreg import data, pairwise_t_test
     >>> plants = data("PlantGrowth")
     >>> pairwise_t_test(plants["weight"], plants["group"]).p_value.round(3)
@@ -89,7 +94,7 @@ def pairwise_t_test(
     trt2  0.175  0.013
     """
     method = checks.choice("p_adjust_method", p_adjust_method, METHODS)
-    side = checks.choice("alternative", alternative, ("two.sided", "less", "greater"))
+    side = checks.choice("alternative", alternative, get_args(Alternative))
     paired, var_equal = checks.flag("paired", paired), checks.flag("var_equal", var_equal)
     pooled = not paired if pool_sd is None else checks.flag("pool_sd", pool_sd)
     if paired and pooled:
