@@ -261,7 +261,7 @@ def _last_rows(tested: Floats, width: int, count: int, label: str) -> tuple[floa
     factor = upper_factor(root)
     if (np.abs(factor.diagonal()) <= 1e-12 * column_norms(root)).any():
         raise RlinregError(f"vcov is singular in the test of {label}. Use another covariance.")
-    standardized: Any = solve_triangular(factor, tested[:, width:], trans="T")[-count:]
+    standardized = solve_triangular(factor, tested[:, width:], trans="T")[-count:]
     contrasts = factor[-count:, -count:].T @ standardized[:, 1:]
     return float(np.square(standardized[:, 0]).sum()), contrasts
 

@@ -50,7 +50,7 @@ def test_type_three_with_an_empty_cell_drops_each_terms_columns():
 
 
 def test_a_hypothesis_does_not_choose_between_levels_that_differ_in_spaces():
-    city = np.resize(["Boston", "New York", "New York ", "San\xa0Jose"], len(CARS))
+    city = np.resize(["Boston", "New York", "NewYork", "San\xa0Jose"], len(CARS))
     fit = r.lm("mpg ~ city", CARS.assign(city=city))
     with pytest.raises(r.RlinregError, match="could be any of the coefficients"):
         r.linearHypothesis(fit, "cityNew York = 0")
