@@ -11,10 +11,6 @@ import numpy as np
 from rlinreg.arrays import Floats
 from rlinreg.errors import RlinregError, listing, shortened
 
-# The usual types come first, since an abstract class is slow to test for.
-_REALS = (float, int, numbers.Real)
-_FLAGS = (bool, np.bool_, numbers.Integral)
-
 
 def refusal(name: str, wanted: str, given: Any) -> RlinregError:
     is_small = given is None or isinstance(given, str | numbers.Number)
@@ -25,7 +21,7 @@ def refusal(name: str, wanted: str, given: Any) -> RlinregError:
 def _as_float(given: Any) -> float:
     if isinstance(given, np.floating):
         given = float(given)  # The bounds below would overflow a narrow float.
-    is_number = isinstance(given, _REALS) and not isinstance(given, bool)
+    is_number = isinstance(given, numbers.Real) and not isinstance(given, bool)
     return float(given) if is_number and -1e308 < given < 1e308 else math.nan
 
 
@@ -54,7 +50,7 @@ def count(name: str, given: Any, lowest: int, highest: int) -> int:
 
 
 def flag(name: str, given: Any) -> bool:
-    if not (isinstance(given, _FLAGS) and given in (0, 1)):
+    if not (isinstance(given, np.bool_ | numbers.Integral) and given in (0, 1)):
         raise refusal(name, "True or False", given)
     return bool(given)
 

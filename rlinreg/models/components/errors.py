@@ -8,7 +8,7 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats, ratio
-from rlinreg.display.layout import MODEL_DIGITS, Grid, NamedVector, blocks_text, note_blocks
+from rlinreg.display.layout import MODEL_DIGITS, Block, Grid, NamedVector, blocks_text, note_blocks
 from rlinreg.display.numbers import format_numbers
 from rlinreg.errors import RlinregError
 from rlinreg.interface.dispatch import generic, register
@@ -60,12 +60,11 @@ class ValidationErrors:
         return draw_errors(self.val.T.set_axis(self.comps).sort_index(), words, style, ax)
 
     def __repr__(self) -> str:
-        if len(self.val) > 1:
-            return blocks_text([spaced_grid(self.val), *note_blocks(self._notes)])
-        cells = format_numbers(self.val.iloc[0], MODEL_DIGITS, "NaN")
-        return blocks_text(
-            [NamedVector(self.val.columns.tolist(), cells, gap=2), *note_blocks(self._notes)]
-        )
+        table: Block = spaced_grid(self.val)
+        if len(self.val) == 1:
+            cells = format_numbers(self.val.iloc[0], MODEL_DIGITS, "NaN")
+            table = NamedVector(self.val.columns.tolist(), cells, gap=2)
+        return blocks_text([table, *note_blocks(self._notes)])
 
 
 register(plot, ValidationErrors)(ValidationErrors.plot)
@@ -172,9 +171,7 @@ def _errors(
     if kind == "R2":
         known.pop("adjCV", None)
     names = _chosen(estimate, list(known))
-    errors, variances = (
-        np.array(each) for each in zip(*map(known.__getitem__, names), strict=True)
-    )
+    errors, variances = (np.array([known[name][part] for name in names]) for part in (0, 1))
     if kind == "R2":
         errors = 1 - ratio(errors, variances[:, None])
     values = np.sqrt(errors) if kind == "RMSEP" else errors

@@ -20,8 +20,8 @@ from rlinreg.fitting.reduced import reduce_rows
 from rlinreg.interface.model import Model
 from rlinreg.linalg.triangle import Triangle
 from rlinreg.models.components.solver import (
+    ComponentRegression,
     Components,
-    Regression,
     partial_least_squares,
     principal_components,
     regression,
@@ -53,7 +53,7 @@ class ComponentsFit(Model):
     description: ClassVar[str]
     extract: ClassVar["staticmethod[[Floats, Floats, int], Components]"]
 
-    regression: Regression
+    regression: ComponentRegression
     # About the mean, and then with 1, 2, ... components.
     rss: Floats
     validation: Validation | None
@@ -233,11 +233,8 @@ def _called(fitter: Fitter, given: dict[str, Any]) -> ComponentsFit:
 def _fit(kind: type[ComponentsFit], call: Call) -> ComponentsFit:
     model = prepare(call)
     # The centring is an intercept, so in a formula `0 +` only changes how factors are coded.
-    model = (
-        model
-        if model.design.intercept
-        else model.with_design(replace(model.design, intercept=True))
-    )
+    if not model.design.intercept:
+        model = model.with_design(replace(model.design, intercept=True))
     if model.design.width == 1:
         raise FormulaError(f"{call.fitter.name}() needs a formula with at least one predictor.")
     folding, words = chosen_folding(model) or (None, "")
@@ -253,7 +250,7 @@ def _fit(kind: type[ComponentsFit], call: Call) -> ComponentsFit:
 
 def regressor(
     kind: type[ComponentsFit], model: Prepared, count: int
-) -> Callable[[Triangle], Regression]:
+) -> Callable[[Triangle], ComponentRegression]:
     """Fits the factor of any of the model's rows."""
     center, scale = model.call.options["center"], _scale(model)
     return partial(regression, extract=kind.extract, count=count, center=center, scale=scale)

@@ -11,7 +11,7 @@ from rlinreg.models.components.fit import (
     PartialLeastSquaresFit,
     PrincipalComponentsFit,
 )
-from rlinreg.models.components.solver import Components, Regression
+from rlinreg.models.components.solver import ComponentRegression, Components
 from rlinreg.models.components.validation import Validation
 from rlinreg.saving.codecs import (
     AMOUNT,
@@ -27,7 +27,7 @@ from rlinreg.saving.documents import stores
 from rlinreg.saving.withheld import Withheld, is_nearly_saturated
 
 
-def _shareable(fit: ComponentsFit) -> Regression:
+def _shareable(fit: ComponentsFit) -> ComponentRegression:
     rows = fit.tally.kept
     if is_nearly_saturated(rows - fit.ncomp - 1, fit.ncomp + 1):
         raise DataError(
@@ -46,7 +46,7 @@ def _restored(kind: type[ComponentsFit], model: Prepared, tally: Tally, **parts:
 
 
 _REGRESSION = record(
-    Regression,
+    ComponentRegression,
     components=record(
         Components,
         projection=floats("slopes", "components"),

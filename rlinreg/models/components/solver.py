@@ -29,8 +29,6 @@ class Components(NamedTuple):
 
     def padded(self, count: int) -> "Components":
         spare = count - len(self.slopes)
-        if not spare:
-            return self
         return Components(*(np.hstack([a, np.zeros((*a.shape[:-1], spare))]) for a in self))
 
 
@@ -76,7 +74,7 @@ def partial_least_squares(x: Floats, y: Floats, count: int) -> Components:
     return Components(projection.T, loadings.T, slopes[:found], explained)
 
 
-class Regression(NamedTuple):
+class ComponentRegression(NamedTuple):
     """`means` are those of X and y, or zeros. `total` is the sum of squares of the scaled X."""
 
     components: Components
@@ -102,7 +100,7 @@ class Regression(NamedTuple):
 
 def regression(
     triangle: Triangle, extract: Extraction, count: int, center: bool, scale: bool | Floats
-) -> Regression:
+) -> ComponentRegression:
     """`scale` divides the columns by those numbers or, if it is True, by their deviations."""
     factor = triangle.unshifted()
     # Under the first row lies the factor of the centred columns.
@@ -117,7 +115,7 @@ def regression(
     else:
         x, y, means = factor[:, 1:-1] / scale, factor[:, -1], np.zeros(len(scale) + 1)
     components = (extract if x.any() else _nothing)(x, y, count).padded(count)
-    return Regression(components, means, scale, float(np.square(x).sum()))
+    return ComponentRegression(components, means, scale, float(np.square(x).sum()))
 
 
 def _nothing(x: Floats, y: Floats, count: int) -> Components:

@@ -18,7 +18,7 @@ from rlinreg.frame.model_frame import OUTCOMES, ModelFrame, Tally
 from rlinreg.frame.outcomes import is_counts
 from rlinreg.frame.values import CODED, Kind
 from rlinreg.models.glmnet.families import FAMILIES, Family
-from rlinreg.models.glmnet.solver.deviance import BINOMIAL, Canonical, WarmStarts
+from rlinreg.models.glmnet.solver.deviance import BINOMIAL, Canonical
 from rlinreg.models.glmnet.solver.elastic_net import Path, Settings, gaussian_path, likelihood_path
 from rlinreg.rows.base import InMemory
 
@@ -129,7 +129,6 @@ class Sample(NamedTuple):
     positions: Integers
     medians: Floats
     tally: Tally
-    warm_starts: WarmStarts
 
     @classmethod
     def of(cls, model: Prepared) -> "Sample":
@@ -167,7 +166,7 @@ class Sample(NamedTuple):
             name = shortened(names[int(np.argmax(sizes))])
             raise DataError(f"{name} is too large to square in floating point. Rescale it.")
         medians = np.median(transposed[1:, :: 1 + len(y) // _ROWS_FOR_A_MEDIAN], axis=1)
-        return cls(likelihood, transposed, y, weights, offset, positions, medians, frame.tally, {})
+        return cls(likelihood, transposed, y, weights, offset, positions, medians, frame.tally)
 
     def path(self, settings: Settings, without: Integers | None = None) -> Path:
         used = np.isin(self.positions, [] if without is None else without, invert=True)
@@ -175,12 +174,5 @@ class Sample(NamedTuple):
         transposed = self.transposed.compress(used, axis=1)
         y, weights = self.y[used], self.weights[used]
         return likelihood_path(
-            self.likelihood,
-            transposed,
-            y,
-            weights,
-            offset,
-            self.medians,
-            settings,
-            self.warm_starts,
+            self.likelihood, transposed, y, weights, offset, self.medians, settings
         )

@@ -9,11 +9,13 @@ import pandas as pd
 
 from rlinreg.arrays import Floats, Integers
 from rlinreg.display.deparse import wrapped
-from rlinreg.display.layout import Block, Grid, as_labels, blocks_text, note_blocks
+from rlinreg.display.layout import Block, Grid, as_labels
 from rlinreg.display.numbers import format_numbers, round_decimals, zap_small
 from rlinreg.errors import RlinregError
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.matrix_form import predictors_call
+from rlinreg.interface import hooks
+from rlinreg.interface.dispatch import register
 from rlinreg.interface.model import Model
 from rlinreg.models.glmnet.estimation import class_names, family_of, prepare_net, whole_path
 from rlinreg.models.glmnet.options import OPTIONS, settings_of
@@ -66,9 +68,8 @@ class PathModel(Model):
     def nonzero_counts(self) -> Integers:
         return np.count_nonzero(self.path.coefficients[1:], axis=0)
 
-    def printout(self, body: list[Block], *notes: str) -> str:
-        call = f"Call:  {wrapped(str(self.call))} "
-        return blocks_text(["", call, "", *body, *note_blocks([*self._notes(), *notes])])
+    def _blocks(self) -> list[Block]:
+        return ["", f"Call:  {wrapped(str(self.call))} ", "", *self._description()]
 
     def _notes(self) -> Iterator[str]:
         """Where R's path would be another, or R would refuse the data."""
@@ -85,6 +86,9 @@ class PathModel(Model):
         is_wide_only_here = self.path.observations < len(settings.factors) <= self.tally.kept
         if is_wide_only_here and settings.min_ratio is None:
             yield "R counts rows of zero weight, and so takes lambda_min_ratio=1e-4, not 0.01."
+
+
+register(hooks.notes, PathModel)(lambda fit: list(fit._notes()))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -133,7 +137,7 @@ class GlmnetFit(PathModel):
     def nobs(self) -> int:
         return self.path.observations
 
-    def __repr__(self) -> str:
+    def _description(self) -> list[Block]:
         columns = [
             self.df.tolist(),
             [round_decimals(100 * share, 2) for share in self.path.explained.tolist()],
@@ -141,7 +145,7 @@ class GlmnetFit(PathModel):
         ]
         cells = [format_numbers(zap_small(column, 5), 5) for column in columns]
         steps = as_labels(range(1, len(self.path.lambdas) + 1))
-        return self.printout([Grid(steps, ["Df", "%Dev", "Lambda"], cells)])
+        return [Grid(steps, ["Df", "%Dev", "Lambda"], cells)]
 
 
 @public

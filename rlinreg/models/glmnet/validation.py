@@ -1,5 +1,6 @@
 """`cv_glmnet`: choose the penalty of an elastic net by cross-validation."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -9,7 +10,7 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats, Integers
-from rlinreg.display.layout import Grid
+from rlinreg.display.layout import Block, Grid
 from rlinreg.display.numbers import format_numbers, zap_small
 from rlinreg.errors import RlinregError, listing, warn
 from rlinreg.fitting.call import Call, Fitter, Reader
@@ -145,9 +146,13 @@ class GlmnetValidation(PathModel):
         columns = self.path.lambdas, steps, self.cvm, self.cvsd, self.nonzero_counts()
         return [format_numbers(zap_small(each[self._places].tolist(), 4), 4) for each in columns]
 
-    def __repr__(self) -> str:
+    def _description(self) -> list[Block]:
         table = Grid(["min", "1se"], ["Lambda", "Index", "Measure", "SE", "Nonzero"], self._cells())
-        return self.printout([f"Measure: {self.name} ", "", table], *self.notes)
+        return [f"Measure: {self.name} ", "", table]
+
+    def _notes(self) -> Iterator[str]:
+        yield from super()._notes()
+        yield from self.notes
 
 
 def _fold_numbers(members: folding.Members, frame: ModelFrame) -> Floats:

@@ -23,6 +23,8 @@ from rlinreg.interface.model import Model
 from rlinreg.linalg.ridge import Convention, RidgePath, ridge_path
 from rlinreg.porting import public
 from rlinreg.rows.labels import Labelling
+from rlinreg.saving.codecs import NUMBER, floats
+from rlinreg.saving.documents import stores
 from rlinreg.selection.penalties import check_path_size, draw_slopes, read_penalties
 
 _MASS = Convention(penalize_intercept=False, standardize=True)
@@ -149,7 +151,7 @@ def _fit(call: Call) -> RidgeTrace:
     # Beside an intercept, the factor's first row is a multiple of the means.
     top = triangle.unshifted()[0]
     means = top[1:] / top[0] if design.intercept else np.full(len(top), np.nan)
-    return trace_of(
+    return _trace_of(
         model,
         tally,
         path.coefficients(lambdas),
@@ -165,7 +167,7 @@ def _fit(call: Call) -> RidgeTrace:
 _LM_RIDGE = Fitter(lm_ridge, _fit, {"lambda_": read_penalties})
 
 
-def trace_of(
+def _trace_of(
     model: Prepared,
     tally: Tally,
     path: Floats,
@@ -211,3 +213,17 @@ def select(fit: RidgeTrace) -> RidgeChoice:
     for title, value in zip(titles, choice, strict=True):
         print(title, format_number(value), "")
     return choice
+
+
+stores(
+    "lm_ridge",
+    RidgeTrace,
+    restore=_trace_of,
+    path=floats("columns", "lambdas").of(lambda fit: fit.path.reshape(len(fit.path), -1)),
+    scales=floats("slopes"),
+    gcv=floats("lambdas", finite=False).of("GCV"),
+    hkb=NUMBER.of("kHKB"),
+    lawless_wang=NUMBER.of("kLW"),
+    means=floats("slopes", finite=False).of("xm"),
+    response_mean=NUMBER.of("ym"),
+)

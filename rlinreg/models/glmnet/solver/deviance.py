@@ -9,9 +9,8 @@ from scipy.special import xlogy
 
 from rlinreg.arrays import EPSILON, Floats
 from rlinreg.errors import DataError
-from rlinreg.linalg.dense import self_product
 from rlinreg.models.glmnet.solver.active_set import ActiveSet, Penalty
-from rlinreg.models.glmnet.solver.batches import Penalties, are_independent
+from rlinreg.models.glmnet.solver.batches import Penalties, are_independent, leading, pivoted_minima
 from rlinreg.models.glmnet.solver.hessians import (
     ALL,
     Among,
@@ -19,27 +18,22 @@ from rlinreg.models.glmnet.solver.hessians import (
     Gram,
     Hessian,
     Products,
-    combined,
-    dot,
-    projected,
     updated,
 )
 from rlinreg.models.glmnet.solver.losses import NOISE, Loss, Minimum
-from rlinreg.models.glmnet.solver.newton import (
-    LOOSE_STEP_TOLERANCE,
-    STEP_TOLERANCE,
-    Point,
-    minima_from,
-    minima_near,
-)
-from rlinreg.models.glmnet.solver.surface import BatchLikelihood
 
+# Newton's method ends with a step that changes the linear predictor by less than this, in root
+# mean square. What then remains is far smaller again.
+_STEP_TOLERANCE = 1e-6
+# Towards a minimum at infinity, steps may shrink no further than this.
+_LOOSE_STEP_TOLERANCE = 1e-3
 _MOST_COLUMNS_OF_A_GRAM = 150
 # A batch of λ solves afresh at each step. With more columns, that only pays if rows are many.
 _FEW_COLUMNS = 48
-# With fewer rows than this a column, a fold's fit is too far from the whole's to start there.
-_ROWS_FOR_WARM_STARTS = 10
-_BATCH_SIZE = 16
+# In a batch, the Hessians are formed anew after a long step, and a diverging λ is given up.
+_LONG_STEP, _DIVERGING_STEP = 0.1, 5.0
+_MOST_BATCH_STEPS = 15
+_CACHED_CELLS = 32_000
 # A Hessian is kept, from one λ to the next too, while it makes each step this share of the last.
 _CONTRACTION = 0.05
 # Up to this many multiplications, it is renewed at every step.
@@ -52,29 +46,19 @@ _EXTRA_STEPS = 3
 _MOST_STEPS = 200
 _LARGEST_EXPONENT = 300.0
 
-# Minima by the size of their penalties. The fit to all the rows records them, and the fit without
-# each fold starts from them.
-WarmStarts = dict[float, Point]
-
 
 class Canonical(NamedTuple):
     """A family with its canonical link, whose log-likelihood is yη - b(η).
 
-    `curves` gives both the `mean` and b from η, and `saturated` the greatest log-likelihood from y.
+    `curves` gives both the mean and b from η, and `saturated` the greatest log-likelihood from y.
     """
 
-    mean: Callable[[Floats], Floats]
     curves: Callable[[Floats], tuple[Floats, Floats]]
     variance: Callable[[Floats], Floats]
     saturated: Callable[[Floats], Floats]
 
     def deviances(self, y: Floats, eta: Floats) -> Floats:
         return 2 * (self.curves(eta)[1] - y * eta + self.saturated(y))
-
-
-def _expit(eta: Floats) -> Floats:
-    """SciPy's takes several times as long."""
-    return 1 / (1 + np.exp(-eta))
 
 
 def _logistic(eta: Floats) -> tuple[Floats, Floats]:
@@ -101,19 +85,15 @@ def _poisson_saturated(y: Floats) -> Floats:
     return np.subtract(xlogy(y, y), y, dtype=float)
 
 
-BINOMIAL = Canonical(_expit, _logistic, _binomial_variance, _binomial_saturated)
-POISSON = Canonical(np.exp, _exponential, np.asarray, _poisson_saturated)
-
-
-def _nearest(warm_starts: WarmStarts, sizes: Floats) -> list[Point]:
-    points, gaps = list(warm_starts.values()), np.abs(sizes[:, None] - list(warm_starts))
-    return [points[place] for place in gaps.argmin(axis=1)]
+BINOMIAL = Canonical(_logistic, _binomial_variance, _binomial_saturated)
+POISSON = Canonical(_exponential, np.asarray, _poisson_saturated)
 
 
 class Deviance(Loss):
     """Half the mean deviance. The `shares` of the rows sum to 1."""
 
     means: Floats
+    batch_size = 16
 
     def __init__(
         self,
@@ -123,31 +103,13 @@ class Deviance(Loss):
         shares: Floats,
         offset: Floats | None,
         start: Floats,
-        warm_starts: WarmStarts,
     ) -> None:
         self.family, self.columns, self.start = family, Columns(transposed), start
         self.y, self.shares, self.offset, self.shared_y = y, shares, offset, shares * y
-        self.saturated = dot(shares, family.saturated(y))
+        self.saturated = float(shares @ family.saturated(y))
         self.is_screened = len(transposed) > min(len(y), _MOST_COLUMNS_OF_A_GRAM)
-        self.likelihood = BatchLikelihood(
-            family.mean,
-            family.curves,
-            family.variance,
-            self.saturated,
-            transposed,
-            shares,
-            self.shared_y,
-            offset,
-        )
         self.is_cheap = transposed.size * len(transposed) <= _CHEAP_HESSIAN
         self.solver, self.scale = ActiveSet(Hessian(), 0.0), 0.0
-        self.recorded: WarmStarts = {} if warm_starts else warm_starts
-        is_alike = all(len(each.beta) == len(start) for each in warm_starts.values())
-        self.starts = (
-            dict(warm_starts) if is_alike and len(y) >= _ROWS_FOR_WARM_STARTS * len(start) else {}
-        )
-        # Its path may go a little further than the one that it starts from.
-        self.batch_size = max(len(self.starts) + 3, _BATCH_SIZE)
         self.restart()
 
     def restart(self) -> None:
@@ -161,8 +123,8 @@ class Deviance(Loss):
             target, gradient = self.solver.minimise(self.beta, self.gradient, penalty, among)
             step = target - self.beta
             size = math.sqrt(abs(step @ (self.gradient - gradient)) / self.scale)
-            if size < (STEP_TOLERANCE if steps < _MOST_STEPS / 2 else LOOSE_STEP_TOLERANCE):
-                diverges = size >= STEP_TOLERANCE or self._moves_a_row_far(step, among)
+            if size < (_STEP_TOLERANCE if steps < _MOST_STEPS / 2 else _LOOSE_STEP_TOLERANCE):
+                diverges = size >= _STEP_TOLERANCE or self._moves_a_row_far(step, among)
                 if not (diverges and extra_steps):
                     break
                 extra_steps, last = extra_steps - 1, 0.0
@@ -182,33 +144,88 @@ class Deviance(Loss):
             self.value -= float(step @ self.gradient)
             self.beta, self.gradient = target, gradient
 
+    @np.errstate(all="ignore")
     def minimise_batch(self, penalties: Penalties) -> list[Minimum]:
+        """Newton steps for all the penalties together, with a row of each array for each.
+
+        There is no line search: a λ is solved once its step vanishes, and one that diverges is left
+        to `minimise`. Cross-validation on 1,000 x 30 takes 2.5 times as long without it.
+        """
         gram = self.solver.hessian
         if self.has_diverged or len(self.beta) > max(_FEW_COLUMNS, math.sqrt(len(self.shares))):
             return []
         if not (isinstance(gram, Gram) and are_independent(gram.matrix)):
             return []
-        sizes = (penalties.lasso + penalties.ridge).sum(axis=1)
-        with np.errstate(all="ignore"):  # A row that overflows is given up.
-            if self.starts:
-                minima = minima_near(
-                    _nearest(self.starts, sizes), self.likelihood, penalties, self.scale
-                )
+        betas, gradients, hessians = (
+            each[None].repeat(len(penalties.lasso), axis=0)
+            for each in (self.beta, self.gradient, gram.matrix)
+        )
+        values, minima = np.full(len(betas), self.value), list[Minimum]()
+        signs = np.sign(np.where(betas, betas, gradients * (np.abs(gradients) > penalties.lasso)))
+        for _ in range(_MOST_BATCH_STEPS):
+            at_zero = gradients + (hessians @ betas[..., None])[..., 0]
+            targets, expected = pivoted_minima(
+                hessians, at_zero, signs, penalties, self.solver.noise
+            )
+            steps, gradients = targets - betas[: len(targets)], gradients[: len(targets)]
+            sizes = np.sqrt(np.abs(np.vecdot(steps, gradients - expected)) / self.scale)
+            # These Hessians are approximate, and so leave more of the last step to go.
+            are_small = np.abs(steps).max(axis=1) < _LOOSE_STEP_TOLERANCE
+            done = leading(are_small & (sizes < _STEP_TOLERANCE / 5))
+            values = values[:done] - np.vecdot(steps[:done], gradients[:done])
+            minima += zip(targets[:done], values.tolist(), strict=True)
+            self.solver.hessian = Gram(hessians[done - 1]) if done else self.solver.hessian
+            left = slice(done, leading(sizes < _DIVERGING_STEP))
+            if left.start == left.stop:
+                break
+            betas, before, penalties = targets[left], gradients[left], penalties.take(left)
+            signs, (values, gradients) = np.sign(betas), self._values_and_gradients(betas)
+            if sizes[left].max() > _LONG_STEP:
+                hessians = self._interpolated_hessians(gram.matrix, betas)
             else:
-                here = Point(self.beta, self.value, self.gradient, gram.matrix)
-                minima = minima_from(here, self.likelihood, penalties, self.scale)
-        self.starts, self.batch_size = {}, _BATCH_SIZE
-        self.recorded.update(zip(sizes.tolist(), minima, strict=False))
+                hessians = updated(hessians[left], steps[left], before - gradients)
         if minima:
-            self._move(minima[-1].beta, ALL)
-            self.solver.hessian = Gram(minima[-1].hessian)
-        return [(each.beta, each.value) for each in minima]
+            self._move(minima[-1][0], ALL)
+        return minima
+
+    def _values_and_gradients(self, betas: Floats) -> tuple[Floats, Floats]:
+        """At each row of `betas`, reading the data in blocks that stay in the cache."""
+        values, gradients = np.full(len(betas), self.saturated), np.zeros(betas.shape)
+        height = _CACHED_CELLS // len(betas)
+        for rows in (slice(start, start + height) for start in range(0, len(self.y), height)):
+            part, shares, shared_y = (
+                self.columns[ALL][:, rows],
+                self.shares[rows],
+                self.shared_y[rows],
+            )
+            eta = betas @ part if self.offset is None else betas @ part + self.offset[rows]
+            means, cumulants = self.family.curves(eta)
+            values += cumulants @ shares - eta @ shared_y
+            gradients += (shared_y - shares * means) @ part.T
+        return values, gradients
+
+    def _interpolated_hessians(self, here: Floats, betas: Floats) -> Floats:
+        """Between the Hessians here and at the last row, by how far along each row is."""
+        means, moves = self.family.curves(self._eta(betas[-1], ALL))[0], betas - self.beta
+        last, along = (
+            self._gram(self.shares * self.family.variance(means)),
+            moves @ here @ moves[-1],
+        )
+        return here + (along / along[-1])[:, None, None] * (last - here)
+
+    def _eta(self, beta: Floats, among: Among) -> Floats:
+        eta = beta[among] @ self.columns[among]
+        return eta if self.offset is None else eta + self.offset
+
+    def _gram(self, weights: Floats) -> Floats:
+        weighted = self.columns[ALL] * np.sqrt(weights)
+        return weighted @ weighted.T
 
     def _moves_a_row_far(self, step: Floats, among: Among) -> bool:
         """A step that gains nothing can do so only if that row is separated, or an outlier."""
-        if np.abs(step).max() < LOOSE_STEP_TOLERANCE:
+        if np.abs(step).max() < _LOOSE_STEP_TOLERANCE:
             return False
-        return bool(np.abs(combined(step[among], self.columns[among])).max() > 0.1)
+        return bool(np.abs(step[among] @ self.columns[among]).max() > 0.1)
 
     def _update_hessian(self, step: Floats, change: Floats) -> None:
         if self.is_cheap:
@@ -237,17 +254,13 @@ class Deviance(Loss):
         return False
 
     def _move(self, beta: Floats, among: Among, everywhere: bool = False) -> None:
-        eta = combined(beta[among], self.columns[among])
-        if self.offset is not None:
-            eta += self.offset
+        eta = self._eta(beta, among)
         self.means, cumulants = self.family.curves(eta)
         # Row by row, since the two terms of an outlier are huge and cancel.
-        self.value = self.saturated + dot(self.shares, cumulants - self.y * eta)
+        self.value = self.saturated + float(self.shares @ (cumulants - self.y * eta))
         among = ALL if everywhere else among
         self.beta, self.gradient = beta, np.zeros(len(beta))
-        self.gradient[among] = projected(
-            self.columns[among], self.shared_y - self.shares * self.means
-        )
+        self.gradient[among] = self.columns[among] @ (self.shared_y - self.shares * self.means)
 
     def _renew_hessian(self) -> None:
         least = _LEAST_WEIGHT * np.abs(self.y - self.means) + EPSILON**2 * self.scale
@@ -259,4 +272,4 @@ class Deviance(Loss):
         if self.is_screened:
             self.solver.hessian = Products(self.columns, weights)
         else:
-            self.solver.hessian = Gram(self_product((self.columns[ALL] * np.sqrt(weights)).T))
+            self.solver.hessian = Gram(self._gram(weights))

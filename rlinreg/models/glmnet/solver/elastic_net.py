@@ -18,8 +18,8 @@ from rlinreg.linalg.dense import column_norms
 from rlinreg.linalg.triangle import Triangle
 from rlinreg.models.glmnet.solver.active_set import Penalty
 from rlinreg.models.glmnet.solver.batches import Penalties
-from rlinreg.models.glmnet.solver.deviance import BINOMIAL, Canonical, Deviance, WarmStarts
-from rlinreg.models.glmnet.solver.hessians import ALL, dot, projected
+from rlinreg.models.glmnet.solver.deviance import BINOMIAL, Canonical, Deviance
+from rlinreg.models.glmnet.solver.hessians import ALL
 from rlinreg.models.glmnet.solver.losses import Loss, Minimum, Rotated, Squares
 from rlinreg.progress import progress
 
@@ -147,7 +147,6 @@ def likelihood_path(
     offset: Floats | None,
     medians: Floats,
     settings: Settings,
-    warm_starts: WarmStarts,
 ) -> Path:
     """`transposed` is [1 X] with a column in each row, and is overwritten. No weight is 0.
 
@@ -165,7 +164,7 @@ def likelihood_path(
     transposed[0] = settings.intercept
     intercept = _null_intercept(family, y, shares, offset) if settings.intercept else 0.0
     lasso, ridge = np.append(0.0, scaling.lasso), np.append(0.0, scaling.ridge)
-    at_null = partial(_null_deviance, family, y, shares, offset, intercept, warm_starts)
+    at_null = partial(_null_deviance, family, y, shares, offset, intercept)
     loss = _quickest(at_null, transposed, ridge, settings.alpha)
     null_deviance = 2 * loss.value * float(weights.sum())
     levelled = _gain_is_small if family is BINOMIAL else _recent_gain_is_small
@@ -179,7 +178,7 @@ def likelihood_path(
 def _means_and_spreads(x: Floats, shares: Floats) -> tuple[Floats, Floats]:
     # Less its first value, a constant column is exactly zero.
     centred = x - x[:, :1]
-    shifts = projected(centred, shares)
+    shifts = centred @ shares
     centred -= shifts[:, None]
     return x[:, 0] + shifts, np.sqrt(np.einsum("ij,ij,j->i", centred, centred, shares))
 
@@ -199,12 +198,11 @@ def _null_deviance(
     shares: Floats,
     offset: Floats | None,
     intercept: float,
-    warm_starts: WarmStarts,
     columns: Floats,
 ) -> Deviance:
     """The loss at the fit of the first column alone, which `intercept` is near."""
     others = np.zeros(len(columns) - 1)
-    loss = Deviance(family, columns, y, shares, offset, np.append(intercept, others), warm_starts)
+    loss = Deviance(family, columns, y, shares, offset, np.append(intercept, others))
     if offset is not None:
         loss.minimise(Penalty(np.append(0.0, others + np.inf), None), ALL)
     if loss.value <= _CONSTANT * abs(loss.saturated):
@@ -217,10 +215,10 @@ def _null_intercept(family: Canonical, y: Floats, shares: Floats, offset: Floats
     if not y.any() or (family is BINOMIAL and (y == 1).all()):
         raise DataError(_NOTHING_TO_EXPLAIN)
     if family is BINOMIAL:
-        odds = dot(shares, y) / dot(shares, 1 - y)
+        odds = (shares @ y) / (shares @ (1 - y))
         return math.log(odds) - (0.0 if offset is None else float(shares @ offset))
     if offset is None:
-        return math.log(dot(shares, y))
+        return math.log(shares @ y)
     return math.log((shares @ y) / (shares @ np.exp(offset - offset.max()))) - float(offset.max())
 
 

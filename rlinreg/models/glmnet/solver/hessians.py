@@ -12,36 +12,6 @@ ALL = slice(None)
 # A column counts as a combination of others if they leave less than this share of its square.
 _DEPENDENT = 1e-13
 _MOST_UNTHREADED = 64
-_MOST_UNTHREADED_CELLS = 400_000
-
-
-def projected(transposed: Floats, vector: Floats) -> Floats:
-    """Zᵀv, in slabs too small for threads, which only slow so short a job on a busy machine."""
-    if transposed.size <= _MOST_UNTHREADED_CELLS:
-        return transposed @ vector
-    return np.concatenate([transposed[slab] @ vector for slab in _slabs(transposed)])
-
-
-def combined(vector: Floats, transposed: Floats) -> Floats:
-    """Zv, likewise."""
-    if transposed.size <= _MOST_UNTHREADED_CELLS:
-        return vector @ transposed
-    first, *others = _slabs(transposed)
-    total = vector[first] @ transposed[first]
-    for slab in others:
-        total += vector[slab] @ transposed[slab]
-    return total
-
-
-def dot(one: Floats, other: Floats) -> float:
-    """uᵀv, likewise."""
-    return float(np.einsum("i,i", one, other))
-
-
-def _slabs(transposed: Floats) -> list[slice]:
-    count, length = transposed.shape
-    step = _MOST_UNTHREADED_CELLS // length // 4 * 4 or count
-    return [slice(start, start + step) for start in range(0, count, step)]
 
 
 class Dependent(Exception):
@@ -172,8 +142,8 @@ class Products(Hessian):
 
     def times(self, vector: Floats, among: Among) -> Floats:
         part = self.columns[among]
-        image = combined(vector, part)
-        return projected(part, image if self.weights is None else image * self.weights)
+        image = vector @ part
+        return part @ (image if self.weights is None else image * self.weights)
 
     def solve(self, columns: Integers, ridge: Floats | None, vector: Floats) -> Floats:
         if ridge is None or len(columns) <= 2 * self.columns.transposed.shape[1]:
@@ -184,7 +154,10 @@ class Products(Hessian):
         return step + self._solve_by_rows(columns, ridge[columns], left)
 
     def _solve_by_rows(self, columns: Integers, ridge: Floats, vector: Floats) -> Floats:
-        """By Woodbury's identity, with the columns that have no ridge eliminated last."""
+        """By Woodbury's identity, with the columns that have no ridge eliminated last.
+
+        A path on 100 x 2,000 with alpha = 0.02 takes five times as long without it.
+        """
         part, free = self.columns[columns], ridge == 0
         roots = np.ones(part.shape[1]) if self.weights is None else np.sqrt(self.weights)
         slack = np.divide(1, ridge, out=np.zeros(len(ridge)), where=~free)

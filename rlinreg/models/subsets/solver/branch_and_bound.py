@@ -39,7 +39,6 @@ class _Nodes(NamedTuple):
     blocks: Floats
     free: Integers
     fixed: Mask
-    bounds: Floats
     weights: Floats
 
     def take(self, rows: Integers | Mask | slice) -> "_Nodes":
@@ -61,7 +60,9 @@ def exhaustive(candidates: Candidates, best_subsets: BestSubsets) -> Iterator[fl
     cells = defaultdict[int, int](int)
     nodes, is_root = _root(candidates), True
     while True:
-        for children in _visit(nodes, candidates.floors, best_subsets, is_root):
+        nodes = _factored(nodes)
+        _offer(nodes, candidates.floors, best_subsets, 0 if is_root else 1)
+        for children in _children(nodes, candidates.floors, best_subsets):
             pools[children.free.shape[1]].append(children)
             cells[children.free.shape[1]] += children.blocks.size
         yield len(nodes.free) * _work(nodes.free.shape[1])
@@ -102,19 +103,11 @@ def _root(candidates: Candidates) -> _Nodes:
     inverse = invert_upper(factor[:-1, :-1])
     order = np.argsort(-((inverse @ factor[:-1, -1]) ** 2) / squared_norms(inverse))
     nothing = np.zeros((1, width), dtype=bool)
-    return _Nodes(factor[None, :, [*order, -1]], order[None], nothing, np.zeros(1), np.ones(1))
+    return _Nodes(factor[None, :, [*order, -1]], order[None], nothing, np.ones(1))
 
 
 def _factored(nodes: _Nodes) -> _Nodes:
     return nodes._replace(blocks=np.asarray(np.linalg.qr(nodes.blocks, mode="r")))
-
-
-def _visit(
-    nodes: _Nodes, floors: Floats, best_subsets: BestSubsets, is_root: bool
-) -> Iterator[_Nodes]:
-    nodes = _factored(nodes)
-    _offer(nodes, floors, best_subsets, 0 if is_root else 1)
-    return _children(nodes, floors, best_subsets)
 
 
 def _independent_prefix(nodes: _Nodes, floors: Floats) -> Integers:
@@ -182,15 +175,13 @@ def _children(nodes: _Nodes, floors: Floats, best_subsets: BestSubsets) -> Itera
     importance[np.arange(width) <= dropped[:, None]] = -1
     order = np.argsort(-importance, axis=1)
     free, members = nodes.free[rows[:, None], order], _with_prefix(nodes, rows, dropped)
-    bounds, weights = bounds[rows, dropped], nodes.weights[rows]
+    weights = nodes.weights[rows]
     order[np.arange(len(rows)), width - 1 - dropped] = width  # y follows the free columns.
     edges = dropped.searchsorted(np.arange(width - 1)).tolist()
     for j, part in enumerate(map(slice, edges, edges[1:])):
         if part.start < part.stop:
             blocks = factors[rows[part, None], j:, order[part, : width - j]].mT
-            yield _Nodes(
-                blocks, free[part, : width - j - 1], members[part], bounds[part], weights[part]
-            )
+            yield _Nodes(blocks, free[part, : width - j - 1], members[part], weights[part])
 
 
 def _easiest(best_subsets: BestSubsets, smallest: Integers, largest: Integers) -> Floats:

@@ -10,9 +10,7 @@ from scipy.special import expit
 from rlinreg import coef, cv_glmnet
 from rlinreg.models.glmnet.solver import elastic_net
 from rlinreg.models.glmnet.solver.batches import Penalties, are_independent, pivoted_minima
-from rlinreg.models.glmnet.solver.deviance import BINOMIAL
 from rlinreg.models.glmnet.solver.hessians import updated
-from rlinreg.models.glmnet.solver.surface import BatchLikelihood
 
 
 def problem(family, rows, width, awkward):
@@ -94,14 +92,3 @@ def test_bfgs_learns_only_credible_changes():
     hessians = updated(np.tile(np.eye(2), (3, 1, 1)), steps, changes)
     assert_allclose(hessians[0] @ steps[0], changes[0])
     assert_allclose(hessians[1:], [np.eye(2)] * 2)
-
-
-@pytest.mark.parametrize(("rows", "width"), [(50, 1), (50, 4), (3000, 7), (6000, 30)])
-def test_each_row_gets_its_own_hessian(rows, width):
-    rng = np.random.default_rng(0)
-    x, betas = rng.normal(size=(width, rows)), rng.normal(size=(40, width)) / width
-    shares, offset = rng.random(rows) / rows, rng.normal(size=rows)
-    likelihood = BatchLikelihood(*BINOMIAL[:3], 0.0, x, shares, shares, offset)
-    means = expit(betas @ x + offset)
-    expected = [x * weights @ x.T for weights in shares * means * (1 - means)]
-    assert_allclose(likelihood.hessians(betas), expected, atol=1e-12)
