@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from rlinreg.frame import foreign
 from rlinreg.frame.model_frame import Tally
 from rlinreg.frame.references import resolve
 from rlinreg.frame.table import open_table
+from rlinreg.interface.generics import NewLevels
 from rlinreg.interface.hooks import solution
 from rlinreg.interface.model import Model
 from rlinreg.linalg.least_squares import LeastSquares
@@ -39,13 +40,15 @@ except ImportError as error:
 
 __all__ = ["FormulaClassifier", "FormulaRegressor"]
 
+Missing = Literal["fail", "omit"]
+
 
 class _FormulaEstimator(BaseEstimator):
     """What the two share: turning X and y into a call, and X into the linear predictor."""
 
     formula: str
-    na_action: str
-    new_levels: str
+    na_action: Missing
+    new_levels: NewLevels
     contrasts: Any
     env: Any
     fit_: Model
@@ -238,8 +241,8 @@ class FormulaRegressor(RegressorMixin, _FormulaEstimator):
         *,
         penalize_intercept: bool = True,
         standardize: bool = False,
-        na_action: str = "fail",
-        new_levels: str = "error",
+        na_action: Missing = "fail",
+        new_levels: NewLevels = "error",
         contrasts: Mapping[str, Any] | None = None,
         env: Mapping[str, Any] | None = None,
     ) -> None:
@@ -275,7 +278,7 @@ class FormulaRegressor(RegressorMixin, _FormulaEstimator):
 class FormulaClassifier(ClassifierMixin, _FormulaEstimator):
     """Logistic regression, by `glm`, as a scikit-learn classifier of two classes.
 
-    The arguments are those of `FormulaRegressor`.
+    `formula`, `na_action`, `new_levels`, `contrasts` and `env` are as in `FormulaRegressor`.
 
     Attributes:
         classes_: The two labels, sorted. The fit models the probability of the second.
@@ -292,8 +295,8 @@ class FormulaClassifier(ClassifierMixin, _FormulaEstimator):
         self,
         formula: str = "~ .",
         *,
-        na_action: str = "fail",
-        new_levels: str = "error",
+        na_action: Missing = "fail",
+        new_levels: NewLevels = "error",
         contrasts: Mapping[str, Any] | None = None,
         env: Mapping[str, Any] | None = None,
     ) -> None:

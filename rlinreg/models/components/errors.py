@@ -1,7 +1,8 @@
 """`MSEP`, `RMSEP`, `R2` and their plot: the error of prediction with each count of components."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,12 @@ from rlinreg.models.components.solver import total_squares
 from rlinreg.plots.components import draw_errors
 from rlinreg.porting import with_field_hints
 
-_ESTIMATES = ("all", "train", "CV", "adjCV", "test")
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Estimate = Literal["all", "train", "CV", "adjCV", "test"]
+Estimates = Estimate | Sequence[Estimate] | None
+Statistic = Literal["RMSEP", "MSEP", "R2"]
 
 
 def spaced_grid(table: pd.DataFrame, digits: int = MODEL_DIGITS) -> Grid:
@@ -54,7 +60,7 @@ class ValidationErrors:
         ylab: str | None = None,
         ax: Any = None,
         **style: Any,
-    ) -> Any:
+    ) -> "Axes":
         """Draw each estimate against the count, and return the Axes. `style` is as in `abline`."""
         words = (self.response if main is None else main, xlab, self.type if ylab is None else ylab)
         return draw_errors(self.val.T.set_axis(self.comps).sort_index(), words, style, ax)
@@ -73,7 +79,7 @@ register(plot, ValidationErrors)(ValidationErrors.plot)
 @generic
 def MSEP(
     fit: ComponentsFit,
-    estimate: Any = None,
+    estimate: Estimates = None,
     newdata: Any = None,
     ncomp: Any = None,
     *,
@@ -82,11 +88,15 @@ def MSEP(
     """The mean squared error of prediction with each count of components: R's `pls::MSEP`.
 
     Args:
+        fit: A fit from `pcr` or `plsr`.
         estimate: One or more of `"train"`, `"CV"`, `"adjCV"` (corrected for the folds' smaller
             training sets) and `"test"`, or `"all"`. By default the best that can be had.
         newdata: A test set, with the response. Its incomplete rows are left out.
         ncomp: The counts of components. By default, all.
         intercept: Whether to begin with no components at all.
+
+    Returns:
+        `ValidationErrors`, whose `val` has a row for each estimate and a column for each count.
 
     >>> from rlinreg import MSEP, data, plsr
     >>> fit = plsr("mpg ~ .", data=data("mtcars"), ncomp=3)
@@ -100,13 +110,18 @@ def MSEP(
 @generic
 def RMSEP(
     fit: ComponentsFit,
-    estimate: Any = None,
+    estimate: Estimates = None,
     newdata: Any = None,
     ncomp: Any = None,
     *,
     intercept: bool = True,
 ) -> ValidationErrors:
-    """The root of `MSEP`, with the same arguments: R's `pls::RMSEP`.
+    """The root of `MSEP`: R's `pls::RMSEP`.
+
+    `fit`, `estimate`, `newdata`, `ncomp` and `intercept` are as in `MSEP`.
+
+    Returns:
+        `ValidationErrors`, whose `val` has a row for each estimate and a column for each count.
 
     >>> from rlinreg import RMSEP, data, plsr
     >>> RMSEP(plsr("mpg ~ .", data=data("mtcars"), ncomp=3, validation="LOO"))
@@ -120,13 +135,18 @@ def RMSEP(
 @generic
 def R2(
     fit: ComponentsFit,
-    estimate: Any = None,
+    estimate: Estimates = None,
     newdata: Any = None,
     ncomp: Any = None,
     *,
     intercept: bool = True,
 ) -> ValidationErrors:
-    """One less `MSEP` over the response's variance, with the same arguments: R's `pls::R2`.
+    """One less `MSEP` over the response's variance: R's `pls::R2`.
+
+    `fit`, `estimate`, `newdata`, `ncomp` and `intercept` are as in `MSEP`.
+
+    Returns:
+        `ValidationErrors`, whose `val` has a row for each estimate and a column for each count.
 
     >>> from rlinreg import R2, data, plsr
     >>> R2(plsr("mpg ~ .", data=data("mtcars"), ncomp=3, validation="LOO")).val.round(3)
@@ -139,25 +159,31 @@ def R2(
 @generic
 def validationplot(
     fit: ComponentsFit,
-    val_type: str = "RMSEP",
-    estimate: Any = None,
+    val_type: Statistic = "RMSEP",
+    estimate: Estimates = None,
     newdata: Any = None,
     ncomp: Any = None,
     *,
     intercept: bool = True,
     **options: Any,
-) -> Any:
-    """Draw `"RMSEP"`, `"MSEP"` or `"R2"` against the count of components: R's `validationplot`.
+) -> "Axes":
+    """Draw the error of prediction against the count of components: R's `validationplot`.
 
-    It takes the arguments of `MSEP`, and `main`, `xlab`, `ylab`, `legendpos`, `ax` and a line's
-    style.
+    `fit`, `estimate`, `newdata`, `ncomp` and `intercept` are as in `MSEP`.
+
+    Args:
+        val_type: `"RMSEP"`, `"MSEP"` or `"R2"`.
+        **options: `main`, `xlab`, `ylab`, `legendpos`, `ax` and a line's style.
+
+    Returns:
+        The Axes.
 
     >>> from rlinreg import data, pcr, validationplot
     >>> fit = pcr("mpg ~ .", data=data("mtcars"), scale=True, validation="CV")
     >>> validationplot(fit, val_type="MSEP").get_ylabel()
     'MSEP'
     """
-    kind = checks.choice("val_type", val_type, ("RMSEP", "MSEP", "R2"))
+    kind = checks.choice("val_type", val_type, get_args(Statistic))
     return _errors(fit, kind, estimate, newdata, ncomp, intercept).plot(**options)
 
 
@@ -199,7 +225,7 @@ def _chosen(estimate: Any, known: list[str]) -> list[str]:
     if estimate is None:
         return ["test"] if "test" in known else known[1:] or known
     given = list(estimate) if pd.api.types.is_list_like(estimate) else [estimate]
-    names = [checks.choice("estimate", each, _ESTIMATES) for each in given or [None]]
+    names = [checks.choice("estimate", each, get_args(Estimate)) for each in given or [None]]
     if "all" in names:
         return known
     for name in names:

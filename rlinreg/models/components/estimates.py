@@ -1,7 +1,7 @@
 """The coefficients and predictions of `pcr` and `plsr`, for any count of components."""
 
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -10,13 +10,15 @@ from rlinreg import checks
 from rlinreg.arrays import ratio
 from rlinreg.design.pieces import linear_predictor
 from rlinreg.interface.dispatch import generic, register
-from rlinreg.interface.generics import coef, nobs, predict
+from rlinreg.interface.generics import coef, predict
 from rlinreg.interface.hooks import mean_function
 from rlinreg.models.components.fit import ComponentsFit, count_labels
 from rlinreg.models.components.new_data import predictions, scores
 from rlinreg.plots.components import draw_coefficients
 
-register(nobs, ComponentsFit)(lambda fit: fit.tally.kept)
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
 register(mean_function, ComponentsFit)(
     lambda fit: partial(linear_predictor, fit.design, fit.regression.path()[:, 1:])
 )
@@ -58,6 +60,12 @@ def _predict(
 def explvar(fit: ComponentsFit) -> pd.Series:
     """The percentage of the columns' variance that each component holds: R's `pls::explvar`.
 
+    Args:
+        fit: A fit from `pcr` or `plsr`.
+
+    Returns:
+        A Series by component.
+
     >>> from rlinreg import data, explvar, pcr
     >>> explvar(pcr("mpg ~ .", data=data("mtcars"), ncomp=2, scale=True)).round(1).to_dict()
     {'Comp 1': 57.6, 'Comp 2': 26.5}
@@ -76,10 +84,18 @@ def coefplot(
     ylab: str = "regression coefficient",
     ax: Any = None,
     **style: Any,
-) -> Any:
+) -> "Axes":
     """Draw the coefficients of `pcr` or `plsr` along the columns: R's `pls::coefplot`.
 
-    There is a line for each count in `ncomp`, by default the largest. `style` is as in `abline`.
+    `main`, `xlab` and `ylab` label the plot, and `ax` and `style` are as in `abline`.
+
+    Args:
+        fit: A fit from `pcr` or `plsr`.
+        ncomp: The counts of components, with a line for each. By default, the largest.
+        intercept: Whether to draw the intercept too.
+
+    Returns:
+        The Axes.
 
     >>> from rlinreg import coefplot, data, plsr
     >>> coefplot(plsr("mpg ~ .", data=data("mtcars"), scale=True), ncomp=[1, 3]).get_title()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Number
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, get_args
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,6 @@ from rlinreg.errors import DataError, FormulaError, RlinregError, counted, warn
 from rlinreg.fitting.call import Call, Fitter, Reader
 from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.fitting.reduced import reduce_rows
-from rlinreg.interface.model import Model
 from rlinreg.linalg.triangle import Triangle
 from rlinreg.models.components.solver import (
     ComponentRegression,
@@ -28,19 +27,24 @@ from rlinreg.models.components.solver import (
     total_squares,
 )
 from rlinreg.models.components.validation import (
-    SEGMENT_TYPES,
+    Scheme,
+    SegmentType,
     Validation,
     chosen_folding,
     read_segments,
     validate,
 )
 from rlinreg.porting import public
-from rlinreg.rows.labels import Labelling, PerRow
+from rlinreg.rows.labels import Labelling
 from rlinreg.selection.cross_validation.folds import fold_factors, read_seed
+from rlinreg.selection.paths import ManyFits
+
+if TYPE_CHECKING:
+    from rlinreg.models.components.summary import ComponentsSummary, Section
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ComponentsFit(Model):
+class ComponentsFit(ManyFits):
     """What `pcr` and `plsr` return: a fit for each count of components from 1 to `ncomp`.
 
     It has R's fields `ncomp`, `scores`, `loadings`, `projection`, `Yloadings`, `Xmeans`, `Ymeans`,
@@ -72,7 +76,7 @@ class ComponentsFit(Model):
         return Labelling(count_labels(range(1, self.ncomp + 1)))
 
     @property
-    def scores(self) -> PerRow:
+    def scores(self) -> pd.DataFrame:
         return self.predict(type="scores")
 
     @property
@@ -119,6 +123,10 @@ class ComponentsFit(Model):
         validation = [str(self.validation)] if self.validation else []
         return "\n".join([self.description, *validation, "Call:", wrapped(str(self.call))])
 
+    if TYPE_CHECKING:
+
+        def summary(self, what: "Section" = "all", digits: int = 4) -> "ComponentsSummary": ...
+
 
 class PrincipalComponentsFit(ComponentsFit):
     title = "a fit from pcr()"
@@ -153,16 +161,16 @@ def count_labels(counts: Any) -> pd.Index:
 @public
 def pcr(
     formula: str,
-    ncomp: int | None = None,
+    ncomp: Any = None,
     data: Any = None,
     subset: Any = None,
     na_action: str = "omit",
     *,
     scale: Any = False,
     center: bool = True,
-    validation: str = "none",
+    validation: Scheme = "none",
     segments: Any = 10,
-    segment_type: str = "random",
+    segment_type: SegmentType = "random",
     folds: Any = None,
     seed: int | None = None,
     contrasts: Any = None,
@@ -170,12 +178,13 @@ def pcr(
 ) -> ComponentsFit:
     """Regression on the first 1, 2, ... principal components of the columns: R's `pls::pcr`.
 
-    The arguments not listed are as in `lm`.
+    `formula`, `data`, `subset`, `na_action`, `contrasts` and `env` are as in `lm`.
 
     Args:
-        ncomp: The most components. By default, as many as the data allow.
+        ncomp: The most components. By default, as many as the data allow. A table in this second
+            place is taken as `data`.
         scale: True divides each column by its standard deviation, which every training fold learns
-            for itself. It may also be a number for each column.
+            for itself. It may also be a number for each column, or a dict of them by name.
         center: False leaves the columns and the response uncentred, and fits no intercept.
         validation: `"none"`, `"CV"` or `"LOO"`.
         segments: For `"CV"`, a count of folds, or for each fold a list of its positions among the
@@ -183,6 +192,9 @@ def pcr(
         segment_type: `"random"`, `"consecutive"` or `"interleaved"`.
         folds: Instead, a label for each row, as an array or as R text such as a column's name.
         seed: Other random folds. Without it, every run has the same.
+
+    Returns:
+        A `ComponentsFit`, for `summary`, `coef`, `predict`, `RMSEP` and `validationplot`.
 
     >>> from rlinreg import RMSEP, data, pcr
     >>> fit = pcr("mpg ~ .", data=data("mtcars"), ncomp=4, scale=True, validation="LOO")
@@ -196,16 +208,16 @@ def pcr(
 @public
 def plsr(
     formula: str,
-    ncomp: int | None = None,
+    ncomp: Any = None,
     data: Any = None,
     subset: Any = None,
     na_action: str = "omit",
     *,
     scale: Any = False,
     center: bool = True,
-    validation: str = "none",
+    validation: Scheme = "none",
     segments: Any = 10,
-    segment_type: str = "random",
+    segment_type: SegmentType = "random",
     folds: Any = None,
     seed: int | None = None,
     contrasts: Any = None,
@@ -213,7 +225,11 @@ def plsr(
 ) -> ComponentsFit:
     """Partial least squares of one response, with 1, 2, ... components: R's `pls::plsr`.
 
-    It takes the arguments of `pcr`.
+    `formula`, `ncomp`, `data`, `subset`, `na_action`, `scale`, `center`, `validation`, `segments`,
+    `segment_type`, `folds`, `seed`, `contrasts` and `env` are as in `pcr`.
+
+    Returns:
+        A `ComponentsFit`, for `summary`, `coef`, `predict`, `RMSEP` and `validationplot`.
 
     >>> from rlinreg import data, plsr, predict
     >>> fit = plsr("mpg ~ .", data=data("mtcars"), ncomp=3)
@@ -282,6 +298,7 @@ def _scale(model: Prepared) -> bool | Floats:
 def _read_scale(name: str, given: Any) -> bool | Floats | dict[str, float]:
     if not pd.api.types.is_list_like(given):
         return checks.flag(name, given)
+    given = pd.Series(given) if isinstance(given, dict) else given
     wanted = "True, False, or a positive number for each column"
     if ((numbers := checks.finite_array(name, given, wanted)) <= 0).any():
         raise RlinregError(f"{name} must be {wanted}.")
@@ -293,9 +310,9 @@ _OPTIONS: dict[str, Reader] = {
     "ncomp": checks.optional(checks.count, lowest=1, highest=limits.COLUMNS),
     "scale": _read_scale,
     "center": checks.flag,
-    "validation": partial(checks.choice, options=("none", "CV", "LOO")),
+    "validation": partial(checks.choice, options=get_args(Scheme)),
     "segments": read_segments,
-    "segment_type": partial(checks.choice, options=SEGMENT_TYPES),
+    "segment_type": partial(checks.choice, options=get_args(SegmentType)),
     "seed": read_seed,
 }
 _PCR = Fitter(pcr, partial(_fit, PrincipalComponentsFit), _OPTIONS, ("folds",))

@@ -1,6 +1,6 @@
 """The summary and the plots of a fit from `pcr` or `plsr`."""
 
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -24,6 +24,8 @@ from rlinreg.porting import with_field_hints
 from rlinreg.selection.cross_validation.folds import fold_factors, fold_members
 from rlinreg.selection.cross_validation.held_out import training_factors
 
+Section = Literal["all", "validation", "training"]
+
 
 @register(summary, ComponentsFit)
 @with_field_hints
@@ -35,9 +37,11 @@ class ComponentsSummary:
         training: The percentage of the variance of X and of the response that is explained.
     """
 
-    def __init__(self, fit: ComponentsFit, what: str = "all", digits: int = MODEL_DIGITS) -> None:
+    def __init__(
+        self, fit: ComponentsFit, what: Section = "all", digits: int = MODEL_DIGITS
+    ) -> None:
         self._fit, self._digits = fit, checks.count("digits", digits, 1, 15)
-        self._what = checks.choice("what", what, ("all", "validation", "training"))
+        self._what = checks.choice("what", what, get_args(Section))
         self.validation = RMSEP(fit).val if fit.validation else None
         explained = [explvar(fit).cumsum().to_numpy(), 100 - 100 * ratio(fit.rss[1:], fit.rss[0])]
         self.training = pd.DataFrame(

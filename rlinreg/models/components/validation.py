@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,8 @@ from rlinreg.progress import progress
 from rlinreg.selection.cross_validation import folds as folding
 from rlinreg.selection.cross_validation.held_out import training_factors
 
-SEGMENT_TYPES = ("random", "consecutive", "interleaved")
+Scheme = Literal["none", "CV", "LOO"]
+SegmentType = Literal["random", "consecutive", "interleaved"]
 _SEGMENTS = "a count, or lists of positions from 0 that have each row once"
 
 

@@ -112,7 +112,7 @@ def warned(path: Path) -> Path:
 
 
 def in_memory_purpose(model: Prepared) -> str:
-    return f'family="{model.call.options["family"]}"'
+    return f'family="{model.call.options["family"].removesuffix("()")}"'
 
 
 class Sample(NamedTuple):

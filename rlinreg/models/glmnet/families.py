@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
@@ -10,6 +10,8 @@ from scipy.special import expit, logit
 from rlinreg.arrays import Floats
 from rlinreg.inference.links import Curve
 from rlinreg.models.glmnet.solver.deviance import BINOMIAL, POISSON, Canonical
+
+FamilyName = Literal["gaussian", "binomial", "poisson"]
 
 # R keeps a held-out probability this far from 0 and 1.
 _LARGEST_LOGIT = -logit(1e-5)
@@ -24,11 +26,13 @@ class Measure(NamedTuple):
 
 
 class Family(NamedTuple):
-    """The first of the `measures` is the default."""
+    """The first of the `measures` is the default. `link` names the only link that is fitted."""
 
+    link: str
     mean: Curve
     likelihood: Canonical | None
     measures: dict[str, Measure]
+    is_object: bool = False
 
 
 def _errors(power: int, mean: Curve, classes: int, y: Floats, eta: Floats) -> Floats:
@@ -68,11 +72,13 @@ CLIPPED_DEVIANCE = Measure("Binomial Deviance", _clipped_deviance)
 _SQUARES = _error_measures(np.asarray)
 FAMILIES = {
     "gaussian": Family(
+        "identity",
         np.asarray,
         None,
         _SQUARES | {"deviance": _SQUARES["mse"]._replace(title="Mean-squared Error")},
     ),
     "binomial": Family(
+        "logit",
         expit,
         BINOMIAL,
         {
@@ -83,8 +89,19 @@ FAMILIES = {
         },
     ),
     "poisson": Family(
+        "log",
         np.exp,
         POISSON,
         {"deviance": Measure("Poisson Deviance", POISSON.deviances)} | _error_measures(np.exp),
     ),
 }
+
+
+def _as_object(family: Family) -> Family:
+    """Given a family object and not a name, R's glmnet has other conventions."""
+    deviance = {"deviance": family.measures["deviance"]._replace(title="GLM Deviance")}
+    measures = deviance | family.measures | deviance | _error_measures(family.mean)
+    return family._replace(measures=measures, is_object=True)
+
+
+FAMILIES |= {f"{name}()": _as_object(family) for name, family in FAMILIES.items()}

@@ -1,8 +1,8 @@
 """`glmnet`: the path of a lasso, a ridge or an elastic net."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import pandas as pd
@@ -16,13 +16,24 @@ from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.matrix_form import predictors_call
 from rlinreg.interface import hooks
 from rlinreg.interface.dispatch import register
-from rlinreg.interface.model import Model
 from rlinreg.models.glmnet.estimation import class_names, family_of, prepare_net, whole_path
+from rlinreg.models.glmnet.families import FamilyName
 from rlinreg.models.glmnet.options import OPTIONS, settings_of
 from rlinreg.models.glmnet.solver.elastic_net import Path
 from rlinreg.porting import public
 from rlinreg.rows.labels import Labelling
+from rlinreg.selection.paths import ManyFits
 from rlinreg.selection.penalties import read_penalties
+
+
+class FamilyObject(Protocol):
+    """What `binomial()` and its kin return."""
+
+    @property
+    def link(self) -> str: ...
+
+
+FamilyArgument = FamilyName | FamilyObject | Callable[[], FamilyObject]
 
 
 class Chosen(NamedTuple):
@@ -37,7 +48,7 @@ class Chosen(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PathModel(Model):
+class PathModel(ManyFits):
     """What the results of `glmnet` and `cv_glmnet` have in common."""
 
     advice = (
@@ -152,7 +163,7 @@ class GlmnetFit(PathModel):
 def glmnet(
     x: Any = None,
     y: Any = None,
-    family: str = "gaussian",
+    family: FamilyArgument = "gaussian",
     weights: Any = None,
     offset: Any = None,
     alpha: float = 1,
@@ -174,19 +185,27 @@ def glmnet(
     """The lasso, ridge or an elastic net along a path of λ: R's `glmnet::glmnet`.
 
     Call it as `glmnet(x, y)`, where x has no column of ones, or as `glmnet("y ~ .", data)`. Each λ
-    is solved exactly. The arguments not listed are as in `lm`.
+    is solved exactly. `data`, `weights`, `offset`, `subset`, `na_action`, `contrasts` and `env` are
+    as in `lm`.
 
     Args:
-        family: `"gaussian"`, `"binomial"` or `"poisson"`.
+        x: The predictors, as a matrix or a table, or a formula.
+        y: The response, or after a formula the table.
+        family: `"gaussian"`, `"binomial"` or `"poisson"`, or one of those families itself, with
+            its default link. As in R, `gaussian` unquoted puts a ridge's λ on another scale.
         alpha: The lasso's share of the penalty: 1 is the lasso, and 0 is ridge.
         nlambda: The length of the default sequence, which ends early once the fit levels off.
         lambda_min_ratio: Its last λ over its first: 1e-4, or 0.01 with more columns than rows.
         lambda_: Your own sequence instead.
         standardize: Penalise the slopes of the scaled columns. They are reported unscaled.
+        intercept: False holds the intercept at 0.
         penalty_factor: A multiple of λ for each predictor, or a dict of them by name. 0 keeps a
             predictor in the model, and infinity keeps it out.
         thresh: R's tolerance, which an exact solution always meets.
         maxit: R's limit on its passes, which has no effect either.
+
+    Returns:
+        A `GlmnetFit`, for `coef`, `predict`, `plot` and `tidy`.
 
     >>> from rlinreg import coef, data, glmnet
     >>> fit = glmnet("mpg ~ .", data("mtcars"))

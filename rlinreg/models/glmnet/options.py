@@ -1,6 +1,6 @@
 """Read the arguments that `glmnet` and `cv_glmnet` share."""
 
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -10,9 +10,25 @@ from rlinreg.arrays import Floats
 from rlinreg.errors import RlinregError, listing, suggestion
 from rlinreg.fitting.call import Reader
 from rlinreg.fitting.preparation import Prepared
-from rlinreg.models.glmnet.families import FAMILIES
+from rlinreg.models.glmnet.families import FAMILIES, FamilyName
 from rlinreg.models.glmnet.solver.elastic_net import Settings
 from rlinreg.selection.penalties import check_path_size, read_penalties
+
+
+def _read_family(name: str, given: Any) -> str:
+    """A key of `FAMILIES`. One of `glm`'s families, or its function, is known by name and link."""
+    if isinstance(given, str) and given in FAMILIES:
+        return given
+    names = get_args(FamilyName)
+    family = given() if callable(given) and getattr(given, "__name__", "") in names else given
+    if not hasattr(family, "link"):
+        return checks.choice(name, getattr(given, "__name__", given), names)
+    if family.family not in names or family.link != FAMILIES[family.family].link:
+        raise RlinregError(
+            f"{name} must be gaussian, binomial or poisson with its default link, not "
+            f"{family.family} with the {family.link} link. glm() fits that with no penalty."
+        )
+    return f"{family.family}()"
 
 
 def _read_alpha(name: str, given: Any) -> float:
@@ -39,7 +55,7 @@ def _read_factors(name: str, given: Any) -> Floats | dict[str, float] | None:
 
 
 OPTIONS: dict[str, Reader] = {
-    "family": lambda name, given: checks.choice(name, given, FAMILIES),
+    "family": _read_family,
     "alpha": _read_alpha,
     "nlambda": lambda name, given: checks.count(name, given, 1, limits.PENALTIES),
     "lambda_min_ratio": checks.optional(checks.proportion),
@@ -64,6 +80,7 @@ def settings_of(model: Prepared) -> Settings:
         lambdas,
         count,
         options["lambda_min_ratio"],
+        FAMILIES[options["family"]].is_object,
     )
 
 

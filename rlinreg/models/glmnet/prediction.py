@@ -101,7 +101,7 @@ def _predict(
         return estimates if kind == "coefficients" else _nonzero(estimates)
     if newx is not None and newdata is not None:
         raise RlinregError("newx and newdata are the same argument. Pass only one.")
-    if kind == "class" and fit.call.options["family"] != "binomial":
+    if kind == "class" and not fit.classnames:
         raise RlinregError('type="class" is for family="binomial".')
     _check_own_rows(fit, x, y)
     new, chosen = newdata if newx is None else newx, fit.chosen(s)

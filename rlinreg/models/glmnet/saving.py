@@ -9,6 +9,7 @@ from rlinreg.fitting.preparation import Prepared
 from rlinreg.frame.model_frame import Tally
 from rlinreg.models.glmnet.estimation import family_of
 from rlinreg.models.glmnet.fit import GlmnetFit, PathModel
+from rlinreg.models.glmnet.solver.deviance import BINOMIAL
 from rlinreg.models.glmnet.solver.elastic_net import Path
 from rlinreg.models.glmnet.validation import GlmnetValidation
 from rlinreg.saving.codecs import (
@@ -48,7 +49,7 @@ _FIELDS: dict[str, Any] = {
 
 
 def _restored(kind: type[PathModel], model: Prepared, tally: Tally, **parts: Any) -> PathModel:
-    is_binomial = model.call.options["family"] == "binomial"
+    is_binomial = family_of(model.call).likelihood is BINOMIAL
     require(len(parts["classnames"]) == 2 * is_binomial, "its classes are not of its family")
     require(model.design.intercept, "it has no intercept")
     return kind.of(model, tally, **parts)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -19,15 +19,15 @@ from rlinreg.fitting.preparation import Prepared
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.models.glmnet.estimation import class_names, family_of, prepare_net
 from rlinreg.models.glmnet.families import CLIPPED_DEVIANCE
-from rlinreg.models.glmnet.fit import GLMNET, Chosen, GlmnetFit, PathModel
+from rlinreg.models.glmnet.fit import GLMNET, Chosen, FamilyArgument, GlmnetFit, PathModel
 from rlinreg.models.glmnet.options import OPTIONS, settings_of
 from rlinreg.models.glmnet.scoring import FoldPaths, held_out_links, held_out_scores, refit
 from rlinreg.porting import public
-from rlinreg.rows.labels import PerRow
 from rlinreg.selection.cross_validation import folds as folding
 from rlinreg.selection.cross_validation.held_out import Scores
+from rlinreg.selection.paths import OneOrMany
 
-_MEASURES = ("default", "mse", "deviance", "class", "auc", "mae")
+TypeMeasure = Literal["default", "mse", "deviance", "class", "auc", "mae"]
 _CHOICES = ("lambda.min", "lambda.1se")
 _FEWEST_ROWS_FOR_AUC = 10
 _FEWEST_ROWS_TO_GROUP = 3
@@ -113,12 +113,12 @@ class GlmnetValidation(PathModel):
         return GlmnetFit(call, self.recipe, self.rows, self.tally, self.path, self.classnames)
 
     @property
-    def foldid(self) -> PerRow:
+    def foldid(self) -> pd.Series:
         members = self._kept_members("foldid")
         return self.rows.per_row(partial(_fold_numbers, members))
 
     @property
-    def fit_preval(self) -> PerRow:
+    def fit_preval(self) -> OneOrMany:
         compute = partial(self._held_out, self._kept_members("fit_preval"))
         return self.rows.per_row(compute, super().chosen(None).labelling)
 
@@ -169,14 +169,15 @@ def cv_glmnet(
     weights: Any = None,
     offset: Any = None,
     lambda_: Any = None,
-    type_measure: str = "default",
+    type_measure: TypeMeasure = "default",
     nfolds: int = 10,
     foldid: Any = None,
     *,
     seed: int | None = None,
     grouped: bool = True,
     keep: bool = False,
-    family: str = "gaussian",
+    parallel: bool = False,
+    family: FamilyArgument = "gaussian",
     alpha: float = 1,
     nlambda: int = 100,
     lambda_min_ratio: float | None = None,
@@ -194,7 +195,11 @@ def cv_glmnet(
     """Choose `glmnet`'s λ by cross-validation: R's `glmnet::cv.glmnet`.
 
     The columns are scaled afresh without each fold. `coef` and `predict` take `s="lambda.1se"`,
-    which is their default, or `s="lambda.min"`. The arguments not listed are as in `glmnet`.
+    which is their default, or `s="lambda.min"`.
+
+    `x`, `y`, `weights`, `offset`, `lambda_`, `family`, `alpha`, `nlambda`, `lambda_min_ratio`,
+    `standardize`, `intercept`, `penalty_factor`, `thresh`, `maxit`, `data`, `subset`, `na_action`,
+    `contrasts` and `env` are as in `glmnet`.
 
     Args:
         type_measure: `"deviance"`, `"mse"` or `"mae"`, or for a binomial `"class"` or `"auc"`.
@@ -203,12 +208,17 @@ def cv_glmnet(
         seed: Another shuffle. Without it, every run has the same folds.
         grouped: Take the standard error over the folds, not the rows. That needs 3 rows a fold.
         keep: Offer `fit_preval` and `foldid`.
+        parallel: R's switch for fitting the folds at once, which has no effect.
+
+    Returns:
+        A `GlmnetValidation`, with `lambda_min`, `lambda_1se` and the scores `cvm`.
 
     >>> from rlinreg import cv_glmnet, data
     >>> cv = cv_glmnet("mpg ~ .", data("mtcars"), foldid=[1, 2, 3, 4] * 8)
     >>> round(cv.lambda_min, 4), round(cv.lambda_1se, 4)
     (0.6057, 1.3993)
     """
+    checks.flag("parallel", parallel)
     return predictors_call(_CV_GLMNET, locals()).fit()
 
 
@@ -239,7 +249,7 @@ def _fit(call: Call) -> GlmnetValidation:
     notes = []
     if refits.path.observations < refits.tally.kept and (not grouped or refits.has_empty_folds):
         notes.append("R counts rows of zero weight in the standard error, so its SE differs.")
-    if classes and measure == "deviance":
+    if call.options["family"] == "binomial" and measure == "deviance":
         in_r = replace(fit, scores=held_out_scores(model, refits, folds, CLIPPED_DEVIANCE, grouped))
         if in_r._cells() != fit._cells():
             notes.append("R clips held-out probabilities at 1e-5, so its deviance differs.")
@@ -247,10 +257,12 @@ def _fit(call: Call) -> GlmnetValidation:
 
 
 _OWN_OPTIONS: dict[str, Reader] = {
-    "type_measure": lambda name, given: checks.choice(name, given, _MEASURES),
+    "type_measure": lambda name, given: checks.choice(name, given, get_args(TypeMeasure)),
     "nfolds": folding.read_fold_count,
     "seed": folding.read_seed,
     "grouped": checks.flag,
     "keep": checks.flag,
 }
-_CV_GLMNET = Fitter(cv_glmnet, _fit, OPTIONS | _OWN_OPTIONS, extras=("foldid",))
+_CV_GLMNET = Fitter(
+    cv_glmnet, _fit, OPTIONS | _OWN_OPTIONS, extras=("foldid",), handled=("parallel",)
+)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from rlinreg.arrays import Floats, ratio
 from rlinreg.design.pieces import linear_predictor
-from rlinreg.display.layout import matrix_text, named_vector_text
+from rlinreg.display.layout import blocks_text, matrix_text, named_vector_text, note_blocks
 from rlinreg.display.numbers import format_number, format_numbers
 from rlinreg.errors import FormulaError
 from rlinreg.fitting.call import Call, Fitter
@@ -17,21 +17,23 @@ from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.fitting.reduced import reduce_rows
 from rlinreg.frame.model_frame import Tally
 from rlinreg.interface.dispatch import generic, register
-from rlinreg.interface.generics import coef, nobs, plot
+from rlinreg.interface.generics import coef, plot
 from rlinreg.interface.hooks import mean_function
-from rlinreg.interface.model import Model
 from rlinreg.linalg.ridge import Convention, RidgePath, ridge_path
 from rlinreg.porting import public
 from rlinreg.rows.labels import Labelling
 from rlinreg.saving.codecs import NUMBER, floats
 from rlinreg.saving.documents import stores
+from rlinreg.selection.paths import ManyFits, OneOrMany
 from rlinreg.selection.penalties import check_path_size, draw_slopes, read_penalties
 
 _MASS = Convention(penalize_intercept=False, standardize=True)
+_ALIASED_AT_ZERO = "At lambda = 0, aliased columns share an effect. R fits rounding error."
+_ALIASED_PLUG_IN = "Columns are aliased, so HKB and L-W use the rank. R's fit rounding error."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RidgeTrace(Model):
+class RidgeTrace(ManyFits):
     """What `lm_ridge` returns, with the fields of MASS's result.
 
     With several λ, fitted values, residuals and predictions have a column for each. `plot` draws
@@ -63,13 +65,14 @@ class RidgeTrace(Model):
     kLW: float
     xm: pd.Series
     ym: float
+    is_aliased: bool = False
 
     @property
     def lambda_(self) -> Floats:
         return self.call.options["lambda_"].copy()
 
     @property
-    def coef(self) -> Any:
+    def coef(self) -> OneOrMany:  # type: ignore[override]
         first = int(self.design.intercept)
         return (self.coefficients.T.iloc[first:].T * self.scales.to_numpy()).T
 
@@ -82,12 +85,15 @@ class RidgeTrace(Model):
         table = pd.DataFrame(self.coefficients.T).T
         names = [""] * (table.shape[1] - len(self.scales)) + list(self.scales.index)
         if len(table) == 1:
-            return named_vector_text(names, table.iloc[0])
-        return matrix_text(format_numbers(self.lambda_), names, table.to_numpy())
+            text = named_vector_text(names, table.iloc[0])
+        else:
+            text = matrix_text(format_numbers(self.lambda_), names, table.to_numpy())
+        notes = [_ALIASED_AT_ZERO] * (self.is_aliased and not self.lambda_.all())
+        return blocks_text([text, *note_blocks(notes)])
 
 
 @register(coef, RidgeTrace)
-def _coef(fit: RidgeTrace) -> Any:
+def _coef(fit: RidgeTrace) -> OneOrMany:
     names = fit.design.names.view()
     if fit.path.ndim == 1:
         return pd.Series(fit.path, names, copy=True)
@@ -95,7 +101,6 @@ def _coef(fit: RidgeTrace) -> Any:
 
 
 register(mean_function, RidgeTrace)(lambda fit: partial(linear_predictor, fit.design, fit.path))
-register(nobs, RidgeTrace)(lambda fit: fit.tally.kept)
 
 
 @register(plot, RidgeTrace)
@@ -127,6 +132,14 @@ def lm_ridge(
     The intercept is free, and the columns are scaled by their root mean square about the mean.
     Above λ = 0 that is the fit of `linreg(..., standardize=True, penalize_intercept=False)`, which
     also has standard errors. At 0, aliased columns share an effect here, and there one gets NaN.
+
+    `formula`, `data`, `subset`, `na_action`, `contrasts` and `env` are as in `lm`.
+
+    Args:
+        lambda_: One penalty or several.
+
+    Returns:
+        A `RidgeTrace`, for `coef`, `predict`, `plot` and `select`.
 
     >>> from rlinreg import coef, data, lm_ridge
     >>> fit = lm_ridge("mpg ~ .", data("mtcars"), lambda_=5)
@@ -161,6 +174,7 @@ def _fit(call: Call) -> RidgeTrace:
         kHKB=hkb,
         kLW=lawless_wang,
         ym=float(means[-1]),
+        is_aliased=len(path.singular) < design.width,
     )
 
 
@@ -199,7 +213,13 @@ def _plug_in_penalties(path: RidgePath, first: int, rows: int) -> tuple[float, f
 
 @generic
 def select(fit: RidgeTrace) -> RidgeChoice:
-    """Print the HKB, L-W and GCV choices of λ, and return them: R's `MASS::select`.
+    """Print the HKB, L-W and GCV choices of λ: R's `MASS::select`.
+
+    Args:
+        fit: A fit from `lm_ridge`.
+
+    Returns:
+        The three choices, as `kHKB`, `kLW` and `GCV`.
 
     >>> import numpy as np
     >>> from rlinreg import data, lm_ridge, select
@@ -212,6 +232,8 @@ def select(fit: RidgeTrace) -> RidgeChoice:
     titles = ("modified HKB estimator is", "modified L-W estimator is", "smallest value of GCV  at")
     for title, value in zip(titles, choice, strict=True):
         print(title, format_number(value), "")
+    if fit.is_aliased:
+        print(blocks_text(note_blocks([_ALIASED_PLUG_IN])))
     return choice
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -42,6 +43,10 @@ class RidgeFit(LinearModel):
 
     def _description(self) -> list[Block]:
         return [f"Ridge penalty: lambda = {format_number(self.ridge)} ({self.convention})", ""]
+
+    if TYPE_CHECKING:
+
+        def summary(self) -> "RidgeSummary": ...
 
 
 def fit_ridge(call: Call) -> RidgeFit:

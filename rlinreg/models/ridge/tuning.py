@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
@@ -36,6 +36,11 @@ from rlinreg.selection.cross_validation.held_out import (
     leave_one_out_scores,
 )
 from rlinreg.selection.penalties import check_path_size, draw_slopes, read_penalties
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Picture = Literal["curve", "path"]
 
 _TOP_OF_GRID = "The minimum is at the top of the grid. Raise lambda_max to look further."
 _SHUFFLED = "The rows were shuffled, as by seed=0: taken in turn, one fold held a whole level."
@@ -81,10 +86,10 @@ class LambdaSelection:
         """Whether the largest λ tried was the best, so that a larger one may be better still."""
         return len(self.curve) > 1 and self.min_lambda == float(self.path.index[-1])
 
-    def plot(self, which: str = "curve", ax: Any = None) -> Any:
+    def plot(self, which: Picture = "curve", ax: "Axes | None" = None) -> "Axes":
         """Draw the cross-validation `"curve"` or the coefficient `"path"`, and return the Axes."""
         lambdas, mean, error = self.curve.to_numpy().T
-        if checks.choice("which", which, ("curve", "path")) == "curve":
+        if checks.choice("which", which, get_args(Picture)) == "curve":
             return draw_validation_curve(
                 lambdas, mean, error, self.min_lambda, self.one_se_lambda, ax
             )
@@ -116,7 +121,7 @@ def selectlambda(
     data: Any = None,
     lambda_max: float | None = None,
     n_lambda: int = 10,
-    missing_action: str = "fail",
+    missing_action: Literal["fail", "omit"] = "fail",
     *,
     y: Any = None,
     X: Any = None,
@@ -135,7 +140,10 @@ def selectlambda(
     Row i, counted from 0 among the selected and complete rows, is in fold i mod 5. A row of zero
     weight keeps its place, and a fold with no other rows is left out. If a fold then holds a whole
     level or dummy, as with weekdays, a fixed shuffle is used, and the result says so. The score of
-    a λ is the mean over folds of the held-out RSS. The arguments not listed are as in `linreg`.
+    a λ is the mean over folds of the held-out RSS.
+
+    `formula`, `data`, `missing_action`, `y`, `X`, `penalize_intercept`, `standardize`, `intercept`,
+    `subset`, `weights` and `env` are as in `linreg`.
 
     Args:
         lambda_max: The top of the grid, which starts at 0. Without it the top is 20, and if that is
@@ -145,6 +153,9 @@ def selectlambda(
         folds: A count, `"loo"` to leave out one row at a time, or a label for each row, as an
             array or as R text such as a column's name.
         seed: Shuffles the rows among the folds. Without it, every run has the same folds.
+
+    Returns:
+        A `LambdaSelection`, with `min_lambda`, `min_mean` and the whole `curve`.
 
     >>> from rlinreg import data, selectlambda
     >>> best = selectlambda("mpg ~ .", data("mtcars"), n_lambda=30)

@@ -15,7 +15,9 @@ from rlinreg.fitting.recipe import Recipe
 from rlinreg.inference.estimates import vcov
 from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import coef, nobs, predict
+from rlinreg.interface.hooks import mean_function
 from rlinreg.models.subsets.fit import Subsets
+from rlinreg.rows.base import OfFrame
 from rlinreg.rows.labels import Labelling
 
 register(nobs, Subsets)(lambda fit: fit.triangle.observations)
@@ -43,6 +45,11 @@ def _path(fit: Subsets, rows: list[int]) -> Floats:
     for at, members in enumerate(fit.members[rows]):
         path[fit.columns[members], at] = fit.solved(members).coefficients
     return path
+
+
+@register(mean_function, Subsets)
+def _means(fit: Subsets) -> OfFrame[Floats]:
+    return partial(linear_predictor, fit.design, _path(fit, list(range(len(fit.members)))))
 
 
 @register(coef, Subsets)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import partial
 from string import ascii_lowercase
-from typing import Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -19,19 +19,23 @@ from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.fitting.reduced import reduce_rows
 from rlinreg.frame.table import DictTable
 from rlinreg.frame.values import matrix
-from rlinreg.interface.model import Model
 from rlinreg.linalg.dense import upper_factor
 from rlinreg.linalg.least_squares import LeastSquares, echelon, least_squares
 from rlinreg.linalg.triangle import Triangle
-from rlinreg.models.subsets.search import METHODS, search
+from rlinreg.models.subsets.search import Method, search
 from rlinreg.models.subsets.solver.sequential import Candidates
 from rlinreg.porting import public
+from rlinreg.rows.labels import Labelling
+from rlinreg.selection.paths import ManyFits
+
+if TYPE_CHECKING:
+    from rlinreg.models.subsets.summary import SubsetsSummary
 
 _MOST_OF_A_SIZE = 10_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Subsets(Model):
+class Subsets(ManyFits):
     """What `regsubsets` returns: the best subsets, by size and then from the best down.
 
     A subset's `id` is its row in the summary, counted from 1 as in R. With the default `nbest` and
@@ -64,6 +68,10 @@ class Subsets(Model):
     def ids(self) -> pd.Index:
         return pd.RangeIndex(1, len(self.members) + 1, name="id")
 
+    @property
+    def labelling(self) -> Labelling:
+        return Labelling(self.ids)
+
     def solved(self, members: Mask) -> LeastSquares:
         """The fit of a subset, whose columns the search has found to be independent."""
         return least_squares(self.triangle.select(self.columns[members]), 0.0)
@@ -94,6 +102,12 @@ class Subsets(Model):
     def __repr__(self) -> str:
         return blocks_text([*self.heading(), *note_blocks(self.heading_notes())])
 
+    if TYPE_CHECKING:
+
+        def summary(
+            self, all_best: bool = True, matrix_logical: bool = False
+        ) -> "SubsetsSummary": ...
+
 
 def logical_cells(values: Mask) -> list[str]:
     return ["TRUE" if each else "FALSE" for each in values]
@@ -109,7 +123,7 @@ def regsubsets(
     force_in: Any = None,
     force_out: Any = None,
     intercept: bool = True,
-    method: str = "exhaustive",
+    method: Method = "exhaustive",
     really_big: bool = False,
     *,
     data: Any = None,
@@ -121,9 +135,12 @@ def regsubsets(
     """The subsets of columns with the least RSS, for each size: R's `leaps::regsubsets`.
 
     Call it as `regsubsets("y ~ .", data)` or as `regsubsets(x, y)`, where x has no column of ones.
-    Each dummy of a factor is a column of its own. The arguments not listed are as in `lm`.
+    Each dummy of a factor is a column of its own. `data`, `weights`, `subset`, `na_action`,
+    `contrasts` and `env` are as in `lm`.
 
     Args:
+        x: The predictors, as a matrix or a table, or a formula.
+        y: The response, or after a formula the table.
         nbest: How many subsets of each size to keep.
         nvmax: The largest size, counting the columns forced in. None means every size.
         force_in: Columns that every subset has: names, a mask, or positions counted from 0.
@@ -131,6 +148,9 @@ def regsubsets(
         intercept: Whether every subset has an intercept. A formula can also leave it out.
         method: `"exhaustive"`, which is exact, `"forward"` or `"backward"`.
         really_big: Runs an exhaustive search that would be refused as too long.
+
+    Returns:
+        The `Subsets`, for `summary`, `plot`, `coef`, `vcov` and `predict`.
 
     >>> from rlinreg import coef, data, regsubsets, summary
     >>> best = regsubsets("mpg ~ .", data("mtcars"))
@@ -251,7 +271,7 @@ _REGSUBSETS = Fitter(
         "nvmax": checks.optional(checks.count, lowest=1, highest=limits.COLUMNS),
         **_FORCING,
         "intercept": checks.flag,
-        "method": partial(checks.choice, options=METHODS),
+        "method": partial(checks.choice, options=get_args(Method)),
         "really_big": checks.flag,
     },
 )

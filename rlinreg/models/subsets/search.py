@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from itertools import accumulate
+from typing import Literal
 
 from rlinreg.errors import LimitError
 from rlinreg.models.subsets.solver.branch_and_bound import estimated_work, exhaustive
 from rlinreg.models.subsets.solver.sequential import BestSubsets, Candidates, backward, forward
 from rlinreg.progress import progress
 
-METHODS = ("exhaustive", "backward", "forward")
+Method = Literal["exhaustive", "backward", "forward"]
 
 MOST_COLUMNS = 500
 # In the solver's units of work: a fiftieth of a second, half a second, and half an hour.

@@ -14,10 +14,11 @@ from rlinreg.display.layout import Grid, blocks_text, note_blocks
 from rlinreg.errors import DataError
 from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import plot, summary
-from rlinreg.linalg.least_squares import least_squares
+from rlinreg.linalg.least_squares import LeastSquares, least_squares
 from rlinreg.models.subsets.fit import Subsets, logical_cells
 from rlinreg.plots.subsets import draw_subsets
 from rlinreg.porting import with_field_hints
+from rlinreg.saving.withheld import Withheld
 
 # The summary's field for each scale of the plot, and the sign that puts the best subset last.
 _SCALES = {"bic": ("bic", -1), "Cp": ("cp", -1), "adjr2": ("adjr2", 1), "r2": ("rsq", 1)}
@@ -62,9 +63,18 @@ class SubsetsSummary:
         return self._by_id(1 - ratio(unexplained, self._rows - self._counts))
 
     @cached_property
-    def cp(self) -> pd.Series:
+    def _full(self) -> LeastSquares:
         fit = self.obj
-        full = least_squares(fit.triangle.select(fit.columns), fit.tolerances[fit.columns])
+        return least_squares(fit.triangle.select(fit.columns), fit.tolerances[fit.columns])
+
+    def _has_aliased_columns(self) -> bool:
+        """A loaded search may lack the factor, and then has no Cp. Nor has a perfect fit."""
+        is_known = not isinstance(self.obj.triangle.shifted, Withheld)
+        return is_known and self._full.model_df < min(len(self.obj.columns), self._rows)
+
+    @cached_property
+    def cp(self) -> pd.Series:
+        fit, full = self.obj, self._full
         variance = ratio(full.rss, self._rows - full.model_df)
         return self._by_id(ratio(fit.rss[self._shown], variance) - self._rows + 2 * self._counts)
 
@@ -113,6 +123,8 @@ class SubsetsSummary:
             yield "The offset is used. R's regsubsets ignores it."
         if fit.forced_out:
             yield "Cp's variance is that of all columns. R miscounts its df under force_out."
+        if self._has_aliased_columns():
+            yield "Cp's variance has the df of the rank. R miscounts it with aliased columns."
         if fit.triangle.observations < fit.tally.kept:
             yield "Rows of zero weight are left out. R counts them in adjr2, cp and bic."
         if not fit.intercept and fit.recipe.spec.weights:

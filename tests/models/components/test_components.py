@@ -176,3 +176,10 @@ def test_a_departure_from_r_has_a_note(mtcars, function):
     assert "Note:" in str(r.RMSEP(aliased))
     assert "Note:" not in str(r.RMSEP(aliased, ncomp=2))
     assert "Note: The offset" in str(r.summary(function("mpg ~ wt + offset(am)", data=mtcars)))
+
+
+@pytest.mark.parametrize("kind", [dict, pd.Series])
+def test_a_fit_with_scales_by_name_loads(kind, tmp_path):
+    fit = r.pcr("mpg ~ wt + hp", data=MTCARS, scale=kind({"hp": 50, "wt": 2}))
+    r.save(fit, tmp_path / "fit.json")
+    assert r.load(tmp_path / "fit.json").scale.to_dict() == {"wt": 2, "hp": 50}

@@ -260,3 +260,35 @@ def test_a_note_says_when_r_has_other_lambdas():
     few = np.arange(32) < 9
     assert "lambda_min_ratio=1e-4" in repr(glmnet(X, Y, weights=few * 1))
     assert "Note:" not in repr(glmnet(X[few], Y[few]))
+
+
+@pytest.mark.parametrize(
+    ("family", "response", "alpha", "length", "slope", "deviance", "mse"),
+    [
+        (r.gaussian, "mpg", 1, 58, -3.327723, 9.23961, 9.23961),
+        (r.binomial, "am", 1, 100, -2.501623, 0.5259912, 0.07161762),
+        (r.poisson, "carb", 1, 56, 0.002752825, 0.5012812, 1.56864),
+        (r.gaussian(), "mpg", 0, 100, -0.006070198, 36.12611, 36.12611),
+        (r.binomial(), "am", 0, 100, -0.006052298, 1.38061, 0.2484094),
+        (r.poisson(), "carb", 0, 100, 0.003355532, 0.8534795, 2.5503),
+    ],
+)
+def test_a_family_object_has_rs_conventions(family, response, alpha, length, slope, deviance, mse):
+    formula, folds = f"{response} ~ wt + hp + qsec", np.arange(32) % 4
+    cv = cv_glmnet(formula, CARS, family=family, alpha=alpha, foldid=folds, parallel=True)
+    assert (len(cv.lambda_), cv.name) == (length, "GLM Deviance")
+    assert_allclose([cv.glmnet_fit.beta.iloc[0, 19], cv.cvm[19]], [slope, deviance], rtol=1e-4)
+    assert_allclose(r.update(cv, type_measure="mse").cvm[19], mse, rtol=1e-3)
+
+
+def test_a_fit_of_a_family_object_loads(tmp_path):
+    fit = glmnet("am ~ wt + hp", CARS, r.binomial)
+    r.save(fit, tmp_path / "fit.json")
+    classes = predict(r.load(tmp_path / "fit.json"), CARS, s=0.05, type="class")
+    assert classes.equals(predict(fit, CARS, s=0.05, type="class"))
+
+
+@pytest.mark.parametrize("family", [r.binomial("probit"), r.Gamma, r.quasipoisson(), len, 3])
+def test_other_families_and_links_are_refused(family):
+    with pytest.raises(RlinregError, match=r"family must be.*gaussian"):
+        glmnet("am ~ wt + hp", CARS, family)

@@ -35,3 +35,11 @@ def test_a_mask_is_no_lambda(mtcars):
     for given in (mask, mask.to_numpy(), mask.tolist(), mask.astype("boolean"), True):
         with pytest.raises(r.RlinregError, match="not True and False"):
             r.lm_ridge("mpg ~ wt", mtcars, given)
+
+
+@pytest.mark.parametrize("is_aliased", [False, True])
+def test_a_note_says_where_r_fits_rounding_error(mtcars, capsys, is_aliased):
+    formula = "mpg ~ wt + hp + qsec" + " + I(2 * wt)" * is_aliased
+    r.select(fit := r.lm_ridge(formula, mtcars, [0, 1]))
+    assert ("Note:" in capsys.readouterr().out) == ("Note:" in repr(fit)) == is_aliased
+    assert "Note:" not in repr(r.lm_ridge(formula, mtcars, 1))

@@ -213,3 +213,17 @@ def test_weights_count_in_the_total_without_an_intercept():
     result = r.summary(r.regsubsets("mpg ~ 0 + wt + qsec", MTCARS, weights="hp"))
     whole = r.summary(r.lm("mpg ~ 0 + wt + qsec", MTCARS, weights="hp"))
     assert result.rsq[2] == pytest.approx(whole.r_squared)
+
+
+def test_aliased_columns_leave_cp_alone_and_a_note_says_that_r_differs():
+    plain = r.summary(r.regsubsets("mpg ~ wt + hp + qsec", MTCARS))
+    aliased = r.summary(r.regsubsets("mpg ~ wt + hp + I(2 * wt) + qsec", MTCARS))
+    assert_series_equal(aliased.cp, plain.cp)
+    assert "Note: Cp" in repr(aliased)
+    assert "Note:" not in repr(plain)
+
+
+def test_fitted_values_have_a_column_for_each_subset():
+    fit = r.regsubsets("mpg ~ wt + hp + qsec", MTCARS)
+    assert_allclose(fit.residuals[2], r.resid(r.lm("mpg ~ wt + hp", MTCARS)))
+    assert_frame_equal(fit.fitted_values, r.predict(fit))

@@ -44,7 +44,10 @@ Levelled = Callable[[list[float]], bool]
 
 
 class Settings(NamedTuple):
-    """`factors` has a penalty factor for each slope, and `lambdas`, if given, descend."""
+    """`factors` has a penalty factor for each slope, and `lambdas`, if given, descend.
+
+    With a `family_object`, R does not scale the ridge penalty by a Gaussian response.
+    """
 
     alpha: float
     factors: Floats
@@ -53,6 +56,7 @@ class Settings(NamedTuple):
     lambdas: Floats | None = None
     length: int = 100
     min_ratio: float | None = None
+    family_object: bool = False
 
 
 class Path(NamedTuple):
@@ -130,8 +134,9 @@ def gaussian_path(triangle: Triangle, settings: Settings) -> Path:
     columns = factor.T[:-1] if scaling.used.all() else factor.T[:-1][scaling.used]
     columns = np.divide(columns, root * scaling.lengths[:, None], order="C")
     squares = partial(Squares, y=factor[:, -1] / (root * scale))
-    loss = _quickest(squares, columns, scaling.ridge, settings.alpha)
-    sequence = _Sequence(loss, scaling.lasso, scaling.ridge, settings.alpha, scale)
+    loss = _rotated_if_wide(squares, columns, scaling.ridge, settings.alpha)
+    ridge = scaling.ridge * scale if settings.family_object else scaling.ridge
+    sequence = _Sequence(loss, scaling.lasso, ridge, settings.alpha, scale)
     lambdas, slopes, explained = sequence.run(
         settings, triangle.observations, _relative_gain_is_small
     )
@@ -165,7 +170,7 @@ def likelihood_path(
     intercept = _null_intercept(family, y, shares, offset) if settings.intercept else 0.0
     lasso, ridge = np.append(0.0, scaling.lasso), np.append(0.0, scaling.ridge)
     at_null = partial(_null_deviance, family, y, shares, offset, intercept)
-    loss = _quickest(at_null, transposed, ridge, settings.alpha)
+    loss = _rotated_if_wide(at_null, transposed, ridge, settings.alpha)
     null_deviance = 2 * loss.value * float(weights.sum())
     levelled = _gain_is_small if family is BINOMIAL else _recent_gain_is_small
     lambdas, betas, explained = _Sequence(loss, lasso, ridge, settings.alpha).run(
@@ -183,7 +188,9 @@ def _means_and_spreads(x: Floats, shares: Floats) -> tuple[Floats, Floats]:
     return x[:, 0] + shifts, np.sqrt(np.einsum("ij,ij,j->i", centred, centred, shares))
 
 
-def _quickest(make: Callable[[Floats], Loss], columns: Floats, ridge: Floats, alpha: float) -> Loss:
+def _rotated_if_wide(
+    make: Callable[[Floats], Loss], columns: Floats, ridge: Floats, alpha: float
+) -> Loss:
     """Rotating mixes the columns, so it is only for those that are penalised about alike."""
     factors = ridge[ridge > 0]
     is_wide_ridge = not alpha and len(factors) > 2 * columns.shape[1]
