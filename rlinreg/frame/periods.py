@@ -153,16 +153,11 @@ def has_order(time: Value) -> bool:
     """
     if time.kind is not Kind.FACTOR:
         return time.kind is Kind.ORDERED
-    if pd.Index(
-        time.keys or time.labels, dtype=object, tupleize_cols=False
-    ).is_monotonic_increasing:
+    keys = pd.Index(time.keys or time.labels, dtype=object, tupleize_cols=False)
+    if keys.is_monotonic_increasing:
         return False
-    labels = list(time.labels)
-    spelled = (
-        _numbers(time.holding(np.arange(len(labels)))),
-        _dates(labels),
-        _parts_of_years(labels),
-    )
+    labels, every = list(time.labels), time.holding(np.arange(len(keys)))
+    spelled = (_numbers(every), _dates(labels), _parts_of_years(labels))
     return all(each is None or (np.diff(each) >= 0).all() for each in spelled)
 
 

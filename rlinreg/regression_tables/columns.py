@@ -16,7 +16,7 @@ from rlinreg.frame.callers import variable_name
 from rlinreg.inference.coefficient_tests import coeftest
 from rlinreg.inference.distributions import t_p_value
 from rlinreg.inference.estimates import coefficient_table, intervals, usual_df
-from rlinreg.interface.dispatch import NoMethod, has_method, hook, register
+from rlinreg.interface.dispatch import NoMethod, has_method
 from rlinreg.interface.hooks import (
     coefficient_names,
     contrast_df,
@@ -25,10 +25,7 @@ from rlinreg.interface.hooks import (
     table_statistics,
 )
 from rlinreg.interface.model import Model
-from rlinreg.regression_tables.description import (
-    Statistic,
-    glanced_statistics,
-)
+from rlinreg.regression_tables.description import Statistic, glanced_statistics
 from rlinreg.regression_tables.settings import Settings, is_missing
 
 
@@ -51,8 +48,11 @@ class Column(NamedTuple):
     numbers_in_r: Floats | None = None
 
 
-@hook
-def own_column(fit: Model) -> Column:
+def _own_column(fit: object) -> Column:
+    if isinstance(fit, CoefficientTests):
+        return _column_of_tests(fit)
+    if isinstance(fit, pd.DataFrame):
+        raise RlinregError("stargazer() takes either fits or one table. Pass the table by itself.")
     if not isinstance(fit, Model):
         raise NoMethod(fit, "stargazer")
     table, left = coefficient_table(fit), fit.recipe.written.left
@@ -82,15 +82,6 @@ def _interactions(fit: Model) -> dict[str, frozenset[str]]:
     }
 
 
-@register(own_column, pd.DataFrame)
-def _no_column(_: pd.DataFrame) -> Column:
-    raise RlinregError(
-        "stargazer() takes fits and coeftest() results, not a table. For a table's summary "
-        "statistics, use table.describe().T, and then its to_string(), to_html() or to_latex()."
-    )
-
-
-@register(own_column, CoefficientTests)
 def _column_of_tests(tests: CoefficientTests) -> Column:
     numbers = checks.float_array("A coeftest() result", tests.iloc[:, :4], "a table of numbers")
     if numbers.shape[1] < 4:
@@ -104,7 +95,7 @@ def _column_of_tests(tests: CoefficientTests) -> Column:
 
 def column_of(fit: Any, place: int, settings: Settings) -> Column:
     """As in R, tests of replaced numbers come from the normal distribution."""
-    column = own_column(fit)
+    column = _own_column(fit)
 
     def chosen(name: str, own: Floats) -> Floats:
         given, what = getattr(settings, name)[place], f"{name} for model {place + 1}"
@@ -202,9 +193,8 @@ def _matched(what: str, given: Any, column: Column, shape: tuple[int, ...]) -> F
     # Names can repeat, so labels that are already in order are left alone.
     if labels in (None, column.names) and len(values) == len(rows):
         return values
-    if labels in (None, [column.names[each] for each in estimated]) and len(values) == len(
-        estimated
-    ):
+    estimated_names = [column.names[each] for each in estimated]
+    if labels in (None, estimated_names) and len(values) == len(estimated):
         rows[estimated] = values
         return rows
     if labels is None:

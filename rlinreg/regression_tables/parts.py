@@ -6,15 +6,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, groupby, repeat, zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 from rlinreg.regression_tables import covariates
 from rlinreg.regression_tables.columns import Column
 from rlinreg.regression_tables.covariates import Covariate
 from rlinreg.regression_tables.description import Statistic
 from rlinreg.regression_tables.settings import Settings
-from rlinreg.regression_tables.styles import STYLES, Style
-from rlinreg.regression_tables.writers.cells import Cell, Kind, Row, Rule, Run, plain
+from rlinreg.regression_tables.writers.cells import Cell, Figures, Kind, Row, Rule, Run, plain
 
 _SQUARED = Run("2", Kind.RAISED)
 _STATISTIC_LABELS = {
@@ -27,6 +26,42 @@ _STATISTIC_LABELS = {
     "f": plain("F Statistic"),
 }
 Lines = Iterator[Row | Rule]
+
+
+Stars = list[tuple[float, str]]
+
+
+def _inequalities(stars: Stars, figures: Figures) -> list[Cell]:
+    runs: list[Run] = []
+    for cutoff, sign in stars:
+        runs += [Run("; "), Run(sign, Kind.RAISED), Run("p<"), figures.exact(cutoff)]
+    return [Cell(tuple(runs[1:]))] if runs else []
+
+
+def _sentences(stars: Stars, figures: Figures) -> list[Cell]:
+    sentence = "Significant at the {} percent level."
+    return [
+        Cell((Run(sign, Kind.RAISED), Run(sentence.format(figures.exact(100 * cutoff).text))))
+        for cutoff, sign in reversed(stars)
+    ]
+
+
+class Style(NamedTuple):
+    layout: str = "=!ldmc#b-t-o-as=!n"
+    caption: Cell = plain("Dependent variable:", italic=True)
+    italic_methods: bool = True
+    observations: Cell = plain("Observations")
+    notes_label: Cell = plain("Note:", italic=True)
+    notes_align: str = "r"
+    legend: Callable[[Stars, Figures], list[Cell]] = _inequalities
+
+
+_JOURNAL = Style(caption=Cell(), notes_label=plain("Notes:", italic=True), legend=_sentences)
+STYLES = {
+    "default": Style(),
+    "aer": _JOURNAL._replace(layout="=!ldmc#b-toas-n", notes_align="l"),
+    "qje": _JOURNAL._replace(layout="=!ldmc#b-toas=!n", observations=plain("N", italic=True)),
+}
 
 
 @dataclass(frozen=True)
@@ -42,12 +77,8 @@ class Contents:
 
     @cached_property
     def numbers(self) -> list[dict[Covariate, list[float]]]:
-        return [
-            dict(zip(rows, column.numbers.tolist(), strict=True))
-            for rows, column in zip(
-                covariates.covariates_of(self.columns), self.columns, strict=True
-            )
-        ]
+        pairs = zip(covariates.covariates_of(self.columns), self.columns, strict=True)
+        return [dict(zip(rows, column.numbers.tolist(), strict=True)) for rows, column in pairs]
 
     @cached_property
     def every_covariate(self) -> list[Covariate]:
@@ -91,10 +122,8 @@ def _caption(contents: Contents) -> Lines:
 
 def _responses(contents: Contents) -> Lines:
     if contents.settings.dep_var_labels_include:
-        spans, labels = (
-            contents.spans(each.response for each in contents.columns),
-            contents.settings.dep_var_labels,
-        )
+        spans = contents.spans(each.response for each in contents.columns)
+        labels = contents.settings.dep_var_labels
         cells = [
             contents.label(label, name)._replace(span=span)
             for (name, span), label in zip_longest(spans, labels[: len(spans)])

@@ -17,7 +17,7 @@ from rlinreg import checks
 from rlinreg.display.numbers import format_number
 from rlinreg.errors import RlinregError, counted, listing
 from rlinreg.fitting.call import Reader
-from rlinreg.regression_tables.writers.figures import Figures
+from rlinreg.regression_tables.writers.cells import Figures
 from rlinreg.regression_tables.writers.result import EXTENSIONS, WRITERS
 
 _STATISTICS = (

@@ -1,7 +1,7 @@
-"""`stargazer` itself."""
+"""`stargazer`, which lays out the parts, and notes where their numbers differ from R's."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from rlinreg.errors import LimitError, RlinregError
@@ -9,12 +9,12 @@ from rlinreg.interface.dispatch import NoMethod
 from rlinreg.limits import NESTING
 from rlinreg.porting import public
 from rlinreg.regression_tables.columns import column_of
-from rlinreg.regression_tables.departures import departures
 from rlinreg.regression_tables.parts import PARTS, Contents, failures
 from rlinreg.regression_tables.settings import Settings, read_settings
-from rlinreg.regression_tables.writers.cells import Row, Rule, Table, Typesetting
+from rlinreg.regression_tables.writers.cells import Kind, Row, Rule, Table, Typesetting
 from rlinreg.regression_tables.writers.result import ModelTable, save
 
+_R_DIGITS = 7
 _RULES = {"-": Rule.SINGLE, "=": Rule.DOUBLE}
 
 
@@ -120,7 +120,7 @@ def stargazer(
         raise NoMethod(error.subject, "stargazer") from None
     layout = _layout(contents)
     lines = (*_lines(contents, layout), *failures(contents))
-    differences = tuple(departures(contents, layout, lines))
+    differences = tuple(_departures(contents, layout, lines))
     table = Table(
         contents.label(settings.title), len(models), lines, _typesetting(settings), differences
     )
@@ -167,3 +167,41 @@ def _typesetting(settings: Settings) -> Typesetting:
         settings.column_sep_width,
         (settings.decimal_mark, settings.digits or 1) if settings.align else None,
     )
+
+
+def _departures(contents: Contents, layout: str, lines: Sequence[Row | Rule]) -> Iterator[str]:
+    """How R's numbers differ. `layout` has the letters of the parts that gave the `lines`."""
+    settings = contents.settings
+    if "t" in layout and _coefficients_differ(contents):
+        yield (
+            "Tests and intervals are found before apply_coef. R finds them after."
+            if settings.apply_coef
+            else "Intervals follow confint(). R's stargazer uses the normal distribution."
+        )
+    if "s" in layout:
+        yield from dict.fromkeys(
+            statistic.note
+            for column in contents.columns
+            for code, statistic in column.statistics.items()
+            if statistic.note and settings.shows_statistic(code)
+        )
+    runs = (run for row in lines if isinstance(row, Row) for cell in row.cells for run in cell.runs)
+    if any(_is_rounded_in_r(r.text, settings.decimal_mark) for r in runs if r.kind is Kind.NUMBER):
+        yield "R's stargazer loses the decimals past a number's seventh digit."
+
+
+def _coefficients_differ(contents: Contents) -> bool:
+    if all(each.numbers_in_r is None for each in contents.columns):
+        return False
+    in_r = [
+        each if each.numbers_in_r is None else each._replace(numbers=each.numbers_in_r)
+        for each in contents.columns
+    ]
+    return [*PARTS["t"](contents)] != [*PARTS["t"](Contents(in_r, contents.settings))]
+
+
+def _is_rounded_in_r(number: str, mark: str) -> bool:
+    whole, _, decimals = number.rpartition(mark)
+    decimals = decimals.rstrip("0")
+    digits = "".join(filter(str.isdigit, whole + decimals)).lstrip("0")
+    return mark in number and bool(decimals) and len(digits) > _R_DIGITS

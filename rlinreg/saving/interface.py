@@ -31,6 +31,10 @@ def save(fit: Model, path: str | os.PathLike[str]) -> None:
     It stands for R's `saveRDS`. Every later release can `load` the file. If saving fails, an
     earlier file at the path stays whole.
 
+    Args:
+        fit: Any fit that predicts.
+        path: The file to write, by custom a `.json`.
+
     >>> from pathlib import Path
     >>> from tempfile import TemporaryDirectory
     >>> from rlinreg import data, lm, load, save
@@ -61,6 +65,10 @@ def load(path: str | os.PathLike[str], env: Mapping[str, Any] | None = None) -> 
     Args:
         path: The file.
         env: Your own functions that the formula calls, by name, as the fit was given them.
+
+    Returns:
+        A fit of the class that was saved. Only the file tells which, so annotate it for your
+        type checker, as in `fit: LeastSquaresFit = load(path)`.
     """
     source, given = _read_path(path), read_env("env", env)
     with _accessing(source, "read"):

@@ -21,7 +21,7 @@ Facts = dict[tuple[str, int], Any]
 _DROPPING = ("factor", "ordered", "as.ordered", "droplevels")
 
 
-def without_idle_levels(facts: Facts, nodes: list[Node], recipe: Recipe) -> Facts:
+def without_unneeded_levels(facts: Facts, nodes: list[Node], recipe: Recipe) -> Facts:
     """`nodes` are all that new rows evaluate, each as often as it is written."""
     # None stands for the levels that occurred.
     wanted: dict[str, set[str] | None] = {
@@ -41,7 +41,7 @@ def _function(node: Node, recipe: Recipe) -> str:
     """The name of our function that it calls, if it does."""
     if not isinstance(node, Call) or function_key(node.function) in recipe.constants:
         return ""
-    return node.function.rpartition("::")[2]
+    return node.bare_function
 
 
 def _relabelled(

@@ -9,7 +9,7 @@ import pandas as pd
 
 from rlinreg.errors import DataError, shortened
 from rlinreg.fitting.recipe import Recipe
-from rlinreg.formula.syntax import Call, Chain, Group, Name, Node, Unary
+from rlinreg.formula.syntax import Call, Chain, Name, Node, parts
 from rlinreg.frame.columns import read_object
 from rlinreg.frame.contrasts import Contrast
 from rlinreg.frame.evaluate import ROW_BY_ROW
@@ -22,7 +22,7 @@ from rlinreg.frame.values import CODED, Kind, Value
 from rlinreg.interface.model import Model
 from rlinreg.rows.base import Absent
 from rlinreg.saving.disclosure import check_no_rows
-from rlinreg.saving.levels import without_idle_levels
+from rlinreg.saving.levels import without_unneeded_levels
 
 
 @dataclass
@@ -52,7 +52,7 @@ def needs_of(fit: Model) -> Needs:
     for node in nodes:
         if isinstance(node, Chain):
             facts.update(_sets(node, fit))
-    facts = without_idle_levels(facts, nodes, recipe)
+    facts = without_unneeded_levels(facts, nodes, recipe)
     needs = Needs(Memory(facts, summaries, memory.kinds, memory.units, memory.index))
     _add_constants(needs, nodes, recipe)
     if not isinstance(fit.rows, Absent):
@@ -60,23 +60,12 @@ def needs_of(fit: Model) -> Needs:
     return needs
 
 
-def _parts(node: Node) -> list[Node]:
-    match node:
-        case Group(_, inner) | Unary(_, _, inner):
-            return [inner]
-        case Chain(_, first, links):
-            return [first, *(right for _, right in links)]
-        case Call(_, _, arguments):
-            return [argument for _, argument in arguments]
-    return []
-
-
 def _names(node: Node, recipe: Recipe) -> Iterator[str]:
     """Those that are read anew, since no summary stands for them."""
     if isinstance(node, Name):
         yield node.name
     elif node.text not in recipe.memory.summaries:
-        for part in _parts(node):
+        for part in parts(node):
             yield from _names(part, recipe)
 
 
@@ -91,14 +80,14 @@ def _evaluated(node: Node, recipe: Recipe, is_paired: bool = False) -> Iterator[
             yield node
         return
     yield node
-    parts = _parts(node)
+    below = parts(node)
     if node.text in recipe.memory.summaries:
         # A refit needs the probabilities. The arguments of other summaries are all data.
         is_quantile = isinstance(node, Call) and node.function.endswith("quantile")
-        parts, is_paired = _probabilities(node) if is_quantile else [], False
+        below, is_paired = _probabilities(node) if is_quantile else [], False
     elif _follows_rows(node, recipe):
         is_paired = _pairs_rows(node)
-    for part in parts:
+    for part in below:
         yield from _evaluated(part, recipe, is_paired)
 
 
@@ -161,7 +150,7 @@ def _labels(value: Value) -> Value:
 
 def _arguments_of(nodes: list[Node], *functions: str) -> set[str]:
     calls = [node for node in nodes if isinstance(node, Call) and node.function in functions]
-    return {part.name for each in calls for part in _parts(each) if isinstance(part, Name)}
+    return {part.name for each in calls for part in parts(each) if isinstance(part, Name)}
 
 
 def _add_constants(needs: Needs, nodes: list[Node], recipe: Recipe) -> None:

@@ -282,7 +282,7 @@ def test_what_has_no_coefficient_table_is_refused(mtcars, fit):
     for given, message in [
         ([], "at least one fit"),
         ("text", r"stargazer\(\) needs a fit"),
-        (mtcars, "describe"),
+        ([fit, mtcars], "by itself"),
         (r.lm_ridge("mpg ~ wt + hp", mtcars), r"stargazer\(\) has no method"),
         (endless, "nested"),
     ]:

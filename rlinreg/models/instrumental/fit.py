@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -25,8 +25,8 @@ from rlinreg.models.instrumental.solver import FirstStage, first_stage, second_s
 from rlinreg.porting import public
 from rlinreg.rows.base import OfFrame
 
-# Marks a fit that is made only for a test, and may have lost every endogenous regressor.
-RESTRICTED = "restricted"
+if TYPE_CHECKING:
+    from rlinreg.models.instrumental.summary import InstrumentalSummary
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,6 +40,10 @@ class InstrumentalFit(Combined, Regression):
     title = "an instrumental-variable fit"
 
     first: FirstStage
+
+    if TYPE_CHECKING:
+
+        def summary(self, *arguments: Any, **options: Any) -> "InstrumentalSummary": ...
 
     @property
     def sigma(self) -> float:
@@ -67,9 +71,16 @@ def ivreg(
     """Fit a linear model by two-stage least squares: R's `AER::ivreg`.
 
     In `"y ~ x + w | z + w"`, z is the instrument for x, and the exogenous w stands on both sides.
-    After the bar, a dot is the regressors, as in `"y ~ x + w | . - x + z"`. The instruments may
-    instead be a formula of their own, such as `instruments="~ z + w"`. Without that, the table can
-    come second. The other arguments are those of `lm`.
+    After the bar, a dot is the regressors, as in `"y ~ x + w | . - x + z"`.
+    `data`, `subset`, `na_action`, `weights`, `offset`, `contrasts`, `tol` and `env` are as in `lm`.
+
+    Args:
+        formula: The response, the regressors, and after a bar all the instruments.
+        instruments: These as a formula of their own, such as `"~ z + w"`. Without that, the table
+            can come second.
+
+    Returns:
+        An `InstrumentalFit`. `summary(fit, diagnostics=True)` tests its instruments.
 
     >>> from rlinreg import data, ivreg
     >>> ivreg("mpg ~ wt + hp | disp + hp", data("mtcars")).coefficients.round(3).to_dict()
@@ -83,13 +94,13 @@ def ivreg(
     return _IVREG.call(formula, data, locals()).fit()
 
 
-def fit_two_stages(call: Call) -> InstrumentalFit:
+def fit_two_stages(call: Call, needs_endogenous: bool = True) -> InstrumentalFit:
     model = prepare(call)
     joint, (instruments, regressors) = joint_design(model.recipe.parts[1].design, model.design)
     whole = model.with_design(joint)
     triangle, tally, *_ = reduce_rows(whole)
     first = first_stage(triangle, regressors, instruments, whole.tolerances)
-    if len(first.endogenous) or RESTRICTED not in call.options:
+    if len(first.endogenous) or needs_endogenous:
         _check_counts(model.design, first, triangle.observations)
     solution = second_stage(triangle, first, whole.tolerances)
     if len(solution.kept) < first.rank:

@@ -1,4 +1,4 @@
-"""R's `summary.ivreg`, and broom's `glance` of it."""
+"""R's `summary.ivreg`, and what `glance` and `stargazer` show of it."""
 
 import math
 from functools import cached_property, partial
@@ -11,21 +11,9 @@ from rlinreg import checks
 from rlinreg.arrays import Floats, Integers, ratio
 from rlinreg.design.pieces import augmented
 from rlinreg.design.specification import Design
-from rlinreg.display.columns import (
-    coefficient_blocks,
-    p_value_cells,
-    starred,
-    statistic_cells,
-)
+from rlinreg.display.columns import coefficient_blocks, p_value_cells, starred, statistic_cells
 from rlinreg.display.deparse import wrapped
-from rlinreg.display.layout import (
-    MODEL_DIGITS,
-    Block,
-    Grid,
-    NamedVector,
-    as_labels,
-    call_blocks,
-)
+from rlinreg.display.layout import MODEL_DIGITS, Block, Grid, NamedVector, as_labels, call_blocks
 from rlinreg.display.numbers import format_general, format_number, format_numbers, format_p_values
 from rlinreg.display.summary import residual_error_line
 from rlinreg.frame.model_frame import ModelFrame
@@ -37,9 +25,11 @@ from rlinreg.inference.summary import ModelSummary
 from rlinreg.inference.wald import joint_statistic
 from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import glance, nobs, summary
+from rlinreg.interface.hooks import method_name, table_statistics
 from rlinreg.models.instrumental.diagnostics import diagnostic_notes, diagnostic_tests
 from rlinreg.models.instrumental.fit import InstrumentalFit
-from rlinreg.rows.labels import Labelling, PerRow
+from rlinreg.regression_tables.description import Statistic
+from rlinreg.rows.labels import Labelling
 
 _QUARTILES = ["Min", "1Q", "Median", "3Q", "Max"]
 
@@ -82,7 +72,8 @@ class InstrumentalSummary(ModelSummary):
         df = fit.df_residual if df is None else read_df(df)
         super().__init__(fit)
         self._test_under(given, df)
-        self.df, self.sigma, self._given = (fit.rank, df, fit.design.width), fit.sigma, given
+        self.df, self._given = (fit.rank, df, fit.design.width), given
+        self.sigma: float = fit.sigma
 
         intercept = int(fit.design.intercept)
         spread = fit.triangle.unshifted()[intercept:, -1]
@@ -91,7 +82,7 @@ class InstrumentalSummary(ModelSummary):
         self.adj_r_squared = 1 - (1 - self.r_squared) * shrinkage
         self.waldtest = _overall_test(fit, np.arange(intercept, fit.rank), given, df)
 
-        self.diagnostics = None
+        self.diagnostics: pd.DataFrame | None = None
         if checks.flag("diagnostics", diagnostics):
             function = next(filter(callable, (vcov, vcov_)), None)
             self.diagnostics = diagnostic_tests(
@@ -108,7 +99,7 @@ class InstrumentalSummary(ModelSummary):
         return pd.DataFrame(self._given, names, names.view())
 
     @cached_property
-    def residuals(self) -> PerRow:
+    def residuals(self) -> pd.Series:
         """Times the square roots of the weights, as in R."""
         return self._fit.rows.per_row(self._residuals, Labelling(padded=False))
 
@@ -199,3 +190,12 @@ def _glance(fit: InstrumentalFit, diagnostics: bool = False) -> pd.DataFrame:
             row[f"statistic.{name}"] = result.diagnostics["statistic"][test]
             row[f"p.value.{name}"] = result.diagnostics["p-value"][test]
     return pd.DataFrame([row])
+
+
+register(method_name, InstrumentalFit)(lambda _: ("instrumental", "variable"))
+
+
+@register(table_statistics, InstrumentalFit)
+def _statistics(fit: InstrumentalFit, glanced: dict[str, Statistic]) -> dict[str, Statistic]:
+    """As in R, the Wald test is left out."""
+    return {code: each for code, each in glanced.items() if code != "f"}

@@ -1,6 +1,6 @@
 """Robust covariances of a panel fit: plm's `vcovHC`, and `vcovCL` on the transformed rows."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
@@ -15,11 +15,10 @@ from rlinreg.inference.covariances.sandwich import sandwich_covariance, vcovHC
 from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import deviance
 from rlinreg.interface.hooks import Scores, estfun, minimised_rss
-from rlinreg.linalg.dense import self_product, squared_norms
+from rlinreg.linalg.dense import squared_norms
 from rlinreg.models.panel.fit import PanelFit
-from rlinreg.models.panel.transformation import Transformed
 from rlinreg.porting import check_keywords
-from rlinreg.rows.base import InMemory, OfFrame
+from rlinreg.rows.base import InMemory
 
 
 def _rows(fit: PanelFit) -> Integers | slice:
@@ -49,12 +48,13 @@ def _vcov_hc(
     regressors, root = fit.transformed.regressors(), fit.solution.covariance_root
     residuals = _adjusted_residuals(fit, kind)
     if method == "arellano":
-        meat = self_product(cluster_sums(regressors, residuals, codes, count) @ root)
+        scores = cluster_sums(regressors, residuals, codes, count) @ root
     else:
         if method == "white2":
             variances = ratio(np.bincount(codes, residuals**2), np.bincount(codes))
             residuals = np.sqrt(variances)[codes]
-        meat = self_product(regressors.times(root) * residuals[:, None])
+        scores = regressors.times(root) * residuals[:, None]
+    meat = scores.T @ scores
     size, left = fit.observations, fit.observations - fit.design.width or np.nan
     if kind == "HC1":
         meat *= ratio(size, left)
@@ -81,17 +81,17 @@ def _adjusted_residuals(fit: PanelFit, kind: str) -> Floats:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class _Regression(PanelFit):
-    """The fit as least squares, whose rows are the transformed ones."""
+class _TransformedFit(PanelFit):
+    """The fit on just its transformed rows, which are what `vcovCL` matches clusters to.
+
+    A `PanelFit` itself has no `estfun`, since `NeweyWest` would take its rows for one series.
+    """
+
+    scores: Scores = field(kw_only=True)
 
 
-register(minimised_rss, _Regression)(deviance)
-
-
-@register(estfun, _Regression)
-def _estfun(fit: _Regression) -> OfFrame[Scores]:
-    residuals = fit.transformed.residuals(fit.solution.coefficients, weighted=True)
-    return lambda _: Scores(fit.transformed.regressors(), residuals)
+register(minimised_rss, _TransformedFit)(deviance)
+register(estfun, _TransformedFit)(lambda fit: lambda _: fit.scores)
 
 
 @register(vcovCL, PanelFit)
@@ -106,8 +106,8 @@ def _vcov_cl(
         )
     parts = {each.name: getattr(fit, each.name) for each in fields(fit) if each.init}
     parts["rows"] = InMemory(fit.panel.frame_of(_rows(fit)))
-    regression = _Regression(**parts)
-    regression.cached(Transformed, lambda: fit.transformed)
+    residuals = fit.transformed.residuals(fit.solution.coefficients, weighted=True)
+    regression = _TransformedFit(**parts, scores=Scores(fit.transformed.regressors(), residuals))
     check_keywords("vcovCL", options, ["cluster", "type", "fix", "cadjust", "multi0"])
     covariance = clustered_covariance(regression, cluster, type, **options)
     covariance.attrs.pop("notes", None)  # R has no vcovCL of a panel fit to differ from.

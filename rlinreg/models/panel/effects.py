@@ -1,28 +1,28 @@
 """The fixed effects that a within model absorbed."""
 
-from functools import singledispatch
-from typing import Any, NamedTuple
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.arrays import Floats, Integers
+from rlinreg.arrays import Floats
 from rlinreg.design.pieces import augmented
 from rlinreg.display.columns import coefficient_blocks
 from rlinreg.display.layout import Block, as_labels, note_blocks
 from rlinreg.display.tables import CoefficientTests
 from rlinreg.errors import RlinregError, warn
-from rlinreg.frame.panel_index import Dimension
 from rlinreg.inference.covariances.given import read_covariance
 from rlinreg.inference.estimates import coefficient_tests, sigma, vcov
 from rlinreg.interface.dispatch import generic, register
 from rlinreg.interface.generics import summary
-from rlinreg.models.panel.fit import DIGITS, PanelFit
+from rlinreg.models.panel.fit import DIGITS, Effect, LevelEffects, PanelFit
 from rlinreg.models.panel.methods import labelled
 from rlinreg.models.panel.summary import test_columns
 from rlinreg.rows.base import Absent
 from rlinreg.saving.withheld import Withheld
+
+Relative = Literal["level", "dfirst", "dmean"]
 
 
 class FixedEffects(pd.Series):
@@ -32,6 +32,15 @@ class FixedEffects(pd.Series):
     se: pd.Series | Withheld | None = None
     df_residual: int = 0
     notes: tuple[str, ...] = ()
+
+    def summary(self) -> pd.DataFrame:
+        """The same as `summary(effects)`: the estimates, and for one-way effects their tests."""
+        if self.se is None:
+            return pd.DataFrame({"Estimate": pd.Series(self)})
+        errors, df = self.se.reindex(self.index).to_numpy(), self.df_residual
+        tests = coefficient_tests(self.to_numpy(), errors, df)
+        table = pd.DataFrame(tests, self.index, test_columns(df))
+        return EffectTests.of(table, df).noting(*self.notes)
 
     def __repr__(self) -> str:
         """Of one-way effects, only the errors can differ from R's, and these are not shown."""
@@ -44,13 +53,7 @@ class EffectTests(CoefficientTests):
         return coefficient_blocks(as_labels(self.index), as_labels(self.columns), values, DIGITS)
 
 
-@register(summary, FixedEffects)
-def _summary(fit: FixedEffects) -> pd.DataFrame:
-    if fit.se is None:
-        return pd.DataFrame({"Estimate": pd.Series(fit)})
-    errors, df = fit.se.reindex(fit.index).to_numpy(), fit.df_residual
-    tests = coefficient_tests(fit.to_numpy(), errors, df)
-    return EffectTests.of(pd.DataFrame(tests, fit.index, test_columns(df)), df).noting(*fit.notes)
+register(summary, FixedEffects)(FixedEffects.summary)
 
 
 def effect_values(fit: PanelFit) -> list[Floats]:
@@ -60,18 +63,10 @@ def effect_values(fit: PanelFit) -> list[Floats]:
     return [each[:, 0] for each in panel.effects.coefficients(left[:, None])]
 
 
-class LevelEffects(NamedTuple):
-    """Each level's effect and its connected part of the panel, and their mean over the rows."""
-
-    levels: Dimension
-    values: Floats
-    mean: float
-    parts: Integers
-
-
-@singledispatch
 def level_effects(fit: PanelFit) -> dict[str, LevelEffects]:
     """All that is needed of a within model's effects without its rows, by role."""
+    if isinstance(fit.rows, Absent):
+        return fit.saved_effects
     panel = fit.panel
     found = zip(effect_values(fit), panel.groupings, panel.effects.parts, strict=True)
     return {
@@ -84,8 +79,8 @@ def level_effects(fit: PanelFit) -> dict[str, LevelEffects]:
 
 @generic
 def fixef(
-    fit: PanelFit, effect: str | None = None, type: str = "level", vcov: Any = None
-) -> pd.Series:
+    fit: PanelFit, effect: Effect | None = None, type: Relative = "level", vcov: Any = None
+) -> FixedEffects:
     """The fixed effects of a within model, by individual or period: R's `plm::fixef`.
 
     `summary` of the result tests one-way effects.
@@ -97,13 +92,16 @@ def fixef(
         type: `"level"`, or the difference from the first (`"dfirst"`) or the mean (`"dmean"`).
         vcov: The slopes' covariance, as in `coeftest`, for the standard errors.
 
+    Returns:
+        A Series by individual or period, or for `"twoways"` on the data's index.
+
     >>> from rlinreg import data, fixef, plm
     >>> fixef(plm("len ~ dose", data("ToothGrowth"), index="supp")).round(2).to_dict()
     {'OJ': 9.27, 'VC': 5.57}
     """
     if fit.estimator != "within":
         raise RlinregError(f'Only model="within" has fixed effects, and this is {fit.estimator!r}.')
-    kind = checks.choice("type", type, ("level", "dfirst", "dmean"))
+    kind = checks.choice("type", type, get_args(Relative))
     roles = list(fit.roles)
     allowed = [*roles, "twoways"] if len(roles) == 2 else roles
     role = roles[0] if effect is None else checks.choice("effect", effect, allowed)

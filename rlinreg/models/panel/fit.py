@@ -1,21 +1,22 @@
 """`plm`, and the fit that it makes."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.arrays import Floats, ratio
+from rlinreg.arrays import Floats, Integers, ratio
 from rlinreg.design.specification import Design
 from rlinreg.display.deparse import wrapped
 from rlinreg.display.layout import Block, named_vector_text
 from rlinreg.errors import DataError, RlinregError, counted, listing, warn
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.preparation import Prepared, prepare
+from rlinreg.frame.panel_index import Dimension
 from rlinreg.inference.estimates import sigma
 from rlinreg.interface import hooks
 from rlinreg.interface.dispatch import register
@@ -25,8 +26,12 @@ from rlinreg.linalg.least_squares import LeastSquares
 from rlinreg.models.panel.index import ROLES, read_index, with_index
 from rlinreg.models.panel.transformation import TRANSFORMATIONS, Panel, Transformed
 from rlinreg.porting import public
-from rlinreg.rows.labels import PerRow
 
+if TYPE_CHECKING:
+    from rlinreg.models.panel.summary import PanelSummary
+
+Effect = Literal["individual", "time", "twoways"]
+Estimator = Literal["within", "random", "pooling", "fd", "between"]
 DIGITS = 5  # plm prints one more than lm.
 
 
@@ -74,6 +79,15 @@ class Shape(NamedTuple):
         return self.rows == self.individuals * self.periods
 
 
+class LevelEffects(NamedTuple):
+    """Each level's effect and its connected part of the panel, and their mean over the rows."""
+
+    levels: Dimension
+    values: Floats
+    mean: float
+    parts: Integers
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class PanelFit(Model):
     """What `plm` returns.
@@ -94,23 +108,29 @@ class PanelFit(Model):
     variances: tuple[float, ...]
     absorbed: tuple[str, ...]
     collinear: tuple[str, ...]
+    # Those of a loaded fit, which has no rows to find them from.
+    saved_effects: dict[str, LevelEffects] = field(default_factory=dict)
+
+    if TYPE_CHECKING:
+
+        def summary(self, vcov: Any = None, **options: Any) -> "PanelSummary": ...
 
     @property
     def design(self) -> Design:
         return self.estimated
 
     @property
-    def residuals(self) -> PerRow:
+    def residuals(self) -> pd.Series:
         """As in R, times the roots of the weights."""
         return resid(self)
 
     @property
-    def estimator(self) -> str:
+    def estimator(self) -> Estimator:
         """The `model` that was asked for."""
         return self.call.options["model"]
 
     @property
-    def effect(self) -> str:
+    def effect(self) -> Effect:
         return self.call.options["effect"]
 
     @property
@@ -154,19 +174,19 @@ def plm(
     subset: Any = None,
     weights: Any = None,
     na_action: str = "omit",
-    effect: str = "individual",
-    model: str = "within",
+    effect: Effect = "individual",
+    model: Estimator = "within",
     *,
     index: Any = None,
-    random_method: str = "swar",
+    random_method: Literal["swar"] = "swar",
     contrasts: Any = None,
     tol: float = 1e-7,
     env: Any = None,
 ) -> PanelFit:
     """Fit a linear model to panel data: R's `plm::plm`.
 
-    In the formula, `lag`, `lead` and `diff` go by the time index. The arguments that are not
-    listed here are those of `lm`.
+    In the formula, `lag`, `lead` and `diff` go by the time index. `formula`, `data`, `subset`,
+    `na_action`, `contrasts`, `tol` and `env` are as in `lm`.
 
     Args:
         weights: For the within and pooling models.
@@ -176,6 +196,9 @@ def plm(
         index: The names of the individual and the time, or of the individual alone. By default
             they are the two levels of a pandas index, or else the first two columns.
         random_method: Only `"swar"`, Swamy and Arora's variances.
+
+    Returns:
+        A `PanelFit`, for `summary`, `vcovHC`, `fixef`, `phtest` and `pFtest`.
 
     >>> from rlinreg import data, plm
     >>> plm("Ozone ~ Temp + lag(Wind)", data("airquality"), index=["Month", "Day"]).coef.round(2)
@@ -278,8 +301,7 @@ def _without_aliased(solved: LeastSquares) -> LeastSquares:
 def _shape(panel: Panel) -> Shape:
     individual, time = panel.index.individual, panel.index.time
     counts = np.bincount(individual.codes)
-    rows = len(individual.codes)
-    return Shape(individual.size, time.size, rows, int(counts.min()), int(counts.max()))
+    return Shape(individual.size, time.size, len(time.codes), int(counts.min()), int(counts.max()))
 
 
 def _tss_and_r_squared(transformed: Transformed, solved: LeastSquares) -> tuple[float, float]:
@@ -303,8 +325,8 @@ FITTER = Fitter(
     plm,
     fit_panel,
     options={
-        "effect": partial(checks.choice, options=("individual", "time", "twoways")),
-        "model": partial(checks.choice, options=tuple(TRANSFORMATIONS)),
+        "effect": partial(checks.choice, options=get_args(Effect)),
+        "model": partial(checks.choice, options=get_args(Estimator)),
         "index": read_index,
         "random_method": partial(checks.choice, options=("swar",)),
     },

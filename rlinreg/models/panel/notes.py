@@ -43,12 +43,10 @@ def _coefficient_notes(fit: PanelFit) -> list[str]:
 
 
 def summary_notes(fit: PanelFit) -> list[str]:
-    notes = []
-    if "weights" in fit.call.per_row and (
-        isinstance(fit.rows, Absent) or not np.all(fit.panel.frame.weights == 1)
-    ):
-        notes.append("The total sum of squares and R-squared are weighted, as in lm. R's are not.")
-    return notes
+    note = "The total sum of squares and R-squared are weighted, as in lm. R's are not."
+    if "weights" not in fit.call.per_row:
+        return []
+    return [note] if isinstance(fit.rows, Absent) or np.any(fit.panel.frame.weights != 1) else []
 
 
 def shifts_of(fit: PanelFit) -> list[Call]:
@@ -72,7 +70,7 @@ def _lag_notes(fit: PanelFit) -> list[str]:
 
 
 def _name(node: Node) -> str:
-    return node.function.rpartition("::")[2] if isinstance(node, Call) else ""
+    return node.bare_function if isinstance(node, Call) else ""
 
 
 def _is_misordered_in_r(fit: PanelFit) -> bool:

@@ -18,8 +18,8 @@ from rlinreg.frame.values import INSTANTS, Kind, Value
 from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import fitted, predict
 from rlinreg.linalg.dense import column_norms
-from rlinreg.models.panel.effects import LevelEffects, level_effects
-from rlinreg.models.panel.fit import PanelFit
+from rlinreg.models.panel.effects import level_effects
+from rlinreg.models.panel.fit import LevelEffects, PanelFit
 from rlinreg.models.panel.index import (
     ROLES,
     ROW_NUMBER,

@@ -1,6 +1,5 @@
 """What a saved panel fit holds."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,9 +9,8 @@ from rlinreg.fitting.preparation import Prepared
 from rlinreg.frame.model_frame import Tally
 from rlinreg.frame.panel_index import Dimension
 from rlinreg.frame.values import CODED, Value
-from rlinreg.interface.dispatch import register
-from rlinreg.models.panel.effects import LevelEffects, level_effects
-from rlinreg.models.panel.fit import Estimated, PanelFit, Shape
+from rlinreg.models.panel.effects import level_effects
+from rlinreg.models.panel.fit import Estimated, LevelEffects, PanelFit, Shape
 from rlinreg.models.panel.prediction import spelled
 from rlinreg.saving.codecs import (
     AMOUNT,
@@ -29,14 +27,6 @@ from rlinreg.saving.codecs import (
 from rlinreg.saving.documents import stores
 from rlinreg.saving.factors import solution
 from rlinreg.saving.variables import TEXTS, VALUE
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class _Loaded(PanelFit):
-    fixed_effects: dict[str, LevelEffects]
-
-
-register(level_effects, _Loaded)(lambda fit: fit.fixed_effects)
 
 
 def _levels(dimension: Dimension) -> Value:
@@ -71,13 +61,16 @@ def _effects(fit: PanelFit) -> dict[str, LevelEffects]:
     return level_effects(fit)
 
 
-def _restored(model: Prepared, tally: Tally, columns: Any, **parts: Any) -> PanelFit:
+def _restored(
+    model: Prepared, tally: Tally, columns: Any, fixed_effects: Any, **parts: Any
+) -> PanelFit:
     require(len(columns) and (np.diff(columns) > 0).all(), "its columns are out of order")
-    fit = _Loaded.of(model, tally, Estimated.of(model.design, columns.tolist()), **parts)
+    estimated = Estimated.of(model.design, columns.tolist())
+    fit = PanelFit.of(model, tally, estimated, saved_effects=fixed_effects, **parts)
     require(fit.solution.is_full_rank and len(model.recipe.memory.index) == 2, "it is no panel's")
     roles = fit.roles if fit.estimator == "within" else []
-    require(list(fit.fixed_effects) == roles, "its effects are not those of its model")
-    parts_of = [np.unique(each.parts).tolist() for each in fit.fixed_effects.values()]
+    require(list(fit.saved_effects) == roles, "its effects are not those of its model")
+    parts_of = [np.unique(each.parts).tolist() for each in fit.saved_effects.values()]
     require(all(each == list(range(len(parts_of[0]))) for each in parts_of), "its parts differ")
     require(len(roles) != 1 or parts_of == [[0]], "one index has several parts")
     count = 1 + len(fit.roles) if fit.estimator == "random" else 0
@@ -98,7 +91,6 @@ _EFFECTS = record(
 stores(
     "plm",
     PanelFit,
-    _Loaded,
     restore=_restored,
     estimated=positions("columns", "estimated").of("estimated.columns"),
     solution=solution("estimated"),

@@ -24,11 +24,17 @@ _SINGULAR = 1e-11
 
 
 @public
-def phtest(x: Any, x2: Any = None, **options: Any) -> HypothesisTest:
+def phtest(x: PanelFit | str, x2: Any = None, **options: Any) -> HypothesisTest:
     """Hausman's test that two panel models estimate the same slopes: R's `plm::phtest`.
 
-    Give two fits from `plm`. Or give a formula, the data and any other arguments of `plm`, to
-    compare the within model with the random one, or the pair in `model=`.
+    Args:
+        x: A fit from `plm`, or a formula.
+        x2: Another fit, or the formula's data.
+        **options: With a formula, the other arguments of `plm`. `model` is then a pair, by default
+            `["within", "random"]`.
+
+    Returns:
+        A test with `statistic`, `parameter` and `p_value`.
 
     >>> from rlinreg import data, phtest
     >>> round(phtest("Ozone ~ Temp", data("airquality"), index=["Month", "Day"]).p_value, 3)
@@ -59,11 +65,16 @@ def phtest(x: Any, x2: Any = None, **options: Any) -> HypothesisTest:
 
 
 @public
-def pFtest(x: Any, z: Any = None, **options: Any) -> HypothesisTest:
+def pFtest(x: PanelFit | str, z: Any = None, **options: Any) -> HypothesisTest:
     """The F test that a within model's effects are all equal: R's `plm::pFtest`.
 
-    Give the within fit, and then a pooled one from `plm` or `lm`, or a within fit with fewer
-    effects. Or give a formula, the data and any other arguments of `plm`.
+    Args:
+        x: A within fit from `plm`, or a formula.
+        z: A pooled fit from `plm` or `lm`, a within fit with fewer effects, or the formula's data.
+        **options: With a formula, the other arguments of `plm`.
+
+    Returns:
+        A test with `statistic`, `parameter` and `p_value`.
 
     >>> from rlinreg import data, pFtest
     >>> round(pFtest("len ~ dose", data("ToothGrowth"), index="supp").statistic, 3)

@@ -1,4 +1,4 @@
-"""R's `summary.plm`, and broom's `tidy` and `glance` of it."""
+"""R's `summary.plm`, and what `glance` and `stargazer` show of it."""
 
 import math
 from functools import cached_property
@@ -23,21 +23,19 @@ from rlinreg.display.numbers import (
 )
 from rlinreg.inference.covariances.given import annotated_covariance
 from rlinreg.inference.distributions import chi_squared_p_value, f_p_value
-from rlinreg.inference.estimates import (
-    is_normal,
-    usual_df,
-    vcov,
-)
+from rlinreg.inference.estimates import is_normal, usual_df, vcov
 from rlinreg.inference.summary import ModelSummary
 from rlinreg.inference.wald import joint_statistic
 from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import glance, summary
+from rlinreg.interface.hooks import method_name, table_statistics
 from rlinreg.models.panel.fit import DIGITS, PanelFit, absorbed_text
 from rlinreg.models.panel.methods import labelled
 from rlinreg.models.panel.notes import summary_notes
 from rlinreg.models.panel.solver.error_components import theta
+from rlinreg.regression_tables.description import Statistic
 from rlinreg.rows.base import Absent
-from rlinreg.rows.labels import Labelling, PerRow
+from rlinreg.rows.labels import Labelling
 
 _EFFECTS = {
     "individual": "Oneway (individual) effect",
@@ -87,7 +85,7 @@ class PanelSummary(ModelSummary):
         return pd.Series({"rsq": fit.r_squared, "adjrsq": adjusted})
 
     @cached_property
-    def residuals(self) -> PerRow:
+    def residuals(self) -> pd.Series:
         """Times the square roots of the weights."""
         fit = self._fit
         values = fit.transformed.residuals(fit.solution.coefficients, weighted=True)
@@ -148,14 +146,8 @@ class PanelSummary(ModelSummary):
         components = [*_variance_components(fit), ""] if fit.variances else []
         if isinstance(fit.rows, Absent):
             return [size, "", *components]
-        return [
-            size,
-            "",
-            *components,
-            "Residuals:",
-            _residual_block(self.residuals, fit.df_residual),
-            "",
-        ]
+        residuals = _residual_block(self.residuals, fit.df_residual)
+        return [size, "", *components, "Residuals:", residuals, ""]
 
     def _closing(self) -> list[Block]:
         fit, test = self._fit, self.fstatistic
@@ -244,3 +236,15 @@ def _glance(fit: PanelFit) -> pd.DataFrame:
         "nobs": fit.observations,
     }
     return pd.DataFrame([row])
+
+
+register(method_name, PanelFit)(lambda _: ("panel", "linear"))
+
+
+@register(table_statistics, PanelFit)
+def _statistics(fit: PanelFit, glanced: dict[str, Statistic]) -> dict[str, Statistic]:
+    """As in R, the chi-squared of random effects stands in the row of F, with no df."""
+    test = PanelSummary(fit).fstatistic
+    if test and test.statistic_name == "F":
+        glanced["f"] = glanced["f"]._replace(df=tuple(test.parameters.values()))
+    return glanced

@@ -113,11 +113,9 @@ def _in_mathematics(run: Run) -> str:
     is_safe = re.fullmatch(r"[-+*()\d.,]*", run.text)
     if run.kind is Kind.RAISED:
         return f"^{{{run.text}}}" if is_safe else rf"^{{\textrm{{{_escaped(run.text)}}}}}"
-    return (
-        run.text
-        if is_safe
-        else re.sub(r"[^-\d.,]+", lambda m: rf"\textrm{{{_escaped(m[0])}}}", run.text)
-    )
+    if is_safe:
+        return run.text
+    return re.sub(r"[^-\d.,]+", lambda m: rf"\textrm{{{_escaped(m[0])}}}", run.text)
 
 
 def _escaped(text: str) -> str:

@@ -46,10 +46,8 @@ def _column_widths(table: Table) -> list[int]:
     widths = [0] * (table.models + 1)
     cells = [each for line in table.lines if isinstance(line, Row) for each in _placed(line)]
     for cell, at in sorted(cells, key=lambda each: each[0].span > 1):
-        lacking, turns = (
-            console_width(_content(cell)) - sum(widths[at]),
-            cycle(range(at.start, at.stop)),
-        )
+        lacking = console_width(_content(cell)) - sum(widths[at])
+        turns = cycle(range(at.start, at.stop))
         while lacking > 0:
             place = next(turns)
             if place == at.start or widths[place] < min(widths[at.start : place]):

@@ -8,7 +8,7 @@ from rlinreg.arrays import Floats
 from rlinreg.linalg.dense import squared_norms
 from rlinreg.linalg.groups import Groups
 from rlinreg.linalg.least_squares import LeastSquares
-from rlinreg.models.panel.solver.two_way import cross_table
+from rlinreg.models.panel.solver.two_way import CELLS_PER_ROW, cross_table
 
 
 def effect_variances(
@@ -55,6 +55,8 @@ def whiten(matrix: Floats, groupings: Sequence[Groups], ratios: Floats) -> None:
     for few, few_ratio in rest:
         # What is left is I + ratio AAᵀ, where A is the other dummies, quasi-demeaned.
         table = cross_table(many, few)
+        if many.count * few.count <= CELLS_PER_ROW * table.nnz:
+            table = table.toarray()  # A full table's product is far quicker dense.
         shared = table.T @ (table * (ratio / (1 + ratio * many.sizes))[:, None])
         values, vectors = np.linalg.eigh(np.diag(few.sizes) - shared)
         roots = np.sqrt(1 + few_ratio * values)

@@ -2,110 +2,70 @@
 
 The grouping with more levels is eliminated. That leaves, for the other, the Laplacian of a graph
 in which two levels are joined when a group has rows in both. It is singular once for each
-connected part. A full panel's is small, and is solved directly. A sparse panel's is left implicit
-for conjugate gradients. They are slow on a long chain, whose Laplacian is a narrow band, and is
-then factored.
+connected part. It is left implicit for conjugate gradients. They are slow on a long chain, whose
+Laplacian is a narrow band, and is then factored.
 """
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from rlinreg.arrays import Floats, Integers
+from rlinreg.arrays import Floats
 from rlinreg.errors import DataError
 from rlinreg.linalg.groups import Groups
 
-# The largest table that is held, in numbers for each row of the data.
-_CELLS_PER_ROW = 8
+# The largest array that is held, in numbers for each row of the data.
+CELLS_PER_ROW = 8
 _STEPS_BEFORE_FACTORING = 40
 # What may be left of the normal equations, as a share of a column's norm.
 _ROUNDING = 1e-14
 
 
 def cross_table(rows: Groups, columns: Groups) -> Any:
-    """The weight in each pair of groups, as an array if it is full enough, or else a sparse one."""
-    shape, weights = (rows.count, columns.count), rows.weights
-    if rows.count * columns.count <= _CELLS_PER_ROW * len(rows.codes):
-        table = np.zeros(shape)
-        table.reshape(-1)[rows.codes * columns.count + columns.codes] = (
-            1.0 if weights is None else weights
-        )
-        return table
+    """The weight in each pair of groups, as a sparse array."""
     from scipy import sparse
 
-    values = np.ones(len(rows.codes)) if weights is None else weights
-    return sparse.csr_array((values, (rows.codes, columns.codes)), shape)
+    values = np.ones(len(rows.codes)) if rows.weights is None else rows.weights
+    return sparse.csr_array((values, (rows.codes, columns.codes)), (rows.count, columns.count))
 
 
 class TwoWay:
     """No two rows may have the same pair of groups."""
 
     def __init__(self, first: Groups, second: Groups) -> None:
-        self._order = 1 if first.count >= second.count else -1
-        self._many, self._few = (first, second)[:: self._order]
-        self._table = cross_table(self._many, self._few)
-        self._is_dense = isinstance(self._table, np.ndarray)
-
-    @cached_property
-    def _laplacian(self) -> Any:
-        if self._is_dense:
-            shared = (self._table.T / self._many.sizes) @ self._table
-            return np.diag(self._few.sizes) - shared
         from scipy import sparse
-
-        shared = self._table.T @ (sparse.diags_array(1 / self._many.sizes) @ self._table)
-        return (sparse.diags_array(self._few.sizes) - shared).tocsr()
-
-    @cached_property
-    def _graph(self) -> Any:
-        """The groups of both kinds as nodes, the few first, with an edge for each row."""
-        from scipy import sparse
-
-        table, nodes = self._table, self._few.count + self._many.count
-        starts = np.append(np.zeros(self._few.count, table.indptr.dtype), table.indptr)
-        return sparse.csr_array((table.data, table.indices, starts), (nodes, nodes))
-
-    @cached_property
-    def _part(self) -> Integers:
-        """The connected part of each of the few."""
-        if self._is_dense and self._laplacian[0].all():
-            return np.zeros(self._few.count, np.intp)
         from scipy.sparse.csgraph import connected_components
 
-        graph = self._laplacian != 0 if self._is_dense else self._graph
-        return connected_components(graph, directed=False)[1][: self._few.count].astype(np.intp)
-
-    @property
-    def part_count(self) -> int:
-        return int(self._part.max()) + 1
-
-    @property
-    def parts(self) -> list[Integers]:
-        of_many = np.empty(self._many.count, np.intp)
-        of_many[self._many.codes] = self._part[self._few.codes]
-        return [of_many, self._part][:: self._order]
+        self._order = 1 if first.count >= second.count else -1
+        self._many, self._few = many, few = (first, second)[:: self._order]
+        self._table = table = cross_table(many, few)
+        # The groups of both kinds are nodes, the few first, with an edge for each row.
+        starts = np.append(np.zeros(few.count, table.indptr.dtype), table.indptr)
+        nodes = few.count + many.count
+        self._graph = sparse.csr_array((table.data, table.indices, starts), (nodes, nodes))
+        self.part_count, parts = connected_components(self._graph, directed=False)
+        self._part, of_many = np.split(parts.astype(np.intp), [few.count])
+        self.parts = [of_many, self._part][:: self._order]
 
     def solve(self, matrix: Floats, norms: Floats) -> list[Floats]:
         """Each grouping's coefficients, for columns of these norms."""
         means = self._many.means(matrix)
-        sums = self._few.sums(matrix) - self._table.T @ means
-        of_few = self._directly(sums) if self._is_dense else self._iteratively(sums, norms)
+        of_few = self._iteratively(self._few.sums(matrix) - self._table.T @ means, norms)
         of_many = means - self._table @ of_few / self._many.sizes[:, None]
         return [of_many, of_few][:: self._order]
 
     def _directly(self, sums: Floats) -> Floats:
         """One level of each part is held at 0, which leaves a definite system."""
-        free = np.delete(np.arange(len(sums)), np.unique(self._part, return_index=True)[1])
-        definite, solved = self._laplacian[free][:, free], np.zeros(sums.shape)
-        if self._is_dense:
-            solved[free] = np.linalg.solve(definite, sums[free])
-        else:
-            from scipy.sparse.linalg import splu
+        from scipy import sparse
+        from scipy.sparse.linalg import splu
 
-            factors = splu(definite.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0)
-            solved[free] = factors.solve(sums[free])
+        shared = self._table.T @ (sparse.diags_array(1 / self._many.sizes) @ self._table)
+        laplacian = (sparse.diags_array(self._few.sizes) - shared).tocsr()
+        free = np.delete(np.arange(len(sums)), np.unique(self._part, return_index=True)[1])
+        factors = splu(laplacian[free][:, free].tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0)
+        solved = np.zeros(sums.shape)
+        solved[free] = factors.solve(sums[free])
         return solved
 
     def _iteratively(self, sums: Floats, norms: Floats) -> Floats:
@@ -138,7 +98,7 @@ class TwoWay:
         places = np.argsort(order[order < count])[self._table.indices]
         starts = self._table.indptr[:-1]
         band = (np.maximum.reduceat(places, starts) - np.minimum.reduceat(places, starts)).max()
-        return bool(band * count <= _CELLS_PER_ROW * len(places))
+        return bool(band * count <= CELLS_PER_ROW * len(places))
 
 
 def _conjugate_gradients(
