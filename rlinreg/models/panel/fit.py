@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 Effect = Literal["individual", "time", "twoways"]
 Estimator = Literal["within", "random", "pooling", "fd", "between"]
+RandomMethod = Literal["swar", "walhus", "amemiya"]
 DIGITS = 5  # plm prints one more than lm.
 
 
@@ -178,7 +179,7 @@ def plm(
     model: Estimator = "within",
     *,
     index: Any = None,
-    random_method: Literal["swar"] = "swar",
+    random_method: RandomMethod = "swar",
     contrasts: Any = None,
     tol: float = 1e-7,
     env: Any = None,
@@ -195,7 +196,8 @@ def plm(
             `"between"`.
         index: The names of the individual and the time, or of the individual alone. By default
             they are the two levels of a pandas index, or else the first two columns.
-        random_method: Only `"swar"`, Swamy and Arora's variances.
+        random_method: Whose variances random effects have: `"swar"` (Swamy and Arora), or in a
+            balanced panel `"walhus"` (Wallace and Hussain) or `"amemiya"`.
 
     Returns:
         A `PanelFit`, for `summary`, `vcovHC`, `fixef`, `phtest` and `pFtest`.
@@ -328,6 +330,6 @@ FITTER = Fitter(
         "effect": partial(checks.choice, options=get_args(Effect)),
         "model": partial(checks.choice, options=get_args(Estimator)),
         "index": read_index,
-        "random_method": partial(checks.choice, options=("swar",)),
+        "random_method": partial(checks.choice, options=get_args(RandomMethod)),
     },
 )

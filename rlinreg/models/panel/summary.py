@@ -44,10 +44,11 @@ _EFFECTS = {
 }
 _MODELS = {
     "within": "Within Model",
-    "random": "Random Effect Model \n   (Swamy-Arora's transformation)",
+    "random": "Random Effect Model \n   ({}'s transformation)",
     "fd": "First-Difference Model",
     "between": "Between Model",
 }
+_AUTHORS = {"swar": "Swamy-Arora", "walhus": "Wallace-Hussain", "amemiya": "Amemiya"}
 _SIX_NUMBERS = ["Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max."]
 
 
@@ -127,7 +128,8 @@ class PanelSummary(ModelSummary):
     def _heading(self) -> list[Block]:
         fit, lines = self._fit, list[Block](["Pooling Model"])
         if fit.estimator != "pooling":
-            lines = [f"{_EFFECTS[fit.effect]} {_MODELS[fit.estimator]}"]
+            authors = _AUTHORS[fit.call.options["random_method"]]
+            lines = [f"{_EFFECTS[fit.effect]} {_MODELS[fit.estimator].format(authors)}"]
         if self._covariance is not None:
             supplied = f"Coefficient variance-covariance matrix supplied: {self._vcov_name}"
             lines += ["", f"Note: {supplied}"]

@@ -25,7 +25,7 @@ from rlinreg.linalg.reduction import triangulate
 from rlinreg.linalg.tall import Stored, TallMatrix
 from rlinreg.models.panel.index import ROLES
 from rlinreg.models.panel.solver.absorption import Effects
-from rlinreg.models.panel.solver.error_components import effect_variances, whiten
+from rlinreg.models.panel.solver.error_components import balanced_variances, swamy_arora, whiten
 
 # Less of a column's norm than this, after a transformation, is the rounding of its data.
 _ROUNDING = 1e-12
@@ -214,11 +214,30 @@ def _random(panel: Panel) -> Transformed:
             "Random effects need the variance within the groups, and the within model leaves "
             'none. Check the index, or use model="between" or "pooling".'
         )
-    between = [_weighted_between(groups, matrix, norms, tolerances) for groups in groupings]
-    idiosyncratic = solved.rss / df
-    variances = effect_variances(groupings, between, idiosyncratic)
-    whiten(matrix, groupings, variances / idiosyncratic)
-    return Transformed(matrix, np.ones(len(norms)), variances=(idiosyncratic, *variances.tolist()))
+    if (method := panel.model.call.options["random_method"]) == "swar":
+        between = [_weighted_between(groups, matrix, norms, tolerances) for groups in groupings]
+        variances = np.append(solved.rss / df, swamy_arora(groupings, between, solved.rss / df))
+    else:
+        variances = _variances_of_residuals(panel, method, matrix, solved)
+    whiten(matrix, groupings, variances[1:] / variances[0])
+    return Transformed(matrix, np.ones(len(norms)), variances=tuple(variances.tolist()))
+
+
+def _variances_of_residuals(
+    panel: Panel, method: str, matrix: Floats, within: LeastSquares
+) -> Floats:
+    """Wallace and Hussain take the pooled residuals for the errors, and Amemiya the within ones."""
+    if len(matrix) < panel.index.individual.size * panel.index.time.size:
+        raise DataError(f'random_method={method!r} needs a balanced panel. Use "swar".')
+    if method == "walhus":
+        pooled = _pooling(panel).solve(panel.model.tolerances, panel.model.design.intercept)
+        residuals = matrix @ np.append(-pooled.effective, 1)[:, None]
+    else:
+        slopes = np.append(-within.effective, 1)[:, None]
+        residuals = matrix[:, -len(slopes) :] @ slopes
+        residuals -= residuals.mean()
+    [left] = panel.effects.absorb(residuals.copy(), column_norms(residuals))
+    return balanced_variances(panel.groupings, residuals, left**2, len(matrix) - panel.effects.rank)
 
 
 def _weighted_between(

@@ -193,3 +193,13 @@ def test_the_three_matrices_and_the_frame():
     assert r.model_matrix(fit, component="instruments").equals(r.model_matrix(first))
     assert_allclose(r.model_matrix(fit), regressors.assign(wt=r.fitted(first)))
     assert list(r.model_frame(fit)) == ["mpg", "wt", "hp", "log(disp)", "drat", "(weights)"]
+
+
+def test_waldtest_may_drop_every_endogenous_regressor_but_update_may_not(mtcars):
+    fit = r.ivreg("mpg ~ wt + hp | disp + hp", mtcars)
+    tests = r.waldtest(fit, "wt", "hp")
+    assert tests["Chisq"].iloc[2] == pytest.approx(
+        r.coeftest(r.lm("mpg ~ hp", mtcars)).iloc[1, 2] ** 2
+    )
+    with pytest.raises(r.FormulaError, match="Nothing is instrumented"):
+        r.update(fit, ". ~ . - wt")

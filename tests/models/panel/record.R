@@ -76,3 +76,11 @@ write_answers(list(
 uneven <- plm(y ~ x + z, panel[panel$gapped, ], model = "random", effect = "twoways")
 write_answers(list(list(coef = numbers(coef(uneven)), variances = numbers(unname(ercomp(uneven)$sigma2)))),
               "tests/models/panel/two_way_random.jsonl")
+
+kinds <- expand.grid(method = c("walhus", "amemiya"), effect = c("individual", "time", "twoways"),
+                     formula = c("y ~ x + z + size", "y ~ 0 + x + z"), stringsAsFactors = FALSE)
+write_answers(lapply(seq_len(nrow(kinds)), function(i) with(kinds[i, ], {
+  fit <- plm(as.formula(formula), panel, model = "random", effect = effect, random.method = method)
+  list(method = method, effect = effect, formula = formula,
+       summary = sub("(?s)Call:.*?\n\n", "", printed(summary(fit)), perl = TRUE))
+})), "tests/models/panel/random_methods.jsonl")

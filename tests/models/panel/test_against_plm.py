@@ -60,3 +60,12 @@ def test_unbalanced_two_way_random_effects_are_gls_with_rs_variances():
     misses = table.y.to_numpy() - x @ fit.coefficients
     scale = misses @ precision @ misses / (len(x) - 3)
     np.testing.assert_allclose(r.vcov(fit), scale * np.linalg.inv(x.T @ precision @ x), rtol=1e-8)
+
+
+@pytest.mark.parametrize("case", read_answers(HERE / "random_methods.jsonl"))
+def test_the_other_variances_of_random_effects_are_rs(case):
+    options = {"model": "random", "effect": case["effect"], "random_method": case["method"]}
+    fit = r.plm(case["formula"], PANEL.sample(frac=1, random_state=0), **options)
+    assert words(r.summary(fit)) == words(case["summary"])
+    with pytest.raises(r.DataError, match="needs a balanced panel"):
+        r.update(fit, subset="gapped")

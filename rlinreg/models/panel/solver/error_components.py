@@ -1,4 +1,4 @@
-"""Random effects: Swamy and Arora's variances, and the transformation that whitens the errors."""
+"""Random effects: their variances, and the transformation that whitens the errors."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from rlinreg.linalg.least_squares import LeastSquares
 from rlinreg.models.panel.solver.two_way import CELLS_PER_ROW, cross_table
 
 
-def effect_variances(
+def swamy_arora(
     groupings: Sequence[Groups],
     between: Sequence[tuple[Floats, LeastSquares]],
     idiosyncratic: float,
@@ -31,6 +31,18 @@ def effect_variances(
                 shared = other.sums((basis / np.sqrt(groups.sizes)[:, None])[groups.codes])
                 expected[row, column] = groups.count - np.square(shared).sum()
     return np.maximum(np.linalg.solve(expected, excess), 0.0)
+
+
+def balanced_variances(
+    groupings: Sequence[Groups], residuals: Floats, within_rss: float, df: int
+) -> Floats:
+    """The errors' variance and then the effects', by the analysis of variance of residuals."""
+    idiosyncratic = within_rss / df
+    effects = [
+        np.square(groups.means(residuals)).mean() - idiosyncratic / groups.sizes[0]
+        for groups in groupings
+    ]
+    return np.maximum([idiosyncratic, *effects], 0.0)
 
 
 def theta(ratio: float, sizes: Floats) -> Floats:
