@@ -46,10 +46,11 @@ def covariates_of(columns: Sequence[Column]) -> list[list[Covariate]]:
     for name, each in parts.items():
         spellings[each] = (*spellings.get(each, ()), name)
     synonyms = {name: spellings[each] for name, each in parts.items()}
-    return [_covariates(column.names, synonyms) for column in columns]
+    return [numbered(column.names, synonyms) for column in columns]
 
 
-def _covariates(names: list[str], synonyms: Mapping[str, tuple[str, ...]]) -> list[Covariate]:
+def numbered(names: list[str], synonyms: Mapping[str, tuple[str, ...]]) -> list[Covariate]:
+    """A row for each name, even for one that is repeated."""
     seen, covariates = Counter[tuple[str, ...]](), []
     for name in names:
         spellings = synonyms.get(name, (name,))

@@ -84,14 +84,6 @@ class Contents:
     def every_covariate(self) -> list[Covariate]:
         return covariates.ordered([list(each) for each in self.numbers], self.settings)
 
-    def label(self, given: str | None, name: str = "") -> Cell:
-        """The user's label, or else a name. `escape=False` lets only a label through."""
-        is_markup = given is not None and not self.settings.escape
-        text = re.sub(
-            r"\s*[\0-\x1f\x7f-\x9f\u2028\u2029]\s*", " ", name if given is None else given
-        )
-        return Cell((Run(text, Kind.MARKUP),)) if is_markup and text else plain(text)
-
     def row(self, label: Cell, cells: Iterable[Cell], spaced: bool = False) -> Row:
         """With cells added or cut, to span the models exactly."""
         room, fitted = len(self.columns), []
@@ -114,7 +106,7 @@ class Contents:
 
 def _caption(contents: Contents) -> Lines:
     given = contents.settings.dep_var_caption
-    cell = contents.style.caption if given is None else contents.label(given)
+    cell = contents.style.caption if given is None else contents.settings.cell(given)
     if cell.runs:
         yield contents.row(Cell(), [cell._replace(span=len(contents.columns))])
         yield Rule.SHORT
@@ -125,7 +117,7 @@ def _responses(contents: Contents) -> Lines:
         spans = contents.spans(each.response for each in contents.columns)
         labels = contents.settings.dep_var_labels
         cells = [
-            contents.label(label, name)._replace(span=span)
+            contents.settings.cell(label, name)._replace(span=span)
             for (name, span), label in zip_longest(spans, labels[: len(spans)])
         ]
         yield contents.row(Cell(), cells, spaced=True)
@@ -148,7 +140,7 @@ def _column_labels(contents: Contents) -> Lines:
     if labels := contents.settings.column_labels:
         pairs = zip(labels, chain(contents.settings.column_separate, repeat(1)), strict=False)
         yield contents.row(
-            Cell(), [contents.label(text)._replace(span=span) for text, span in pairs]
+            Cell(), [contents.settings.cell(text)._replace(span=span) for text, span in pairs]
         )
 
 
@@ -173,7 +165,7 @@ def _coefficients(contents: Contents) -> Lines:
             cells = [
                 _entry(contents, items, numbers.get(covariate)) for numbers in contents.numbers
             ]
-            name = contents.label(label, covariate.shown_names[0]) if is_named else Cell()
+            name = contents.settings.cell(label, covariate.shown_names[0]) if is_named else Cell()
             yield contents.row(name, cells)
         if not (settings.no_space or settings.single_row):
             yield contents.row(Cell(), [])
@@ -216,16 +208,16 @@ def _figure(settings: Settings, letter: str, numbers: list[float]) -> list[Run]:
 
 def _omitted(contents: Contents) -> Lines:
     settings = contents.settings
-    yes, no = map(contents.label, settings.omit_yes_no)
+    yes, no = map(contents.settings.cell, settings.omit_yes_no)
     for choice, label in zip(settings.omit, settings.omit_labels, strict=False):
         omitted = covariates.matching("omit", choice, contents.every_covariate)
         cells = [no if each.keys().isdisjoint(omitted) else yes for each in contents.numbers]
-        yield contents.row(contents.label(label), cells)
+        yield contents.row(contents.settings.cell(label), cells)
 
 
 def _added(contents: Contents) -> Lines:
     for line in contents.settings.add_lines:
-        label, *cells = map(contents.label, line or [None])
+        label, *cells = map(contents.settings.cell, line or [None])
         yield contents.row(label, cells)
 
 
@@ -263,11 +255,13 @@ def _statistic(contents: Contents, code: str, statistic: Statistic, with_df: boo
 
 def _notes(contents: Contents) -> Lines:
     settings, style = contents.settings, contents.style
-    notes = [contents.label(_with_cutoffs(note, settings)) for note in settings.notes]
+    notes = [contents.settings.cell(_with_cutoffs(note, settings)) for note in settings.notes]
     if settings.notes_append or not notes:
         notes[:0] = style.legend(settings.stars, settings.figures)
     label = (
-        style.notes_label if settings.notes_label is None else contents.label(settings.notes_label)
+        style.notes_label
+        if settings.notes_label is None
+        else contents.settings.cell(settings.notes_label)
     )
     align = settings.notes_align or style.notes_align
     for number, note in enumerate(notes):

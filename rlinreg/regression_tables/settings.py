@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -17,8 +17,11 @@ from rlinreg import checks
 from rlinreg.display.numbers import format_number
 from rlinreg.errors import RlinregError, counted, listing
 from rlinreg.fitting.call import Reader
-from rlinreg.regression_tables.writers.cells import Figures
-from rlinreg.regression_tables.writers.result import EXTENSIONS, WRITERS
+from rlinreg.regression_tables.writers.cells import Cell, Figures, Kind, Run, plain
+from rlinreg.regression_tables.writers.result import EXTENSIONS
+
+Markup = Literal["latex", "html", "text"]
+Journal = Literal["default", "aer", "qje"]
 
 _STATISTICS = (
     *("n", "rsq", "adj.rsq", "ser", "f", "ll", "aic", "theta", "all"),
@@ -26,13 +29,30 @@ _STATISTICS = (
     *("bic", "chi2", "logrank", "lr", "max.rsq", "null.dev", "res.dev", "mills", "rho", "scale"),
     *("sigma2", "ubre", "wald"),
 )
+SUMMARY_STATISTICS = {
+    "n": "N",
+    "mean": "Mean",
+    "sd": "St. Dev.",
+    "min": "Min",
+    "p25": "Pctl(25)",
+    "median": "Median",
+    "p75": "Pctl(75)",
+    "max": "Max",
+}
 _SIZES = "tiny scriptsize footnotesize small normalsize large Large LARGE huge Huge"
 _LABEL = r"[\w:.+/ -]*"
 _MOST_DIGITS = 30
+_CONTROL_CHARACTERS = re.compile(r"\s*[\0-\x1f\x7f-\x9f\u2028\u2029]\s*")
 
 
 class Settings(SimpleNamespace):
     """The arguments by name. Those that differ by model are lists, with an entry for each."""
+
+    def cell(self, given: str | None, name: str = "") -> Cell:
+        """The user's label, or else a name. `escape=False` lets only a label through."""
+        text = _CONTROL_CHARACTERS.sub(" ", name if given is None else given)
+        is_markup = given is not None and text and not self.escape
+        return Cell((Run(text, Kind.MARKUP),)) if is_markup else plain(text)
 
     def shows_statistic(self, code: str) -> bool:
         is_kept = not self.keep_stat or code in self.keep_stat or "all" in self.keep_stat
@@ -121,6 +141,7 @@ _FLAGS = (
     *("out_header", "dep_var_labels_include", "align", "t_auto", "p_auto", "df", "float"),
     *("header", "initial_zero", "intercept_bottom", "intercept_top", "multicolumn", "no_space"),
     *("notes_append", "object_names", "single_row", "nobs", "escape"),
+    *("summary", "mean_sd", "min_max", "median", "iqr", "flip", "rownames"),
 )
 _READERS: dict[str, Reader] = {
     **dict.fromkeys(_FLAGS, checks.flag),
@@ -131,10 +152,11 @@ _READERS: dict[str, Reader] = {
     **dict.fromkeys(("notes", "omit_labels", "omit_yes_no", "star_char"), _each(_text)),
     **dict.fromkeys(("keep", "omit", "order"), _items),
     **dict.fromkeys(("keep_stat", "omit_stat"), _each(_one_of(*_STATISTICS))),
+    **dict.fromkeys(("summary_stat", "omit_summary_stat"), _each(_one_of(*SUMMARY_STATISTICS))),
     **dict.fromkeys(("table_layout", "omit_table_layout"), _layout),
     **{f"apply_{name}": _optional(_function) for name in ("coef", "se", "t", "p", "ci")},
-    "type": _one_of(*WRITERS),
-    "style": _one_of("default", "aer", "qje"),
+    "type": _one_of(*get_args(Markup)),
+    "style": _one_of(*get_args(Journal)),
     "out": _each(_path),
     "covariate_labels": _covariate_labels,
     "column_separate": _each(partial(checks.count, lowest=1, highest=10_000)),

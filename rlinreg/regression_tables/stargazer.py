@@ -4,13 +4,17 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+import pandas as pd
+
+from rlinreg.display.tables import CoefficientTests
 from rlinreg.errors import LimitError, RlinregError
 from rlinreg.interface.dispatch import NoMethod
 from rlinreg.limits import NESTING
 from rlinreg.porting import public
 from rlinreg.regression_tables.columns import column_of
+from rlinreg.regression_tables.data_tables import data_lines
 from rlinreg.regression_tables.parts import PARTS, Contents, failures
-from rlinreg.regression_tables.settings import Settings, read_settings
+from rlinreg.regression_tables.settings import Journal, Markup, Settings, read_settings
 from rlinreg.regression_tables.writers.cells import Kind, Row, Rule, Table, Typesetting
 from rlinreg.regression_tables.writers.result import ModelTable, save
 
@@ -21,9 +25,9 @@ _RULES = {"-": Rule.SINGLE, "=": Rule.DOUBLE}
 @public
 def stargazer(
     *fits: Any,
-    type: str = "latex",
+    type: Markup = "latex",
     title: str = "",
-    style: str = "default",
+    style: Journal = "default",
     out: Any = None,
     out_header: bool = False,
     column_labels: Any = None,
@@ -65,7 +69,16 @@ def stargazer(
     keep_stat: Any = None,
     omit_stat: Any = None,
     df: bool = True,
+    summary: bool = True,
+    summary_stat: Any = None,
+    omit_summary_stat: Any = None,
     nobs: bool = True,
+    mean_sd: bool = True,
+    min_max: bool = True,
+    median: bool = False,
+    iqr: bool = False,
+    flip: bool = False,
+    rownames: bool = True,
     digits: float | None = 3,
     digits_extra: int = 2,
     decimal_mark: str = ".",
@@ -91,12 +104,46 @@ def stargazer(
 ) -> ModelTable:
     """Models side by side, as "latex", "html" or "text": R's `stargazer::stargazer`.
 
-    It takes fits and `coeftest` results, or lists of them. Like a summary, the result shows itself
-    at a prompt and in a notebook, and a script prints it with `print`.
+    Args:
+        *fits: Fits and `coeftest` results, or lists of them. Or one pandas table, to summarise.
+        type: The form of the result's text. `style` is a journal's layout.
+        out: A path, or several, to write too. The extension chooses the form, and `out_header`
+            makes each a whole document.
+        title: The caption. The other headings are `dep_var_caption`, `dep_var_labels` and
+            `column_labels`, each of which spans as many models as `column_separate` says.
+            `dep_var_labels_include`, `model_names`, `model_numbers` and `object_names` turn
+            headings on or off, and `multicolumn` lets neighbours share one.
+        covariate_labels: A list for the rows that are shown, or a dict by name.
+        se: For each model: standard errors, a covariance matrix, a function of the fit that gives
+            either, or None for its own. One function serves for all. `coef`, `t` and `p` replace
+            those numbers likewise, and `t_auto` and `p_auto` let the tests follow replaced ones.
+        ci: Whether to show intervals for errors, of coverage `ci_level` or else as in `ci_custom`.
+            `ci_separator` stands between their ends.
+        apply_coef: A function, such as `math.exp`, for each estimate and its interval. `apply_se`,
+            `apply_t`, `apply_p` and `apply_ci` are for the other numbers.
+        keep: Regular expressions for the rows to show. `omit` leaves rows out, and `order` puts
+            them first. `omit_labels` adds a line of `omit_yes_no` for each entry of `omit`.
+            `intercept_bottom` and `intercept_top` place the constant.
+        report: Letters for the name (v), coefficient (c), stars (*), error (s), t and p.
+            `single_row` and `no_space` make it tighter.
+        keep_stat: Codes of the statistics to show, such as "n" and "rsq". `omit_stat` leaves some
+            out, `df` shows their degrees of freedom, and `add_lines` has rows of your own.
+        summary: For a table: False shows its contents, with `rownames`. `flip` transposes either.
+        summary_stat: For a table: some of "n", "mean", "sd", "min", "p25", "median", "p75" and
+            "max". Or use `omit_summary_stat`, `nobs`, `mean_sd`, `min_max`, `median` and `iqr`.
+        digits: The decimals, with up to `digits_extra` more for a small number. `decimal_mark`,
+            `digit_separator` and `initial_zero` say how numbers are written.
+        star_cutoffs: The p-values that earn one more `star_char`.
+        notes: Lines at the foot, with `notes_label` and `notes_align`. Unless `notes_append`, they
+            replace the legend.
+        table_layout: Letters for the parts and rules, in order. `omit_table_layout` drops some.
+        label: For LaTeX, as are `header`, `float`, `float_env`, `table_placement`, `font_size`,
+            `column_sep_width`, and `align`, which aligns numbers at the decimal mark.
+        escape: False writes your own titles, labels and notes as LaTeX or HTML.
 
-    `se` has an entry for each model: standard errors, a covariance matrix, a function of the fit
-    that gives either, or None for the model's own. One function serves for all the models.
-    `out` also writes a file, whose extension chooses its form. The manual has the other arguments.
+    Returns:
+        The table. Like a summary, it shows itself at a prompt and in a notebook, and a script
+        prints it with `print`.
 
     >>> from rlinreg import data, lm, stargazer, vcovHC
     >>> fits = [lm(formula, data("mtcars")) for formula in ("mpg ~ wt", "mpg ~ wt + hp")]
@@ -112,22 +159,34 @@ def stargazer(
     if not models:
         raise RlinregError("stargazer() needs at least one fit, such as one from lm().")
     settings = read_settings(given, len(models))
-    try:
-        contents = Contents(
-            [column_of(fit, at, settings) for at, fit in enumerate(models)], settings
-        )
-    except NoMethod as error:
-        raise NoMethod(error.subject, "stargazer") from None
-    layout = _layout(contents)
-    lines = (*_lines(contents, layout), *failures(contents))
-    differences = tuple(_departures(contents, layout, lines))
-    table = Table(
-        contents.label(settings.title), len(models), lines, _typesetting(settings), differences
-    )
+    if len(models) == 1 and _is_data(models[0]):
+        lines, differences = data_lines(models[0], settings), list[str]()
+    else:
+        lines, differences = _model_lines(models, settings)
+    widths = (sum(cell.span for cell in row.cells) for row in lines if isinstance(row, Row))
+    width = max(widths, default=len(models))
+    caption = settings.cell(settings.title)
+    table = Table(caption, width, tuple(lines), _typesetting(settings), tuple(differences))
     result = ModelTable(table, settings.type)
     for path in settings.out:
         save(result, path, settings.out_header)
     return result
+
+
+def _is_data(given: object) -> bool:
+    return isinstance(given, pd.DataFrame) and not isinstance(given, CoefficientTests)
+
+
+def _model_lines(models: list[Any], settings: Settings) -> tuple[list[Row | Rule], list[str]]:
+    """The lines, and how R's numbers in them differ."""
+    try:
+        columns = [column_of(fit, at, settings) for at, fit in enumerate(models)]
+    except NoMethod as error:
+        raise NoMethod(error.subject, "stargazer") from None
+    contents = Contents(columns, settings)
+    layout = _layout(contents)
+    lines = [*_lines(contents, layout), *failures(contents)]
+    return lines, list(_departures(contents, layout, lines))
 
 
 def _flattened(fits: Iterable[Any], depth: int = 0) -> list[Any]:

@@ -34,8 +34,8 @@ def _coefficient_notes(fit: PanelFit) -> list[str]:
     if fit.estimator == "random":
         if fit.effect == "twoways" and not shape.is_balanced:
             notes.append("The errors are those of GLS. R's lack the residual variance.")
-        is_by_means = fit.call.options["random_method"] == "swar" and any(fit.variances[1:])
-        if shape.is_balanced and is_by_means and not fit.design.intercept:
+        is_swar = fit.call.options["random_method"] == "swar"
+        if is_swar and shape.is_balanced and not fit.design.intercept and any(fit.variances[1:]):
             notes.append(
                 "R's variance of the effects counts an intercept that this model lacks. These "
                 "are its estimates with random.dfcor = 3."

@@ -104,6 +104,8 @@ class Figures(NamedTuple):
 
     def exact(self, value: float) -> Run:
         """A count or a cutoff, with just the digits that it has."""
+        if isinstance(value, int):
+            return self._spelled(f"{value:,}")
         if not math.isfinite(value):
             return Run(format_number(value), Kind.NUMBER)
         places = len(np.format_float_positional(value, 12, fractional=False).partition(".")[2])

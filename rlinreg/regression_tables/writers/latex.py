@@ -78,7 +78,8 @@ def _tabular(table: Table) -> list[str]:
 
 
 def _row(row: Row, is_aligned: bool) -> str:
-    label = _content(row.label)
+    is_wide = row.label.span > 1
+    label = _cell(row.label._replace(align="l"), False) if is_wide else _content(row.label)
     # The \\ that ends the row above would take either of these for its own argument.
     if label.lstrip().startswith(("[", "*")):
         label = "{}" + label
