@@ -24,7 +24,7 @@ def fit_of(name):
     function, formula, table, *more = MODELS[name]
     options = dict(*more)
     if "family" in options:
-        options["family"] = eval(options["family"].replace(".", "_"), {**PUBLIC})
+        options["family"] = eval(options["family"].replace(".", "_"), {**PUBLIC})  # noqa: S307
     rows = pd.read_csv(PANEL) if table == "panel" else dataset(table)
     return getattr(r, function.replace(".", "_"))(formula, data=rows, **options)
 
@@ -56,6 +56,6 @@ def test_the_table_is_rs(case):
         ]
     # The fits are variables of the calling line, as they were in R, for `object_names`.
     call = f"stargazer({', '.join(case['fits'])}, **arguments)"
-    table = eval(call, {"stargazer": r.stargazer, "arguments": arguments, **fits})
+    table = eval(call, {"stargazer": r.stargazer, "arguments": arguments, **fits})  # noqa: S307
     form = arguments["type"]
     assert comparable(str(table), form) == comparable(case["printed"], form)

@@ -23,5 +23,5 @@ def below_call(printout):
 @pytest.mark.parametrize("case", ANSWERS, ids=lambda case: f"{case['code']} {case['formula']}")
 def test_the_answer_is_rs(case):
     names = names_for(case["formula"], case["data"], case["weights"])
-    got = eval(case["code"], PUBLIC | names | {"below_call": below_call})
+    got = eval(case["code"], PUBLIC | names | {"below_call": below_call})  # noqa: S307
     assert_same(got, case["answer"])
