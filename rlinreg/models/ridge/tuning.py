@@ -222,14 +222,20 @@ def _leave_one_out(model: Prepared) -> _Validation:
     whole = reduce_rows(model).triangle
     folding.check_fold_count(whole.observations)
     path = ridge_path(whole, model.design.intercept, convention)
-    left_out = partial(_left_out, model.design, path, least_squares(whole, model.tolerances))
+    ordinary = least_squares(whole, model.tolerances)
+    left_out = partial(_left_out, model.design, path, ordinary, whole.observations)
     return _Validation(lambda lambdas: model.rows.reduce(partial(left_out, lambdas)), whole)
 
 
 def _left_out(
-    design: Design, path: RidgePath, ordinary: LeastSquares, lambdas: Floats, frame: ModelFrame
+    design: Design,
+    path: RidgePath,
+    ordinary: LeastSquares,
+    rows: int,
+    lambdas: Floats,
+    frame: ModelFrame,
 ) -> Scores:
-    return leave_one_out_scores(augmented(design, frame), path, ordinary, lambdas)
+    return leave_one_out_scores(augmented(design, frame), path, ordinary, rows, lambdas)
 
 
 def _selection(

@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from rlinreg.arrays import Floats, pooled
+from rlinreg.errors import DataError
 from rlinreg.linalg.dense import column_norms, squared_norms
 from rlinreg.linalg.least_squares import TOLERANCE, LeastSquares, least_squares
 from rlinreg.linalg.ridge import Convention, RidgePath, ridge_path
 from rlinreg.linalg.tall import TallMatrix
 from rlinreg.linalg.triangle import Triangle
 
-# A row whose leverage is this near 1 is all that determines some coefficient.
+# Nearer to 1 than this, a leverage leaves its complement too few digits.
 _LEVERAGE_MARGIN = 1e-9
 _MOST_SCORES_AT_ONCE = 2_000_000
 
@@ -100,7 +101,7 @@ def _all_but_each(folds: Sequence[Triangle], outside: list[Triangle]) -> Iterato
 
 
 def leave_one_out_scores(
-    tall: TallMatrix, path: RidgePath, ordinary: LeastSquares, lambdas: Floats
+    tall: TallMatrix, path: RidgePath, ordinary: LeastSquares, observations: int, lambdas: Floats
 ) -> Scores:
     """Each row's squared residual when it is left out, which is r / (1 - h) of the full fit."""
     total = Scores.of(np.empty((0, len(lambdas))))
@@ -115,15 +116,46 @@ def leave_one_out_scores(
         squares = basis * basis
         # Start from least squares and add what the penalty gives back, so that nothing cancels.
         complement = 1 - squares.sum(axis=1)
-        free = complement > _LEVERAGE_MARGIN
-        residuals = basis @ shrunk_effects + np.where(free, y - basis @ path.effects, 0)[:, None]
-        penalised_complements = squares @ shrinkage + np.where(free, complement, 0)[:, None]
+        misses = y - basis @ path.effects
+        if (near_one := complement <= _LEVERAGE_MARGIN).any():
+            complement[near_one], misses[near_one] = _from_other_rows(
+                tall, x[near_one], ordinary, observations
+            )
+        residuals = basis @ shrunk_effects + misses[:, None]
+        penalised_complements = squares @ shrinkage + complement[:, None]
         with np.errstate(divide="ignore", invalid="ignore"):
             residuals /= penalised_complements
         if not lambdas.all():
-            residuals[:, lambdas == 0] = _left_out_residuals(x, y, ordinary)[:, None]
+            unpenalised = _left_out_residuals(x, y, ordinary)
+            np.divide(misses, complement, out=unpenalised, where=near_one & (complement > 0))
+            residuals[:, lambdas == 0] = unpenalised[:, None]
         total = total.merge(Scores.of(np.square(residuals, out=residuals)))
     return total
+
+
+def _from_other_rows(
+    tall: TallMatrix, x: Floats, solution: LeastSquares, observations: int
+) -> tuple[Floats, Floats]:
+    """1 - h and the residual of rows whose leverage is so near 1 that subtraction loses both.
+
+    Since H = H² and Hr = 0, they are sums over the other rows. Both are 0 if the row alone
+    determines some coefficient, but not if it is only a gross outlier.
+    """
+    root = solution.zero_filled(solution.covariance_root)
+    to_hats = np.vstack([root @ (x @ root).T, np.zeros(len(x))])
+    squares, products = np.zeros((2, len(x)))
+    for _, block in tall.products(np.column_stack([to_hats, np.append(-solution.effective, 1)])):
+        hats = np.where(block[:, :-1] > 0.5, 0, block[:, :-1])  # Each row's own is near 1.
+        squares += squared_norms(hats.T)
+        products -= block[:, -1] @ hats
+    is_outlier, weights = squares > solution.leverage_rounding**2, tall.row_weights()
+    at_hand = tall.height if weights is None else np.count_nonzero(weights)
+    if is_outlier.any() and at_hand < observations:
+        raise DataError(
+            "A row is so far out that leaving it out needs all the others in memory. Use folds of "
+            "several rows, as with folds=10."
+        )
+    return squares * is_outlier, products * is_outlier
 
 
 def _left_out_residuals(x: Floats, y: Floats, solution: LeastSquares) -> Floats:
