@@ -8,7 +8,7 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
-from rlinreg.errors import RlinregError
+from rlinreg.errors import DataError, RlinregError
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.inference.estimates import kept_names, require_tests, sigma
 from rlinreg.inference.extractors import copied
@@ -32,6 +32,8 @@ from rlinreg.rows.base import OfFrame
 from rlinreg.rows.labels import Labelling, PerRow
 
 LinearResidual = Literal["sd.1", "predictive"]
+# A difference under this share of the RSS has few correct digits.
+_CANCELLED = 1e-12
 
 
 def slacks(leverage: Floats) -> Floats:
@@ -81,7 +83,23 @@ class Influence:
         rss = self.solution.rss - np.nan_to_num(self.residuals * self.left_out)
         # A row of zero weight takes no degree of freedom with it.
         df = self.df - (1 if self.frame.weights is None else np.sign(self.frame.weights))
+        if self.df > 1:
+            for row in np.flatnonzero(np.abs(rss) < _CANCELLED * self.solution.rss):
+                rss[row] = self._rss_without(row)
         return np.sqrt(np.maximum(rss, 0) / np.where(df > 0, df, np.nan))
+
+    def _rss_without(self, row: int) -> float:
+        """Summed over the other rows, for an outlier that has nearly all of the RSS."""
+        weights, rows = self.frame.weights, self.df + self.solution.model_df
+        if (self.frame.size if weights is None else np.count_nonzero(weights)) < round(rows):
+            raise DataError(
+                f"Row {self.frame.index[row]} has nearly all of the RSS, so the fit without it "
+                "needs the other rows in memory. Correct or drop it, or fit to data.compute()."
+            )
+        root = self.solution.zero_filled(self.solution.leverage_root)
+        own = self.regressors.take(slice(row, row + 1)).times(root)[0]
+        others = self.residuals + self.regressors.times(root @ own) * self.left_out[row]
+        return float(np.square(np.delete(others, row)).sum())
 
     @property
     def standardized(self) -> Floats:
