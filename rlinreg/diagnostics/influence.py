@@ -85,7 +85,7 @@ class Influence:
         df = self.df - (1 if self.frame.weights is None else np.sign(self.frame.weights))
         if self.df > 1:
             for row in np.flatnonzero(np.abs(rss) < _CANCELLED * self.solution.rss):
-                rss[row] = self._rss_without(row)
+                rss[row] = self._rss_without(int(row))
         return np.sqrt(np.maximum(rss, 0) / np.where(df > 0, df, np.nan))
 
     def _rss_without(self, row: int) -> float:

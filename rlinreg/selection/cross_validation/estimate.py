@@ -28,9 +28,8 @@ from rlinreg.porting import public, with_field_hints
 from rlinreg.progress import progress
 from rlinreg.selection.cross_validation import folds as folding
 from rlinreg.selection.cross_validation.left_out import Downdate
-from rlinreg.selection.cross_validation.refits import Losses, short_of
 from rlinreg.selection.cross_validation.relearning import Relearner, relearned_variables
-from rlinreg.selection.cross_validation.squared_error import squared_errors
+from rlinreg.selection.cross_validation.squared_error import Losses, short_of, squared_errors
 
 Cost = Callable[[Floats, Floats], Any]
 

@@ -3,10 +3,12 @@
 from collections.abc import Hashable
 from dataclasses import replace
 from functools import partial, reduce
+from operator import add
 from typing import NamedTuple
 
 import numpy as np
 
+from rlinreg.arrays import Floats
 from rlinreg.design.pieces import augmented
 from rlinreg.design.specification import Design
 from rlinreg.fitting.preparation import Prepared
@@ -17,7 +19,27 @@ from rlinreg.linalg.triangle import Triangle
 from rlinreg.selection.cross_validation.folds import Folding, Members, by_fold, check_fold_count
 from rlinreg.selection.cross_validation.held_out import training_factors
 from rlinreg.selection.cross_validation.left_out import Downdate
-from rlinreg.selection.cross_validation.refits import Losses, short_of
+
+
+class Losses(NamedTuple):
+    """Sums over folds, each times its count of rows, of the cost on the fold and on all the rows.
+
+    `short` counts the folds without which some coefficient cannot be estimated.
+    """
+
+    folds: int = 0
+    rows: int = 0
+    held_out: float = 0.0
+    overall: float = 0.0
+    short: int = 0
+
+    def merge(self, other: "Losses") -> "Losses":
+        return Losses._make(map(add, self, other))
+
+
+def short_of(rank: int, coefficients: Floats) -> int:
+    """How many of the columns of coefficients estimate fewer than `rank`."""
+    return int(np.sum((~np.isnan(coefficients)).sum(axis=0) < rank))
 
 
 class _Factors(NamedTuple):
