@@ -24,7 +24,8 @@ def panels(d: pd.DataFrame) -> None:
 def instruments(d: pd.DataFrame) -> None:
     fit = r.ivreg("y ~ x | z", d)
     result = r.summary(fit, vcov=r.sandwich, diagnostics=True)
-    assert_type(result.diagnostics, pd.DataFrame | None)
+    result.diagnostics.round(3)
+    result.diagnostics.round("three")  # mistake
     assert_type(result.r_squared, float)
     assert_type(fit.endogenous, list[str])
     print(result.diagnostic)  # mistake

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -40,7 +40,10 @@ def _waldtest(fit: InstrumentalFit, *others: Any, **options: Any) -> Comparison:
 
 @register(anova, InstrumentalFit)
 def _anova(
-    fit: InstrumentalFit, *others: InstrumentalFit, test: str = "F", **covariance: Any
+    fit: InstrumentalFit,
+    *others: InstrumentalFit,
+    test: Literal["F", "Chisq"] = "F",
+    **covariance: Any,
 ) -> Comparison:
     """`waldtest` of two fits. Under their own covariance, it shows their sums of squares too."""
     fits = [fit, *others]

@@ -82,7 +82,8 @@ class InstrumentalSummary(ModelSummary):
         self.adj_r_squared = 1 - (1 - self.r_squared) * shrinkage
         self.waldtest = _overall_test(fit, np.arange(intercept, fit.rank), given, df)
 
-        self.diagnostics: pd.DataFrame | None = None
+        # `Any` stands for None, so that a caller who asked for the tests need not check for them.
+        self.diagnostics: pd.DataFrame | Any = None
         if checks.flag("diagnostics", diagnostics):
             function = next(filter(callable, (vcov, vcov_)), None)
             self.diagnostics = diagnostic_tests(
