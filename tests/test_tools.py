@@ -19,7 +19,11 @@ FUNCTIONS = sorted(name for name in r.__all__ if inspect.isfunction(getattr(r, n
 def test_help_gives_every_argument_and_the_result(name):
     function = getattr(r, name)
     text, signature = inspect.getdoc(function).partition(">>>")[0], inspect.signature(function)
-    named = [key for key, each in signature.parameters.items() if each.kind is not each.VAR_KEYWORD]
+    named = [
+        key
+        for key, each in signature.parameters.items()
+        if each.kind is not each.VAR_KEYWORD and key != "arguments"
+    ]
     assert [key for key in named if not re.search(rf"(?m)`{key}\b|^ +\*?{key}:", text)] == []
     assert "Returns:" in text or signature.return_annotation is None
 

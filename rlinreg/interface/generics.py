@@ -144,6 +144,12 @@ def predict(
     fit: object, newdata: Any = None, *, type: Literal["terms", "scores"], **options: Any
 ) -> pd.DataFrame: ...
 @overload
+def predict(fit: object, newdata: Any = None, *, ncomp: int) -> pd.Series: ...
+@overload
+def predict(fit: object, newdata: Any = None, *, id: int) -> pd.Series: ...
+@overload
+def predict(fit: object, newdata: Any = None, *, size: int) -> pd.Series: ...
+@overload
 def predict(
     fit: HasFittedValues[Result],
     newdata: Any = None,
@@ -301,6 +307,10 @@ def glance(fit: object, **options: Any) -> pd.DataFrame:
     raise NoMethod(fit)
 
 
+@overload
+def coef(fit: object, one_of_a_path: float | str, /) -> pd.Series: ...
+@overload
+def coef(fit: object, *, s: float | str, **options: Any) -> pd.Series: ...
 @overload
 def coef(fit: HasCoefficients[Result], *arguments: Any, **options: Any) -> Result: ...
 @overload

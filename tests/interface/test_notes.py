@@ -13,6 +13,7 @@ TRIAL = TABLE.assign(arm=ARMS)
 NOTE = "arm is an ordered factor"
 
 
+@pytest.mark.filterwarnings("ignore:The counts vary no more")
 @pytest.mark.parametrize(
     "name", [name for name in MODELS if "vcov" in MODELS[name]["ANSWERS"] and name != "regsubsets"]
 )
