@@ -24,7 +24,8 @@ _LARGEST_EXPONENT = 709.0
 class Link(NamedTuple):
     """`forward` takes a mean to the linear predictor, and `derivative` is that of `inverse`.
 
-    `exponent` is the power of the mean that the link takes, or 0 if it is not a power.
+    `exponent` is the power of the mean that the link takes, or 0 if it is not a power. Where
+    probabilities soon round to 1, `complement` gives 1 less the mean, with all its digits.
     """
 
     name: str
@@ -32,6 +33,7 @@ class Link(NamedTuple):
     inverse: Curve
     derivative: Curve
     exponent: float = 0
+    complement: Curve | None = None
 
     @property
     def turns_at_zero(self) -> bool:
@@ -50,6 +52,10 @@ def _exp(eta: Floats) -> Floats:
 
 def _inside(probabilities: Floats) -> Floats:
     return np.minimum(np.maximum(probabilities, _SMALLEST), _LARGEST)
+
+
+def _mirrored(curve: Curve, eta: Floats) -> Floats:
+    return curve(-eta)
 
 
 @np.errstate(divide="ignore", invalid="ignore")
@@ -97,6 +103,10 @@ def _gumbel(eta: Floats) -> Floats:
     return _inside(-np.expm1(-_exp(eta)))
 
 
+def _gumbel_complement(eta: Floats) -> Floats:
+    return _inside(np.exp(-_exp(eta)))
+
+
 def _gumbel_density(eta: Floats) -> Floats:
     capped = np.minimum(eta, _LARGEST_EXPONENT)
     return np.exp(capped - np.exp(capped))
@@ -119,10 +129,10 @@ LINKS = {
     for each in (
         Link("identity", _same, _same, np.ones_like, 1),
         Link("log", np.log, _exp, _exp),
-        Link("logit", _logit, _logistic, _logistic_density),
-        Link("probit", special.ndtri, _normal, _normal_density),
+        Link("logit", _logit, _logistic, _logistic_density, 0, partial(_mirrored, _logistic)),
+        Link("probit", special.ndtri, _normal, _normal_density, 0, partial(_mirrored, _normal)),
         Link("cauchit", _cauchit, _cauchy, _cauchy_density),
-        Link("cloglog", _cloglog, _gumbel, _gumbel_density),
+        Link("cloglog", _cloglog, _gumbel, _gumbel_density, 0, _gumbel_complement),
         power_link("sqrt", 0.5),
         power_link("inverse", -1),
         power_link("1/mu^2", -2),

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
@@ -15,12 +15,14 @@ from rlinreg.errors import RlinregError
 from rlinreg.inference.comparison import Comparison, check_comparable, response_text
 from rlinreg.inference.distributions import chi_squared_p_value, f_p_value
 from rlinreg.inference.estimates import shared_df
-from rlinreg.interface.dispatch import register
+from rlinreg.interface.dispatch import generic, register
 from rlinreg.interface.generics import anova
 from rlinreg.models.glm.model import GLM, final_estimate, with_dispersion
 from rlinreg.models.glm.selection import warn_of_f_test
 from rlinreg.models.glm.submodels import Submodels, guess_at
 from rlinreg.selection.scope import difference
+
+Test = Literal["Chisq", "LRT", "Rao", "F", "Cp", "none"]
 
 _TITLE = "Analysis of Deviance Table\n"
 
@@ -28,6 +30,31 @@ _TITLE = "Analysis of Deviance Table\n"
 class _Scale(NamedTuple):
     dispersion: float
     df: float
+
+
+@generic
+def anova_glm(
+    fit: GLM,
+    *others: GLM,
+    dispersion: float | None = None,
+    test: Test | Literal[False] | None = None,
+) -> AnovaTable:
+    """An analysis of deviance, which is `anova` of a generalized linear model: R's `anova.glm`.
+
+    Args:
+        fit: A fit of `glm`, whose terms are added in turn if there are no `others`.
+        *others: Nested fits to the same rows.
+        dispersion: One to take as known. By default, the largest model's.
+        test: By default "LRT", or "F" where the dispersion is estimated.
+
+    Returns:
+        A DataFrame that prints as R's table does.
+
+    >>> from rlinreg import anova_glm, binomial, data, glm
+    >>> round(float(anova_glm(glm("am ~ wt", binomial, data("mtcars"))).loc["wt", "Deviance"]), 2)
+    24.05
+    """
+    return analysis_of_deviance(fit, *others, dispersion=dispersion, test=test)
 
 
 @register(anova, GLM)
@@ -56,7 +83,7 @@ def _read_test(test: Any, fit: GLM, dispersion: float | None) -> str:
         return "F" if fit.family.theta is None else "none"
     if test is False:
         return "none"
-    test = checks.choice("test", test, ("Chisq", "LRT", "Rao", "F", "Cp", "none"))
+    test = checks.choice("test", test, get_args(Test))
     if test == "F" and is_known and dispersion is None:
         warn_of_f_test(fit)
     return test

@@ -1,14 +1,16 @@
 """Influence measures and diagnostic plots, by Williams's one-step approximations."""
 
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.diagnostics.captions import with_captions
 from rlinreg.diagnostics.influence import Influence, finite, measure, per_row_measure, rstandard
+from rlinreg.diagnostics.outliers import influence, lm_influence
 from rlinreg.diagnostics.plotting import diagnostics_of
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.interface.dispatch import register
@@ -16,8 +18,9 @@ from rlinreg.interface.generics import plot
 from rlinreg.interface.hooks import Scores, deletion_diagnostics
 from rlinreg.models.glm.model import GLM, FittedRows, fitted_rows, row_values
 from rlinreg.plots.diagnostics import draw_diagnostics
+from rlinreg.porting import with_field_hints
 from rlinreg.rows.base import OfFrame
-from rlinreg.rows.labels import PerRow
+from rlinreg.rows.labels import Labelling, PerRow
 
 
 class _Influence(Influence):
@@ -30,10 +33,6 @@ class _Influence(Influence):
         working = Scores(rows.weighted_design(), rows.deviance)
         scale = estimate.dispersion**0.5
         super().__init__(lambda _: working, estimate.solution, estimate.df_residual, scale, frame)
-
-    @property
-    def standardized_deviance(self) -> Floats:
-        return self.standardized
 
     @property
     def standardized_pearson(self) -> Floats:
@@ -63,10 +62,27 @@ class _Influence(Influence):
 register(deletion_diagnostics, GLM)(lambda fit: partial(_Influence, fitted_rows(fit)))
 
 
+@with_field_hints
+class GeneralizedInfluence(NamedTuple):
+    """What `influence` returns for a GLM, as in R."""
+
+    hat: pd.Series
+    coefficients: pd.DataFrame | None
+    sigma: pd.Series
+    dev_res: pd.Series
+    pear_res: pd.Series
+
+
+@register(influence, GLM)
+def _influence(fit: GLM, do_coef: bool = True) -> GeneralizedInfluence:
+    pearson = fit.rows.per_row(row_values(fit, "pearson"), Labelling(weighted_only=True))
+    return GeneralizedInfluence(*lm_influence(fit, do_coef), pearson)
+
+
 @register(rstandard, GLM)
 def _rstandard(fit: GLM, type: str = "deviance") -> PerRow:
     kind = checks.choice("type", type, ("deviance", "pearson"))
-    return per_row_measure(fit, f"standardized_{kind}")
+    return per_row_measure(fit, "standardized" if kind == "deviance" else "standardized_pearson")
 
 
 @register(plot, GLM)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -15,6 +15,19 @@ from rlinreg.inference.links import LINKS, Link, power_link
 from rlinreg.models.glm import distributions
 from rlinreg.porting import public, with_field_hints
 
+Variance = Literal["constant", "mu(1-mu)", "mu", "mu^2", "mu^3"]
+FamilyName = Literal[
+    "gaussian",
+    "binomial",
+    "poisson",
+    "Gamma",
+    "inverse.gaussian",
+    "inverse_gaussian",
+    "quasibinomial",
+    "quasipoisson",
+    "quasi",
+]
+
 _DISTRIBUTIONS = {
     "gaussian": distributions.Normal(),
     "binomial": distributions.Binomial(),
@@ -24,7 +37,7 @@ _DISTRIBUTIONS = {
     "Gamma": distributions.Gamma(),
     "inverse.gaussian": distributions.InverseGaussian(),
 }
-_NEGATIVE_BINOMIAL = "negative.binomial"
+NEGATIVE_BINOMIAL = "negative.binomial"
 _PROBABILITY_LINKS = ("logit", "probit", "cauchit", "cloglog")
 
 
@@ -134,6 +147,9 @@ class Family:
         return f"\nFamily: {self.family} \nLink function: {self.link} \n"
 
 
+FamilyLike = Family | Callable[[], Family] | FamilyName
+
+
 def read_link(name: str, given: Any) -> str:
     if isinstance(given, str) and given in LINKS:
         return given
@@ -156,6 +172,12 @@ def _family(name: str, link: Any, varfun: str = "", theta: float | None = None) 
 def gaussian(link: str = "identity") -> Family:
     """The normal family, for measurements of constant variance: R's `gaussian`.
 
+    Args:
+        link: Usually "identity", "log" or "inverse".
+
+    Returns:
+        A family for `glm`.
+
     >>> gaussian("log").link
     'log'
     """
@@ -166,7 +188,11 @@ def gaussian(link: str = "identity") -> Family:
 def binomial(link: str = "logit") -> Family:
     """The family for successes and failures: R's `binomial`.
 
-    Its usual links are "logit", "probit", "cloglog", "cauchit" and "log".
+    Args:
+        link: Usually "logit", "probit", "cloglog", "cauchit" or "log".
+
+    Returns:
+        A family for `glm`.
 
     >>> float(binomial(link="probit").linkinv(0))
     0.5
@@ -176,7 +202,13 @@ def binomial(link: str = "logit") -> Family:
 
 @public
 def poisson(link: str = "log") -> Family:
-    """The family for counts: R's `poisson`. Its usual links are "log", "sqrt" and "identity".
+    """The family for counts: R's `poisson`.
+
+    Args:
+        link: Usually "log", "sqrt" or "identity".
+
+    Returns:
+        A family for `glm`.
 
     >>> float(poisson().variance(3))
     3.0
@@ -188,6 +220,12 @@ def poisson(link: str = "log") -> Family:
 def Gamma(link: str = "inverse") -> Family:
     """The family for positive amounts whose spread is in proportion to their mean: R's `Gamma`.
 
+    Args:
+        link: Usually "inverse", "log" or "identity".
+
+    Returns:
+        A family for `glm`.
+
     >>> float(Gamma(link="log").variance(3))
     9.0
     """
@@ -197,6 +235,12 @@ def Gamma(link: str = "inverse") -> Family:
 @public
 def inverse_gaussian(link: str = "1/mu^2") -> Family:
     """The family whose variance is the cube of its mean: R's `inverse.gaussian`.
+
+    Args:
+        link: Usually "1/mu^2", "inverse", "log" or "identity".
+
+    Returns:
+        A family for `glm`.
 
     >>> inverse_gaussian().family
     'inverse.gaussian'
@@ -208,6 +252,12 @@ def inverse_gaussian(link: str = "1/mu^2") -> Family:
 def quasibinomial(link: str = "logit") -> Family:
     """`binomial` with an estimated dispersion, and so no likelihood: R's `quasibinomial`.
 
+    Args:
+        link: As in `binomial`.
+
+    Returns:
+        A family for `glm`.
+
     >>> quasibinomial().link
     'logit'
     """
@@ -218,6 +268,12 @@ def quasibinomial(link: str = "logit") -> Family:
 def quasipoisson(link: str = "log") -> Family:
     """`poisson` with an estimated dispersion, and so no likelihood: R's `quasipoisson`.
 
+    Args:
+        link: As in `poisson`.
+
+    Returns:
+        A family for `glm`.
+
     >>> quasipoisson().link
     'log'
     """
@@ -225,10 +281,15 @@ def quasipoisson(link: str = "log") -> Family:
 
 
 @public
-def quasi(link: str = "identity", variance: str = "constant") -> Family:
-    """Any link with a variance of "constant", "mu(1-mu)", "mu", "mu^2" or "mu^3": R's `quasi`.
+def quasi(link: str = "identity", variance: Variance = "constant") -> Family:
+    """A family given by its link and its variance alone: R's `quasi`.
 
-    R's `power(0.25)` is the link "mu^0.25".
+    Args:
+        link: Any family's, or a power. R's `power(0.25)` is "mu^0.25".
+        variance: "constant", "mu(1-mu)", "mu", "mu^2" or "mu^3".
+
+    Returns:
+        A family for `glm`.
 
     >>> float(quasi(link="mu^0.25", variance="mu").linkinv(2))
     16.0
@@ -240,15 +301,20 @@ def quasi(link: str = "identity", variance: str = "constant") -> Family:
 def negative_binomial(theta: float, link: str = "log") -> Family:
     """The family for counts of variance mu + mu²/theta: MASS's `negative.binomial`.
 
-    To estimate `theta`, use `glm_nb`.
+    Args:
+        theta: A positive number. To estimate it, use `glm_nb`.
+        link: As in `poisson`.
+
+    Returns:
+        A family for `glm`.
 
     >>> negative_binomial(2).family
     'Negative Binomial(2)'
     """
-    return _family(_NEGATIVE_BINOMIAL, link, theta=checks.positive("theta", theta))
+    return _family(NEGATIVE_BINOMIAL, link, theta=checks.positive("theta", theta))
 
 
-_MAKERS: dict[str, Callable[[], Family]] = {
+MAKERS: dict[str, Callable[[], Family]] = {
     each().name: each
     for each in (
         *(gaussian, binomial, poisson, Gamma, inverse_gaussian),
@@ -266,7 +332,7 @@ class FamilyArgument:
     def __str__(self) -> str:
         family = self.family
         given = [] if family.theta is None else [format_number(family.theta)]
-        if family.link != _MAKERS.get(family.name, poisson)().link:
+        if family.link != MAKERS.get(family.name, poisson)().link:
             given.append(f'link = "{family.link}"')
         if family.varfun:
             given.append(f'variance = "{family.varfun}"')
@@ -278,15 +344,15 @@ def read_family(name: str, given: Any) -> FamilyArgument:
         return FamilyArgument(given)
     if isinstance(given, FamilyArgument):
         return given
-    if any(given is maker for maker in _MAKERS.values()):
+    if any(given is maker for maker in MAKERS.values()):
         return FamilyArgument(given())
     spelled = given.replace("_", ".") if isinstance(given, str) else ""
-    if spelled in _MAKERS:
-        return FamilyArgument(_MAKERS[spelled]())
-    if given is negative_binomial or spelled == _NEGATIVE_BINOMIAL:
+    if spelled in MAKERS:
+        return FamilyArgument(MAKERS[spelled]())
+    if given is negative_binomial or spelled == NEGATIVE_BINOMIAL:
         raise RlinregError("Give theta, as in negative_binomial(2), or estimate it with glm_nb().")
     error = checks.refusal(name, 'a family, such as poisson or binomial(link="probit")', given)
-    advice = suggestion(spelled, _MAKERS)
+    advice = suggestion(spelled, MAKERS)
     if hasattr(given, "columns") or isinstance(given, dict):
-        advice = " As in R, the family comes before the data, so write data=."
+        advice = " As in R, the family comes before the data, so write data= or family=."
     raise RlinregError(f"{error}{advice}")

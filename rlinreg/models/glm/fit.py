@@ -1,38 +1,32 @@
-"""`glm`: read its arguments, fit, and say what is amiss."""
+"""`glm`: read its arguments, and fit."""
 
+import inspect
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
-from typing import Any, TypeVar
+from functools import partial, wraps
+from typing import Any, Literal, TypeVar, cast, overload
 
 import numpy as np
 import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
-from rlinreg.design.specification import Design
-from rlinreg.errors import RlinregError, counted, listing, warn
+from rlinreg.errors import DataError, RlinregError, listing, warn
 from rlinreg.fitting.call import Call, Fitter, Reader
 from rlinreg.fitting.form import Form
 from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.fitting.reduced import check_triangle
 from rlinreg.frame.model_frame import OUTCOMES
-from rlinreg.models.glm.estimation import (
-    MORE_ITERATIONS,
-    Estimate,
-    estimate,
-    null_deviance,
-    separation_of,
-)
-from rlinreg.models.glm.families import gaussian, read_family
+from rlinreg.models.glm.estimation import Estimate, estimate, null_deviance, separation_of
+from rlinreg.models.glm.families import FamilyLike, gaussian, read_family
 from rlinreg.models.glm.model import GeneralizedLinearModel
-from rlinreg.models.glm.notes import departures, success_notes
+from rlinreg.models.glm.notes import departures, failures, fraction_warnings, success_notes
 from rlinreg.models.glm.problem import Problem, ResponseSummary
 from rlinreg.models.glm.solver.irls import Control
-from rlinreg.models.glm.solver.separation import Separation
-from rlinreg.porting import check_keywords, public
+from rlinreg.porting import Function, check_keywords, public
 
 Fit = TypeVar("Fit", bound=GeneralizedLinearModel)
+NaAction = Literal["omit", "exclude", "fail", "na.omit", "na.exclude", "na.fail"]
 
 _CONTROLS: dict[str, Reader] = {
     "epsilon": checks.positive,
@@ -41,31 +35,77 @@ _CONTROLS: dict[str, Reader] = {
 }
 
 
-@public
+def names_first(function: Function) -> Function:
+    """As in R, the arguments without a name take the places that the named ones leave free."""
+    parameters = inspect.signature(function).parameters.values()
+    places = [each.name for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD]
+
+    @wraps(function)
+    def matched(*given: Any, **named: Any) -> Any:
+        free = [name for name in places if name not in named]
+        return function(*given[len(free) :], **dict(zip(free, given, strict=False)), **named)
+
+    return cast(Function, matched)
+
+
+@overload
 def glm(
     formula: str,
-    family: Any = gaussian,
+    family: FamilyLike = ...,
     data: Any = None,
     weights: Any = None,
     subset: Any = None,
-    na_action: str = "omit",
+    na_action: NaAction = "omit",
     start: Any = None,
     *,
     offset: Any = None,
-    control: Any = None,
+    control: Mapping[str, Any] | None = None,
     contrasts: Any = None,
+    singular_ok: bool = True,
+    env: Any = None,
+    epsilon: float | None = None,
+    maxit: int | None = None,
+    trace: bool | None = None,
+) -> GeneralizedLinearModel: ...
+@overload
+def glm(
+    formula: str, data: Any, /, *arguments: Any, family: FamilyLike, **options: Any
+) -> GeneralizedLinearModel: ...
+@public  # type: ignore[misc]  # It cannot see that `names_first` allows the second form.
+@names_first
+def glm(
+    formula: str,
+    family: FamilyLike = gaussian,
+    data: Any = None,
+    weights: Any = None,
+    subset: Any = None,
+    na_action: NaAction = "omit",
+    start: Any = None,
+    *,
+    offset: Any = None,
+    control: Mapping[str, Any] | None = None,
+    contrasts: Any = None,
+    singular_ok: bool = True,
     env: Any = None,
     epsilon: float | None = None,
     maxit: int | None = None,
     trace: bool | None = None,
 ) -> GeneralizedLinearModel:
-    """Fit a generalized linear model: R's `glm`. The arguments not listed are those of `lm`.
+    """Fit a generalized linear model: R's `glm`.
+
+    `formula`, `data`, `subset`, `na_action`, `offset`, `contrasts` and `env` are as in `lm`. As in
+    R, names are matched first, so `glm("y ~ x", d, family=binomial)` takes `d` as the data.
 
     Args:
         family: `binomial`, `"binomial"` or `binomial(link="probit")`, or likewise another family.
         weights: Prior weights. For a response of proportions, the numbers of trials.
         start: The coefficients from which to start. A Series or dict is matched by name.
-        control: `glm_control(...)`, or a dict of its arguments, which may also be passed directly.
+        control: `glm_control(...)`, or a dict of its arguments. `epsilon`, `maxit` and `trace` may
+            also be passed directly.
+        singular_ok: False refuses a fit that has aliased coefficients.
+
+    Returns:
+        The fit, which has R's fields, and works with `summary`, `predict`, `anova` and the rest.
 
     >>> from rlinreg import binomial, data, glm
     >>> glm("am ~ wt", binomial, data("mtcars")).coefficients.round(3).to_dict()
@@ -78,8 +118,13 @@ def glm(
 def glm_control(epsilon: float = 1e-8, maxit: int = 25, trace: bool = False) -> dict[str, Any]:
     """When `glm` stops: R's `glm.control`.
 
-    A fit has converged when an iteration changes its deviance by less than `epsilon` of itself.
-    `trace` prints each iteration's deviance.
+    Args:
+        epsilon: A fit has converged when an iteration changes its deviance by less than this share.
+        maxit: The most iterations of Fisher scoring. Below 25, it also stops Newton's method.
+        trace: Whether to print each iteration's deviance.
+
+    Returns:
+        A dict to pass as `control`.
 
     >>> glm_control(maxit=50)
     {'epsilon': 1e-08, 'maxit': 50, 'trace': False}
@@ -148,6 +193,12 @@ def _fit(call: Call) -> GeneralizedLinearModel:
     responses, problem = ResponseSummary.of(model, family), Problem.of(model)
     check = partial(check_triangle, design=model.design)
     found = estimate(problem, family, responses, control_of(call), start_of(model), check)
+    if found.rank < problem.width and not call.options["singular_ok"]:
+        aliased = listing(model.design.names[np.isnan(found.solution.coefficients)])
+        raise DataError(
+            f"The fit is singular: {aliased} cannot be told from the other columns. Leave that "
+            "out, or pass singular_ok=True."
+        )
     return finished(GeneralizedLinearModel, model, problem, responses, found)
 
 
@@ -163,22 +214,9 @@ def finished(
     control, design = control_of(model.call), model.design
     separation = separation_of(problem, found, responses.scale)
     infinite = tuple(design.names[separation.columns]) if separation else ()
-    notes = [_separation_note(design, found, separation)] if separation else []
-    if not found.converged:
-        advice = "" if separation else f" {MORE_ITERATIONS}"
-        notes.append(
-            f"The fit did not converge in {counted(found.iterations, 'iteration')}, so its "
-            f"numbers are not final.{advice}"
-        )
-    if found.boundary:
-        notes.append(
-            "The fit stopped where a mean is at the edge of its range, so its errors and tests "
-            f"do not hold. The {found.family.link} link may not suit the data."
-        )
-    for note in notes:
+    notes = [*failures(design, found, separation)]
+    for note in (*notes, *fraction_warnings(found.family, responses.fractions)):
         warn(note)
-    if responses.fractions:
-        _warn_of_fractions(found, responses.fractions)
     notes += [*success_notes(model, responses), *departures(problem, responses, found)]
     null = null_deviance(problem, found.family, responses, control)
     return kind.of(
@@ -186,34 +224,4 @@ def finished(
     )
 
 
-def _separation_note(design: Design, found: Estimate, separation: Separation) -> str:
-    columns, rows = set(separation.columns.tolist()), counted(separation.rows, "row")
-    terms = [label for label, span in design.labelled_spans() if columns.intersection(span)]
-    names = design.names[separation.columns].tolist()
-    if found.family.has_narrow_link:
-        cause = f"The best mean for {rows} is one that the {found.family.link} link never reaches"
-    elif found.family.ends[1] > 1:
-        cause = f"The model can fit a mean of exactly 0 to {rows} whose response is 0"
-    else:
-        extent = "complete" if separation.rows == found.observations else "partial"
-        cause = f"There is {extent} separation: the model predicts {rows} perfectly"
-    owners = "" if set(terms) <= set(names) else f" (from {listing(terms, 20)})"
-    return (
-        f"{cause}. So these estimates are infinite: {listing(names, 20)}{owners}. Their values, "
-        "errors and Wald tests only mark where the iterations stopped. Test the terms with "
-        'drop1(fit, test="LRT"), or merge levels, or leave a term out.'
-    )
-
-
-def _warn_of_fractions(found: Estimate, count: int) -> None:
-    name, rows = found.family.name, counted(count, "row")
-    if name == "binomial":
-        warn(
-            f"The number of successes is not whole in {rows}, so the AIC is of rounded counts. "
-            "Give proportions their numbers of trials as weights, or use quasibinomial."
-        )
-    else:
-        warn(f"The count is not whole in {rows}, so the AIC is infinite. Use quasipoisson.")
-
-
-_GLM = Fitter(glm, _fit, {"family": read_family, **OPTIONS})
+_GLM = Fitter(glm, _fit, {"family": read_family, "singular_ok": checks.flag, **OPTIONS})

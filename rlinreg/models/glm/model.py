@@ -1,49 +1,33 @@
-"""What `glm` returns, and the primitives that it gives the inference layer."""
+"""What `glm` returns, and its residuals and weights row by row."""
 
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.design.specification import Design
 from rlinreg.display.deparse import wrapped
-from rlinreg.display.layout import (
-    MODEL_DIGITS,
-    Block,
-    estimate_blocks,
-)
+from rlinreg.display.layout import MODEL_DIGITS, Block, estimate_blocks
 from rlinreg.display.numbers import format_significant
 from rlinreg.display.summary import missingness_lines
 from rlinreg.errors import warn
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.inference.contributions import partial_residuals
-from rlinreg.interface import hooks
-from rlinreg.interface.dispatch import register
-from rlinreg.interface.generics import (
-    LogLikelihood,
-    deviance,
-    df_residual,
-    extractAIC,
-    logLik,
-    nobs,
-    resid,
-)
-from rlinreg.interface.hooks import Scores, distribution_name
 from rlinreg.interface.model import Regression, remembered
 from rlinreg.linalg.tall import TallMatrix
-from rlinreg.models.glm.estimation import MORE_ITERATIONS, Estimate, estimate
+from rlinreg.models.glm.estimation import MORE_ITERATIONS, Estimate, estimate, refit
 from rlinreg.models.glm.families import Family
 from rlinreg.models.glm.likelihood import Likelihood, Terms
 from rlinreg.models.glm.problem import Problem, ResponseSummary, observations
-from rlinreg.models.glm.solver.irls import Control
+from rlinreg.models.glm.solver.irls import Control, Minimum
 from rlinreg.rows.base import OfFrame
-from rlinreg.rows.labels import PerRow
 
-_RESIDUALS = ("deviance", "pearson", "working", "response", "partial")
+if TYPE_CHECKING:
+    from rlinreg.models.glm.summary import GeneralizedSummary
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,6 +48,12 @@ class GeneralizedLinearModel(Regression):
     null_deviance: float
     infinite: tuple[str, ...]
     notes: tuple[str, ...]
+
+    if TYPE_CHECKING:
+
+        def summary(
+            self, dispersion: float | None = None, correlation: bool = False
+        ) -> "GeneralizedSummary": ...
 
     @property
     def family(self) -> Family:
@@ -102,30 +92,36 @@ class GeneralizedLinearModel(Regression):
         return self.estimate.boundary
 
     @property
-    def linear_predictors(self) -> PerRow:
+    def linear_predictors(self) -> pd.Series:
         return self.rows.per_row(row_values(self, "eta"))
 
     @property
-    def residuals(self) -> PerRow:
+    def residuals(self) -> pd.Series:
         """As in R, the working residuals. `resid(fit)` gives the deviance residuals."""
         return self.rows.per_row(row_values(self, "working"))
 
     @property
-    def weights(self) -> PerRow:
+    def weights(self) -> pd.Series:
         """As in R, the working weights of the last iteration."""
         return self.rows.per_row(row_values(self, "weights"))
 
     @property
-    def prior_weights(self) -> PerRow:
+    def prior_weights(self) -> pd.Series:
         return self.rows.per_row(row_values(self, "prior"))
 
     @property
-    def y(self) -> PerRow:
+    def y(self) -> pd.Series:
         return self.rows.per_row(row_values(self, "y"))
 
     def estimate_again(self, problem: Problem, responses: ResponseSummary) -> Estimate:
         """The same kind of fit, to other columns or rows."""
         return estimate(problem, self.family, responses, replace(self.control, trace=False))
+
+    def minimum_again(self, problem: Problem, responses: ResponseSummary) -> Estimate | Minimum:
+        """Likewise to other rows, of which only the coefficients matter."""
+        # Coefficients that separate all the rows would stand still, and so keep the held-out ones.
+        guess = self.estimate.coefficients if self.converged and not self.infinite else None
+        return refit(problem, self.family, responses, self.control, guess)
 
     def _blocks(self) -> list[Block]:
         blocks: list[Block] = ["", f"Call:  {wrapped(str(self.call))}", ""]
@@ -220,7 +216,9 @@ def row_values(fit: GeneralizedLinearModel, name: str) -> OfFrame[Floats]:
     return partial(_copy_of, name, fitted_rows(fit))
 
 
-def with_dispersion(fit: GeneralizedLinearModel, dispersion: Any) -> GeneralizedLinearModel:
+def with_dispersion(
+    fit: GeneralizedLinearModel, dispersion: float | None
+) -> GeneralizedLinearModel:
     """The fit with its dispersion taken as known, if one is given."""
     if dispersion is None:
         return fit
@@ -237,69 +235,9 @@ def final_estimate(fit: GeneralizedLinearModel) -> Estimate:
 
 
 GLM = GeneralizedLinearModel
-register(hooks.estimates, GLM)(lambda fit: final_estimate(fit).solution.coefficients)
-register(hooks.solution, GLM)(lambda fit: final_estimate(fit).solution)
-register(hooks.residual_scale, GLM)(lambda fit: math.sqrt(fit.estimate.dispersion))
-register(hooks.covariance_root, GLM)(lambda fit: final_estimate(fit).solution.covariance_root)
-register(hooks.bread_root, GLM)(hooks.covariance_root)
-register(hooks.notes, GLM)(lambda fit: fit.notes)
-register(hooks.link, GLM)(lambda fit: fit.family.link_functions)
-register(deviance, GLM)(lambda fit: final_estimate(fit).deviance)
-register(df_residual, GLM)(lambda fit: fit.df_residual)
-register(nobs, GLM)(lambda fit: fit.estimate.observations)
-
-
-@register(hooks.contrast_df, GLM)
-def _contrast_df(fit: GLM, _: Floats | None) -> float:
-    return math.inf if fit.estimate.has_known_dispersion else fit.df_residual
-
-
-@register(hooks.large_sample, GLM)
-def _large_sample(fit: GLM) -> set[hooks.Tested]:
-    """These have z tests in R even where the dispersion is estimated."""
-    functions: set[hooks.Tested] = {"confint", "coeftest", "linearHypothesis"}
-    return functions if fit.family.name in ("gaussian", "Gamma") else functions | {"emmeans"}
-
-
-@register(hooks.estfun, GLM)
-def _estfun(fit: GLM) -> OfFrame[Scores]:
-    return partial(_weighted, fitted_rows(fit))
-
-
-def _weighted(fitted: OfFrame[FittedRows], frame: ModelFrame) -> Scores:
-    rows = fitted(frame)
-    residuals = rows.where_weighted(rows.working) * np.sqrt(rows.weights)
-    return Scores(rows.weighted_design(), residuals)
-
-
-@register(resid, GLM)
-def _resid(fit: GLM, type: str = "deviance") -> PerRow:
-    kind = checks.choice("type", type, _RESIDUALS)
-    if kind == "partial":
-        return partial_residuals(fit, row_values(fit, "working"))
-    return fit.rows.per_row(row_values(fit, kind))
-
-
-@register(logLik, GLM)
-def _log_likelihood(fit: GLM) -> LogLikelihood:
-    estimate = final_estimate(fit)
-    return LogLikelihood(estimate.log_likelihood, estimate.parameters, estimate.observations)
 
 
 def selection_score(estimate: Estimate, k: float) -> float:
     """As in MASS, an estimated theta costs nothing here."""
     is_theta_free = estimate.family.theta is not None and estimate.parameters > estimate.rank
     return estimate.aic - 2 * is_theta_free + (k - 2) * estimate.rank
-
-
-@register(extractAIC, GLM)
-def _extract_aic(fit: GLM, scale: float = 0, k: float = 2) -> tuple[int, float]:
-    checks.non_negative("scale", scale)  # As in R, it changes nothing.
-    return fit.rank, selection_score(final_estimate(fit), checks.non_negative("k", k))
-
-
-@register(distribution_name, GLM)
-def _distribution_name(fit: GLM) -> str:
-    family = fit.family
-    name = family.name if fit.estimate.has_known_dispersion else family.family
-    return f"{name} with variance {family.varfun}" if family.varfun else name

@@ -1,15 +1,16 @@
 """MASS's `glm.nb`: a negative binomial model whose theta is estimated too."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, ratio
 from rlinreg.display.layout import Block
 from rlinreg.display.numbers import format_number
 from rlinreg.display.tables import AnovaTable, PlainTable
@@ -18,14 +19,16 @@ from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.preparation import prepare
 from rlinreg.fitting.reduced import check_triangle
 from rlinreg.inference.comparison import check_comparable, response_text
-from rlinreg.inference.distributions import chi_squared_p_value
+from rlinreg.inference.distributions import chi_squared_p_value, t_p_value
+from rlinreg.interface import hooks
 from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import anova, summary
 from rlinreg.models.glm.anova import analysis_of_deviance
 from rlinreg.models.glm.distributions import stirling_error
 from rlinreg.models.glm.estimation import Estimate, estimate, refit
 from rlinreg.models.glm.families import Family, negative_binomial, read_link
-from rlinreg.models.glm.fit import OPTIONS, control_of, finished, start_of
+from rlinreg.models.glm.fit import OPTIONS, NaAction, control_of, finished, names_first, start_of
+from rlinreg.models.glm.methods import table_statistics
 from rlinreg.models.glm.model import GeneralizedLinearModel, final_estimate
 from rlinreg.models.glm.problem import Problem, ResponseSummary
 from rlinreg.models.glm.solver.irls import Control
@@ -33,6 +36,7 @@ from rlinreg.models.glm.solver.scoring import Observations
 from rlinreg.models.glm.summary import GeneralizedSummary
 from rlinreg.porting import public
 from rlinreg.progress import progress
+from rlinreg.regression_tables.description import Statistic
 from rlinreg.rows.base import Total
 
 # Past this multiple of the mean count, theta adds too little variance to tell from rounding.
@@ -48,6 +52,12 @@ class NegativeBinomialFit(GeneralizedLinearModel):
 
     SE_theta: float
 
+    if TYPE_CHECKING:
+
+        def summary(
+            self, dispersion: float | None = None, correlation: bool = False
+        ) -> "NegativeBinomialSummary": ...
+
     @property
     def theta(self) -> float:
         assert self.family.theta is not None
@@ -60,18 +70,21 @@ class NegativeBinomialFit(GeneralizedLinearModel):
     def estimate_again(self, problem: Problem, responses: ResponseSummary) -> Estimate:
         return _alternate(problem, self.family, responses, replace(self.control, trace=False), None)
 
+    minimum_again = estimate_again
+
 
 @public
+@names_first
 def glm_nb(
     formula: str,
     data: Any = None,
     weights: Any = None,
     subset: Any = None,
-    na_action: str = "omit",
+    na_action: NaAction = "omit",
     start: Any = None,
     *,
     offset: Any = None,
-    control: Any = None,
+    control: Mapping[str, Any] | None = None,
     contrasts: Any = None,
     init_theta: float | None = None,
     link: str = "log",
@@ -82,7 +95,15 @@ def glm_nb(
 ) -> NegativeBinomialFit:
     """Fit counts of variance mu + mu²/theta, and estimate theta: MASS's `glm.nb`.
 
-    The arguments are those of `glm`, with a `link` in place of the family.
+    `formula`, `data`, `weights`, `subset`, `na_action`, `start`, `offset`, `control`, `contrasts`,
+    `env`, `epsilon`, `maxit` and `trace` are as in `glm`.
+
+    Args:
+        init_theta: The theta from which to start. By default, the first fit is Poisson's.
+        link: "log", "sqrt" or "identity".
+
+    Returns:
+        A fit like that of `glm`, which also has `theta`, `SE_theta` and `twologlik`.
 
     >>> from rlinreg import data, glm_nb
     >>> round(glm_nb("breaks ~ wool + tension", data("warpbreaks")).theta, 3)
@@ -225,6 +246,19 @@ def _anova(
         f"Response: {response_text(fit)}",
     ]
     return PlainTable.of(pd.DataFrame(columns, range(1, len(fits) + 1)), heading)
+
+
+register(hooks.method_name, NegativeBinomialFit)(lambda _: ("negative", "binomial"))
+
+
+@register(hooks.table_statistics, NegativeBinomialFit)
+def _statistics_with_theta(
+    fit: NegativeBinomialFit, glanced: dict[str, Statistic]
+) -> dict[str, Statistic]:
+    p_value = float(t_p_value(ratio(fit.theta, fit.SE_theta), math.inf))
+    return table_statistics(fit, glanced) | {
+        "theta": Statistic(fit.theta, (), p_value, fit.SE_theta)
+    }
 
 
 _GLM_NB = Fitter(

@@ -1,4 +1,4 @@
-"""What a fit's printout adds to R's: which outcome is success, and where R's numbers differ."""
+"""What a fit says of itself: what is amiss, which outcome is success, and where R differs."""
 
 import math
 from collections.abc import Iterator
@@ -6,15 +6,65 @@ from functools import partial
 
 import numpy as np
 
-from rlinreg.errors import listing
+from rlinreg.design.specification import Design
+from rlinreg.errors import counted, listing
 from rlinreg.fitting.preparation import Prepared
 from rlinreg.frame.factors import Levels
 from rlinreg.frame.model_frame import OUTCOMES
-from rlinreg.models.glm.estimation import Estimate
+from rlinreg.models.glm.estimation import MORE_ITERATIONS, Estimate
+from rlinreg.models.glm.families import Family
 from rlinreg.models.glm.likelihood import Likelihood
 from rlinreg.models.glm.problem import Problem, ResponseSummary
 from rlinreg.models.glm.solver.scoring import Observations
+from rlinreg.models.glm.solver.separation import Separation
 from rlinreg.rows.base import Total
+
+
+def failures(design: Design, found: Estimate, separation: Separation | None) -> Iterator[str]:
+    """The ways in which the estimates are not those of an ordinary maximum."""
+    if separation:
+        yield _separation_note(design, found, separation)
+    if not found.converged:
+        advice = "" if separation else f" {MORE_ITERATIONS}"
+        yield (
+            f"The fit did not converge in {counted(found.iterations, 'iteration')}, so its "
+            f"numbers are not final.{advice}"
+        )
+    if found.boundary:
+        yield (
+            "The fit stopped where a mean is at the edge of its range, so its errors and tests "
+            f"do not hold. The {found.family.link} link may not suit the data."
+        )
+
+
+def _separation_note(design: Design, found: Estimate, separation: Separation) -> str:
+    columns, rows = set(separation.columns.tolist()), counted(separation.rows, "row")
+    terms = [label for label, span in design.labelled_spans() if columns.intersection(span)]
+    names = design.names[separation.columns].tolist()
+    if found.family.has_narrow_link:
+        cause = f"The best mean for {rows} is one that the {found.family.link} link never reaches"
+    elif found.family.ends[1] > 1:
+        cause = f"The model can fit a mean of exactly 0 to {rows} whose response is 0"
+    else:
+        extent = "complete" if separation.rows == found.observations else "partial"
+        cause = f"There is {extent} separation: the model predicts {rows} perfectly"
+    owners = "" if set(terms) <= set(names) else f" (from {listing(terms, 20)})"
+    return (
+        f"{cause}. So these estimates are infinite: {listing(names, 20)}{owners}. Their values, "
+        "errors and Wald tests only mark where the iterations stopped. Test the terms with "
+        'drop1(fit, test="LRT"), or merge levels, or leave a term out.'
+    )
+
+
+def fraction_warnings(family: Family, count: int) -> Iterator[str]:
+    rows = counted(count, "row")
+    if count and family.name == "binomial":
+        yield (
+            f"The number of successes is not whole in {rows}, so the AIC is of rounded counts. "
+            "Give proportions their numbers of trials as weights, or use quasibinomial."
+        )
+    elif count:
+        yield f"The count is not whole in {rows}, so the AIC is infinite. Use quasipoisson."
 
 
 def success_notes(model: Prepared, responses: ResponseSummary) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,8 +34,8 @@ def _weighted_only(design: Design, frame: ModelFrame) -> Observations:
 
 
 def _then(
-    change: Callable[[Observations], Result], read: OfFrame[Observations], frame: ModelFrame
-) -> Result:
+    change: Callable[[Observations], Any], read: OfFrame[Observations], frame: ModelFrame
+) -> Any:
     return change(read(frame))
 
 

@@ -7,10 +7,9 @@ from typing import Any
 
 from rlinreg.fitting.preparation import Prepared
 from rlinreg.frame.model_frame import Tally
-from rlinreg.models.glm import families
 from rlinreg.models.glm.distributions import BY_VARIANCE
 from rlinreg.models.glm.estimation import Estimate
-from rlinreg.models.glm.families import Family
+from rlinreg.models.glm.families import MAKERS, NEGATIVE_BINOMIAL, Family, read_link
 from rlinreg.models.glm.fit import FamilySecond, control_of
 from rlinreg.models.glm.model import GLM
 from rlinreg.models.glm.negative_binomial import NegativeBinomialFit
@@ -33,20 +32,17 @@ from rlinreg.saving.documents import stores
 from rlinreg.saving.factors import solution
 from rlinreg.saving.withheld import Withheld
 
-_NAMES = "gaussian binomial poisson Gamma inverse.gaussian quasibinomial quasipoisson quasi"
-_NEGATIVE_BINOMIAL = "negative.binomial"
-
 
 def _family(name: str, link: str, varfun: str, theta: float | None) -> Family:
     require(bool(varfun) == (name == "quasi"), "only the quasi family has a variance")
     has_theta = theta is not None and theta > 0
-    require(has_theta if name == _NEGATIVE_BINOMIAL else theta is None, "its theta is wrong")
-    return Family(name, families.read_link("link", link), varfun, theta)
+    require(has_theta if name == NEGATIVE_BINOMIAL else theta is None, "its theta is wrong")
+    return Family(name, read_link("link", link), varfun, theta)
 
 
 _FAMILY = record(
     _family,
-    name=choice([*_NAMES.split(), _NEGATIVE_BINOMIAL]),
+    name=choice([*MAKERS, NEGATIVE_BINOMIAL]),
     link=TEXT,
     variance=choice(["", *BY_VARIANCE]).of("varfun"),
     theta=optional(NUMBER),

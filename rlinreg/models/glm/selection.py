@@ -1,17 +1,23 @@
-"""Score changes to a generalized linear model's terms, for `drop1`, `add1` and `step`."""
+"""Refit with other terms for `drop1`, `add1` and `step`, and without each fold for `cv_glm`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from rlinreg.arrays import Floats, ratio
-from rlinreg.errors import warn
+from rlinreg.arrays import Floats, Integers, ratio
+from rlinreg.errors import counted, warn
 from rlinreg.formula.terms import Term
+from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.inference.distributions import chi_squared_p_value
 from rlinreg.interface.dispatch import register
-from rlinreg.interface.hooks import candidates_class
+from rlinreg.interface.hooks import Refitter, candidates_class, refitter
 from rlinreg.models.glm.model import GLM, selection_score
+from rlinreg.models.glm.problem import Problem, ResponseSummary, observations
+from rlinreg.models.glm.solver.irls import with_coefficients
+from rlinreg.models.glm.solver.scoring import Observations, Response
 from rlinreg.models.glm.submodels import Submodels, guess_at
 from rlinreg.selection.candidates import Candidates, Outcome
 
@@ -94,3 +100,33 @@ class _Candidates(Candidates):
 
 
 register(candidates_class, GLM)(lambda fit: _Candidates)
+
+
+@register(refitter, GLM)
+def _refitter(fit: GLM) -> Refitter | None:
+    is_least_squares = (fit.family.name, fit.family.link) == ("gaussian", "identity")
+    return None if is_least_squares else partial(_without_each, fit, Problem.of(fit))
+
+
+def _without_each(
+    fit: GLM, whole: Problem, frame: ModelFrame, folds: Sequence[Integers]
+) -> Iterator[Floats]:
+    held, unfinished = observations(fit.design, frame), 0
+    for fold in folds:
+        training = held.take(np.delete(np.arange(frame.size), fold)).weighted_only()
+        problem = replace(whole, read=partial(_given, training))
+        found = fit.minimum_again(problem, _summary_of(fit, training.y))
+        unfinished += not found.converged
+        yield with_coefficients(found.solution, found.coefficients).coefficients
+    if unfinished:
+        warn(f"The fit did not converge without {counted(unfinished, 'fold')}. Raise its maxit=.")
+
+
+def _given(rows: Observations, _: ModelFrame) -> Observations:
+    return rows
+
+
+def _summary_of(fit: GLM, y: Response) -> ResponseSummary:
+    weights = np.ones_like(y.values) if y.weights is None else y.weights
+    count, total = len(weights), y.total(y.values)
+    return fit.responses._replace(observations=count, weight=float(weights.sum()), total=total)

@@ -12,7 +12,6 @@ from rlinreg.inference.summary import ModelSummary
 from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import glance, resid, summary
 from rlinreg.models.glm.model import GLM, with_dispersion
-from rlinreg.rows.labels import PerRow
 
 
 @register(summary, GLM)
@@ -41,7 +40,7 @@ class GeneralizedSummary(ModelSummary):
         return self.cov_unscaled * self.dispersion
 
     @cached_property
-    def deviance_resid(self) -> PerRow:
+    def deviance_resid(self) -> pd.Series:
         return resid(self._fit, "deviance")
 
     def _closing(self) -> list[Block]:

@@ -1,5 +1,6 @@
 """`cv_glm`, and its route for any model and cost."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,11 +13,13 @@ import numpy as np
 from rlinreg import checks
 from rlinreg.arrays import EPSILON, Floats, Integers
 from rlinreg.design.pieces import augmented, linear_predictor
+from rlinreg.display.layout import blocks_text, with_notes
 from rlinreg.display.numbers import format_numbers
-from rlinreg.errors import DataError, RlinregError, counted, warn
+from rlinreg.errors import DataError, RlinregError, counted, listing, warn
 from rlinreg.fitting.extras import with_extras
+from rlinreg.formula.syntax import Node
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.inference.links import LINKS
+from rlinreg.inference.links import LINKS, Link
 from rlinreg.inference.update import update
 from rlinreg.interface.dispatch import NoMethod, has_method
 from rlinreg.interface.generics import deviance, nobs
@@ -33,6 +36,11 @@ from rlinreg.selection.cross_validation.squared_error import Losses, short_of, s
 
 Cost = Callable[[Floats, Floats], Any]
 
+# R keeps what these learn for prediction, but only where one is the whole of a variable.
+_KEPT_BY_R = ("poly", "polym", "scale", "ns", "bs")
+# Beyond these, a probability or its complement has lost most of its digits.
+_NEAR_ZERO, _NEAR_ONE = 1e-320, 1 - 1e-10
+
 
 @with_field_hints
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,19 +51,22 @@ class CrossValidation:
         K: The number of folds.
         delta: The cross-validated cost, and then that cost corrected for the folds' smaller
             training sets.
+        notes: Why R's numbers would differ, if they would.
     """
 
     K: int
     delta: Floats
+    notes: tuple[str, ...] = ()
 
     def __repr__(self) -> str:
-        return f"$K\n[1] {self.K}\n\n$delta\n[1] {' '.join(format_numbers(self.delta))}\n"
+        delta = " ".join(format_numbers(self.delta))
+        return blocks_text(with_notes([f"$K\n[1] {self.K}\n\n$delta\n[1] {delta}", ""], self.notes))
 
 
 @public
 def cv_glm(
     data: Any,
-    glmfit: Any,
+    glmfit: Model,
     cost: Cost | None = None,
     K: int | None = None,
     *,
@@ -75,6 +86,9 @@ def cv_glm(
         K: The number of folds. By default, one row is left out at a time.
         folds: Instead, a label for each row, as an array or as R text such as a column's name.
         seed: Other random folds. Without it, every run has the same.
+
+    Returns:
+        `K`, and `delta`: the cost, and then that cost corrected for the smaller training sets.
 
     >>> from rlinreg import cv_glm, data, lm
     >>> cars = data("mtcars")
@@ -99,10 +113,23 @@ def cv_glm(
             f"In {counted(losses.short, 'fold')}, the held-out rows alone decide a coefficient, as "
             "those of a rare level do. It is taken as 0 to predict them."
         )
+    if math.isnan(losses.held_out):
+        warn("The cost is NaN. A held-out row's mean may be out of the link's range.")
     raw = losses.held_out / losses.rows
-    return CrossValidation(
-        losses.folds, np.array([raw, raw + apparent - losses.overall / losses.rows])
-    )
+    delta = np.array([raw, raw + apparent - losses.overall / losses.rows])
+    return CrossValidation(losses.folds, delta, tuple(_departures(fit, variables)))
+
+
+def _departures(fit: Model, relearned: list[Node]) -> Iterator[str]:
+    if fit.tally.dropped or "subset" in fit.call.per_row:
+        yield "Only the fitted rows are scored. R mixes them up with those that were left out."
+    if nobs(fit) < fit.tally.kept:
+        yield "Rows of zero weight are not scored. R scores them."
+    if own := [each.text for each in relearned if getattr(each, "function", "") not in _KEPT_BY_R]:
+        yield (
+            f"The constants in {listing(own)} are those of each training set. R finds them again "
+            "from the held-out rows."
+        )
 
 
 def _on_data(fit: Model, data: Any) -> Model:
@@ -182,14 +209,10 @@ def _costs(
     folds = [rows[counts[rows]] for rows in every]
     folding.check_fold_count(len(folds))
     functions = link(fit) or LINKS["identity"]
-    is_probability = functions.name in ("logit", "probit", "cloglog")
 
     def scored(frame: ModelFrame, coefficients: Floats, *parts: Integers) -> list[float]:
-        means = functions.inverse(linear_predictor(fit.design, np.nan_to_num(coefficients), frame))
-        costs = [_checked(cost(observed[rows], means[rows])) for rows in parts]
-        if is_probability and means.max() > 1 - EPSILON:
-            _warn_if_rounded(cost, observed[parts[0]], means[parts[0]], costs[0])
-        return costs
+        eta = linear_predictor(fit.design, np.nan_to_num(coefficients), frame)
+        return [_cost_at(cost, functions, observed[rows], eta[rows]) for rows in parts]
 
     losses, rank = Losses(), int(np.sum(~np.isnan(estimates(fit))))
     refits = progress(_refits(fit, fit_without, frame, folds), "Cross-validating", len(folds))
@@ -200,14 +223,35 @@ def _costs(
     return losses, scored(frame, estimates(fit), everything)[0]
 
 
-def _warn_if_rounded(cost: Cost, observed: Floats, means: Floats, found: float) -> None:
-    """A cost such as the log loss needs 1 - p, which a probability that rounds to 1 has lost."""
-    nudged = np.where((means > 1 - EPSILON) & (observed < 1), 1 - 1000 * EPSILON, means)
-    if not np.isclose(_checked(cost(observed, nudged)), found, rtol=1e-8, atol=0):
-        warn(
-            "A failure is predicted with a probability that rounds to 1, so this cost is too "
-            "small. Look for an outlying row, or use a bounded cost, such as the default."
+def _cost_at(cost: Cost, functions: Link, observed: Floats, eta: Floats) -> float:
+    """The log loss needs 1 - p, which a probability near 1 has lost.
+
+    A cost that treats successes and failures alike gets such rows with the two exchanged.
+    """
+    means = functions.inverse(eta)
+    found = _checked(cost(observed, means))
+    if functions.complement is None or _NEAR_ZERO < means.min() <= means.max() < _NEAR_ONE:
+        return found
+
+    def is_same(one: float, y: Floats, p: Floats) -> bool:
+        return math.isclose(one, _checked(cost(y, p)), rel_tol=1e-8)
+
+    is_lost = (means > _NEAR_ONE) & (observed < 1)
+    nudged = np.where(is_lost, means - EPSILON, means)
+    is_exact = is_same(found, observed, nudged)
+    if not is_exact:
+        as_given = _checked(cost(observed, nudged))
+        observed = np.where(is_lost, 1 - observed, observed)
+        is_exact = is_same(as_given, observed, np.where(is_lost, 1 - nudged, means))
+        means = np.where(is_lost, functions.complement(eta), means)
+        found = _checked(cost(observed, means))
+    nudged = np.where((means < _NEAR_ZERO) & (observed > 0), 2 * means, means)
+    if math.isfinite(found) and not (is_exact and is_same(found, observed, nudged)):
+        raise DataError(
+            "This cost depends on a probability that is too near 0 or 1 to hold as a number. Look "
+            "for an outlying row, or use a bounded cost, such as the default."
         )
+    return found
 
 
 def _checked(cost: Any) -> float:

@@ -208,7 +208,7 @@ def test_theta_may_be_as_large_as_the_counts(mean, theta):
     assert fit.twologlik == pytest.approx(2 * stats.norm.logpdf(y, y.mean(), y.std()).sum(), 1e-5)
 
 
-def test_a_log_loss_is_exact_near_0_and_warns_where_a_probability_rounds_to_1():
+def test_a_log_loss_is_exact_or_refused():
     def log_loss(y, p):
         return -np.mean(y * np.log(p) + (1 - y) * np.log1p(-p))
 
@@ -219,8 +219,31 @@ def test_a_log_loss_is_exact_near_0_and_warns_where_a_probability_rounds_to_1():
     ]
     found = r.cv_glm(table, r.glm("y ~ x", r.binomial, table), log_loss, folds="fold")
     assert found.delta[0] == pytest.approx(sum(wanted) / 800)
-    with pytest.warns(r.RlinregWarning, match="rounds to 1"):
-        r.cv_glm(table, r.glm("I(1 - y) ~ x", r.binomial, table), log_loss, folds="fold")
+    flipped = r.glm("I(1 - y) ~ x", r.binomial, table)
+    assert_allclose(r.cv_glm(table, flipped, log_loss, folds="fold").delta, found.delta)
+    with pytest.raises(r.RlinregError, match="too near 0 or 1"):
+        r.cv_glm(table, flipped, lambda y, p: -np.mean((1 - y) * np.log1p(-p)), folds="fold")
+    table.loc[0, "x"] = -9999
+    for formula in "y ~ x", "I(1 - y) ~ x":
+        fit = r.glm(formula, r.binomial, table)
+        with pytest.raises(r.RlinregError, match="too near 0 or 1"):
+            r.cv_glm(table, fit, log_loss, folds="fold")
+        assert 0 < r.cv_glm(table, fit, folds="fold").delta[0] < 1
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "note"),
+    [
+        ("mpg ~ wt", {"subset": "cyl > 4"}, "Only the fitted rows"),
+        ("mpg ~ ifelse(cyl > 4, wt, NA)", {}, "Only the fitted rows"),
+        ("mpg ~ wt", {"weights": "am"}, "zero weight"),
+        ("mpg ~ I(wt - mean(wt))", {}, "each training set"),
+        ("mpg ~ ns(wt, 2) + poly(hp, 2)", {}, None),
+    ],
+)
+def test_cross_validation_says_where_r_differs(formula, options, note):
+    text = str(r.cv_glm(CARS, r.glm(formula, data=CARS, **options)))
+    assert note in text if note else "Note:" not in text
 
 
 @pytest.mark.filterwarnings("ignore::rlinreg.RlinregWarning")

@@ -16,12 +16,7 @@ from rlinreg.arrays import Floats
 from rlinreg.errors import DataError
 from rlinreg.linalg.least_squares import LeastSquares, least_squares
 from rlinreg.linalg.triangle import Triangle
-from rlinreg.models.glm.solver.scoring import (
-    Likelihood,
-    Observations,
-    deviance_at,
-    linearise,
-)
+from rlinreg.models.glm.solver.scoring import Likelihood, Observations, deviance_at, linearise
 from rlinreg.progress import progress
 
 # R's limit for a column to count as aliased in a reweighted fit.
@@ -35,10 +30,6 @@ _R_MARGIN = 0.1
 
 # Applies a function to each part of the rows, and merges the results.
 Reduce = Callable[[Callable[[Observations], Any]], Any]
-
-
-def in_memory(rows: Observations) -> Reduce:
-    return lambda summarise: summarise(rows)
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,13 @@ from scipy.linalg import solve_triangular
 import rlinreg as r
 from rlinreg.linalg.tall import Built, Grouped, Stored, TallMatrix
 from rlinreg.models.glm.likelihood import Likelihood
-from rlinreg.models.glm.solver.irls import in_memory, newton
+from rlinreg.models.glm.solver.irls import newton
 from rlinreg.models.glm.solver.scoring import Observations, Response
+
+
+def in_memory(rows):
+    return lambda summarise: summarise(rows)
+
 
 ROWS = 20_000
 _rng = np.random.default_rng(0)
