@@ -17,10 +17,10 @@ from rlinreg.formula.parser import parse_expression
 from rlinreg.formula.syntax import Call, Chain, Constant, Group, Name, Node, Unary
 from rlinreg.inference.covariances.given import (
     annotated_covariance,
+    combined,
     either_spelling,
     matched_covariance,
 )
-from rlinreg.inference.covariances.roots import combined
 from rlinreg.inference.distributions import t_p_value
 from rlinreg.inference.estimates import (
     check_singular_ok,

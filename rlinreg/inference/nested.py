@@ -25,7 +25,7 @@ from rlinreg.interface.hooks import design_columns, estimates, joint_df, large_s
 from rlinreg.interface.model import Model
 
 
-def _in_turn(
+def _nested_fits(
     first: Model, others: tuple[Any, ...], last: Callable[[Model, Call], Any]
 ) -> list[Any]:
     """The fits, where terms to drop or a formula stand for a change to the one before.
@@ -40,25 +40,25 @@ def _in_turn(
         fits.append(each)
     # A change of predictors that loses no row leaves nothing to check.
     if any(isinstance(each, Model) for each in others) or not all(
-        _is_like(first, each) for each in fits
+        _has_same_rows(first, each) for each in fits
     ):
         # Models of different kinds may be nested, as Poisson is in the negative binomial.
         check_comparable([Model.of(fit, fit.tally) for fit in fits if isinstance(fit, Model)])
     return fits
 
 
-def _is_like(fit: Model, changed: Prepared) -> bool:
+def _has_same_rows(fit: Model, changed: Prepared) -> bool:
     has_rows = not isinstance(changed, Model) or changed.tally.kept == fit.tally.kept
     return has_rows and changed.recipe.terms.response == fit.recipe.terms.response
 
 
-def _named_only(fit: Model, call: Call) -> Prepared:
+def _fitted_if_needed(fit: Model, call: Call) -> Prepared:
     """Of a model that only lacks some of the fit's columns, a Wald test needs no estimates."""
     if has_method(design_columns, fit):
         return call.fit()
     model = prepare(call)
     is_part = {*model.design.names} < {*kept_names(fit)}
-    return model if is_part and _is_like(fit, model) else call.fit()
+    return model if is_part and _has_same_rows(fit, model) else call.fit()
 
 
 def _names(model: Prepared) -> pd.Index:
@@ -68,7 +68,7 @@ def _names(model: Prepared) -> pd.Index:
     return kept_names(model)
 
 
-def _trivial(fit: Model, has_intercept: bool) -> str:
+def _null_formula(fit: Model, has_intercept: bool) -> str:
     offsets = (node.text for node in fit.recipe.terms.offsets)
     return " + ".join([f". ~ {has_intercept:d}", *offsets])
 
@@ -124,7 +124,9 @@ def wald_comparison(
 ) -> Comparison:
     require_tests(fit)
     test = read_test(test, "waldtest" in large_sample(fit))
-    fits = _in_turn(fit, others or (_trivial(fit, fit.recipe.terms.intercept),), _named_only)
+    fits = _nested_fits(
+        fit, others or (_null_formula(fit, fit.recipe.terms.intercept),), _fitted_if_needed
+    )
     if len(fits) > 2 and not (vcov is None or callable(vcov)):
         raise RlinregError(
             "One matrix cannot serve several tests. Pass a function, such as vcovHC."
@@ -132,7 +134,7 @@ def wald_comparison(
     rows, notes = [(math.nan,) * 3], list[str]()
     for number, pair in enumerate(pairwise(fits), 1):
         smaller, larger = sorted(pair, key=lambda each: len(_names(each)))
-        tested = _further_coefficients(smaller, larger, f"Models {number} and {number + 1}")
+        tested = _tested_coefficients(smaller, larger, f"Models {number} and {number + 1}")
         values, positions, count = estimates(larger), kept(larger), len(tested)
         contrasts = np.eye(len(values))[positions[tested]]
         covariance, _, found = annotated_covariance(larger, vcov, **options)
@@ -153,7 +155,7 @@ def wald_comparison(
     )
 
 
-def _further_coefficients(smaller: Prepared, larger: Model, pair: str) -> list[int]:
+def _tested_coefficients(smaller: Prepared, larger: Model, pair: str) -> list[int]:
     """Where they lie among those that the larger fit estimates. Here a:b and b:a are the same."""
     few, many = (
         {tuple(sorted(name.split(":"))): name for name in _names(fit)} for fit in (smaller, larger)
@@ -195,7 +197,9 @@ def lrtest(fit: Model, *others: Any) -> Comparison:
         all(fit.design.variables[text].levels for text in term.variables)
         for term in fit.design.terms
     )
-    fits = _in_turn(fit, others or (_trivial(fit, has_constant),), lambda _, call: call.fit())
+    fits = _nested_fits(
+        fit, others or (_null_formula(fit, has_constant),), lambda _, call: call.fit()
+    )
     likelihoods, counts = np.array([(each, each.df) for each in map(logLik, fits)]).T
     with np.errstate(invalid="ignore"):  # A perfect fit's likelihood is infinite.
         dfs, gains = np.diff([counts, likelihoods], prepend=np.nan)

@@ -186,8 +186,7 @@ class LinearPredictor:
 @np.errstate(all="ignore")
 def _means_at(link: Link, eta: Floats) -> Floats:
     """From the columns of an estimate and its two bounds."""
-    if link.name.startswith(("sqrt", "mu^", "inverse", "1/")):
-        # Such a link turns back, or has a pole, at 0.
+    if link.turns_at_zero:
         side = np.sign(eta[:, :1])
         eta = side * np.abs(np.maximum(side * eta, 0))
     means = link.inverse(eta)

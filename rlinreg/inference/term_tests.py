@@ -6,7 +6,6 @@ from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import solve_triangular
 
 from rlinreg import checks
 from rlinreg.arrays import Floats, ratio
@@ -16,8 +15,12 @@ from rlinreg.display.tables import AnovaTable
 from rlinreg.errors import RlinregError, listing, warn
 from rlinreg.formula.syntax import Call, spelled, walk
 from rlinreg.inference.comparison import response_text
-from rlinreg.inference.covariances.given import CarType, adjusted_covariance, either_spelling
-from rlinreg.inference.covariances.roots import given_root
+from rlinreg.inference.covariances.given import (
+    CarType,
+    adjusted_covariance,
+    either_spelling,
+    given_root,
+)
 from rlinreg.inference.distributions import chi_squared_p_value, f_p_value
 from rlinreg.inference.estimates import (
     check_singular_ok,
@@ -43,7 +46,7 @@ from rlinreg.interface.hooks import (
     solution,
 )
 from rlinreg.interface.model import Model
-from rlinreg.linalg.dense import column_norms, upper_factor
+from rlinreg.linalg.dense import column_norms, solve_upper, upper_factor
 from rlinreg.linalg.least_squares import LeastSquares, echelon
 
 ErrorEstimate = Literal["pearson", "dispersion", "deviance"]
@@ -245,7 +248,7 @@ def _tested_rows(fit: Model, stacked: Floats, hypothesis: _Hypothesis) -> tuple[
     rest = np.delete(np.arange(fit.design.width), columns + ignored)
     order = np.array([*rest, *columns, *ignored])
     used = order[echelon(upper_factor(solved.rows[:, [*order, -1]]), fit.call.tol).kept]
-    changed = np.linalg.lstsq(solved.rows[:, used], solved.upper @ stacked, rcond=0)[0]
+    changed: Any = np.linalg.lstsq(solved.rows[:, used], solved.upper @ stacked, rcond=0)[0]
     own = changed[np.isin(used, columns)]
     return np.vstack([changed[np.isin(used, ignored)], own]), len(own)
 
@@ -261,7 +264,7 @@ def _last_rows(tested: Floats, width: int, count: int, label: str) -> tuple[floa
     factor = upper_factor(root)
     if (np.abs(factor.diagonal()) <= 1e-12 * column_norms(root)).any():
         raise RlinregError(f"vcov is singular in the test of {label}. Use another covariance.")
-    standardized = solve_triangular(factor, tested[:, width:], trans="T")[-count:]
+    standardized = solve_upper(factor, tested[:, width:], transposed=True)[-count:]
     contrasts = factor[-count:, -count:].T @ standardized[:, 1:]
     return float(np.square(standardized[:, 0]).sum()), contrasts
 

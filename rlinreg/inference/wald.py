@@ -14,12 +14,13 @@ from rlinreg.display.numbers import format_numbers
 from rlinreg.display.tables import AnovaTable
 from rlinreg.errors import ArgumentError, RlinregError, listing
 from rlinreg.inference.covariances.given import (
-    Annotated,
     CarType,
+    GivenCovariance,
     adjusted_covariance,
+    combined,
     either_spelling,
+    is_singular,
 )
-from rlinreg.inference.covariances.roots import combined, is_singular
 from rlinreg.inference.distributions import chi_squared_p_value, f_p_value
 from rlinreg.inference.estimates import (
     check_singular_ok,
@@ -130,7 +131,7 @@ def linearHypothesis(
     equations = [spell_restriction(row, names) for row in rows]
     if checks.flag("verbose", verbose):
         covariance = own_vcov(fit, complete=False).to_numpy() if vcov is None else vcov
-        print(_workings(names, rows, gaps, combined(multipliers, covariance)))
+        print(_verbose_text(names, rows, gaps, combined(multipliers, covariance)))
     heading = [
         "\nLinear hypothesis test:",
         *equations,
@@ -153,7 +154,7 @@ def read_test(given: Any, is_large_sample: bool) -> str:
 
 def _hypothesis_covariance(
     fit: Model, vcov: Any, white_adjust: Any, options: dict[str, Any]
-) -> Annotated:
+) -> GivenCovariance:
     if "type" in options:
         kind = str(options["type"])[:8]
         raise ArgumentError(
@@ -170,7 +171,7 @@ def _hypothesis_covariance(
     return adjusted_covariance(fit, vcov, white_adjust)
 
 
-def _workings(names: list[str], rows: Floats, gaps: Floats, covariance: Floats) -> str:
+def _verbose_text(names: list[str], rows: Floats, gaps: Floats, covariance: Floats) -> str:
     labels = [spell_restriction(row, names).removesuffix(" = 0") for row in rows]
     sections = [
         "\nHypothesis matrix:\n" + matrix_text(labels, names, rows[:, :-1]),

@@ -12,7 +12,7 @@ from rlinreg.arrays import Floats
 from rlinreg.display.deparse import as_r_text
 from rlinreg.errors import LimitError, RlinregError, listing
 from rlinreg.interface.dispatch import NoMethod, generic, register
-from rlinreg.marginal_means.grid import EmmGrid, EmmList
+from rlinreg.marginal_means.grid import EmmGrid, Means
 from rlinreg.marginal_means.labels import as_texts, in_order, mean_names
 from rlinreg.marginal_means.options import Options
 from rlinreg.marginal_means.schemes import SCHEMES, SETTINGS, Contrasts, named_contrasts
@@ -24,7 +24,7 @@ _MOST_NUMBERS = 25_000_000
 
 @generic
 def contrast(
-    means: object,
+    means: Means,
     method: Any = "eff",
     interaction: Any = False,
     *,
@@ -63,45 +63,7 @@ def contrast(
      treated    0.0615 0.241 27   0.255  0.8009
     <BLANKLINE>
     """
-    raise NoMethod(means)
-
-
-@generic
-def pairs(means: object, reverse: bool = False, **options: Any) -> EmmGrid:
-    """Every pairwise difference of marginal means, with Tukey's adjustment: emmeans' `pairs`.
-
-    `reverse` subtracts the other way. `means` and the options are as in `contrast`.
-
-    Returns:
-        An `EmmGrid` with a row for each pair in each group.
-
-    >>> from rlinreg import data, emmeans, lm, pairs, summary
-    >>> means = emmeans(lm("weight ~ group", data("PlantGrowth")), "group")
-    >>> summary(pairs(means))["p.value"].round(3).tolist()
-    [0.391, 0.198, 0.012]
-    """
-    raise NoMethod(means)
-
-
-@register(pairs, EmmGrid)
-def _pairs(grid: EmmGrid, reverse: bool = False, **options: Any) -> EmmGrid:
-    if "method" in options:
-        raise RlinregError("pairs() takes no method. Call contrast() for another.")
-    return contrast(
-        grid, "revpairwise" if checks.flag("reverse", reverse) else "pairwise", **options
-    )
-
-
-@register(contrast, EmmGrid)
-def _contrast(
-    grid: EmmGrid,
-    method: Any = "eff",
-    interaction: Any = False,
-    *,
-    simple: Any = None,
-    name: str = "contrast",
-    **options: Any,
-) -> EmmGrid:
+    grid = means if isinstance(means, EmmGrid) else means[0]
     settings = {key: options.pop(key) for key in SETTINGS if key in options}
     if simple is not None:
         if "by" in options:
@@ -121,8 +83,29 @@ def _contrast(
     return replace(result, options=changed, term="*".join(grid.primary))
 
 
-register(pairs, EmmList)(lambda parts, *given, **named: pairs(parts[0], *given, **named))
-register(contrast, EmmList)(lambda parts, *given, **named: contrast(parts[0], *given, **named))
+@generic
+def pairs(means: object, reverse: bool = False, **options: Any) -> EmmGrid:
+    """Every pairwise difference of marginal means, with Tukey's adjustment: emmeans' `pairs`.
+
+    `reverse` subtracts the other way. `means` and the options are as in `contrast`.
+
+    Returns:
+        An `EmmGrid` with a row for each pair in each group.
+
+    >>> from rlinreg import data, emmeans, lm, pairs, summary
+    >>> means = emmeans(lm("weight ~ group", data("PlantGrowth")), "group")
+    >>> summary(pairs(means))["p.value"].round(3).tolist()
+    [0.391, 0.198, 0.012]
+    """
+    raise NoMethod(means)
+
+
+@register(pairs, Means)
+def _pairs(means: Means, reverse: bool = False, **options: Any) -> EmmGrid:
+    if "method" in options:
+        raise RlinregError("pairs() takes no method. Call contrast() for another.")
+    method = "revpairwise" if checks.flag("reverse", reverse) else "pairwise"
+    return contrast(means, method, **options)
 
 
 def _crossed(grid: EmmGrid, methods: Any, settings: dict[str, Any]) -> EmmGrid:

@@ -11,8 +11,7 @@ from rlinreg.errors import RlinregError, warn
 from rlinreg.formula.parser import parse_formula
 from rlinreg.formula.syntax import Chain, Constant, Name, Node, walk
 from rlinreg.frame.values import CATEGORICAL
-from rlinreg.inference.covariances.given import annotated_covariance
-from rlinreg.inference.covariances.roots import given_root
+from rlinreg.inference.covariances.given import annotated_covariance, given_root
 from rlinreg.inference.estimates import (
     is_rank_deficient,
     one_number,

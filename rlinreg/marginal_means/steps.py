@@ -85,8 +85,8 @@ def derivative(steps: Sequence[Step], values: Floats) -> Floats:
 
 
 def link_step(link: Link) -> Step:
-    if link.name in ("sqrt", "inverse") or "mu^" in link.name:
-        return Power(math.log2(link.forward(np.array([2.0]))[0]), link.name)
+    if link.turns_at_zero:
+        return Power(link.exponent, link.name)
     return Monotone(link.name, link.inverse, link.derivative)
 
 

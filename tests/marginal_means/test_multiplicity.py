@@ -87,3 +87,15 @@ def test_hommel_s_method_is_the_closure_of_simes_test(values):
             simes = (size * np.sort(p[chosen]) / np.arange(1, size + 1)).min()
             wanted[chosen] = np.maximum(wanted[chosen], simes)
     assert_allclose(p_adjust(np.append(p, np.nan), "hommel"), [*wanted, np.nan], atol=1e-15)
+
+
+@given(
+    st.sampled_from(["tukey", "sidak", "scheffe", "dunnettx", "bonferroni", "none"]),
+    st.lists(st.sampled_from([2.5, 7, 40.25, math.inf]), min_size=3, max_size=3),
+)
+def test_each_row_of_a_family_takes_its_own_degrees_of_freedom(method, dfs):
+    t, family = np.array([-0.5, 2.0, 3.5]), Family(method, np.eye(3), np.array(dfs))
+    for row, df in enumerate(dfs):
+        shared = Family(method, np.eye(3), df)
+        assert_allclose(family.p_values(t)[row], shared.p_values(t)[row])
+        assert_allclose(family.multiplier(0.9)[row], shared.multiplier(0.9))

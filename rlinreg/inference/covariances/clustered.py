@@ -200,13 +200,13 @@ class _Crossings(NamedTuple):
     @classmethod
     def of(
         cls,
-        working: OfFrame[Scores],
+        row_scores: OfFrame[Scores],
         root: Floats,
         crossings: Sequence[Sequence[str]],
         needs_leverage: bool,
         frame: ModelFrame,
     ) -> "_Crossings":
-        (regressors, residuals), extras = counted_rows(working, frame)
+        (regressors, residuals), extras = counted_rows(row_scores, frame)
         rows = np.column_stack([regressors.times(root), residuals]) if needs_leverage else None
         found = []
         for crossing in crossings:

@@ -1,4 +1,4 @@
-"""Read a covariance that the user gives: a matrix, a function of the fit, or one of car's types."""
+"""A covariance that the user gives: how it is read, its root, and what it cannot test."""
 
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -17,6 +17,8 @@ from rlinreg.porting import check_arguments
 
 CarType = Literal["hc0", "hc1", "hc2", "hc3", "hc4"]
 
+_ROUNDING = 1e-13
+
 
 def either_spelling(vcov: Any, vcov_: Any) -> Any:
     if vcov is not None and vcov_ is not None:
@@ -32,7 +34,7 @@ def read_covariance(fit: Model, vcov: Any, vcov_: Any = None, /, **options: Any)
     return annotated_covariance(fit, vcov, vcov_, **options).matrix
 
 
-class Annotated(NamedTuple):
+class GivenCovariance(NamedTuple):
     """With the number of `clusters` of a clustered matrix, and `notes` on how R's would differ."""
 
     matrix: Floats | None = None
@@ -40,7 +42,9 @@ class Annotated(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def annotated_covariance(fit: Model, vcov: Any, vcov_: Any = None, /, **options: Any) -> Annotated:
+def annotated_covariance(
+    fit: Model, vcov: Any, vcov_: Any = None, /, **options: Any
+) -> GivenCovariance:
     """As `read_covariance`, with what our own functions tell of their result."""
     given = either_spelling(vcov, vcov_)
     if callable(given):
@@ -50,7 +54,7 @@ def annotated_covariance(fit: Model, vcov: Any, vcov_: Any = None, /, **options:
             f"There is no argument {listing(options)}. A further keyword such as type is for a "
             'function in vcov, as in vcov=vcovHC, type="HC1".'
         )
-    return Annotated() if given is None else _checked(fit, given)
+    return GivenCovariance() if given is None else _checked(fit, given)
 
 
 def _called(function: Any, fit: Model, options: dict[str, Any]) -> Any:
@@ -61,10 +65,10 @@ def _called(function: Any, fit: Model, options: dict[str, Any]) -> Any:
         raise
 
 
-def _checked(fit: Model, given: Any) -> Annotated:
+def _checked(fit: Model, given: Any) -> GivenCovariance:
     matrix = matched_covariance(given, coefficient_names(fit), kept(fit))
     attrs = given.attrs if isinstance(given, pd.DataFrame) else {}
-    return Annotated(matrix, attrs.get("clusters"), attrs.get("notes", ()))
+    return GivenCovariance(matrix, attrs.get("clusters"), attrs.get("notes", ()))
 
 
 def matched_covariance(given: Any, every: pd.Index, kept: Integers | None = None) -> Floats:
@@ -123,7 +127,7 @@ def hccm(fit: Model, type: CarType = "hc3", singular_ok: bool = True) -> pd.Data
     return vcovHC(fit, type=kind)
 
 
-def adjusted_covariance(fit: Model, vcov: Any, white_adjust: Any) -> Annotated:
+def adjusted_covariance(fit: Model, vcov: Any, white_adjust: Any) -> GivenCovariance:
     """Read car's two ways to give a covariance."""
     if not (isinstance(white_adjust, str) or checks.flag("white_adjust", white_adjust)):
         return annotated_covariance(fit, vcov)
@@ -133,3 +137,37 @@ def adjusted_covariance(fit: Model, vcov: Any, white_adjust: Any) -> Annotated:
     return annotated_covariance(
         fit, hccm, type=checks.choice("white_adjust", kind, get_args(CarType))
     )
+
+
+def given_root(covariance: Floats) -> Floats:
+    """A matrix that, times its transpose, is the covariance, which may be singular."""
+    if np.isnan(covariance).any():
+        raise RlinregError("vcov has a missing or negative variance. Use another covariance.")
+    # As a correlation, so that the units of the coefficients cost no digits.
+    errors = np.sqrt(covariance.diagonal())
+    units = np.where(errors > 0, errors, 1)
+    sizes, axes = np.linalg.eigh(covariance / np.outer(units, units))
+    if sizes.min(initial=0) < -1e-8:
+        raise RlinregError("vcov gives some contrast a negative variance. Use another covariance.")
+    sizes[sizes < _ROUNDING * sizes.max(initial=0)] = 0
+    return errors[:, None] * axes * np.sqrt(sizes)
+
+
+def combined(multipliers: Floats, covariance: Floats) -> Floats:
+    """The covariance of combinations. An entry that none of them uses may be missing."""
+    used = multipliers.any(axis=0)
+    return multipliers[:, used] @ covariance[np.ix_(used, used)] @ multipliers[:, used].T
+
+
+def is_singular(multipliers: Floats, covariance: Floats, ordinary: Floats) -> bool:
+    """Whether some blend of the combinations has no variance beyond rounding, or a negative one.
+
+    `ordinary` has their usual variances, against which one that is all rounding stands out.
+    """
+    among = combined(multipliers, covariance)
+    if (among.diagonal() <= _ROUNDING * ordinary).any():
+        return True
+    # The errors before anything cancels, which set the size of the rounding.
+    sizes = np.abs(multipliers) @ np.sqrt(np.nan_to_num(covariance.diagonal()))
+    spreads = np.linalg.eigvalsh(among / np.outer(sizes, sizes))
+    return bool(spreads[0] < _ROUNDING * max(spreads[-1], 1))

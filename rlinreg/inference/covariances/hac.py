@@ -139,11 +139,11 @@ def _covariance(
 
 def _scores_in_order(fit: Model, purpose: str, order_by: Any) -> Floats:
     """Times `bread_root`."""
-    working = scores_of(fit)
+    row_scores = scores_of(fit)
     rows, keys = (fit.rows, []) if order_by is None else with_extras(fit, "order_by", order_by)
     if len(keys) > 1:
         raise RlinregError('order_by takes one variable, such as "date" or "I(12 * year + month)".')
-    (regressors, residuals), extras = counted_rows(working, rows.whole(purpose))
+    (regressors, residuals), extras = counted_rows(row_scores, rows.whole(purpose))
     scores = regressors.times(over_all_coefficients(fit, bread_root(fit))) * residuals[:, None]
     if not keys:
         return scores

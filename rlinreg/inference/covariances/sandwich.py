@@ -11,6 +11,7 @@ import pandas as pd
 from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.errors import warn
+from rlinreg.frame.learning import Moments
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.values import Value
 from rlinreg.inference.estimates import kept, kept_names, over_all_coefficients, vcov
@@ -33,17 +34,6 @@ _DISCOUNTS: dict[str, Callable[[Floats, float], Any]] = {
     "HC4m": lambda relative, largest: np.minimum(1, relative) + np.minimum(1.5, relative),
     "HC5": lambda relative, largest: np.minimum(max(4, 0.7 * largest), relative) / 2,
 }
-
-
-class _Largest(NamedTuple):
-    leverage: float
-
-    @classmethod
-    def of(cls, leverage: OfFrame[Floats], frame: ModelFrame) -> "_Largest":
-        return cls(float(leverage(frame).max(initial=0)))
-
-    def merge(self, other: "_Largest") -> "_Largest":
-        return max(self, other)
 
 
 @overload
@@ -123,9 +113,9 @@ def scores_of(fit: Model) -> OfFrame[Scores]:
     return estfun(fit)
 
 
-def counted_rows(working: OfFrame[Scores], frame: ModelFrame) -> tuple[Scores, dict[str, Value]]:
-    """The working rows and the frame's extras, without the rows of zero weight."""
-    found = working(frame)
+def counted_rows(row_scores: OfFrame[Scores], frame: ModelFrame) -> tuple[Scores, dict[str, Value]]:
+    """The scores and the frame's extras, without the rows of zero weight."""
+    found = row_scores(frame)
     if frame.weights is None or frame.weights.all():
         return found, frame.extras
     rows = np.flatnonzero(frame.weights)
@@ -173,7 +163,7 @@ def independent_meat(fit: Model, kind: str) -> Floats:
     if kind in _DISCOUNTS:
         leverage, largest = remembered(leverages, fit), 1.0
         if kind == "HC5":
-            largest = fit.rows.reduce(partial(_Largest.of, leverage)).leverage
+            largest = fit.rows.reduce(partial(_moments, leverage)).highest
         discount = _Discount(kind, leverage, rank / nobs(fit), largest)
     root = over_all_coefficients(fit, bread_root(fit))
     meat = fit.rows.reduce(partial(_meat, scores, root, discount)).value
@@ -183,6 +173,10 @@ def independent_meat(fit: Model, kind: str) -> Floats:
             "that row."
         )
     return meat
+
+
+def _moments(leverage: OfFrame[Floats], frame: ModelFrame) -> Moments:
+    return Moments.of(Value(leverage(frame)))
 
 
 class _Discount(NamedTuple):

@@ -72,7 +72,7 @@ class Family:
         t = self.side * statistics if self.side else np.abs(statistics)
         if self.method not in SIMULTANEOUS:
             return p_adjust(self._one_tail(t, self.df), self.method)
-        p = np.empty(len(t))
+        p = np.full(len(t), np.nan)
         for df in np.unique(self.df).tolist():
             rows = np.broadcast_to(self.df == df, len(t))
             p[rows] = self._tail(t[rows], df)
