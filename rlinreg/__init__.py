@@ -107,8 +107,9 @@ from rlinreg.models.least_squares.summary import Summary
 from rlinreg.models.linear import LinearModel
 from rlinreg.models.lm_ridge.fit import RidgeTrace, lm_ridge, select
 from rlinreg.models.panel.effects import fixef
-from rlinreg.models.panel.fit import plm
+from rlinreg.models.panel.fit import PanelFit, plm
 from rlinreg.models.panel.specification import pFtest, phtest
+from rlinreg.models.panel.summary import PanelSummary
 from rlinreg.models.ridge.fit import RidgeSummary
 from rlinreg.models.ridge.tuning import LambdaSelection, selectlambda
 from rlinreg.models.subsets.fit import Subsets, regsubsets
@@ -156,6 +157,8 @@ __all__ = [
     "LinearModel",
     "NegativeBinomialFit",
     "NeweyWest",
+    "PanelFit",
+    "PanelSummary",
     "RidgeSummary",
     "RidgeTrace",
     "RlinregError",

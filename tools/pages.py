@@ -111,10 +111,10 @@ def run_cell(code: str, filename: str, namespace: dict[str, Any]) -> str:
         warnings.filterwarnings("ignore", "FigureCanvasAgg is non-interactive")
         warnings.showwarning = partial(show_our_warning, warnings.showwarning)
         try:
-            exec(compile(ast.Module(statements, []), filename, "exec"), namespace)
+            exec(compile(ast.Module(statements, []), filename, "exec"), namespace)  # noqa: S102
             if isinstance(last, ast.Expr):
                 expression = compile(ast.Expression(last.value), filename, "eval")
-                value = eval(expression, namespace)
+                value = eval(expression, namespace)  # noqa: S307
                 if value is not None and not isinstance(value, Artist):
                     print(repr(value))
         except RlinregError as error:

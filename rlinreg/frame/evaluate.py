@@ -127,6 +127,9 @@ class Evaluator:
     def picked_rows(self, root: Node, count: int) -> Integers | None:
         """Which of `count` rows an expression such as log(y[-1]) keeps, if it picks from them."""
         for node in syntax.walk(root):
+            if self._is_shortened_by_diff(node) and (size := self.value(node).size) > 1:
+                picked = self.picked_rows(syntax.parts(node)[0], count)
+                return (np.arange(count) if picked is None else picked)[-size:]
             if (
                 isinstance(node, Call)
                 and _picks_rows(node)
@@ -139,6 +142,11 @@ class Evaluator:
                     rows = pick([("", vector(np.arange(count))), *indexes], self._learner(node))
                     return rows.data.astype(np.intp)
         return None
+
+    def _is_shortened_by_diff(self, node: Node) -> bool:
+        """Outside a panel, diff leaves the later row of each pair."""
+        is_diff = isinstance(node, Call) and node.bare_function == "diff"
+        return is_diff and not (self._index or self.scope.function("diff"))
 
     def varies_by_row(self, node: Node) -> bool:
         """Whether a value changes with the new rows, and is not a constant or a kept summary."""
@@ -285,7 +293,7 @@ class Evaluator:
                     self.scope.check_positions(index, count)
         if (
             self.stage is Stage.PREDICTION
-            and _picks_rows(call)
+            and (_picks_rows(call) or self._is_shortened_by_diff(call))
             and any(map(self.varies_by_row, nodes[:1]))
         ):
             raise Misuse(

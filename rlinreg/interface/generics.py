@@ -190,7 +190,7 @@ def predict(fit: object = None, newdata: Any = None, *arguments: Any, **options:
         level (float): The interval's coverage.
         se_fit (bool): True returns `fit`, `se_fit`, `df` and `residual_scale` together.
         terms (Any): With `type="terms"`: those to show, by name or by number from 1.
-        weights (Any): The new rows' weights for a prediction interval: a number, an array or R text.
+        weights (Any): The new rows' weights in a prediction interval: a number, an array or R text.
         new_levels (str): `"error"` refuses a level that the fit never saw. `"na"` gives NaN for its
             rows, and one warning that counts them. Every model takes it.
         dispersion (float): For `glm`: a dispersion to take as known.

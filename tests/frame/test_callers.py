@@ -58,7 +58,7 @@ def test_a_returned_closure_takes_only_the_globals_that_nothing_hides(make):
 
 def test_a_closure_whose_maker_is_gone_takes_no_global():
     variables = {"lm": lm, "CARS": CARS, "degree": 1}
-    exec(f"def make(degree): return lambda: lm({FORMULA!r}, CARS)", variables)
+    exec(f"def make(degree): return lambda: lm({FORMULA!r}, CARS)", variables)  # noqa: S102
     with pytest.raises(FormulaError, match="may be a variable"):
         variables.pop("make")(3)()
 

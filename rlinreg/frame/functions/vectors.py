@@ -1,6 +1,7 @@
 """Functions that build, choose from and bind vectors."""
 
 from collections.abc import Sequence
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -152,7 +153,9 @@ def rank(learn: Learner, x: Value, *, ties_method: Value = _AVERAGE) -> Value:
     if method not in _TIES:
         raise Misuse(f"ties.method must be one of {listing(_TIES)}")
     values = as_numeric(learn, x) if x.kind in (Kind.ORDERED, *TIMES) else x
-    return Value(pd.Series(column_numbers(values)).rank(method=method).to_numpy(copy=True))
+    return Value(
+        pd.Series(column_numbers(values)).rank(method=cast(Any, method)).to_numpy(copy=True)
+    )
 
 
 @function("which")

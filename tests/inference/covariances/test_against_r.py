@@ -16,9 +16,9 @@ def errors(covariance):
 @cache
 def names_for(fit):
     names = PUBLIC | {"d": dataset("mixed"), "errors": errors}
-    return names | {"fit": eval(fit, names)}
+    return names | {"fit": eval(fit, names)}  # noqa: S307
 
 
 @pytest.mark.parametrize("case", ANSWERS, ids=lambda case: f"{case['code']} {case['fit']}")
 def test_the_answer_is_rs(case):
-    assert_same(eval(case["code"], names_for(case["fit"])), case["answer"], rtol=1e-7)
+    assert_same(eval(case["code"], names_for(case["fit"])), case["answer"], rtol=1e-7)  # noqa: S307

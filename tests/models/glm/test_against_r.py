@@ -37,14 +37,14 @@ def output(function, fit):
 def names_of(number):
     case = CASES[number]
     table = dataset(case["data"])
-    fit = eval(case["call"], PUBLIC | {case["data"]: table})
+    fit = eval(case["call"], PUBLIC | {case["data"]: table})  # noqa: S307
     return PUBLIC | globals() | {"f": fit, "d": table}
 
 
 @pytest.mark.parametrize(("number", "question"), QUESTIONS)
 def test_the_answer_is_r_s(number, question):
     names, recorded = names_of(number), CASES[number]["answers"][question]
-    got = eval(question, names)
+    got = eval(question, names)  # noqa: S307
     if question.startswith("confint("):
         # R interpolates its profile.
         errors = np.sqrt(np.diag(r.vcov(names["f"])))[:, None]
