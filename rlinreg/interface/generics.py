@@ -441,11 +441,12 @@ def df_residual(fit: object) -> float:
 
 
 @generic
-def logLik(fit: object) -> LogLikelihood:
+def logLik(fit: object, REML: bool = False) -> LogLikelihood:
     """The log-likelihood: R's `logLik`.
 
     Args:
         fit: A fit by maximum likelihood.
+        REML: For `lm`: whether to give the restricted likelihood, which is that of the residuals.
 
     Returns:
         A number that also has `nobs` and `df`, which counts an estimated error variance.
