@@ -296,6 +296,7 @@ def _maximum(
     # The maximum may be at an edge, where steps would jam. A shrinking barrier leads up to it.
     start, iterations = starts[np.isfinite(deviances).argmax()], 0
     room = min(abs(responses.mean - edge) for edge in family.edges)
+    room = room if room < math.inf else 1 / responses.mean
     for barrier in room * np.logspace(-1, -8, 8):
         found = newton(problem.reduce, Observed(family, barrier), start, epsilon, scale, True)
         iterations += found.iterations
@@ -313,6 +314,8 @@ def _information_factor(family: Family, coefficients: Floats, rows: Observations
 def _rows_at_edge(family: Family, mean: float, coefficients: Floats, rows: Observations) -> Total:
     likelihood, y = Likelihood(family), rows.y.values
     misses = y - family.link_functions.inverse(rows.predictor(likelihood, coefficients))
+    if math.inf in family.edges:
+        return Total(np.count_nonzero(misses < -1e4 * y))
     is_near = np.abs(misses) <= 1e-5 * np.abs(y - mean)
     return Total(np.count_nonzero(is_near & np.isin(y, family.edges)))
 

@@ -137,7 +137,9 @@ class Family:
 
     @cached_property
     def edges(self) -> tuple[float, ...]:
-        """The ends of the range that a response may take, and a finite linear predictor reaches."""
+        """The ends of the range that a finite linear predictor reaches, and a maximum may be at."""
+        if isinstance(self.distribution, distributions.InverseGaussian) and self.link == "inverse":
+            return (math.inf,)  # There the deviance and its slope are still finite.
         ends = np.array(self.distribution.ends, dtype=float)
         with np.errstate(all="ignore"):
             is_reached = np.isfinite(self.link_functions.forward(ends) + ends)

@@ -159,6 +159,10 @@ class Observed(Likelihood):
     barrier: float = 0.0
 
     def terms(self, y: Floats, eta: Floats) -> Terms:
+        if self.barrier and math.inf in self.family.edges:
+            deviances, scores, information = super().terms(y, eta)
+            deviances -= 2 * self.barrier * np.log(eta * y)
+            return Terms(deviances, scores + self.barrier / eta, information)
         for edge in self.family.edges if self.barrier else ():
             y = np.where(y == edge, abs(edge - self.barrier), y)
         return super().terms(y, eta)

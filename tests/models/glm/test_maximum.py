@@ -167,6 +167,16 @@ def test_a_maximum_at_an_edge_is_found():
     assert fit.deviance == pytest.approx(best.fun, abs=1e-4)
 
 
+@pytest.mark.parametrize("unit", [1e-10, 1, 1e10])
+def test_a_maximum_with_an_infinite_mean_is_found(unit):
+    x, y = np.arange(8), unit * np.array([1, 1, 1, 2, 4, 50, 90, 2])
+    with pytest.warns(r.RlinregWarning, match="edge of its range"):
+        fit = r.glm("y ~ x", r.inverse_gaussian("inverse"), {"x": x, "y": y})
+    # Along the edge, the deviance is a quadratic in the slope.
+    slope = np.sum(x - 7) / np.sum(y * (x - 7) ** 2)
+    assert fit.deviance == pytest.approx(np.sum((y * slope * (x - 7) - 1) ** 2 / y), rel=1e-5)
+
+
 @pytest.mark.parametrize("unit", [1e-10, 1e10])
 @pytest.mark.parametrize(
     "family",
