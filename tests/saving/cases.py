@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 import rlinreg as r
+from rlinreg.models.robust.fit import rlm
 
 
 def table(size=96, start=0):
@@ -138,6 +139,7 @@ FITS = {name: partial(r.lm, formula, TABLE, env=ENV) for name, formula in TERMS.
     "negative_binomial": partial(r.glm, "n ~ z", r.negative_binomial(2), TABLE),
     "glm_nb": partial(r.glm_nb, "n ~ z + h", TABLE),
     "ivreg": partial(r.ivreg, "y ~ x + g | poly(instrument, 2) + g", TABLE),
+    "rlm": partial(rlm, "y ~ x + g", TABLE, "w", psi="psi.bisquare", c=4, init=[3, 1, 0, 0]),
     "plm": partial(r.plm, "y ~ x + lag(z)", TABLE, index=["firm", "year"]),
     "plm_twoways": partial(r.plm, "y ~ x", TABLE[3:], effect="twoways", index=["firm", "year"]),
     "plm_random": partial(r.plm, "I(y + k / 1e5) ~ x", TABLE, model="random", index="k"),
