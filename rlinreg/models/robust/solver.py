@@ -131,9 +131,11 @@ def _steps(problem: Problem, coefficients: Floats, upper: Floats, acc: float) ->
         # A scale that is still falling may be on its way to 0, however small its steps.
         is_still = moved <= margin + rounding and -margin <= next_scale - scale <= margin + rounding
         yield Step(coefficients, scale, change, bool(is_still))
-        near_steps += bool(near_steps) or (change <= acc and moved < 1e-3 * scale)
+        # Where the rows of some coefficient have little weight, they may yet lose it all.
+        is_near = change <= acc and moved < 1e-3 * scale and factor.diagonal().min(initial=1) > 0.5
+        near_steps += bool(near_steps or is_near)
         scale = next_scale
-    yield Step(coefficients, 100 * rounding, 0.0, is_solution=True, is_exact=True)
+    yield Step(coefficients, float(100 * rounding), 0.0, is_solution=True, is_exact=True)
 
 
 def _by_secant(move: Floats, last_move: Floats, last_taken: Floats) -> Floats:

@@ -18,7 +18,7 @@ def names_for(name):
     case = CASES[name]
     table = dataset(case["data"])
     rlm = partial(PUBLIC["rlm"], case["formula"], table, maxit=100)
-    fit = eval(f"rlm({case['arguments']})", PUBLIC | {"rlm": rlm})
+    fit = eval(f"rlm({case['arguments']})", PUBLIC | {"rlm": rlm})  # noqa: S307
     return PUBLIC | {"fit": fit, "d": table, "below_call": below_call}
 
 
