@@ -26,7 +26,8 @@ def names_for(name):
     ("name", "code"), [(name, code) for name, case in CASES.items() for code in case["answers"]]
 )
 def test_an_answer_is_that_of_r(name, code):
-    assert_same(eval(code, names_for(name)), CASES[name]["answers"][code], rtol=1e-5)
+    got = eval(code, names_for(name))  # noqa: S307
+    assert_same(got, CASES[name]["answers"][code], rtol=1e-5)
 
 
 @pytest.mark.parametrize("name", CASES)

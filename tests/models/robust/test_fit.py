@@ -89,6 +89,7 @@ def test_case_weights_repeat_rows(scale_est):
     fit = r.rlm(FORMULA, d, "n", wt_method="case", scale_est=scale_est)
     repeated = r.rlm(FORMULA, d.loc[d.index.repeat(d.n)], scale_est=scale_est)
     assert_allclose(r.summary(fit).coefficients, r.summary(repeated).coefficients, rtol=1e-6)
+    assert_allclose(r.Anova(fit), r.Anova(repeated), rtol=1e-4)
 
 
 @pytest.mark.parametrize("psi", PSI)
