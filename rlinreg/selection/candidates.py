@@ -81,11 +81,15 @@ class Candidates(ABC):
 
     @abstractmethod
     def score(self, outcome: Outcome) -> float:
-        """The criterion, as `extractAIC` gives it."""
+        """The criterion that `step` lowers."""
 
     @abstractmethod
     def columns(self, base: Outcome, others: Sequence[Outcome]) -> dict[str, Floats]:
         """A table of single changes, with `base` first, and with `Df` and the criterion."""
+
+    def printed_columns(self, base: Outcome, others: Sequence[Outcome]) -> dict[str, Floats]:
+        """That table as `drop1` and `add1` show it."""
+        return self.columns(base, others)
 
     @abstractmethod
     def tested(

@@ -121,7 +121,7 @@ def _table(
 ) -> AnovaTable:
     test = checks.choice("test", "none" if test is None else test, ("none", *candidates.tests))
     recipe = candidates.fit.recipe
-    columns = candidates.columns(base, list(outcomes.values()))
+    columns = candidates.printed_columns(base, list(outcomes.values()))
     if test != "none":
         columns |= candidates.tested(test, base, columns, is_adding=kind == "additions")
     heading = [f"Single term {kind}", "\nModel:", wrapped(recipe.formula.text)]

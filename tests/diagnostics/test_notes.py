@@ -47,6 +47,7 @@ def is_noted(result):
         (r.lrtest, "offset spanned origin"),
         (partial(r.add1, scope="~ . + drat"), "reordered"),
         (r.drop1, ""),
+        (partial(r.drop1, test="Chisq"), "zeros"),
         (lambda fit: r.stepAIC(fit, trace=0).anova, "zeros"),
         (r.influence_measures, ""),
     ],

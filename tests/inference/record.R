@@ -92,7 +92,8 @@ questions <- alist(
 wrong <- list(
   weighted = c("bptest", "boxcox"),
   zero_weights = c("bptest", "vcovHC", "hc_types", "coeftest_robust", "hypothesis_robust", "augment",
-                   "augment_data", "step_backward", "step_forward", "step_both"),
+                   "augment_data", "step_backward", "step_forward", "step_both",
+                   "anova_cp", "drop1_scope", "add1"),
   offset = "bptest",
   aliased = "select")
 wrong$few_df <- "step_forward"  # Right, but it ends at an AIC of -Inf, which JSON cannot hold.

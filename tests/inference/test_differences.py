@@ -15,6 +15,9 @@ def test_rows_of_zero_weight_count_as_absent(mixed):
         lambda fit: r.vcovHC(fit, "HC1"),
         lambda fit: r.bptest(fit).statistic,
         lambda fit: r.boxcox(fit, plotit=False).y,
+        lambda fit: r.drop1(fit, test="Chisq")["Pr(>Chi)"],
+        lambda fit: r.step(fit, trace=0).anova["AIC"],
+        lambda fit: r.anova(r.update(fit, ". ~ x"), fit, test="Cp"),
     ):
         assert_allclose(function(fit), function(without))
     assert r.step(fit, trace=0).anova["Resid. Df"].iloc[0] == fit.df_residual

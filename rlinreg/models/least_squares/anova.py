@@ -11,8 +11,8 @@ from rlinreg.display.tables import AnovaTable
 from rlinreg.inference.comparison import Comparison, check_comparable, response_text
 from rlinreg.inference.distributions import chi_squared_p_value, f_p_value
 from rlinreg.interface.dispatch import register
-from rlinreg.interface.generics import anova
-from rlinreg.models.least_squares.fit import LeastSquaresFit
+from rlinreg.interface.generics import anova, nobs
+from rlinreg.models.least_squares.fit import ZERO_WEIGHTS_NOTE, LeastSquaresFit
 from rlinreg.models.least_squares.summary import warn_if_perfect
 
 _TITLE = "Analysis of Variance Table\n"
@@ -65,7 +65,9 @@ def _comparison(fits: list[LeastSquaresFit], test: str | None, scale: float) -> 
         f = ratio(scaled, np.abs(dfs))
         columns |= {"F": f, "Pr(>F)": f_p_value(f, np.abs(dfs), residual_dfs[largest])}
     elif test == "Cp":
-        columns["Cp"] = rss + 2 * variance * (fits[0].tally.kept - residual_dfs)
+        columns["Cp"] = rss + 2 * variance * (nobs(fits[0]) - residual_dfs)
     elif test:
         columns["Pr(>Chi)"] = chi_squared_p_value(scaled, np.abs(dfs))
-    return Comparison.between(fits, _TITLE, columns)
+    table = Comparison.between(fits, _TITLE, columns)
+    is_unlike_r = test == "Cp" and nobs(fits[0]) < fits[0].tally.kept
+    return table.noting(ZERO_WEIGHTS_NOTE) if is_unlike_r else table

@@ -35,6 +35,10 @@ class _Candidates(Candidates):
         self._triangle, self.tally, *_ = self.fit.reduced if is_own else reduce_rows(self.pool)
         self.observations, self._factor = self._triangle.observations, self._triangle.unshifted()
 
+    def _note_zero_weights(self, what: str) -> None:
+        if self.observations < self.tally.kept:
+            self.note(f"{what} leaves out the rows of zero weight. R counts them.")
+
     def _is_the_fit(self, columns: list[int]) -> bool:
         """The fit's own solution is refined, so it is used where it can be."""
         return self.pool.design is self.fit.design and columns == [*range(self.fit.design.width)]
@@ -70,9 +74,9 @@ class _Candidates(Candidates):
         ]
 
     def score(self, outcome: Outcome) -> float:
-        # As in `extractAIC`, each row of zero weight counts as one more parameter.
-        edf = outcome.rank + self.tally.kept - self.observations
-        return float(selection_score(outcome.deviance, edf, self.tally.kept, self.scale, self.k))
+        self._note_zero_weights(f"The {self.criterion}")
+        rank, rss = outcome
+        return float(selection_score(rss, rank, self.observations, self.scale, self.k))
 
     def columns(self, base: Outcome, others: Sequence[Outcome]) -> dict[str, Floats]:
         ranks, rss = np.array([base, *others], dtype=float).T
@@ -80,8 +84,14 @@ class _Candidates(Candidates):
         rss[ranks == base.rank] = base.deviance
         dfs, sums = np.abs(ranks - base.rank), np.abs(rss - base.deviance)
         dfs[0] = sums[0] = np.nan
-        scores = selection_score(rss, ranks, self.tally.kept, self.scale, self.k)
+        scores = selection_score(rss, ranks, self.observations, self.scale, self.k)
         return {"Df": dfs, "Sum of Sq": sums, "RSS": rss, self.criterion: scores}
+
+    def printed_columns(self, base: Outcome, others: Sequence[Outcome]) -> dict[str, Floats]:
+        """As in R and `extractAIC`, the criterion here counts rows of zero weight."""
+        columns, ranks = self.columns(base, others), np.array([base, *others])[:, 0]
+        scores = selection_score(columns["RSS"], ranks, self.tally.kept, self.scale, self.k)
+        return columns | {self.criterion: scores}
 
     def tested(
         self, test: str, base: Outcome, columns: dict[str, Floats], is_adding: bool
@@ -89,8 +99,10 @@ class _Candidates(Candidates):
         dfs, sums, rss = columns["Df"], columns["Sum of Sq"], columns["RSS"]
         if test == "F":
             return self.f_tests(base, dfs, rss, is_adding)
+        if not self.scale:
+            self._note_zero_weights("The test")
         with np.errstate(divide="ignore"):
-            likelihood_ratios = self.tally.kept * np.abs(np.log(ratio(rss, rss[0])))
+            likelihood_ratios = self.observations * np.abs(np.log(ratio(rss, rss[0])))
         statistics = ratio(sums, self.scale) if self.scale else likelihood_ratios
         return {"Pr(>Chi)": chi_squared_p_value(statistics, dfs)}
 

@@ -9,6 +9,7 @@ ANSWERS |= c.AUTOCORRELATION | c.MARGINAL_MEANS | {"summary", "glance", "anova",
 ANSWERS |= c.DELETION | c.INFLUENCE | c.TERM_PLOTS | c.LIKELIHOOD | c.SELECTION | {"plot"}
 ANSWERS |= {
     "boxcox",
+    "summary_lm",
     "bptest",
     "dwtest",
     "bgtest",
