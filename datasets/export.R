@@ -1,8 +1,8 @@
 # Writes R's own copies of the data sets as CSV files. Run from this folder: Rscript export.R
 # A double always gets a decimal point, so that a reader can tell it from an integer.
-names <- c("airquality", "anscombe", "cars", "esoph", "faithful", "infert", "InsectSprays",
-           "iris", "longley", "mtcars", "PlantGrowth", "stackloss", "swiss", "ToothGrowth",
-           "trees", "warpbreaks")
+names <- c("airquality", "anscombe", "cars", "chickwts", "esoph", "faithful", "infert",
+           "InsectSprays", "iris", "LifeCycleSavings", "longley", "mtcars", "PlantGrowth", "sleep",
+           "stackloss", "state.x77", "swiss", "ToothGrowth", "trees", "warpbreaks", "women")
 
 with_point <- function(column) {
   text <- as.character(column)
@@ -11,7 +11,7 @@ with_point <- function(column) {
 }
 
 for (name in names) {
-  frame <- getExportedValue("datasets", name)
+  frame <- as.data.frame(getExportedValue("datasets", name))
   doubles <- vapply(frame, is.double, NA)
   frame[doubles] <- lapply(frame[doubles], with_point)
   write.csv(frame, paste0(name, ".csv"), quote = FALSE)

@@ -12,23 +12,29 @@ _TITLES = {
     "airquality": "New York Air Quality Measurements",
     "anscombe": "Anscombe's Quartet of 'Identical' Simple Linear Regressions",
     "cars": "Speed and Stopping Distances of Cars",
+    "chickwts": "Chicken Weights by Feed Type",
     "esoph": "Smoking, Alcohol and (O)esophageal Cancer",
     "faithful": "Old Faithful Geyser Data",
     "infert": "Infertility after Spontaneous and Induced Abortion",
     "InsectSprays": "Effectiveness of Insect Sprays",
     "iris": "Edgar Anderson's Iris Data",
+    "LifeCycleSavings": "Intercountry Life-Cycle Savings Data",
     "longley": "Longley's Economic Regression Data",
     "mtcars": "Motor Trend Car Road Tests",
     "PlantGrowth": "Results from an Experiment on Plant Growth",
+    "sleep": "Student's Sleep Data",
     "stackloss": "Brownlee's Stack Loss Plant Data",
+    "state.x77": "US State Facts and Figures",
     "swiss": "Swiss Fertility and Socioeconomic Indicators (1888) Data",
     "ToothGrowth": "The Effect of Vitamin C on Tooth Growth in Guinea Pigs",
     "trees": "Diameter, Height and Volume for Black Cherry Trees",
     "warpbreaks": "The Number of Breaks in Yarn during Weaving",
+    "women": "Average Heights and Weights for American Women",
 }
 
 # A CSV file cannot hold the order of the levels, which decides a model's baseline.
 _FACTOR_LEVELS = {
+    "chickwts": {"feed": ["casein", "horsebean", "linseed", "meatmeal", "soybean", "sunflower"]},
     "esoph": {
         "agegp": ["25-34", "35-44", "45-54", "55-64", "65-74", "75+"],
         "alcgp": ["0-39g/day", "40-79", "80-119", "120+"],
@@ -38,6 +44,7 @@ _FACTOR_LEVELS = {
     "InsectSprays": {"spray": ["A", "B", "C", "D", "E", "F"]},
     "iris": {"Species": ["setosa", "versicolor", "virginica"]},
     "PlantGrowth": {"group": ["ctrl", "trt1", "trt2"]},
+    "sleep": {"group": ["1", "2"], "ID": [str(patient) for patient in range(1, 11)]},
     "ToothGrowth": {"supp": ["OJ", "VC"]},
     "warpbreaks": {"wool": ["A", "B"], "tension": ["L", "M", "H"]},
 }

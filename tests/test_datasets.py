@@ -11,19 +11,24 @@ IN_R = {
     "airquality": (153, "dddiii", 48960.5),  # R's first two are integers with NA.
     "anscombe": (11, "dddddddd", 726.03),
     "cars": (50, "dd", 2919),
+    "chickwts": (71, "df", 18807),
     "esoph": (88, "fffdd", 1701),
     "faithful": (272, "dd", 20232.677),
     "infert": (248, "fdddddid", 28012),
     "InsectSprays": (72, "df", 936),
     "iris": (150, "ddddf", 2378.7),
+    "LifeCycleSavings": (50, "ddddd", 57878.48),
     "longley": (16, "dddddid", 51305.931),
     "mtcars": (32, "ddddddddddd", 13942.202),
     "PlantGrowth": (30, "df", 212.19),
+    "sleep": (20, "dff", 170.8),
     "stackloss": (21, "dddd", 3892),
+    "state.x77": (50, "dddddddd", 3982754.73),
     "swiss": (47, "ddiidd", 9839.76),
     "ToothGrowth": (60, "dfd", 1288.8),
     "trees": (31, "ddd", 3702),
     "warpbreaks": (54, "dff", 1709),
+    "women": (15, "dd", 3026),
 }
 
 
