@@ -64,6 +64,9 @@ def data(name: str | None = None) -> pd.DataFrame:
     The index holds R's row names, so rows that R numbers count from 1. Factors are Categoricals
     with R's order of levels. An integer column with missing values is float, with NaN for NA.
 
+    Returns:
+        The set with that `name`, or a table of each set's name and title.
+
     >>> from rlinreg import data
     >>> data("mtcars").loc[["Mazda RX4", "Valiant"], ["mpg", "wt"]]
                 mpg    wt

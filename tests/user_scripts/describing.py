@@ -10,7 +10,7 @@ from rlinreg import df, dt
 cars = r.data("cars")
 speed = cars["speed"]
 
-assert_type(r.cor(speed, cars["dist"], method="spearman"), float)
+assert_type(r.cor(speed.astype(float), cars["dist"].astype(float), method="spearman"), float)
 assert_type(r.cor(cars, use="complete.obs"), pd.DataFrame)
 assert_type(r.cov(cars, speed, use="pairwise"), pd.DataFrame)
 assert_type(r.var([1, 2, 3], na_rm=True), float)
