@@ -33,6 +33,7 @@ nav:
   - Models:
       - "Least squares: the toolbox": docs/toolbox.md
       - docs/glm.md
+      - docs/robust.md
       - docs/experiments.md
       - docs/lasso.md
       - docs/subsets.md

@@ -113,6 +113,9 @@ from rlinreg.models.panel.specification import pFtest, phtest
 from rlinreg.models.panel.summary import PanelSummary
 from rlinreg.models.ridge.fit import RidgeSummary
 from rlinreg.models.ridge.tuning import LambdaSelection, selectlambda
+from rlinreg.models.robust.fit import RobustFit, rlm
+from rlinreg.models.robust.psi import psi_bisquare, psi_hampel, psi_huber
+from rlinreg.models.robust.summary import RobustSummary
 from rlinreg.models.subsets.fit import Subsets, regsubsets
 from rlinreg.models.subsets.summary import SubsetsSummary
 from rlinreg.regression_tables.stargazer import stargazer
@@ -164,6 +167,8 @@ __all__ = [
     "RidgeTrace",
     "RlinregError",
     "RlinregWarning",
+    "RobustFit",
+    "RobustSummary",
     "Subsets",
     "SubsetsSummary",
     "Summary",
@@ -255,6 +260,9 @@ __all__ = [
     "plsr",
     "poisson",
     "predict",
+    "psi_bisquare",
+    "psi_hampel",
+    "psi_huber",
     "qqline",
     "qqnorm",
     "quasi",
@@ -265,6 +273,7 @@ __all__ = [
     "resettest",
     "resid",
     "residuals",
+    "rlm",
     "rstandard",
     "rstudent",
     "sandwich",

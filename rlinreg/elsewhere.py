@@ -5,7 +5,6 @@ _PACKAGES = {
     "lmer lme ranef VarCorr": MIXED_MODELS,
     "glmer": "statsmodels has statsmodels.api.BinomialBayesMixedGLM and PoissonBayesMixedGLM",
     "gam": "pygam has it, as has statsmodels: statsmodels.api.GLMGam",
-    "rlm": "statsmodels has it: statsmodels.formula.api.rlm",
     "rq": "statsmodels has it: statsmodels.formula.api.quantreg",
     "gls": "statsmodels has it: statsmodels.api.GLS",
     "nls": "SciPy has it: scipy.optimize.curve_fit",

@@ -29,7 +29,6 @@ def test_heavy_libraries_load_on_first_use():
     {
         "lmer": "statsmodels",
         "gam": "pygam",
-        "rlm": "statsmodels",
         "loess": "scikit-misc",
         "prcomp": "scikit-learn",
     }.items(),

@@ -9,7 +9,7 @@ import pandas as pd
 from rlinreg import checks
 from rlinreg.display.tables import CoefficientTests
 from rlinreg.errors import RlinregError
-from rlinreg.inference.covariances.given import annotated_covariance
+from rlinreg.inference.covariances.given import annotated_covariance, failure_notes
 from rlinreg.inference.estimates import (
     coefficient_headings,
     coefficient_tests,
@@ -65,7 +65,10 @@ def _coeftest(
         tests, names = tests[kept(fit)], kept_names(fit)
         dfs = dfs[kept(fit)] if isinstance(dfs, np.ndarray) else dfs
     table = pd.DataFrame(tests, names, coefficient_headings(dfs), copy=False)
-    result = CoefficientTests.of(table, dfs).noting(*all_notes(fit), *notes)
+    # The fit's own notes already tell of any failure.
+    result = CoefficientTests.of(table, dfs).noting(
+        *all_notes(fit), *notes[len(failure_notes(fit)) :]
+    )
     result.fit = fit
     return result
 

@@ -24,6 +24,7 @@ from rlinreg.interface.hooks import (
     contrast_df,
     covariance_root,
     estimates,
+    large_sample,
     link,
     mean_function,
     residual_scale,
@@ -65,7 +66,7 @@ def predict_regression(
     intervals = ("none", "confidence") if link(fit) else ("none", "confidence", "prediction")
     interval = checks.choice("interval", "none" if interval is None else interval, intervals)
     level, se_fit = checks.proportion("level", level), checks.flag("se_fit", se_fit)
-    multiplier = None if interval == "none" else float(t_multiplier(level, shared_df(fit)))
+    multiplier = None if interval == "none" else float(t_multiplier(level, _df(fit)))
     if kind == "terms":
         if interval == "prediction" or weights is not None:
             raise RlinregError('A term has no new response to predict. Use interval="confidence".')
@@ -85,8 +86,12 @@ def predict_regression(
     if not se_fit:
         return result
     errors = rows.per_row(partial(predictor.errors, Spread.of(fit)))
-    df = shared_df(fit) if has_method(contrast_df, fit) else df_residual(fit)
+    df = _df(fit) if has_method(contrast_df, fit) else df_residual(fit)
     return Prediction(result, errors, df, residual_scale(fit))
+
+
+def _df(fit: Regression) -> float:
+    return np.inf if "predict" in large_sample(fit) else shared_df(fit)
 
 
 class Spread(NamedTuple):

@@ -125,7 +125,7 @@ def Anova(
     variance = residual_scale(mod) ** 2 if covariance is None else 1.0
     if test != "F":
         table = _chi_squared_table(labels, dfs, ratio(gains, variance), test)
-    elif error_dfs:
+    elif error_dfs and np.ndim(contrast_df(mod, None)):
         f = ratio(ratio(gains, variance), dfs)
         columns = {"F": f, "Df": dfs, "Df.res": error_dfs, "Pr(>F)": f_p_value(f, dfs, error_dfs)}
         table = pd.DataFrame(columns, labels)
@@ -135,7 +135,8 @@ def Anova(
         heading += [] if is_linear else [f"Error estimate based on {source} \n"]
         table = _f_table(labels, dfs, gains, df_residual(mod), _error(mod, estimate))
     else:
-        table = _f_table(labels, dfs, gains, df_residual(mod), variance * df_residual(mod))
+        df = float(contrast_df(mod, None)) if error_dfs else df_residual(mod)
+        table = _f_table(labels, dfs, gains, df, variance * df)
         table = table.drop(columns="Sum Sq").rename(columns={"F value": "F"})
     notes = [*found]
     if recoded:

@@ -82,7 +82,9 @@ def joint_df(fit: Model, contrasts: Floats) -> float:
     return df_residual(fit)
 
 
-Tested = Literal["summary", "confint", "coeftest", "linearHypothesis", "waldtest", "emmeans"]
+Tested = Literal[
+    "summary", "confint", "coeftest", "linearHypothesis", "waldtest", "emmeans", "predict"
+]
 
 
 @hook
@@ -213,6 +215,12 @@ def refitter(fit: Model) -> Refitter | None:
 @hook
 def notes(fit: Model) -> Sequence[str]:
     """What a reader must know of this fit, beyond what its design says of itself."""
+    return ()
+
+
+@hook
+def sandwich_notes(fit: Model, uses_leverage: bool) -> Sequence[str]:
+    """How R's sandwich covariances of this fit differ from ours, if they do."""
     return ()
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ from rlinreg.fitting.unfitted import fitted_variables
 from rlinreg.frame.model_frame import ModelFrame, Tally
 from rlinreg.frame.values import CODED
 from rlinreg.interface import generics, hooks
-from rlinreg.interface.dispatch import GENERICS, refusal, register
+from rlinreg.interface.dispatch import GENERICS, Function, refusal, register
 from rlinreg.porting import public, with_field_hints
 from rlinreg.rows.base import OfFrame
 from rlinreg.rows.labels import Labelling, PerRow
@@ -162,6 +162,11 @@ def _through_link(
 def remembered(hook: Callable[[Any], OfFrame[Thing]], fit: Model) -> OfFrame[Thing]:
     """A hook's function of the fitted rows, run just once if they are in memory."""
     return fit.cached(hook, lambda: fit.rows.memoized(hook(fit)))
+
+
+def default_method(generic: Function) -> Function:
+    """What R would call `generic.default`: the method of a model that has none of its own."""
+    return cast(Function, vars(generic)["dispatch"](Model))
 
 
 def all_notes(fit: Model) -> list[str]:

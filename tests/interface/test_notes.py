@@ -39,3 +39,12 @@ def test_the_note_is_true_and_its_advice_works():
 )
 def test_other_codings_have_no_note(formula, contrasts):
     assert "Note" not in str(r.summary(r.lm(formula, TRIAL, contrasts=contrasts)))
+
+
+@pytest.mark.filterwarnings("ignore::rlinreg.RlinregWarning")
+@pytest.mark.parametrize("name", ["robust", "glm"])
+def test_every_test_of_an_unfinished_fit_says_so(name):
+    fit = MODELS[name]["fit"]("y ~ x + g", TABLE, maxit=1)
+    tests = [r.coeftest(fit), r.Anova(fit), r.waldtest(fit, "x"), r.linearHypothesis(fit, "x = 0")]
+    for printout in (*tests, r.deltaMethod(fit, "2 * x"), r.emmeans(fit, "g")):
+        assert " ".join(str(printout).split()).count("not converge") == 1

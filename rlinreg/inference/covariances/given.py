@@ -11,7 +11,7 @@ from rlinreg.errors import ArgumentError, RlinregError, listing, warn
 from rlinreg.inference.covariances.sandwich import vcovHC
 from rlinreg.inference.estimates import check_singular_ok, kept
 from rlinreg.interface.dispatch import generic
-from rlinreg.interface.hooks import coefficient_names, deletion_diagnostics
+from rlinreg.interface.hooks import coefficient_names, deletion_diagnostics, fit_failure
 from rlinreg.interface.model import Model
 from rlinreg.porting import check_arguments
 
@@ -45,8 +45,17 @@ class GivenCovariance(NamedTuple):
 def annotated_covariance(
     fit: Model, vcov: Any, vcov_: Any = None, /, **options: Any
 ) -> GivenCovariance:
-    """As `read_covariance`, with what our own functions tell of their result."""
-    given = either_spelling(vcov, vcov_)
+    """As `read_covariance`, with the notes that a test under that covariance prints."""
+    found = _given_covariance(fit, either_spelling(vcov, vcov_), options)
+    return found._replace(notes=(*failure_notes(fit), *found.notes))
+
+
+def failure_notes(fit: Model) -> list[str]:
+    failure = fit_failure(fit)
+    return [f"The fit {failure}, so these numbers are not final."] if failure else []
+
+
+def _given_covariance(fit: Model, given: Any, options: dict[str, Any]) -> GivenCovariance:
     if callable(given):
         return _checked(fit, _called(given, fit, options))
     if options:

@@ -15,9 +15,9 @@ from rlinreg.frame.learning import Moments
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.values import Value
 from rlinreg.inference.estimates import kept, kept_names, over_all_coefficients, vcov
-from rlinreg.interface.dispatch import NoMethod, generic, has_method, register
+from rlinreg.interface.dispatch import NoMethod, generic, register
 from rlinreg.interface.generics import df_residual, nobs
-from rlinreg.interface.hooks import Scores, bread_root, estfun, leverages
+from rlinreg.interface.hooks import Scores, bread_root, estfun, leverages, sandwich_notes
 from rlinreg.interface.model import Model, remembered
 from rlinreg.linalg.dense import squared_norms
 from rlinreg.rows.base import OfFrame, Total
@@ -80,9 +80,7 @@ def _vcov_hc(fit: Model, type: HCType = "HC3") -> pd.DataFrame:
     covariance = sandwich_covariance(
         fit, df_factor(fit, kind == "HC1") * independent_meat(fit, kind)
     )
-    if kind in _DISCOUNTS and has_method(leverages, fit) and has_unequal_weights(fit):
-        return noted(fit, covariance, "The leverages are those of the weighted fit. R's are not.")
-    return noted(fit, covariance)
+    return noted(fit, covariance, uses_leverage=kind in _DISCOUNTS)
 
 
 @generic
@@ -123,8 +121,11 @@ def counted_rows(row_scores: OfFrame[Scores], frame: ModelFrame) -> tuple[Scores
     return Scores(found.regressors.take(rows), found.residuals[rows]), extras
 
 
-def noted(fit: Model, covariance: pd.DataFrame, *notes: str) -> pd.DataFrame:
+def noted(
+    fit: Model, covariance: pd.DataFrame, *notes: str, uses_leverage: bool = False
+) -> pd.DataFrame:
     """A robust covariance, which tells the printouts that use it how R's would differ."""
+    notes += tuple(sandwich_notes(fit, uses_leverage))
     if nobs(fit) < fit.tally.kept:
         notes += ("Rows of zero weight do not count in the covariance. In R they do.",)
     if notes:

@@ -15,6 +15,7 @@ from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.preparation import prepare
 from rlinreg.fitting.reduced import reduce_rows
 from rlinreg.frame.model_frame import ModelFrame
+from rlinreg.inference.covariances.sandwich import has_unequal_weights
 from rlinreg.inference.estimates import sigma
 from rlinreg.interface import hooks
 from rlinreg.interface.dispatch import register
@@ -162,3 +163,9 @@ def _leverages(joint: Design, both: Floats, rounding: float, frame: ModelFrame) 
         both, lambda rows: np.einsum("ij,ij->i", *np.hsplit(rows, 2))
     )
     return np.where(np.abs(values - 1) < rounding, 1, values)
+
+
+@register(hooks.sandwich_notes, InstrumentalFit)
+def _sandwich_notes(fit: InstrumentalFit, uses_leverage: bool) -> list[str]:
+    note = "The leverages are those of the weighted fit. R's are not."
+    return [note] if uses_leverage and has_unequal_weights(fit) else []

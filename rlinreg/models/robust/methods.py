@@ -1,7 +1,6 @@
 """What a robust fit tells the rest of the package: its hooks, its methods, and what is saved."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial, wraps
 from typing import Any
@@ -26,7 +25,7 @@ from rlinreg.interface import generics, hooks
 from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import LogLikelihood, logLik, nobs
 from rlinreg.interface.hooks import Scores
-from rlinreg.interface.model import Model
+from rlinreg.interface.model import default_method
 from rlinreg.linalg.dense import cholesky, invert_upper
 from rlinreg.linalg.least_squares import LeastSquares
 from rlinreg.models.robust.fit import RobustFit, Weigher, by_case
@@ -63,12 +62,7 @@ def _predict(fit: RobustFit, *arguments: Any, **options: Any) -> Any:
 
 @register(Anova, RobustFit)
 def _anova(mod: RobustFit, type: Any = "II", test_statistic: Any = None, **options: Any) -> Any:
-    return _usual(Anova)(mod, type, test_statistic or "F", **options)
-
-
-def _usual(generic: Any) -> Callable[..., Any]:
-    """The method that other models get."""
-    return generic.dispatch(Model)
+    return default_method(Anova)(mod, type, test_statistic or "F", **options)
 
 
 @register(logLik, RobustFit)
@@ -107,6 +101,16 @@ def _bread_root(fit: RobustFit) -> Floats:
             "which psi is level or falling, such as those of a small level. Use vcov(fit)."
         )
     return solved.covariance_root @ invert_upper(cholesky(derivative))
+
+
+@register(hooks.sandwich_notes, RobustFit)
+def _sandwich_notes(fit: RobustFit, _: bool) -> list[str]:
+    frame, notes = fit.rows.whole("sandwich()"), []
+    if frame.weights is not None and (frame.weights != 1).any():
+        notes.append("The sandwich's parts take the weights as the estimates do. R's do not.")
+    if (fit.weigher().working(frame, deriv=1) < 0).any():
+        notes.append("Where psi falls, its derivative keeps its sign. In R it does not.")
+    return notes
 
 
 # Leverage and plots, which as in R are those of least squares under the final weights
@@ -163,7 +167,7 @@ def _table_statistics(fit: RobustFit, glanced: dict[str, Statistic]) -> dict[str
 @wraps(tidy)
 def _tidy(x: RobustFit, *arguments: Any, **options: Any) -> pd.DataFrame:
     """As in R, it has no p-values."""
-    return _usual(tidy)(x, *arguments, **options).drop(columns="p.value")
+    return default_method(tidy)(x, *arguments, **options).drop(columns="p.value")
 
 
 @register(generics.glance, RobustFit)
