@@ -28,6 +28,7 @@ nav:
   - Formulas and data:
       - docs/formulas.md
       - docs/tables.md
+      - docs/describing.md
       - docs/dask.md
       - datasets/README.md
   - Models:
@@ -54,6 +55,7 @@ nav:
   - API reference:
       - docs/reference/linear.md
       - docs/reference/checking.md
+      - docs/reference/describing.md
       - docs/reference/glm.md
       - docs/reference/experiments.md
       - docs/reference/lasso.md

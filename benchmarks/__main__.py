@@ -13,6 +13,7 @@ import pandas as pd
 from benchmarks import page
 from benchmarks.chapters import (
     checking,
+    describing,
     experiments,
     glm,
     instruments,
@@ -36,6 +37,7 @@ SECTIONS = {
     "Experiments": experiments.JOBS,
     "Choosing and shrinking": lasso.JOBS + subsets.JOBS,
     "Econometrics": instruments.JOBS + panels.JOBS + side_by_side.JOBS,
+    "Describing data": describing.JOBS,
     "Fits in bulk": scoring.JOBS,
 }
 

@@ -16,7 +16,7 @@ _PACKAGES = {
     "geeglm": "statsmodels has it: statsmodels.formula.api.gee",
     "manova": "statsmodels has it: statsmodels.api.MANOVA",
     "coxph survfit survreg": "lifelines has survival models",
-    "arima acf pacf dynlm VAR": "statsmodels has time series, in statsmodels.tsa",
+    "arima dynlm VAR": "statsmodels has time series, in statsmodels.tsa",
     "feols fepois": "pyfixest has it. For one or two sets of effects, there is plm here",
     "prcomp princomp": "scikit-learn has it: sklearn.decomposition.PCA",
     "lda qda": "scikit-learn has it, in sklearn.discriminant_analysis",

@@ -86,9 +86,11 @@ def summary(fit: object, *arguments: Any, **options: Any) -> Any:
     """The coefficient table and the statistics of a fit: R's `summary`.
 
     Args:
-        fit: A fit, or the result of `emmeans`, `fixef` or `influence_measures`.
+        fit: A fit, or the result of `emmeans`, `fixef` or `influence_measures`. Or data: a table,
+            a column or an array.
 
     Other Parameters:
+        maxsum (int): For data: the most lines for a factor. It also takes `digits`.
         correlation (bool): For `lm` and `glm`: whether to print the coefficients' correlations.
         dispersion (float): For `glm`: a dispersion to take as known.
         vcov (Any): For `plm` and `ivreg`: another covariance, as in `coeftest`.
@@ -103,6 +105,7 @@ def summary(fit: object, *arguments: Any, **options: Any) -> Any:
     Returns:
         A result that prints as R's does and has R's fields: a `Summary` for `lm`, a
         `GeneralizedSummary` for `glm`, and so on. For `aov` and `emmeans` it is a DataFrame.
+        For a table it is a `TableSummary`, and for a column a Series.
 
     >>> from rlinreg import data, lm, summary
     >>> result = summary(lm("dist ~ speed", data("cars")))
