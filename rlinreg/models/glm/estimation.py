@@ -249,7 +249,7 @@ def _higher_maximum(
     family, here = first.family, first.coefficients
     if family.is_concave or not (first.converged and first.rank):
         return None
-    rest = problem.without(partial(_has_high_leverage, first))
+    rest = problem.without(partial(_is_outlying, first))
     if rest.reduce(_row_count).value in (0, first.observations):
         return None
     with suppress(NoValidStart):
@@ -265,11 +265,14 @@ def _higher_maximum(
     return None
 
 
-def _has_high_leverage(found: Estimate, rows: Observations) -> Mask:
-    """Over three times the mean, as in the usual rule."""
-    weights = Likelihood(found.family).weights(rows, found.previous)
-    leverages = found.solution.leverages(TallMatrix(rows.x.pieces, rows.x.rows, weights))
-    return leverages > 3 * found.rank / found.observations
+def _is_outlying(found: Estimate, rows: Observations) -> Mask:
+    """With three times the mean leverage, or three times the typical deviance residual."""
+    exact, count = Likelihood(found.family), found.observations
+    weighted = TallMatrix(rows.x.pieces, rows.x.rows, exact.weights(rows, found.previous))
+    deviances = exact.terms(rows.y.values, rows.predictor(exact, found.coefficients)).deviances
+    deviances = deviances if rows.y.weights is None else deviances * rows.y.weights
+    is_far = found.solution.leverages(weighted) > 3 * found.rank / count
+    return is_far | (deviances > 9 * found.deviance / count)
 
 
 def _row_count(rows: Observations) -> Total:
