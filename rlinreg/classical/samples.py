@@ -1,0 +1,300 @@
+"""Read what a test is about: vectors, or a formula with its data."""
+
+import numbers
+from collections.abc import Mapping, Sequence
+from itertools import compress
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rlinreg import checks
+from rlinreg.arrays import Floats, Integers, ratio
+from rlinreg.classical.variables import in_memory
+from rlinreg.display.numbers import format_number
+from rlinreg.errors import DataError, FormulaError, RlinregError, counted, listing
+from rlinreg.fitting import arguments
+from rlinreg.fitting.unfitted import BareFormula
+from rlinreg.formula import syntax
+from rlinreg.formula.syntax import Call, Node
+from rlinreg.frame.callers import variable_name
+from rlinreg.frame.columns import read_object
+from rlinreg.frame.evaluate import explained
+from rlinreg.frame.factors import Levels, as_factor
+from rlinreg.frame.learning import Memory, Stage
+from rlinreg.frame.model_frame import FrameSpec, ModelFrame
+from rlinreg.frame.scope import Scope, capture
+from rlinreg.frame.table import DictTable, open_table
+from rlinreg.frame.untidy_text import check_not_numbers, check_text_factor
+from rlinreg.frame.values import Kind, Misuse, Value, column_numbers
+from rlinreg.interface.model import Model
+from rlinreg.rows.frames import FrameMaker
+from rlinreg.rows.partitions import DaskTable
+
+_MOST_SPELLED_OUT = 8
+_PAIR_NOTE = "With a subset, R loses the pairs and tests both columns as one sample."
+
+
+class Source(NamedTuple):
+    """A test's formula, with its data and its subset."""
+
+    formula: BareFormula
+    subset: Any
+
+    @classmethod
+    def find(
+        cls, x: Any, y: Any, formula: Any, data: Any, subset: Any, env: Any
+    ) -> "Source | None":
+        """None if the test was given vectors. As in R, the table takes the next free place."""
+        if formula is None and isinstance(x, str):
+            formula, x = x, None
+        if formula is None:
+            if data is not None or subset is not None:
+                raise RlinregError(
+                    'data and subset go with a formula in quotes, such as "y ~ g". Give one, or '
+                    "pass just the vectors."
+                )
+            return None
+        tables = [each for each in (x, y, data) if each is not None]
+        if len(tables) > 1:
+            raise RlinregError("A formula takes one table. Name each of the other arguments.")
+        return cls(BareFormula.read(formula, tables[0] if tables else None, env), subset)
+
+    @property
+    def predictors(self) -> dict[str, Node]:
+        terms = self.formula.terms
+        if terms.offsets:
+            raise FormulaError("A test takes no offset. Subtract it on the left of the formula.")
+        return {text: terms.variables[text] for term in terms.terms for text in term}
+
+    def frame(self, response: Node | None, predictors: dict[str, Node]) -> ModelFrame:
+        """The complete rows of the subset, read as `lm` reads them."""
+        table, given = self.formula.table, dict[str, Any]()
+        subset = arguments.read_per_row("subset", self.subset, table, given)
+        spec = FrameSpec(predictors, response=response, subset=subset)
+        captured = capture(spec.nodes, table, self.formula.env, given)
+        maker = FrameMaker(spec, captured, Memory(), Stage.TRAINING)
+        if isinstance(table, DaskTable):
+            table = open_table(table.needed_by(maker).compute())
+        return maker(table)
+
+    def columns(self, nodes: Sequence[Node]) -> list[Floats]:
+        values = self.frame(None, {node.text: node for node in nodes}).predictors
+        return [numbers_of(values[node.text], node.text) for node in nodes]
+
+    def groups(self, crossed: bool = False) -> "Groups":
+        """If the variables may be `crossed`, each combination of them is a group."""
+        response, predictors = self.formula.terms.response, self.predictors
+        if response is None or not predictors or (len(predictors) > 1 and not crossed):
+            raise FormulaError(
+                'The formula must be a response and its groups, as in "y ~ g". To cross two '
+                'factors, write "y ~ interaction(a, b)".'
+            )
+        return Groups.of_frame(self.frame(response, predictors), response.text)
+
+
+class Groups(NamedTuple):
+    """Values that are not missing, and the group of each. No group is empty."""
+
+    values: Floats
+    codes: Integers
+    labels: Sequence[str]
+    names: tuple[str, ...]
+
+    @classmethod
+    def of_frame(cls, frame: ModelFrame, response: str) -> "Groups":
+        assert frame.response is not None
+        (codes, labels), *others = (coded(v, name) for name, v in frame.predictors.items())
+        for inner, names in others:
+            cells, codes = np.unique(codes * len(names) + inner, return_inverse=True)
+            labels = [f"{labels[cell // len(names)]}:{names[cell % len(names)]}" for cell in cells]
+        return cls(frame.response, codes, labels, (response, " + ".join(frame.predictors)))
+
+    @property
+    def sizes(self) -> Floats:
+        return np.bincount(self.codes, minlength=len(self.labels)).astype(float)
+
+    def split(self) -> list[Floats]:
+        # NumPy sorts narrow integers in linear time.
+        order = np.argsort(self.codes.astype(np.min_scalar_type(len(self.labels))), kind="stable")
+        return np.split(self.values[order], self.sizes.cumsum()[:-1].astype(int))
+
+    def moments(self) -> tuple[Floats, Floats, Floats]:
+        """Each group's size, its mean less a common level, and its sum of squares."""
+        # Measured from one of its own values, a constant group has a spread of exactly 0.
+        sizes, origins = self.sizes, np.empty(len(self.labels))
+        origins[self.codes] = self.values
+        values = self.values - origins[self.codes]
+        means = ratio(np.bincount(self.codes, values), sizes)
+        values -= means[self.codes]
+        squares = np.bincount(self.codes, values * values).astype(float)
+        return sizes, origins - origins[0] + means, squares
+
+    def variances(self) -> tuple[Floats, Floats, Floats]:
+        """As `moments`, but with each group's own variance, which must be above 0."""
+        sizes, means, squares = self.moments()
+        if not squares.all():
+            raise DataError(
+                f"Each group needs two or more values that differ, unlike "
+                f"{listing(compress(self.labels, squares == 0))}. Leave it out."
+            )
+        return sizes, means, squares / (sizes - 1)
+
+    def several(self) -> "Groups":
+        if len(self.labels) < 2:
+            raise DataError(
+                f"The test compares two or more groups, and the complete rows have "
+                f"{len(self.labels)}. Check the groups, the subset and the missing values."
+            )
+        return self
+
+
+class Samples(NamedTuple):
+    """One sample or two, without missing values. Pairs have become their differences, in `x`."""
+
+    x: Floats
+    y: Floats | None
+    name: str
+    paired: bool = False
+    levels: Sequence[str] = ()
+    notes: tuple[str, ...] = ()
+
+
+def name_of(given: Any, otherwise: str) -> str:
+    """What stands for an argument on the line `data:`."""
+    if isinstance(given, numbers.Real):
+        return f"{float(given):.15g}"
+    is_short = isinstance(given, list) and len(given) <= _MOST_SPELLED_OUT
+    if isinstance(own := getattr(given, "name", None), str) and own:
+        otherwise = own
+    elif is_short and all(isinstance(each, numbers.Real) for each in given):
+        otherwise = f"c({', '.join(map(format_number, given))})"
+    return otherwise if given is None else variable_name(given, otherwise)
+
+
+def read_vector(name: str, given: Any) -> Any:
+    if isinstance(given, Model):
+        raise RlinregError(f"{name} must be a vector, not a fit. Pass resid(fit).")
+    if given is None or isinstance(given, str | Mapping | set):
+        raise checks.refusal(name, 'a vector, such as the column df["y"]', given)
+    return in_memory(given)
+
+
+def numbers_of(value: Value, name: str, infinite: bool = False) -> Floats:
+    """One column of numbers. A test of ranks can take `infinite` ones."""
+    if value.kind is Kind.TEXT:
+        check_not_numbers(name, value.labels, value.size)
+    try:
+        values = column_numbers(value)
+    except Misuse as misuse:
+        raise explained(misuse, name) from None
+    if not infinite and np.isinf(values).any():
+        raise DataError(f"{name} has infinite values. Remove them, or look for a log of 0.")
+    return values
+
+
+def read_numbers(name: str, given: Any, infinite: bool = False) -> Floats:
+    return numbers_of(read_object(read_vector(name, given), name), name, infinite)
+
+
+def present(values: Floats) -> Floats:
+    missing = np.isnan(values)
+    return values[~missing] if missing.any() else values
+
+
+def coded(value: Value, name: str) -> tuple[Integers, Sequence[str]]:
+    """The codes and labels of the levels that occur, in R's order."""
+    try:
+        factor = as_factor(value)
+    except Misuse as misuse:
+        raise explained(misuse, name) from None
+    levels = Levels.of(factor).without_unused()
+    if value.kind is Kind.TEXT:
+        check_text_factor(name, levels.labels, value.size)
+    return levels.impose(factor).data, levels.labels
+
+
+def complete_pairs(**vectors: Any) -> list[Value]:
+    """Two vectors on the rows where neither is missing. Series are matched by their labels."""
+    scope = Scope(DictTable({name: read_vector(name, each) for name, each in vectors.items()}), {})
+    one, other = (scope.value(syntax.name(name)) for name in vectors)
+    if one.size != other.size:
+        first, second = vectors
+        raise DataError(
+            f"The lengths differ: {first} has {counted(one.size, 'value')} and {second} has "
+            f"{other.size:,}. They need one value each for every row."
+        )
+    missing = one.missing() | other.missing()
+    return [one.take(~missing), other.take(~missing)] if missing.any() else [one, other]
+
+
+def read_pairs(x: Any, y: Any, infinite: bool = False) -> tuple[Floats, Floats]:
+    one, other = complete_pairs(x=x, y=y)
+    return numbers_of(one, "x", infinite), numbers_of(other, "y", infinite)
+
+
+def read_samples(
+    x: Any, y: Any, source: Source | None, paired: bool = False, infinite: bool = False
+) -> Samples:
+    if source:
+        return _formula_samples(source, paired)
+    if y is None and not paired:
+        return Samples(present(read_numbers("x", x, infinite)), None, name_of(x, "x"))
+    name = f"{name_of(x, 'x')} and {name_of(y, 'y')}"
+    if paired:
+        with np.errstate(invalid="ignore"):
+            return Samples(present(np.subtract(*read_pairs(x, y, infinite))), None, name, True)
+    one, other = read_numbers("x", x, infinite), read_numbers("y", y, infinite)
+    return Samples(present(one), present(other), name)
+
+
+def _formula_samples(source: Source, paired: bool) -> Samples:
+    response = source.formula.terms.response
+    is_pair = isinstance(response, Call) and response.function == "Pair"
+    if is_pair or paired:
+        parts = syntax.parts(response) if response and is_pair else []
+        if len(parts) != 2 or source.predictors:
+            raise FormulaError(
+                'Groups do not say which rows are pairs. Write "Pair(after, before) ~ 1", or '
+                "pass two vectors with paired=True."
+            )
+        assert response
+        notes = () if source.subset is None else (_PAIR_NOTE,)
+        return Samples(np.subtract(*source.columns(parts)), None, response.text, True, (), notes)
+    if response and not source.predictors:
+        values = source.frame(response, {}).response
+        assert values is not None
+        return Samples(values, None, response.text)
+    values, codes, labels, names = source.groups()
+    if len(labels) != 2:
+        raise DataError(
+            f"{names[1]} must have two levels in the rows used, and has {len(labels):,} "
+            f"({listing(labels, 4)}). Pick two with subset=, or compare all with oneway_test() or "
+            "kruskal_test()."
+        )
+    return Samples(values[codes == 0], values[codes == 1], " by ".join(names), levels=labels)
+
+
+def read_groups(x: Any, g: Any, infinite: bool = False) -> Groups:
+    """Values and their groups or, without `g`, a list, dict or table of samples."""
+    if g is not None:
+        values, groups = complete_pairs(x=x, g=g)
+        names = name_of(x, "x"), name_of(g, "g")
+        return Groups(numbers_of(values, "x", infinite), *coded(groups, names[1]), names).several()
+    is_listed = isinstance(x, list | tuple) and all(map(pd.api.types.is_list_like, x))
+    if not (is_listed or isinstance(x, Mapping | pd.DataFrame)) or not len(x):
+        raise RlinregError('Give values and their groups, a list of samples, or "y ~ g" and data.')
+    labelled = [(str(key), each) for key, each in (enumerate(x, 1) if is_listed else x.items())]
+    samples = [present(read_numbers(f"Sample {key}", each, infinite)) for key, each in labelled]
+    check_sizes(1, *samples)
+    codes = np.repeat(np.arange(len(samples)), list(map(len, samples)))
+    labels = [key for key, _ in labelled]
+    return Groups(np.concatenate(samples), codes, labels, (name_of(x, "x"),)).several()
+
+
+def check_sizes(least: int, *samples: Floats | None) -> None:
+    if (size := min(len(each) for each in samples if each is not None)) < least:
+        raise DataError(
+            f"There are too few values: a sample has {size} that are not missing, and the test "
+            f"needs {least} or more."
+        )
