@@ -33,7 +33,8 @@ def p_adjust(p: Any, method: Adjustment = "holm", n: int | None = None) -> pd.Se
     [0.04, 0.09, 0.09, 0.2]
     """
     p = pd.Series(p) if isinstance(p, Mapping) else p
-    kind, values = checks.choice("method", method, get_args(Adjustment)), read_numbers("p", p)
+    kind = checks.choice("method", method, get_args(Adjustment))
+    values = read_numbers("p", p, infinite=True)
     known = present(values)
     if ((known < 0) | (known > 1)).any():
         raise DataError("p must hold p-values, from 0 to 1.")

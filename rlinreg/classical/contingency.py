@@ -81,9 +81,14 @@ def read_counts(x: Any, y: Any = None) -> Counts:
 
 
 def _cross_tabulated(x: Any, y: Any) -> Counts:
+    refusal = DataError(
+        "x and y must be factors. With a table of counts, name the other arguments."
+    )
+    if not pd.api.types.is_list_like(y):
+        raise refusal
     names, values = [name_of(x, "x"), name_of(y, "y")], complete_pairs(x=x, y=y)
     if any(value.kind is Kind.MATRIX for value in values):
-        raise DataError("y goes with a vector x. With a table of counts, name the other arguments.")
+        raise refusal
     (rows, down), (columns, across) = map(coded, values, names)
     if min(len(down), len(across)) < 2:
         raise DataError("x and y must each have two or more levels in the complete rows.")

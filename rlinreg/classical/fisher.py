@@ -72,8 +72,6 @@ def fisher_test(
         p_value = 1.0
     elif simulates:
         p_value, words = simulated_p_value(table, lambda n: special.gammaln(n + 1).sum(1), B, seed)
-    elif table.shape == (2, 2):
-        p_value = _two_by_two(table, counts.name, sides, null, conf_int=False).p_value
     else:
         p_value = exact_p_value(table.astype(np.int64))
     return HypothesisTest(_METHOD + words, counts.name, "", math.nan, None, p_value, sides.name)

@@ -14,6 +14,7 @@ from rlinreg.classical.samples import Groups, Source, check_sizes, read_samples
 from rlinreg.classical.sides import Alternative, Sides, read_number
 from rlinreg.display.hypothesis import HypothesisTest
 from rlinreg.errors import DataError
+from rlinreg.fitting.unfitted import BareFormula
 from rlinreg.inference.distributions import f_p_value
 from rlinreg.porting import public
 
@@ -128,8 +129,7 @@ def oneway_test(
     >>> round(oneway_test("weight ~ group", data("PlantGrowth")).p_value, 5)
     0.01739
     """
-    source = Source.find(None, None, formula or "", data, subset, env)
-    assert source
+    source = Source(BareFormula.read(formula, data, env), subset)
     groups, pooled = source.groups(crossed=True).several(), checks.flag("var_equal", var_equal)
     f, between, within = pooled_f(groups) if pooled else _welch_f(groups)
     method = "One-way analysis of means" + ("" if pooled else " (not assuming equal variances)")

@@ -85,9 +85,9 @@ def _fill(nodes: Integers, total: int, costs: Integers, is_last: bool) -> tuple[
 def _bounds(nodes: Integers, totals: Integers, costs: Integers) -> tuple[Integers, Integers]:
     """No table with a node's row totals, and these column totals, is lighter or heavier."""
     # With the margins as Lagrange terms, each cell is lightest at the mode of its Poisson law.
-    codes, rows = pd.factorize(nodes.ravel())
+    flat, rows = pd.factorize(nodes.ravel())
     _check(len(rows) * len(totals))
-    codes, expected = codes.reshape(nodes.shape), np.outer(rows, totals) / totals.sum()
+    codes, expected = flat.reshape(nodes.shape), np.outer(rows, totals) / totals.sum()
     modes = expected.astype(np.intp)
     cells = costs[modes] * _UNIT + special.xlogy(expected - modes, expected)
     least = (cells.sum(axis=1) / _UNIT).astype(np.int64)[codes].sum(axis=1)
@@ -97,47 +97,59 @@ def _bounds(nodes: Integers, totals: Integers, costs: Integers) -> tuple[Integer
     return least - _SLACK, np.minimum(most[codes].sum(axis=1), costs[totals].sum()) + _SLACK
 
 
+class _Paths:
+    """Partial tables. Each has reached a node, and needs to gain some more weight to count."""
+
+    def __init__(self, node: Integers, need: Integers, chance: Floats) -> None:
+        # Those at one node with one need merge. The key orders them by node, and then by need.
+        self.least, self.span = need.min(), int(np.ptp(need)) + 1
+        _check(self.span * (int(node.max()) + 1), 2**62)
+        self.keys, merged = np.unique(node * self.span + (need - self.least), return_inverse=True)
+        node, self.need = self.keys // self.span, self.keys % self.span + self.least
+        self.chance = np.bincount(merged, chance)
+        self.starts = np.searchsorted(node, np.arange(node[-1] + 1))
+        # Summed node by node, since a difference of two running sums would lose a small chance.
+        self.running = pd.Series(self.chance).groupby(node).cumsum().to_numpy()
+
+    def ends(self, node: Integers, gain: Integers) -> Integers:
+        """Where each node's paths that need no more than the gain end."""
+        keys = node * self.span + np.clip(gain - self.least, -1, self.span - 1)
+        return np.searchsorted(self.keys, keys, side="right")
+
+    def chance_before(self, node: Integers, ends: Integers) -> Floats:
+        return self.running[ends - 1] * (ends > self.starts[node])
+
+
 def exact_p_value(table: Integers) -> float:
-    """The table is larger than 2 x 2, and has no empty row or column."""
+    """The table has no empty row or column."""
     table = table if table.shape[0] <= table.shape[1] else table.T
     _check(table.sum(), _MOST_COUNT)
     costs = np.round(special.gammaln(np.arange(table.sum() + 1) + 1) / _UNIT).astype(np.int64)
     nodes, totals = np.sort(table.sum(axis=1))[None], np.sort(table.sum(axis=0))
-    # Each path has reached a node, and needs to gain some more weight to count.
-    node, need = np.zeros(1, dtype=np.int64), np.array([costs[table].sum() - _SLACK])
-    chance, p_value, steps = np.ones(1), 0.0, 0
+    paths = _Paths(np.zeros(1, dtype=np.intp), np.array([costs[table].sum() - _SLACK]), np.ones(1))
+    p_value, steps = 0.0, 0
     for column, total in enumerate(totals[:-2], 1):
-        edges, nodes = _fill(nodes, total, costs, is_last=False)
-        degrees = np.bincount(edges.source)
-        ways = degrees[node]
-        _check(steps := steps + ways.sum())
-        taken = _ranges((degrees.cumsum() - degrees)[node], ways)
-        node, need = edges.target[taken], need.repeat(ways) - edges.weight[taken]
-        chance = chance.repeat(ways) * edges.chance[taken]
+        (source, target, weight, chance), nodes = _fill(nodes, total, costs, is_last=False)
+        # Along an edge, some paths are sure to count, some cannot, and those between go on.
         least, most = _bounds(nodes, totals[column:], costs)
-        counts = need <= least[node]
-        p_value += chance @ counts
-        undecided = np.flatnonzero(~counts & (need <= most[node]))
-        if not len(undecided):
-            return min(float(p_value), 1.0)
-        node, live = pd.factorize(node[undecided])
-        nodes, least = nodes[live], least[live]
-        # Paths at one node with one need merge. The key orders them by node, and then by need.
-        span = int((most[live] - least).max()) + 1
-        _check(span * len(nodes), 2**62)
-        keys, merged = np.unique(node * span + need[undecided] - least[node], return_inverse=True)
-        node, chance = keys // span, np.bincount(merged, chance[undecided])
-        need = keys - node * span + least[node]
+        sure = paths.ends(source, weight + least[target])
+        p_value += float(paths.chance_before(source, sure) @ chance)
+        ways = paths.ends(source, weight + most[target]) - sure
+        if not ways.any():
+            return min(p_value, 1.0)
+        _check(steps := steps + len(ways) + ways.sum())
+        taken, ways, going = _ranges(sure, ways), ways[ways > 0], ways > 0
+        target, live = pd.factorize(target[going])
+        nodes, need = nodes[live], paths.need[taken] - weight[going].repeat(ways)
+        paths = _Paths(target.repeat(ways), need, paths.chance[taken] * chance[going].repeat(ways))
 
-    # A last edge completes each path at its source that needs no more than the edge's weight.
-    reached = pd.Series(chance).groupby(node).cumsum().to_numpy()
-    offsets, tables = np.arange(len(nodes)) * span - least, np.minimum(nodes, totals[-2]) + 1.0
-    # A few nodes at a time, so that their edges stay in the processor's cache.
-    batch = max(1, int(_EDGES_AT_ONCE / tables[:, :-1].prod(axis=1).mean()))
+    # The last edges are many. They are made a few nodes at a time, to stay in the cache.
+    fillings = (np.minimum(nodes[:, :-1], totals[-2]) + 1.0).prod(axis=1).mean()
+    batch = max(1, int(_EDGES_AT_ONCE / fillings))
     for start in range(0, len(nodes), batch):
         edges, _ = _fill(nodes[start : start + batch], totals[-2], costs, is_last=True)
-        source, steps = edges.source + start, steps + len(edges.source)
-        _check(steps)
-        paths = np.searchsorted(keys, offsets[source] + edges.weight, side="right") - 1
-        p_value += (reached[paths] * ((paths >= 0) & (node[paths] == source))) @ edges.chance
-    return min(float(p_value), 1.0)
+        source = edges.source + start
+        _check(steps := steps + len(source))
+        sure = paths.ends(source, edges.weight)
+        p_value += float(paths.chance_before(source, sure) @ edges.chance)
+    return min(p_value, 1.0)

@@ -26,12 +26,13 @@ from rlinreg.frame.model_frame import FrameSpec, ModelFrame
 from rlinreg.frame.scope import Scope, capture
 from rlinreg.frame.table import DictTable, open_table
 from rlinreg.frame.untidy_text import check_not_numbers, check_text_factor
-from rlinreg.frame.values import Kind, Misuse, Value, column_numbers
+from rlinreg.frame.values import CODED, Kind, Misuse, Value
 from rlinreg.interface.model import Model
 from rlinreg.rows.frames import FrameMaker
 from rlinreg.rows.partitions import DaskTable
 
 _MOST_SPELLED_OUT = 8
+_LARGEST = 1e100
 _PAIR_NOTE = "With a subset, R loses the pairs and tests both columns as one sample."
 
 
@@ -108,7 +109,8 @@ class Groups(NamedTuple):
         for inner, names in others:
             cells, codes = np.unique(codes * len(names) + inner, return_inverse=True)
             labels = [f"{labels[cell // len(names)]}:{names[cell % len(names)]}" for cell in cells]
-        return cls(frame.response, codes, labels, (response, " + ".join(frame.predictors)))
+        values = numbers_of(Value(frame.response), response)
+        return cls(values, codes, labels, (response, " + ".join(frame.predictors)))
 
     @property
     def sizes(self) -> Floats:
@@ -181,15 +183,22 @@ def read_vector(name: str, given: Any) -> Any:
 
 
 def numbers_of(value: Value, name: str, infinite: bool = False) -> Floats:
-    """One column of numbers. A test of ranks can take `infinite` ones."""
+    """One column of numbers. A test of ranks squares none, so can take even `infinite` ones."""
     if value.kind is Kind.TEXT:
         check_not_numbers(name, value.labels, value.size)
-    try:
-        values = column_numbers(value)
-    except Misuse as misuse:
-        raise explained(misuse, name) from None
-    if not infinite and np.isinf(values).any():
+    if value.kind in CODED:
+        raise DataError(
+            f"{name} must hold numbers, not {value.kind.value} ({listing(value.labels, 4)}). "
+            'Convert it or, if it holds groups, write a formula such as "y ~ g".'
+        )
+    if value.data.size != value.size:
+        raise DataError(f"{name} must be one column, and has {value.data.shape[1]}. Pick one.")
+    values = value.data.reshape(-1)
+    largest = 0 if infinite else np.fmax.reduce(np.abs(values), initial=0)
+    if largest == np.inf:
         raise DataError(f"{name} has infinite values. Remove them, or look for a log of 0.")
+    if largest and not 1 / _LARGEST < largest < _LARGEST:
+        raise DataError(f"{name} is too large or too small to square. Rescale it.")
     return values
 
 
@@ -262,9 +271,7 @@ def _formula_samples(source: Source, paired: bool) -> Samples:
         notes = () if source.subset is None else (_PAIR_NOTE,)
         return Samples(np.subtract(*source.columns(parts)), None, response.text, True, (), notes)
     if response and not source.predictors:
-        values = source.frame(response, {}).response
-        assert values is not None
-        return Samples(values, None, response.text)
+        return Samples(source.columns([response])[0], None, response.text)
     values, codes, labels, names = source.groups()
     if len(labels) != 2:
         raise DataError(

@@ -29,7 +29,7 @@ from rlinreg.formula.terms import Terms
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.values import CATEGORICAL
 from rlinreg.inference.distributions import chi_squared_p_value, f_p_value
-from rlinreg.interface.dispatch import register
+from rlinreg.interface.dispatch import NoMethod, register
 from rlinreg.interface.generics import df_residual
 from rlinreg.interface.hooks import minimised_rss
 from rlinreg.interface.model import Model
@@ -70,7 +70,10 @@ def var_test(
     source = Source.find(x, y, formula, data, subset, env)
     if isinstance(x, Model) and isinstance(y, Model):
         name = f"{name_of(x, 'x')} and {name_of(y, 'y')}"
-        spreads = [(minimised_rss(fit), float(df_residual(fit))) for fit in (x, y)]
+        try:
+            spreads = [(minimised_rss(fit), float(df_residual(fit))) for fit in (x, y)]
+        except NoMethod as error:
+            raise NoMethod(error.subject, "var_test") from None
     else:
         one, other, name, *_ = read_samples(x, y, source)
         if other is None:
