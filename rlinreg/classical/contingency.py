@@ -6,19 +6,20 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from rlinreg import checks, limits
+from rlinreg import checks
 from rlinreg.arrays import Floats, are_whole
+from rlinreg.classical.counts import level_counts
 from rlinreg.classical.samples import coded, complete_pairs, name_of, read_vector
-from rlinreg.errors import DataError, LimitError, listing
+from rlinreg.errors import DataError, listing
 from rlinreg.frame.columns import read_object
-from rlinreg.frame.values import CODED, Kind
+from rlinreg.frame.values import CODED, Kind, Value
 
 _TOTALS = ("all", "total", "sum")
 _MOST_REPLICATES = 10_000_000
 _CELLS_AT_ONCE = 1_000_000
 
 
-class Counts(NamedTuple):
+class Observed(NamedTuple):
     """A vector or a matrix of counts, with the labels of each axis if it has any."""
 
     values: Floats
@@ -55,7 +56,7 @@ class Counts(NamedTuple):
         return values
 
 
-def read_counts(x: Any, y: Any = None) -> Counts:
+def read_counts(x: Any, y: Any = None) -> Observed:
     """Counts as they are or, with `y`, those of each combination of two factors."""
     if y is not None:
         return _cross_tabulated(x, y)
@@ -77,10 +78,10 @@ def read_counts(x: Any, y: Any = None) -> Counts:
             raise DataError(
                 f"{labels[-1]!r} is the total of the other counts. Leave out the margins."
             )
-    return Counts(values, axes, name)
+    return Observed(values, axes, name)
 
 
-def _cross_tabulated(x: Any, y: Any) -> Counts:
+def _cross_tabulated(x: Any, y: Any) -> Observed:
     refusal = DataError(
         "x and y must be factors. With a table of counts, name the other arguments."
     )
@@ -92,11 +93,9 @@ def _cross_tabulated(x: Any, y: Any) -> Counts:
     (rows, down), (columns, across) = map(coded, values, names)
     if min(len(down), len(across)) < 2:
         raise DataError("x and y must each have two or more levels in the complete rows.")
-    if (cells := len(down) * len(across)) > limits.CELLS:
-        raise LimitError(f"The table would have {cells:,} cells. The limit is {limits.CELLS:,}.")
-    counts = np.bincount(rows * len(across) + columns, minlength=cells).reshape(len(down), -1)
+    counts = level_counts([Value(rows, Kind.FACTOR, down), Value(columns, Kind.FACTOR, across)])
     axes = [pd.Index(down, name=names[0]), pd.Index(across, name=names[1])]
-    return Counts(counts.astype(float), axes, " and ".join(names))
+    return Observed(counts[:-1, :-1].astype(float), axes, " and ".join(names))
 
 
 def simulated_p_value(

@@ -10,7 +10,7 @@ from scipy import special
 
 from rlinreg import checks
 from rlinreg.arrays import Floats, ratio
-from rlinreg.classical.contingency import Counts, read_counts, simulated_p_value
+from rlinreg.classical.contingency import Observed, read_counts, simulated_p_value
 from rlinreg.classical.samples import name_of
 from rlinreg.classical.sides import Alternative, Sides, read_number
 from rlinreg.display.hypothesis import HypothesisTest
@@ -111,7 +111,7 @@ def chisq_test(
     )
 
 
-def _margin(counts: Counts, axis: int) -> Floats:
+def _margin(counts: Observed, axis: int) -> Floats:
     totals = counts.values.sum(axis=1 - axis)
     if not totals.all():
         labels = counts.axes[axis] if counts.axes else pd.RangeIndex(len(totals))
@@ -122,7 +122,7 @@ def _margin(counts: Counts, axis: int) -> Floats:
     return totals
 
 
-def _read_probabilities(counts: Counts, given: Any, rescale: bool) -> Floats:
+def _read_probabilities(counts: Observed, given: Any, rescale: bool) -> Floats:
     p = np.ones(len(counts.values)) if given is None else counts.matched("p", given)
     if p.min() <= 0:
         raise DataError("Each probability in p must be above 0. Leave out impossible categories.")
@@ -165,7 +165,7 @@ def prop_test(
                 "Give the trials as n, or a table of successes and failures in two columns."
             )
         table, name = counts.values.reshape(-1, 2), counts.name
-        counts = Counts(table[:, 0], counts.axes[:-1], name)
+        counts = Observed(table[:, 0], counts.axes[:-1], name)
         trials = table.sum(axis=1)
     elif counts.values.ndim > 1:
         raise DataError("n goes with a vector x. A table of successes and failures needs none.")

@@ -108,7 +108,7 @@ class Groups(NamedTuple):
         (codes, labels), *others = (coded(v, name) for name, v in frame.predictors.items())
         for inner, names in others:
             cells, codes = np.unique(codes * len(names) + inner, return_inverse=True)
-            labels = [f"{labels[cell // len(names)]}:{names[cell % len(names)]}" for cell in cells]
+            labels = tuple(f"{labels[c // len(names)]}:{names[c % len(names)]}" for c in cells)
         values = numbers_of(Value(frame.response), response)
         return cls(values, codes, labels, (response, " + ".join(frame.predictors)))
 
@@ -211,7 +211,7 @@ def present(values: Floats) -> Floats:
     return values[~missing] if missing.any() else values
 
 
-def coded(value: Value, name: str) -> tuple[Integers, Sequence[str]]:
+def coded(value: Value, name: str) -> tuple[Integers, tuple[str, ...]]:
     """The codes and labels of the levels that occur, in R's order."""
     try:
         factor = as_factor(value)

@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import rlinreg as r
+from rlinreg.classical import counts as counting
 from rlinreg.classical.ranks import _exact_cdf, _order_statistic
 
 pytestmark = pytest.mark.filterwarnings("ignore::rlinreg.RlinregWarning")
@@ -199,6 +200,16 @@ def test_labels_are_matched_and_kept():
         "w": 0.5,
     }
     assert r.cor_test(CARS["speed"], CARS["dist"][::-1]).estimate == pytest.approx(0.8068949)
+
+
+def test_the_counts_of_table_are_taken():
+    long, supp = TEETH["len"] > 20, TEETH["supp"]
+    for test in (r.chisq_test, r.fisher_test):
+        assert test(counting.table(supp, long)).p_value == pytest.approx(test(supp, long).p_value)
+    first = int((~long).sum())
+    assert r.prop_test(counting.table(long)).p_value == r.prop_test(first, 60).p_value
+    assert r.binom_test(counting.table(long)).p_value == r.binom_test(first, 60).p_value
+    assert r.chisq_test(counting.table(supp)).expected.to_dict() == {"OJ": 30, "VC": 30}
 
 
 def test_a_result_pickles_and_keeps_a_level_as_text_in_html():
