@@ -1,10 +1,9 @@
 """Read the calling line's variables, by Python's rules of scope."""
 
 import inspect
-import re
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from types import FrameType
+from collections.abc import Iterator
+from types import CodeType, FrameType
 from typing import Any
 
 from rlinreg.errors import FormulaError
@@ -15,8 +14,6 @@ _LIBRARIES = frozenset(
     | {"asyncio", "concurrent", "contextlib", "functools", "multiprocessing", "threading"}
 )
 _COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>")
-# Where the name of an enclosing function ends, in a qualified name such as f.<locals>.<lambda>.
-_END_OF_FUNCTION = re.compile(r"\.<locals>|(?<=comp>|expr>)\.")
 
 
 def variable_name(thing: Any, otherwise: str) -> str:
@@ -43,32 +40,46 @@ def callers_variable(name: str) -> Any:
     if name in frame.f_locals:
         return frame.f_locals[name]
     stack = [each for each in _outwards(frame) if each.f_globals is frame.f_globals]
-    visible = [frame.f_globals, *(each.f_locals for each in stack)]
-    inner = frame.f_code.co_qualname
-    for function in [inner[: end.start()] for end in _END_OF_FUNCTION.finditer(inner)][::-1]:
-        running = [each.f_locals for each in stack if each.f_code.co_qualname == function]
+    known = filter(None, [*(each.f_code for each in stack), _outermost_function(frame)])
+    scopes = max((_scopes(frame.f_code, outer) for outer in known), key=len)
+    for code in scopes[1:]:
+        running = [each.f_locals for each in stack if each.f_code is code]
         found = [variables[name] for variables in running if name in variables]
         if found and all(value is found[0] for value in found):
             return found[0]
-        if found or (not running and _may_define(function, name, visible)):
-            raise FormulaError(
-                f"{name!r} may be a variable of {function}(), and cannot be read from here, since "
-                f"a name in quotes makes no closure. Pass it as env={{{name!r}: {name}}}."
-            )
+        if found or (not running and name in (*code.co_varnames, *code.co_cellvars)):
+            raise _out_of_reach(name, f"{code.co_qualname}()")
+    if scopes[-1].co_flags & inspect.CO_NESTED and name in frame.f_globals:
+        raise _out_of_reach(name, f"the function around {scopes[-1].co_name}()")
     return frame.f_globals.get(name)
 
 
-def _may_define(function: str, name: str, visible: Sequence[Mapping[str, Any]]) -> bool:
-    """Whether a function that is not running has such a variable, or else might hide another."""
-    first, *attributes = function.rpartition("<locals>.")[2].split(".")
-    for variables in visible:
-        found: Any = variables.get(first)
-        for attribute in attributes:
-            found = getattr(found, attribute, None)
-        code = getattr(inspect.unwrap(getattr(found, "fget", found)), "__code__", None)
-        if code and code.co_qualname == function:
-            return name in (*code.co_varnames, *code.co_cellvars)
-    return any(name in variables for variables in visible)
+def _out_of_reach(name: str, function: str) -> FormulaError:
+    return FormulaError(
+        f"{name!r} may be a variable of {function}, and cannot be read from here, since a name in "
+        f"quotes makes no closure. Pass it as env={{{name!r}: {name}}}."
+    )
+
+
+def _scopes(inner: CodeType, outer: CodeType) -> list[CodeType]:
+    """The code from `inner` out to `outer`, or nothing if it is not written there."""
+    if outer is inner:
+        return [inner]
+    for constant in outer.co_consts:
+        if isinstance(constant, CodeType) and (scopes := _scopes(inner, constant)):
+            return [*scopes, outer]
+    return []
+
+
+def _outermost_function(frame: FrameType) -> CodeType | None:
+    """The module's function, or method, that the frame's qualified name begins with."""
+    first, *attributes = frame.f_code.co_qualname.partition(".<locals>")[0].split(".")
+    found: Any = frame.f_globals.get(first)
+    for attribute in attributes:
+        found = inspect.getattr_static(found, attribute, None)
+    # The user's function may lie under a property or decorators.
+    found = inspect.unwrap(found.fget if isinstance(found, property) else found)  # type: ignore[arg-type]
+    return found.__code__ if inspect.isfunction(found) else None
 
 
 def _outwards(frame: FrameType | None) -> Iterator[FrameType]:

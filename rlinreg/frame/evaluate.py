@@ -169,19 +169,14 @@ class Evaluator:
             if is_row_sequence(node):
                 self.scope.check_positions(other, value.size, singles_out=True)
 
-    def _check_labels(self, node: Chain, operator: str, left: Value, right: Value) -> None:
+    def _check_labels(self, node: Chain, left: Value, right: Value) -> None:
         """Refuse k == 1 where 1 is no label of k, as when it is the code that a file stored."""
-        is_left = left.kind in CODED
-        factor, numbers = (left, right) if is_left else (right, left)
+        factor, numbers = (left, right) if left.kind in CODED else (right, left)
         if factor.kind not in CODED or numbers.kind not in _NUMBERS:
             return
         # Under a name of its own, since new rows are not checked and a saved fit need not hold it.
         learn = Learner(f"labels of {node.text}", self.memory, self.stage, self.partial)
-        match = learn(partial(LabelMatch.of, numbers), factor)
-        source = node.links[-1][1] if is_left else node.first
-        is_single = numbers.size == 1 and not self.scope.reads_columns(source)
-        # Another column may well have values that the factor lacks, so there one match is enough.
-        match.check(needs_all=is_single or (is_left and operator == "%in%"))
+        learn(partial(LabelMatch.of, numbers), factor).check()
 
     def _within_cell_limit(self, value: Value) -> Value:
         """Sequences longer than the data are each limited, and this limits their total."""
@@ -214,7 +209,7 @@ class Evaluator:
                 learn = self._learner(node)
                 for (operator, _), right in zip(links, rest, strict=True):
                     if operator in _MATCHES and not self.scope.is_new:
-                        self._check_labels(node, operator, result, right)
+                        self._check_labels(node, result, right)
                     result = operators.binary(operator, result, right, learn)
                 return result
         return self._call(node)

@@ -142,27 +142,27 @@ def shared_codes(values: Sequence[Value]) -> tuple[list[Integers], tuple[str, ..
 
 
 class LabelMatch(NamedTuple):
-    """The numbers that a factor is compared with, those among its labels, and a few labels."""
+    """The numbers that a factor is compared with, whether any is a label, and a few labels."""
 
     wanted: frozenset[str]
-    found: frozenset[str]
+    is_found: bool
     examples: tuple[str, ...]
 
     @classmethod
     def of(cls, numbers: Value, factor: Value) -> "LabelMatch":
         wanted = frozenset(as_text(numbers).labels)
-        return cls(wanted, wanted.intersection(factor.labels), factor.labels[:7])
+        return cls(wanted, not wanted.isdisjoint(factor.labels), factor.labels[:7])
 
     def merge(self, other: "LabelMatch") -> "LabelMatch":
         examples = tuple(dict.fromkeys(self.examples + other.examples))[:7]
-        return LabelMatch(self.wanted | other.wanted, self.found | other.found, examples)
+        return LabelMatch(self.wanted | other.wanted, self.is_found or other.is_found, examples)
 
-    def check(self, needs_all: bool) -> None:
-        absent = sorted(self.wanted - self.found)
-        if absent and self.examples and (needs_all or not self.found):
+    def check(self) -> None:
+        """One match is enough, since a range of years may well have some that do not occur."""
+        if self.wanted and self.examples and not self.is_found:
             raise Misuse(
-                f"{absent[0]} is none of the labels ({listing(self.examples, 6)}), and a factor is "
-                "compared by its labels, not its codes. Write a label in quotes, as in "
+                f"{min(self.wanted)} is none of the labels ({listing(self.examples, 6)}), and a "
+                "factor is compared by its labels, not its codes. Write a label in quotes, as in "
                 f'"{shortened(self.examples[0])}". For numbers that need not occur, use '
                 "as.character() on them"
             )

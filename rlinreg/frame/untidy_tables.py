@@ -53,12 +53,14 @@ def _counts_rows(table: Table, name: str) -> bool:
 def check_no_totals(scope: Scope, spec: FrameSpec, frame: ModelFrame) -> None:
     """Refuse a last row that is the sum of those above, by the rule in docs/tables.md."""
     table, rows, last = scope.table, frame.table_size, _last_row(frame)
-    if last < 3 or not _totals(scope.values, rows, last):
+    if last < 3 or frame.response is None or spec.response is None:
         return
-    roots = filter(None, (spec.response, *spec.predictors.values()))
+    roots = (spec.response, *spec.predictors.values())
     names = {node.name for root in roots for node in walk(root) if isinstance(node, Name)}
     values = {name: value for name, value in scope.values.items() if name in names}
-    if not _totals(values, rows, last):
+    has_total = bool(_totals(values, rows, last))
+    # A total of gains and losses need not be the largest number in its column.
+    if not (has_total or _is_sum(frame.response[:-1], frame.response[-1])):
         return
     for name in table.names:
         with suppress(DataError):  # A column that no term uses may hold anything.
@@ -67,12 +69,13 @@ def check_no_totals(scope: Scope, spec: FrameSpec, frame: ModelFrame) -> None:
     texts = (each for each in values.values() if each.kind in CODED)
     cells = [each.labels[each.data[last]] for each in texts if each.data[last] >= 0]
     is_labelled = any(_TOTAL.fullmatch(cell) for cell in (*cells, str(frame.index[-1])))
-    summed, totals = zip(*_totals(values, rows, last), strict=True)
-    numbers = np.hstack([each.data[last] for each in values.values() if each.kind in _NUMERIC])
+    totals = _totals(values, rows, last) if has_total else []
+    numbers = [each.data[last] for each in values.values() if each.kind in _NUMERIC]
     # One variable in two units counts once.
-    distinct = {np.round(each[:last] / each[last], 3).tobytes() for each in totals}
-    is_half = len(distinct) > 1 and 2 * len(totals) >= np.isfinite(numbers).sum()
+    distinct = {np.round(each[:last] / each[last], 3).tobytes() for _, each in totals}
+    is_half = len(distinct) > 1 and 2 * len(totals) >= np.isfinite(np.hstack(numbers)).sum()
     if is_labelled or (is_half and last >= _FEWEST_ROWS_ABOVE):
+        summed = [name for name, _ in totals] or [spec.response.text]
         raise DataError(
             f"The last row ({listing(frame.index[-1:].tolist())}) looks like a row of totals: in "
             f"{listing(summed, 4)} it is the sum of the rows above. Drop it, as with df.iloc[:-1] "
@@ -94,7 +97,12 @@ def _totals(values: Mapping[str, Value], rows: int, last: int) -> list[tuple[str
             continue
         for at in (~(abs(value.data[nearby]) >= abs(value.data[last])).any(axis=0)).nonzero()[0]:
             found.append((value.labels[at] if value.labels else name, value.data[:, at]))
-    return [(name, column) for name, column in found if _is_sum(column[:last], column[last])]
+    return [
+        (name, column)
+        for name, column in found
+        if _is_sum(column[:last], column[last])
+        and not (abs(column[:last]) >= abs(column[last])).any()
+    ]
 
 
 def _is_sum(above: Floats, total: float) -> bool:
@@ -102,7 +110,7 @@ def _is_sum(above: Floats, total: float) -> bool:
     with np.errstate(all="ignore"):
         if np.isnan(added := above.sum()):
             added = np.nansum(above)
-        return bool(abs(added - total) < 1e-3 * abs(total) and not (abs(above) >= abs(total)).any())
+        return bool(abs(added - total) < 1e-3 * abs(total))
 
 
 def _last_row(frame: ModelFrame) -> int:

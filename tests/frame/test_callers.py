@@ -79,3 +79,38 @@ def test_a_lambda_sees_the_comprehension_around_it():
     fits = [CARS.pipe(lambda d: lm(FORMULA, d)) for degree in (2, 3)]
     assert [fit.rank for fit in fits] == [3, 4]
     assert [fit.rank for fit in (lm(FORMULA, CARS) for degree in (2, 3))] == [3, 4]
+
+
+def twice_nested(unused):
+    def middle(degree):
+        return lambda formula: lm(formula, CARS)
+
+    return middle(3)
+
+
+def lambdas():
+    return [lambda formula: lm(formula, CARS) for degree in (2, 3)]
+
+
+@pytest.mark.parametrize("fit", [twice_nested(0), lambdas()[0]])
+def test_a_global_is_seen_through_several_returned_functions(fit):
+    assert fit("dist ~ poly(speed, GLOBAL_DEGREE)").rank == 3
+    with pytest.raises(FormulaError, match="'degree' may be a variable"):
+        fit(FORMULA)
+
+
+def test_a_notebooks_cells_see_each_other():
+    notebook = {"lm": lm, "CARS": CARS, "F": FORMULA, "degree": 2, "__name__": "__main__"}
+    cells = [
+        "class Course:\n def fits(self): return (lm(F, CARS) for _ in 'a')",
+        "first = [lm(F, CARS) for degree in (1, 3)]; later = (lambda: lambda: lm(F, CARS))()()",
+        "ranks = [fit.rank for fit in (*first, later, *Course().fits())]",
+    ]
+    for cell in cells:
+        exec(cell, notebook)  # noqa: S102
+    assert notebook["ranks"] == [2, 4, 3, 3]
+
+
+def test_a_function_of_the_same_name_lends_no_variable():
+    make = lambda: lambda: lm("dist ~ poly(speed, GLOBAL_DEGREE)", CARS)  # noqa: E731
+    assert (lambda GLOBAL_DEGREE: make()())(5).rank == 3

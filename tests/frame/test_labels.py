@@ -30,7 +30,7 @@ both = pytest.mark.parametrize(
     "condition",
     [
         *("k == 1", "1 != o", "text %in% c(0, 1)", "k == TRUE", "k == code"),
-        *("level != 4", "digit %in% 3:4", "factor(code * 10) == 1", "as.character(k) == one"),
+        *("level != 4", "digit %in% 4:5", "factor(code * 10) == 1", "as.character(k) == one"),
     ],
 )
 def test_a_number_that_is_no_label_is_refused(table, condition):
@@ -46,12 +46,14 @@ def test_a_number_that_is_no_label_is_refused(table, condition):
     [
         *("level == 3", "3 == digit", "digit %in% c(3, NA)", "factor(code) == 3"),
         *("digit %in% as.character(3:4)", "digit == code * code - 6"),
+        *("digit %in% 3:10", "level %in% c(3, 7)", "factor(code + 2000) %in% 2003:2010"),
     ],
 )
 def test_a_partition_or_a_new_row_may_lack_the_label(table, condition, tmp_path):
     fit = r.lm(f"y ~ I({condition})", table)
     wanted = r.lm("y ~ I(code == 3)", TABLE)
     np.testing.assert_allclose(fit.coef, wanted.coef)
+    assert r.nobs(r.lm("y ~ x", table, subset=condition)) == 3
     r.save(fit, tmp_path / "fit.json")
     for each in (fit, r.load(tmp_path / "fit.json")):
         np.testing.assert_allclose(r.predict(each, TABLE[:2]), r.fitted(wanted)[:2])

@@ -146,3 +146,11 @@ def test_a_subset_is_checked_only_if_it_ends_with_the_last_row():
     with pytest.raises(DataError, match="row of totals"):
         lm("y ~ x", table, subset=[0, 2, 3, 5])
     assert lm("y ~ x", table, subset=[0, 2, 3, 4]).df_residual == 2
+
+
+def test_a_labelled_total_of_gains_and_losses_is_refused():
+    months = pd.DataFrame({"fund": [5.0, -7, 3, 9, -8, 1], "market": [4.0, -6, 1, 7, -5, 1]})
+    table = pd.concat([months, months.sum().to_frame("Total").T])
+    with pytest.raises(DataError, match="row of totals: in 'fund'"):
+        lm("fund ~ market", table)
+    assert len(lm("fund ~ market", table.reset_index(drop=True)).residuals) == 7
