@@ -13,6 +13,7 @@ import pandas as pd
 from benchmarks import page
 from benchmarks.chapters import (
     checking,
+    classical_tests,
     describing,
     experiments,
     glm,
@@ -38,6 +39,7 @@ SECTIONS = {
     "Choosing and shrinking": lasso.JOBS + subsets.JOBS,
     "Econometrics": instruments.JOBS + panels.JOBS + side_by_side.JOBS,
     "Describing data": describing.JOBS,
+    "Classical tests": classical_tests.JOBS,
     "Fits in bulk": scoring.JOBS,
 }
 

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 from rlinreg import elsewhere
 from rlinreg.broom.augment import augment
 from rlinreg.broom.tidy import tidy
+from rlinreg.classical.adjustment import p_adjust
+from rlinreg.classical.association import Box_test, cor_test
 from rlinreg.classical.autocorrelation import Autocorrelations, acf, pacf
 from rlinreg.classical.correlation import cor, cov, sd, var
 from rlinreg.classical.counts import table
@@ -50,7 +52,13 @@ from rlinreg.classical.distributions import (
 # These two stay out of `import *`, which would overwrite a user's table.
 from rlinreg.classical.distributions import df as df
 from rlinreg.classical.distributions import dt as dt
+from rlinreg.classical.fisher import fisher_test
+from rlinreg.classical.kolmogorov import ks_test
+from rlinreg.classical.means import oneway_test, t_test
+from rlinreg.classical.proportions import binom_test, chisq_test, prop_test
+from rlinreg.classical.ranks import kruskal_test, wilcox_test
 from rlinreg.classical.summaries import ColumnSummary, TableSummary
+from rlinreg.classical.variances import bartlett_test, leveneTest, var_test
 from rlinreg.datasets import data
 from rlinreg.design.codings import (
     contr_helmert,
@@ -188,6 +196,7 @@ __all__ = [
     "RMSEP",
     "Anova",
     "Autocorrelations",
+    "Box_test",
     "ColumnSummary",
     "ComponentsFit",
     "ComponentsSummary",
@@ -231,10 +240,13 @@ __all__ = [
     "augment",
     "avPlot",
     "avPlots",
+    "bartlett_test",
     "bgtest",
+    "binom_test",
     "binomial",
     "boxcox",
     "bptest",
+    "chisq_test",
     "coef",
     "coefci",
     "coefficients",
@@ -250,6 +262,7 @@ __all__ = [
     "contrast",
     "cooks_distance",
     "cor",
+    "cor_test",
     "cov",
     "covratio",
     "crPlot",
@@ -279,6 +292,7 @@ __all__ = [
     "emtrends",
     "explvar",
     "extractAIC",
+    "fisher_test",
     "fitted",
     "fitted_values",
     "fixef",
@@ -297,6 +311,9 @@ __all__ = [
     "influence_measures",
     "inverse_gaussian",
     "ivreg",
+    "kruskal_test",
+    "ks_test",
+    "leveneTest",
     "linearHypothesis",
     "linreg",
     "lm",
@@ -311,8 +328,10 @@ __all__ = [
     "ncvTest",
     "negative_binomial",
     "nobs",
+    "oneway_test",
     "outlierTest",
     "pFtest",
+    "p_adjust",
     "pacf",
     "pairs",
     "pairwise_t_test",
@@ -333,6 +352,7 @@ __all__ = [
     "poisson",
     "ppois",
     "predict",
+    "prop_test",
     "psi_bisquare",
     "psi_hampel",
     "psi_huber",
@@ -377,6 +397,7 @@ __all__ = [
     "stepAIC",
     "summary",
     "summary_lm",
+    "t_test",
     "table",
     "termplot",
     "test",
@@ -384,6 +405,7 @@ __all__ = [
     "update",
     "validationplot",
     "var",
+    "var_test",
     "vcov",
     "vcovCL",
     "vcovHAC",
@@ -392,6 +414,7 @@ __all__ = [
     "vignette",
     "waldtest",
     "weights",
+    "wilcox_test",
 ]
 
 

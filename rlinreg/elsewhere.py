@@ -27,9 +27,6 @@ _PACKAGES = {
     "kmeans": "scikit-learn has it: sklearn.cluster.KMeans",
     "hclust": "SciPy has it: scipy.cluster.hierarchy.linkage",
     "boot": "SciPy has it: scipy.stats.bootstrap",
-    "t_test chisq_test cor_test wilcox_test kruskal_test fisher_test leveneTest": (
-        "SciPy has the classical tests, in scipy.stats"
-    ),
 }
 ELSEWHERE = {name: advice for names, advice in _PACKAGES.items() for name in names.split()}
 # Calls in a formula that ask for another kind of model, so that no column can stand for them.

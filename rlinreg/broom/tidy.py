@@ -18,6 +18,7 @@ from rlinreg.interface.hooks import coefficient_names
 from rlinreg.interface.model import Model
 
 _COEFFICIENT_COLUMNS = ["estimate", "std.error", "statistic", "p.value"]
+_PARAMETER_COLUMNS = {"num df": "num.df", "denom df": "den.df"}
 _ANOVA_COLUMNS = {
     "Df": "df",
     **dict.fromkeys(["Res.Df", "Resid. Df", "Df.res"], "df.residual"),
@@ -106,11 +107,21 @@ def _without_intervals(kind: type) -> Callable[[Callable[[Any], pd.DataFrame]], 
 @_without_intervals(HypothesisTest)
 def _tidy_test(x: HypothesisTest) -> pd.DataFrame:
     """A lone parameter is `parameter`. Several come first, under their own names."""
-    row: dict[str, object] = {"statistic": x.statistic, "p.value": x.p_value}
+    values = list(x.estimates.values())
+    row: dict[str, object] = {}
+    if len(values) == 1:
+        row["estimate"] = values[0]
+    else:
+        if x.statistic_name == "t" and values:
+            row["estimate"] = values[0] - values[1]
+        row |= {f"estimate{place}": value for place, value in enumerate(values, 1)}
+    if len(x.parameters) > 1:
+        row |= {_PARAMETER_COLUMNS.get(name, name): df for name, df in x.parameters.items()}
+    row |= ({"statistic": x.statistic} if x.statistic_name else {}) | {"p.value": x.p_value}
     if len(x.parameters) == 1:
         [row["parameter"]] = x.parameters.values()
-    else:
-        row = {**x.parameters, **row}
+    if x.interval:
+        row["conf.low"], row["conf.high"] = x.interval
     claim = {} if x.alternative is None else {"alternative": x.alternative}
     return pd.DataFrame([row | {"method": x.method} | claim])
 
