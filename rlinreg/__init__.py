@@ -101,6 +101,7 @@ from rlinreg.inference.delta import deltaMethod
 from rlinreg.inference.estimates import confint, confint_default, sigma, vcov
 from rlinreg.inference.extractors import formula, model_frame, model_matrix, weights
 from rlinreg.inference.nested import lrtest, waldtest
+from rlinreg.inference.prediction import predict_lm
 from rlinreg.inference.term_tests import Anova
 from rlinreg.inference.update import update
 from rlinreg.inference.wald import linearHypothesis
@@ -130,6 +131,7 @@ from rlinreg.models.components.fit import ComponentsFit, pcr, plsr
 from rlinreg.models.components.summary import ComponentsSummary
 from rlinreg.models.course.linreg import linreg
 from rlinreg.models.descent.fit import GradientDescent, gradient_descent
+from rlinreg.models.glm.anova import anova_glm
 from rlinreg.models.glm.families import (
     Family,
     Gamma,
@@ -143,6 +145,7 @@ from rlinreg.models.glm.families import (
     quasipoisson,
 )
 from rlinreg.models.glm.fit import glm, glm_control
+from rlinreg.models.glm.methods import predict_glm
 from rlinreg.models.glm.model import GeneralizedLinearModel
 from rlinreg.models.glm.negative_binomial import NegativeBinomialFit, glm_nb
 from rlinreg.models.glm.summary import GeneralizedSummary
@@ -236,6 +239,7 @@ __all__ = [
     "acf",
     "add1",
     "anova",
+    "anova_glm",
     "aov",
     "augment",
     "avPlot",
@@ -352,6 +356,8 @@ __all__ = [
     "poisson",
     "ppois",
     "predict",
+    "predict_glm",
+    "predict_lm",
     "prop_test",
     "psi_bisquare",
     "psi_hampel",

@@ -24,6 +24,7 @@ from rlinreg.interface.hooks import solution
 from rlinreg.interface.model import Model
 from rlinreg.linalg.least_squares import LeastSquares
 from rlinreg.models.course.linreg import linreg
+from rlinreg.models.glm.families import binomial, quasibinomial
 from rlinreg.models.glm.fit import glm
 from rlinreg.rows.sources import is_partitioned
 
@@ -319,7 +320,7 @@ class FormulaClassifier(ClassifierMixin, _FormulaEstimator):
         arguments = self._arguments(X, successes, getattr(y, "name", None), sample_weight)
         weights = arguments["weights"]
         # The estimates are the same, but a binomial likelihood needs whole numbers of trials.
-        family = "binomial" if weights is None or not (weights % 1).any() else "quasibinomial"
+        family = binomial if weights is None or not (weights % 1).any() else quasibinomial
         self._keep(glm(family=family, **arguments))
         self.classes_ = classes
         return self

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, overload
 
 import numpy as np
 import pandas as pd
@@ -18,8 +18,8 @@ from rlinreg.inference.contributions import Contributions
 from rlinreg.inference.distributions import t_multiplier
 from rlinreg.inference.estimates import over_all_coefficients, shared_df
 from rlinreg.inference.links import Link
-from rlinreg.interface.dispatch import has_method, register
-from rlinreg.interface.generics import Prediction, TermIntervals, df_residual, predict
+from rlinreg.interface.dispatch import NoMethod, generic, has_method, register
+from rlinreg.interface.generics import Interval, Prediction, TermIntervals, df_residual, predict
 from rlinreg.interface.hooks import (
     contrast_df,
     covariance_root,
@@ -27,6 +27,7 @@ from rlinreg.interface.hooks import (
     large_sample,
     link,
     mean_function,
+    minimised_rss,
     residual_scale,
     solution,
 )
@@ -92,6 +93,38 @@ def predict_regression(
 
 def _df(fit: Regression) -> float:
     return np.inf if "predict" in large_sample(fit) else shared_df(fit)
+
+
+@overload
+def predict_lm(
+    fit: Regression, newdata: Any = None, *, se_fit: Literal[True], **options: Any
+) -> Prediction: ...
+@overload
+def predict_lm(
+    fit: Regression, newdata: Any = None, *, interval: Interval, **options: Any
+) -> pd.DataFrame: ...
+@overload
+def predict_lm(
+    fit: Regression, newdata: Any = None, *, type: Literal["terms"], **options: Any
+) -> pd.DataFrame: ...
+@overload
+def predict_lm(fit: Regression, newdata: Any = None, **options: Any) -> pd.Series: ...
+@generic
+def predict_lm(fit: Regression, newdata: Any = None, **options: Any) -> Any:
+    """`predict`, for a least-squares fit only: R's `predict.lm`.
+
+    `fit`, `newdata` and the options are as in `predict`.
+
+    Returns:
+        What `predict` does.
+
+    >>> from rlinreg import data, lm, predict_lm
+    >>> predict_lm(lm("dist ~ speed", data("cars")), {"speed": [10]}).round(2).tolist()
+    [21.74]
+    """
+    if not has_method(minimised_rss, fit):
+        raise NoMethod(fit)
+    return predict(fit, newdata, **options)
 
 
 class Spread(NamedTuple):

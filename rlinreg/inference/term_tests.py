@@ -147,7 +147,12 @@ def Anova(
     elif kind == "III" and is_linear and mod.call.contrasts and is_rank_deficient(mod):
         notes.append("the contrasts are those given. With aliased coefficients, R ignores them.")
     is_glm = has_method(candidates_class, mod) and not is_linear
-    if is_glm and covariance is not None and (test_statistic is None or test == "F"):
+    if (
+        is_glm
+        and covariance is not None
+        and not white_adjust
+        and (test_statistic is None or test == "F")
+    ):
         notes.append('these are Wald tests under vcov. R ignores it unless the test is "Wald".')
     return AnovaTable.of(table, heading).noting(*notes)
 

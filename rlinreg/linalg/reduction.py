@@ -6,8 +6,6 @@ factor is large. The collinear columns are regressed on those, and their residua
 Householder. The response is one such column when the fit is near perfect.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from rlinreg.arrays import Floats
@@ -26,28 +24,20 @@ from rlinreg.linalg.triangle import Triangle
 _FEWEST_ROWS_FOR_CROSS_PRODUCTS = 2000
 
 
-class CrossProducts(NamedTuple):
-    """Those of a weighted matrix less `shift`."""
-
-    gram: Floats
-    shift: Floats
-
-
 def is_tall(tall: TallMatrix) -> bool:
     """Whether cross-products are worth their checks."""
     return tall.height >= max(_FEWEST_ROWS_FOR_CROSS_PRODUCTS, 2 * tall.width)
 
 
-def triangulate(tall: TallMatrix, known: CrossProducts | None = None) -> Triangle:
-    """A caller that has had to read the rows already may pass their cross-products."""
+def triangulate(tall: TallMatrix) -> Triangle:
     weights = tall.row_weights()
     observations = tall.height if weights is None else int(np.count_nonzero(weights))
     with np.errstate(all="ignore"):
         weight = float(tall.height if weights is None else weights.sum())
         if not is_tall(tall):
             return Triangle(*_all_at_once(tall, weights), observations, weight)
-        centring = Centring(tall, known.shift, []) if known else Centring.of(tall)
-        factor = _factor(centring.tall, centring.shift, known.gram if known else None)
+        centring = Centring.of(tall)
+        factor = _factor(centring.tall, centring.shift)
         centring.restore_slopes(factor)
         triangle = Triangle(factor, centring.shift, observations, weight)
         if centring.is_safe(triangle.unshifted()):
@@ -63,9 +53,8 @@ def _all_at_once(tall: TallMatrix, weights: Floats | None) -> tuple[Floats, Floa
     return compressed(tall.weighted(block, slice(None))), shift
 
 
-def _factor(tall: TallMatrix, shift: Floats, gram: Floats | None = None) -> Floats:
-    if gram is None:
-        gram = cross_products(tall, shift)
+def _factor(tall: TallMatrix, shift: Floats) -> Floats:
+    gram = cross_products(tall, shift)
     basis = well_conditioned(gram)
     if not len(basis):
         return upper_factor_of_blocks((block for _, block in tall.blocks(shift)), tall.width)

@@ -11,7 +11,7 @@ from rlinreg.errors import ArgumentError, RlinregError, listing, warn
 from rlinreg.inference.covariances.sandwich import vcovHC
 from rlinreg.inference.estimates import check_singular_ok, kept
 from rlinreg.interface.dispatch import generic
-from rlinreg.interface.hooks import coefficient_names, deletion_diagnostics, fit_failure
+from rlinreg.interface.hooks import coefficient_names, deletion_diagnostics, fit_failure, link
 from rlinreg.interface.model import Model
 from rlinreg.porting import check_arguments
 
@@ -143,9 +143,11 @@ def adjusted_covariance(fit: Model, vcov: Any, white_adjust: Any) -> GivenCovari
     if vcov is not None:
         raise ArgumentError("vcov and white_adjust each give the covariance. Pass only one.")
     kind = white_adjust if isinstance(white_adjust, str) else "hc3"
-    return annotated_covariance(
+    found = annotated_covariance(
         fit, hccm, type=checks.choice("white_adjust", kind, get_args(CarType))
     )
+    ignored = ("R ignores white_adjust for a GLM, so its tests differ from these robust ones.",)
+    return found._replace(notes=found.notes + ignored) if link(fit) else found
 
 
 def given_root(covariance: Floats) -> Floats:

@@ -10,6 +10,7 @@ ANSWERS |= c.DELETION | c.INFLUENCE | c.TERM_PLOTS | c.LIKELIHOOD | c.SELECTION 
 ANSWERS |= {
     "boxcox",
     "summary_lm",
+    "predict_lm",
     "bptest",
     "dwtest",
     "bgtest",

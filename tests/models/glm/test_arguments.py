@@ -38,3 +38,17 @@ def test_the_methods_have_r_s_names_and_take_only_their_own_fits():
     for method in r.predict_glm, r.anova_glm:
         with pytest.raises(r.RlinregError, match=rf"{method.__name__}\(\) has no method"):
             method(linear)
+
+
+def test_predict_lm_is_for_least_squares():
+    linear = r.lm("mpg ~ wt", CARS)
+    found = r.predict_lm(object=linear, newdata=CARS, interval="prediction")
+    assert_allclose(found, r.predict(linear, CARS, interval="prediction"))
+    with pytest.raises(r.RlinregError, match="has no method for a generalized"):
+        r.predict_lm(FIT, CARS)
+
+
+def test_white_adjust_says_that_r_ignores_it():
+    assert "R ignores white_adjust" in str(r.linearHypothesis(FIT, "wt = 0", white_adjust=True))
+    assert "R ignores white_adjust" in str(r.Anova(FIT, white_adjust=True))
+    assert "R ignores" not in str(r.Anova(r.lm("mpg ~ wt", CARS), white_adjust=True))
