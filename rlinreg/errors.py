@@ -19,6 +19,18 @@ class DataError(RlinregError):
     """Data that cannot be fitted or predicted as it stands."""
 
 
+class NeedsData(DataError):
+    """A fit has lost its rows, as `cause` says. `public` adds which function needed them."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.caller = "This"
+
+    def __str__(self) -> str:
+        return f"{self.caller} needs the data, and {self.cause}. Refit with update(fit, data=df)."
+
+
 class LimitError(RlinregError):
     """A formula or design past a stated limit of size or nesting."""
 

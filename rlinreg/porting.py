@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Mapping
 from functools import wraps
 from typing import Any, NoReturn, TypeVar, cast
 
-from rlinreg.errors import ArgumentError, RlinregError, listing, suggestion
+from rlinreg.errors import ArgumentError, NeedsData, RlinregError, listing, suggestion
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
@@ -68,6 +68,8 @@ def public(function: Function, checks_arguments: bool = True) -> Function:
                     check_arguments(function.__name__, function, given, named)
                 raise
         except RlinregError as error:
+            if isinstance(error, NeedsData):
+                error.caller = f"{function.__name__}()"  # The outermost call has the last word.
             if not sys.flags.dev_mode:
                 error.__traceback__, error.__suppress_context__ = None, True
             raise

@@ -1,5 +1,6 @@
-"""R's contrast matrices, outside formulas. `contrasts=` takes each, or the function itself."""
+"""R's contrast matrices outside formulas, and the `contrasts=` argument that takes them."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,11 @@ import pandas as pd
 from rlinreg import checks, limits
 from rlinreg.errors import RlinregError
 from rlinreg.frame.columns import read_object
-from rlinreg.frame.contrast_argument import names_its_scheme
 from rlinreg.frame.contrasts import Contrast, polynomials
+from rlinreg.frame.evaluate import explained
 from rlinreg.frame.factors import strings
+from rlinreg.frame.functions.coding import read_contrast, with_row_labels
+from rlinreg.frame.table import snapshot
 from rlinreg.frame.values import Misuse
 from rlinreg.porting import public
 
@@ -38,7 +41,6 @@ def _levels(given: Any) -> list[str]:
     return list(levels)
 
 
-@names_its_scheme
 @public
 def contr_treatment(n: Any, base: int = 1, contrasts: bool = True) -> pd.DataFrame:
     """Each level against the `base`: R's `contr.treatment`.
@@ -61,7 +63,6 @@ def contr_treatment(n: Any, base: int = 1, contrasts: bool = True) -> pd.DataFra
     return _coding("treatment", n, contrasts, base)
 
 
-@names_its_scheme
 @public
 def contr_SAS(n: Any, contrasts: bool = True) -> pd.DataFrame:
     """Each level against the last: R's `contr.SAS`.
@@ -78,7 +79,6 @@ def contr_SAS(n: Any, contrasts: bool = True) -> pd.DataFrame:
     return _coding("SAS", n, contrasts)
 
 
-@names_its_scheme
 @public
 def contr_sum(n: Any, contrasts: bool = True) -> pd.DataFrame:
     """Effects that sum to zero: R's `contr.sum`.
@@ -96,7 +96,6 @@ def contr_sum(n: Any, contrasts: bool = True) -> pd.DataFrame:
     return _coding("sum", n, contrasts)
 
 
-@names_its_scheme
 @public
 def contr_helmert(n: Any, contrasts: bool = True) -> pd.DataFrame:
     """Each level against the mean of those before it: R's `contr.helmert`.
@@ -113,7 +112,6 @@ def contr_helmert(n: Any, contrasts: bool = True) -> pd.DataFrame:
     return _coding("helmert", n, contrasts)
 
 
-@names_its_scheme
 @public
 def contr_poly(n: Any, scores: Any = None, contrasts: bool = True) -> pd.DataFrame:
     """Orthonormal polynomials of the `scores`, by default equally spaced: R's `contr.poly`.
@@ -140,3 +138,29 @@ def contr_poly(n: Any, scores: Any = None, contrasts: bool = True) -> pd.DataFra
         return table
     table.insert(0, "", 1.0)
     return table.set_axis([f"^{degree}" for degree in range(len(table))], axis=1)
+
+
+def read_contrasts(given: Any) -> dict[str, Contrast]:
+    if given is None:
+        return {}
+    if not isinstance(given, Mapping):
+        raise checks.refusal("contrasts", 'a dict such as {"group": "contr.sum"}', given)
+    contrasts = {}
+    for name, each in given.items():
+        thing = _scheme(name, each) if callable(each) else each
+        try:
+            contrast = read_contrast(read_object(snapshot(thing), "A contrast"))
+            contrasts[str(name)] = with_row_labels(contrast, thing)
+        except Misuse as misuse:
+            raise explained(misuse, f"the contrasts for {name}") from None
+    return contrasts
+
+
+def _scheme(name: Any, function: Any) -> str:
+    """A function such as `contr_sum` may be given, uncalled, in place of "contr.sum"."""
+    if function not in (contr_treatment, contr_SAS, contr_sum, contr_helmert, contr_poly):
+        raise RlinregError(
+            f"The contrasts for {name} are a function other than contr_sum and its kin. Call it, "
+            "and pass the matrix that it returns."
+        )
+    return function.__name__.replace("_", ".")

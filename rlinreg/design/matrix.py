@@ -78,7 +78,7 @@ class MatrixBuilder(NamedTuple):
 
 
 def matrix_builder(design: Design, is_short: bool = False) -> MatrixBuilder:
-    """Describing a small design to patsy takes longer than building it, so that is done once.
+    """Describing a small design to patsy takes longer than building it, so it is cached.
 
     For data that `is_short`, it pays to copy numeric columns into one block.
     """

@@ -1,7 +1,6 @@
 """What a fit remembers of each predictor: its type, and its levels or columns."""
 
 import math
-import operator
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
@@ -107,7 +106,7 @@ class Variable(NamedTuple):
             attached = None
         contrast = chosen or attached or (_POLYNOMIAL if self.kind is Kind.ORDERED else _TREATMENT)
         contrast.check(name, levels.labels)
-        return self._replace(levels=levels, contrast=contrast)
+        return self._replace(levels=levels, contrast=contrast.in_order(levels.labels))
 
     def conform(self, value: Value) -> Value:
         """The value in the fitted form: the same columns, or codes of the same levels."""
@@ -148,7 +147,4 @@ def _family(kind: Kind) -> Kind:
 
 def conformed(frame: ModelFrame, variables: Mapping[str, Variable]) -> ModelFrame:
     values = {text: each.conform(frame.predictors[text]) for text, each in variables.items()}
-    is_same = [*values] == [*frame.predictors] and all(
-        map(operator.is_, values.values(), frame.predictors.values())
-    )
-    return frame if is_same else replace(frame, predictors=values)
+    return replace(frame, predictors=values)

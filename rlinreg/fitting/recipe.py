@@ -1,22 +1,24 @@
 """What a fit has learned about its data: enough to turn new data into its design, and no rows."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from rlinreg.design.specification import Design
-from rlinreg.errors import DataError
+from rlinreg.errors import DataError, shortened
 from rlinreg.fitting.arguments import read_per_row
 from rlinreg.fitting.call import Call
 from rlinreg.fitting.form import Form
 from rlinreg.formula import syntax
 from rlinreg.formula.parts import Extension
-from rlinreg.formula.syntax import Formula, Name
+from rlinreg.formula.syntax import Formula, Name, Node, walk
 from rlinreg.formula.terms import Terms, other_columns
-from rlinreg.frame.learning import Memory, Stage
+from rlinreg.frame.evaluate import Evaluator
+from rlinreg.frame.learning import Memory, Pending, Stage
 from rlinreg.frame.model_frame import FrameSpec, ModelFrame
-from rlinreg.frame.new_text import new_weights
+from rlinreg.frame.references import resolve
+from rlinreg.frame.scope import Scope, capture
 from rlinreg.frame.table import Table
 from rlinreg.rows.base import Rows
 from rlinreg.rows.frames import FrameMaker
@@ -105,18 +107,33 @@ class Recipe:
         constants = dict(self.constants)
         node = read_per_row("weights", weights, table, constants)
         if node and isinstance(weights, str):
-            node, captured = new_weights(node, table, env, is_partitioned(table))
+            node, captured = _new_weights(node, table, env)
             constants = captured | constants
-        spec = replace(self._new_spec, weights=node) if node else self._new_spec
+        predictors = {text: self.spec.predictors[text] for text in self.design.variables}
+        spec = FrameSpec(predictors, self.spec.offsets, weights=node, padded=True)
         maker = FrameMaker(spec, constants, self.memory, Stage.PREDICTION, self.design.variables)
         return self.reader(table, maker)
-
-    @cached_property
-    def _new_spec(self) -> FrameSpec:
-        predictors = {text: self.spec.predictors[text] for text in self.design.variables}
-        return FrameSpec(predictors, self.spec.offsets, padded=True)
 
     def new_responses(self, table: Table) -> ModelFrame:
         """The formula's left side on other rows."""
         spec = FrameSpec({}, response=self.terms.response, padded=True)
         return FrameMaker(spec, self.constants, self.memory, Stage.PREDICTION)(table)
+
+
+def _new_weights(
+    node: Node, table: Table, env: Mapping[str, Any] | None
+) -> tuple[Node, dict[str, Any]]:
+    """The weights' expression and what it captures. Its summaries are of the new rows."""
+    node, partitioned = resolve(node, table, env), is_partitioned(table)
+    captured = capture(walk(node), table, env, {})
+    stage = Stage.OUTLINE if partitioned else Stage.TRAINING
+    try:
+        value = Evaluator(Scope(table, captured, is_new=True), Memory(), stage).value(node)
+    except Pending:
+        raise DataError(
+            f"The weights {shortened(node.text)} depend on all the rows of partitioned newdata. "
+            "Compute them as a column first."
+        ) from None
+    if partitioned:
+        return node, captured
+    return Name(node.text, "(weights)"), {"(weights)": value}

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rlinreg.arrays import EXACT_INTEGERS
-from rlinreg.design.specification import Design, code_terms
+from rlinreg.design.specification import Design, design_of
 from rlinreg.design.variables import Variable
 from rlinreg.errors import DataError, FormulaError, listing
 from rlinreg.fitting import arguments
@@ -45,14 +45,12 @@ class BareFormula(NamedTuple):
 
     def coded(self, contrasts: dict[str, Contrast]) -> tuple[Design, Rows]:
         """Unlike a fit's, this design has a column for a level that does not occur, as R's has."""
-        terms = self.terms
-        used = {text: terms.variables[text] for term in terms.terms for text in term}
+        terms, used = self.terms, self.terms.predictors
         others = tuple(node for text, node in terms.variables.items() if text not in used)
         maker = _maker(FrameSpec(used, auxiliary=others), self.table, self.env, {})
         rows, survey = learn_rows(self.table, maker, partial(_with_every_level, contrasts))
-        design = code_terms(terms.terms, terms.intercept, survey.variables)
-        design.check_size(max(survey.tally.kept, 1) if survey.tally else math.inf)
-        return design, rows
+        size = max(survey.tally.kept, 1) if survey.tally else math.inf
+        return design_of(terms, survey.variables, size), rows
 
     def variables(self) -> pd.DataFrame:
         if is_partitioned(self.table):
@@ -81,9 +79,7 @@ def _with_every_level(contrasts: dict[str, Contrast], survey: Survey) -> dict[st
         assert found.levels
         levels = found.levels._replace(used=frozenset(found.levels.labels))
         rows = survey.tally.kept if survey.tally else 0
-        each = found._replace(levels=levels).settled(rows, chosen.get(text))
-        assert each.contrast
-        settled[text] = each._replace(contrast=each.contrast.in_order(levels.labels))
+        settled[text] = found._replace(levels=levels).settled(rows, chosen.get(text))
     return settled
 
 

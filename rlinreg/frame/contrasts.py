@@ -88,9 +88,7 @@ class Contrast:
             full = polynomials(np.arange(count, dtype=float))
         else:
             full = np.zeros((count, count - 1))
-            others = [level for level in range(count) if level != self._baseline(count)]
-            for column, level in enumerate(others):
-                full[level, column] = 1
+            full[np.arange(count) != self._baseline(count), np.arange(count - 1)] = 1
         return full[:, : self.width]
 
     def _baseline(self, count: int) -> int:

@@ -9,10 +9,10 @@ import pandas as pd
 from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.design import pieces
+from rlinreg.design.codings import read_contrasts
 from rlinreg.design.specification import Design
 from rlinreg.errors import ArgumentError
 from rlinreg.fitting.unfitted import BareFormula, fitted_variables
-from rlinreg.frame.contrast_argument import read_contrasts
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.interface.dispatch import NoMethod, generic, register
 from rlinreg.interface.generics import coef, fitted, resid

@@ -1,7 +1,5 @@
 """The interface to a model's rows, and its two simple cases: all in memory, and none at all."""
 
-import inspect
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,7 +8,7 @@ from typing import Any, NamedTuple, NoReturn, Protocol, Self, TypeVar
 import pandas as pd
 
 from rlinreg.arrays import Floats
-from rlinreg.errors import DataError, LimitError
+from rlinreg.errors import LimitError, NeedsData
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.limits import CELLS
 from rlinreg.rows.labels import SERIES, Labelling, PerRow
@@ -99,29 +97,6 @@ class InMemory(Rows):
     def memoized(self, compute: OfFrame[Thing]) -> OfFrame[Thing]:
         result = compute(self.frame)
         return lambda _: result
-
-
-class NeedsData(DataError):
-    """A fit has lost what the user's call needs. `cause` says how."""
-
-    def __init__(self, cause: str) -> None:
-        super().__init__(
-            f"{_called()} needs the data, and {cause}. Refit with update(fit, data=df)."
-        )
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return DataError, self.args
-
-
-def _called() -> str:
-    """The outermost of our public functions that is running."""
-    called, frame = "This", inspect.currentframe()
-    while frame := frame and frame.f_back:
-        if str(frame.f_globals.get("__name__")).startswith("rlinreg."):
-            name = frame.f_code.co_name
-            name = frame.f_locals["name"] if name == "dispatcher" else name  # That of a generic.
-            called = f"{name}()" if name in sys.modules["rlinreg"].__all__ else called
-    return called
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any, NoReturn
 
-from rlinreg.errors import DataError
+from rlinreg.errors import DataError, NeedsData
 from rlinreg.fitting.arguments import read_tol
 from rlinreg.fitting.call import FITTERS, Call
 from rlinreg.fitting.form import Form
@@ -11,7 +11,6 @@ from rlinreg.fitting.matrix_form import MatrixForm, PredictorsForm
 from rlinreg.formula.syntax import Name, name
 from rlinreg.frame.table import DictTable, Table
 from rlinreg.frame.values import TIMES
-from rlinreg.rows.base import NeedsData
 from rlinreg.saving.codecs import (
     ANYTHING,
     COUNT,

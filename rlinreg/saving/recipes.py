@@ -7,10 +7,10 @@ from dataclasses import replace
 from functools import reduce
 from typing import Any
 
-from rlinreg.design.specification import Design, code_terms
+from rlinreg.design.specification import Design, design_of
 from rlinreg.errors import FileError, RlinregError, RlinregWarning, listing
 from rlinreg.fitting.call import Call
-from rlinreg.fitting.plan import frame_spec
+from rlinreg.fitting.preparation import frame_spec
 from rlinreg.fitting.recipe import Part, Recipe
 from rlinreg.formula.syntax import spelled
 from rlinreg.formula.terms import Terms, expand
@@ -93,9 +93,7 @@ def restored_recipe(
 
 
 def _design(terms: Terms, variables: dict[str, Any]) -> Design:
-    used = {text for term in terms.terms for text in term}
-    require(used <= variables.keys(), f"it lacks {listing(sorted(used - variables.keys()))}")
-    own = {text: variables[text](node) for text, node in terms.variables.items() if text in used}
-    design = code_terms(terms.terms, terms.intercept, own)
-    design.check_size(1)
-    return design
+    lacking = terms.predictors.keys() - variables.keys()
+    require(not lacking, f"it lacks {listing(sorted(lacking))}")
+    own = {text: variables[text](node) for text, node in terms.predictors.items()}
+    return design_of(terms, own, rows=1)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
-from rlinreg.rows.base import NeedsData
+from rlinreg.errors import NeedsData
 
 NO_ROWS = "a saved model holds no rows"
 

@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.linalg import lapack
 
 from rlinreg import limits
 from rlinreg.arrays import Floats
@@ -81,11 +80,7 @@ def ns(
 
 def _null_space(rows: Floats) -> Floats:
     """The columns of the transpose's Householder Q that are orthogonal to the rows, as in R."""
-    count, width = rows.shape
-    reflectors, scales, *_ = lapack.dgeqrf(rows.T)
-    return lapack.dormqr("L", "N", reflectors, scales, np.eye(width, width - count, -count), width)[
-        0
-    ]
+    return np.linalg.qr(rows.T, mode="complete").Q[:, len(rows) :]
 
 
 def _spline(
