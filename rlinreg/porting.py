@@ -69,7 +69,7 @@ def public(function: Function, checks_arguments: bool = True) -> Function:
                 raise
         except RlinregError as error:
             if isinstance(error, NeedsData):
-                error.caller = f"{function.__name__}()"  # The outermost call has the last word.
+                error.caller = f"{function.__name__}()"  # An outer call, the user's, renames it.
             if not sys.flags.dev_mode:
                 error.__traceback__, error.__suppress_context__ = None, True
             raise

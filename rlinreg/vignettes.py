@@ -44,6 +44,12 @@ def vignette(topic: str | None = None) -> pd.DataFrame | None:
 
     A notebook shows the page with its figures. Anywhere else it is text, paged as `help` does.
 
+    Args:
+        topic: The tutorial's name, which is its "Item" in the list.
+
+    Returns:
+        With no topic, a row for each tutorial, in reading order. Otherwise None.
+
     >>> from rlinreg import vignette
     >>> vignette()["Item"].tolist()[:3]
     ['introduction', 'r-to-python', 'ridge']

@@ -1,10 +1,11 @@
 """R's contrast matrices outside formulas, and the `contrasts=` argument that takes them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from rlinreg import checks, limits
 from rlinreg.errors import RlinregError
@@ -16,6 +17,8 @@ from rlinreg.frame.functions.coding import read_contrast, with_row_labels
 from rlinreg.frame.table import snapshot
 from rlinreg.frame.values import Misuse
 from rlinreg.porting import public
+
+CountOrLevels = int | np.integer[Any] | Iterable[object]
 
 
 def _coding(scheme: str, n: Any, contrasts: bool, base: int = 1) -> pd.DataFrame:
@@ -42,7 +45,7 @@ def _levels(given: Any) -> list[str]:
 
 
 @public
-def contr_treatment(n: Any, base: int = 1, contrasts: bool = True) -> pd.DataFrame:
+def contr_treatment(n: CountOrLevels, base: int = 1, contrasts: bool = True) -> pd.DataFrame:
     """Each level against the `base`: R's `contr.treatment`.
 
     Args:
@@ -64,7 +67,7 @@ def contr_treatment(n: Any, base: int = 1, contrasts: bool = True) -> pd.DataFra
 
 
 @public
-def contr_SAS(n: Any, contrasts: bool = True) -> pd.DataFrame:
+def contr_SAS(n: CountOrLevels, contrasts: bool = True) -> pd.DataFrame:
     """Each level against the last: R's `contr.SAS`.
 
     `n` and `contrasts` are as in `contr_treatment`.
@@ -80,7 +83,7 @@ def contr_SAS(n: Any, contrasts: bool = True) -> pd.DataFrame:
 
 
 @public
-def contr_sum(n: Any, contrasts: bool = True) -> pd.DataFrame:
+def contr_sum(n: CountOrLevels, contrasts: bool = True) -> pd.DataFrame:
     """Effects that sum to zero: R's `contr.sum`.
 
     `n` and `contrasts` are as in `contr_treatment`.
@@ -97,7 +100,7 @@ def contr_sum(n: Any, contrasts: bool = True) -> pd.DataFrame:
 
 
 @public
-def contr_helmert(n: Any, contrasts: bool = True) -> pd.DataFrame:
+def contr_helmert(n: CountOrLevels, contrasts: bool = True) -> pd.DataFrame:
     """Each level against the mean of those before it: R's `contr.helmert`.
 
     `n` and `contrasts` are as in `contr_treatment`.
@@ -113,7 +116,9 @@ def contr_helmert(n: Any, contrasts: bool = True) -> pd.DataFrame:
 
 
 @public
-def contr_poly(n: Any, scores: Any = None, contrasts: bool = True) -> pd.DataFrame:
+def contr_poly(
+    n: CountOrLevels, scores: ArrayLike | None = None, contrasts: bool = True
+) -> pd.DataFrame:
     """Orthonormal polynomials of the `scores`, by default equally spaced: R's `contr.poly`.
 
     `n` and `contrasts` are as in `contr_treatment`.

@@ -21,7 +21,7 @@ Fit = TypeVar("Fit", bound=Prepared)
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def _lenient_rows(table: Table, maker: FrameMaker) -> Rows:
+def _rows_with_new_levels(table: Table, maker: FrameMaker) -> Rows:
     learned = [*maker.memory.facts.values(), *(v.levels for v in (maker.variables or {}).values())]
     if not any(isinstance(each, Levels) for each in learned):
         return rows_of(table, maker)
@@ -46,7 +46,7 @@ def allows_new_levels(given: Any) -> bool:
 
 def lenient(fit: Fit) -> Fit:
     """The same fit, but for what it makes of an unseen level."""
-    return replace(fit, recipe=replace(fit.recipe, reader=_lenient_rows))
+    return replace(fit, recipe=replace(fit.recipe, reader=_rows_with_new_levels))
 
 
 def with_new_levels(generic: Function) -> Function:

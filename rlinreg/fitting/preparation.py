@@ -91,7 +91,7 @@ def prepare(call: Call) -> Prepared:
     check_nothing_lost(call, spec)
     call = replace(call, captured=capture(spec.nodes, table, call.env, call.captured))
     maker = FrameMaker(spec, call.captured, Memory(), Stage.TRAINING)
-    rows, survey = learn_rows(table, maker, partial(_settled, call, joint))
+    rows, survey = learn_rows(table, maker, partial(_coded_variables, call, joint))
     size = survey.tally.kept if survey.tally else math.inf
     parts = [
         Part(terms, call.form.named(design_of(terms, survey.variables, size))),
@@ -157,7 +157,8 @@ def check_tally(tally: Tally, call: Call) -> None:
         raise DataError(f"There are no rows to fit: {cause}.")
 
 
-def _settled(call: Call, terms: Terms, survey: Survey) -> dict[str, Variable]:
+def _coded_variables(call: Call, terms: Terms, survey: Survey) -> dict[str, Variable]:
+    """The predictors as they will be fitted, each factor with its levels and contrasts."""
     if survey.tally:
         check_tally(survey.tally, call)
     chosen = {}

@@ -46,13 +46,13 @@ def build_frame(spec: FrameSpec, evaluator: Evaluator) -> ModelFrame:
     if spec.subset:
         try:
             _check_subset(spec.subset, results[-1], scope, table_size)
-            picks, undecided = subset_rows(results[-1], labels, evaluator.stage)
+            picks, is_na = subset_rows(results[-1], labels, evaluator.stage)
         except Misuse as misuse:
             raise explained(misuse, "subset") from None
         values = {text: value.take(picks) for text, value in values.items()}
         selected = len(picks)
-        if np.count_nonzero(undecided):
-            missing["subset"] = undecided
+        if np.count_nonzero(is_na):
+            missing["subset"] = is_na
     not_finite = [text for text, value in values.items() if not value.is_finite()]
     for text in not_finite:
         missing[text] = values[text].missing()

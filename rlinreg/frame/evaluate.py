@@ -45,6 +45,7 @@ _NEAR = 0.8
 
 
 def explained(misuse: Misuse, where: str, stage: Stage = Stage.TRAINING) -> RlinregError:
+    """The error that the user sees, which says where in the R text the fault is."""
     error: type[RlinregError] = DataError if stage is Stage.PREDICTION else FormulaError
     if isinstance(misuse, Excess):
         error = LimitError

@@ -24,6 +24,8 @@ Item = TypeVar("Item")
 
 
 class Stage(Enum):
+    """The rows on which a formula is being evaluated."""
+
     TRAINING = auto()
     PREDICTION = auto()
     # A partitioned table's columns with no rows (Dask's meta), to tell constants from columns.
@@ -98,7 +100,7 @@ class Learner:
             facts[key] = statistic(value)
         return facts[key]
 
-    def decided(self, choice: bool) -> bool:
+    def first_choice(self, choice: bool) -> bool:
         """A choice as it was first made, which a new table of one row must not overturn."""
         self.asked += 1
         return self.memory.facts.setdefault((self.text, self.asked), choice)

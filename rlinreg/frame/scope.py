@@ -43,7 +43,7 @@ def _is_value(thing: Any) -> bool:
     return isinstance(thing, _VALUE_TYPES) or (hasattr(thing, "to_pandas") and not callable(thing))
 
 
-def _spellings(name: str) -> list[str]:
+def _python_names(name: str) -> list[str]:
     """The name, and what the porting rules make of it in Python."""
     return [name, f"{name}_" if keyword.iskeyword(name) else name.replace(".", "_")]
 
@@ -76,7 +76,7 @@ def capture(
 
 
 def _candidates(name: str, env: Mapping[str, Any] | None) -> Iterator[Any]:
-    return map(callers_variable if env is None else env.get, dict.fromkeys(_spellings(name)))
+    return map(callers_variable if env is None else env.get, dict.fromkeys(_python_names(name)))
 
 
 def _look_up(node: Name, env: Mapping[str, Any] | None) -> Any:

@@ -70,6 +70,7 @@ class Value(NamedTuple):
         return len(self.data)
 
     def holding(self, data: NDArray[Any]) -> "Value":
+        """Other data of the same type, with the same labels and unit."""
         return Value(data, self.kind, self.labels, self.keys, self.contrast, self.unit)
 
     def take(self, rows: Integers | Mask | slice) -> "Value":

@@ -58,7 +58,7 @@ def factor(
         if len(set(wanted)) < len(wanted):
             raise Misuse("a level is listed twice")
         result = _with_levels(result, wanted)
-    elif labels or learn.decided(x.kind in FACTORS):
+    elif labels or learn.first_choice(x.kind in FACTORS):
         result = learn.imposed(learn(Levels.of, result).without_unused(), result)
     if not levels and (exclude is None or not exclude.missing().any()):
         result = _with_na_level(learn, result)

@@ -104,7 +104,7 @@ def poly(
     raw: Value = FALSE,
     simple: Value = FALSE,
 ) -> Value:
-    if degree is None and len(others) == 1 and learn.decided(others[0].size == 1):
+    if degree is None and len(others) == 1 and learn.first_choice(others[0].size == 1):
         degree, others = others[0], ()
     return polym(learn, x, *others, degree=degree or ONE, raw=raw)
 
