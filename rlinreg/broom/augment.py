@@ -11,11 +11,12 @@ from rlinreg.design.specification import Design
 from rlinreg.diagnostics.influence import measure
 from rlinreg.errors import DataError, RlinregError
 from rlinreg.fitting.new_levels import with_new_levels
+from rlinreg.fitting.unfitted import as_column
 from rlinreg.formula.syntax import Name, Node
 from rlinreg.frame.model_frame import OUTCOMES, ModelFrame
 from rlinreg.frame.outcomes import is_counts, trials_of
 from rlinreg.frame.table import open_table
-from rlinreg.frame.values import CODED, Kind, Value
+from rlinreg.frame.values import CATEGORICAL, Kind, Value
 from rlinreg.interface.dispatch import NoMethod, generic, has_method, register
 from rlinreg.interface.generics import Interval, predict, resid
 from rlinreg.interface.hooks import contrast_df, deletion_diagnostics, estimates, residual_scale
@@ -215,8 +216,7 @@ def _columns_of(design: Design, text: str, value: Value) -> dict[str, Any]:
 
 
 def _for_pandas(value: Value) -> Any:
-    if value.kind in CODED:
-        return pd.Categorical.from_codes(
-            value.data, pd.Index(value.labels), value.kind is Kind.ORDERED
-        )
-    return value.data.astype(bool) if value.kind is Kind.LOGICAL else value.data
+    """As in `model_frame`, but text is a factor, and a time is the number that was fitted."""
+    if value.kind is Kind.TEXT:
+        value = value._replace(kind=Kind.FACTOR)
+    return as_column(value) if value.kind in CATEGORICAL else value.data

@@ -1,7 +1,7 @@
 """Read the arguments that the fitting functions share."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,8 @@ from rlinreg.frame.indexing import labelled_rows
 from rlinreg.frame.table import DictTable, Table, snapshot
 from rlinreg.frame.values import Kind, Value
 from rlinreg.rows.sources import is_partitioned, open_any_table
+
+NaAction = Literal["omit", "exclude", "fail", "na.omit", "na.exclude", "na.fail"]
 
 
 def read_env(name: str, env: Any) -> dict[str, Any] | None:

@@ -7,15 +7,17 @@ from functools import cached_property
 from typing import Any
 
 from rlinreg.design.codings import read_contrasts
+from rlinreg.design.specification import Design
 from rlinreg.display.deparse import as_r_text
 from rlinreg.errors import FormulaError
 from rlinreg.fitting import arguments
-from rlinreg.fitting.form import Form
 from rlinreg.formula.parts import Extension
 from rlinreg.formula.syntax import Formula, Node
 from rlinreg.frame.contrasts import Contrast
 from rlinreg.frame.table import Table
 from rlinreg.linalg.least_squares import TOLERANCE
+from rlinreg.rows.labels import PerRow
+from rlinreg.rows.sources import open_any_table
 
 # Checks the argument of that name, and returns it as the fit will use it.
 Reader = Callable[[str, Any], Any]
@@ -87,6 +89,32 @@ class Fitter:
 
 def _fitter_named(name: str) -> Fitter:
     return FITTERS[name]
+
+
+class Form:
+    """How a model is given. This is the usual way: a formula and a table.
+
+    `response_columns` makes fitted values a table, for a response that came as one.
+    """
+
+    takes_matrices = False
+    response_columns: tuple[Any, ...] | None = None
+
+    def shown(self, formula: str, data: str | None) -> dict[str, str | None]:
+        """The first arguments of the call, as it is printed."""
+        return {"formula": formula, "data": data}
+
+    def named(self, design: Design) -> Design:
+        return design
+
+    def open(self, newdata: Any) -> Table:
+        return open_any_table(newdata, "newdata", keep=False)
+
+    def shaped(self, predictions: PerRow, newdata: Any) -> Any:
+        return predictions
+
+    def require_formula(self, purpose: str) -> None:
+        """Refuse a purpose that changes the formula or the table, if there are none."""
 
 
 @dataclass(frozen=True, eq=False)

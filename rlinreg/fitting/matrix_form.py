@@ -14,8 +14,7 @@ from rlinreg.arrays import Floats
 from rlinreg.design.specification import INTERCEPT, Design, name_index
 from rlinreg.design.variables import Variable
 from rlinreg.errors import DataError, RlinregError, listing
-from rlinreg.fitting.call import Call, Fitter
-from rlinreg.fitting.form import Form
+from rlinreg.fitting.call import Call, Fitter, Form
 from rlinreg.formula import syntax
 from rlinreg.formula.parser import parse_formula
 from rlinreg.frame.columns import read_object

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple, Self
 from rlinreg.design.specification import Design
 from rlinreg.errors import DataError, shortened
 from rlinreg.fitting.arguments import read_per_row
-from rlinreg.fitting.call import Call
-from rlinreg.fitting.form import Form
+from rlinreg.fitting.call import Call, Form
 from rlinreg.formula import syntax
 from rlinreg.formula.parts import Extension
 from rlinreg.formula.syntax import Formula, Name, Node, walk

@@ -87,9 +87,6 @@ def _arithmetic(operator: str, left: Value, right: Value) -> Value:
 
 
 def binary(operator: str, left: Value, right: Value, learn: Learner) -> Value:
-    if operator == "^" and right.data.shape == (1,) and right.kind not in CODED:
-        # NumPy has quick routes for a Python scalar, such as 2.
-        return elementwise(lambda base: base ** float(right.data[0]), [left])
     if operator in _ARITHMETIC:
         return _arithmetic(operator, left, right)
     if operator == ":":

@@ -145,5 +145,5 @@ class LinearSummary(ModelSummary):
 
     def _residual_section(self, df: float) -> list[Block]:
         fit = self._fit
-        residuals = fit.rows.at_hand(self._residuals())
+        residuals = fit.rows.if_in_memory(self._residuals())
         return residual_section(residuals, fit.has_unequal_weights, df, fit.rank)

@@ -34,7 +34,7 @@ class Total(NamedTuple):
 
 
 class Rows(ABC):
-    is_cheap_to_read = False
+    are_in_memory = False
 
     @abstractmethod
     def reduce(self, summarise: OfFrame[Result]) -> Result:
@@ -54,7 +54,7 @@ class Rows(ABC):
     def whole(self, purpose: str) -> ModelFrame:
         """All the rows at once, for a purpose that can do with no less."""
 
-    def at_hand(self, compute: OfFrame[Floats]) -> pd.Series | None:
+    def if_in_memory(self, compute: OfFrame[Floats]) -> pd.Series | None:
         """A value for each row used, or None if they would have to be read again."""
         return None
 
@@ -69,7 +69,7 @@ class Rows(ABC):
 @dataclass(frozen=True)
 class InMemory(Rows):
     frame: ModelFrame
-    is_cheap_to_read = True
+    are_in_memory = True
 
     def reduce(self, summarise: OfFrame[Result]) -> Result:
         return summarise(self.frame)
@@ -91,7 +91,7 @@ class InMemory(Rows):
     def whole(self, purpose: str) -> ModelFrame:
         return self.frame
 
-    def at_hand(self, compute: OfFrame[Floats]) -> pd.Series:
+    def if_in_memory(self, compute: OfFrame[Floats]) -> pd.Series:
         return pd.Series(compute(self.frame), self.frame.index, copy=False)
 
     def memoized(self, compute: OfFrame[Thing]) -> OfFrame[Thing]:

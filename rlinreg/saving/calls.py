@@ -5,8 +5,7 @@ from typing import Any, NoReturn
 
 from rlinreg.errors import DataError, NeedsData
 from rlinreg.fitting.arguments import read_tol
-from rlinreg.fitting.call import FITTERS, Call
-from rlinreg.fitting.form import Form
+from rlinreg.fitting.call import FITTERS, Call, Form
 from rlinreg.fitting.matrix_form import MatrixForm, PredictorsForm
 from rlinreg.formula.syntax import Name, name
 from rlinreg.frame.table import DictTable, Table

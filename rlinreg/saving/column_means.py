@@ -13,7 +13,7 @@ from rlinreg.saving.withheld import NO_ROWS, is_nearly_saturated
 
 def _shared_means(fit: Model) -> Floats | None:
     """Saving makes no pass over partitioned data, which may be vast, or gone."""
-    if not (fit.rows.is_cheap_to_read or isinstance(fit.rows, OnlyMeans)):
+    if not (fit.rows.are_in_memory or isinstance(fit.rows, OnlyMeans)):
         return None
     width, weightless = fit.design.width, fit.tally.kept - nobs(fit)
     # Less the weighted sums, these would give the sums over the rows of weight 0.

@@ -137,7 +137,7 @@ def has_unequal_weights(fit: Model) -> bool:
     """Where the rows are not in memory, any weights are taken to be."""
     if "weights" not in fit.call.per_row:
         return False
-    weights = fit.rows.at_hand(attrgetter("weights"))
+    weights = fit.rows.if_in_memory(attrgetter("weights"))
     return weights is None or bool(weights.min() < weights.max())
 
 

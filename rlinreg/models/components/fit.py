@@ -14,6 +14,7 @@ from rlinreg.arrays import Floats
 from rlinreg.design.specification import INTERCEPT
 from rlinreg.display.deparse import wrapped
 from rlinreg.errors import DataError, FormulaError, RlinregError, counted, warn
+from rlinreg.fitting.arguments import NaAction
 from rlinreg.fitting.call import Call, Fitter, Reader
 from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.fitting.reduced import reduce_rows
@@ -164,7 +165,7 @@ def pcr(
     ncomp: Any = None,
     data: Any = None,
     subset: Any = None,
-    na_action: str = "omit",
+    na_action: NaAction = "omit",
     *,
     scale: Any = False,
     center: bool = True,
@@ -211,7 +212,7 @@ def plsr(
     ncomp: Any = None,
     data: Any = None,
     subset: Any = None,
-    na_action: str = "omit",
+    na_action: NaAction = "omit",
     *,
     scale: Any = False,
     center: bool = True,

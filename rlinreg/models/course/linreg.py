@@ -4,11 +4,12 @@ from dataclasses import replace
 from typing import Any, Literal, TypedDict, Unpack, overload
 
 from rlinreg import checks
+from rlinreg.fitting.arguments import NaAction
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.matrix_form import either_form
 from rlinreg.inference.update import update, updated
 from rlinreg.interface.dispatch import register
-from rlinreg.models.least_squares.fit import LeastSquaresFit, NaAction, fit_least_squares
+from rlinreg.models.least_squares.fit import LeastSquaresFit, fit_least_squares
 from rlinreg.models.linear import LinearModel
 from rlinreg.models.ridge.fit import CONVENTION_OPTIONS, RidgeFit, fit_ridge
 from rlinreg.porting import public

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial, wraps
-from typing import Any, Literal, TypeVar, cast, overload
+from typing import Any, TypeVar, cast, overload
 
 import numpy as np
 import pandas as pd
@@ -12,8 +12,8 @@ import pandas as pd
 from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.errors import DataError, RlinregError, listing, warn
-from rlinreg.fitting.call import Call, Fitter, Reader
-from rlinreg.fitting.form import Form
+from rlinreg.fitting.arguments import NaAction
+from rlinreg.fitting.call import Call, Fitter, Form, Reader
 from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.fitting.reduced import check_triangle
 from rlinreg.frame.model_frame import OUTCOMES
@@ -26,7 +26,6 @@ from rlinreg.models.glm.solver.irls import Control
 from rlinreg.porting import Function, check_keywords, public
 
 Fit = TypeVar("Fit", bound=GeneralizedLinearModel)
-NaAction = Literal["omit", "exclude", "fail", "na.omit", "na.exclude", "na.fail"]
 
 _CONTROLS: dict[str, Reader] = {
     "epsilon": checks.positive,

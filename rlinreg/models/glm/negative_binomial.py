@@ -15,6 +15,7 @@ from rlinreg.display.layout import Block
 from rlinreg.display.numbers import format_number
 from rlinreg.display.tables import AnovaTable, PlainTable
 from rlinreg.errors import DataError, warn
+from rlinreg.fitting.arguments import NaAction
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.preparation import prepare
 from rlinreg.fitting.reduced import check_triangle
@@ -27,7 +28,7 @@ from rlinreg.models.glm.anova import analysis_of_deviance
 from rlinreg.models.glm.distributions import stirling_error
 from rlinreg.models.glm.estimation import Estimate, estimate, refit
 from rlinreg.models.glm.families import Family, negative_binomial, read_link
-from rlinreg.models.glm.fit import OPTIONS, NaAction, control_of, finished, names_first, start_of
+from rlinreg.models.glm.fit import OPTIONS, control_of, finished, names_first, start_of
 from rlinreg.models.glm.methods import table_statistics
 from rlinreg.models.glm.model import GeneralizedLinearModel, final_estimate
 from rlinreg.models.glm.problem import Problem, ResponseSummary

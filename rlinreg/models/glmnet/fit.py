@@ -12,6 +12,7 @@ from rlinreg.display.deparse import wrapped
 from rlinreg.display.layout import Block, Grid, as_labels
 from rlinreg.display.numbers import format_numbers, round_decimals, zap_small
 from rlinreg.errors import RlinregError
+from rlinreg.fitting.arguments import NaAction
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.matrix_form import predictors_call
 from rlinreg.interface import hooks
@@ -178,7 +179,7 @@ def glmnet(
     maxit: int = 100_000,
     data: Any = None,
     subset: Any = None,
-    na_action: str = "omit",
+    na_action: NaAction = "omit",
     contrasts: Any = None,
     env: Any = None,
 ) -> GlmnetFit:

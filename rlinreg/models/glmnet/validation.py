@@ -13,6 +13,7 @@ from rlinreg.arrays import Floats, Integers
 from rlinreg.display.layout import Block, Grid
 from rlinreg.display.numbers import format_numbers, zap_small
 from rlinreg.errors import RlinregError, listing, warn
+from rlinreg.fitting.arguments import NaAction
 from rlinreg.fitting.call import Call, Fitter, Reader
 from rlinreg.fitting.matrix_form import predictors_call
 from rlinreg.fitting.preparation import Prepared
@@ -188,7 +189,7 @@ def cv_glmnet(
     maxit: int = 100_000,
     data: Any = None,
     subset: Any = None,
-    na_action: str = "omit",
+    na_action: NaAction = "omit",
     contrasts: Any = None,
     env: Any = None,
 ) -> GlmnetValidation:

@@ -80,7 +80,9 @@ def _residuals_are_centred(fit: InstrumentalFit) -> bool:
     """They can be without an intercept, as when a factor has a column for each level."""
     if fit.design.intercept:
         return True
-    residuals = fit.rows.at_hand(lambda frame: augmented(fit.joint, frame).times(fit.to_residuals))
+    residuals = fit.rows.if_in_memory(
+        lambda frame: augmented(fit.joint, frame).times(fit.to_residuals)
+    )
     return residuals is not None and abs(residuals.mean()) <= 1e-9 * residuals.std()
 
 

@@ -10,7 +10,7 @@ from rlinreg.arrays import Floats
 from rlinreg.design.pieces import augmented
 from rlinreg.design.specification import Design
 from rlinreg.errors import DataError, FormulaError, counted, listing
-from rlinreg.fitting.arguments import read_formula
+from rlinreg.fitting.arguments import NaAction, read_formula
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.preparation import prepare
 from rlinreg.fitting.reduced import reduce_rows
@@ -61,7 +61,7 @@ def ivreg(
     instruments: Any = None,
     data: Any = None,
     subset: Any = None,
-    na_action: str = "omit",
+    na_action: NaAction = "omit",
     weights: Any = None,
     offset: Any = None,
     contrasts: Any = None,

@@ -116,7 +116,7 @@ class InstrumentalSummary(ModelSummary):
             tables = [tables[0], "", "Diagnostic tests:", *_diagnostic_blocks(self.diagnostics)]
         return [
             *call_blocks(wrapped(self.call)),
-            *_residual_blocks(fit.rows.at_hand(self._residuals)),
+            *_residual_blocks(fit.rows.if_in_memory(self._residuals)),
             "Coefficients:",
             *tables,
             "",

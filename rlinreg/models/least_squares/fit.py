@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.errors import DataError, listing
+from rlinreg.fitting.arguments import NaAction
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.fitting.reduced import misfit_of_rows, reduce_rows
@@ -32,7 +33,6 @@ from rlinreg.rows.base import OfFrame
 if TYPE_CHECKING:
     from rlinreg.models.least_squares.summary import Summary
 
-NaAction = Literal["omit", "exclude", "fail", "na.omit", "na.exclude", "na.fail"]
 ZERO_WEIGHTS_NOTE = "Rows of zero weight are left out. R counts them."
 
 
@@ -153,7 +153,7 @@ def fit_least_squares(call: Call) -> LeastSquaresFit:
 def _tolerated_error(model: Prepared, observations: int) -> float:
     """Refinement costs several passes, so the dearer a pass is, the more must be at stake."""
     cells = observations * model.design.width
-    if cells < 1e6 and model.rows.is_cheap_to_read:
+    if cells < 1e6 and model.rows.are_in_memory:
         return 1e-13
     return 1e-9 if cells < 3e7 else 1e-7
 

@@ -12,6 +12,7 @@ from rlinreg.design.pieces import linear_predictor
 from rlinreg.display.layout import blocks_text, matrix_text, named_vector_text, note_blocks
 from rlinreg.display.numbers import format_number, format_numbers
 from rlinreg.errors import FormulaError
+from rlinreg.fitting.arguments import NaAction
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.fitting.reduced import reduce_rows
@@ -123,7 +124,7 @@ def lm_ridge(
     lambda_: Any = 0,
     *,
     subset: Any = None,
-    na_action: str = "omit",
+    na_action: NaAction = "omit",
     contrasts: Any = None,
     env: Any = None,
 ) -> RidgeTrace:

@@ -14,6 +14,7 @@ from rlinreg.design.specification import Design
 from rlinreg.display.deparse import wrapped
 from rlinreg.display.layout import Block, named_vector_text
 from rlinreg.errors import DataError, RlinregError, counted, listing, warn
+from rlinreg.fitting.arguments import NaAction
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.frame.panel_index import Dimension
@@ -174,7 +175,7 @@ def plm(
     data: Any = None,
     subset: Any = None,
     weights: Any = None,
-    na_action: str = "omit",
+    na_action: NaAction = "omit",
     effect: Effect = "individual",
     model: Estimator = "within",
     *,

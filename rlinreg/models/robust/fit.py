@@ -17,6 +17,7 @@ from rlinreg.display.layout import Block, named_vector_text
 from rlinreg.display.numbers import format_significant
 from rlinreg.display.summary import missingness_lines
 from rlinreg.errors import DataError, LimitError, RlinregError, listing, warn
+from rlinreg.fitting.arguments import NaAction
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.fitting.reduced import Reduced, reduce_rows
@@ -169,7 +170,7 @@ def rlm(
     weights: Any = None,
     *,
     subset: Any = None,
-    na_action: Literal["omit", "exclude", "fail"] = "omit",
+    na_action: NaAction = "omit",
     method: Literal["M"] = "M",
     wt_method: WeightMethod = "inv.var",
     psi: PsiName | Psi = "psi.huber",

@@ -83,7 +83,7 @@ class RobustSummary(ModelSummary):
 
 def _residual_section(fit: RobustFit) -> list[Block]:
     """As for `lm`, except that a quartile near 0 keeps its digits."""
-    residuals = fit.rows.at_hand(fit.weigher().residuals)
+    residuals = fit.rows.if_in_memory(fit.weigher().residuals)
     if residuals is None or fit.df_cases <= 5:
         return residual_section(residuals, False, fit.df_cases, fit.rank)
     quartiles = format_numbers(np.quantile(residuals, np.linspace(0, 1, 5)), MODEL_DIGITS)

@@ -13,6 +13,7 @@ from rlinreg.arrays import Floats, Integers, Mask
 from rlinreg.display.deparse import wrapped
 from rlinreg.display.layout import Block, Grid, blocks_text, note_blocks
 from rlinreg.errors import DataError, FormulaError, RlinregError, listing, suggestion, warn
+from rlinreg.fitting.arguments import NaAction
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.matrix_form import MatrixForm, predictors_call
 from rlinreg.fitting.preparation import Prepared, prepare
@@ -128,7 +129,7 @@ def regsubsets(
     *,
     data: Any = None,
     subset: Any = None,
-    na_action: str = "omit",
+    na_action: NaAction = "omit",
     contrasts: Any = None,
     env: Any = None,
 ) -> Subsets:

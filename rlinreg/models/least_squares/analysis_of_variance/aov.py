@@ -17,6 +17,7 @@ from rlinreg.display.layout import MODEL_DIGITS, Block, Grid, as_labels
 from rlinreg.display.numbers import format_number, format_numbers, zap_small
 from rlinreg.display.tables import AnovaTable
 from rlinreg.errors import FormulaError, RlinregError, counted, listing
+from rlinreg.fitting.arguments import NaAction
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.formula import syntax
 from rlinreg.inference.estimates import kept_names, sigma, vcov
@@ -24,7 +25,7 @@ from rlinreg.interface.dispatch import generic, register
 from rlinreg.interface.generics import anova, coef, glance, summary
 from rlinreg.interface.hooks import table_statistics
 from rlinreg.models.least_squares.anova import sequential_table
-from rlinreg.models.least_squares.fit import LeastSquaresFit, NaAction, fit_least_squares
+from rlinreg.models.least_squares.fit import LeastSquaresFit, fit_least_squares
 from rlinreg.models.least_squares.summary import Summary, warn_if_perfect
 from rlinreg.porting import public
 from rlinreg.regression_tables.description import glanced_statistics

@@ -75,7 +75,7 @@ def _check_same_order(given: FitOrFormula, fit: LeastSquaresFit, order_by: Any) 
     """`fit` is the given one on `data`, which may be the same rows in another order."""
     if order_by is not None or isinstance(given, str) or given is fit:
         return
-    old, new = (each.rows.at_hand(attrgetter("response")) for each in (given, fit))
+    old, new = (each.rows.if_in_memory(attrgetter("response")) for each in (given, fit))
     if old is not None and new is not None and not np.allclose(old, new, rtol=1e-9, atol=0):
         raise DataError("data has the fit's rows in another order. Leave it out, or give order_by.")
 
