@@ -25,7 +25,8 @@ def _job(name: str, rows: int, use: Callable[..., Any], code: str, formula: str 
         return partial(_quietly, use, r.aov(formula, table), table)
 
     setup = (
-        "library(car); library(emmeans); emm_options(msg.interaction = FALSE); "
+        "library(car); library(emmeans); library(multcomp); "
+        "emm_options(msg.interaction = FALSE); "
         "options(contrasts = c('contr.sum', 'contr.poly')); "
         f"d$a <- factor(d$a); d$b <- factor(d$b); fit <- aov({formula}, d)"
     )
@@ -79,6 +80,13 @@ def _jobs(rows: int) -> list[Job]:
             rows,
             lambda fit, _: r.summary(r.pairs(r.emmeans(fit, "~ a * b")), infer=True)["SE"],
             "summary(pairs(emmeans(fit, ~ a * b)), infer = TRUE)$SE",
+        ),
+        _job(
+            "glht and its summary, 21 comparisons",
+            rows,
+            lambda fit, _: r.summary(r.glht(fit, r.mcp(b="Tukey"))).test.tstat,
+            "summary(glht(fit, mcp(b = 'Tukey')))$test$tstat",
+            "y ~ a + b",
         ),
         _job(
             "emtrends",

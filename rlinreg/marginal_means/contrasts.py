@@ -19,7 +19,7 @@ from rlinreg.marginal_means.schemes import SCHEMES, SETTINGS, Contrasts, named_c
 
 _ROUNDING = 1e-14
 # In the multipliers of the means, or of the coefficients: every pair of about 370 means.
-_MOST_NUMBERS = 25_000_000
+MOST_NUMBERS = 25_000_000
 
 
 @generic
@@ -141,10 +141,7 @@ def _combined(grid: EmmGrid, method: Any, name: str, settings: dict[str, Any]) -
     combined = np.concatenate(parts)
     firsts = np.repeat([group[0] for group in groups], [len(part) for part in parts])
     labels = {name: np.array([each for f in families for each in f.names], dtype=object)}
-    are_differences = all(
-        (np.abs(f.multipliers.sum(axis=1)) <= 1e-9 * np.abs(f.multipliers).sum(axis=1)).all()
-        for f in families
-    )
+    are_differences = all(sum_to_zero(f.multipliers) for f in families)
     old = grid.options
     return replace(
         grid,
@@ -156,6 +153,10 @@ def _combined(grid: EmmGrid, method: Any, name: str, settings: dict[str, Any]) -
         scale=grid.scale and grid.scale.of_contrasts(are_differences),
         pairs_by=frozenset(grid.by) if families[0].is_pairwise else None,
     )
+
+
+def sum_to_zero(rows: Floats) -> bool:
+    return bool((np.abs(rows.sum(axis=1)) <= 1e-9 * np.abs(rows).sum(axis=1)).all())
 
 
 def _times(multipliers: Floats, rows: Floats) -> Floats:
@@ -191,9 +192,9 @@ def _families(grid: EmmGrid, method: Any, settings: dict[str, Any]) -> list[Cont
 def _check_size(method: str, means: int, groups: int, width: int) -> None:
     is_pairwise = checks.choice("method", method, SCHEMES) in ("pairwise", "revpairwise", "tukey")
     count = means * (means - 1) // 2 if is_pairwise else means
-    if count * max(means, groups * width) > _MOST_NUMBERS:
+    if count * max(means, groups * width) > MOST_NUMBERS:
         raise LimitError(
-            f"{count * groups:,} contrasts of {means:,} means pass the limit of {_MOST_NUMBERS:,} "
+            f"{count * groups:,} contrasts of {means:,} means pass the limit of {MOST_NUMBERS:,} "
             "numbers. Compare fewer levels, by choosing them with at=."
         )
 

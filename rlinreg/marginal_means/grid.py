@@ -13,8 +13,18 @@ from rlinreg.arrays import Floats, Integers, Mask
 from rlinreg.display.layout import Block
 from rlinreg.display.markup import Printout
 from rlinreg.errors import RlinregError, listing, suggestion
+from rlinreg.inference.covariances.given import given_root
+from rlinreg.inference.estimates import is_rank_deficient, over_all_coefficients, usual_df
 from rlinreg.interface.generics import summary
-from rlinreg.interface.hooks import contrast_df, joint_df
+from rlinreg.interface.hooks import (
+    Tested,
+    contrast_df,
+    covariance_root,
+    estimates,
+    joint_df,
+    residual_scale,
+    solution,
+)
 from rlinreg.interface.model import Model
 from rlinreg.linalg.least_squares import TOLERANCE, Solution
 from rlinreg.marginal_means.labels import as_list
@@ -38,6 +48,21 @@ class Basis(NamedTuple):
     root: Floats
     solution: Solution | None = None
     df: float | Model = np.inf
+
+    @classmethod
+    def of(cls, fit: Model, covariance: Floats | None, function: Tested) -> "Basis":
+        """`covariance` replaces the fit's own. The degrees of freedom are the `function`'s."""
+        if covariance is None:
+            root = residual_scale(fit) * covariance_root(fit)
+        else:
+            root = given_root(covariance)
+        df = usual_df(fit, function)
+        return cls(
+            np.nan_to_num(estimates(fit)),
+            over_all_coefficients(fit, root),
+            solution(fit) if is_rank_deficient(fit) else None,
+            fit if isinstance(df, np.ndarray) else float(df),
+        )
 
     def is_estimable(self, linfct: Floats) -> Mask:
         known = np.isfinite(linfct.sum(axis=1))

@@ -9,7 +9,7 @@ import pandas as pd
 from rlinreg.display.numbers import format_number
 from rlinreg.errors import RlinregError, listing
 
-_NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*", re.IGNORECASE)
+NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?\s*", re.IGNORECASE)
 _OPERATOR = re.compile(r"[-+*/]")
 
 
@@ -33,7 +33,7 @@ def mean_names(columns: Mapping[str, Any]) -> list[str]:
     parts = []
     for name, labels in columns.items():
         texts = as_texts(labels)
-        parts.append([name + text for text in texts] if _NUMBER.fullmatch(texts[0]) else texts)
+        parts.append([name + text for text in texts] if NUMBER.fullmatch(texts[0]) else texts)
     return [" ".join(row) for row in zip(*parts, strict=True)]
 
 

@@ -11,21 +11,14 @@ from rlinreg.errors import RlinregError, warn
 from rlinreg.formula.parser import parse_formula
 from rlinreg.formula.syntax import Chain, Constant, Name, Node, walk
 from rlinreg.frame.values import CATEGORICAL
-from rlinreg.inference.covariances.given import annotated_covariance, given_root
+from rlinreg.inference.covariances.given import annotated_covariance
 from rlinreg.inference.estimates import (
-    is_rank_deficient,
     one_number,
-    over_all_coefficients,
     require_tests,
-    usual_df,
 )
 from rlinreg.interface.dispatch import NoMethod, generic
 from rlinreg.interface.hooks import (
-    covariance_root,
-    estimates,
     mean_function,
-    residual_scale,
-    solution,
 )
 from rlinreg.interface.model import Model, Regression
 from rlinreg.marginal_means.averaging import Increment, averaged_design
@@ -208,7 +201,7 @@ def _means(
     kept = [*(name for name in kept if name not in request.by), *request.by]
     weighting = Weighting(layout, kept, weights)
     covariance, _, notes = annotated_covariance(fit, vcov, vcov_)
-    basis, scale = _basis(fit, covariance), scale_of(fit)
+    basis, scale = Basis.of(fit, covariance, "emmeans"), scale_of(fit)
     increment = None if var is None else _increment(layout, var, delta)
 
     def design_rows(cells: Weighting, increment: Increment | None = None) -> Floats:
@@ -255,19 +248,6 @@ def _nesting_notes(layout: Layout) -> tuple[str, ...]:
     found = [f"{inner} %in% {'*'.join(outers)}" for inner, outers in layout.nesting.items()]
     note = f"nesting was found ({', '.join(found)}). A nested factor is averaged within its groups."
     return (note,) if found else ()
-
-
-def _basis(fit: Model, covariance: Floats | None) -> Basis:
-    root = (
-        residual_scale(fit) * covariance_root(fit) if covariance is None else given_root(covariance)
-    )
-    df = usual_df(fit, "emmeans")
-    return Basis(
-        np.nan_to_num(estimates(fit)),
-        over_all_coefficients(fit, root),
-        solution(fit) if is_rank_deficient(fit) else None,
-        fit if isinstance(df, np.ndarray) else float(df),
-    )
 
 
 def _increment(layout: Layout, var: str, delta: Any) -> Increment:

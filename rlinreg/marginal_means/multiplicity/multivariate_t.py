@@ -58,8 +58,8 @@ class LargestT:
     def __init__(self, root: Floats, is_two_sided: bool) -> None:
         if len(root) > MOST_STATISTICS:
             raise LimitError(
-                f'adjust="mvt" takes up to {MOST_STATISTICS:,} estimates, and there are '
-                f'{len(root):,}. Use "tukey" or "sidak".'
+                f"The multivariate t takes up to {MOST_STATISTICS:,} estimates, and there are "
+                f'{len(root):,}. Use TukeyHSD(), or another adjustment, such as "holm".'
             )
         left, sizes, _ = np.linalg.svd(root / column_norms(root.T)[:, None], full_matrices=False)
         axes = (left * sizes)[:, sizes > 1e-7]
