@@ -173,20 +173,13 @@ def _families(grid: EmmGrid, method: Any, settings: dict[str, Any]) -> list[Cont
     names = mean_names({name: grid.labels[name] for name in grid.primary})
     texts = zip(*(as_texts(grid.labels[name]) for name in grid.primary), strict=True)
     plain, groups = [" ".join(row) for row in texts], grid.groups
-    made: dict[tuple[str, ...], Contrasts] = {}
-    families = []
-    for group in groups:
-        levels, spelled = [names[at] for at in group], [plain[at] for at in group]
-        if (key := tuple(levels)) not in made:
-            if isinstance(method, str):
-                _check_size(method, len(levels), len(groups), grid.linfct.shape[1])
-                made[key] = named_contrasts(method, levels, spelled, settings)
-            elif settings:
-                raise RlinregError(f"Your own contrasts take no {next(iter(settings))}.")
-            else:
-                made[key] = _own_contrasts(method, levels, spelled)
-        families.append(made[key])
-    return families
+    spellings = [([names[at] for at in group], [plain[at] for at in group]) for group in groups]
+    if isinstance(method, str):
+        _check_size(method, max(map(len, groups)), len(groups), grid.linfct.shape[1])
+        return [named_contrasts(method, *each, settings) for each in spellings]
+    if settings:
+        raise RlinregError(f"Your own contrasts take no {next(iter(settings))}.")
+    return [_own_contrasts(method, *each) for each in spellings]
 
 
 def _check_size(method: str, means: int, groups: int, width: int) -> None:

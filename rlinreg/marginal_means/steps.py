@@ -91,10 +91,6 @@ def link_step(link: Link) -> Step:
 
 
 # Each is the derivative of the function in its name. A lambda would not pickle.
-def _expit_slope(x: Floats) -> Floats:
-    return special.expit(x) * special.expit(-x)
-
-
 def _log1p_slope(x: Floats) -> Floats:
     return 1 / (1 + x)
 
@@ -120,7 +116,7 @@ def _atanh_slope(x: Floats) -> Floats:
 
 
 LOG = Monotone("log", np.exp, np.exp)
-LOGIT = Monotone("logit", special.expit, _expit_slope)
+LOGIT = Monotone("logit", special.expit, LINKS["logit"].derivative)
 EXP = Monotone("exp", np.log, np.reciprocal, 0)
 _RIGHT_ANGLE = math.pi / 2
 

@@ -19,7 +19,9 @@ def test_hommel_is_the_largest_simes_p_value_of_any_set(values):
         for members in map(list, combinations(range(len(p)), size)):
             simes = size * (np.sort(p[members]) / np.arange(1, size + 1)).min()
             expected[members] = np.maximum(expected[members], simes)
-    np.testing.assert_allclose(p_adjust(p, "hommel"), expected, rtol=1e-12)
+    np.testing.assert_allclose(
+        p_adjust(np.append(p, np.nan), "hommel"), [*expected, np.nan], rtol=1e-12
+    )
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -10,7 +10,6 @@ from scipy import integrate, special, stats
 
 from rlinreg.marginal_means.multiplicity.families import ADJUSTMENTS, Family
 from rlinreg.marginal_means.multiplicity.multivariate_t import LargestT
-from rlinreg.marginal_means.multiplicity.p_values import p_adjust
 from rlinreg.marginal_means.multiplicity.studentized_range import range_tail
 
 quick = settings(max_examples=30, derandomize=True, deadline=None)
@@ -76,17 +75,6 @@ def test_an_interval_ends_where_its_test_turns(method, level, df, count):
     t[0] = family.multiplier(level)
     if method != "BY":
         assert family.p_values(t)[0] == pytest.approx(1 - level, rel=1e-6)
-
-
-@quick
-@given(st.lists(st.floats(0, 1), min_size=1, max_size=6))
-def test_hommel_s_method_is_the_closure_of_simes_test(values):
-    p, wanted = np.array(values), np.zeros(len(values))
-    for size in range(1, len(p) + 1):
-        for chosen in map(list, combinations(range(len(p)), size)):
-            simes = (size * np.sort(p[chosen]) / np.arange(1, size + 1)).min()
-            wanted[chosen] = np.maximum(wanted[chosen], simes)
-    assert_allclose(p_adjust(np.append(p, np.nan), "hommel"), [*wanted, np.nan], atol=1e-15)
 
 
 @given(

@@ -134,8 +134,7 @@ def _read_groups(x: Any, g: Any) -> tuple[Floats, Integers, list[str]]:
         raise explained(misuse, "pairwise_t_test()") from None
     if len(values) != groups.size:
         raise DataError(f"The lengths differ: x has {len(values):,} values and g {groups.size:,}.")
-    if not groups.is_finite():
-        values, groups = values[groups.data >= 0], groups.take(groups.data >= 0)
+    values, groups = values[groups.data >= 0], groups.take(groups.data >= 0)
     if np.isinf(values).any() or np.isnan(values).all():
         raise DataError("x must hold some numbers, and none infinite. Remove any rows that are.")
     levels = Levels.of(groups).without_unused()
@@ -173,8 +172,7 @@ def _unpaired(
 ) -> tuple[Floats, Floats, Any]:
     """Each pair's difference, with its variance and degrees of freedom."""
     present, count = ~np.isnan(values), len(labels)
-    if not present.all():
-        values, codes = values[present], codes[present]
+    values, codes = values[present], codes[present]
     # So that a large common level costs the sums no digits.
     values = values - values[0]
     sizes = np.bincount(codes, minlength=count)

@@ -65,7 +65,6 @@ def _log_density(log_scale: Floats, df: float) -> Floats:
     return df * (log_scale - np.expm1(2 * log_scale) / 2)
 
 
-@lru_cache(maxsize=64)
 def _log_scales(means: float, df: float) -> Floats:
     """Nodes that are close enough both for the density and for the fall of the range's tail."""
     if df == math.inf:
