@@ -54,6 +54,9 @@ def table(size=96, start=0):
         "odd name": v * z,
         "firm": [f"firm {n % 8}" for n in at],
         "year": 2000 + at // 8,
+        "visit": pd.Timestamp("2024-01-03") + pd.to_timedelta(at // 8 * 6, unit="W"),
+        # The second Tuesday is a holiday.
+        "trading_day": pd.bdate_range("2024-01-01", periods=at[-1] // 8 + 8).delete(6)[at // 8],
     }
     return pd.DataFrame(columns)
 
@@ -143,6 +146,8 @@ FITS = {name: partial(r.lm, formula, TABLE, env=ENV) for name, formula in TERMS.
     "plm": partial(r.plm, "y ~ x + lag(z)", TABLE, index=["firm", "year"]),
     "plm_twoways": partial(r.plm, "y ~ x", TABLE[3:], effect="twoways", index=["firm", "year"]),
     "plm_random": partial(r.plm, "I(y + k / 1e5) ~ x", TABLE, model="random", index="k"),
+    "plm_six_weeks": partial(r.plm, "y ~ x + lag(z)", TABLE, index=["firm", "visit"]),
+    "plm_business_days": partial(r.plm, "y ~ x + lag(z)", TABLE, index=["firm", "trading_day"]),
     "glmnet": partial(r.glmnet, "n ~ x + z + g", TABLE, "poisson", nlambda=5),
     "glmnet_matrix": partial(r.glmnet, TABLE[SLOPES], TABLE.won, "binomial", lambda_=[0.1, 0.01]),
     "cv_glmnet": partial(
@@ -158,12 +163,17 @@ _MATRICES = {
     "ridge_matrix": _timed,
     "glmnet_matrix": lambda rows: rows[SLOPES],
 }
+# Only the saved calendar tells that a visit was skipped, and that the holiday is no gap.
+_NEW_ROWS = {
+    "plm_six_weeks": TABLE[TABLE.year.isin([2001, 2003, 2005, 2006])],
+    "plm_business_days": TABLE[TABLE.year.isin([2004, 2005, 2006, 2008])],
+}
 _ON_RESPONSE_SCALE = ("logistic", "probit", "poisson", "quasi", "negative_binomial", "glm_nb")
 
 
 def predictions(name, fit):
     """For the new rows, with intervals if the model has them."""
-    new = _MATRICES.get(name, lambda rows: rows)(NEW)
+    new = _MATRICES.get(name, lambda rows: rows)(_NEW_ROWS.get(name, NEW))
     if name in _ON_RESPONSE_SCALE:
         return r.predict(fit, new, type="response", interval="confidence")
     if name in (*TERMS, "dot", "aov", "linreg", "linreg_matrix", "step"):
