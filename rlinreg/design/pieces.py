@@ -28,6 +28,8 @@ _MOST_WHOLE_ROWS = 5000
 _MOST_WHOLE_COLUMNS = 2000
 _MOST_WHOLE_CELLS = 1_000_000
 _ONES = np.broadcast_to(1.0, sys.maxsize // 8)
+# Each fit's grids are coded once, for all its predictions and diagnostics.
+_CODINGS: WeakKeyDictionary[Design, dict[CodedTerm, Floats]] = WeakKeyDictionary()
 
 
 class _Whole(NamedTuple):
@@ -37,8 +39,7 @@ class _Whole(NamedTuple):
     matrix: Floats
 
 
-# The matrix that each design was last fitted to, so that residuals and diagnostics use patsy's too.
-# It goes when the design does, and is not pickled.
+# The matrix that each design was last fitted to. It goes when the design does, and is not pickled.
 _FITTED: WeakKeyDictionary[Design, _Whole] = WeakKeyDictionary()
 
 
@@ -105,7 +106,9 @@ def _whole(design: Design, frame: ModelFrame) -> Stored:
 def _pieces(design: Design, frame: ModelFrame) -> Iterator[Piece]:
     if design.intercept:
         yield Stored(_ONES[: frame.size])
-    codings = _code_grids(design)
+    codings = _CODINGS.get(design)
+    if codings is None:
+        codings = _CODINGS[design] = _code_grids(design)
 
     def needs_patsy(term: CodedTerm) -> bool:
         return len(term.variables) > 1 and term not in codings

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate, pairwise, product
 from typing import ClassVar, NamedTuple
 
@@ -20,6 +20,8 @@ from rlinreg.frame.factors import ABSORB
 from rlinreg.frame.values import Kind
 
 INTERCEPT = "(Intercept)"
+# Loops fit one model many times, so codings and names are kept if they are no more than this.
+_MOST_KEPT = 200
 
 
 class CodedTerm(NamedTuple):
@@ -80,6 +82,8 @@ class Design:
     def times(self) -> dict[int, Variable]:
         """The columns that are made from a time, and that variable."""
         times = {text: each for text, each in self.variables.items() if each.unit}
+        if not times:
+            return {}
         return {
             column: times[text]
             for term, span in zip(self.terms, self.spans, strict=True)
@@ -125,19 +129,30 @@ class Design:
 
 
 def name_index(names: Sequence[str]) -> pd.Index:
-    return pd.Index(list(names), dtype=np.dtype(object), tupleize_cols=False)
+    """An Index that shares nothing with any other."""
+    if len(names) > _MOST_KEPT:
+        return _index(tuple(names))
+    # Picking from an Index copies it, several times quicker than making one.
+    return _kept_index(tuple(names))[np.arange(len(names))]
 
 
-def design_of(terms: Terms, variables: dict[str, Variable], rows: float) -> Design:
-    """The design of one part of a formula, if it is not too large for that many rows."""
-    used = terms.predictors
-    own = {text: each for text, each in variables.items() if text in used}
-    design = code_terms(terms.terms, terms.intercept, own)
-    design.check_size(rows)
-    return design
+def _index(names: tuple[str, ...]) -> pd.Index:
+    return pd.Index(names, dtype=np.dtype(object), tupleize_cols=False)
+
+
+_kept_index = lru_cache(maxsize=64)(_index)
 
 
 def code_terms(terms: Iterable[Term], intercept: bool, variables: dict[str, Variable]) -> Design:
+    terms = tuple(terms)
+    categorical = frozenset([text for text, each in variables.items() if each.levels])
+    code = _kept_coded if len(terms) <= _MOST_KEPT else _coded
+    return Design(intercept, variables, code(terms, intercept, categorical))
+
+
+def _coded(
+    terms: tuple[Term, ...], intercept: bool, categorical: frozenset[str]
+) -> tuple[CodedTerm, ...]:
     """R's rule for which factors get contrasts, given terms in order of degree.
 
     A factor in a term gets contrasts if the rest of the term is empty or lies within an earlier
@@ -154,7 +169,7 @@ def code_terms(terms: Iterable[Term], intercept: bool, variables: dict[str, Vari
         return bool(set.intersection(*sorted((terms_with[text] for text in rest), key=len)))
 
     for number, term in enumerate(terms):
-        factors = [text for text in term if variables[text].levels]
+        factors = [text for text in term if text in categorical]
         dummies = [f for f in factors if not covered(tuple(text for text in term if text != f))]
         if needs_constant and factors:
             dummies.append(factors[0])
@@ -163,7 +178,10 @@ def code_terms(terms: Iterable[Term], intercept: bool, variables: dict[str, Vari
         earlier.add(term)
         for text in term:
             terms_with[text].add(number)
-    return Design(intercept, variables, tuple(coded))
+    return tuple(coded)
+
+
+_kept_coded = lru_cache(maxsize=64)(_coded)
 
 
 def coding_notes(design: Design) -> list[str]:
@@ -181,3 +199,12 @@ def coding_notes(design: Design) -> list[str]:
         f"sqrt(2). For the difference itself, write factor({text}, ordered = FALSE)."
         for text, (low, high) in pairs.items()
     ]
+
+
+def design_of(terms: Terms, variables: dict[str, Variable], rows: float) -> Design:
+    """The design of one part of a formula, if it is not too large for that many rows."""
+    used = terms.predictors
+    own = {text: each for text, each in variables.items() if text in used}
+    design = code_terms(terms.terms, terms.intercept, own)
+    design.check_size(rows)
+    return design

@@ -1,6 +1,7 @@
 """What a fit remembers of each predictor: its type, and its levels or columns."""
 
 import math
+import operator
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
@@ -147,4 +148,7 @@ def _family(kind: Kind) -> Kind:
 
 def conformed(frame: ModelFrame, variables: Mapping[str, Variable]) -> ModelFrame:
     values = {text: each.conform(frame.predictors[text]) for text, each in variables.items()}
-    return replace(frame, predictors=values)
+    is_same = [*values] == [*frame.predictors] and all(
+        map(operator.is_, values.values(), frame.predictors.values())
+    )
+    return frame if is_same else replace(frame, predictors=values)

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -143,6 +143,12 @@ class Call:
     def fit(self) -> Any:
         return self.fitter.fit(self)
 
+    def but(self, **fields: Any) -> "Call":
+        """As `dataclasses.replace`, in a fraction of the time. A refit makes several."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), **fields)
+        return twin
+
     def changed(self, given: Mapping[str, Any]) -> "Call":
         """The call with those of its function's settings that are among the given arguments."""
         fitter, shared = self.fitter, dict[str, Any]()
@@ -152,15 +158,16 @@ class Call:
                 options[name] = fitter.options[name](name, given[name])
             elif name not in fitter.per_row:
                 setting = SYNONYMS.get(name, name)
-                shared[setting] = _SHARED[setting](name, given[name])
+                if given[name] is not getattr(self, setting):
+                    shared[setting] = _SHARED[setting](name, given[name])
             elif node := arguments.read_per_row(name, given[name], self.table, captured):
                 per_row[name] = node
             else:
                 per_row.pop(name, None)
-        return replace(self, per_row=per_row, options=options, captured=captured, **shared)
+        return self.but(per_row=per_row, options=options, captured=captured, **shared)
 
     def with_formula(self, formula: Formula, auxiliary: tuple[Node, ...] = ()) -> "Call":
-        return replace(self, formula=formula, auxiliary=auxiliary, keeps_unused_contrasts=True)
+        return self.but(formula=formula, auxiliary=auxiliary, keeps_unused_contrasts=True)
 
     def __str__(self) -> str:
         """As R would record it, with each argument that is not at its default."""

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence, Sized
 from dataclasses import dataclass, replace
-from functools import cached_property, partial, reduce
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,12 @@ import numpy as np
 from rlinreg.arrays import Floats
 from rlinreg.design.specification import Design, design_of
 from rlinreg.design.variables import Variable
-from rlinreg.errors import DataError, FormulaError, listing, suggestion
+from rlinreg.errors import DataError, FormulaError, listing, suggestion, warn
 from rlinreg.fitting.call import Call
+from rlinreg.fitting.plan import plan_of
 from rlinreg.fitting.recipe import Part, Recipe
 from rlinreg.formula import syntax
-from rlinreg.formula.terms import Term, Terms, expand, with_terms
+from rlinreg.formula.terms import Term, Terms, with_terms
 from rlinreg.frame.learning import Memory, Stage
 from rlinreg.frame.model_frame import FrameSpec, Tally
 from rlinreg.frame.references import resolve, resolve_formula
@@ -79,44 +80,35 @@ class Prepared:
 
 
 def prepare(call: Call) -> Prepared:
-    table, columns = call.table, call.table.variables
-    formula = resolve_formula(call.formula, table, call.env)
-    per_row = {name: resolve(node, table, call.env) for name, node in call.per_row.items()}
-    call = replace(call, formula=formula, per_row=per_row)
-    sides = call.fitter.extension.split(formula)
-    terms, *others = (expand(side, columns if call.data_name else None) for side in sides)
-    joint = reduce(Terms.beside, others, terms)
-    spec = frame_spec(call, joint)
-    check_no_saved_index(formula, table, spec)
+    call, table = _resolved(call), call.table
+    columns = table.variables
+    (terms, *others), joint, spec, warnings = plan_of(call, columns)
+    for message in warnings:
+        warn(message)
+    check_no_saved_index(call.formula, table, spec)
     check_nothing_lost(call, spec)
-    call = replace(call, captured=capture(spec.nodes, table, call.env, call.captured))
-    maker = FrameMaker(spec, call.captured, Memory(), Stage.TRAINING)
+    captured = capture(spec.nodes, table, call.env, call.captured)
+    if captured or call.captured:
+        call = call.but(captured=captured)
+    maker = FrameMaker(spec, captured, Memory(), Stage.TRAINING)
     rows, survey = learn_rows(table, maker, partial(_coded_variables, call, joint))
     size = survey.tally.kept if survey.tally else math.inf
+    design = call.form.named(design_of(terms, survey.variables, size))
+    constants = _constants(captured, spec, survey.table_size)
     parts = [
-        Part(terms, call.form.named(design_of(terms, survey.variables, size))),
+        Part(terms, design),
         *(Part(each, design_of(each, survey.variables, size)) for each in others),
     ]
-    constants = _constants(call.captured, spec, survey.table_size)
-    return Prepared(call, Recipe.of(call, columns, parts, spec, maker.memory, constants), rows)
+    recipe = Recipe.of(call, columns, parts, spec, maker.memory, constants)
+    return Prepared(call, recipe, rows)
 
 
-def frame_spec(call: Call, terms: Terms) -> FrameSpec:
-    extras = dict(call.per_row)
-    offset, weights, subset = (extras.pop(name, None) for name in ("offset", "weights", "subset"))
-    spec = FrameSpec(
-        terms.predictors,
-        (*terms.offsets, *filter(None, [offset])),
-        response=terms.response,
-        weights=weights,
-        extras=extras,
-        subset=subset,
-        padded=call.na_action == "exclude",
-    )
-    evaluated = {node.text for node in spec.evaluated()}
-    mentioned = [*terms.variables.values(), *call.auxiliary]
-    auxiliary = tuple(node for node in mentioned if node.text not in evaluated)
-    return replace(spec, auxiliary=auxiliary)
+def _resolved(call: Call) -> Call:
+    """The call with plain variables for get(name), d[[name]] and their like."""
+    formula = resolve_formula(call.formula, call.table, call.env)
+    per_row = {name: resolve(node, call.table, call.env) for name, node in call.per_row.items()}
+    is_plain = formula == call.formula and per_row == call.per_row
+    return call if is_plain else call.but(formula=formula, per_row=per_row)
 
 
 def check_nothing_lost(call: Call, spec: FrameSpec) -> None:

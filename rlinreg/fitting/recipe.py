@@ -1,7 +1,7 @@
 """What a fit has learned about its data: enough to turn new data into its design, and no rows."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -108,10 +108,14 @@ class Recipe:
         if node and isinstance(weights, str):
             node, captured = _new_weights(node, table, env)
             constants = captured | constants
-        predictors = {text: self.spec.predictors[text] for text in self.design.variables}
-        spec = FrameSpec(predictors, self.spec.offsets, weights=node, padded=True)
+        spec = replace(self._new_spec, weights=node) if node else self._new_spec
         maker = FrameMaker(spec, constants, self.memory, Stage.PREDICTION, self.design.variables)
         return self.reader(table, maker)
+
+    @cached_property
+    def _new_spec(self) -> FrameSpec:
+        predictors = {text: self.spec.predictors[text] for text in self.design.variables}
+        return FrameSpec(predictors, self.spec.offsets, padded=True)
 
     def new_responses(self, table: Table) -> ModelFrame:
         """The formula's left side on other rows."""

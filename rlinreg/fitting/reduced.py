@@ -72,7 +72,7 @@ def check_triangle(triangle: Triangle, design: Design) -> None:
     if triangle.weight > 1e300:
         raise DataError("The weights are too large to add in floating point. Rescale them.")
     # Sums of squares must not overflow either.
-    if not (is_safe := np.abs(triangle.shifted) < 1e150).all():
+    if np.count_nonzero(is_safe := np.abs(triangle.shifted) < 1e150) < is_safe.size:
         column = int(is_safe.all(axis=0).argmin())
         name = [*design.names, "The response"][column]
         raise DataError(f"{shortened(name)} is too large to square in floating point. Rescale it.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from rlinreg import limits
 from rlinreg.elsewhere import MIXED_MODELS
@@ -26,7 +27,7 @@ class Terms:
     offsets: tuple[Node, ...]
     variables: dict[str, Node]
 
-    @property
+    @cached_property
     def predictors(self) -> dict[str, Node]:
         """The variables that are in some term."""
         used = {text for term in self.terms for text in term}
@@ -63,12 +64,22 @@ def other_columns(formula: Formula, columns: Sequence[str]) -> list[Node]:
 
 def expand(formula: Formula, columns: Sequence[str] | None = None) -> Terms:
     """Apply R's term algebra. `columns` are the data's, which `.` draws on."""
+    terms, warnings = expand_quietly(formula, columns)
+    for message in warnings:
+        warn(message)
+    return terms
+
+
+def expand_quietly(
+    formula: Formula, columns: Sequence[str] | None
+) -> tuple[Terms, tuple[str, ...]]:
+    """The terms, and the warnings to give each time they are used."""
     response = formula.left
     expansion = _Expansion(formula, columns)
     if response:
         expansion.variables[response.text] = response
     found = expansion.terms(formula.right, adding=True)
-    variables = expansion.variables
+    variables, note = expansion.variables, expansion.warnings.append
 
     offsets = {
         text: node
@@ -77,14 +88,15 @@ def expand(formula: Formula, columns: Sequence[str] | None = None) -> Terms:
     }
     for text in offsets:
         if frozenset([text]) not in found:
-            warn(f"As in R, {text} applies wherever it is written. To lose it, leave it out.")
+            note(f"As in R, {text} applies wherever it is written. To lose it, leave it out.")
     if response and found.pop(frozenset([response.text]), False) is None:
-        warn(f"The response {response.text} is also on the right side, and was dropped there.")
+        note(f"The response {response.text} is also on the right side, and was dropped there.")
 
     position = {text: place for place, text in enumerate(variables)}.__getitem__
     terms = [tuple(sorted(term, key=position)) for term in found if term.isdisjoint(offsets)]
     terms.sort(key=len)
-    return Terms(response, expansion.intercept, tuple(terms), tuple(offsets.values()), variables)
+    result = Terms(response, expansion.intercept, tuple(terms), tuple(offsets.values()), variables)
+    return result, tuple(expansion.warnings)
 
 
 def changed_terms(old: Formula, change: Formula) -> Terms:
@@ -123,6 +135,7 @@ class _Expansion:
         self.variables: dict[str, Node] = {}
         self.intercept = True
         self.work = 0
+        self.warnings: list[str] = []
 
     def terms(self, node: Node, adding: bool) -> _TermSet:
         """The node's terms. `adding` is false under a minus, where 1 and 0 swap meanings."""
@@ -188,7 +201,9 @@ class _Expansion:
             return left
         if not left:
             text = shortened(whole.text)
-            warn(f"As in R, {text} adds no term to the model. For arithmetic, write I({text}).")
+            self.warnings.append(
+                f"As in R, {text} adds no term to the model. For arithmetic, write I({text})."
+            )
             return left
         if operator == ":":
             return self.products(left, right, whole)

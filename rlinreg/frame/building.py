@@ -169,7 +169,7 @@ def _missing_counts(missing: dict[str, Mask], values: dict[str, Value]) -> Count
             counts.update(dict(zip(values[text].labels, by_column, strict=True)))
         else:
             counts[text] = int(np.count_nonzero(mask))
-    return +counts  # Without the variables whose count is 0.
+    return +counts if counts else counts  # Without the variables whose count is 0.
 
 
 def _row_labels(values: dict[str, Value], evaluator: Evaluator, spec: FrameSpec) -> pd.Index:

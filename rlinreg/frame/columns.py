@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from rlinreg import limits
 from rlinreg.errors import DataError, LimitError, RlinregError
 from rlinreg.frame import foreign, times
-from rlinreg.frame.factors import as_factor, factor_of, recoded
+from rlinreg.frame.factors import SHORT, as_factor, codes_among, factor_of, recoded
 from rlinreg.frame.values import CODED, TIMES, Kind, Value, matrix
 
 NUMPY_KINDS = {"f": Kind.NUMBER, "i": Kind.INTEGER, "u": Kind.INTEGER, "b": Kind.LOGICAL}
@@ -55,9 +55,23 @@ def read_column(column: pd.Series, name: str) -> Value:
     return _objects(column.astype(object), name)
 
 
+def python_list(values: pd.Series | pd.Index) -> list[Any]:
+    """As `tolist`, which is slow for text that Arrow holds."""
+    array: Any = values.array
+    if isinstance(array, pd.arrays.ArrowStringArray):
+        text = array.__arrow_array__()
+        if not text.null_count:
+            return text.to_pylist()
+    return values.tolist()
+
+
 def _text(column: pd.Series) -> Value:
-    codes, distinct = column.array.factorize()
-    return Value(codes, Kind.TEXT, tuple(map(str, distinct.tolist())))
+    if len(column) > SHORT:
+        codes, distinct = column.array.factorize()
+        return Value(codes, Kind.TEXT, tuple(map(str, distinct.tolist())))
+    cells = python_list(column)
+    labels = [cell for cell in dict.fromkeys(cells) if isinstance(cell, str)]
+    return Value(codes_among(labels, cells), Kind.TEXT, tuple(map(str, labels)))
 
 
 def _dates(days: Any) -> Value:
@@ -81,7 +95,7 @@ def _timestamps(column: pd.Series, name: str) -> Value:
 
 def _categorical(column: pd.Categorical, name: str) -> Value:
     categories = column.categories
-    keys = categories.tolist()
+    keys = python_list(categories)
     if categories.inferred_type in ("floating", "boolean", "datetime64"):
         spelled = as_factor(read_column(pd.Series(categories), name))
         labels = [spelled.labels[code] for code in spelled.data]

@@ -1,8 +1,9 @@
 """Turn values into factors, and match factors to one another by label."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import compress
+from itertools import compress, filterfalse, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +27,8 @@ from rlinreg.frame.values import (
     column_numbers,
 )
 
+# Up to this many values, plain Python is quicker than a call of NumPy or pandas.
+SHORT = 200
 _NA = np.array([-1])
 ABSORB = "For fixed effects, plm() absorbs any number of levels: name the variable in its index=."
 
@@ -33,6 +36,12 @@ ABSORB = "For fixed effects, plm() absorbs any number of levels: name the variab
 def recoded(codes: Integers, targets: Sequence[int] | Integers) -> Integers:
     """Send code i to targets[i]. The appended -1 keeps NA as NA."""
     return np.concatenate((targets, _NA), dtype=np.intp, casting="unsafe")[codes]
+
+
+def codes_among(levels: Sequence[Any], cells: Sequence[Any]) -> Integers:
+    """Each cell's place among the levels, or -1."""
+    place = {level: code for code, level in enumerate(levels)}
+    return np.fromiter(map(place.get, cells, repeat(-1)), np.intp, len(cells))
 
 
 def factor_of(codes: Integers, labels: Sequence[str], keys: Sequence[Any] = ()) -> Value:
@@ -73,6 +82,10 @@ def as_factor(value: Value) -> Value:
 
 def _ranked(numbers: Floats) -> tuple[Integers, Floats]:
     """Codes into the distinct numbers, which are in order."""
+    if len(numbers) <= SHORT:
+        cells = numbers.tolist()
+        ordered = sorted(filterfalse(math.isnan, set(cells)))
+        return codes_among(ordered, cells), np.array(ordered)
     codes, distinct = pd.factorize(numbers)
     _check_distinct(len(distinct))
     order = np.argsort(distinct)

@@ -195,7 +195,7 @@ class Scope:
 
     def prefetch(self, names: Collection[str]) -> None:
         columns = [name for name in names if name in self.table and name not in self.captured]
-        self.values.update(self.table.read_together(columns))
+        self.values.update(self.table.read_quickly(columns))
 
     def function(self, name: str) -> OwnFunction | None:
         return self.captured.get(function_key(name))

@@ -2,7 +2,11 @@
 
 import copy
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from functools import cached_property
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -10,13 +14,15 @@ import pandas as pd
 
 from rlinreg.errors import DataError
 from rlinreg.frame import foreign
-from rlinreg.frame.columns import NUMPY_KINDS, as_float64, read_object
+from rlinreg.frame.columns import NUMPY_KINDS, as_float64, python_list, read_column, read_object
 from rlinreg.frame.values import Kind, Value
 
 # From pandas 3 on, a shallow copy is safe from later changes to the original, and costs nothing.
 _COPY_ON_WRITE = int(pd.__version__.partition(".")[0]) >= 3
 # About how many cells pandas converts in the time that it takes to hand over one column.
 _CELLS_PER_LOOKUP = 2000
+# Up to here, reading a column costs more than its rows do, and keeping it costs little.
+_MOST_KEPT_ROWS = 5000
 _LABELLED = (pd.Series, pd.DataFrame)
 _UNNAMED_INDEXES = ("__index_level_", "__null_dask_index__")
 
@@ -73,10 +79,15 @@ class Table(ABC):
         """The names that `.` draws on: all but those under which Arrow stores pandas' index."""
         return [name for name in self.names if not name.startswith(_UNNAMED_INDEXES)]
 
+    @cached_property
+    def _counts(self) -> Counter[str]:
+        return Counter(self.names)
+
     def position(self, name: str) -> int:
-        if len(self.positions) < len(self.names) and (count := self.names.count(name)) > 1:
+        if len(self.positions) < len(self.names) and self._counts[name] > 1:
             raise DataError(
-                f"The data has {count} columns named {name!r}. Rename or drop all but one."
+                f"The data has {self._counts[name]} columns named {name!r}. Rename or drop all "
+                "but one."
             )
         return self.positions[name]
 
@@ -92,15 +103,17 @@ class Table(ABC):
         """The number of rows of a table that has no index to count."""
         return max((read_presence(self.column(name), name).size for name in self.names), default=1)
 
-    def read_together(self, names: Collection[str]) -> dict[str, Value]:
-        """The columns, if converting the whole table is quicker than taking each, or else none."""
+    def read_quickly(self, names: Collection[str]) -> dict[str, Value]:
+        """Those of the columns that are quicker to read than by way of `column`."""
         return {}
 
 
 class _PandasTable(Table):
     def __init__(self, frame: pd.DataFrame) -> None:
-        super().__init__(frame, frame.columns.tolist())
+        super().__init__(frame, python_list(frame.columns))
         self.index = frame.index
+        self.height = len(self.index)
+        self.kept: dict[str, Value] = {}
 
     def column(self, name: str) -> pd.Series:
         position = self.position(name)
@@ -111,8 +124,21 @@ class _PandasTable(Table):
     def only(self, names: Collection[str]) -> Table:
         return _PandasTable(self.source.iloc[:, [self.position(name) for name in names]])
 
-    def read_together(self, names: Collection[str]) -> dict[str, Value]:
-        if len(names) < 4 or self.source.size > _CELLS_PER_LOOKUP * len(names):
+    def read_quickly(self, names: Collection[str]) -> dict[str, Value]:
+        """A short table keeps what it has read, for the next fit to the same table."""
+        if self.height > _MOST_KEPT_ROWS:
+            return self._read_together(names)
+        unread = [name for name in names if name not in self.kept]
+        self.kept |= self._read_together(unread)
+        for name in filterfalse(self.kept.__contains__, unread):
+            # A column that cannot be read matters only once its values are asked for.
+            with suppress(DataError):
+                if (column := self.column(name)).dtype != object:
+                    self.kept[name] = read_column(column, name)
+        return {name: self.kept[name] for name in names if name in self.kept}
+
+    def _read_together(self, names: Collection[str]) -> dict[str, Value]:
+        if len(names) < 4 or self.height * len(self.names) > _CELLS_PER_LOOKUP * len(names):
             return {}
         dtypes = self.source.dtypes.tolist()
         if not all(isinstance(d, np.dtype) and d.kind in NUMPY_KINDS for d in dtypes):

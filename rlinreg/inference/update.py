@@ -1,6 +1,5 @@
 """Fit a model again with a changed formula or other arguments."""
 
-from dataclasses import replace
 from typing import Any, TypeVar, overload
 
 from rlinreg.errors import RlinregError
@@ -49,15 +48,15 @@ def updated(call: Call, old: Formula, formula: str | None, changes: dict[str, An
     if "data" in changes:
         call.form.require_formula("update() with data")
         table, data_name = arguments.read_data(changes["data"])
-        call = replace(call, table=table, data_name=data_name, auxiliary=(), left_behind=())
+        call = call.but(table=table, data_name=data_name, auxiliary=(), left_behind=())
         if "subset" in call.per_row and "subset" not in changes:
-            call = replace(call, captured=arguments.subset_for(table, call.captured))
+            call = call.but(captured=arguments.subset_for(table, call.captured))
     call = call.changed(changes)
     if changes.get("env"):
         # What the new env holds replaces what was captured.
         roots = filter(None, [*call.formula, *call.per_row.values()])
         named = [node for root in roots for node in syntax.walk(root) if node != syntax.DOT]
-        call = replace(call, captured=call.captured | capture(named, call.table, call.env, {}))
+        call = call.but(captured=call.captured | capture(named, call.table, call.env, {}))
     written = [node for name, node in call.per_row.items() if isinstance(changes.get(name), str)]
     if formula is not None:
         call.form.require_formula("update() with a formula")
@@ -65,10 +64,10 @@ def updated(call: Call, old: Formula, formula: str | None, changes: dict[str, An
         written += filter(None, change)
         call = call.with_formula(call.fitter.extension.changed(old, change))
     if "contrasts" in changes:
-        call = replace(call, keeps_unused_contrasts=False)
+        call = call.but(keeps_unused_contrasts=False)
     # Names in newly written text mean what they do now. The rest keep their fitted values.
     nodes = [node for root in written for node in syntax.walk(root) if node != syntax.DOT]
-    return replace(call, captured=call.captured | capture(nodes, call.table, call.env, {}))
+    return call.but(captured=call.captured | capture(nodes, call.table, call.env, {}))
 
 
 def _settings(call: Call, changes: dict[str, Any]) -> dict[str, Any]:

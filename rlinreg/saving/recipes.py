@@ -10,7 +10,7 @@ from typing import Any
 from rlinreg.design.specification import Design, design_of
 from rlinreg.errors import FileError, RlinregError, RlinregWarning, listing
 from rlinreg.fitting.call import Call
-from rlinreg.fitting.preparation import frame_spec
+from rlinreg.fitting.plan import frame_spec
 from rlinreg.fitting.recipe import Part, Recipe
 from rlinreg.formula.syntax import spelled
 from rlinreg.formula.terms import Terms, expand

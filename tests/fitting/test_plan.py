@@ -1,4 +1,4 @@
-"""One fit leaves no trace in the next: not in results, warnings or memory."""
+"""What is kept between fits never shows: not in results, warnings or memory."""
 
 import gc
 import warnings
@@ -7,9 +7,13 @@ import weakref
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import rlinreg as r
 from rlinreg.errors import RlinregWarning
+from rlinreg.frame.columns import read_column
+from rlinreg.frame.factors import SHORT, as_factor
 
 CARS = r.data("mtcars")
 
@@ -65,3 +69,19 @@ def test_nothing_of_the_data_outlives_the_fit():
 def test_a_subsets_rows_keep_their_labels():
     fit = r.lm("mpg ~ wt", CARS, subset=[4, 4, 9, 2])
     assert fit.residuals.index.tolist() == CARS.index[[4, 4, 9, 2]].tolist()
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(
+    st.lists(st.sampled_from([0.0, -0.0, 1.5, -2, 1e5, np.inf, np.nan]), min_size=1).map(pd.Series)
+    | st.builds(
+        pd.Series,
+        st.lists(st.sampled_from(["a", "B", "b", "", "é", None])).map(lambda cells: ["z", *cells]),
+        dtype=st.sampled_from([object, "string[python]", "string[pyarrow]"]),
+    )
+)
+def test_a_short_column_gets_the_levels_of_a_long_one(column):
+    long = column.iloc[np.tile(np.arange(len(column)), SHORT + 1)]
+    quick, plain = (as_factor(read_column(each, "x")) for each in (column, long))
+    assert (quick.labels, quick.keys) == (plain.labels, plain.keys)
+    assert quick.data.tolist() == plain.data[: len(column)].tolist()
