@@ -121,6 +121,15 @@ from rlinreg.interface.generics import (
     summary,
 )
 from rlinreg.marginal_means.contrasts import contrast, pairs
+from rlinreg.marginal_means.glht import (
+    Chisqtest,
+    Ftest,
+    adjusted,
+    glht,
+    univariate,
+    univariate_calpha,
+)
+from rlinreg.marginal_means.hypotheses import mcp
 from rlinreg.marginal_means.marginal import emmeans, emtrends
 from rlinreg.marginal_means.multiplicity.pairwise import pairwise_t_test
 from rlinreg.marginal_means.regridding import regrid
@@ -200,6 +209,7 @@ __all__ = [
     "Anova",
     "Autocorrelations",
     "Box_test",
+    "Chisqtest",
     "ColumnSummary",
     "ComponentsFit",
     "ComponentsSummary",
@@ -208,6 +218,7 @@ __all__ = [
     "Family",
     "FileError",
     "FormulaError",
+    "Ftest",
     "Gamma",
     "GeneralizedLinearModel",
     "GeneralizedSummary",
@@ -238,6 +249,7 @@ __all__ = [
     "abline",
     "acf",
     "add1",
+    "adjusted",
     "anova",
     "anova_glm",
     "aov",
@@ -303,6 +315,7 @@ __all__ = [
     "formula",
     "gaussian",
     "glance",
+    "glht",
     "glm",
     "glm_control",
     "glm_nb",
@@ -326,6 +339,7 @@ __all__ = [
     "load",
     "logLik",
     "lrtest",
+    "mcp",
     "model_frame",
     "model_matrix",
     "model_tables",
@@ -408,6 +422,8 @@ __all__ = [
     "termplot",
     "test",
     "tidy",
+    "univariate",
+    "univariate_calpha",
     "update",
     "validationplot",
     "var",

@@ -38,7 +38,7 @@ ESTIMATES = {"tidy", "augment", "abline"}
 # What follows from each further primitive.
 COVARIANCE = {"vcov", "sigma", "deviance", "df_residual"}
 WALD = {"confint", "coeftest", "coefci", "linearHypothesis", "waldtest", "deltaMethod", "vif"}
-WALD |= {"confint_default", "Anova"}
+WALD |= {"confint_default", "Anova", "glht"}
 SANDWICH = {"vcovHC", "vcovCL", "sandwich"}
 AUTOCORRELATION = {"NeweyWest", "vcovHAC"}
 MARGINAL_MEANS = {"emmeans", "emtrends"}
@@ -76,6 +76,7 @@ UNDEFINED = {
     **{
         name: {"aliased", "no_intercept", "intercept_only"} for name in ("TukeyHSD", "model_tables")
     },
+    "glht": {"aliased"},
     "waldtest": {"intercept_only"},
     "vif": {"aliased", "intercept_only"},
 }
