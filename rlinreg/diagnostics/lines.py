@@ -1,7 +1,7 @@
 """`abline`: add a straight line to a plot."""
 
 from numbers import Real
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast, overload
 
 import numpy as np
 import pandas as pd
@@ -12,16 +12,28 @@ from rlinreg.interface.dispatch import generic, register
 from rlinreg.interface.hooks import estimates
 from rlinreg.interface.model import Model, Regression
 from rlinreg.plots.curves import draw_line, draw_rule
+from rlinreg.plots.point_style import nth_style
+
+if TYPE_CHECKING:
+    from matplotlib.lines import AxLine
 
 
+@overload
+def abline(fit: Regression, ax: Any = None, **style: Any) -> "AxLine": ...
+@overload
+def abline(*line: Any, **style: Any) -> Any: ...
 @generic
 def abline(fit: Regression, ax: Any = None, **style: Any) -> Any:
-    """Add a straight line to the current axes: R's `abline`.
+    """Add a straight line to a plot: R's `abline`.
 
-    It is a simple regression's, or is given as `abline(a, b)` or `coef=`. `h=` and `v=` give level
-    and upright lines, one or several.
-    `style` takes matplotlib's line keywords, and R's `col`, `lwd` and `lty`. It returns the line,
-    or a list of several.
+    Args:
+        fit: A simple regression. Or give the intercept and slope, as `abline(a, b)` or `coef=`. Or
+            give `h=` and `v=` for level and upright lines, one or several.
+        ax: The Axes to draw on, by default the current ones.
+        **style: R's `col`, `lwd` and `lty`, and matplotlib's line keywords.
+
+    Returns:
+        The line, or a list of several.
 
     >>> import matplotlib.pyplot as plt
     >>> from rlinreg import abline, data, lm
@@ -62,7 +74,7 @@ def _from_numbers(
         or not (slanted or h is not None or v is not None)
     ):
         raise RlinregError("abline() needs one of a fit, a and b, or coef=. Or give h= or v=.")
-    lines = []
+    lines: list[Any] = []
     if slanted and b is None and isinstance(slanted[0], Model):
         lines.append(abline(cast(Regression, slanted[0]), ax, **style))
     elif slanted:
@@ -75,8 +87,8 @@ def _from_numbers(
         lines.append(draw_line(ends[0], ends[1], ax, **style))
     for is_upright, places in enumerate((h, v)):
         if places is not None:
-            each_place = places if pd.api.types.is_list_like(places) else [places]
-            lines += [draw_rule(place, bool(is_upright), ax, **style) for place in each_place]
+            for at, place in enumerate(places if pd.api.types.is_list_like(places) else [places]):
+                lines.append(draw_rule(place, bool(is_upright), ax, **nth_style(style, at)))
     return lines[0] if len(lines) == 1 else lines
 
 

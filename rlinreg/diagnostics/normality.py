@@ -1,7 +1,7 @@
 """Whether a vector, such as a fit's residuals, looks normal."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,13 +16,16 @@ from rlinreg.frame.columns import read_object
 from rlinreg.frame.table import row_labels
 from rlinreg.frame.values import CODED
 from rlinreg.interface.model import Model
-from rlinreg.plots.canvas import one_axes
+from rlinreg.plots.canvas import fresh_axes
 from rlinreg.plots.curves import draw_line
 from rlinreg.plots.look import Look
-from rlinreg.plots.marks import draw_points
+from rlinreg.plots.marks import draw_points, plotting_positions
 from rlinreg.plots.point_style import RowSet
 from rlinreg.porting import public
 from rlinreg.rows.sources import is_partitioned
+
+if TYPE_CHECKING:
+    from matplotlib.lines import Line2D
 
 _MOST_SHAPIRO_VALUES = 5000
 # NumPy's names for R's types of quantile, from 1 to 9.
@@ -42,7 +45,7 @@ class QuantilePoints(NamedTuple):
         return f"<x and y of {len(self.x):,} points>"
 
 
-def _sample(function: str, given: Any) -> Floats:
+def read_sample(function: str, given: Any) -> Floats:
     """The numbers, missing ones included."""
     if isinstance(given, Model):
         raise RlinregError(f"{function}() takes a vector, not a fit. Pass resid(fit).")
@@ -60,6 +63,12 @@ def _sample(function: str, given: Any) -> Floats:
 def shapiro_test(x: Any) -> HypothesisTest:
     """The Shapiro-Wilk test of normality, for 3 to 5,000 values: R's `shapiro.test`.
 
+    Args:
+        x: A vector of numbers. Missing ones are left out.
+
+    Returns:
+        A test, with its `statistic` and `p_value`.
+
     >>> from rlinreg import data, lm, resid, shapiro_test
     >>> test = shapiro_test(resid(lm("dist ~ speed", data("cars"))))
     >>> round(test.statistic, 5), round(test.p_value, 5)
@@ -68,7 +77,7 @@ def shapiro_test(x: Any) -> HypothesisTest:
     # Importing it takes longer than importing all of rlinreg.
     from scipy.stats import shapiro
 
-    values = _sample("shapiro_test", x)
+    values = read_sample("shapiro_test", x)
     values = values[~np.isnan(values)]
     if not 3 <= len(values) <= _MOST_SHAPIRO_VALUES:
         raise DataError(
@@ -89,14 +98,21 @@ def qqnorm(
 ) -> QuantilePoints:
     """Draw a vector against the quantiles of the normal distribution: R's `qqnorm`.
 
-    `datax` puts the data on the x axis. `style` takes R's `main`, `xlab`, `ylab`, `xlim`, `ylim`,
-    `las`, `col`, `pch` and `cex`. It returns the points' `x` and `y`.
+    Args:
+        y: A vector of numbers.
+        plot_it: Whether to draw.
+        datax: Whether to put the data on the x axis.
+        ax: The Axes to draw on. By default, the current ones if empty, or else a new figure's.
+        **style: R's `main`, `xlab`, `ylab`, `xlim`, `ylim`, `col`, `pch`, `cex` and the like.
+
+    Returns:
+        The points' `x` and `y`.
 
     >>> from rlinreg import qqnorm
     >>> qqnorm([3, 1, 2], main="Three values").x.round(3).tolist()
     [0.869, -0.869, 0.0]
     """
-    values, datax = _sample("qqnorm", y), checks.flag("datax", datax)
+    values, datax = read_sample("qqnorm", y), checks.flag("datax", datax)
     words = {"main": "Normal Q-Q Plot", "xlab": "Theoretical Quantiles", "ylab": "Sample Quantiles"}
     style = words | style
     if datax:
@@ -106,16 +122,13 @@ def qqnorm(
     look = Look.read(
         "qqnorm", style, qqnorm, [RowSet(len(values), row_labels(y), np.arange(len(values)))]
     )
-    count = np.count_nonzero(~np.isnan(values))
+    count = int(np.isfinite(values).sum())
     rows = np.argsort(values, stable=True)[:count]
-    shift = 3 / 8 if count <= 10 else 1 / 2  # As R's ppoints documents.
     quantiles = np.full(len(values), np.nan)
-    quantiles[rows] = special.ndtri((np.arange(1, count + 1) - shift) / (count + 1 - 2 * shift))
+    quantiles[rows] = special.ndtri(plotting_positions(count))
     across, up = (values, quantiles) if datax else (quantiles, values)
     if checks.flag("plot_it", plot_it):
-        ax = one_axes(ax)
-        draw_points(ax, across, up)
-        look.apply(ax)
+        draw_points(look.apply(fresh_axes(ax)), across, up, style=look.points)
     return QuantilePoints(*(pd.Series(each, row_labels(y), copy=True) for each in (across, up)))
 
 
@@ -128,17 +141,28 @@ def qqline(
     qtype: int = 7,
     ax: Any = None,
     **style: Any,
-) -> Any:
+) -> "Line2D":
     """Add to a Q-Q plot the line through two quantiles, by default the quartiles: R's `qqline`.
 
-    `distribution` is a quantile function, and `style` is as in `abline`. It returns the line.
+    `y` and `datax` are as in `qqnorm`, and `ax` and `style` as in `abline`.
+
+    Args:
+        distribution: A quantile function, such as `qnorm`.
+        probs: The two probabilities.
+        qtype: R's type of sample quantile, from 1 to 9.
+
+    Returns:
+        The line.
 
     >>> from rlinreg import qqline, qqnorm
     >>> points = qqnorm([3, 1, 2])
     >>> round(float(qqline([3, 1, 2], col="red").get_slope()), 4)
     0.7413
     """
-    values, probs = _sample("qqline", y), checks.finite_array("probs", probs, "two probabilities")
+    values, probs = (
+        read_sample("qqline", y),
+        checks.finite_array("probs", probs, "two probabilities"),
+    )
     if len(probs) != 2 or not 0 < probs.min() < probs.max() < 1:
         raise RlinregError("probs must be two different numbers between 0 and 1.")
     if not callable(distribution):

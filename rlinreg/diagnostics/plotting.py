@@ -1,42 +1,34 @@
 """The diagnostic plots of a fit: gather its numbers, and hand them to the drawing code."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from rlinreg import checks
 from rlinreg.arrays import Floats, Integers
 from rlinreg.diagnostics.influence import measure
-from rlinreg.errors import RlinregError
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.inference.extractors import response_residuals
-from rlinreg.interface.dispatch import register
-from rlinreg.interface.generics import plot
 from rlinreg.interface.hooks import mean_function, solution
 from rlinreg.interface.model import Model, remembered
-from rlinreg.plots.diagnostics import Diagnostics, draw_diagnostics
+from rlinreg.plots.diagnostics import Details, Diagnostics, draw_diagnostics
 from rlinreg.plots.point_style import RowSet
+from rlinreg.porting import check_keywords
 from rlinreg.rows.base import OfFrame
 
+Identify = bool | int | Mapping[str, int]
 # With more, the plot of residuals by cell could not be read.
 _MOST_CELLS = 1000
 
 
-@register(plot, pd.DataFrame, pd.Series, np.ndarray, list)
-def _plot_data(x: Any, *arguments: Any, **options: Any) -> Any:
-    raise RlinregError(
-        f"plot() draws a fit, not a {type(x).__name__}. For a scatter plot, use matplotlib's "
-        "plt.scatter(x, y), and then abline(fit)."
-    )
-
-
-def plot_diagnostics(x: Model, which: Any = (1, 2, 3, 5), ax: Any = None, id_n: int = 3) -> Any:
+def plot_diagnostics(x: Model, which: Any, ax: Any, details: Details) -> Any:
     """R's `plot.lm`, for a model whose residuals are the response less its mean."""
     means = remembered(mean_function, x)
     residuals, standardized = partial(response_residuals, means), measure(x, "standardized")
     diagnostics = diagnostics_of(x, fitted=means, residuals=residuals, standardized=standardized)
-    return draw_diagnostics(diagnostics, which, ax, id_n)
+    return draw_diagnostics(diagnostics, which, ax, details)
 
 
 def diagnostics_of(fit: Model, **own: OfFrame[Floats]) -> Diagnostics:
@@ -53,6 +45,14 @@ def diagnostics_of(fit: Model, **own: OfFrame[Floats]) -> Diagnostics:
         cell_names=cell_names,
         **{name: compute(frame)[rows] for name, compute in own.items()},
     )
+
+
+def identified_count(id: Identify) -> int:
+    """How many extreme points car's plots name."""
+    if isinstance(id, Mapping):
+        check_keywords("id", id, ["n"])
+        id = id.get("n", 2)
+    return 2 * id if isinstance(id, bool) else checks.count("id", id, 0, 1000)
 
 
 def plotted_rows(frame: ModelFrame) -> list[RowSet]:

@@ -1,6 +1,7 @@
 """A plot for each term: R's `termplot`, and car's component and added-variable plots."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import pandas as pd
 from rlinreg import checks
 from rlinreg.arrays import Floats, Mask
 from rlinreg.design.pieces import predictors
-from rlinreg.diagnostics.plotting import plotted_rows
+from rlinreg.diagnostics.plotting import Identify, identified_count, plotted_rows
 from rlinreg.errors import DataError, LimitError, RlinregError, listing, warn
 from rlinreg.fitting.extras import with_extras
 from rlinreg.formula.syntax import Name, walk
@@ -34,6 +35,12 @@ def _selected(fit: Model, terms: Any) -> dict[str, range]:
         own = {frozenset(term.variables): term.label for term in fit.design.terms}
         terms = [own.get(frozenset(term), label(term)) for term in read_scope(fit, terms).terms]
     return chosen_terms(fit.design, terms)
+
+
+def _either(terms: Any, variable: str | None) -> Any:
+    if terms is not None and variable is not None:
+        raise RlinregError("terms and variable set the same thing. Pass only one.")
+    return variable if terms is None else terms
 
 
 def _interactions(fit: Model) -> list[str]:
@@ -122,7 +129,7 @@ def termplot(
     xlabs: Any = None,
     ylabs: Any = None,
     smooth: bool = False,
-    ylim: Any = "common",
+    ylim: Literal["common", "free"] | Sequence[float] = "common",
     plot: bool = True,
     transform_x: bool = False,
     ax: Any = None,
@@ -130,10 +137,23 @@ def termplot(
 ) -> Any:
     """Draw each term's contribution against its variable: R's `termplot`.
 
-    `terms` picks them by name, or by number from 1. `se` adds lines at two standard errors,
-    `partial_resid` the partial residuals, and `smooth` a curve through those. `ylim` is "common",
-    "free" or two numbers, and `style` is as in `qqnorm`. It returns the Axes of one plot or the
-    Figure of several or, with `plot=False`, a dict of tables of `x`, `y` and `se`.
+    Args:
+        fit: A fit of `lm`, `glm` or the like.
+        partial_resid: Whether to add the partial residuals.
+        rug: Whether to mark each value of the variable on its axis.
+        terms: The terms to draw, by name or by number from 1.
+        se: Whether to add lines at two standard errors.
+        xlabs: The label of each x axis, as `ylabs` has that of each y axis.
+        smooth: Whether to add a curve through the partial residuals.
+        ylim: "common", "free" or two numbers.
+        plot: Whether to draw.
+        transform_x: Whether a term such as log(x) is drawn against itself, and not against x.
+        ax: The Axes to draw on, one for each term.
+        **style: As in `qqnorm`.
+
+    Returns:
+        The Axes of one plot, or the Figure of several. With `plot=False`, a dict of tables of `x`,
+        `y` and `se`.
 
     >>> from rlinreg import data, lm, termplot
     >>> fit = lm("mpg ~ poly(wt, 2) + factor(cyl)", data("mtcars"))
@@ -159,8 +179,9 @@ def termplot(
     words = (
         _one_each(name, given, len(axes)) for name, given in (("xlabs", xlabs), ("ylabs", ylabs))
     )
+    extras = checks.flag("rug", rug), checks.flag("smooth", smooth)
     for panel, view, text, x, y in zip(axes, views, single, *words, strict=True):
-        draw_term(panel, view, text, checks.flag("rug", rug), checks.flag("smooth", smooth))
+        draw_term(panel, view, text, *extras, look.points)
         Look(xlab=x, ylab=y).apply(look.apply(panel))
     limits = np.array([panel.get_ylim() for panel in axes])
     for panel in axes if is_common else ():
@@ -189,6 +210,7 @@ def crPlots(
     fit: Model,
     terms: Any = None,
     *,
+    variable: str | None = None,
     line: bool = True,
     smooth: bool = True,
     ax: Any = None,
@@ -196,15 +218,23 @@ def crPlots(
 ) -> Any:
     """Partial residuals against each term, to show curvature: R's `car::crPlots` and `crPlot`.
 
-    `terms` is a formula such as `"~ . - x"`, or as in `termplot`. The dashed `line` is straight,
-    and the `smooth` is lowess. It returns the Axes of one plot or the Figure of several.
+    `fit`, `ax` and `style` are as in `termplot`.
+
+    Args:
+        terms: A formula such as `"~ . - x"`, or as in `termplot`.
+        variable: One term, in place of `terms`.
+        line: Whether to add the dashed line of least squares.
+        smooth: Whether to add a lowess curve.
+
+    Returns:
+        The Axes of one plot, or the Figure of several.
 
     >>> from rlinreg import crPlots, data, lm
     >>> crPlots(lm("mpg ~ wt + hp", data("mtcars")), "~ hp").get_ylabel()
     'Component+Residual(mpg)'
     """
     working_residuals(fit)
-    look, chosen = _look(fit, crPlots, style), list(_selected(fit, terms))
+    look, chosen = _look(fit, crPlots, style), list(_selected(fit, _either(terms, variable)))
     if products := _interactions(fit):
         raise RlinregError(
             f"crPlots() does not hold for a model with interactions ({listing(products)}). "
@@ -214,7 +244,7 @@ def crPlots(
     axes = _panels("crPlots", ax, len(views))
     curves = checks.flag("line", line), checks.flag("smooth", smooth)
     for panel, view in zip(axes, views, strict=True):
-        draw_component(panel, view, response_text(fit), *curves)
+        draw_component(panel, view, response_text(fit), *curves, look.points)
         look.apply(panel)
     return _drawn(axes)
 
@@ -232,14 +262,23 @@ def avPlots(
     terms: Any = None,
     intercept: bool = False,
     *,
-    id: bool | int = True,
+    variable: str | None = None,
+    id: Identify = True,
     ax: Any = None,
     **style: Any,
 ) -> AddedVariables:
     """The response against each column, both net of the others: R's `car::avPlots` and `avPlot`.
 
-    `terms` is as in `crPlots`, or a coefficient's name. `id` is how many of the points farthest
-    out, and farthest from the line, to name: True is 2. It returns a dict of each plot's points.
+    `fit`, `ax` and `style` are as in `termplot`.
+
+    Args:
+        terms: As in `crPlots`, or a coefficient's name.
+        intercept: Whether the intercept has a plot too.
+        variable: One term or coefficient, in place of `terms`.
+        id: How many of the points farthest out, and farthest from the line, to name. True is 2.
+
+    Returns:
+        A dict of each plot's points, by the coefficient's name.
 
     >>> from rlinreg import avPlots, data, lm
     >>> avPlots(lm("mpg ~ wt + hp", data("mtcars")))["wt"].head(1).round(3)
@@ -248,7 +287,7 @@ def avPlots(
     """
     working_residuals(fit)
     look, names, solved = _look(fit, avPlots, style), fit.design.names, solution(fit)
-    count = 2 * id if isinstance(id, bool) else checks.count("id", id, 0, 1000)
+    count, terms = identified_count(id), _either(terms, variable)
     if isinstance(terms, str) and terms in names:
         columns = [names.tolist().index(terms)]
     else:
@@ -267,7 +306,7 @@ def avPlots(
         table = pd.DataFrame(points, frame.index[rows], [names[column], response_text(fit)])
         weighted = points[:, 0] if weights is None else points[:, 0] * weights[rows]
         across, up = weighted @ points
-        draw_added_variable(panel, table, up / across, count)
+        draw_added_variable(panel, table, up / across, count, look.points)
         look.apply(panel)
         result[names[column]] = table
     return result

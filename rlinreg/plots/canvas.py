@@ -1,4 +1,4 @@
-"""Figures and axes to draw on. Only this module imports matplotlib, and only when called."""
+"""Figures and axes to draw on. matplotlib is imported only when a plot is made."""
 
 from __future__ import annotations
 
@@ -12,9 +12,10 @@ from rlinreg.errors import RlinregError, counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
     from matplotlib.lines import Line2D
 
-RED, GREY = "#DF536B", "#8C8C8C"
+RED, BLUE, GREY = "#DF536B", "#2297E6", "#8C8C8C"
 GUIDE: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 1}
 PANEL_INCHES = (4.8, 3.9)
 
@@ -45,10 +46,25 @@ def several_axes(ax: object, count: int) -> list[Axes]:
     return given
 
 
-def current_axes() -> Axes:
+def fresh_axes(ax: object) -> Axes:
+    """For a picture of data: the user's Axes, the current ones if empty, or a new figure's.
+
+    They become current, so that `lines` and `abline` add to the last picture, as in R.
+    """
     from matplotlib import pyplot
 
-    return pyplot.gca()
+    if ax is None and pyplot.get_fignums():
+        ax = None if pyplot.gca().has_data() else pyplot.gca()
+    axes = one_axes(ax)
+    if axes.figure.canvas.manager:
+        pyplot.sca(axes)
+    return axes
+
+
+def current_axes(ax: object) -> Axes:
+    from matplotlib import pyplot
+
+    return pyplot.gca() if ax is None else one_axes(ax)
 
 
 def add_endless_line(ax: Axes, intercept: float, slope: float, **style: Any) -> Line2D:
@@ -60,16 +76,21 @@ def add_endless_line(ax: Axes, intercept: float, slope: float, **style: Any) -> 
     return line
 
 
-def _new_axes(count: int) -> list[Axes]:
+def new_figure(size: tuple[float, float] | None, layout: Any = "constrained") -> Figure:
     from matplotlib import pyplot
 
-    rows = 1 if count <= 3 else round(math.sqrt(count))
-    columns = math.ceil(count / rows)
-    size = None if count == 1 else (PANEL_INCHES[0] * columns, PANEL_INCHES[1] * rows)
-    figure = pyplot.figure(figsize=size, layout="constrained")
+    figure = pyplot.figure(figsize=size, layout=layout)
     if "inline" in pyplot.get_backend():
         # A notebook shows a cell's value, and then every open figure. Closing the figure as it
         # is displayed keeps it from showing twice.
         vars(figure)["_repr_html_"] = partial(pyplot.close, figure)
+    return figure
+
+
+def _new_axes(count: int) -> list[Axes]:
+    rows = 1 if count <= 3 else round(math.sqrt(count))
+    columns = math.ceil(count / rows)
+    size = None if count == 1 else (PANEL_INCHES[0] * columns, PANEL_INCHES[1] * rows)
+    figure = new_figure(size)
     grid = figure.add_gridspec(rows, columns)
     return [figure.add_subplot(grid[place]) for place in range(count)]

@@ -5,6 +5,7 @@ Both kinds come from D = r² / rank * h / (1 - h), and fill the view as it stand
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,15 +15,14 @@ from rlinreg.plots.canvas import GREY, add_endless_line
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-COOK_LEVELS = (0.5, 1.0)
 _DASHED: dict[str, Any] = {"color": GREY, "linestyle": "--", "linewidth": 0.8}
 
 
-def draw_cook_contours(ax: Axes, rank: float) -> None:
+def draw_cook_contours(ax: Axes, rank: float, levels: Iterable[float]) -> None:
     """Curves of equal D, on axes of r against h."""
     right, (bottom, top) = min(ax.get_xlim()[1], 1), ax.get_ylim()
     leverage = right * np.linspace(0.01, 1, 200) ** 2
-    for level in COOK_LEVELS:
+    for level in levels:
         size = np.sqrt(level * rank * (1 - leverage) / leverage)
         for curve in (size, -size):
             if bottom < curve[-1] < top:

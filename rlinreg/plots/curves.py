@@ -16,7 +16,7 @@ from rlinreg.arrays import Floats
 from rlinreg.errors import RlinregError
 from rlinreg.plots.canvas import GREY, GUIDE, RED, add_endless_line, current_axes, ink, one_axes
 from rlinreg.plots.line_style import matplotlib_style
-from rlinreg.plots.text import LITERAL, one_line
+from rlinreg.plots.text import LITERAL, write_legend
 from rlinreg.plots.time_axis import place_on_x_axis
 
 if TYPE_CHECKING:
@@ -94,7 +94,7 @@ def draw_ridge_path(
     named.sort()
     marker = "o" if len(lambdas) == 1 else ""
     keys = ax.plot(lambdas, coefficients[:, named], marker=marker, zorder=3)
-    texts = [one_line(names[column]) for column in named]
+    texts = [names[column] for column in named]
     if len(grey):
         keys += ax.plot(lambdas, coefficients[:, grey], color="0.7", lw=0.6, marker=marker)[:1]
         texts.append(f"{len(grey) + len(banded):,} more")
@@ -102,10 +102,7 @@ def draw_ridge_path(
         rest = coefficients[:, banded]
         ax.fill_between(lambdas, np.fmin.reduce(rest, 1), np.fmax.reduce(rest, 1), color="0.85")
     if keys:
-        # Names go in afterwards, as a legend may skip those that start with an underscore.
-        legend = ax.legend(keys, [" "] * len(keys), loc="best", fontsize="small", labelspacing=0.2)
-        for entry, text in zip(legend.get_texts(), texts, strict=True):
-            entry.set(text=text, **LITERAL)
+        write_legend(ax, keys, texts, loc="best", fontsize="small", labelspacing=0.2)
     return ax
 
 
@@ -157,7 +154,7 @@ def draw_line(
     """
     if not np.isfinite([intercept, slope]).all():
         raise RlinregError(f"A line needs a finite intercept and slope, not {intercept}, {slope}.")
-    ax = current_axes() if ax is None else one_axes(ax)
+    ax = current_axes(ax)
     if (ax.get_xscale(), ax.get_yscale()) != ("linear", "linear"):
         raise RlinregError(
             "A line is straight only on linear axes. Plot the transformed values on linear axes, "
@@ -166,19 +163,19 @@ def draw_line(
     if one is not None:
         origin, step = place_on_x_axis(ax, one)
         intercept, slope = intercept - slope * origin / step, slope / step
-    return _styled(partial(add_endless_line, ax, intercept, slope), ax, line_style)
+    return styled_line(partial(add_endless_line, ax, intercept, slope), ax, line_style)
 
 
 def draw_rule(place: Any, is_upright: bool, ax: Axes | None = None, /, **line_style: Any) -> Line2D:
     """A level or upright line, at a number or a time."""
     if not isinstance(place, Real | date | timedelta | np.datetime64) or place != place:
         raise checks.refusal("v" if is_upright else "h", "numbers or times", place)
-    ax = current_axes() if ax is None else one_axes(ax)
+    ax = current_axes(ax)
     rule: Callable[..., Line2D] = ax.axvline if is_upright else ax.axhline
-    return _styled(partial(rule, place), ax, line_style)
+    return styled_line(partial(rule, place), ax, line_style)
 
 
-def _styled(draw: Callable[..., Line2D], ax: Axes, line_style: dict[str, Any]) -> Line2D:
+def styled_line(draw: Callable[..., Any], ax: Axes, line_style: dict[str, Any]) -> Any:
     try:
         return draw(**{"color": ink(ax)} | matplotlib_style(line_style))
     except (AttributeError, OverflowError, TypeError, ValueError) as error:

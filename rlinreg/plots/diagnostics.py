@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Integral
@@ -16,15 +16,14 @@ from rlinreg.arrays import Floats, Integers
 from rlinreg.errors import RlinregError, listing, warn
 from rlinreg.plots.canvas import GUIDE, RED, add_endless_line, several_axes
 from rlinreg.plots.contours import draw_cook_contours, draw_residual_contours, round_step
+from rlinreg.plots.look import Look
 from rlinreg.plots.lowess import lowess
-from rlinreg.plots.marks import draw_points, draw_spikes
-from rlinreg.plots.text import LITERAL, label_points, one_line, write_note
+from rlinreg.plots.marks import draw_points, draw_spikes, largest, plotting_positions
+from rlinreg.plots.text import LITERAL, label_points, name_levels, one_line, write_note
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-MOST_NAMED_CELLS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +52,21 @@ class Diagnostics:
         return _LINEAR if self.deviances is None else _GENERALIZED
 
 
+class Details(NamedTuple):
+    """The choices of R's `plot.lm`, checked. `captions` is by plot, or None for the usual ones."""
+
+    id_n: int = 3
+    labels_id: pd.Index | None = None
+    cex_id: float = 0.75
+    captions: Mapping[int, object] | None = None
+    heading: str | None = None
+    qqline: bool = True
+    cook_levels: Iterable[float] = (0.5, 1.0)
+    add_smooth: bool = True
+    iter_smooth: int | None = None
+    look: Look = Look()
+
+
 class _Wording(NamedTuple):
     fitted: str
     residuals: str
@@ -67,32 +81,32 @@ def draw_diagnostics(
     diagnostics: Diagnostics,
     which: int | Iterable[int] = (1, 2, 3, 5),
     ax: Axes | Sequence[Axes] | np.ndarray | None = None,
-    id_n: int | None = 3,
+    details: Details = Details(),  # noqa: B008 (It is immutable.)
 ) -> Figure | Axes:
-    """Draw the plots numbered in `which`, and name the `id_n` most extreme rows in each.
+    """Draw the plots numbered in `which`, and name the most extreme rows in each.
 
     Returns the Axes of a single plot, or the Figure of several.
     """
     numbers = _plot_numbers(which)
-    if id_n is not None and not (_is_whole(id_n) and id_n >= 0):
-        raise RlinregError(
-            f"id_n must be a whole number of rows to label, not {listing([id_n])}. "
-            "Pass id_n=0 for no labels."
-        )
     axes = several_axes(ax, len(numbers))
     undefined = np.isnan(diagnostics.standardized)
     if numbers != [1] and undefined.any() and not undefined.all():
         omitted = listing(diagnostics.labels[undefined])
         warn(f"Not plotting observations with leverage one: {omitted}.")
-    panels = [_Panel(panel_axes, diagnostics, id_n or 0) for panel_axes in axes]
+    panels = [_Panel(panel_axes, diagnostics, details) for panel_axes in axes]
     for number, panel in zip(numbers, panels, strict=True):
         _PLOTS[number](panel, panel.ax, diagnostics)
+        if details.captions is not None:
+            panel.ax.set_title(str(details.captions.get(number) or ""), **LITERAL)
+        details.look.apply(panel.ax)
     figure = axes[0].figure.figure  # The second step leads out of a subfigure.
-    if ax is None:
+    if details.heading is not None:
+        axes[0].figure.suptitle(details.heading, size="medium", **LITERAL)
+    elif ax is None:
         caption = one_line(diagnostics.caption, most=int(11 * figure.get_figwidth()))
         figure.suptitle(caption, size="medium", **LITERAL)
-        if layout := figure.get_layout_engine():
-            layout.execute(figure)
+    if ax is None and (layout := figure.get_layout_engine()):
+        layout.execute(figure)
     for panel in panels:
         panel.finish()
     return axes[0] if len(axes) == 1 else figure
@@ -116,8 +130,11 @@ def _plot_numbers(which: int | Iterable[int]) -> list[int]:
 class _Panel:
     """One plot's marks. Their labels wait for `finish`, when the layout is known."""
 
-    def __init__(self, ax: Axes, diagnostics: Diagnostics, id_n: int) -> None:
-        self.ax, self.labels, self.id_n = ax, diagnostics.labels, id_n
+    def __init__(self, ax: Axes, diagnostics: Diagnostics, details: Details) -> None:
+        self.ax, self.labels, self.details = ax, diagnostics.labels, details
+        # Residuals of a GLM are far from symmetric, so R does not treat any as outliers.
+        usual = 3 if diagnostics.deviances is None else 0
+        self.iterations = usual if details.iter_smooth is None else details.iter_smooth
         self.drawn = self.extremes = np.empty((0, 2))
         self.names = self.labels[:0]
         ax.margins(0.05, 0.12)
@@ -125,26 +142,27 @@ class _Panel:
 
     def scatter(self, x: Floats, y: Floats, extremity: Floats, smooth: bool = True) -> None:
         rows, extremes = self._select(x, y, extremity)
-        self.drawn = draw_points(self.ax, x, y, keep=extremes)
-        if smooth and len(rows):
-            self.ax.plot(*lowess(x[rows], y[rows]), color=RED, linewidth=1.4)
+        self.drawn = draw_points(self.ax, x, y, extremes, self.details.look.points)
+        if smooth and self.details.add_smooth and len(rows):
+            self.ax.plot(*lowess(x[rows], y[rows], self.iterations), color=RED, linewidth=1.4)
 
     def spikes(self, heights: Floats) -> None:
         x = _row_numbers(self.labels)
         self._select(x, heights, heights)
-        self.drawn = draw_spikes(self.ax, x, heights)
+        self.drawn = draw_spikes(self.ax, x, heights, self.details.look.points)
 
     def finish(self) -> None:
-        label_points(self.ax, self.extremes, self.names, obstacles=self.drawn)
+        label_points(self.ax, self.extremes, self.names, self.drawn, self.details.cex_id / 0.75)
         if not len(self.drawn):
             write_note(self.ax, "Undefined for this fit", 0.5, 0.6, ha="center")
 
     def _select(self, x: Floats, y: Floats, extremity: Floats) -> tuple[Integers, Integers]:
         """The rows whose points are finite, and those of them to label."""
         rows = np.flatnonzero(np.isfinite(x) & np.isfinite(y))
-        extremes = rows[_largest(np.abs(extremity[rows]), self.id_n)]
+        extremes = rows[largest(np.abs(extremity[rows]), self.details.id_n)]
         self.extremes = np.column_stack([x[extremes], y[extremes]])
-        self.names = self.labels[extremes]
+        names = self.details.labels_id
+        self.names = (self.labels if names is None else names)[extremes]
         return rows, extremes
 
 
@@ -155,14 +173,6 @@ def _row_numbers(labels: pd.Index) -> Floats:
             if np.isfinite(numbers := labels.to_numpy(float)).all():
                 return numbers
     return np.arange(1.0, len(labels) + 1)
-
-
-def _largest(values: Floats, count: int) -> Integers:
-    """The positions of the largest values, largest first; the earlier row wins a tie."""
-    rows = np.arange(len(values))
-    if count < len(values):
-        rows = rows[values >= np.partition(values, -count - 1)[-count - 1]]
-    return rows[np.argsort(-values[rows], stable=True)[:count]]
 
 
 def _residuals_vs_fitted(panel: _Panel, ax: Axes, fit: Diagnostics) -> None:
@@ -181,13 +191,12 @@ def _normal_quantiles(panel: _Panel, ax: Axes, fit: Diagnostics) -> None:
         return scipy.special.ndtri(lowest + (1 - lowest) * np.asarray(shares))
 
     ax.set(title="Q-Q Residuals", xlabel="Theoretical Quantiles", ylabel=ylabel)
-    count = np.count_nonzero(~np.isnan(values))
+    count = int((~np.isnan(values)).sum())
     rows = np.argsort(values)[:count]
-    shift = 3 / 8 if count <= 10 else 1 / 2  # As R's ppoints documents.
     quantiles = np.full(len(values), np.nan)
-    quantiles[rows] = quantile((np.arange(1, count + 1) - shift) / (count + 1 - 2 * shift))
+    quantiles[rows] = quantile(plotting_positions(count))
     panel.scatter(quantiles, values, extremity=values, smooth=False)
-    if count:
+    if count and panel.details.qqline:
         (left, right), (lower, upper) = (
             quantile([0.25, 0.75]),
             np.quantile(values[rows], [0.25, 0.75]),
@@ -217,7 +226,9 @@ def _residuals_vs_leverage(panel: _Panel, ax: Axes, fit: Diagnostics) -> None:
         ax.set_title("Constant Leverage:\nResiduals vs Factor Levels")
         ax.set_xlabel("Factor Level Combinations")
         panel.scatter(fit.factor_cells.astype(float), fit.standardized, extremity=fit.cooks)
-        _name_cells(ax, fit.cell_names)
+        if len(fit.cell_names):
+            name_levels(ax.xaxis, fit.cell_names)
+            ax.set_xlim(-0.5, len(fit.cell_names) - 0.5)
         return
     ax.set(title="Residuals vs Leverage", xlabel="Leverage")
     panel.scatter(fit.leverage, fit.standardized, extremity=fit.cooks)
@@ -226,20 +237,7 @@ def _residuals_vs_leverage(panel: _Panel, ax: Axes, fit: Diagnostics) -> None:
     ax.autoscale_view()
     if fit.rank and len(panel.drawn):
         ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
-        draw_cook_contours(ax, fit.rank)
-
-
-def _name_cells(ax: Axes, names: Sequence[str]) -> None:
-    if not len(names):
-        return
-    cells = range(0, len(names), -(-len(names) // MOST_NAMED_CELLS))
-    shown = [one_line(names[cell]) for cell in cells]
-    crowded = len(shown) * max(map(len, shown)) > 40
-    tilt: dict[str, Any] = (
-        {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
-    )
-    ax.set_xticks(cells, shown, size="small", **LITERAL | tilt)
-    ax.set_xlim(-0.5, len(names) - 0.5)
+        draw_cook_contours(ax, fit.rank, panel.details.cook_levels)
 
 
 def _cooks_vs_leverage(panel: _Panel, ax: Axes, fit: Diagnostics) -> None:

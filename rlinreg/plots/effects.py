@@ -1,4 +1,4 @@
-"""Plots of one term or one variable at a time, and of normal quantiles."""
+"""Plots of one term or one variable at a time."""
 
 from __future__ import annotations
 
@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 
 from rlinreg.arrays import Floats, Integers
-from rlinreg.plots.canvas import GREY, RED, add_endless_line, ink
+from rlinreg.plots.boxes import box_statistics, draw_boxes
+from rlinreg.plots.canvas import BLUE, RED, add_endless_line, ink
 from rlinreg.plots.lowess import lowess
-from rlinreg.plots.marks import MOST_MARKS, draw_points
-from rlinreg.plots.text import LITERAL, label_points, one_line
+from rlinreg.plots.marks import MOST_MARKS, draw_points, largest
+from rlinreg.plots.point_style import PointStyle
+from rlinreg.plots.text import label_points, name_axes, name_levels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-BLUE, ORANGE = "#2297E6", "#E69F00"
-LONGEST_LABEL = 45
-MOST_NAMED_LEVELS = 12
+ORANGE = "#E69F00"
 
 
 class TermView(NamedTuple):
@@ -33,12 +33,9 @@ class TermView(NamedTuple):
     partial_residuals: Floats | None
 
 
-def name_axes(ax: Axes, x: object, y: object) -> None:
-    ax.set_xlabel(one_line(x, LONGEST_LABEL), **LITERAL)
-    ax.set_ylabel(one_line(y, LONGEST_LABEL), **LITERAL)
-
-
-def draw_term(ax: Axes, term: TermView, label: str, rug: bool, smooth: bool) -> None:
+def draw_term(
+    ax: Axes, term: TermView, label: str, rug: bool, smooth: bool, style: PointStyle
+) -> None:
     """R's `termplot`: the term's curve or its levels' steps, within two standard errors."""
     name_axes(ax, term.name, f"Partial for {label}")
     rows = _along(term.x)
@@ -47,20 +44,20 @@ def draw_term(ax: Axes, term: TermView, label: str, rug: bool, smooth: bool) -> 
     if term.error is not None:
         band = {"color": ORANGE, "linestyle": "--", "linewidth": 1}
         curves += [(effect + side * term.error[rows], band) for side in (-2, 2)]
-    for heights, style in curves:
+    for heights, line in curves:
         if term.levels:
-            ax.hlines(heights, x - 0.4, x + 0.4, zorder=3, **style)
+            ax.hlines(heights, x - 0.4, x + 0.4, zorder=3, **line)
         else:
-            ax.plot(x, heights, **style)
+            ax.plot(x, heights, **line)
     if term.partial_residuals is not None:
         # The golden ratio spreads a level's points evenly, and the same way every time.
         spread = 0.6 * (np.arange(len(term.x)) * 0.618034 % 1 - 0.5) if term.levels else 0
-        draw_points(ax, term.x + spread, term.partial_residuals)
+        draw_points(ax, term.x + spread, term.partial_residuals, style=style)
         if smooth and not term.levels:
             ax.plot(*lowess(term.x, term.partial_residuals), color="darkred", linestyle="--")
     if rug and not term.levels:
         ax.vlines(x, 0, 0.025, color=ink(ax), linewidth=0.6, transform=ax.get_xaxis_transform())
-    _name_levels(ax, term.levels)
+    name_levels(ax.xaxis, term.levels)
 
 
 def _along(x: Floats) -> Integers:
@@ -73,28 +70,19 @@ def _along(x: Floats) -> Integers:
     return delegates[delegates >= 0]
 
 
-def _name_levels(ax: Axes, levels: Sequence[str]) -> None:
-    if levels:
-        shown = range(0, len(levels), -(-len(levels) // MOST_NAMED_LEVELS))
-        names = [one_line(levels[at]) for at in shown]
-        tilt = 35 * (len(names) * max(map(len, names)) > 40)
-        ax.set_xticks(shown, names, rotation=tilt, ha="right" if tilt else "center", **LITERAL)
-
-
-def draw_component(ax: Axes, term: TermView, response: str, line: bool, smooth: bool) -> None:
+def draw_component(
+    ax: Axes, term: TermView, response: str, line: bool, smooth: bool, style: PointStyle
+) -> None:
     """car's component-plus-residual plot: a box for each level, or points and curves."""
     name_axes(ax, term.name, f"Component+Residual({response})")
     x, y = term.x, term.partial_residuals
     assert y is not None
     if term.levels:
-        codes, groups = zip(*pd.Series(y).groupby(x), strict=True)
-        style = {f"{part}props": {"color": ink(ax)} for part in ("box", "whisker", "cap")}
-        outliers = {"markeredgecolor": GREY, "markersize": 4, "rasterized": len(y) > MOST_MARKS}
-        parts: dict[str, Any] = style | {"flierprops": outliers, "medianprops": {"color": RED}}
-        ax.boxplot(groups, positions=codes, widths=0.6, **parts)
-        _name_levels(ax, term.levels)
+        places = np.arange(len(term.levels))
+        draw_boxes(ax, box_statistics(y, x.astype(np.intp), term.levels), places)
+        name_levels(ax.xaxis, term.levels)
         return
-    draw_points(ax, x, y)
+    draw_points(ax, x, y, style=style)
     if line and np.ptp(x):
         centred = x - x.mean()
         slope = centred @ y / (centred @ centred)
@@ -103,14 +91,14 @@ def draw_component(ax: Axes, term: TermView, response: str, line: bool, smooth: 
         ax.plot(*lowess(x, y), color=RED)
 
 
-def draw_added_variable(ax: Axes, points: pd.DataFrame, slope: float, count: int) -> None:
+def draw_added_variable(
+    ax: Axes, points: pd.DataFrame, slope: float, count: int, style: PointStyle
+) -> None:
     """Name the `count` points farthest along the x axis, and as many farthest from the line."""
     name_axes(ax, *(f"{name} | others" for name in points.columns))
     x, y = points.to_numpy().T
-    count = min(count, len(x))
-    farthest = [np.argpartition(-np.abs(each), count - 1)[:count] for each in (x, y - slope * x)]
-    named = np.union1d(*farthest)
+    named = np.union1d(largest(np.abs(x), count), largest(np.abs(y - slope * x), count))
     ax.margins(0.08)
-    drawn = draw_points(ax, x, y, named)
+    drawn = draw_points(ax, x, y, named, style)
     add_endless_line(ax, 0, slope, color=BLUE)
     label_points(ax, np.column_stack([x[named], y[named]]), points.index[named], drawn)

@@ -10,6 +10,7 @@ import numpy as np
 from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.errors import LimitError
+from rlinreg.plots import colours
 from rlinreg.plots.canvas import GUIDE, RED, ink, several_axes
 from rlinreg.plots.text import one_line
 
@@ -40,9 +41,7 @@ def plot_intervals(
     panels: Sequence[Intervals], ax: Any, colour: Any = None, share_scale: bool = False
 ) -> Any:
     """The Axes of one panel, or the Figure of several."""
-    from matplotlib.colors import is_color_like
-
-    if colour is not None and not is_color_like(colour):
+    if colour is not None and not colours.is_colour(colour):
         raise checks.refusal("col", 'one colour, such as "red"', colour)
     if len(panels) > _MOST_PANELS:
         raise LimitError(
@@ -58,7 +57,7 @@ def plot_intervals(
     for each, panel in zip(axes, panels, strict=True):
         if share_scale and ax is None and each is not axes[0]:
             each.sharex(axes[0])
-        _draw(each, panel, ink(each) if colour is None else colour)
+        _draw(each, panel, ink(each) if colour is None else colours.colour(colour))
     return axes[0] if len(axes) == 1 else figure
 
 

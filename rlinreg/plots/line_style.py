@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING, Any
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.errors import RlinregError
+from rlinreg.plots.colours import colour
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.lines import Line2D
 
-_PALETTE = ("black", "#DF536B", "#61D04F", "#2297E6", "#28E2E5", "#CD0BBC", "#F5C710", "#9E9E9E")
 _LINE_TYPES = {
     "blank": "none",
     "solid": "-",
@@ -55,13 +54,6 @@ def draw_styled(
         return ax.plot(x, y, **usual | matplotlib_style(style))
     except (AttributeError, TypeError, ValueError) as error:
         raise RlinregError(f"The plot cannot take that style: {error}") from None
-
-
-def colour(col: Any) -> Any:
-    if str(col).isdecimal():
-        return _PALETTE[(int(col) - 1) % len(_PALETTE)] if int(col) else "none"
-    grey = re.fullmatch(r"gr[ae]y(\d+)", str(col))
-    return str(int(grey[1]) / 100) if grey else col
 
 
 def _line_type(lty: Any) -> Any:

@@ -8,15 +8,15 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from rlinreg import checks
-from rlinreg.plots.marks import restyle_marks
-from rlinreg.plots.point_style import NO_STYLE, PointStyle, RowSet
+from rlinreg.plots.point_style import NO_STYLE, PARAMETERS, PointStyle, RowSet
 from rlinreg.plots.text import LITERAL
 from rlinreg.porting import check_keywords
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_OF_AXES, _OF_POINTS = ("main", "xlab", "ylab", "xlim", "ylim", "las"), ("col", "pch", "cex")
+_SIZES = ("cex_main", "cex_lab", "cex_axis")
+_OF_AXES = ("main", "xlab", "ylab", "xlim", "ylim", "las", *_SIZES, "xaxt", "yaxt", "frame_plot")
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,12 @@ class Look:
     xlim: Any = None
     ylim: Any = None
     las: int | None = None
+    cex_main: float | None = None
+    cex_lab: float | None = None
+    cex_axis: float | None = None
+    xaxt: str | None = None
+    yaxt: str | None = None
+    frame_plot: bool | None = None
     points: PointStyle = NO_STYLE
 
     @classmethod
@@ -45,13 +51,12 @@ class Look:
         """
         parameters = inspect.signature(function).parameters.values() if style else ()
         own = [each.name for each in parameters if each.kind is not each.VAR_KEYWORD]
-        check_keywords(name, style, [*own, *_OF_AXES, *_OF_POINTS])
-        col, pch, cex = map(style.get, _OF_POINTS)
-        points = PointStyle.read(col, pch, cex, rows) if rows else NO_STYLE
+        check_keywords(name, style, [*own, *_OF_AXES, *PARAMETERS])
+        points = PointStyle.read(style, rows) if rows else NO_STYLE
         return cls(**{key: style[key] for key in _OF_AXES if key in style}, points=points)
 
     def apply(self, ax: Axes) -> Axes:
-        restyle_marks(ax, self.points)
+        """All but the `points`, which are styled as they are drawn."""
         words = (ax.set_title, self.main), (ax.set_xlabel, self.xlab), (ax.set_ylabel, self.ylab)
         for write, text in words:
             if text is not None:
@@ -66,4 +71,16 @@ class Look:
             las = checks.count("las", self.las, 0, 3)
             ax.tick_params("x", labelrotation=90 * (las >= 2))
             ax.tick_params("y", labelrotation=90 * (las in (0, 3)))
+        for name, texts in (
+            ("cex_main", lambda: [ax.title]),
+            ("cex_lab", lambda: [ax.xaxis.label, ax.yaxis.label]),
+            ("cex_axis", lambda: ax.get_xticklabels() + ax.get_yticklabels()),
+        ):
+            for text in () if (scale := getattr(self, name)) is None else texts():
+                text.set_fontsize(checks.positive(name, scale) * float(text.get_fontsize()))
+        for name, axis in (("xaxt", ax.xaxis), ("yaxt", ax.yaxis)):
+            if checks.choice(name, getattr(self, name) or "s", ("s", "n")) == "n":
+                axis.set_ticks([])
+        if self.frame_plot is not None:
+            ax.spines[["top", "right"]].set_visible(checks.flag("frame_plot", self.frame_plot))
         return ax

@@ -11,7 +11,7 @@ MOST_EXACT_ROWS = 5000
 RUNS = 500
 
 
-def lowess(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+def lowess(x: Floats, y: Floats, iterations: int = ROBUSTNESS_ITERATIONS) -> tuple[Floats, Floats]:
     """The corners of the smooth through finite points; it is straight between them.
 
     Past `MOST_EXACT_ROWS`, short runs of neighbours enter the local fits as their weighted mean,
@@ -30,7 +30,7 @@ def lowess(x: Floats, y: Floats) -> tuple[Floats, Floats]:
         return np.where(np.isnan(heights), y[anchors], heights)
 
     heights = smooth(np.ones(len(x)))
-    for _ in range(ROBUSTNESS_ITERATIONS):
+    for _ in range(iterations):
         residuals = np.abs(y - np.interp(x, knots, heights))
         cutoff = 6 * np.median(residuals)
         if cutoff <= max(1e-7 * residuals.mean(), 100 * EPSILON * np.abs(heights).max()):

@@ -1,6 +1,7 @@
 """R's `col`, `pch` and `cex`, read as a colour, a symbol and a size for each row of a plot."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -10,10 +11,13 @@ import pandas as pd
 from rlinreg import checks
 from rlinreg.arrays import Floats, Integers
 from rlinreg.errors import RlinregError, counted
-from rlinreg.plots.line_style import colour
+from rlinreg.plots.colours import is_colour, rgba
 
-# R's own number for pch=".".
-DOT = 46
+# As in R, a character that is drawn as a symbol has its own code for a number.
+DOT = ord(".")
+# As in R, a point is not seen if its colour, symbol or size is missing.
+UNSEEN = -1
+PARAMETERS = ("col", "bg", "pch", "cex")
 
 
 class RowSet(NamedTuple):
@@ -28,30 +32,39 @@ class RowSet(NamedTuple):
 
 
 class PointStyle(NamedTuple):
-    """Each has an entry for every row, or is None if it was not given. Colours are RGBA."""
+    """Rows that look the same share a number in `looks`, by which the other fields are read.
 
+    What was not given is None. Colours and fills are RGBA.
+    """
+
+    looks: Integers | None = None
     colours: Floats | None = None
+    fills: Floats | None = None
     symbols: Floats | None = None
     scales: Floats | None = None
 
     @classmethod
-    def read(cls, col: Any, pch: Any, cex: Any, rows: Sequence[RowSet]) -> "PointStyle":
+    def read(cls, style: Mapping[str, Any], rows: Sequence[RowSet]) -> "PointStyle":
         """`rows` has the whole table first, and then each smaller set down to the plotted rows."""
-        return cls(
-            _per_row("col", _factor_as_numbers(col), rows, _rgba),
-            _per_row("pch", pch, rows, _symbol),
-            _per_row("cex", cex, rows, _scale),
-        )
+        given = {n: _coded(n, style[n], rows) for n in PARAMETERS if style.get(n) is not None}
+        if not given:
+            return NO_STYLE
+        looks = np.zeros(len(rows[-1].places), dtype=np.intp)
+        for codes, distinct in given.values():
+            looks = pd.factorize(looks * len(distinct) + codes)[0]
+        examples = np.empty(looks.max(initial=-1) + 1, dtype=np.intp)
+        examples[looks] = np.arange(len(looks))
 
-    def take(self, rows: Integers) -> "PointStyle":
-        return PointStyle(*(None if each is None else each[rows] for each in self))
+        def of_looks(name: str, read: Callable[[Any], Any]) -> Floats | None:
+            if name not in given:
+                return None
+            codes, distinct = given[name]
+            return np.array([*map(cache(read), distinct[codes[examples]])], dtype=float)
 
-    def groups(self, count: int) -> Integers:
-        """A number for each row, which is the same for rows that look the same."""
-        if not (given := [each for each in self if each is not None]):
-            return np.zeros(count, dtype=np.intp)
-        table = pd.DataFrame(np.column_stack(given))
-        return table.groupby([*table.columns], sort=False).ngroup().to_numpy().astype(np.intp)
+        return cls(looks, *map(of_looks, PARAMETERS, (rgba, rgba, _symbol, _scale)))
+
+    def looks_of(self, rows: Integers) -> Integers:
+        return np.zeros(len(rows), dtype=np.intp) if self.looks is None else self.looks[rows]
 
 
 NO_STYLE = PointStyle()
@@ -64,25 +77,33 @@ def is_several(given: Any) -> bool:
     return pd.api.types.is_list_like(given) and not is_rgb
 
 
-def _per_row(
-    name: str, given: Any, rows: Sequence[RowSet], read: Callable[[Any], Any]
-) -> Floats | None:
-    if given is None:
-        return None
+def nth_style(style: Mapping[str, Any], at: int) -> dict[str, Any]:
+    """The style of one of several lines, over which R repeats `col`, `lty` and `lwd`."""
+    several = {n: list(style[n]) for n in ("col", "lty", "lwd") if is_several(style.get(n))}
+    return {**style, **{name: each[at % len(each)] for name, each in several.items() if each}}
+
+
+def recycled_colours(col: Any, count: int) -> list[Any]:
+    """For bars, boxes or lines, over which R repeats a short vector."""
+    col = _factor_as_numbers(col)
+    colours = [*map(rgba, col if is_several(col) else [col])] or [rgba(None)]
+    return [colours[at % len(colours)] for at in range(count)]
+
+
+def _coded(name: str, given: Any, rows: Sequence[RowSet]) -> tuple[Integers, pd.Index]:
+    """The distinct values, and each plotted row's place among them."""
     if isinstance(given, dict | set | pd.DataFrame):
         raise checks.refusal(name, "one value, or a vector with one for each row", given)
+    given = _factor_as_numbers(given)
     values = given if is_several(given) else [given]
-    if not isinstance(values, pd.Series):
-        values = pd.Series(
-            [tuple(each) if is_several(each) else each for each in values], dtype=object
-        )
+    if len(getattr(values, "shape", ())) != 1:
+        values = pd.Series([tuple(v) if is_several(v) else v for v in values], dtype=object)
     labels = given.index if isinstance(given, pd.Series) else None
-    places = _places(name, len(values), labels, rows)
-    codes, distinct = pd.factorize(values.iloc[places], use_na_sentinel=False)
-    return np.array([read(each) for each in distinct], dtype=float)[codes]
+    codes, distinct = pd.factorize(pd.Series(values), use_na_sentinel=False)
+    return codes[row_places(name, len(values), labels, rows)], distinct
 
 
-def _places(name: str, size: int, labels: pd.Index | None, rows: Sequence[RowSet]) -> Integers:
+def row_places(name: str, size: int, labels: pd.Index | None, rows: Sequence[RowSet]) -> Integers:
     """Where each plotted row's value is: by label if both have labels, and else by position."""
     table, plotted = rows[0], rows[-1]
     if labels is not None and plotted.labels is not None:
@@ -112,39 +133,29 @@ def _places(name: str, size: int, labels: pd.Index | None, rows: Sequence[RowSet
 
 
 def _factor_as_numbers(col: Any) -> Any:
-    """As in R, a factor's levels take the palette's colours, unless they name their own."""
-    from matplotlib.colors import is_color_like
-
+    """As in R, a factor's levels count from 1, unless they are the names of colours."""
     if not isinstance(getattr(col, "dtype", None), pd.CategoricalDtype):
         return col
     # A single letter or a number is more likely to be a group's name.
     if all(
-        isinstance(level, str)
-        and len(level) > 2
-        and not level[0].isdigit()
-        and is_color_like(colour(level))
+        isinstance(level, str) and len(level) > 2 and not level[0].isdigit() and is_colour(level)
         for level in col.dtype.categories
     ):
         return col
-    numbers = pd.Categorical(col).codes.astype(np.intp) + 1
+    codes = pd.Categorical(col).codes
+    numbers = np.where(codes < 0, np.nan, codes + 1.0)
     return pd.Series(numbers, col.index) if isinstance(col, pd.Series) else numbers
 
 
-def _rgba(col: Any) -> tuple[float, ...]:
-    """As in R, a point whose colour is missing is not seen."""
-    from matplotlib.colors import to_rgba
-
-    try:
-        if isinstance(col, Real | np.bool_) and float(col).is_integer():
-            col = int(float(col))
-        return to_rgba("none" if pd.isna(col) is True else colour(col))
-    except (TypeError, ValueError) as error:
-        raise RlinregError(f"col is no colour: {error}.") from None
+def symbol_number(pch: Any) -> int:
+    if isinstance(pch, str) and len(pch) == 1 and pch > " ":
+        return ord(pch)
+    return checks.count("pch", int(pch) if isinstance(pch, bool | np.bool_) else pch, 0, 25)
 
 
-def _symbol(pch: Any) -> int:
-    return DOT if isinstance(pch, str) and pch == "." else checks.count("pch", pch, 0, 25)
+def _symbol(pch: Any) -> float:
+    return UNSEEN if pd.isna(pch) is True else symbol_number(pch)
 
 
 def _scale(cex: Any) -> float:
-    return checks.positive("cex", cex)
+    return 0 if pd.isna(cex) is True else checks.positive("cex", cex)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,10 +13,13 @@ from rlinreg.plots.canvas import GREY
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
 
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 LONGEST_NAME = 24
 MOST_ARRANGED_LABELS = 50
+MOST_NAMED_LEVELS = 12
+LONGEST_LABEL = 45
 GAP_POINTS = 5
 
 # Where a label's centre may go, best first, in half-widths and half-heights from its point.
@@ -30,12 +33,43 @@ def one_line(text: object, most: int = LONGEST_NAME) -> str:
     return shortened(" ".join(str(text).split()), most)
 
 
+def name_axes(ax: Axes, x: object, y: object) -> None:
+    ax.set_xlabel(one_line(x, LONGEST_LABEL), **LITERAL)
+    ax.set_ylabel(one_line(y, LONGEST_LABEL), **LITERAL)
+
+
+def name_levels(
+    axis: Axis, levels: Sequence[str], first: int = 0, most: int = MOST_NAMED_LEVELS
+) -> None:
+    """Of levels that lie at `first` and the next whole numbers. Long names are tilted."""
+    if len(levels):
+        shown = np.arange(0, len(levels), -(-len(levels) // most))
+        names = [one_line(levels[at]) for at in shown.tolist()]
+        is_crowded = axis is axis.axes.xaxis and len(names) * max(map(len, names)) > 40
+        tilt: dict[str, Any] = (
+            {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+        )
+        axis.set_ticks(shown + first, names, **LITERAL | tilt)
+
+
+def write_legend(
+    ax: Axes, keys: Sequence[Any], names: Sequence[object], title: object = "", **style: Any
+) -> None:
+    # Names go in afterwards, as a legend may skip those that start with an underscore.
+    legend = ax.legend(keys, [" "] * len(keys), title=one_line(title), **style)
+    legend.get_title().set(**LITERAL)
+    for entry, name in zip(legend.get_texts(), names, strict=True):
+        entry.set(text=one_line(name), **LITERAL)
+
+
 def write_note(ax: Axes, note: str, x: float, y: float, **style: Any) -> None:
     """Small grey text, at fractions of the axes' width and height."""
     ax.text(x, y, note, transform=ax.transAxes, color=GREY, size="small", **LITERAL | style)
 
 
-def label_points(ax: Axes, points: Floats, names: Iterable[object], obstacles: Floats) -> None:
+def label_points(
+    ax: Axes, points: Floats, names: Iterable[object], obstacles: Floats, scale: float = 1
+) -> None:
     """Name each (x, y) point, covering few obstacles. Call it once the axis limits are final."""
     ax.autoscale_view()
     pixels_per_point = ax.figure.dpi / 72
@@ -53,6 +87,7 @@ def label_points(ax: Axes, points: Floats, names: Iterable[object], obstacles: F
             in_layout=False,
             **LITERAL,
         )
+        label.set_fontsize(scale * float(label.get_fontsize()))
         half = np.array(label.get_window_extent().size) / 2 + pixels_per_point
         offsets = _PLACES * half + np.sign(_PLACES) * GAP_POINTS * pixels_per_point
         centres = ax.transData.transform(point) + offsets

@@ -8,8 +8,8 @@ import pytest
 from matplotlib import pyplot, rcParams
 from numpy.testing import assert_allclose
 
-from rlinreg import RlinregError, RlinregWarning
-from rlinreg.plots.diagnostics import Diagnostics, draw_diagnostics
+from rlinreg import RlinregError, RlinregWarning, data, lm, plot
+from rlinreg.plots.diagnostics import Details, Diagnostics, draw_diagnostics
 
 ALL = range(1, 7)
 ARRAYS = ("fitted", "residuals", "standardized", "leverage", "cooks")
@@ -105,15 +105,18 @@ def test_a_saturated_fit_says_what_is_undefined(rows):
 def test_users_text_stays_literal_and_short(fits):
     nasty = r"_$\nosuch^$"
     fit = replace(fits["mtcars"], labels=pd.Index([nasty + "x" * 500] * 32), caption=nasty * 99)
-    ax = draw_diagnostics(fit, 1, id_n=1)
+    ax = draw_diagnostics(fit, 1, details=Details(id_n=1))
     ax.figure.canvas.draw()
     assert ax.texts[0].get_text() == nasty + "x" * 10 + "..."
     assert ax.figure.texts[0].get_window_extent().width < ax.figure.bbox.width
 
 
-@pytest.mark.parametrize(("id_n", "count"), [(0, 0), (None, 0), (5, 5), (99, 32)])
+@pytest.mark.parametrize(("id_n", "count"), [(0, 0), (5, 5), (99, 32)])
 def test_id_n_counts_the_labels(fits, id_n, count):
-    assert len(row_labels(draw_diagnostics(fits["mtcars"], 1, id_n=id_n), fits["mtcars"])) == count
+    assert (
+        len(row_labels(draw_diagnostics(fits["mtcars"], 1, None, Details(id_n)), fits["mtcars"]))
+        == count
+    )
 
 
 def test_a_crowd_is_thinned_but_its_outliers_are_not():
@@ -121,7 +124,7 @@ def test_a_crowd_is_thinned_but_its_outliers_are_not():
     x, y = np.random.default_rng(0).normal(size=(2, rows))
     y[:10] = np.arange(10, 20)
     fit = Diagnostics(x, y, y, np.full(rows, 2 / rows), y**2 / rows, pd.RangeIndex(rows), 2, "")
-    figure = draw_diagnostics(fit, (1, 4), id_n=0)
+    figure = draw_diagnostics(fit, (1, 4), details=Details(id_n=0))
     drawn = figure.axes[0].collections[0].get_offsets()
     assert len(drawn) < rows / 10
     assert set(y[:10]) <= set(drawn[:, 1])
@@ -135,7 +138,7 @@ def test_a_crowd_is_thinned_but_its_outliers_are_not():
     [("which", bad) for bad in (0, 7, (), "1", 1.5, True, None, [1, [2]])]
     + [("id_n", bad) for bad in (-1, 2.5, "3", True)],
 )
-def test_bad_arguments_are_refused_before_a_figure_opens(fits, name, bad):
-    with pytest.raises(RlinregError, match=f"{name} must .* {name}="):
-        draw_diagnostics(fits["mtcars"], **{name: bad})
+def test_bad_arguments_are_refused_before_a_figure_opens(name, bad):
+    with pytest.raises(RlinregError, match=f"{name} must "):
+        plot(lm("mpg ~ wt", data("mtcars")), **{name: bad})
     assert not pyplot.get_fignums()
