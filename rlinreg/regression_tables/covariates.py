@@ -74,15 +74,13 @@ def _merged(rows: list[Covariate], model: list[Covariate]) -> list[Covariate]:
     """As in R, a new name goes before the next row that its model has too, or else last."""
     places = {each: place for place, each in enumerate(rows)}
     shared = [*sorted(places[each] for each in model if each in places), len(rows)]
-    before: dict[int, list[Covariate]] = {}
+    ranks: dict[Covariate, float] = dict(places)
     reached = -1
     for each in model:
-        if each in places:
-            reached = places[each]
-        else:
-            before.setdefault(shared[bisect(shared, reached)], []).append(each)
-    merged = [each for place, row in enumerate(rows) for each in (*before.get(place, ()), row)]
-    return merged + before.get(len(rows), [])
+        reached = places.get(each, reached)
+        # Half a place before that row. The sort keeps new names with one rank in their order.
+        ranks.setdefault(each, shared[bisect(shared, reached)] - 0.5)
+    return sorted(ranks, key=ranks.__getitem__)
 
 
 def kept(rows: list[Covariate], settings: Settings) -> list[Covariate]:

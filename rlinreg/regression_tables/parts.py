@@ -26,8 +26,6 @@ _STATISTIC_LABELS = {
     "f": plain("F Statistic"),
 }
 Lines = Iterator[Row | Rule]
-
-
 Stars = list[tuple[float, str]]
 
 
@@ -93,6 +91,10 @@ class Contents:
                 room -= fitted[-1].span
         return Row(label, (*fitted, *[Cell()] * room), spaced)
 
+    def note(self, label: Cell, note: Cell) -> Row:
+        align = self.settings.notes_align or self.style.notes_align
+        return Row(label, (note._replace(span=len(self.columns), align=align),))
+
     def spans(self, keys: Iterable[Any]) -> list[tuple[Any, int]]:
         """Neighbours that are alike share a heading."""
         if not self.settings.multicolumn:
@@ -152,9 +154,8 @@ def _model_numbers(contents: Contents) -> Lines:
 
 def _object_names(contents: Contents) -> Lines:
     if contents.settings.object_names:
-        yield contents.row(
-            Cell(), [plain(each.object_name) for each in contents.columns], spaced=True
-        )
+        names = [plain(each.object_name) for each in contents.columns]
+        yield contents.row(Cell(), names, spaced=True)
 
 
 def _coefficients(contents: Contents) -> Lines:
@@ -258,25 +259,18 @@ def _notes(contents: Contents) -> Lines:
     notes = [contents.settings.cell(_with_cutoffs(note, settings)) for note in settings.notes]
     if settings.notes_append or not notes:
         notes[:0] = style.legend(settings.stars, settings.figures)
-    label = (
-        style.notes_label
-        if settings.notes_label is None
-        else contents.settings.cell(settings.notes_label)
-    )
-    align = settings.notes_align or style.notes_align
+    given = settings.notes_label
+    label = style.notes_label if given is None else settings.cell(given)
     for number, note in enumerate(notes):
-        cell = note._replace(span=len(contents.columns), align=align)
-        yield contents.row(Cell() if number else label, [cell])
+        yield contents.note(Cell() if number else label, note)
 
 
 def failures(contents: Contents) -> Lines:
     """No layout leaves these out, since the table would pass for final without them."""
-    align = contents.settings.notes_align or contents.style.notes_align
     for number, column in enumerate(contents.columns, 1):
         if column.failure:
             subject = f"Model ({number})" if len(contents.columns) > 1 else "The fit"
-            cell = plain(f"{subject} {column.failure}.")
-            yield contents.row(Cell(), [cell._replace(span=len(contents.columns), align=align)])
+            yield contents.note(Cell(), plain(f"{subject} {column.failure}."))
 
 
 def _with_cutoffs(note: str, settings: Settings) -> str:

@@ -18,11 +18,11 @@ from rlinreg.display.numbers import format_number
 from rlinreg.errors import RlinregError, counted, listing
 from rlinreg.fitting.call import Reader
 from rlinreg.regression_tables.writers.cells import Cell, Figures, Kind, Run, plain
-from rlinreg.regression_tables.writers.result import EXTENSIONS
 
 Markup = Literal["latex", "html", "text"]
 Journal = Literal["default", "aer", "qje"]
 
+EXTENSIONS = {".tex": "latex", ".htm": "html", ".html": "html", ".txt": "text"}
 _STATISTICS = (
     *("n", "rsq", "adj.rsq", "ser", "f", "ll", "aic", "theta", "all"),
     # R knows these too, and shows none of them for the models that are here.

@@ -1,7 +1,7 @@
 """`stargazer`, which lays out the parts, and notes where their numbers differ from R's."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import pandas as pd
@@ -15,8 +15,8 @@ from rlinreg.regression_tables.columns import column_of
 from rlinreg.regression_tables.data_tables import data_lines
 from rlinreg.regression_tables.parts import PARTS, Contents, failures
 from rlinreg.regression_tables.settings import Journal, Markup, Settings, read_settings
-from rlinreg.regression_tables.writers.cells import Kind, Row, Rule, Table, Typesetting
-from rlinreg.regression_tables.writers.result import ModelTable, save
+from rlinreg.regression_tables.writers.cells import Kind, Row, Rule, Table
+from rlinreg.regression_tables.writers.result import ModelTable, save, written
 
 _R_DIGITS = 7
 _RULES = {"-": Rule.SINGLE, "=": Rule.DOUBLE}
@@ -159,22 +159,17 @@ def stargazer(
     if not models:
         raise RlinregError("stargazer() needs at least one fit, such as one from lm().")
     settings = read_settings(given, len(models))
-    if len(models) == 1 and _is_data(models[0]):
+    is_data = isinstance(models[0], pd.DataFrame) and not isinstance(models[0], CoefficientTests)
+    if is_data and len(models) == 1:
         lines, differences = data_lines(models[0], settings), list[str]()
     else:
         lines, differences = _model_lines(models, settings)
     widths = (sum(cell.span for cell in row.cells) for row in lines if isinstance(row, Row))
     width = max(widths, default=len(models))
-    caption = settings.cell(settings.title)
-    table = Table(caption, width, tuple(lines), _typesetting(settings), tuple(differences))
-    result = ModelTable(table, settings.type)
+    table = Table(settings.cell(settings.title), width, tuple(lines), tuple(differences))
     for path in settings.out:
-        save(result, path, settings.out_header)
-    return result
-
-
-def _is_data(given: object) -> bool:
-    return isinstance(given, pd.DataFrame) and not isinstance(given, CoefficientTests)
+        save(table, settings, path)
+    return ModelTable(table, written(table, settings, settings.type))
 
 
 def _model_lines(models: list[Any], settings: Settings) -> tuple[list[Row | Rule], list[str]]:
@@ -184,7 +179,8 @@ def _model_lines(models: list[Any], settings: Settings) -> tuple[list[Row | Rule
     except NoMethod as error:
         raise NoMethod(error.subject, "stargazer") from None
     contents = Contents(columns, settings)
-    layout = _layout(contents)
+    parts = re.findall(".!?", settings.table_layout or contents.style.layout)
+    layout = [part for part in parts if part[0] not in (settings.omit_table_layout or "")]
     lines = [*_lines(contents, layout), *failures(contents)]
     return lines, list(_departures(contents, layout, lines))
 
@@ -199,16 +195,10 @@ def _flattened(fits: Iterable[Any], depth: int = 0) -> list[Any]:
     return models
 
 
-def _layout(contents: Contents) -> str:
-    layout = contents.settings.table_layout or contents.style.layout
-    omitted = contents.settings.omit_table_layout or ""
-    return "".join(part for part in re.findall(".!?", layout) if part[0] not in omitted)
-
-
-def _lines(contents: Contents, layout: str) -> list[Row | Rule]:
+def _lines(contents: Contents, layout: list[str]) -> list[Row | Rule]:
     """The parts in the layout's order. A rule right after another needs a "!" to be drawn."""
     lines = list[Row | Rule]()
-    for letter, is_forced in re.findall("(.)(!?)", layout):
+    for letter, *is_forced in map(list, layout):
         if letter in PARTS:
             lines += PARTS[letter](contents)
         elif is_forced or not lines or lines[-1] not in _RULES.values():
@@ -216,19 +206,7 @@ def _lines(contents: Contents, layout: str) -> list[Row | Rule]:
     return lines
 
 
-def _typesetting(settings: Settings) -> Typesetting:
-    return Typesetting(
-        settings.header,
-        settings.float_env if settings.float else None,
-        settings.table_placement,
-        settings.label,
-        settings.font_size,
-        settings.column_sep_width,
-        (settings.decimal_mark, settings.digits or 1) if settings.align else None,
-    )
-
-
-def _departures(contents: Contents, layout: str, lines: Sequence[Row | Rule]) -> Iterator[str]:
+def _departures(contents: Contents, layout: list[str], lines: list[Row | Rule]) -> Iterator[str]:
     """How R's numbers differ. `layout` has the letters of the parts that gave the `lines`."""
     settings = contents.settings
     if "t" in layout and _coefficients_differ(contents):

@@ -51,26 +51,12 @@ class Rule(Enum):
     SHORT = auto()
 
 
-class Typesetting(NamedTuple):
-    """What only LaTeX heeds. These are written unescaped, so they are checked beforehand."""
-
-    header: bool
-    float_env: str | None
-    placement: str
-    label: str
-    font_size: str | None
-    column_sep_width: str
-    # The decimal mark and the digits after it, if numbers are to align there.
-    alignment: tuple[str, int] | None
-
-
 class Table(NamedTuple):
     """`departures` from R's numbers are for the author, so LaTeX and HTML have them as comments."""
 
     title: Cell
     models: int
     lines: tuple[Row | Rule, ...]
-    typesetting: Typesetting
     departures: tuple[str, ...] = ()
 
 

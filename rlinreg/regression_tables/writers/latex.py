@@ -1,8 +1,9 @@
-"""A table of models as LaTeX."""
+"""A table of models as LaTeX. Settings are written unescaped, since `read_settings` checks them."""
 
 import re
 
-from rlinreg.regression_tables.writers.cells import Cell, Kind, Row, Rule, Run, Table, Typesetting
+from rlinreg.regression_tables.settings import Settings
+from rlinreg.regression_tables.writers.cells import Cell, Kind, Row, Rule, Run, Table
 from rlinreg.regression_tables.writers.latex_signs import with_sign_commands
 
 _ESCAPES = str.maketrans(
@@ -22,54 +23,52 @@ _ESCAPES = str.maketrans(
 _TIGHT = r"\\[-1.8ex]"
 
 
-def as_latex(table: Table) -> str:
-    setting = table.typesetting
-    size = [f"\\{setting.font_size}"] if setting.font_size else []
-    lines = [*size, *_tabular(table)]
-    if setting.float_env:
+def as_latex(table: Table, settings: Settings) -> str:
+    size = [f"\\{settings.font_size}"] if settings.font_size else []
+    lines = [*size, *_tabular(table, settings)]
+    if settings.float:
         lines = [
-            rf"\begin{{{setting.float_env}}}[{setting.placement}] \centering",
+            rf"\begin{{{settings.float_env}}}[{settings.table_placement}] \centering",
             rf"  \caption{{{_content(table.title)}}}",
-            rf"  \label{{{setting.label}}}",
+            rf"  \label{{{settings.label}}}",
             *lines,
-            rf"\end{{{setting.float_env}}}",
+            rf"\end{{{settings.float_env}}}",
         ]
     elif size:
         lines = [r"\begingroup", *lines, r"\endgroup"]
     comments = [
         "% Table created by rlinreg, in the layout of Marek Hlavac's stargazer",
-        *(f"% Requires LaTeX package: {name}" for name in _packages(setting)),
+        *(f"% Requires LaTeX package: {name}" for name in _packages(settings)),
     ]
     notes = [f"% Note: {each}" for each in table.departures]
-    return "\n".join(["", *(comments if setting.header else []), *notes, *lines])
+    return "\n".join(["", *(comments if settings.header else []), *notes, *lines])
 
 
-def as_latex_document(table: Table) -> str:
-    packages = [rf"\usepackage{{{name}}}" for name in _packages(table.typesetting)]
-    body = [r"\begin{document}", as_latex(table), r"\end{document}"]
+def as_latex_document(table: Table, settings: Settings) -> str:
+    packages = [rf"\usepackage{{{name}}}" for name in _packages(settings)]
+    body = [r"\begin{document}", as_latex(table, settings), r"\end{document}"]
     return "\n".join([r"\documentclass{article}", *packages, *body])
 
 
-def _packages(setting: Typesetting) -> list[str]:
+def _packages(settings: Settings) -> list[str]:
     needs = {
-        "dcolumn": setting.alignment,
-        "rotating": setting.float_env == "sidewaystable",
-        "float": setting.float_env and "H" in setting.placement,
+        "dcolumn": settings.align,
+        "rotating": settings.float and settings.float_env == "sidewaystable",
+        "float": settings.float and "H" in settings.table_placement,
     }
     return [name for name, is_needed in needs.items() if is_needed]
 
 
-def _tabular(table: Table) -> list[str]:
-    alignment, gap = table.typesetting.alignment, table.typesetting.column_sep_width
-    column = "D{{{0}}}{{{0}}}{{-{1}}}".format(*alignment) if alignment else "c"
+def _tabular(table: Table, settings: Settings) -> list[str]:
+    mark, gap = settings.decimal_mark, settings.column_sep_width
+    column = f"D{{{mark}}}{{{mark}}}{{-{settings.digits or 1}}}" if settings.align else "c"
     rules = {
         Rule.SINGLE: rf"\hline {_TIGHT}",
         Rule.DOUBLE: f"\\hline\n\\hline {_TIGHT}",
         Rule.SHORT: rf"\cline{{2-{table.models + 1}}}",
     }
     lines = [
-        _row(line, bool(alignment)) if isinstance(line, Row) else rules[line]
-        for line in table.lines
+        _row(line, settings.align) if isinstance(line, Row) else rules[line] for line in table.lines
     ]
     if table.lines and table.lines[0] is Rule.DOUBLE:
         lines[0] = _TIGHT + lines[0]
