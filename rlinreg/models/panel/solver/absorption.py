@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rlinreg.arrays import Floats, Integers
+from rlinreg.arrays import Floats
 from rlinreg.linalg.dense import column_norms
 from rlinreg.linalg.groups import Groups
 from rlinreg.models.panel.solver.two_way import TwoWay
@@ -14,22 +14,17 @@ _RESWEEP_BELOW = 1e-3
 
 
 class Effects:
-    """The span of the dummies of one grouping of the rows, or of two."""
+    """The span of the dummies of one grouping of the rows, or of two.
+
+    `parts` has the connected part that each group of each grouping lies in.
+    """
 
     def __init__(self, groupings: Sequence[Groups]) -> None:
         self.groupings = groupings
-        self._two_way = TwoWay(*groupings) if len(groupings) == 2 else None
-
-    @property
-    def rank(self) -> int:
-        """Two sets of dummies share one direction in each connected part of the panel."""
-        shared = self._two_way.part_count if self._two_way else 0
-        return sum(groups.count for groups in self.groupings) - shared
-
-    @property
-    def parts(self) -> list[Integers]:
-        """The connected part that each group of each grouping lies in."""
-        return self._two_way.parts if self._two_way else [np.zeros(self.groupings[0].count, int)]
+        self._two_way = two_way = TwoWay(*groupings) if len(groupings) == 2 else None
+        self.parts = two_way.parts if two_way else [np.zeros(groupings[0].count, int)]
+        # Two sets of dummies share one direction in each part.
+        self.rank = sum(each.count for each in groupings) - (two_way.part_count if two_way else 0)
 
     def coefficients(self, matrix: Floats, norms: Floats | None = None) -> list[Floats]:
         """Each grouping's, for each column. Of two groupings only the sums are unique."""

@@ -6,7 +6,6 @@ connected part. It is left implicit for conjugate gradients. They are slow on a 
 Laplacian is a narrow band, and is then factored.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -69,26 +68,37 @@ class TwoWay:
         return solved
 
     def _iteratively(self, sums: Floats, norms: Floats) -> Floats:
-        many, few, table = self._many, self._few, self._table
-        parts = Groups(self._part, self.part_count)
+        few = self._few
         # In these units no square overflows, and one tolerance suits every column.
         scale = np.where(norms > 0, norms, 1) * np.sqrt(few.sizes.sum() / len(few.codes))
-
-        def laplacian(x: Floats) -> Floats:
-            return few.sizes[:, None] * x - table.T @ (table @ x / many.sizes[:, None])
-
-        def attempt(steps: int) -> Floats | None:
-            return _conjugate_gradients(laplacian, sums / scale, few.sizes, parts, steps)
-
-        solved = attempt(_STEPS_BEFORE_FACTORING)
+        solved = self._conjugate_gradients(sums / scale, _STEPS_BEFORE_FACTORING)
         if solved is None and self._is_banded():
             return self._directly(sums)
-        if solved is None and (solved := attempt(1000 + 20 * few.count)) is None:
+        if solved is None:
+            solved = self._conjugate_gradients(sums / scale, 1000 + 20 * few.count)
+        if solved is None:
             raise DataError(
                 "The two sets of effects are too weakly connected to be told apart. Use one set, "
                 "or weights that differ less."
             )
         return solved * scale
+
+    def _conjugate_gradients(self, sums: Floats, steps: int) -> Floats | None:
+        """Solve for all columns as one vector, or return None if these steps are too few."""
+        from scipy.sparse.linalg import LinearOperator, cg
+
+        table, roots = self._table, np.sqrt(self._few.sizes)[:, None]
+        parts = Groups(self._part, self.part_count, self._few.sizes)
+
+        def times(vector: Floats) -> Floats:
+            """The Laplacian in units of `roots`. Adding each part's mean makes it definite."""
+            x = vector.reshape(sums.shape) / roots
+            shared = table.T @ (table @ x / self._many.sizes[:, None])
+            return ((x + parts.means(x)[self._part]) * roots - shared / roots).ravel()
+
+        system = LinearOperator((sums.size, sums.size), times, dtype=float)
+        solved, failed = cg(system, (sums / roots).ravel(), rtol=0, atol=_ROUNDING, maxiter=steps)
+        return None if failed else solved.reshape(sums.shape) / roots
 
     def _is_banded(self) -> bool:
         """Whether some order of the few keeps the Laplacian's factors within the memory allowed."""
@@ -99,25 +109,3 @@ class TwoWay:
         starts = self._table.indptr[:-1]
         band = (np.maximum.reduceat(places, starts) - np.minimum.reduceat(places, starts)).max()
         return bool(band * count <= CELLS_PER_ROW * len(places))
-
-
-def _conjugate_gradients(
-    times: Callable[[Floats], Floats], right: Floats, diagonal: Floats, parts: Groups, steps: int
-) -> Floats | None:
-    """Solve for all columns at once, or return None if these steps are too few."""
-    solved, direction, left = np.zeros(right.shape), np.zeros(right.shape), right
-    size = np.ones(right.shape[1])
-    for _ in range(steps):
-        # Rounding leaves a little in the null space, which no step could remove.
-        parts.subtract(parts.means(left), left)
-        scaled = left / diagonal[:, None]
-        size, before = np.einsum("ij,ij->j", left, scaled), size
-        active = size > _ROUNDING**2
-        if not active.any():
-            return solved
-        direction = scaled + direction * np.divide(size, before, 0 * size, where=active)
-        image = times(direction)
-        length = np.divide(size, np.einsum("ij,ij->j", direction, image), 0 * size, where=active)
-        solved += length * direction
-        left = left - length * image
-    return None

@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose
 
 from rlinreg.linalg.dense import column_norms
 from rlinreg.linalg.groups import Groups
-from rlinreg.models.panel.solver import two_way
 from rlinreg.models.panel.solver.absorption import Effects
+from rlinreg.models.panel.solver.two_way import TwoWay
 
 
 def effects_of(i, t, weights=None):
@@ -64,9 +64,9 @@ def test_the_residuals_and_the_rank_are_those_of_the_dummies(shape, is_weighted)
 
 def test_a_long_chain_is_factored_in_memory_that_grows_with_its_rows(monkeypatch):
     i, t = chain(20_000)
-    attempts, solve = [], two_way._conjugate_gradients
+    attempts, solve = [], TwoWay._conjugate_gradients
     monkeypatch.setattr(
-        two_way, "_conjugate_gradients", lambda *given: attempts.append(given) or solve(*given)
+        TwoWay, "_conjugate_gradients", lambda *given: attempts.append(given) or solve(*given)
     )
     effects_of(*chain(100)).coefficients(np.random.default_rng(0).normal(size=(300, 1)))
     attempts.clear()
