@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any
 
 import numpy as np
@@ -164,6 +164,12 @@ def record(make: Callable[..., Any], /, **fields: Codec) -> Codec:
         return make(**{keywords[key]: part for key, part in parts.items()})
 
     return Codec(write, read)
+
+
+def items(**fields: Codec) -> Codec:
+    """A tuple, as an object with a key for each of its items."""
+    placed = {key: codec.of(itemgetter(at)) for at, (key, codec) in enumerate(fields.items())}
+    return record(lambda **parts: tuple(parts.values()), **placed)
 
 
 def tagged(tag_of: Callable[[Any], str], /, **codecs: Codec) -> Codec:

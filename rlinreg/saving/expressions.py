@@ -5,7 +5,6 @@ The text does not say which column `d[[name]]` was, nor a number's last digits.
 
 from contextlib import suppress
 from dataclasses import replace
-from operator import itemgetter
 from typing import Any
 
 from rlinreg import limits
@@ -18,6 +17,7 @@ from rlinreg.saving.codecs import (
     Codec,
     Context,
     choice,
+    items,
     record,
     require,
     sequence,
@@ -54,19 +54,12 @@ def _read(data: Any, context: Context) -> Node:
     return _TREE.read(data, replace(context, sizes={_DEPTH: depth}))
 
 
-def _labelled(key: str, label: Codec) -> Codec:
-    fields = {key: label.of(itemgetter(0)), "value": EXPRESSION.of(itemgetter(1))}
-    return sequence(record(lambda **parts: tuple(parts.values()), **fields))
-
-
-def _has_its_operand(call: Call) -> bool:
-    return bool(call.arguments) or not call.function.startswith("[")
-
-
 EXPRESSION = Codec(_write, _read)
 _LITERAL = PLAIN.where(
     lambda value: isinstance(value, int | float | str | None), "it is no literal"
 )
+_LINK = items(operator=choice(_OPERATORS.split()), value=EXPRESSION)
+_ARGUMENTS = sequence(items(keyword=TEXT, value=EXPRESSION))
 _TREE = tagged(
     lambda node: _TAGS[type(node)],
     variable=record(Name, text=TEXT, name=TEXT, owner=TEXT),
@@ -78,12 +71,10 @@ _TREE = tagged(
         Chain,
         text=TEXT,
         first=EXPRESSION,
-        rest=_labelled("operator", choice(_OPERATORS.split()))
-        .where(len, "it is empty")
-        .of("links"),
+        rest=sequence(_LINK).where(len, "it is empty").of("links"),
     ),
-    call=record(Call, text=TEXT, function=TEXT, arguments=_labelled("keyword", TEXT)).where(
-        _has_its_operand, "nothing is indexed"
+    call=record(Call, text=TEXT, function=TEXT, arguments=_ARGUMENTS).where(
+        lambda call: call.arguments or not call.function.startswith("["), "nothing is indexed"
     ),
 )
 FORMULA = record(Formula, left=EXPRESSION, right=EXPRESSION)

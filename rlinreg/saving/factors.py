@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 
@@ -112,13 +113,6 @@ def _aliases(solved: LeastSquares, spare_rows: float) -> Floats | None:
     return column_norms(solved.upper)[:, None] * combinations
 
 
-class _Shared(NamedTuple):
-    coefficients: Floats
-    rss: float
-    factor: Floats | None
-    aliases: Floats | None
-
-
 def solution(size: str = "columns") -> Codec:
     stored = record(
         _solution,
@@ -129,10 +123,10 @@ def solution(size: str = "columns") -> Codec:
     )
 
     def write(solved: LeastSquares, context: Context) -> Any:
-        shared = _Shared(solved.coefficients, solved.rss, solved.rows, None)
+        shared = SimpleNamespace(**vars(solved), factor=solved.rows, aliases=None)
         spare_rows = df_residual(context.fit)
         if isinstance(solved.rows, Withheld) or is_nearly_saturated(spare_rows, len(solved.kept)):
-            shared = shared._replace(factor=None, aliases=_aliases(solved, spare_rows))
+            shared.factor, shared.aliases = None, _aliases(solved, spare_rows)
         return stored.write(shared, context)
 
     return Codec(write, stored.read)

@@ -76,7 +76,8 @@ def _follows_rows(node: Node, recipe: Recipe) -> bool:
 def _evaluated(node: Node, recipe: Recipe, is_paired: bool = False) -> Iterator[Node]:
     """The nodes that new rows use. A vector that was paired with the fitted rows is not one."""
     if isinstance(node, Name) and is_paired:
-        if node.name not in recipe.constants or _size(node.name, recipe) == 1:
+        given = recipe.constants
+        if node.name not in given or read_object(given[node.name], node.name).size == 1:
             yield node
         return
     yield node
@@ -100,10 +101,6 @@ def _pairs_rows(node: Node) -> bool:
     if isinstance(node, Chain):
         return all(operator != "%in%" for operator, _ in node.links)
     return isinstance(node, Call) and node.function in ROW_BY_ROW
-
-
-def _size(name: str, recipe: Recipe) -> int:
-    return read_object(recipe.constants[name], name).size
 
 
 def _sets(chain: Chain, fit: Model) -> dict[tuple[str, int], Value]:

@@ -4,7 +4,6 @@ import datetime
 import math
 from collections.abc import Mapping
 from decimal import Decimal
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from rlinreg.saving.codecs import (
     Codec,
     Context,
     floats,
+    items,
     record,
     require,
     sequence,
@@ -77,14 +77,11 @@ def _interval(left: Any, right: Any, closed: Any) -> pd.Interval:
 PLAIN = Codec(_write, _read)
 LABEL = PLAIN.where(_is_label, "it is no label")
 _SEVERAL = sequence(PLAIN)
-_ITEM = record(
-    lambda name, value: (name, value), name=LABEL.of(itemgetter(0)), value=PLAIN.of(itemgetter(1))
-)
 _TAGGED = tagged(
     _tag,
     number=NUMBER,
     numbers=floats(None, finite=False),
-    named=sequence(_ITEM).via(lambda thing: thing.items(), dict),
+    named=sequence(items(name=LABEL, value=PLAIN)).via(lambda thing: thing.items(), dict),
     timestamp=TEXT.via(lambda moment: moment.isoformat(), pd.Timestamp),
     date=TEXT.via(lambda date: date.isoformat(), datetime.date.fromisoformat),
     duration=TEXT.via(lambda duration: str(pd.Timedelta(duration)), pd.Timedelta),

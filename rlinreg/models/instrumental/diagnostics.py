@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from rlinreg.arrays import Floats, ratio
-from rlinreg.design.pieces import augmented
 from rlinreg.design.specification import CodedTerm, Design
 from rlinreg.design.variables import Variable
 from rlinreg.diagnostics.influence import Influence
@@ -71,19 +70,11 @@ def diagnostic_notes(fit: InstrumentalFit) -> list[str]:
     notes, names = [], fit.design.names[fit.solution.kept]
     if set(names.difference(fit.recipe.parts[1].design.names)) != set(fit.endogenous):
         notes.append("A regressor is endogenous by its values. R goes by the columns' names.")
-    if len(fit.first.instruments) > fit.rank and not _residuals_are_centred(fit):
+    # A term with a dummy for every level stands for an intercept.
+    has_dummies = any(term.dummies == set(term.variables) for term in fit.design.terms)
+    if len(fit.first.instruments) > fit.rank and not (fit.design.intercept or has_dummies):
         notes.append("With no intercept, Sargan's test centres nothing. R centres its total.")
     return notes
-
-
-def _residuals_are_centred(fit: InstrumentalFit) -> bool:
-    """They can be without an intercept, as when a factor has a column for each level."""
-    if fit.design.intercept:
-        return True
-    residuals = fit.rows.if_in_memory(
-        lambda frame: augmented(fit.joint, frame).times(fit.to_residuals)
-    )
-    return residuals is not None and abs(residuals.mean()) <= 1e-9 * residuals.std()
 
 
 def _regression(

@@ -61,8 +61,6 @@ def second_stage(triangle: Triangle, first: FirstStage, tol: Floats) -> LeastSqu
 
 def solved(triangle: Triangle, columns: Floats, tol: float | Floats) -> LeastSquares:
     """Least squares of the last of some combinations of the factor's columns on the others."""
-    square = np.vstack(
-        [columns, np.zeros((max(columns.shape[1] - len(columns), 0), columns.shape[1]))]
-    )
+    square = np.pad(columns, [(0, max(columns.shape[1] - len(columns), 0)), (0, 0)])
     reduced = triangle._replace(shifted=upper_factor(square), shift=np.zeros(columns.shape[1]))
     return least_squares(reduced, tol)

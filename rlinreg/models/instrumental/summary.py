@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.arrays import Floats, Integers, ratio
+from rlinreg.arrays import Floats, ratio
 from rlinreg.design.pieces import augmented
 from rlinreg.design.specification import Design
 from rlinreg.display.columns import coefficient_blocks, p_value_cells, starred, statistic_cells
@@ -39,7 +39,8 @@ class InstrumentalSummary(ModelSummary):
     """The summary of an instrumental-variable fit: R's `summary.ivreg`.
 
     It has `coefficients`, `sigma`, `r_squared`, `adj_r_squared`, `waldtest`, `vcov`, `df`,
-    `residuals` and `diagnostics`, and prints as R's does.
+    `residuals` and `diagnostics`, and prints as R's does. `waldtest` is the statistic, its p-value
+    and its degrees of freedom.
 
     Args:
         vcov: A covariance matrix, or a function of a fit, which takes any further keyword.
@@ -74,13 +75,21 @@ class InstrumentalSummary(ModelSummary):
         self._test_under(given, df)
         self.df, self._given = (fit.rank, df, fit.design.width), given
         self.sigma: float = fit.sigma
+        self._residuals = partial(_weighted_residuals, fit.joint, fit.to_residuals)
 
         intercept = int(fit.design.intercept)
         spread = fit.triangle.unshifted()[intercept:, -1]
         self.r_squared = 1 - float(ratio(fit.solution.rss, spread @ spread))
         shrinkage = float(ratio(nobs(fit) - intercept, fit.df_residual))
         self.adj_r_squared = 1 - (1 - self.r_squared) * shrinkage
-        self.waldtest = _overall_test(fit, np.arange(intercept, fit.rank), given, df)
+
+        slopes = fit.rank - intercept
+        wald = joint_statistic(fit, intercept + np.arange(slopes), given)
+        if df == math.inf:
+            self.waldtest: Floats = np.array([wald, chi_squared_p_value(wald, slopes), slopes])
+        else:
+            f, dfs = ratio(wald, slopes), (slopes, fit.df_residual)
+            self.waldtest = np.array([f, f_p_value(f, *dfs), *dfs])
 
         # `Any` stands for None, so that a caller who asked for the tests need not check for them.
         self.diagnostics: pd.DataFrame | Any = None
@@ -103,10 +112,6 @@ class InstrumentalSummary(ModelSummary):
     def residuals(self) -> pd.Series:
         """Times the square roots of the weights, as in R."""
         return self._fit.rows.per_row(self._residuals, Labelling(padded=False))
-
-    @property
-    def _residuals(self) -> partial[Floats]:
-        return partial(_weighted_residuals, self._fit.joint, self._fit.to_residuals)
 
     def _sections(self) -> list[Block]:
         fit, table = self._fit, self.coefficients
@@ -138,17 +143,6 @@ class InstrumentalSummary(ModelSummary):
 
 def _weighted_residuals(joint: Design, to_residuals: Floats, frame: ModelFrame) -> Floats:
     return augmented(joint, frame).times(to_residuals)
-
-
-def _overall_test(
-    fit: InstrumentalFit, slopes: Integers, covariance: Floats | None, df: float
-) -> Floats:
-    """The statistic, its p-value and its degrees of freedom."""
-    wald, count = joint_statistic(fit, slopes, covariance), len(slopes)
-    if df == math.inf:
-        return np.array([wald, chi_squared_p_value(wald, count), count])
-    f = ratio(wald, count)
-    return np.array([f, f_p_value(f, count, fit.df_residual), count, fit.df_residual])
 
 
 def _residual_blocks(residuals: pd.Series | None) -> list[Block]:

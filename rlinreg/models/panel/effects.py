@@ -56,19 +56,14 @@ class EffectTests(CoefficientTests):
 register(summary, FixedEffects)(FixedEffects.summary)
 
 
-def effect_values(fit: PanelFit) -> list[Floats]:
-    """Each level's effect, for each of the panel's `dimensions`. Of two, only sums are unique."""
-    panel, by = fit.panel, np.append(-fit.estimated.zero_filled(fit.solution.coefficients), 1)
-    left = augmented(fit.recipe.design, panel.frame).take(panel.rows).read() @ by
-    return [each[:, 0] for each in panel.effects.coefficients(left[:, None])]
-
-
 def level_effects(fit: PanelFit) -> dict[str, LevelEffects]:
-    """All that is needed of a within model's effects without its rows, by role."""
+    """A within model's effects by role, which need no rows. Of two, only sums are unique."""
     if isinstance(fit.rows, Absent):
         return fit.saved_effects
-    panel = fit.panel
-    found = zip(effect_values(fit), panel.groupings, panel.effects.parts, strict=True)
+    panel, by = fit.panel, np.append(-fit.estimated.zero_filled(fit.solution.coefficients), 1)
+    left = augmented(fit.recipe.design, panel.frame).take(panel.rows).read() @ by
+    effects = map(np.ravel, panel.effects.coefficients(left[:, None]))
+    found = zip(effects, panel.groupings, panel.effects.parts, strict=True)
     return {
         role: LevelEffects(levels, values, float(np.average(values, weights=groups.sizes)), parts)
         for (role, levels), (values, groups, parts) in zip(
@@ -163,8 +158,8 @@ def _first_effects(other: LevelEffects) -> Floats:
 def _of_each_row(fit: PanelFit, kind: str) -> FixedEffects:
     if kind == "dfirst":
         raise RlinregError('type="dfirst" is for effect="individual" or "time".')
-    pairs = zip(effect_values(fit), fit.panel.groupings, strict=True)
-    sums = np.sum([values[groups.codes] for values, groups in pairs], axis=0)
+    pairs = zip(level_effects(fit).values(), fit.panel.groupings, strict=True)
+    sums = np.sum([each.values[groups.codes] for each, groups in pairs], axis=0)
     return FixedEffects(labelled(fit, _relative(sums, fit.panel.weights, kind)))
 
 

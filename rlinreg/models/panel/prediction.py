@@ -51,7 +51,10 @@ def _predict(fit: PanelFit, newdata: Any = None, na_fill: bool = False) -> PerRo
     if newdata is None:
         if fit.estimator != "within":
             return fit.rows.per_row(means)
-        effects = _effects(level_effects(fit), _own_codes(fit), na_fill)
+        # Rows of zero weight are not in the panel, so they are looked up as new ones are.
+        fixed, extras = level_effects(fit), fit.panel.frame.extras
+        codes = [_found(each.levels, extras[role]) for role, each in fixed.items()]
+        effects = _effects(fixed, codes, na_fill)
         return fit.rows.per_row(lambda frame: means(frame) + effects)
     has_dropped = bool(fit.collinear or fit.absorbed)
     if has_dropped and isinstance(fit.rows, Absent):
@@ -90,12 +93,6 @@ def _with_index(fit: PanelFit, newdata: Any) -> Any:
             individuals = levels[individual] if individual in levels else table.column(individual)
             columns[time] = row_numbers(individuals, individual)
     return with_columns(table, columns).source if columns else newdata
-
-
-def _own_codes(fit: PanelFit) -> list[Integers]:
-    """Rows of zero weight are not in the panel, so they are looked up as new ones are."""
-    frame = fit.panel.frame
-    return [_found(each, frame.extras[role]) for role, each in fit.panel.dimensions.items()]
 
 
 def _new_codes(
