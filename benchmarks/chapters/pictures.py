@@ -11,7 +11,6 @@ from benchmarks.job import Job, R
 # Our call of a table, and R's.
 _PICTURES = {
     "plot": (lambda d: r.plot("y ~ x1", d, col="factor(a)"), "plot(y ~ x1, d, col = factor(a))"),
-    "plot of a line": (lambda d: r.plot(d["y"], type="l"), "plot(d$y, type = 'l')"),
     "pairs": (lambda d: r.pairs("~ x1 + x2 + y", d), "pairs(~ x1 + x2 + y, d)"),
     "hist": (lambda d: r.hist(d["y"]), "hist(d$y)"),
     "boxplot": (lambda d: r.boxplot("y ~ a", d), "boxplot(y ~ a, d)"),

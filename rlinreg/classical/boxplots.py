@@ -210,12 +210,13 @@ def interaction_plot(
     named = [(name_of(each, name), each) for name, each in given.items()]
     across, trace, up = read_vectors(named, {}).variables
     look = Look.read("interaction_plot", style, interaction_plot)
-    kind, levels = checks.choice("type", type, ("l", "p", "b", "o")), trace.factor().labels
+    factors = across.factor(), trace.factor()
+    kind, levels = checks.choice("type", type, ("l", "p", "b", "o")), factors[1].labels
     if not callable(fun):
         raise checks.refusal("fun", "a function, such as np.median", fun)
     if (count := len(levels)) > _MOST_TRACES:
         raise LimitError(f"{count:,} lines are past the limit of {_MOST_TRACES}. Merge levels.")
-    codes, cells = _cells([across.factor(), trace.factor()])
+    codes, cells = _cells(factors)
     groups = pd.Series(up.numbers())[codes >= 0].groupby(codes[codes >= 0])
     found = groups.agg(lambda cell: fun(cell.to_numpy())).reindex(np.arange(len(cells)))
     if not np.isfinite(found).any():
@@ -233,7 +234,7 @@ def interaction_plot(
         draw = partial(axes.plot, np.arange(1, len(heights) + 1), heights)
         keys += styled_line(draw, axes, line)
     name_axes(axes, across.name, f"{getattr(fun, '__name__', 'fun')} of {up.name}")
-    name_levels(axes.xaxis, across.factor().labels, first=1, most=_MOST_NAMED)
+    name_levels(axes.xaxis, factors[0].labels, first=1, most=_MOST_NAMED)
     if checks.flag("legend", legend):
         order = np.arange(count) if checks.flag("fixed", fixed) else np.argsort(-means[:, -1])
         title = trace.name if trace_label is None else trace_label

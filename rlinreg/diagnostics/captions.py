@@ -39,7 +39,9 @@ def with_captions(draw: Callable[..., Any]) -> Callable[..., Any]:
             if not pd.api.types.is_list_like(labels_id):
                 raise checks.refusal("labels_id", "a vector with a label for each row", labels_id)
             index = labels_id.index if isinstance(labels_id, pd.Series) else None
-            labels_id = pd.Index(labels_id)[row_places("labels_id", len(labels_id), index, rows)]
+            places = row_places("labels_id", len(labels_id), index, rows)
+            # As in R, 8.0 is written as 8.
+            labels_id = pd.Index(pd.Series(labels_id).iloc[places].convert_dtypes())
         titles = caption if pd.api.types.is_list_like(caption) else [caption] * 6
         headings = [str(each) for each in (main, sub_caption) if each is not None]
         levels = checks.float_array(

@@ -56,7 +56,8 @@ def fresh_axes(ax: object) -> Axes:
     if ax is None and pyplot.get_fignums():
         ax = None if pyplot.gca().has_data() else pyplot.gca()
     axes = one_axes(ax)
-    if axes.figure.canvas.manager:
+    # pyplot knows nothing of an inset, nor of a figure that was made without it.
+    if axes.figure.canvas.manager and axes in axes.figure.axes:
         pyplot.sca(axes)
     return axes
 

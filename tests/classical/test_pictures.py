@@ -90,6 +90,8 @@ def test_a_picture_takes_empty_axes_and_additions_go_to_the_last():
     assert second.get_xlim() == limits
     r.plot(CARS, ax=first)
     assert r.abline(h=0).axes is first
+    for unknown in (first.inset_axes([0, 0, 0.5, 0.5]), pyplot.Figure().subplots()):
+        assert r.plot(CARS, ax=unknown) is unknown
 
 
 def test_dates_and_a_fitted_line_share_the_axis():
@@ -227,7 +229,7 @@ def test_the_arguments_of_plot_lm():
     fit = r.lm("mpg ~ wt", MTCARS, subset="cyl > 4")
     ax = r.plot(fit, 1, id_n=1, labels_id=MTCARS["hp"][::-1], add_smooth=False)
     assert [text.get_text() for text in ax.texts] == [
-        str(MTCARS["hp"][fit.residuals.abs().idxmax()])
+        str(int(MTCARS["hp"][fit.residuals.abs().idxmax()]))
     ]
     assert len(ax.lines) == len(r.plot(fit, 1).lines) - 1
     assert not r.plot(fit, 2, qqline=False).lines
