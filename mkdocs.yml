@@ -33,6 +33,7 @@ nav:
       - datasets/README.md
   - Models:
       - "Least squares: the toolbox": docs/toolbox.md
+      - Plots: docs/plots.md
       - docs/glm.md
       - docs/robust.md
       - docs/experiments.md
@@ -55,6 +56,7 @@ nav:
   - API reference:
       - docs/reference/linear.md
       - docs/reference/checking.md
+      - docs/reference/plots.md
       - docs/reference/describing.md
       - docs/reference/glm.md
       - docs/reference/experiments.md

@@ -20,6 +20,7 @@ from benchmarks.chapters import (
     instruments,
     lasso,
     panels,
+    pictures,
     robust,
     scoring,
     side_by_side,
@@ -39,6 +40,7 @@ SECTIONS = {
     "Choosing and shrinking": lasso.JOBS + subsets.JOBS,
     "Econometrics": instruments.JOBS + panels.JOBS + side_by_side.JOBS,
     "Describing data": describing.JOBS,
+    "Pictures of data": pictures.JOBS,
     "Classical tests": classical_tests.JOBS,
     "Fits in bulk": scoring.JOBS,
 }

@@ -8,6 +8,8 @@ from rlinreg.broom.tidy import tidy
 from rlinreg.classical.adjustment import p_adjust
 from rlinreg.classical.association import Box_test, cor_test
 from rlinreg.classical.autocorrelation import Autocorrelations, acf, pacf
+from rlinreg.classical.boxplots import boxplot, interaction_plot
+from rlinreg.classical.car_plots import influencePlot, qqPlot
 from rlinreg.classical.correlation import cor, cov, sd, var
 from rlinreg.classical.counts import table
 from rlinreg.classical.distributions import (
@@ -53,10 +55,12 @@ from rlinreg.classical.distributions import (
 from rlinreg.classical.distributions import df as df
 from rlinreg.classical.distributions import dt as dt
 from rlinreg.classical.fisher import fisher_test
+from rlinreg.classical.histograms import hist
 from rlinreg.classical.kolmogorov import ks_test
 from rlinreg.classical.means import oneway_test, t_test
 from rlinreg.classical.proportions import binom_test, chisq_test, prop_test
 from rlinreg.classical.ranks import kruskal_test, wilcox_test
+from rlinreg.classical.scatterplots import lines, points
 from rlinreg.classical.summaries import ColumnSummary, TableSummary
 from rlinreg.classical.variances import bartlett_test, leveneTest, var_test
 from rlinreg.datasets import data
@@ -261,6 +265,7 @@ __all__ = [
     "binom_test",
     "binomial",
     "boxcox",
+    "boxplot",
     "bptest",
     "chisq_test",
     "coef",
@@ -324,14 +329,18 @@ __all__ = [
     "hat",
     "hatvalues",
     "hccm",
+    "hist",
     "influence",
+    "influencePlot",
     "influence_measures",
+    "interaction_plot",
     "inverse_gaussian",
     "ivreg",
     "kruskal_test",
     "ks_test",
     "leveneTest",
     "linearHypothesis",
+    "lines",
     "linreg",
     "lm",
     "lm_influence",
@@ -367,6 +376,7 @@ __all__ = [
     "plot",
     "plsr",
     "pnorm",
+    "points",
     "poisson",
     "ppois",
     "predict",
@@ -389,6 +399,7 @@ __all__ = [
     "qlogis",
     "qnorm",
     "qpois",
+    "qqPlot",
     "qqline",
     "qqnorm",
     "qt",

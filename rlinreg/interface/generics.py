@@ -260,17 +260,23 @@ def plot(
 def plot(x: object, *arguments: Any, **options: Any) -> Any: ...
 @generic
 def plot(x: object, *arguments: Any, **options: Any) -> Any:
-    """The diagnostic plots of a fit, or the plot of another result: R's `plot`.
+    """A picture of data, the diagnostic plots of a fit, or the plot of a result: R's `plot`.
 
     Args:
-        x: A fit, or the result of `selectlambda`, `emmeans`, `TukeyHSD` or `MSEP`.
+        x: A fit, or the result of `selectlambda`, `emmeans`, `TukeyHSD` or `MSEP`. Or data: a
+            vector, two vectors, a table, or a formula "y ~ x" with `data`, `subset` and `env` as in
+            `lm`. A factor as x gives boxes, and three or more columns give `pairs`.
 
     Other Parameters:
+        type (str): For data: as in `lines`. It also takes `main`, `xlab`, `ylab`, `xlim`, `ylim`,
+            `log`, `asp`, `col`, `bg`, `pch`, `cex`, `lty` and `lwd`, and draws on the current Axes
+            if they are empty, or else on a new figure.
         ax (Any): The Axes to draw on, or one for each plot.
         which (Any): For `lm` and `glm`: some of 1 (residuals against fitted), 2 (Q-Q), 3
             (scale-location), 4 (Cook's distance), 5 (residuals against leverage) and 6 (Cook's
             distance against leverage), by default (1, 2, 3, 5). `id_n` rows are labelled. They
-            take `caption`, `sub_caption`, and R's `col`, `pch`, `cex` and `main`. For
+            take `caption`, `sub_caption`, `labels_id`, `cex_id`, `cook_levels`, `qqline`,
+            `add_smooth`, `iter_smooth`, and R's `col`, `pch`, `cex` and `main`. For
             `selectlambda` it is "curve" or "path".
         xvar (str): For `glmnet`: "lambda", "norm" or "dev", with `label` and `sign_lambda`.
         scale (str): For `regsubsets`: "bic", "Cp", "adjr2" or "r2".

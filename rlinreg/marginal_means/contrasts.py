@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,9 @@ from rlinreg.marginal_means.grid import EmmGrid, Means
 from rlinreg.marginal_means.labels import as_texts, in_order, mean_names
 from rlinreg.marginal_means.options import Options
 from rlinreg.marginal_means.schemes import SCHEMES, SETTINGS, Contrasts, named_contrasts
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _ROUNDING = 1e-14
 # In the multipliers of the means, or of the coefficients: every pair of about 370 means.
@@ -83,14 +86,27 @@ def contrast(
     return replace(result, options=changed, term="*".join(grid.primary))
 
 
+@overload
+def pairs(means: Means, reverse: bool = False, **options: Any) -> EmmGrid: ...
+@overload
+def pairs(means: pd.DataFrame | str, *arguments: Any, **options: Any) -> "Figure": ...
+@overload
+def pairs(means: object, *arguments: Any, **options: Any) -> Any: ...
 @generic
-def pairs(means: object, reverse: bool = False, **options: Any) -> EmmGrid:
-    """Every pairwise difference of marginal means, with Tukey's adjustment: emmeans' `pairs`.
+def pairs(means: object, *arguments: Any, **options: Any) -> Any:
+    """Pairwise differences of marginal means, or a scatterplot matrix: emmeans' and R's `pairs`.
 
-    `reverse` subtracts the other way. `means` and the options are as in `contrast`.
+    Args:
+        means: As in `contrast`, whose options it takes, with Tukey's adjustment. Or a table, a
+            matrix, or a formula such as "~ a + b" with `data`, `subset` and `env` as in `lm`.
+
+    Other Parameters:
+        reverse (bool): For means: whether to subtract the other way.
+        labels (Sequence[str]): For data: the variables' names. It also takes `main`, `col`, `bg`,
+            `pch` and `cex`.
 
     Returns:
-        An `EmmGrid` with a row for each pair in each group.
+        An `EmmGrid` with a row for each pair in each group, or the Figure.
 
     >>> from rlinreg import data, emmeans, lm, pairs, summary
     >>> means = emmeans(lm("weight ~ group", data("PlantGrowth")), "group")

@@ -63,7 +63,7 @@ def draw_predictions(
     # One colour may come with matplotlib's keywords for markers.
     if style.keys() & {"pch", "cex"} or is_several(style.get("col")):
         look = Look.read("plot", style, lambda: None, rows)
-        draw_points(ax, measured, predicted)
+        draw_points(ax, measured, predicted, style=look.points)
         look.apply(ax)
     else:
         dots = {"linestyle": "none", "marker": "o", "markerfacecolor": "none", "color": ink(ax)}

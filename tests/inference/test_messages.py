@@ -37,7 +37,6 @@ REFUSALS = {
     "its AIC is -Inf": lambda fit: r.step(r.update(fit, subset="1:3")),
     "For other rows, pass newdata=": lambda fit: r.augment(fit, r.data("cars")),
     "abline() needs a fit with at most one slope": r.abline,
-    "plot() draws a fit, not a AnovaTable": lambda fit: r.plot(r.anova(fit)),
 }
 TINY, EMPTY, MIXED, TABLE = 1e-320, [], ["wt", 1], pd.DataFrame()
 NONSENSE = [

@@ -17,7 +17,7 @@ from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import plot
 from rlinreg.interface.hooks import Scores, deletion_diagnostics
 from rlinreg.models.glm.model import GLM, FittedRows, fitted_rows, row_values
-from rlinreg.plots.diagnostics import draw_diagnostics
+from rlinreg.plots.diagnostics import Details, draw_diagnostics
 from rlinreg.porting import with_field_hints
 from rlinreg.rows.base import OfFrame
 from rlinreg.rows.labels import Labelling, PerRow
@@ -87,7 +87,7 @@ def _rstandard(fit: GLM, type: str = "deviance") -> PerRow:
 
 @register(plot, GLM)
 @with_captions
-def _plot(x: GLM, which: Any = (1, 2, 3, 5), ax: Any = None, id_n: int = 3) -> Any:
+def _plot(x: GLM, which: Any, ax: Any, details: Details) -> Any:
     diagnostics = diagnostics_of(
         x,
         fitted=row_values(x, "eta"),
@@ -95,4 +95,4 @@ def _plot(x: GLM, which: Any = (1, 2, 3, 5), ax: Any = None, id_n: int = 3) -> A
         standardized=measure(x, "standardized_pearson"),
         deviances=measure(x, "standardized"),
     )
-    return draw_diagnostics(diagnostics, which, ax, id_n)
+    return draw_diagnostics(diagnostics, which, ax, details)
