@@ -10,16 +10,10 @@ import numpy as np
 from scipy import special
 
 from rlinreg import checks
-from rlinreg.arrays import EPSILON, Floats, ratio
+from rlinreg.arrays import EPSILON, Floats
+from rlinreg.classical.autocorrelation import acf
 from rlinreg.classical.ranks import ranked
-from rlinreg.classical.samples import (
-    Source,
-    check_sizes,
-    name_of,
-    present,
-    read_numbers,
-    read_pairs,
-)
+from rlinreg.classical.samples import Source, check_sizes, name_of, read_numbers, read_pairs
 from rlinreg.classical.sides import Alternative, Sides
 from rlinreg.display.hypothesis import HypothesisTest
 from rlinreg.errors import DataError, FormulaError, LimitError, warn
@@ -71,10 +65,8 @@ def cor_test(
     >>> cor_test("~ speed + dist", data("cars")).conf_int.round(3).tolist()
     [0.682, 0.886]
     """
-    sides, kind = (
-        Sides.read(alternative, conf_level),
-        checks.choice("method", method, get_args(Method)),
-    )
+    sides = Sides.read(alternative, conf_level)
+    kind = checks.choice("method", method, get_args(Method))
     exact = checks.optional(checks.flag)("exact", exact)
     continuity = checks.flag("continuity", continuity)
     if source := Source.find(x, y, formula, data, subset, env):
@@ -90,9 +82,8 @@ def cor_test(
         raise DataError(f"One of {name} is constant, so they have no correlation.")
     if kind == "pearson":
         return _pearson(one, other, name, sides)
-    return (_kendall if kind == "kendall" else _spearman)(
-        one, other, name, sides, exact, continuity
-    )
+    rank_test = _kendall if kind == "kendall" else _spearman
+    return rank_test(one, other, name, sides, exact, continuity)
 
 
 def _correlation(x: Floats, y: Floats) -> float:
@@ -131,10 +122,7 @@ def _kendall(
         warn(_TIES)
         exact = False
     if exact and n > _MOST_EXACT_KENDALL:
-        raise LimitError(
-            f"Kendall's exact test takes {_MOST_EXACT_KENDALL} pairs. For the normal "
-            "approximation, pass exact=False."
-        )
+        raise LimitError(f"The exact test takes {_MOST_EXACT_KENDALL} pairs. Pass exact=False.")
     side: Any = sides.name.replace(".", "-")
     found = kendalltau(x, y, method="exact" if exact else "asymptotic", alternative=side)
     tau, pairs = float(found.statistic), n * (n - 1.0)
@@ -231,25 +219,14 @@ def Box_test(
     2.352
     """
     kind, values = checks.choice("type", type, get_args(Portmanteau)), read_numbers("x", x)
-    known = present(values)
-    check_sizes(2, known)
-    if not np.ptp(known):
-        raise DataError("x is constant, so it has no autocorrelation.")
-    n = len(known)
-    lags = np.arange(checks.count("lag", lag, 1, n - 1) + 1)
+    n = int(np.count_nonzero(~np.isnan(values)))
+    lag = checks.count("lag", lag, 1, max(n - 1, 1))
     df = float(lag - checks.count("fitdf", fitdf, 0, lag - 1))
-    values, pairs = values - known.mean(), n - lags
-    if n < len(values):
-        seen, values = ~np.isnan(values), np.nan_to_num(values)
-        pairs = np.array([np.count_nonzero(seen[k:] & seen[: len(seen) - k]) for k in lags])
-        if not pairs.all():
-            raise DataError(f"No two values of x are {pairs.argmin()} apart. Fill in the gaps.")
-    covariances = ratio(
-        np.array([values[k:] @ values[: len(values) - k] for k in lags]), pairs + lags
-    )
-    squares = np.minimum(np.square(covariances[1:] / covariances[0]), 1)
-    weights = 1 if kind == "Box-Pierce" else (n + 2) / (n - lags[1:])
-    statistic = float(n * (squares * weights).sum())
+    correlations = acf(values, lag, plot=False, na_action="pass").acf.to_numpy()[1:]
+    if np.isnan(correlations).any():
+        raise DataError("At some lag, no two values of x are that far apart. Fill in the gaps.")
+    weights = 1 if kind == "Box-Pierce" else (n + 2) / (n - np.arange(1, lag + 1))
+    statistic = float(n * (weights * correlations**2).sum())
     method = "Box-Pierce test" if kind == "Box-Pierce" else "Box-Ljung test"
     p_value = float(chi_squared_p_value(statistic, df))
     return HypothesisTest(method, name_of(x, "x"), "X-squared", statistic, df, p_value)

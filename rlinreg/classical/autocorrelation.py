@@ -10,12 +10,11 @@ from scipy import special
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
-from rlinreg.classical.variables import numeric
+from rlinreg.classical.samples import name_of, read_numbers
 from rlinreg.display.layout import Block, NamedVector, as_labels
 from rlinreg.display.markup import Printout
 from rlinreg.display.numbers import format_numbers, round_decimals
 from rlinreg.errors import DataError
-from rlinreg.frame.callers import variable_name
 from rlinreg.interface import generics
 from rlinreg.interface.dispatch import register
 from rlinreg.plots.correlogram import plot_correlogram
@@ -103,21 +102,14 @@ def acf(
     """
     kind = checks.choice("type", type, get_args(Type))
     passes = checks.choice("na_action", na_action, get_args(NaAction)).endswith("pass")
-    values = numeric("x", x)
-    if (n := values.size) < 2 or n != len(values):
-        raise DataError("x must be one series of at least two values. Pass one column at a time.")
-    values, missing = values.ravel(), np.isnan(values.ravel())
-    if np.isinf(values).any() or missing.all():
-        raise DataError("x has infinite values, or none but missing ones.")
+    values = read_numbers("x", x)
+    n, missing = len(values), np.isnan(values)
+    if n - missing.sum() < 2:
+        raise DataError("x has too few values. It needs two or more that are not missing.")
     if missing.any() and not passes:
-        raise DataError(
-            'x has missing values. To use the pairs that are present, na_action="pass".'
-        )
-    first = int(kind == "partial")
-    wanted = (
-        10 * math.log10(n) if lag_max is None else checks.count("lag_max", lag_max, first, 10**9)
-    )
-    lags = min(int(wanted), n - 1)
+        raise DataError('x has missing values. To use the pairs that it has, na_action="pass".')
+    first, wanted = int(kind == "partial"), int(10 * math.log10(n)) if lag_max is None else lag_max
+    lags = min(checks.count("lag_max", wanted, first, 10**9), n - 1)
     if checks.flag("demean", demean):
         # Taking away one of its values first leaves a constant series exactly zero.
         values = values - values[missing.argmin()]
@@ -134,8 +126,7 @@ def acf(
     with np.errstate(all="ignore"):
         estimates = _partial(estimates) if first else estimates
     series = pd.Series(estimates, pd.RangeIndex(first, lags + 1, name="lag"), name="acf")
-    name = variable_name(x, str(getattr(x, "name", None) or "x"))
-    result = Autocorrelations(series, kind, n, name)
+    result = Autocorrelations(series, kind, n, name_of(x, "x"))
     if checks.flag("plot", plot):
         _plot(result, **style)
     else:

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.arrays import Floats, are_whole
+from rlinreg.arrays import Floats
 from rlinreg.classical.counts import level_counts
-from rlinreg.classical.samples import coded, complete_pairs, name_of, read_vector
+from rlinreg.classical.samples import coded, complete_pairs, name_of
+from rlinreg.classical.variables import check_lengths, in_memory, read
 from rlinreg.errors import DataError, listing
-from rlinreg.frame.columns import read_object
 from rlinreg.frame.values import CODED, Kind, Value
 
 _TOTALS = ("all", "total", "sum")
@@ -32,7 +32,7 @@ class Observed(NamedTuple):
 
     def whole(self) -> Floats:
         rounded = self.values.round()
-        if not (are_whole(self.values) or np.abs(self.values - rounded).max() < 1e-7):
+        if np.abs(self.values - rounded).max() > 1e-7:
             raise DataError(f"{self.name} must hold whole counts, not shares or weights.")
         return rounded
 
@@ -48,11 +48,7 @@ class Observed(NamedTuple):
                 )
             given = given.set_axis(theirs)[own]
         values = checks.finite_array(name, given, "numbers")
-        if len(values) != len(self.values):
-            raise DataError(
-                f"The lengths differ: x has {len(self.values):,} and {name} has {len(values):,}. "
-                f"Give {name} a value for each count."
-            )
+        check_lengths({"x": len(self.values), name: len(values)})
         return values
 
 
@@ -60,12 +56,10 @@ def read_counts(x: Any, y: Any = None) -> Observed:
     """Counts as they are or, with `y`, those of each combination of two factors."""
     if y is not None:
         return _cross_tabulated(x, y)
-    name, x = name_of(x, "x"), read_vector("x", pd.Series(x) if isinstance(x, Mapping) else x)
+    name, x = name_of(x, "x"), in_memory(pd.Series(x) if isinstance(x, Mapping) else x)
     if isinstance(x, pd.Series) and x.index.nlevels > 1:
-        raise DataError(
-            "x has counts by several factors. Make a table with x.unstack(fill_value=0)."
-        )
-    value = read_object(x, "x")
+        raise DataError("x counts several factors. Make a table with x.unstack(fill_value=0).")
+    value = read("x", x)
     if value.kind in CODED or value.kind is Kind.LOGICAL:
         raise DataError(f"x must hold counts, not {value.kind.value}. Count them with table(x).")
     values = value.data
@@ -75,21 +69,14 @@ def read_counts(x: Any, y: Any = None) -> Observed:
     for axis, labels in enumerate(axes):
         is_total = len(labels) > 2 and str(labels[-1]).lower() in _TOTALS
         if is_total and np.allclose(2 * values.take(-1, axis), values.sum(axis)):
-            raise DataError(
-                f"{labels[-1]!r} is the total of the other counts. Leave out the margins."
-            )
+            raise DataError(f"{labels[-1]!r} is the total of the others. Leave out the margins.")
     return Observed(values, axes, name)
 
 
 def _cross_tabulated(x: Any, y: Any) -> Observed:
-    refusal = DataError(
-        "x and y must be factors. With a table of counts, name the other arguments."
-    )
     if not pd.api.types.is_list_like(y):
-        raise refusal
+        raise DataError("y must be a factor. After a table of counts, name the other arguments.")
     names, values = [name_of(x, "x"), name_of(y, "y")], complete_pairs(x=x, y=y)
-    if any(value.kind is Kind.MATRIX for value in values):
-        raise refusal
     (rows, down), (columns, across) = map(coded, values, names)
     if min(len(down), len(across)) < 2:
         raise DataError("x and y must each have two or more levels in the complete rows.")

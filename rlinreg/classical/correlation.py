@@ -6,18 +6,11 @@ from typing import Any, Literal, get_args, overload
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
-from rlinreg.classical.variables import (
-    check_lengths,
-    columns,
-    in_memory,
-    is_table,
-    numeric,
-    paired,
-)
+from rlinreg.classical import variables
+from rlinreg.classical.variables import is_table, numeric
 from rlinreg.errors import DataError, warn
 from rlinreg.porting import public
 
@@ -37,21 +30,16 @@ def _matrix(name: str, given: Any) -> tuple[Floats, Any]:
         if data.ndim > 2:
             raise checks.refusal(name, "a vector, a matrix or a table", given)
         return (data.T, range(data.shape[1])) if data.ndim == 2 else (data[None], None)
-    if isinstance(given, pd.DataFrame):
-        return numeric(name, given.pipe(_checked, name)).T, given.columns
-    named = paired({f"Column {label!r} of {name}": each for label, each in columns(given)})[0]
+    if isinstance(given, pd.DataFrame) and all(each.kind in "fiub" for each in given.dtypes):
+        return numeric(name, given).T, given.columns
+    columns = list(variables.columns(given))
+    named = variables.paired({f"Column {key!r} of {name}": each for key, each in columns})[0]
+    if not 0 < len(named) == len(columns):
+        raise DataError(f"{name} must have columns, each with a name of its own.")
     rows = {label: numeric(label, each).ravel() for label, each in named.items()}
-    if not rows:
-        raise DataError(f"{name} has no columns.")
-    check_lengths({label: len(row) for label, row in rows.items()})
-    return np.array(list(rows.values()), ndmin=2), [label for label, _ in columns(given)]
-
-
-def _checked(frame: pd.DataFrame, name: str) -> pd.DataFrame:
-    for place, dtype in enumerate(frame.dtypes):
-        if dtype.kind not in "fiub":
-            numeric(f"Column {frame.columns[place]!r} of {name}", frame.iloc[:, place])
-    return frame
+    variables.check_lengths({label: len(row) for label, row in rows.items()})
+    names = given.columns if isinstance(given, pd.DataFrame) else list(dict(columns))
+    return np.array(list(rows.values())), names
 
 
 def _near_one(x: Floats) -> Floats:
@@ -83,14 +71,14 @@ def _products(x: Floats, y: Floats, method: str) -> list[Any]:
     if (n := x.shape[1]) < 2:
         return [np.full((len(x), len(y)), np.nan), np.nan, np.nan, n]
     if method == "kendall" and n > _FEW_ROWS:
+        from scipy.stats import kendalltau
+
         xx, yy = (np.array(list(map(_untied_pairs, each))) for each in (x, y))
         xy = np.sqrt(np.outer(xx, yy))
         for i, j in np.argwhere(xy > 0):
             if x is not y or i != j:
                 is_known = x is y and j < i
-                xy[i, j] = (
-                    xy[j, i] if is_known else xy[i, j] * scipy.stats.kendalltau(x[i], y[j])[0]
-                )
+                xy[i, j] = xy[j, i] if is_known else xy[i, j] * kendalltau(x[i], y[j])[0]
         return [xy, xx[:, None], yy, n]
     a = _scores(x, method)
     b = a if x is y else _scores(y, method)
@@ -122,21 +110,20 @@ def _pairwise_products(x: Floats, y: Floats, method: str) -> list[Any]:
 def _association(given_x: Any, given_y: Any, use: str, method: str, scaled: bool) -> Any:
     use = checks.choice("use", use, get_args(Use))
     method = checks.choice("method", method, get_args(Method))
-    given = paired({"x": in_memory(given_x), "y": in_memory(given_y)})[0]
+    given = variables.paired({"x": given_x, "y": given_y})[0]
     x, rows = _matrix("x", given["x"])
     y, names = (x, rows) if given_y is None else _matrix("y", given["y"])
-    check_lengths({"x": x.shape[1], "y": y.shape[1]})
+    variables.check_lengths({"x": x.shape[1], "y": y.shape[1]})
     if scaled and method == "pearson":
         x, y = (_near_one(x),) * 2 if x is y else (_near_one(x), _near_one(y))
     pairwise = use == "pairwise.complete.obs"
-    if use != "everything":
-        complete = ~(np.isnan(x).any(axis=0) | np.isnan(y).any(axis=0))
-        if use == "all.obs" and not complete.all():
-            raise DataError('There are missing values. To leave them out, use="complete.obs".')
-        if use == "complete.obs" and not complete.any():
-            raise DataError('No row is complete. Try use="pairwise.complete.obs".')
-        if not pairwise and not complete.all():
-            x, y = (x[:, complete],) * 2 if x is y else (x[:, complete], y[:, complete])
+    complete = np.True_ if use == "everything" else ~(np.isnan(x).any(0) | np.isnan(y).any(0))
+    if use == "all.obs" and not complete.all():
+        raise DataError('There are missing values. To leave them out, use="complete.obs".')
+    if use == "complete.obs" and not complete.any():
+        raise DataError('No row is complete. Try use="pairwise.complete.obs".')
+    if not pairwise and not complete.all():
+        x, y = (x[:, complete],) * 2 if x is y else (x[:, complete], y[:, complete])
     with np.errstate(all="ignore"):
         has_gaps = pairwise and not complete.all()
         xy, xx, yy, n = (_pairwise_products if has_gaps else _products)(x, y, method)
@@ -147,9 +134,7 @@ def _association(given_x: Any, given_y: Any, use: str, method: str, scaled: bool
                 warn("A standard deviation is zero, so its correlations are NaN.")
             result = np.clip(xy / (np.sqrt(xx) * np.sqrt(yy)), -1, 1)
             if x is y and x.shape[1] > 1:
-                np.fill_diagonal(
-                    result, np.where(pairwise & np.isnan(result.diagonal()), np.nan, 1)
-                )
+                np.fill_diagonal(result, np.where(pairwise & np.isnan(np.diag(result)), np.nan, 1))
     if rows is None and names is None:
         return float(result[0, 0])
     return pd.DataFrame(result, rows, names, copy=False)

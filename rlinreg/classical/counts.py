@@ -1,7 +1,7 @@
 """R's `table` of one or two factors."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, Literal, get_args, overload
 
 import numpy as np
@@ -9,9 +9,9 @@ import pandas as pd
 
 from rlinreg import checks, limits
 from rlinreg.arrays import Integers
-from rlinreg.classical.variables import check_lengths, columns, in_memory, is_table, paired, read
-from rlinreg.display.layout import Block, Grid, NamedVector, blocks_text
-from rlinreg.display.markup import blocks_html
+from rlinreg.classical.variables import check_lengths, columns, is_table, paired, read
+from rlinreg.display.layout import Block, NamedVector, blocks_text
+from rlinreg.display.markup import Printout
 from rlinreg.display.numbers import format_numbers
 from rlinreg.display.text_grid import CrossTable, padded
 from rlinreg.errors import DataError, LimitError
@@ -30,19 +30,13 @@ def _cells(counts: pd.Series) -> list[str]:
     return format_numbers(counts) if counts.dtype.kind == "f" else list(map(str, counts.tolist()))
 
 
-class Counts(pd.Series):
+class Counts(Printout, pd.Series):
     """The counts of one factor, which print as R's. Whatever is derived is a plain Series."""
 
     def _blocks(self) -> list[Block]:
         if self.empty:
             return ["< table of extent 0 >"]
         return [str(self.index.name or ""), NamedVector(_labels(self.index), _cells(self))]
-
-    def __repr__(self) -> str:
-        return blocks_text(self._blocks())
-
-    def _repr_html_(self) -> str:
-        return blocks_html(self._blocks())
 
 
 class CrossCounts(pd.DataFrame):
@@ -56,17 +50,14 @@ class CrossCounts(pd.DataFrame):
         width = max(len(cell) for column in cells for cell in column)
         rows = [f"  {label}".rjust(len(down)) for label in padded(_labels(self.index))]
         cells = [[cell.rjust(width) for cell in column] for column in cells]
-        grid: Grid = CrossTable(rows, _labels(self.columns), cells, down, across)
-        return blocks_text([grid])
+        return blocks_text([CrossTable(rows, _labels(self.columns), cells, down, across)])
 
 
 def level_counts(factors: Sequence[Value]) -> Integers:
     """The rows in each cell, with a last level on each axis for those that are missing."""
     shape = [len(factor.labels) + 1 for factor in factors]
     if math.prod(shape) > limits.CELLS:
-        raise LimitError(
-            f"The table would pass the limit of {limits.CELLS:,} cells. Group the values first."
-        )
+        raise LimitError(f"A table holds at most {limits.CELLS:,} cells. Group the values first.")
     cells = factors[0].data + 1
     for factor, size in zip(factors[1:], shape[1:], strict=True):
         cells = cells * size + (factor.data + 1)
@@ -74,17 +65,16 @@ def level_counts(factors: Sequence[Value]) -> Integers:
     return np.roll(counts, -1, tuple(range(len(shape))))
 
 
-def _factor(name: str, given: Any) -> Value:
-    value = read(name, given)
+def read_factor(name: str, value: Value) -> Value:
     try:
-        return as_factor(Value(value.data.ravel()) if value.kind is Kind.MATRIX else value)
+        return as_factor(value)
     except Excess:
         raise LimitError(
             f"{name} has more than the limit of {limits.DISTINCT_VALUES:,} distinct values. Group "
             "them first, as with pd.cut."
         ) from None
     except Misuse as error:
-        raise DataError(f"{name} cannot be counted: {error}.") from None
+        raise DataError(f"{name} cannot be a factor: {error}.") from None
 
 
 @overload
@@ -128,19 +118,16 @@ def table(*factors: Any, useNA: UseNA = "no", dnn: Sequence[str] = (), **named: 
             "table() takes one or two vectors, or a table of one or two columns. For more, use "
             "pd.crosstab or a DataFrame's .value_counts()."
         )
-    names = [name for name, _ in pairs]
-    if np.size(dnn):
-        names = np.ravel(dnn).tolist()
-        if len(names) != len(pairs):
-            raise checks.refusal("dnn", "one name for each factor", dnn)
-    places = ("The first factor", "the second")
-    given: Mapping[str, Any] = paired(
-        {p: in_memory(v) for p, (_, v) in zip(places, pairs, strict=False)}
-    )[0]
-    read_factors = {name: _factor(name, each) for name, each in given.items()}
-    check_lengths({name: each.size for name, each in read_factors.items()})
-    counts, axes = level_counts(list(read_factors.values())), []
-    for name, factor in zip(names, read_factors.values(), strict=True):
+    names = np.ravel(dnn).tolist() or [name for name, _ in pairs]
+    if len(names) != len(pairs):
+        raise checks.refusal("dnn", "one name for each factor", dnn)
+    found = {}
+    for name, each in paired({f"factor {at}": v for at, (_, v) in enumerate(pairs, 1)})[0].items():
+        is_matrix = (value := read(name, each)).kind is Kind.MATRIX
+        found[name] = read_factor(name, Value(value.data.ravel()) if is_matrix else value)
+    check_lengths({name: each.size for name, each in found.items()})
+    counts, axes = level_counts(list(found.values())), []
+    for name, factor in zip(names, found.values(), strict=True):
         has_na = use == "always" or (use == "ifany" and not factor.is_finite())
         axes.append(pd.Index([*factor.labels, *[np.nan] * has_na], name=name or None))
     counts = counts[tuple(slice(len(axis)) for axis in axes)]

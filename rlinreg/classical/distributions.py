@@ -1,17 +1,19 @@
-"""R's d, p and q functions. Each only names its arguments and its row of the table of laws."""
+"""R's d, p and q functions. Each only names its arguments and its row of the table."""
 
 import inspect
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike as Numbers
 
 from rlinreg import checks
-from rlinreg.classical import laws
+from rlinreg.classical import central
 from rlinreg.classical.probabilities import density, evaluate, probability, quantile
 from rlinreg.classical.variables import labelled_like, numeric
 from rlinreg.errors import RlinregError
 from rlinreg.porting import Function, public
+
+# To a type checker, floats give a float. Arrays give whatever has their shape and labels.
+Real = TypeVar("Real", Any, float)
 
 _ARGUMENTS = {
     "x": "The values.",
@@ -55,344 +57,272 @@ def _of_one_range(given: dict[str, Any]) -> dict[str, Any]:
 
 
 @_documented
-def dnorm(x: Numbers, mean: Numbers = 0, sd: Numbers = 1, log: bool = False) -> Any:
+def dnorm(x: Real, mean: Real = 0, sd: Real = 1, log: bool = False) -> Real:
     """The normal density, with this `mean` and `sd`."""
-    return evaluate(density, laws.NORMAL, locals())
+    return evaluate(density, central.NORMAL, locals())
 
 
 @_documented
 def pnorm(
-    q: Numbers, mean: Numbers = 0, sd: Numbers = 1, lower_tail: bool = True, log_p: bool = False
-) -> Any:
+    q: Real, mean: Real = 0, sd: Real = 1, lower_tail: bool = True, log_p: bool = False
+) -> Real:
     """The normal distribution function, with this `mean` and `sd`."""
-    return evaluate(probability, laws.NORMAL, locals())
+    return evaluate(probability, central.NORMAL, locals())
 
 
 @_documented
 def qnorm(
-    p: Numbers, mean: Numbers = 0, sd: Numbers = 1, lower_tail: bool = True, log_p: bool = False
-) -> Any:
+    p: Real, mean: Real = 0, sd: Real = 1, lower_tail: bool = True, log_p: bool = False
+) -> Real:
     """The normal quantile, with this `mean` and `sd`."""
-    return evaluate(quantile, laws.NORMAL, locals())
+    return evaluate(quantile, central.NORMAL, locals())
 
 
 @_documented
-def dt(x: Numbers, df: Numbers, ncp: Numbers | None = None, log: bool = False) -> Any:
+def dt(x: Real, df: Real, ncp: Real = 0, log: bool = False) -> Real:
     """The t density, on `df` degrees of freedom."""
-    return evaluate(density, laws.T, locals())
+    return evaluate(density, central.T, locals())
 
 
 @_documented
-def pt(
-    q: Numbers,
-    df: Numbers,
-    ncp: Numbers | None = None,
-    lower_tail: bool = True,
-    log_p: bool = False,
-) -> Any:
+def pt(q: Real, df: Real, ncp: Real = 0, lower_tail: bool = True, log_p: bool = False) -> Real:
     """The t distribution function, on `df` degrees of freedom."""
-    return evaluate(probability, laws.T, locals())
+    return evaluate(probability, central.T, locals())
 
 
 @_documented
-def qt(
-    p: Numbers,
-    df: Numbers,
-    ncp: Numbers | None = None,
-    lower_tail: bool = True,
-    log_p: bool = False,
-) -> Any:
+def qt(p: Real, df: Real, ncp: Real = 0, lower_tail: bool = True, log_p: bool = False) -> Real:
     """The t quantile, on `df` degrees of freedom."""
-    return evaluate(quantile, laws.T, locals())
+    return evaluate(quantile, central.T, locals())
 
 
 @_documented
-def df(
-    x: Numbers, df1: Numbers, df2: Numbers, ncp: Numbers | None = None, log: bool = False
-) -> Any:
+def df(x: Real, df1: Real, df2: Real, ncp: Real = 0, log: bool = False) -> Real:
     """The F density, on `df1` and `df2` degrees of freedom."""
-    return evaluate(density, laws.F, locals())
+    return evaluate(density, central.F, locals())
 
 
 @_documented
 def pf(
-    q: Numbers,
-    df1: Numbers,
-    df2: Numbers,
-    ncp: Numbers | None = None,
-    lower_tail: bool = True,
-    log_p: bool = False,
-) -> Any:
+    q: Real, df1: Real, df2: Real, ncp: Real = 0, lower_tail: bool = True, log_p: bool = False
+) -> Real:
     """The F distribution function, on `df1` and `df2` degrees of freedom."""
-    return evaluate(probability, laws.F, locals())
+    return evaluate(probability, central.F, locals())
 
 
 @_documented
 def qf(
-    p: Numbers,
-    df1: Numbers,
-    df2: Numbers,
-    ncp: Numbers | None = None,
-    lower_tail: bool = True,
-    log_p: bool = False,
-) -> Any:
+    p: Real, df1: Real, df2: Real, ncp: Real = 0, lower_tail: bool = True, log_p: bool = False
+) -> Real:
     """The F quantile, on `df1` and `df2` degrees of freedom."""
-    return evaluate(quantile, laws.F, locals())
+    return evaluate(quantile, central.F, locals())
 
 
 @_documented
-def dchisq(x: Numbers, df: Numbers, ncp: Numbers = 0, log: bool = False) -> Any:
+def dchisq(x: Real, df: Real, ncp: Real = 0, log: bool = False) -> Real:
     """The chi-squared density, on `df` degrees of freedom."""
-    return evaluate(density, laws.CHI_SQUARED, locals())
+    return evaluate(density, central.CHI_SQUARED, locals())
 
 
 @_documented
-def pchisq(
-    q: Numbers, df: Numbers, ncp: Numbers = 0, lower_tail: bool = True, log_p: bool = False
-) -> Any:
+def pchisq(q: Real, df: Real, ncp: Real = 0, lower_tail: bool = True, log_p: bool = False) -> Real:
     """The chi-squared distribution function, on `df` degrees of freedom."""
-    return evaluate(probability, laws.CHI_SQUARED, locals())
+    return evaluate(probability, central.CHI_SQUARED, locals())
 
 
 @_documented
-def qchisq(
-    p: Numbers, df: Numbers, ncp: Numbers = 0, lower_tail: bool = True, log_p: bool = False
-) -> Any:
+def qchisq(p: Real, df: Real, ncp: Real = 0, lower_tail: bool = True, log_p: bool = False) -> Real:
     """The chi-squared quantile, on `df` degrees of freedom."""
-    return evaluate(quantile, laws.CHI_SQUARED, locals())
+    return evaluate(quantile, central.CHI_SQUARED, locals())
 
 
 @_documented
-def dbinom(x: Numbers, size: Numbers, prob: Numbers, log: bool = False) -> Any:
+def dbinom(x: Real, size: Real, prob: Real, log: bool = False) -> Real:
     """The binomial probability, for `size` trials of chance `prob`."""
-    return evaluate(density, laws.BINOMIAL, locals())
+    return evaluate(density, central.BINOMIAL, locals())
 
 
 @_documented
-def pbinom(
-    q: Numbers, size: Numbers, prob: Numbers, lower_tail: bool = True, log_p: bool = False
-) -> Any:
+def pbinom(q: Real, size: Real, prob: Real, lower_tail: bool = True, log_p: bool = False) -> Real:
     """The binomial distribution function, for `size` trials of chance `prob`."""
-    return evaluate(probability, laws.BINOMIAL, locals())
+    return evaluate(probability, central.BINOMIAL, locals())
 
 
 @_documented
-def qbinom(
-    p: Numbers, size: Numbers, prob: Numbers, lower_tail: bool = True, log_p: bool = False
-) -> Any:
+def qbinom(p: Real, size: Real, prob: Real, lower_tail: bool = True, log_p: bool = False) -> Real:
     """The binomial quantile, for `size` trials of chance `prob`."""
-    return evaluate(quantile, laws.BINOMIAL, locals())
+    return evaluate(quantile, central.BINOMIAL, locals())
 
 
 @_documented
-def dpois(x: Numbers, lambda_: Numbers, log: bool = False) -> Any:
+def dpois(x: Real, lambda_: Real, log: bool = False) -> Real:
     """The Poisson probability, with mean `lambda_`."""
-    return evaluate(density, laws.POISSON, locals())
+    return evaluate(density, central.POISSON, locals())
 
 
 @_documented
-def ppois(q: Numbers, lambda_: Numbers, lower_tail: bool = True, log_p: bool = False) -> Any:
+def ppois(q: Real, lambda_: Real, lower_tail: bool = True, log_p: bool = False) -> Real:
     """The Poisson distribution function, with mean `lambda_`."""
-    return evaluate(probability, laws.POISSON, locals())
+    return evaluate(probability, central.POISSON, locals())
 
 
 @_documented
-def qpois(p: Numbers, lambda_: Numbers, lower_tail: bool = True, log_p: bool = False) -> Any:
+def qpois(p: Real, lambda_: Real, lower_tail: bool = True, log_p: bool = False) -> Real:
     """The Poisson quantile, with mean `lambda_`."""
-    return evaluate(quantile, laws.POISSON, locals())
+    return evaluate(quantile, central.POISSON, locals())
 
 
 @_documented
-def dlogis(x: Numbers, location: Numbers = 0, scale: Numbers = 1, log: bool = False) -> Any:
+def dlogis(x: Real, location: Real = 0, scale: Real = 1, log: bool = False) -> Real:
     """The logistic density, with this `location` and `scale`."""
-    return evaluate(density, laws.LOGISTIC, locals())
+    return evaluate(density, central.LOGISTIC, locals())
 
 
 @_documented
 def plogis(
-    q: Numbers,
-    location: Numbers = 0,
-    scale: Numbers = 1,
-    lower_tail: bool = True,
-    log_p: bool = False,
-) -> Any:
+    q: Real, location: Real = 0, scale: Real = 1, lower_tail: bool = True, log_p: bool = False
+) -> Real:
     """The logistic distribution function, with this `location` and `scale`."""
-    return evaluate(probability, laws.LOGISTIC, locals())
+    return evaluate(probability, central.LOGISTIC, locals())
 
 
 @_documented
 def qlogis(
-    p: Numbers,
-    location: Numbers = 0,
-    scale: Numbers = 1,
-    lower_tail: bool = True,
-    log_p: bool = False,
-) -> Any:
+    p: Real, location: Real = 0, scale: Real = 1, lower_tail: bool = True, log_p: bool = False
+) -> Real:
     """The logistic quantile, with this `location` and `scale`."""
-    return evaluate(quantile, laws.LOGISTIC, locals())
+    return evaluate(quantile, central.LOGISTIC, locals())
 
 
 @_documented
-def dexp(x: Numbers, rate: Numbers = 1, log: bool = False) -> Any:
+def dexp(x: Real, rate: Real = 1, log: bool = False) -> Real:
     """The exponential density, with this `rate`."""
-    return evaluate(density, laws.EXPONENTIAL, locals())
+    return evaluate(density, central.EXPONENTIAL, locals())
 
 
 @_documented
-def pexp(q: Numbers, rate: Numbers = 1, lower_tail: bool = True, log_p: bool = False) -> Any:
+def pexp(q: Real, rate: Real = 1, lower_tail: bool = True, log_p: bool = False) -> Real:
     """The exponential distribution function, with this `rate`."""
-    return evaluate(probability, laws.EXPONENTIAL, locals())
+    return evaluate(probability, central.EXPONENTIAL, locals())
 
 
 @_documented
-def qexp(p: Numbers, rate: Numbers = 1, lower_tail: bool = True, log_p: bool = False) -> Any:
+def qexp(p: Real, rate: Real = 1, lower_tail: bool = True, log_p: bool = False) -> Real:
     """The exponential quantile, with this `rate`."""
-    return evaluate(quantile, laws.EXPONENTIAL, locals())
+    return evaluate(quantile, central.EXPONENTIAL, locals())
 
 
 @_documented
 def dgamma(
-    x: Numbers,
-    shape: Numbers,
-    rate: Numbers | None = None,
-    scale: Numbers | None = None,
-    log: bool = False,
-) -> Any:
+    x: Real, shape: Real, rate: Real | None = None, scale: Real | None = None, log: bool = False
+) -> Real:
     """The gamma density, with a `shape`, and a `rate` (by default 1) or `scale`."""
-    return evaluate(density, laws.GAMMA, _with_scale(locals()))
+    return evaluate(density, central.GAMMA, _with_scale(locals()))
 
 
 @_documented
 def pgamma(
-    q: Numbers,
-    shape: Numbers,
-    rate: Numbers | None = None,
-    scale: Numbers | None = None,
+    q: Real,
+    shape: Real,
+    rate: Real | None = None,
+    scale: Real | None = None,
     lower_tail: bool = True,
     log_p: bool = False,
-) -> Any:
+) -> Real:
     """The gamma distribution function, with a `shape`, and a `rate` (by default 1) or `scale`."""
-    return evaluate(probability, laws.GAMMA, _with_scale(locals()))
+    return evaluate(probability, central.GAMMA, _with_scale(locals()))
 
 
 @_documented
 def qgamma(
-    p: Numbers,
-    shape: Numbers,
-    rate: Numbers | None = None,
-    scale: Numbers | None = None,
+    p: Real,
+    shape: Real,
+    rate: Real | None = None,
+    scale: Real | None = None,
     lower_tail: bool = True,
     log_p: bool = False,
-) -> Any:
+) -> Real:
     """The gamma quantile, with a `shape`, and a `rate` (by default 1) or `scale`."""
-    return evaluate(quantile, laws.GAMMA, _with_scale(locals()))
+    return evaluate(quantile, central.GAMMA, _with_scale(locals()))
 
 
 @_documented
-def dbeta(x: Numbers, shape1: Numbers, shape2: Numbers, ncp: Numbers = 0, log: bool = False) -> Any:
+def dbeta(x: Real, shape1: Real, shape2: Real, ncp: Real = 0, log: bool = False) -> Real:
     """The beta density, with `shape1` and `shape2`."""
-    return evaluate(density, laws.BETA, locals())
+    return evaluate(density, central.BETA, locals())
 
 
 @_documented
 def pbeta(
-    q: Numbers,
-    shape1: Numbers,
-    shape2: Numbers,
-    ncp: Numbers = 0,
-    lower_tail: bool = True,
-    log_p: bool = False,
-) -> Any:
+    q: Real, shape1: Real, shape2: Real, ncp: Real = 0, lower_tail: bool = True, log_p: bool = False
+) -> Real:
     """The beta distribution function, with `shape1` and `shape2`."""
-    return evaluate(probability, laws.BETA, locals())
+    return evaluate(probability, central.BETA, locals())
 
 
 @_documented
 def qbeta(
-    p: Numbers,
-    shape1: Numbers,
-    shape2: Numbers,
-    ncp: Numbers = 0,
-    lower_tail: bool = True,
-    log_p: bool = False,
-) -> Any:
+    p: Real, shape1: Real, shape2: Real, ncp: Real = 0, lower_tail: bool = True, log_p: bool = False
+) -> Real:
     """The beta quantile, with `shape1` and `shape2`."""
-    return evaluate(quantile, laws.BETA, locals())
+    return evaluate(quantile, central.BETA, locals())
 
 
 @_documented
-def dunif(x: Numbers, min: Numbers = 0, max: Numbers = 1, log: bool = False) -> Any:
+def dunif(x: Real, min: Real = 0, max: Real = 1, log: bool = False) -> Real:
     """The uniform density, from `min` to `max`."""
-    return evaluate(density, laws.UNIFORM, locals())
+    return evaluate(density, central.UNIFORM, locals())
 
 
 @_documented
 def punif(
-    q: Numbers, min: Numbers = 0, max: Numbers = 1, lower_tail: bool = True, log_p: bool = False
-) -> Any:
+    q: Real, min: Real = 0, max: Real = 1, lower_tail: bool = True, log_p: bool = False
+) -> Real:
     """The uniform distribution function, from `min` to `max`."""
-    return evaluate(probability, laws.UNIFORM, locals())
+    return evaluate(probability, central.UNIFORM, locals())
 
 
 @_documented
 def qunif(
-    p: Numbers, min: Numbers = 0, max: Numbers = 1, lower_tail: bool = True, log_p: bool = False
-) -> Any:
+    p: Real, min: Real = 0, max: Real = 1, lower_tail: bool = True, log_p: bool = False
+) -> Real:
     """The uniform quantile, from `min` to `max`."""
-    return evaluate(quantile, laws.UNIFORM, locals())
+    return evaluate(quantile, central.UNIFORM, locals())
 
 
 @_documented
-def dlnorm(x: Numbers, meanlog: Numbers = 0, sdlog: Numbers = 1, log: bool = False) -> Any:
+def dlnorm(x: Real, meanlog: Real = 0, sdlog: Real = 1, log: bool = False) -> Real:
     """The log-normal density, whose log has `meanlog` and `sdlog`."""
-    return evaluate(density, laws.LOGNORMAL, locals())
+    return evaluate(density, central.LOGNORMAL, locals())
 
 
 @_documented
 def plnorm(
-    q: Numbers,
-    meanlog: Numbers = 0,
-    sdlog: Numbers = 1,
-    lower_tail: bool = True,
-    log_p: bool = False,
-) -> Any:
+    q: Real, meanlog: Real = 0, sdlog: Real = 1, lower_tail: bool = True, log_p: bool = False
+) -> Real:
     """The log-normal distribution function, whose log has `meanlog` and `sdlog`."""
-    return evaluate(probability, laws.LOGNORMAL, locals())
+    return evaluate(probability, central.LOGNORMAL, locals())
 
 
 @_documented
 def qlnorm(
-    p: Numbers,
-    meanlog: Numbers = 0,
-    sdlog: Numbers = 1,
-    lower_tail: bool = True,
-    log_p: bool = False,
-) -> Any:
+    p: Real, meanlog: Real = 0, sdlog: Real = 1, lower_tail: bool = True, log_p: bool = False
+) -> Real:
     """The log-normal quantile, whose log has `meanlog` and `sdlog`."""
-    return evaluate(quantile, laws.LOGNORMAL, locals())
+    return evaluate(quantile, central.LOGNORMAL, locals())
 
 
 @_documented
 def ptukey(
-    q: Numbers,
-    nmeans: Numbers,
-    df: Numbers,
-    nranges: int = 1,
-    lower_tail: bool = True,
-    log_p: bool = False,
-) -> Any:
+    q: Real, nmeans: Real, df: Real, nranges: int = 1, lower_tail: bool = True, log_p: bool = False
+) -> Real:
     """The studentized range's distribution function, for `nmeans` means and `df`."""
-    return evaluate(probability, laws.STUDENTIZED_RANGE, _of_one_range(locals()))
+    return evaluate(probability, central.STUDENTIZED_RANGE, _of_one_range(locals()))
 
 
 @_documented
 def qtukey(
-    p: Numbers,
-    nmeans: Numbers,
-    df: Numbers,
-    nranges: int = 1,
-    lower_tail: bool = True,
-    log_p: bool = False,
-) -> Any:
+    p: Real, nmeans: Real, df: Real, nranges: int = 1, lower_tail: bool = True, log_p: bool = False
+) -> Real:
     """The studentized range's quantile, for `nmeans` means and `df`."""
-    return evaluate(quantile, laws.STUDENTIZED_RANGE, _of_one_range(locals()))
+    return evaluate(quantile, central.STUDENTIZED_RANGE, _of_one_range(locals()))

@@ -1,7 +1,6 @@
 """Fisher's exact test of independence in a table of counts."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -60,9 +59,7 @@ def fisher_test(
     counts, conf_int = read_counts(x, y), checks.flag("conf_int", conf_int)
     table = counts.whole()
     if table.ndim < 2 or min(table.shape) < 2:
-        raise DataError(
-            "x must have two or more rows and columns, or be a factor that goes with y."
-        )
+        raise DataError("x must have two or more rows and columns, or be a factor, with y.")
     if table.shape == (2, 2):
         return _two_by_two(table, counts.name, sides, null, conf_int)
     if sides.tails == 1 or null != 1:
@@ -80,12 +77,11 @@ def fisher_test(
 def _two_by_two(
     table: Floats, name: str, sides: Sides, null: float, conf_int: bool
 ) -> HypothesisTest:
+    from scipy.optimize import brentq
+
     (a, b), (c, d) = table.tolist()
     if min(a, d) + min(b, c) > _MOST_TABLES:
-        raise LimitError(
-            f"The exact test takes a smallest margin of {_MOST_TABLES:,}. For the chi-squared "
-            "approximation, use chisq_test()."
-        )
+        raise LimitError(f"The smallest margin is past {_MOST_TABLES:,}. Use chisq_test().")
     # Each table with these margins has the first cell a + shift. The observed one is `at`.
     shifts, at = np.arange(-min(a, d), min(b, c) + 1), int(min(a, d))
     steps = (b - shifts[:-1]) * (c - shifts[:-1]) / ((a + shifts[1:]) * (d + shifts[1:]))
@@ -109,16 +105,15 @@ def _two_by_two(
             weights = np.exp(tilted - tilted.max())
             return float(weights @ excess / weights.sum())
 
-        return math.exp(_root(mean, guess, 3 * error))
+        return math.exp(brentq(mean, guess - 100 * error, guess + 100 * error))
 
     is_least, is_most = not min(a, d), not min(b, c)
     estimate = 0.0 if is_least else math.inf if is_most else odds_ratio(shifts)
     interval = None
     if conf_int:
         low = 0 if is_least else odds_ratio((shifts >= 0) - sides.tail)
-        interval = sides.interval(
-            low, math.inf if is_most else odds_ratio(sides.tail - (shifts <= 0)), 0
-        )
+        high = math.inf if is_most else odds_ratio(sides.tail - (shifts <= 0))
+        interval = sides.interval(low, high, 0)
     was_searched = any(0 < each < math.inf for each in (estimate, *(interval or ())))
     return HypothesisTest(
         *(_METHOD, name, "", math.nan, None, p_value, sides.name),
@@ -128,11 +123,3 @@ def _two_by_two(
         interval=interval,
         conf_level=sides.level,
     )
-
-
-def _root(rising: Callable[[float], float], guess: float, width: float) -> float:
-    from scipy.optimize import brentq
-
-    while rising(guess - width) > 0 or rising(guess + width) < 0:
-        width *= 2
-    return float(brentq(rising, guess - width, guess + width))

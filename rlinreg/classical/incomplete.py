@@ -23,11 +23,7 @@ def log_peak(a: Any) -> Any:
     s = 1 / (a * a)
     error = (1 / 12 - (1 / 360 - (1 / 1260 - (1 / 1680 - s / 1188) * s) * s) * s) / a
     series = np.log(a / (2 * math.pi)) / 2 - error
-    return series if (a > 15).all() else np.where(a > 15, series, _log_peak(a))
-
-
-def _log_peak(a: Any) -> Any:
-    return a * np.log(a) - a - special.gammaln(a)
+    return np.where(a > 15, series, a * np.log(a) - a - special.gammaln(a))
 
 
 def _deviance(a: Any, mean: Any, gap: Any) -> Any:

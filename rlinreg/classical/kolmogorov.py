@@ -18,6 +18,12 @@ from rlinreg.porting import check_arguments, public
 
 _EXACT_BELOW, _EXACT_BELOW_PAIRS = 100, 10_000
 _MOST_EXACT, _MOST_EXACT_PAIRS = 10_000, 1_000_000
+_TOO_LARGE = (
+    f"The exact test takes {_MOST_EXACT:,} values, or two samples whose sizes multiply to "
+    f"{_MOST_EXACT_PAIRS:,}. For the asymptotic distribution, pass exact=False."
+)
+# The distance, the size that scales it, and the exact p-value if that is wanted.
+_Distance = tuple[float, float, float | None]
 _LETTERS = {"two.sided": "D", "greater": "D^+", "less": "D^-"}
 
 
@@ -61,15 +67,11 @@ def ks_test(
     if (cdf is None) == (other is None):
         raise RlinregError('ks_test() needs either a second sample or a distribution, as "pnorm".')
     if other is None:
-        one = np.sort(one)
-        distance, size, p_value = _one_sample(
-            one, _heights(cdf, one, parameters, named), side, exact
-        )
+        heights = _heights(cdf, one := np.sort(one), parameters, named)
+        distance, size, p_value = _one_sample(one, heights, side, exact)
     elif parameters or named:
-        raise ArgumentError(
-            f"ks_test() of two samples takes no {next(iter(named), 'further argument')!r}. It "
-            "takes alternative= and exact=."
-        )
+        unknown = next(iter(named), "further argument")
+        raise ArgumentError(f"Two samples take alternative= and exact=, but no {unknown}.")
     else:
         distance, size, p_value = _two_samples(one, other, side, exact)
     kind = "Asymptotic" if p_value is None else "Exact"
@@ -77,9 +79,8 @@ def ks_test(
         z = math.sqrt(size) * distance
         p_value = special.kolmogorov(z) if side == "two.sided" else math.exp(-2 * z * z)
     first, second = levels or ("x", "y")
-    count, target = (
-        ("one", "the null hypothesis") if other is None else ("two", f"that of {second}")
-    )
+    count = "one" if other is None else "two"
+    target = "the null hypothesis" if other is None else f"that of {second}"
     claim = f"the CDF of {first} lies {'above' if side == 'greater' else 'below'} {target}"
     return HypothesisTest(
         *(f"{kind} {count}-sample Kolmogorov-Smirnov test", name, _LETTERS[side], distance, None),
@@ -100,10 +101,7 @@ def _heights(cdf: Any, x: Floats, parameters: tuple[float, ...], named: dict[str
         check_arguments(name, cdf, (x, *parameters), named)
         raise
     if heights.shape != x.shape or not (np.diff(heights, prepend=0, append=1) > -1e-12).all():
-        raise RlinregError(
-            "y must be a distribution function, which rises from 0 to 1, such as pnorm. Check it "
-            "and its parameters."
-        )
+        raise RlinregError("y must be a function that rises from 0 to 1, such as pnorm.")
     return heights
 
 
@@ -111,17 +109,7 @@ def _largest(above: Any, below: Any, side: str) -> Any:
     return {"greater": above, "less": below}.get(side, np.maximum(above, below))
 
 
-def _too_large() -> LimitError:
-    return LimitError(
-        f"The exact test takes {_MOST_EXACT:,} values, or two samples whose sizes multiply to "
-        f"{_MOST_EXACT_PAIRS:,}. For the asymptotic distribution, pass exact=False."
-    )
-
-
-def _one_sample(
-    x: Floats, heights: Floats, side: str, exact: bool | None
-) -> tuple[float, float, float | None]:
-    """The distance, the size that scales it, and the exact p-value if that is wanted."""
+def _one_sample(x: Floats, heights: Floats, side: str, exact: bool | None) -> _Distance:
     n = len(x)
     gaps = heights - np.arange(n) / n
     distance = float(_largest(1 / n - gaps.min(), gaps.max(), side))
@@ -130,7 +118,7 @@ def _one_sample(
     if not (n < _EXACT_BELOW and not has_ties if exact is None else exact):
         return distance, n, None
     if n > _MOST_EXACT:
-        raise _too_large()
+        raise LimitError(_TOO_LARGE)
     if side != "two.sided":
         return distance, n, float(special.smirnov(n, max(distance, 0)))
     from scipy.stats import kstwo
@@ -138,9 +126,7 @@ def _one_sample(
     return distance, n, float(kstwo.sf(distance, n))
 
 
-def _two_samples(
-    x: Floats, y: Floats, side: str, exact: bool | None
-) -> tuple[float, float, float | None]:
+def _two_samples(x: Floats, y: Floats, side: str, exact: bool | None) -> _Distance:
     m, n = len(x), len(y)
     pooled = np.concatenate([np.sort(x), np.sort(y)])
     order = np.argsort(pooled, kind="stable")
@@ -151,7 +137,7 @@ def _two_samples(
     widest, p_value = int(_largest(gaps.max(), -gaps.min(), side)), None
     if m * n < _EXACT_BELOW_PAIRS if exact is None else exact:
         if m * n > _MOST_EXACT_PAIRS:
-            raise _too_large()
+            raise LimitError(_TOO_LARGE)
         p_value = _crossing_share(m, n, widest, np.append(False, ends), side)
     elif not ends.all():
         warn("The p-value is approximate in the presence of ties.")

@@ -62,13 +62,9 @@ def t_test(
     [-0.171, 7.571]
     """
     sides, mu = Sides.read(alternative, conf_level), read_number("mu", mu)
-    pooled, source = (
-        checks.flag("var_equal", var_equal),
-        Source.find(x, y, formula, data, subset, env),
-    )
-    one, other, name, paired, levels, notes = read_samples(
-        x, y, source, checks.flag("paired", paired)
-    )
+    pooled, paired = checks.flag("var_equal", var_equal), checks.flag("paired", paired)
+    source = Source.find(x, y, formula, data, subset, env)
+    one, other, name, paired, levels, notes = read_samples(x, y, source, paired)
     samples = [one] if other is None else [one, other]
     sizes = np.array([len(each) for each in samples])
     check_sizes(1 if pooled and sizes.sum() > 2 else 2, *samples)
@@ -78,9 +74,7 @@ def t_test(
     shares = (squares.sum() / df if pooled else squares / (sizes - 1)) / sizes
     stderr = math.sqrt(shares.sum())
     if stderr <= 10 * EPSILON * max(map(abs, means)):
-        raise DataError(
-            f"The {'differences' if paired else 'data'} are constant, so there is no t."
-        )
+        raise DataError(f"The {'differences' if paired else 'data'} are constant: there is no t.")
     if other is None:
         method, claim = ("Paired", "mean difference") if paired else ("One Sample", "mean")
         gap, labels = means[0], [claim if paired else "mean of x"]
@@ -91,10 +85,8 @@ def t_test(
             claim += f" between group {levels[0]} and group {levels[1]}"
             labels = [f"mean in group {level}" for level in levels]
         if not pooled:
-            method, df = (
-                "Welch Two Sample",
-                1 / float((shares / stderr**2) ** 2 @ (1 / (sizes - 1))),
-            )
+            method = "Welch Two Sample"
+            df = 1 / float((shares / stderr**2) ** 2 @ (1 / (sizes - 1)))
     t, margin = (gap - mu) / stderr, -special.stdtrit(df, sides.tail) * stderr
     return TTest(
         *(f"{method} t-test", name, "t", t, df, sides.t_p_value(t, df), sides.name, notes),
@@ -130,11 +122,12 @@ def oneway_test(
     0.01739
     """
     source = Source(BareFormula.read(formula, data, env), subset)
-    groups, pooled = source.groups(crossed=True).several(), checks.flag("var_equal", var_equal)
+    pooled = checks.flag("var_equal", var_equal)
+    groups = source.groups(crossed=True, word="and").several()
     f, between, within = pooled_f(groups) if pooled else _welch_f(groups)
     method = "One-way analysis of means" + ("" if pooled else " (not assuming equal variances)")
     dfs, p_value = {"num df": between, "denom df": within}, float(f_p_value(f, between, within))
-    return HypothesisTest(method, " and ".join(groups.names), "F", f, dfs, p_value)
+    return HypothesisTest(method, groups.name, "F", f, dfs, p_value)
 
 
 def pooled_f(groups: Groups) -> tuple[float, float, float]:

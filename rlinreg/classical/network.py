@@ -84,7 +84,7 @@ def _fill(nodes: Integers, total: int, costs: Integers, is_last: bool) -> tuple[
 
 def _bounds(nodes: Integers, totals: Integers, costs: Integers) -> tuple[Integers, Integers]:
     """No table with a node's row totals, and these column totals, is lighter or heavier."""
-    # With the margins as Lagrange terms, each cell is lightest at the mode of its Poisson law.
+    # With the margins as Lagrange terms, each cell is lightest at the mode of its Poisson density.
     flat, rows = pd.factorize(nodes.ravel())
     _check(len(rows) * len(totals))
     codes, expected = flat.reshape(nodes.shape), np.outer(rows, totals) / totals.sum()

@@ -7,8 +7,18 @@ import numpy as np
 import scipy
 from scipy import special
 
+from rlinreg.classical.central import (
+    BETA,
+    CHI_SQUARED,
+    INF,
+    NORMAL,
+    POISSON,
+    Distribution,
+    F,
+    T,
+    at_end,
+)
 from rlinreg.classical.incomplete import log_peak
-from rlinreg.classical.laws import BETA, CHI_SQUARED, INF, NORMAL, POISSON, F, Law, T, at_end
 
 _MOST_NCP = 1e5
 _MOST_TERMS = 300_000
@@ -22,7 +32,7 @@ def _call(name: str, method: str, x: Any, *parameters: Any) -> Any:
     return getattr(getattr(scipy.stats, name), method)(x, *dfs, parameters[-1])
 
 
-def _log_mixture(central: Law, x: float, lower: bool, *parameters: float) -> float:
+def _log_mixture(central: Distribution, x: float, lower: bool, *parameters: float) -> float:
     """A far tail, as the Poisson mixture of central ones with 2 j more degrees of freedom."""
     first, *rest, ncp = np.array(parameters)
     pull = min([first * x if central is F else x, *rest])
@@ -34,7 +44,7 @@ def _log_mixture(central: Law, x: float, lower: bool, *parameters: float) -> flo
     return float(special.logsumexp(logs + POISSON.log_density(j, ncp / 2)))
 
 
-def _noncentral(central: Law, name: str) -> Law:
+def _noncentral(central: Distribution, name: str) -> Distribution:
     def is_valid(*given: Any) -> Any:
         *dfs, ncp = given
         return central.is_valid(*dfs) & (dfs[0] > 0) & (ncp >= 0) & (ncp <= _MOST_NCP)
@@ -48,7 +58,7 @@ def _noncentral(central: Law, name: str) -> Law:
         found = _call(name, "cdf" if lower else "sf", x, *given)
         return np.where(np.isnan(found) & ~np.isnan(x), 0.0, found)
 
-    return Law(
+    return Distribution(
         f"df > 0, and ncp from 0 to {_MOST_NCP:,.0f}",
         is_valid,
         lambda *_: (0, INF),
@@ -119,7 +129,7 @@ def _log_beta(x: Any, a: Any, b: Any, ncp: Any) -> Any:
 
 
 NONCENTRAL = {
-    T: Law(
+    T: Distribution(
         "df > 0, and ncp from -1,000 to 1,000",
         lambda df, ncp: (df > 0) & (np.abs(ncp) <= 1000),
         lambda *_: (-INF, INF),
@@ -130,7 +140,7 @@ NONCENTRAL = {
     ),
     CHI_SQUARED: _noncentral(CHI_SQUARED, "ncx2"),
     F: _F,
-    BETA: Law(
+    BETA: Distribution(
         f"finite shapes > 0, and ncp from 0 to {_MOST_NCP:,.0f}",
         lambda a, b, ncp: BETA.is_valid(a, b) & _F.is_valid(a, b, ncp),
         lambda *_: (0, 1),

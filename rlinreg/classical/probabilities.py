@@ -8,7 +8,7 @@ import numpy as np
 
 from rlinreg import checks
 from rlinreg.arrays import EPSILON
-from rlinreg.classical.laws import INF, Law
+from rlinreg.classical.central import INF, Distribution
 from rlinreg.classical.noncentral import NONCENTRAL
 from rlinreg.classical.variables import labelled_like, numeric, paired
 from rlinreg.errors import RlinregError, warn
@@ -16,35 +16,32 @@ from rlinreg.frame.table import row_labels
 
 # Below these, SciPy's tails near underflow and some of its inverses lose digits.
 _FAR_TAIL, _FAR_QUANTILE = 1e-200, 1e-50
+_FLAGS = ("log", "lower_tail", "log_p")
 _SIGN_BIT = np.int64(-(2**63))
 
 
-def evaluate(formula: Callable[..., Any], law: Law, arguments: dict[str, Any]) -> Any:
+def evaluate(formula: Callable[..., Any], dist: Distribution, arguments: dict[str, Any]) -> Any:
     """`arguments` are the caller's: its variable, the parameters in R's order, and the flags."""
-    flags = {
-        name: checks.flag(name, arguments[name])
-        for name in ("log", "lower_tail", "log_p")
-        if name in arguments
-    }
+    flags = {name: checks.flag(name, arguments[name]) for name in _FLAGS if name in arguments}
     given = {name: each for name, each in arguments.items() if name not in flags}
     if (ncp := given.get("ncp")) is None or (isinstance(ncp, int | float) and ncp == 0):
         given.pop("ncp", None)
     else:
-        law = NONCENTRAL[law]
+        dist = NONCENTRAL[dist]
     given, labelled = paired(given)
     if len({each.ndim for each in given.values() if row_labels(each) is not None}) > 1:
         raise RlinregError("A DataFrame does not broadcast with a Series. Pass a column at a time.")
     x, *parameters = arrays = [numeric(name, each) for name, each in given.items()]
     shape = _common_shape(dict(zip(given, arrays, strict=True)), labelled)
     with np.errstate(all="ignore"):
-        if not (valid := law.is_valid(*parameters)).all():
+        if not (valid := dist.is_valid(*parameters)).all():
             if (~valid & ~np.isnan(sum(map(np.abs, parameters)))).any():
-                warn(f"NaNs produced: this distribution needs {law.needs}.")
+                warn(f"NaNs produced: this distribution needs {dist.needs}.")
             parameters = [np.where(valid, each, np.nan) for each in parameters]
         x = np.broadcast_to(x, shape or (1,))
         for each in parameters:
             x = _put(x, np.isnan(each), np.nan)
-        result = formula(law, x, *flags.values(), *parameters)
+        result = formula(dist, x, *flags.values(), *parameters)
     return labelled_like(labelled, result) if shape else float(result[0])
 
 
@@ -78,64 +75,64 @@ def _of_counts(formula: Callable[..., Any], k: Any, *rest: Any) -> Any:
     return formula(k, *rest)
 
 
-def density(law: Law, x: Any, log: bool, *parameters: Any) -> Any:
-    low, high = law.support(*parameters)
-    if law.is_discrete:
+def density(dist: Distribution, x: Any, log: bool, *parameters: Any) -> Any:
+    low, high = dist.support(*parameters)
+    if dist.is_discrete:
         given, x = x, np.rint(x)
         if (fractional := np.abs(given - x) > 1e-9 * np.maximum(np.abs(x), 1)).any():
             warn(f"x = {given[fractional][0]:g} is not a whole number, so its probability is 0.")
-        logs = _put(_of_counts(law.log_density, x, *parameters), fractional, -INF)
+        logs = _put(_of_counts(dist.log_density, x, *parameters), fractional, -INF)
     else:
-        logs = law.log_density(x, *parameters)
+        logs = dist.log_density(x, *parameters)
     logs = _put(logs, (x < low) | (x > high) | np.isinf(x), -INF)
-    if (is_atom := ~np.isnan(atom := law.atom(*parameters))).any():
-        mass = np.where(fractional, -INF, 0) if law.is_discrete else INF
-        logs = np.where(is_atom & ~np.isnan(x), np.where(x == atom, mass, -INF), logs)
+    if (is_degenerate := ~np.isnan(point := dist.point_mass(*parameters))).any():
+        mass = np.where(fractional, -INF, 0) if dist.is_discrete else INF
+        logs = np.where(is_degenerate & ~np.isnan(x), np.where(x == point, mass, -INF), logs)
     return logs if log else np.exp(logs)
 
 
-def probability(law: Law, q: Any, lower: bool, log: bool, *parameters: Any) -> Any:
-    low, high = law.support(*parameters)
-    if law.is_discrete:
+def probability(dist: Distribution, q: Any, lower: bool, log: bool, *parameters: Any) -> Any:
+    low, high = dist.support(*parameters)
+    if dist.is_discrete:
         q = np.floor(q + 1e-7)
-        tail = _of_counts(law.tail, q, lower, *parameters)
+        tail = _of_counts(dist.tail, q, lower, *parameters)
     else:
-        tail = law.tail(q, lower, *parameters)
-    below, above = q < low if law.is_discrete else q <= low, q >= high
-    if not np.isnan(atom := law.atom(*parameters)).all():
-        below, above = below | (q < atom), above | ((q >= atom) & ~below)
+        tail = dist.tail(q, lower, *parameters)
+    below, above = q < low if dist.is_discrete else q <= low, q >= high
+    if not np.isnan(point := dist.point_mass(*parameters)).all():
+        below, above = below | (q < point), above | ((q >= point) & ~below)
     tail = _put(_put(tail, below, float(not lower)), above, float(lower))
     result = np.log(tail) if log else tail
-    if law.log_far_tail and (far := (tail < _FAR_TAIL) & ~(below | above)).any():
+    if dist.log_far_tail and (far := (tail < _FAR_TAIL) & ~(below | above)).any():
         far_q, *rest = _at(far, q, *parameters)
-        logs = law.log_far_tail(far_q, lower, *rest)
+        logs = dist.log_far_tail(far_q, lower, *rest)
         result[far] = logs if log else np.exp(logs)
     if log and (near_one := tail > 0.99).any():
         near_q, *rest = _at(near_one, q, *parameters)
-        result[near_one] = np.log1p(-probability(law, near_q, not lower, False, *rest))
+        result[near_one] = np.log1p(-probability(dist, near_q, not lower, False, *rest))
     return result
 
 
-def quantile(law: Law, p: Any, lower: bool, log: bool, *parameters: Any) -> Any:
+def quantile(dist: Distribution, p: Any, lower: bool, log: bool, *parameters: Any) -> Any:
     none, whole = (-INF, 0) if log else (0, 1)
     if (invalid := (p < none) | (p > whole)).any():
         warn(f"NaNs produced: p must be {'0 or less, with log_p' if log else 'from 0 to 1'}.")
         p = np.where(invalid, np.nan, p)
     tail = np.exp(p) if log else p
-    x = law.quantile(tail, lower, *parameters)
+    x = dist.quantile(tail, lower, *parameters)
     if log and (near_one := tail > 0.5).any():
         near_p, *rest = _at(near_one, p, *parameters)
-        x[near_one] = law.quantile(-np.expm1(near_p), not lower, *rest)
-    low, high = law.support(*parameters)
-    atom = law.atom(*parameters)
+        x[near_one] = dist.quantile(-np.expm1(near_p), not lower, *rest)
+    low, high = dist.support(*parameters)
+    point = dist.point_mass(*parameters)
     unsure = (p > none) & (p < whole)
-    if law.is_discrete:
+    if dist.is_discrete:
         # Rounding in p must not push the quantile past a count whose probability p is.
         slack = p * (1 - (4 if lower != log else -4) * EPSILON)
         target, x = np.where(slack < whole, slack, p), np.clip(x, low, high)
         for _ in range(3):
-            step = 1.0 - _reaches(law, x, target, lower, log, parameters)
-            step -= _reaches(law, x - 1, target, lower, log, parameters)
+            step = 1.0 - _reaches(dist, x, target, lower, log, parameters)
+            step -= _reaches(dist, x - 1, target, lower, log, parameters)
             x += step
             if not (unsure := unsure & (step != 0)).any():
                 break
@@ -144,18 +141,18 @@ def quantile(law: Law, p: Any, lower: bool, log: bool, *parameters: Any) -> Any:
         unsure &= np.isnan(x) | (tail < _FAR_QUANTILE) | (log and p > -_FAR_QUANTILE)
     if unsure.any():
         unsure_p, *rest = _at(unsure, target, *parameters)
-        x[unsure] = _bisected(law, unsure_p, lower, log, rest)
+        x[unsure] = _bisected(dist, unsure_p, lower, log, rest)
     first, last = (low, high) if lower else (high, low)
-    x = _put(_put(_put(x, ~np.isnan(atom), atom), p == none, first), p == whole, last)
+    x = _put(_put(_put(x, ~np.isnan(point), point), p == none, first), p == whole, last)
     return _put(x, np.isnan(p), np.nan)
 
 
-def _reaches(law: Law, x: Any, p: Any, lower: bool, log: bool, parameters: Any) -> Any:
-    tail = probability(law, x, lower, log, *parameters)
+def _reaches(dist: Distribution, x: Any, p: Any, lower: bool, log: bool, parameters: Any) -> Any:
+    tail = probability(dist, x, lower, log, *parameters)
     return tail >= p if lower else tail <= p
 
 
-def _bisected(law: Law, p: Any, lower: bool, log: bool, parameters: Any) -> Any:
+def _bisected(dist: Distribution, p: Any, lower: bool, log: bool, parameters: Any) -> Any:
     """The least double that reaches p. Doubles are ordered as the integers with their bits are."""
 
     def double(rank: Any) -> Any:
@@ -165,10 +162,10 @@ def _bisected(law: Law, p: Any, lower: bool, log: bool, parameters: Any) -> Any:
     below = -above
     for _ in range(64):
         middle = (below >> 1) + (above >> 1) + (below & above & 1)
-        reaches = _reaches(law, double(middle), p, lower, log, parameters)
+        reaches = _reaches(dist, double(middle), p, lower, log, parameters)
         below, above = np.where(reaches, below, middle), np.where(reaches, middle, above)
     x = double(above)
-    if law.is_discrete:
+    if dist.is_discrete:
         return np.rint(x) + 0.0
     # A quantile beyond the range of doubles rounds to their end.
     return np.where(np.isinf(double(below)), -INF, np.where(np.abs(x) < 1e-307, 0, x))

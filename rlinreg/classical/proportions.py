@@ -37,10 +37,8 @@ def _pearson(observed: Floats, expected: Floats, correction: float) -> float:
 
 def _warn_if_small(expected: Floats, instead: str) -> None:
     if expected.min() < _LEAST_EXPECTED:
-        warn(
-            "Chi-squared approximation may be incorrect, since an expected count is below "
-            f"{_LEAST_EXPECTED}. Consider {instead}."
-        )
+        cause = f"an expected count is below {_LEAST_EXPECTED}"
+        warn(f"Chi-squared approximation may be incorrect, since {cause}. Consider {instead}.")
 
 
 @public
@@ -161,15 +159,15 @@ def prop_test(
     sides, counts = Sides.read(alternative, conf_level), read_counts(x)
     if n is None:
         if counts.values.shape[-1] != 2 or (counts.values.ndim == 1 and not counts.axes):
-            raise DataError(
-                "Give the trials as n, or a table of successes and failures in two columns."
-            )
+            raise DataError("Give the trials as n, or two columns: successes and failures.")
         table, name = counts.values.reshape(-1, 2), counts.name
         counts = Observed(table[:, 0], counts.axes[:-1], name)
         trials = table.sum(axis=1)
     elif counts.values.ndim > 1:
         raise DataError("n goes with a vector x. A table of successes and failures needs none.")
     else:
+        if not counts.axes and isinstance(n, pd.Series):  # Then p is matched to the labels of n.
+            counts = counts._replace(axes=[n.index])
         trials, name = counts.matched("n", n), f"{counts.name} out of {name_of(n, 'n')}"
     successes, k = counts.values, len(trials)
     if (trials <= 0).any() or (successes > trials).any():
@@ -191,9 +189,8 @@ def prop_test(
         interval = sides.interval(low, high, 0, 1)
     elif k == 2 and p is None:
         correction = min(correction, abs(gap) / (1 / trials).sum())
-        margin = (
-            z * math.sqrt(shares * (1 - shares) @ (1 / trials)) + correction * (1 / trials).sum()
-        )
+        error = math.sqrt(shares * (1 - shares) @ (1 / trials))
+        margin = z * error + correction * (1 / trials).sum()
         interval = sides.interval(gap - margin, gap + margin, -1, 1)
     elif sides.tails == 1:
         raise RlinregError("Only one proportion, or the difference of two, has a one-sided test.")

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,10 +32,6 @@ def ranked(values: Floats) -> tuple[Floats, Floats]:
     return (sizes.cumsum() - (sizes - 1) / 2)[runs], sizes.astype(float)
 
 
-def _tie_term(sizes: Floats) -> float:
-    return float(sizes @ (sizes * sizes - 1))
-
-
 class _RankSum(NamedTuple):
     """Wilcoxon's statistic, which runs from 0 to `most`, with its variance under the null."""
 
@@ -52,8 +47,8 @@ class _RankSum(NamedTuple):
             values = np.array([float(f"{value:.{digits}g}") for value in values.tolist()])
         (ranks, ties), m, n = ranked(values), len(x), len(values)
         if y is None:
-            variance = n * (n + 1) * (2 * n + 1) / 24 - _tie_term(ties) / 48
-            return cls(float(ranks[x > 0].sum()), n * (n + 1) // 2, variance, len(ties) < n)
+            statistic, most = float(ranks[x > 0].sum()), n * (n + 1) // 2
+            return cls(statistic, most, float(ranks @ ranks) / 4, len(ties) < n)
         statistic = float(ranks[:m].sum() - m * (m + 1) / 2)
         return cls(statistic, m * len(y), _rank_sum_variance(m, len(y), ties), len(ties) < n)
 
@@ -63,7 +58,7 @@ class _RankSum(NamedTuple):
 
 
 def _rank_sum_variance(m: int, n: int, ties: Floats) -> float:
-    untied = m + n + 1 - _tie_term(ties) / ((m + n) * (m + n - 1))
+    untied = m + n + 1 - float(ties @ (ties * ties - 1)) / ((m + n) * (m + n - 1))
     return m * n * untied / 12 if len(ties) > 1 else 0.0
 
 
@@ -136,7 +131,6 @@ def wilcox_test(
     return _with_interval(test, one, other, sides, cdf, correction) if conf_int else test
 
 
-@lru_cache(maxsize=16)
 def _exact_cdf(m: int, n: int | None = None) -> Floats:
     """Of the signed rank statistic of m values, or the rank sum statistic of m and n."""
     if m > _MOST_EXACT_VALUES if n is None else m * n > _MOST_EXACT_PAIRS:
@@ -211,6 +205,8 @@ def _attainable(x: Floats, sides: Sides, correction: float) -> Sides:
     ends = {"greater": x[:1], "less": x[-1:]}.get(sides.name, x[[0, -1]])
     if x[0] < x[-1]:
         least = max(_RankSum.of(x[x != end] - end, None).p_value(sides, correction) for end in ends)
+        # For "less", R asks that the test reject at half the error rate.
+        least *= 2 if sides.name == "less" else 1
         while sides.level > 0 and 1 - sides.level < least:
             sides = sides._replace(level=2 * sides.level - 1)
     if x[0] == x[-1] or sides.level <= 0:
@@ -261,16 +257,12 @@ def kruskal_test(
     >>> round(kruskal_test("weight ~ group", data("PlantGrowth")).p_value, 5)
     0.01842
     """
-    source = Source.find(x, g, formula, data, subset, env)
-    groups = source.groups().several() if source else read_groups(x, g, infinite=True)
+    groups = read_groups(x, g, Source.find(x, g, formula, data, subset, env), infinite=True)
     ranks, ties = ranked(groups.values)
     if len(ties) == 1:
         raise DataError("The values all equal one another, so they have no ranks.")
     ranks -= (len(ranks) + 1) / 2
     between = np.square(np.bincount(groups.codes, ranks)) @ (1 / groups.sizes)
     statistic, df = float((len(ranks) - 1) * between / (ranks @ ranks)), len(groups.labels) - 1.0
-    name = (" by " if source else " and ").join(groups.names)
-    title, p_value = "Kruskal-Wallis", float(chi_squared_p_value(statistic, df))
-    return HypothesisTest(
-        f"{title} rank sum test", name, f"{title} chi-squared", statistic, df, p_value
-    )
+    method, p_value = "Kruskal-Wallis rank sum test", float(chi_squared_p_value(statistic, df))
+    return HypothesisTest(method, groups.name, "Kruskal-Wallis chi-squared", statistic, df, p_value)

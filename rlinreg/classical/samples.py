@@ -8,26 +8,23 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from rlinreg import checks
 from rlinreg.arrays import Floats, Integers, ratio
-from rlinreg.classical.variables import in_memory
+from rlinreg.classical.counts import read_factor
+from rlinreg.classical.variables import check_lengths, numeric, paired, read
 from rlinreg.display.numbers import format_number
-from rlinreg.errors import DataError, FormulaError, RlinregError, counted, listing
+from rlinreg.errors import DataError, FormulaError, RlinregError, listing
 from rlinreg.fitting import arguments
 from rlinreg.fitting.unfitted import BareFormula
 from rlinreg.formula import syntax
 from rlinreg.formula.syntax import Call, Node
 from rlinreg.frame.callers import variable_name
-from rlinreg.frame.columns import read_object
-from rlinreg.frame.evaluate import explained
-from rlinreg.frame.factors import Levels, as_factor
+from rlinreg.frame.factors import Levels
 from rlinreg.frame.learning import Memory, Stage
 from rlinreg.frame.model_frame import FrameSpec, ModelFrame
-from rlinreg.frame.scope import Scope, capture
-from rlinreg.frame.table import DictTable, open_table
-from rlinreg.frame.untidy_text import check_not_numbers, check_text_factor
-from rlinreg.frame.values import CODED, Kind, Misuse, Value
-from rlinreg.interface.model import Model
+from rlinreg.frame.scope import capture
+from rlinreg.frame.table import open_table
+from rlinreg.frame.untidy_text import check_text_factor
+from rlinreg.frame.values import Kind, Value
 from rlinreg.rows.frames import FrameMaker
 from rlinreg.rows.partitions import DaskTable
 
@@ -42,24 +39,19 @@ class Source(NamedTuple):
     formula: BareFormula
     subset: Any
 
-    @classmethod
-    def find(
-        cls, x: Any, y: Any, formula: Any, data: Any, subset: Any, env: Any
-    ) -> "Source | None":
+    @staticmethod
+    def find(x: Any, y: Any, formula: Any, data: Any, subset: Any, env: Any) -> "Source | None":
         """None if the test was given vectors. As in R, the table takes the next free place."""
         if formula is None and isinstance(x, str):
             formula, x = x, None
         if formula is None:
             if data is not None or subset is not None:
-                raise RlinregError(
-                    'data and subset go with a formula in quotes, such as "y ~ g". Give one, or '
-                    "pass just the vectors."
-                )
+                raise RlinregError('data and subset go with a formula in quotes, such as "y ~ g".')
             return None
         tables = [each for each in (x, y, data) if each is not None]
         if len(tables) > 1:
             raise RlinregError("A formula takes one table. Name each of the other arguments.")
-        return cls(BareFormula.read(formula, tables[0] if tables else None, env), subset)
+        return Source(BareFormula.read(formula, tables[0] if tables else None, env), subset)
 
     @property
     def predictors(self) -> dict[str, Node]:
@@ -81,17 +73,20 @@ class Source(NamedTuple):
 
     def columns(self, nodes: Sequence[Node]) -> list[Floats]:
         values = self.frame(None, {node.text: node for node in nodes}).predictors
-        return [numbers_of(values[node.text], node.text) for node in nodes]
+        return [read_numbers(node.text, values[node.text]) for node in nodes]
 
-    def groups(self, crossed: bool = False) -> "Groups":
-        """If the variables may be `crossed`, each combination of them is a group."""
+    def groups(self, crossed: bool = False, word: str = "by") -> "Groups":
+        """If the variables may be `crossed`, each combination of them is a group.
+
+        `word` stands between the response and the groups on the line `data:`.
+        """
         response, predictors = self.formula.terms.response, self.predictors
         if response is None or not predictors or (len(predictors) > 1 and not crossed):
             raise FormulaError(
                 'The formula must be a response and its groups, as in "y ~ g". To cross two '
                 'factors, write "y ~ interaction(a, b)".'
             )
-        return Groups.of_frame(self.frame(response, predictors), response.text)
+        return Groups.of_frame(self.frame(response, predictors), response.text, word)
 
 
 class Groups(NamedTuple):
@@ -100,17 +95,17 @@ class Groups(NamedTuple):
     values: Floats
     codes: Integers
     labels: Sequence[str]
-    names: tuple[str, ...]
+    name: str
 
     @classmethod
-    def of_frame(cls, frame: ModelFrame, response: str) -> "Groups":
-        assert frame.response is not None
+    def of_frame(cls, frame: ModelFrame, response: str, word: str = "by") -> "Groups":
+        """Each combination of the predictors that occurs is a group."""
         (codes, labels), *others = (coded(v, name) for name, v in frame.predictors.items())
         for inner, names in others:
             cells, codes = np.unique(codes * len(names) + inner, return_inverse=True)
             labels = tuple(f"{labels[c // len(names)]}:{names[c % len(names)]}" for c in cells)
-        values = numbers_of(Value(frame.response), response)
-        return cls(values, codes, labels, (response, " + ".join(frame.predictors)))
+        values = read_numbers(response, frame.response)
+        return cls(values, codes, labels, f"{response} {word} {' + '.join(frame.predictors)}")
 
     @property
     def sizes(self) -> Floats:
@@ -136,10 +131,8 @@ class Groups(NamedTuple):
         """As `moments`, but with each group's own variance, which must be above 0."""
         sizes, means, squares = self.moments()
         if not squares.all():
-            raise DataError(
-                f"Each group needs two or more values that differ, unlike "
-                f"{listing(compress(self.labels, squares == 0))}. Leave it out."
-            )
+            flat = listing(compress(self.labels, squares == 0))
+            raise DataError(f"Each group needs two or more values that differ. Leave out {flat}.")
         return sizes, means, squares / (sizes - 1)
 
     def several(self) -> "Groups":
@@ -174,26 +167,12 @@ def name_of(given: Any, otherwise: str) -> str:
     return otherwise if given is None else variable_name(given, otherwise)
 
 
-def read_vector(name: str, given: Any) -> Any:
-    if isinstance(given, Model):
-        raise RlinregError(f"{name} must be a vector, not a fit. Pass resid(fit).")
-    if given is None or isinstance(given, str | Mapping | set):
-        raise checks.refusal(name, 'a vector, such as the column df["y"]', given)
-    return in_memory(given)
-
-
-def numbers_of(value: Value, name: str, infinite: bool = False) -> Floats:
+def read_numbers(name: str, given: Any, infinite: bool = False) -> Floats:
     """One column of numbers. A test of ranks squares none, so can take even `infinite` ones."""
-    if value.kind is Kind.TEXT:
-        check_not_numbers(name, value.labels, value.size)
-    if value.kind in CODED:
-        raise DataError(
-            f"{name} must hold numbers, not {value.kind.value} ({listing(value.labels, 4)}). "
-            'Convert it or, if it holds groups, write a formula such as "y ~ g".'
-        )
-    if value.data.size != value.size:
-        raise DataError(f"{name} must be one column, and has {value.data.shape[1]}. Pick one.")
-    values = value.data.reshape(-1)
+    data = np.atleast_1d(numeric(name, given))
+    if data.size != len(data):
+        raise DataError(f"{name} must be one column, and has {data.shape[1]}. Pick one.")
+    values = data.reshape(-1)
     largest = 0 if infinite else np.fmax.reduce(np.abs(values), initial=0)
     if largest == np.inf:
         raise DataError(f"{name} has infinite values. Remove them, or look for a log of 0.")
@@ -202,21 +181,13 @@ def numbers_of(value: Value, name: str, infinite: bool = False) -> Floats:
     return values
 
 
-def read_numbers(name: str, given: Any, infinite: bool = False) -> Floats:
-    return numbers_of(read_object(read_vector(name, given), name), name, infinite)
-
-
 def present(values: Floats) -> Floats:
-    missing = np.isnan(values)
-    return values[~missing] if missing.any() else values
+    return values[~np.isnan(values)]
 
 
 def coded(value: Value, name: str) -> tuple[Integers, tuple[str, ...]]:
     """The codes and labels of the levels that occur, in R's order."""
-    try:
-        factor = as_factor(value)
-    except Misuse as misuse:
-        raise explained(misuse, name) from None
+    factor = read_factor(name, value)
     levels = Levels.of(factor).without_unused()
     if value.kind is Kind.TEXT:
         check_text_factor(name, levels.labels, value.size)
@@ -225,21 +196,15 @@ def coded(value: Value, name: str) -> tuple[Integers, tuple[str, ...]]:
 
 def complete_pairs(**vectors: Any) -> list[Value]:
     """Two vectors on the rows where neither is missing. Series are matched by their labels."""
-    scope = Scope(DictTable({name: read_vector(name, each) for name, each in vectors.items()}), {})
-    one, other = (scope.value(syntax.name(name)) for name in vectors)
-    if one.size != other.size:
-        first, second = vectors
-        raise DataError(
-            f"The lengths differ: {first} has {counted(one.size, 'value')} and {second} has "
-            f"{other.size:,}. They need one value each for every row."
-        )
+    one, other = (read(name, each) for name, each in paired(vectors)[0].items())
+    check_lengths(dict(zip(vectors, (one.size, other.size), strict=True)))
     missing = one.missing() | other.missing()
     return [one.take(~missing), other.take(~missing)] if missing.any() else [one, other]
 
 
 def read_pairs(x: Any, y: Any, infinite: bool = False) -> tuple[Floats, Floats]:
     one, other = complete_pairs(x=x, y=y)
-    return numbers_of(one, "x", infinite), numbers_of(other, "y", infinite)
+    return read_numbers("x", one, infinite), read_numbers("y", other, infinite)
 
 
 def read_samples(
@@ -272,22 +237,23 @@ def _formula_samples(source: Source, paired: bool) -> Samples:
         return Samples(np.subtract(*source.columns(parts)), None, response.text, True, (), notes)
     if response and not source.predictors:
         return Samples(source.columns([response])[0], None, response.text)
-    values, codes, labels, names = source.groups()
+    values, codes, labels, name = source.groups()
     if len(labels) != 2:
         raise DataError(
-            f"{names[1]} must have two levels in the rows used, and has {len(labels):,} "
-            f"({listing(labels, 4)}). Pick two with subset=, or compare all with oneway_test() or "
-            "kruskal_test()."
+            f"The groups must have two levels in the rows used, not {len(labels):,} "
+            f"({listing(labels, 4)}). Pick two with subset=, or compare all with oneway_test()."
         )
-    return Samples(values[codes == 0], values[codes == 1], " by ".join(names), levels=labels)
+    return Samples(values[codes == 0], values[codes == 1], name, levels=labels)
 
 
-def read_groups(x: Any, g: Any, infinite: bool = False) -> Groups:
-    """Values and their groups or, without `g`, a list, dict or table of samples."""
+def read_groups(x: Any, g: Any, source: Source | None = None, infinite: bool = False) -> Groups:
+    """A formula's groups, values and their groups, or a list, dict or table of samples."""
+    if source:
+        return source.groups().several()
     if g is not None:
         values, groups = complete_pairs(x=x, g=g)
-        names = name_of(x, "x"), name_of(g, "g")
-        return Groups(numbers_of(values, "x", infinite), *coded(groups, names[1]), names).several()
+        name = f"{name_of(x, 'x')} and {name_of(g, 'g')}"
+        return Groups(read_numbers("x", values, infinite), *coded(groups, "g"), name).several()
     is_listed = isinstance(x, list | tuple) and all(map(pd.api.types.is_list_like, x))
     if not (is_listed or isinstance(x, Mapping | pd.DataFrame)) or not len(x):
         raise RlinregError('Give values and their groups, a list of samples, or "y ~ g" and data.')
@@ -296,12 +262,9 @@ def read_groups(x: Any, g: Any, infinite: bool = False) -> Groups:
     check_sizes(1, *samples)
     codes = np.repeat(np.arange(len(samples)), list(map(len, samples)))
     labels = [key for key, _ in labelled]
-    return Groups(np.concatenate(samples), codes, labels, (name_of(x, "x"),)).several()
+    return Groups(np.concatenate(samples), codes, labels, name_of(x, "x")).several()
 
 
 def check_sizes(least: int, *samples: Floats | None) -> None:
     if (size := min(len(each) for each in samples if each is not None)) < least:
-        raise DataError(
-            f"There are too few values: a sample has {size} that are not missing, and the test "
-            f"needs {least} or more."
-        )
+        raise DataError(f"A sample has too few values: {size} not missing, of the {least} needed.")

@@ -12,8 +12,8 @@ import pandas as pd
 from rlinreg import checks
 from rlinreg.classical.counts import Counts, CrossCounts, level_counts
 from rlinreg.classical.variables import columns, is_table, read
-from rlinreg.display.layout import Block, Grid, NamedVector, blocks_text, console_width
-from rlinreg.display.markup import Printout, blocks_html
+from rlinreg.display.layout import Block, NamedVector, console_width
+from rlinreg.display.markup import Printout
 from rlinreg.display.numbers import format_numbers, zap_small
 from rlinreg.display.text_grid import left_aligned
 from rlinreg.errors import DataError
@@ -74,7 +74,7 @@ class _Description:
         return result
 
 
-class ColumnSummary(pd.Series):
+class ColumnSummary(Printout, pd.Series):
     """The summary of a column: a Series with R's names, such as "Median", that prints as R's."""
 
     _metadata = ["_name", "description"]  # noqa: RUF012
@@ -89,12 +89,6 @@ class ColumnSummary(pd.Series):
             cells = [cell if cell == "NA" else f'"{cell}"' for cell in cells]
         heading = ["Time differences in secs"] * (described.kind is Kind.DURATION)
         return [*heading, NamedVector(described.names, cells)]
-
-    def __repr__(self) -> str:
-        return blocks_text(self._blocks())
-
-    def _repr_html_(self) -> str:
-        return blocks_html(self._blocks())
 
 
 class TableSummary(Printout):
@@ -116,10 +110,8 @@ class TableSummary(Printout):
             for name, each in self._described
         ]
         names = [" " * by + name for by, (name, _) in zip(indents, self._described, strict=True)]
-        grid: Grid = left_aligned(
-            [""] * height, names, [c + [""] * (height - len(c)) for c in cells]
-        )
-        return [grid]
+        filled = [column + [""] * (height - len(column)) for column in cells]
+        return [left_aligned([""] * height, names, filled)]
 
 
 def _six_numbers(x: Any) -> list[float]:

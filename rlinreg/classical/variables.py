@@ -1,4 +1,4 @@
-"""Read the vectors and tables that are described, and pair them by their labels."""
+"""Read vectors and tables, and pair them by their labels."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -8,11 +8,13 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
-from rlinreg.errors import DataError
+from rlinreg.errors import DataError, listing
 from rlinreg.frame import foreign
 from rlinreg.frame.columns import read_object
 from rlinreg.frame.table import open_table, row_labels
-from rlinreg.frame.values import CODED, TIMES, Value
+from rlinreg.frame.untidy_text import check_not_numbers
+from rlinreg.frame.values import CODED, TIMES, Kind, Value
+from rlinreg.interface.model import Model
 from rlinreg.rows.sources import is_partitioned
 
 
@@ -28,8 +30,10 @@ def is_table(thing: Any) -> bool:
 
 def read(name: str, thing: Any) -> Value:
     """A vector or a matrix, of any kind."""
-    if thing is None or callable(thing) or isinstance(thing, set | frozenset):
-        raise checks.refusal(name, "a list, an array or a column", thing)
+    if isinstance(thing, Model):
+        raise DataError(f"{name} must be a vector, not a fit. Pass resid(fit).")
+    if thing is None or callable(thing) or isinstance(thing, Mapping | set | frozenset):
+        raise checks.refusal(name, 'a list, an array or a column, such as d["y"]', thing)
     return read_object(in_memory(thing), name)
 
 
@@ -43,33 +47,31 @@ def columns(table: Any) -> Iterator[tuple[str, Any]]:
     return ((name, opened.column(name)) for name in opened.variables)
 
 
-def numbers_of(name: str, value: Value) -> Floats:
-    if value.kind in CODED or value.kind in TIMES:
-        raise DataError(
-            f"{name} must hold numbers, not {value.kind.value}. Convert it, or in a table keep "
-            'just the numbers with .select_dtypes("number").'
-        )
-    return value.data
-
-
 def numeric(name: str, thing: Any) -> Floats:
     """Numbers in their own shape, so that a scalar has no dimensions."""
-    if isinstance(thing, float | np.number | np.ndarray) and not np.ma.isMaskedArray(thing):
-        array = np.asarray(thing)
-        if array.dtype.kind in "fiub":
-            return array.astype(float, copy=False)
-    if type(thing) is int and abs(thing) < 1e308:
+    if isinstance(thing, float) or (type(thing) is int and abs(thing) < 1e308):
         return np.asarray(float(thing))
-    data = numbers_of(name, read(name, thing))
-    return data if pd.api.types.is_list_like(thing) else data.reshape(())
+    if type(thing) is np.ndarray and thing.dtype.kind in "fiub":
+        return thing.astype(float, copy=False)
+    value = read(name, thing)
+    if value.kind is Kind.TEXT:
+        check_not_numbers(name, value.labels, value.size)
+    if value.kind in CODED or value.kind in TIMES:
+        held = value.kind.value + (f" ({listing(value.labels, 4)})" if value.labels else "")
+        raise DataError(
+            f"{name} must hold numbers, not {held}. Convert it, or leave it out of a table with "
+            '.select_dtypes("number"). A test takes groups in a formula, such as "y ~ g".'
+        )
+    return value.data if pd.api.types.is_list_like(thing) else value.data.reshape(())
 
 
 def paired(given: dict[str, Any]) -> tuple[dict[str, Any], Any]:
     """The arguments with their rows in the order of the first that has labels, and that one."""
+    given = {name: in_memory(each) for name, each in given.items()}
     names = [name for name, each in given.items() if row_labels(each) is not None]
     if not names:
         return given, None
-    first, matched = given[names[0]], dict(given)
+    first = given[names[0]]
     for name in names[1:]:
         index = given[name].index
         if index.equals(first.index):
@@ -81,8 +83,8 @@ def paired(given: dict[str, Any]) -> tuple[dict[str, Any], Any]:
                 "their labels, which differ. Take both from the same rows, or pair them by "
                 "position with .to_numpy()."
             )
-        matched[name] = given[name].iloc[places]
-    return matched, first
+        given[name] = given[name].iloc[places]
+    return given, first
 
 
 def check_lengths(lengths: Mapping[str, int]) -> None:

@@ -11,15 +11,9 @@ from scipy import special
 from rlinreg import checks
 from rlinreg.arrays import EPSILON, Floats
 from rlinreg.broom.tidy import tidy
+from rlinreg.classical import samples
 from rlinreg.classical.means import pooled_f
-from rlinreg.classical.samples import (
-    Groups,
-    Source,
-    check_sizes,
-    name_of,
-    read_groups,
-    read_samples,
-)
+from rlinreg.classical.samples import Groups, Source, name_of, read_groups, read_samples
 from rlinreg.classical.sides import Alternative, Sides
 from rlinreg.display.hypothesis import HypothesisTest
 from rlinreg.display.layout import Block, Grid, as_labels
@@ -78,7 +72,7 @@ def var_test(
         one, other, name, *_ = read_samples(x, y, source)
         if other is None:
             raise RlinregError('var_test() compares two samples. Give x and y, or "y ~ g".')
-        check_sizes(2, one, other)
+        samples.check_sizes(2, one, other)
         spreads = [((each - each[0]).var() * len(each), len(each) - 1.0) for each in (one, other)]
     (top, df1), (bottom, df2) = spreads
     if not (top and bottom and df1 and df2):
@@ -118,18 +112,14 @@ def bartlett_test(
     >>> round(bartlett_test("count ~ spray", data("InsectSprays")).statistic, 2)
     25.96
     """
-    source = Source.find(x, g, formula, data, subset, env)
-    groups = source.groups().several() if source else read_groups(x, g)
+    groups = read_groups(x, g, Source.find(x, g, formula, data, subset, env))
     sizes, _, variances = groups.variances()
     dfs, df = sizes - 1, len(sizes) - 1.0
     correction = 1 + ((1 / dfs).sum() - 1 / dfs.sum()) / (3 * df)
     statistic = float(dfs @ np.log(np.average(variances, weights=dfs) / variances) / correction)
-    name = (" by " if source else " and ").join(groups.names)
-    method, p_value = (
-        "Bartlett test of homogeneity of variances",
-        chi_squared_p_value(statistic, df),
-    )
-    return HypothesisTest(method, name, "Bartlett's K-squared", statistic, df, float(p_value))
+    method = "Bartlett test of homogeneity of variances"
+    p_value = float(chi_squared_p_value(statistic, df))
+    return HypothesisTest(method, groups.name, "Bartlett's K-squared", statistic, df, p_value)
 
 
 class LeveneTable(AnovaTable):
@@ -180,8 +170,7 @@ def leveneTest(
     0.3412
     """
     centre_of, title = _read_center(center, trim)
-    source = Source.find(y, group, None, data, subset, env)
-    if source:
+    if source := Source.find(y, group, None, data, subset, env):
         terms = source.formula.terms
         groups = _cells(terms, source.frame(terms.response, source.predictors))
     elif isinstance(y, Model) and group is None:
@@ -221,13 +210,9 @@ def _read_center(center: Any, trim: float) -> tuple[Callable[[Floats], Any], str
 def _cells(terms: Terms, frame: ModelFrame) -> Groups:
     for name, value in frame.predictors.items():
         if value.kind not in CATEGORICAL:
-            raise DataError(
-                f"Levene's test compares groups. If {name} is one, write factor({name})."
-            )
+            raise DataError(f"The test compares groups. If {name} is one, write factor({name}).")
     if not terms.response or max(map(len, terms.terms), default=-1) != len(frame.predictors):
-        raise FormulaError(
-            'Levene\'s test needs a response and crossed factors, as in "y ~ a * b".'
-        )
+        raise FormulaError('The test needs a response and crossed factors, as in "y ~ a * b".')
     if frame.weights is not None or frame.offset is not None:
         raise DataError("Levene's test takes no weights or offset. Give it the formula and data.")
     return Groups.of_frame(frame, terms.response.text).several()

@@ -60,7 +60,7 @@ answers <- c(answers, lapply(list(
   "pacf(waiting, plot=False).acf" = c(pacf(waiting, plot = FALSE)$acf)), numbers))
 write_answers(Map(list, call = names(answers), answer = answers), "tests/classical/describing.jsonl")
 
-laws <- list(
+distributions <- list(
   norm = list(c(1, 2), c(1, 0)), t = list(1, 7.5, 1e6, Inf, c(10, 1.5)),
   f = list(c(2, 29), c(1, 3), c(5, Inf), c(Inf, 4), c(3, 20, 2.5)),
   chisq = list(1, 2, 300, 0, c(4, 3)), binom = list(c(20, 0.3), c(400, 0.1), c(5, 0), c(5, 1)),
@@ -80,15 +80,15 @@ record <- function(f, x, parameters, ...) {
   rows[[length(rows) + 1]] <<- list(
     f = f, x = text(x), parameters = text(parameters), flags = list(...), answer = text(got))
 }
-for (law in names(laws)) for (parameters in laws[[law]]) {
+for (name in names(distributions)) for (parameters in distributions[[name]]) {
   # R's non-central distributions hold only about seven decimals.
   central <- length(parameters) <= c(t = 1, f = 2, chisq = 1, beta = 2, 9)[
-    match(law, c("t", "f", "chisq", "beta"), 5)]
+    match(name, c("t", "f", "chisq", "beta"), 5)]
   x <- if (central) values else c(0.3, 0.9, 3)
-  record(paste0("d", law), x, parameters, log = central)
+  record(paste0("d", name), x, parameters, log = central)
   for (lower in c(TRUE, FALSE)) {
-    record(paste0("p", law), x, parameters, lower.tail = lower, log.p = central)
-    record(paste0("q", law), chances[if (central) TRUE else 5:7], parameters, lower.tail = lower)
+    record(paste0("p", name), x, parameters, lower.tail = lower, log.p = central)
+    record(paste0("q", name), chances[if (central) TRUE else 5:7], parameters, lower.tail = lower)
   }
 }
 write_answers(rows, "tests/classical/distributions.jsonl")

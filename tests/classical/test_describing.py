@@ -173,7 +173,7 @@ def test_the_correlogram_has_its_spikes_and_band():
         "summary(table(iris.Species))": "chisq_test",
         "summary(iris, maxsum=1)": "maxsum",
         "acf(ozone)": "na_action",
-        "acf(trees)": "one series",
+        "acf(trees)": "one column",
         "acf([0.1] * 7)": "constant",
         "pacf(waiting, 0)": "lag_max",
         "acf(waiting, plot=False, lag=3)": "lag_max",

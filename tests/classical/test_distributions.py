@@ -68,11 +68,11 @@ def test_small_quantiles_of_f_keep_their_digits():
     st.sampled_from([-1e4, -690.0, -100.0, -3.0, -1e-5, -1e-200]),
     st.booleans(),
 )
-def test_a_quantile_inverts_its_tail(law, a, b, log_p, lower):
+def test_a_quantile_inverts_its_tail(name, a, b, log_p, lower):
     parameters = {"t": [a], "chisq": [a], "lnorm": [0, 2], "beta": [a + 2e3, b + 2e3]}
-    parameters, flags = parameters.get(law, [a, b]), {"lower_tail": lower, "log_p": True}
-    x = getattr(r, f"q{law}")(log_p, *parameters, **flags)
-    assert getattr(r, f"p{law}")(x, *parameters, **flags) == pytest.approx(log_p, rel=1e-8, abs=0)
+    parameters, flags = parameters.get(name, [a, b]), {"lower_tail": lower, "log_p": True}
+    x = getattr(r, f"q{name}")(log_p, *parameters, **flags)
+    assert getattr(r, f"p{name}")(x, *parameters, **flags) == pytest.approx(log_p, rel=1e-8, abs=0)
 
 
 @quick
@@ -106,6 +106,15 @@ def test_many_values_give_what_a_few_do(log_a, log_b, lower):
         few = [function(part, *parameters, lower_tail=lower) for part in np.split(x, 2)]
         many = function(x, *parameters, lower_tail=lower)
         np.testing.assert_allclose(many, np.concatenate(few), rtol=1e-8, atol=1e-300)
+
+
+@quick
+@given(st.floats(0, 6), st.floats(0, 6), st.booleans())
+def test_many_quantiles_of_f_are_what_a_few_are(log_a, log_b, lower):
+    p = np.r_[np.nan, 0, 1, 1e-300, 1 / (1 + np.exp(np.linspace(-12, 12, 3996)))]
+    few = [r.qf(part, 10**log_a, 10**log_b, lower_tail=lower) for part in np.split(p, 2)]
+    many = r.qf(p, 10**log_a, 10**log_b, lower_tail=lower)
+    np.testing.assert_allclose(many, np.concatenate(few), rtol=1e-9)
 
 
 def test_noncentral_densities_at_the_ends():

@@ -202,6 +202,24 @@ def test_labels_are_matched_and_kept():
     assert r.cor_test(CARS["speed"], CARS["dist"][::-1]).estimate == pytest.approx(0.8068949)
 
 
+def test_probabilities_follow_the_labels_of_the_trials():
+    test = r.prop_test([5, 9], pd.Series({"a": 30, "b": 20}), {"b": 0.2, "a": 0.4})
+    assert test.null_value.tolist() == [0.4, 0.2]
+
+
+@pytest.mark.parametrize(
+    ("x", "side", "limits", "level"),
+    [
+        ([1, 2, 4], "less", [-np.inf, 2.5], 0.6),
+        ([1, 2, 4], "greater", [1, np.inf], 0.8),
+        ([1, 2, 4, 9], "less", [-np.inf, 5.5], 0.8),
+    ],
+)
+def test_a_small_sample_lowers_the_level_as_far_as_r_does(x, side, limits, level):
+    test = r.wilcox_test(x, alternative=side, exact=False, conf_int=True)
+    assert [*test.conf_int, test.conf_level] == pytest.approx([*limits, level])
+
+
 def test_the_counts_of_table_are_taken():
     long, supp = TEETH["len"] > 20, TEETH["supp"]
     for test in (r.chisq_test, r.fisher_test):
@@ -248,6 +266,9 @@ REFUSED = [
     ("crossed", lambda: r.leveneTest("len ~ supp + factor(dose)", TEETH)),
     ("weights", lambda: r.leveneTest(r.lm("len ~ supp", TEETH, weights="dose"))),
     ("numbers", lambda: r.t_test(["a", "b", "c"])),
+    ("durations", lambda: r.t_test(pd.to_timedelta([1, 2, 4], "D"))),
+    ("factor", lambda: r.kruskal_test(CARS["dist"], CARS)),
+    ("factor", lambda: r.chisq_test([[1, 2], [3, 4]], [1, 2])),
     ("infinite", lambda: r.t_test([1, 2, np.inf])),
     ("Rescale", lambda: r.cor_test([1e-200, 3e-200, 2e-200], [1, 2, 3])),
     ("Rescale", lambda: r.t_test("I(len * 1e120) ~ supp", TEETH)),

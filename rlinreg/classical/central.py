@@ -1,4 +1,4 @@
-"""The table of distributions: for each, its parameters' range, density, tails and quantiles."""
+"""The table of central distributions: each one's parameters, density, tails and quantiles."""
 
 import math
 from collections.abc import Callable
@@ -7,27 +7,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
-from rlinreg.classical.incomplete import (
-    LARGE_SHAPE,
-    MANY,
-    beta_tail,
-    gamma_tail,
-    log_beta_kernel,
-    log_beta_ratio,
-    log_gamma_kernel,
-    log_gamma_tail,
-    log_peak,
-)
+from rlinreg.classical import incomplete
+from rlinreg.classical.incomplete import MANY, beta_tail, log_beta_kernel, log_gamma_tail, log_peak
 from rlinreg.marginal_means.multiplicity.studentized_range import range_tail
 
 Formula = Callable[..., Any]
 INF = math.inf
 _LOG_ROOT_2PI = math.log(2 * math.pi) / 2
 # In doubles, more degrees of freedom than this are the same as infinitely many.
-_ENDLESS = 1e30
+_INFINITE_DF = 1e30
 
 
-class Law(NamedTuple):
+class Distribution(NamedTuple):
     """Each function takes arrays, and ends with the parameters in R's order.
 
     Values outside the support, and parameters that are missing or invalid, are dealt with later.
@@ -40,7 +31,7 @@ class Law(NamedTuple):
     tail: Formula  # Of (x, lower).
     quantile: Formula  # Of (p, lower). It may leave NaN, and a discrete one need only be near.
     log_far_tail: Formula | None = None  # Of (x, lower), for where `tail` underflows.
-    atom: Formula = lambda *_: np.nan  # The point that has all the mass, if there is one.
+    point_mass: Formula = lambda *_: np.nan  # The point that has all the mass, if there is one.
     is_discrete: bool = False
 
 
@@ -48,10 +39,10 @@ def _signed(z: Any, lower: bool) -> Any:
     return z if lower else -z
 
 
-def _symmetric(name: str, log_density: Formula, *tails: Formula) -> Law:
+def _symmetric(name: str, log_density: Formula, *tails: Formula) -> Distribution:
     """A family of location and scale, from its standard member."""
     tail, quantile, log_tail = tails
-    return Law(
+    return Distribution(
         f"{name} >= 0",
         lambda m, s: s >= 0,
         lambda m, s: (-INF, INF),
@@ -74,7 +65,7 @@ def _log_logistic(z: Any) -> Any:
 
 NORMAL = _symmetric("sd", _log_normal, special.ndtr, special.ndtri, special.log_ndtr)
 LOGISTIC = _symmetric("scale", _log_logistic, special.expit, special.logit, special.log_expit)
-LOGNORMAL = Law(
+LOGNORMAL = Distribution(
     "sdlog >= 0",
     NORMAL.is_valid,
     lambda m, s: (0, INF),
@@ -82,18 +73,18 @@ LOGNORMAL = Law(
     lambda x, *rest: NORMAL.tail(np.log(x), *rest),
     lambda *given: np.exp(NORMAL.quantile(*given)),
     lambda x, lower, m, s: special.log_ndtr((np.log(x) - m) / _signed(s, lower)),
-    lambda m, s: np.exp(NORMAL.atom(m, s)),
+    lambda m, s: np.exp(NORMAL.point_mass(m, s)),
 )
-UNIFORM = Law(
+UNIFORM = Distribution(
     "finite min <= max",
     lambda a, b: np.isfinite(b - a) & (a <= b),
     lambda a, b: (a, b),
     lambda x, a, b: 0 * x - np.log(b - a),
     lambda x, lower, a, b: (x - a if lower else b - x) / (b - a),
     lambda p, lower, a, b: (a if lower else b) + p * _signed(b - a, lower),
-    atom=lambda a, b: np.where(a == b, a, np.nan),
+    point_mass=lambda a, b: np.where(a == b, a, np.nan),
 )
-EXPONENTIAL = Law(
+EXPONENTIAL = Distribution(
     "rate >= 0",
     lambda rate: rate >= 0,
     lambda rate: (0, INF),
@@ -113,25 +104,25 @@ def at_end(is_end: Any, power: Any, flat: Any, inside: Any) -> Any:
 
 
 def _log_gamma(x: Any, a: Any, s: Any) -> Any:
-    return at_end(x == 0, a - 1, -np.log(s), log_gamma_kernel(a, x / s) - np.log(x))
+    return at_end(x == 0, a - 1, -np.log(s), incomplete.log_gamma_kernel(a, x / s) - np.log(x))
 
 
 def _gamma_quantile(p: Any, lower: bool, a: Any, s: Any) -> Any:
     x = (special.gammaincinv if lower else special.gammainccinv)(a, p)
-    return np.where((a > LARGE_SHAPE) & (x < a - 4 * np.sqrt(a)), np.nan, s * x)
+    return np.where((a > incomplete.LARGE_SHAPE) & (x < a - 4 * np.sqrt(a)), np.nan, s * x)
 
 
-GAMMA = Law(
+GAMMA = Distribution(
     "a finite shape >= 0, and a finite rate or scale > 0",
     lambda a, s: (a >= 0) & (s > 0) & (a + s < INF),
     lambda a, s: (0, INF),
     _log_gamma,
-    lambda x, lower, a, s: gamma_tail(lower, a, x / s),
+    lambda x, lower, a, s: incomplete.gamma_tail(lower, a, x / s),
     _gamma_quantile,
     lambda x, lower, a, s: log_gamma_tail(lower, a, x / s),
     lambda a, s: np.where(a == 0, 0, np.nan),
 )
-CHI_SQUARED = Law(
+CHI_SQUARED = Distribution(
     "a finite df >= 0",
     lambda df: (df >= 0) & (df < INF),
     lambda df: (0, INF),
@@ -139,7 +130,7 @@ CHI_SQUARED = Law(
     lambda x, lower, df: GAMMA.tail(x, lower, df / 2, 2),
     lambda p, lower, df: GAMMA.quantile(p, lower, df / 2, 2),
     lambda x, lower, df: log_gamma_tail(lower, df / 2, x / 2),
-    lambda df: GAMMA.atom(df, 2),
+    lambda df: GAMMA.point_mass(df, 2),
 )
 
 
@@ -149,10 +140,10 @@ def _log_beta(x: Any, a: Any, b: Any) -> Any:
 
 
 def _log_beta_tail(lower: bool, *beta: Any) -> Any:
-    return log_beta_kernel(*beta) + log_beta_ratio(lower, *beta)
+    return log_beta_kernel(*beta) + incomplete.log_beta_ratio(lower, *beta)
 
 
-BETA = Law(
+BETA = Distribution(
     "finite shapes > 0",
     lambda a, b: (a > 0) & (b > 0) & (a + b < INF),
     lambda a, b: (0, 1),
@@ -164,12 +155,11 @@ BETA = Law(
 
 
 def _log_t(x: Any, df: Any) -> Any:
-    a = np.minimum(df, _ENDLESS) / 2
+    a = np.minimum(df, _INFINITE_DF) / 2
     top = (a + 0.5) * np.log1p(0.5 / a) - 0.5 + log_peak(a) - log_peak(a + 0.5) - _LOG_ROOT_2PI
     z = np.abs(x) / np.sqrt(2 * a)
-    return top - (a + 0.5) * np.where(
-        z < 1e100, np.log1p(z * z), 2 * np.log(np.abs(x)) - np.log(2 * a)
-    )
+    fall = np.where(z < 1e100, np.log1p(z * z), 2 * np.log(np.abs(x)) - np.log(2 * a))
+    return top - (a + 0.5) * fall
 
 
 def _t_tail(x: Any, lower: bool, df: Any) -> Any:
@@ -180,7 +170,7 @@ def _t_tail(x: Any, lower: bool, df: Any) -> Any:
 
 
 def _log_t_tail(x: Any, lower: bool, df: Any) -> Any:
-    ratio = log_beta_ratio(False, *_f_as_beta(x * x, 1, df))
+    ratio = incomplete.log_beta_ratio(False, *_f_as_beta(x * x, 1, df))
     return _log_t(x, df) + np.log(np.abs(x) / 2) + ratio
 
 
@@ -189,7 +179,7 @@ def _t_quantile(p: Any, lower: bool, df: Any) -> Any:
     return np.where(np.abs(x) < 1e100, x, np.nan)  # SciPy's search stops not far beyond this.
 
 
-T = Law(
+T = Distribution(
     "df > 0",
     lambda df: df > 0,
     lambda df: (-INF, INF),
@@ -201,11 +191,23 @@ T = Law(
 
 
 def _f_as_beta(x: Any, df1: Any, df2: Any) -> tuple[Any, Any, Any, Any]:
-    a, b = np.minimum(df1, _ENDLESS) / 2, np.minimum(df2, _ENDLESS) / 2
+    a, b = np.minimum(df1, _INFINITE_DF) / 2, np.minimum(df2, _INFINITE_DF) / 2
     return a, b, np.where(x == INF, 1, x / (b / a + x)), b / a / (b / a + x)
 
 
 def _f_quantile(p: Any, lower: bool, df1: Any, df2: Any) -> Any:
+    if p.size < MANY or df1.ndim or df2.ndim or not 1 <= min(df1, df2) <= max(df1, df2) < 1e6:
+        return _inverse_f(p, lower, df1, df2)
+    # Interpolation gives six digits, and a step of Newton's method doubles them.
+    logits, knots = special.logit(p), np.linspace(-9, 9, 2001)
+    x = np.exp(np.interp(logits, knots, np.log(_inverse_f(special.expit(knots), lower, df1, df2))))
+    x -= _signed(F.tail(x, lower, df1, df2) - p, lower) / np.exp(F.log_density(x, df1, df2))
+    beyond = np.abs(logits) > 9
+    x[beyond] = _inverse_f(p[beyond], lower, df1, df2)
+    return x
+
+
+def _inverse_f(p: Any, lower: bool, df1: Any, df2: Any) -> Any:
     a, b, *_ = _f_as_beta(1, df1, df2)
     x = BETA.quantile(p, lower, a, b)
     y = np.asarray(1 - x)
@@ -213,7 +215,7 @@ def _f_quantile(p: Any, lower: bool, df1: Any, df2: Any) -> Any:
     return np.where(a + b < 1e12, x / y * b / a, np.nan)
 
 
-F = Law(
+F = Distribution(
     "df1 > 0 and df2 > 0",
     lambda df1, df2: (df1 > 0) & (df2 > 0),
     lambda *_: (0, INF),
@@ -236,7 +238,7 @@ def _log_binomial(k: Any, n: Any, p: Any) -> Any:
     return np.where(k == 0, n * np.log1p(-p), np.where(k == n, n * np.log(p), inside))
 
 
-BINOMIAL = Law(
+BINOMIAL = Distribution(
     "a whole size >= 0, and prob from 0 to 1",
     lambda n, p: (n >= 0) & (np.abs(n - np.rint(n)) < 1e-7) & (p >= 0) & (p <= 1),
     lambda n, p: (0, np.rint(n)),
@@ -247,11 +249,11 @@ BINOMIAL = Law(
     lambda n, p: np.where(n * p * (1 - p) == 0, n * p, np.nan),
     is_discrete=True,
 )
-POISSON = Law(
+POISSON = Distribution(
     "a finite lambda_ >= 0",
     lambda mean: (mean >= 0) & (mean < INF),
     lambda mean: (0, np.where(mean == 0, 0, INF)),
-    lambda k, mean: np.where(k == 0, -mean, log_gamma_kernel(k, mean) - np.log(k)),
+    lambda k, mean: np.where(k == 0, -mean, incomplete.log_gamma_kernel(k, mean) - np.log(k)),
     lambda k, lower, mean: GAMMA.tail(mean, not lower, k + 1, 1),
     lambda p, lower, mean: _near_count(p, lower, mean, mean, 1),
     lambda k, lower, mean: log_gamma_tail(not lower, k + 1, mean),
@@ -272,14 +274,11 @@ def _range_tail(q: Any, lower: bool, means: Any, df: Any) -> Any:
 def _range_quantile(p: Any, lower: bool, means: Any, df: Any) -> Any:
     """The secant method, from the quantile for one pair and from Bonferroni's bound."""
     upper = 1 - p if lower else p
+    old, new = (np.log(-(2**0.5) * special.stdtrit(df, upper / k)) for k in (2, means**2 - means))
 
     def miss(log_q: Any) -> Any:
         return special.logit(_range_tail(np.exp(log_q), False, means, df)) - special.logit(upper)
 
-    old, new = (
-        np.log(-math.sqrt(2) * special.stdtrit(df, upper / tails))
-        for tails in (2, means * (means - 1))
-    )
     old_miss = miss(old)
     for _ in range(20):
         if not (moving := np.abs(new - old) > 1e-9).any():
@@ -290,7 +289,7 @@ def _range_quantile(p: Any, lower: bool, means: Any, df: Any) -> Any:
     return np.where(np.abs(old_miss) < 1e-6, np.exp(new), np.nan)
 
 
-STUDENTIZED_RANGE = Law(
+STUDENTIZED_RANGE = Distribution(
     "a finite nmeans >= 2, and df > 0",
     lambda means, df: (means >= 2) & (means < INF) & (df > 0),
     lambda *_: (0, INF),
