@@ -152,9 +152,7 @@ def column_of(fit: Any, place: int, settings: Settings) -> Column:
 
 def _errors(fit: Any, given: Any, what: str) -> Any:
     """Standard errors, from a covariance matrix or a function of the fit, or else as given."""
-    if not (callable(given) or _is_matrix(given)):
-        return given
-    if not has_method(contrast_df, fit):
+    if (callable(given) or _is_matrix(given)) and not has_method(contrast_df, fit):
         raise RlinregError(
             f"{what} is a covariance, which needs a fit that coeftest() takes. Give this model "
             "None, or a vector of standard errors."

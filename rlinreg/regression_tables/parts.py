@@ -47,7 +47,6 @@ def _sentences(stars: Stars, figures: Figures) -> list[Cell]:
 class Style(NamedTuple):
     layout: str = "=!ldmc#b-t-o-as=!n"
     caption: Cell = plain("Dependent variable:", italic=True)
-    italic_methods: bool = True
     observations: Cell = plain("Observations")
     notes_label: Cell = plain("Note:", italic=True)
     notes_align: str = "r"
@@ -132,7 +131,7 @@ def _methods(contents: Contents) -> Lines:
         lines = zip_longest(*(method for (_, method), _ in spans), fillvalue="")
         for number, line in enumerate(lines):
             cells = [
-                plain(text, italic=contents.style.italic_methods)._replace(span=span)
+                plain(text, italic=True)._replace(span=span)
                 for text, (_, span) in zip(line, spans, strict=True)
             ]
             yield contents.row(Cell(), cells, spaced=not number)
