@@ -8,8 +8,8 @@ import pandas as pd
 
 from rlinreg.errors import DataError, LimitError
 from rlinreg.regression_tables import covariates
+from rlinreg.regression_tables.cells import Cell, Row, Rule, plain
 from rlinreg.regression_tables.settings import SUMMARY_STATISTICS, Settings
-from rlinreg.regression_tables.writers.cells import Cell, Row, Rule, plain
 
 _MOST_CELLS = 100_000
 _DESCRIBED = {"sd": "std", "p25": "25%", "median": "50%", "p75": "75%"}

@@ -9,11 +9,11 @@ from itertools import chain, groupby, repeat, zip_longest
 from typing import Any, NamedTuple
 
 from rlinreg.regression_tables import covariates
+from rlinreg.regression_tables.cells import Cell, Figures, Kind, Row, Rule, Run, plain
 from rlinreg.regression_tables.columns import Column
 from rlinreg.regression_tables.covariates import Covariate
 from rlinreg.regression_tables.description import Statistic
 from rlinreg.regression_tables.settings import Settings
-from rlinreg.regression_tables.writers.cells import Cell, Figures, Kind, Row, Rule, Run, plain
 
 _SQUARED = Run("2", Kind.RAISED)
 _STATISTIC_LABELS = {

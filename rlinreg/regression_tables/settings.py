@@ -17,7 +17,7 @@ from rlinreg import checks
 from rlinreg.display.numbers import format_number
 from rlinreg.errors import RlinregError, counted, listing
 from rlinreg.fitting.call import Reader
-from rlinreg.regression_tables.writers.cells import Cell, Figures, Kind, Run, plain
+from rlinreg.regression_tables.cells import Cell, Figures, Kind, Run, plain
 
 Markup = Literal["latex", "html", "text"]
 Journal = Literal["default", "aer", "qje"]

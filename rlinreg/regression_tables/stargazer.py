@@ -11,11 +11,11 @@ from rlinreg.errors import LimitError, RlinregError
 from rlinreg.interface.dispatch import NoMethod
 from rlinreg.limits import NESTING
 from rlinreg.porting import public
+from rlinreg.regression_tables.cells import Kind, Row, Rule, Table
 from rlinreg.regression_tables.columns import column_of
 from rlinreg.regression_tables.data_tables import data_lines
 from rlinreg.regression_tables.parts import PARTS, Contents, failures
 from rlinreg.regression_tables.settings import Journal, Markup, Settings, read_settings
-from rlinreg.regression_tables.writers.cells import Kind, Row, Rule, Table
 from rlinreg.regression_tables.writers.result import ModelTable, save, written
 
 _R_DIGITS = 7

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rlinreg import lm, stargazer
-from rlinreg.regression_tables.writers.cells import Figures
+from rlinreg.regression_tables.cells import Figures
 
 TEXTS = st.text("_%^&<>$#~{}\\[]*|\"'-;/ab1é", min_size=1, max_size=12)
 QUICK = settings(max_examples=40, derandomize=True, deadline=None, database=None)

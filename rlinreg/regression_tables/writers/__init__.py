@@ -1,1 +1,1 @@
-"""A table of models, as plain data, and its three writers."""
+"""The three writers of a table of models, and the result that shows it."""

@@ -1,7 +1,7 @@
 """A table of models as HTML. It sets no colours, so it follows a light or a dark page."""
 
 from rlinreg.display.markup import escaped
-from rlinreg.regression_tables.writers.cells import Cell, Kind, Row, Rule, Run, Table
+from rlinreg.regression_tables.cells import Cell, Kind, Row, Rule, Run, Table
 
 _ALIGNMENTS = {"l": "left", "c": "center", "r": "right"}
 

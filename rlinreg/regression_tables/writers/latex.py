@@ -2,8 +2,8 @@
 
 import re
 
+from rlinreg.regression_tables.cells import Cell, Kind, Row, Rule, Run, Table
 from rlinreg.regression_tables.settings import Settings
-from rlinreg.regression_tables.writers.cells import Cell, Kind, Row, Rule, Run, Table
 from rlinreg.regression_tables.writers.latex_signs import with_sign_commands
 
 _ESCAPES = str.maketrans(

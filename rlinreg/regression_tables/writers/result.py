@@ -5,8 +5,8 @@ from pathlib import Path
 
 from rlinreg.display.markup import OPENING, escaped
 from rlinreg.errors import RlinregError
+from rlinreg.regression_tables.cells import Table
 from rlinreg.regression_tables.settings import EXTENSIONS, Settings
-from rlinreg.regression_tables.writers.cells import Table
 from rlinreg.regression_tables.writers.html import as_html, as_html_document
 from rlinreg.regression_tables.writers.latex import as_latex, as_latex_document
 from rlinreg.regression_tables.writers.text import as_text

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import cycle
 
 from rlinreg.display.layout import console_width, note_blocks
-from rlinreg.regression_tables.writers.cells import Cell, Row, Rule, Table
+from rlinreg.regression_tables.cells import Cell, Row, Rule, Table
 
 
 def as_text(table: Table) -> str:
