@@ -28,12 +28,14 @@ nav:
   - Formulas and data:
       - docs/formulas.md
       - docs/tables.md
-      - docs/describing.md
       - docs/dask.md
       - datasets/README.md
+  - Around a fit:
+      - docs/describing.md
+      - docs/tests.md
+      - Plots: docs/plots.md
   - Models:
       - "Least squares: the toolbox": docs/toolbox.md
-      - Plots: docs/plots.md
       - docs/glm.md
       - docs/robust.md
       - docs/experiments.md
@@ -55,18 +57,20 @@ nav:
       - docs/performance.md
   - API reference:
       - docs/reference/linear.md
-      - docs/reference/checking.md
-      - docs/reference/plots.md
-      - docs/reference/describing.md
+      - docs/reference/reading.md
+      - docs/reference/inference.md
+      - docs/reference/diagnostics.md
+      - docs/reference/selection.md
       - docs/reference/glm.md
+      - docs/reference/robust.md
       - docs/reference/experiments.md
-      - docs/reference/lasso.md
-      - docs/reference/subsets.md
-      - docs/reference/panels.md
-      - docs/reference/instruments.md
-      - docs/reference/side_by_side.md
-      - docs/reference/saving.md
-      - docs/reference/scoring.md
+      - docs/reference/econometrics.md
+      - docs/reference/describing.md
+      - docs/reference/tests.md
+      - docs/reference/plots.md
+      - docs/reference/tables.md
+      - docs/reference/keeping.md
+      - docs/reference/errors.md
   - Project:
       - docs/contributing.md
       - CHANGELOG.md
