@@ -69,7 +69,7 @@ LOGNORMAL = Distribution(
     "sdlog >= 0",
     NORMAL.is_valid,
     lambda m, s: (0, INF),
-    lambda x, m, s: np.where(x > 0, NORMAL.log_density(z := np.log(x), m, s) - z, -INF),
+    lambda x, m, s: np.where(x == 0, -INF, NORMAL.log_density(z := np.log(x), m, s) - z),
     lambda x, *rest: NORMAL.tail(np.log(x), *rest),
     lambda *given: np.exp(NORMAL.quantile(*given)),
     lambda x, lower, m, s: special.log_ndtr((np.log(x) - m) / _signed(s, lower)),

@@ -122,6 +122,14 @@ def test_noncentral_densities_at_the_ends():
     assert got == pytest.approx([np.exp(-1.5) / 2, np.inf, np.exp(-1.5), 2.5, r.dnorm(2)])
 
 
+@pytest.mark.parametrize("name", sorted({case["f"] for case in ANSWERS}))
+def test_a_missing_argument_gives_a_missing_result(name):
+    for case in (case for case in ANSWERS if case["f"] == name):
+        arguments = [1.0, *floats(case["parameters"])]
+        for place in range(len(arguments)):
+            assert np.isnan(getattr(r, name)(*arguments[:place], np.nan, *arguments[place + 1 :]))
+
+
 def test_no_degrees_of_freedom_leave_no_evidence():
     assert r.pchisq(0, 0, lower_tail=False) == 1
 
