@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -131,6 +132,7 @@ def wilcox_test(
     return _with_interval(test, one, other, sides, cdf, correction) if conf_int else test
 
 
+@lru_cache(maxsize=16)
 def _exact_cdf(m: int, n: int | None = None) -> Floats:
     """Of the signed rank statistic of m values, or the rank sum statistic of m and n."""
     if m > _MOST_EXACT_VALUES if n is None else m * n > _MOST_EXACT_PAIRS:
