@@ -1,10 +1,9 @@
 """Minimise a quadratic under many penalties at once, with a row of each array for each penalty.
 
-One call of NumPy then serves them all. Unlike `active_set`, nothing here is sure to succeed, so
-each function returns only the leading rows that it has solved.
+The rows of `lasso` and `ridge` are as in `Penalty`. They are multiples of one another, and not both
+zero. One call of NumPy then serves them all. Unlike `active_set`, nothing here is sure to succeed,
+so each function returns only the leading rows that it has solved.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
@@ -16,16 +15,6 @@ _INDEPENDENT = 1e-5
 _MOST_CONDITION = 1e12
 _FULL_EXCHANGE_ROUNDS = 3
 _MOST_ROUNDS = 25
-
-
-class Penalties(NamedTuple):
-    """Each row is as in `Penalty`. The rows are multiples of one another, and none is zero."""
-
-    lasso: Floats
-    ridge: Floats
-
-    def take(self, rows: slice) -> "Penalties":
-        return Penalties(self.lasso[rows], self.ridge[rows])
 
 
 def leading(holds: Mask) -> int:
@@ -41,14 +30,13 @@ def are_independent(hessian: Floats) -> bool:
 
 
 def pivoted_minima(
-    hessians: Floats, at_zero: Floats, signs: Floats, penalties: Penalties, noise: float
+    hessians: Floats, at_zero: Floats, signs: Floats, lasso: Floats, ridge: Floats, noise: float
 ) -> tuple[Floats, Floats]:
     """The minima and their gradients, from the gradients `at_zero` and a guess at their signs.
 
     This is block principal pivoting (Júdice and Pires, 1994): solve with the signs, and change all
     that prove wrong, until none does.
     """
-    lasso, ridge = penalties
     signs, solved, rows = signs.copy(), np.zeros(lasso.shape), np.arange(len(lasso))
     for rounds in range(_MOST_ROUNDS):
         guess, bounds = signs[rows], lasso[rows]

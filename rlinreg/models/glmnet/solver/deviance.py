@@ -10,16 +10,8 @@ from scipy.special import xlogy
 from rlinreg.arrays import EPSILON, Floats
 from rlinreg.errors import DataError
 from rlinreg.models.glmnet.solver.active_set import ActiveSet, Penalty
-from rlinreg.models.glmnet.solver.batches import Penalties, are_independent, leading, pivoted_minima
-from rlinreg.models.glmnet.solver.hessians import (
-    ALL,
-    Among,
-    Columns,
-    Gram,
-    Hessian,
-    Products,
-    updated,
-)
+from rlinreg.models.glmnet.solver.batches import are_independent, leading, pivoted_minima
+from rlinreg.models.glmnet.solver.hessians import ALL, Among, Gram, Hessian, Products, updated
 from rlinreg.models.glmnet.solver.losses import NOISE, Loss, Minimum
 
 # Newton's method ends with a step that changes the linear predictor by less than this, in root
@@ -36,8 +28,6 @@ _MOST_BATCH_STEPS = 15
 _CACHED_CELLS = 32_000
 # A Hessian is kept, from one λ to the next too, while it makes each step this share of the last.
 _CONTRACTION = 0.05
-# Up to this many multiplications, it is renewed at every step.
-_CHEAP_HESSIAN = 1_000_000
 # A row's weight in the Hessian is at least this share of its residual, which keeps the step from a
 # grossly misfitted row finite. The gradient is exact, so the minimum is the same.
 _LEAST_WEIGHT = 1e-10
@@ -73,10 +63,6 @@ def _exponential(eta: Floats) -> tuple[Floats, Floats]:
     return means, means
 
 
-def _binomial_variance(means: Floats) -> Floats:
-    return means * (1 - means)
-
-
 def _binomial_saturated(y: Floats) -> Floats:
     return np.asarray(xlogy(y, y) + xlogy(1 - y, 1 - y))
 
@@ -85,7 +71,7 @@ def _poisson_saturated(y: Floats) -> Floats:
     return np.subtract(xlogy(y, y), y, dtype=float)
 
 
-BINOMIAL = Canonical(_logistic, _binomial_variance, _binomial_saturated)
+BINOMIAL = Canonical(_logistic, lambda means: means * (1 - means), _binomial_saturated)
 POISSON = Canonical(_exponential, np.asarray, _poisson_saturated)
 
 
@@ -104,11 +90,10 @@ class Deviance(Loss):
         offset: Floats | None,
         start: Floats,
     ) -> None:
-        self.family, self.columns, self.start = family, Columns(transposed), start
+        self.family, self.transposed, self.start = family, transposed, start
         self.y, self.shares, self.offset, self.shared_y = y, shares, offset, shares * y
         self.saturated = float(shares @ family.saturated(y))
         self.is_screened = len(transposed) > min(len(y), _MOST_COLUMNS_OF_A_GRAM)
-        self.is_cheap = transposed.size * len(transposed) <= _CHEAP_HESSIAN
         self.solver, self.scale = ActiveSet(Hessian(), 0.0), 0.0
         self.restart()
 
@@ -128,8 +113,7 @@ class Deviance(Loss):
                 if not (diverges and extra_steps):
                     break
                 extra_steps, last = extra_steps - 1, 0.0
-            is_slow = not self._descend(target, penalty, among) or size > _CONTRACTION * last
-            if is_slow and not self.is_cheap:
+            if not self._descend(target, penalty, among) or size > _CONTRACTION * last:
                 self._renew_hessian()
                 size = math.inf
             last = size
@@ -145,7 +129,7 @@ class Deviance(Loss):
             self.beta, self.gradient = target, gradient
 
     @np.errstate(all="ignore")
-    def minimise_batch(self, penalties: Penalties) -> list[Minimum]:
+    def minimise_batch(self, lasso: Floats, ridge: Floats) -> list[Minimum]:
         """Newton steps for all the penalties together, with a row of each array for each.
 
         There is no line search: a λ is solved once its step vanishes, and one that diverges is left
@@ -157,15 +141,15 @@ class Deviance(Loss):
         if not (isinstance(gram, Gram) and are_independent(gram.matrix)):
             return []
         betas, gradients, hessians = (
-            each[None].repeat(len(penalties.lasso), axis=0)
+            each[None].repeat(len(lasso), axis=0)
             for each in (self.beta, self.gradient, gram.matrix)
         )
         values, minima = np.full(len(betas), self.value), list[Minimum]()
-        signs = np.sign(np.where(betas, betas, gradients * (np.abs(gradients) > penalties.lasso)))
+        signs = np.sign(np.where(betas, betas, gradients * (np.abs(gradients) > lasso)))
         for _ in range(_MOST_BATCH_STEPS):
             at_zero = gradients + (hessians @ betas[..., None])[..., 0]
             targets, expected = pivoted_minima(
-                hessians, at_zero, signs, penalties, self.solver.noise
+                hessians, at_zero, signs, lasso, ridge, self.solver.noise
             )
             steps, gradients = targets - betas[: len(targets)], gradients[: len(targets)]
             sizes = np.sqrt(np.abs(np.vecdot(steps, gradients - expected)) / self.scale)
@@ -178,7 +162,7 @@ class Deviance(Loss):
             left = slice(done, leading(sizes < _DIVERGING_STEP))
             if left.start == left.stop:
                 break
-            betas, before, penalties = targets[left], gradients[left], penalties.take(left)
+            betas, before, lasso, ridge = targets[left], gradients[left], lasso[left], ridge[left]
             signs, (values, gradients) = np.sign(betas), self._values_and_gradients(betas)
             if sizes[left].max() > _LONG_STEP:
                 hessians = self._interpolated_hessians(gram.matrix, betas)
@@ -193,64 +177,49 @@ class Deviance(Loss):
         values, gradients = np.full(len(betas), self.saturated), np.zeros(betas.shape)
         height = _CACHED_CELLS // len(betas)
         for rows in (slice(start, start + height) for start in range(0, len(self.y), height)):
-            part, shares, shared_y = (
-                self.columns[ALL][:, rows],
-                self.shares[rows],
-                self.shared_y[rows],
-            )
+            part, shares = self.transposed[:, rows], self.shares[rows]
             eta = betas @ part if self.offset is None else betas @ part + self.offset[rows]
             means, cumulants = self.family.curves(eta)
-            values += cumulants @ shares - eta @ shared_y
-            gradients += (shared_y - shares * means) @ part.T
+            values += cumulants @ shares - eta @ self.shared_y[rows]
+            gradients += (self.shared_y[rows] - shares * means) @ part.T
         return values, gradients
 
     def _interpolated_hessians(self, here: Floats, betas: Floats) -> Floats:
         """Between the Hessians here and at the last row, by how far along each row is."""
         means, moves = self.family.curves(self._eta(betas[-1], ALL))[0], betas - self.beta
-        last, along = (
-            self._gram(self.shares * self.family.variance(means)),
-            moves @ here @ moves[-1],
-        )
+        last = self._gram(self.shares * self.family.variance(means))
+        along = moves @ here @ moves[-1]
         return here + (along / along[-1])[:, None, None] * (last - here)
 
     def _eta(self, beta: Floats, among: Among) -> Floats:
-        eta = beta[among] @ self.columns[among]
+        eta = beta[among] @ self.transposed[among]
         return eta if self.offset is None else eta + self.offset
 
     def _gram(self, weights: Floats) -> Floats:
-        weighted = self.columns[ALL] * np.sqrt(weights)
+        weighted = self.transposed * np.sqrt(weights)
         return weighted @ weighted.T
 
     def _moves_a_row_far(self, step: Floats, among: Among) -> bool:
         """A step that gains nothing can do so only if that row is separated, or an outlier."""
         if np.abs(step).max() < _LOOSE_STEP_TOLERANCE:
             return False
-        return bool(np.abs(step[among] @ self.columns[among]).max() > 0.1)
-
-    def _update_hessian(self, step: Floats, change: Floats) -> None:
-        if self.is_cheap:
-            self._renew_hessian()
-        elif isinstance(self.solver.hessian, Gram):
-            self.solver.hessian = Gram(updated(self.solver.hessian.matrix, step, change))
-
-    def _descend(self, target: Floats, penalty: Penalty, among: Among) -> bool:
-        """Go as far towards the target as lowers the objective, and say if that was all the way."""
-        for halvings in range(60):
-            if self._try(target, penalty, among):
-                return not halvings
-            target = (target + self.beta) / 2
-        return False
+        return bool(np.abs(step[among] @ self.transposed[among]).max() > 0.1)
 
     @np.errstate(over="ignore", invalid="ignore")  # A step that overflows is halved.
-    def _try(self, target: Floats, penalty: Penalty, among: Among) -> bool:
-        before = self.beta, self.gradient, self.value, self.means
+    def _descend(self, target: Floats, penalty: Penalty, among: Among) -> bool:
+        """Go as far towards the target as lowers the objective, and say if that was all the way."""
+        beta, gradient, hessian = self.beta, self.gradient, self.solver.hessian
         rounding = NOISE * (self.scale + abs(self.saturated) + self.value)
-        ceiling = self.value + penalty.of(self.beta) + rounding
-        self._move(target, among)
-        if self.value + penalty.of(target) <= ceiling:
-            self._update_hessian(target - before[0], before[1] - self.gradient)
-            return True
-        self.beta, self.gradient, self.value, self.means = before
+        ceiling = self.value + penalty.of(beta) + rounding
+        for halvings in range(60):
+            self._move(target, among)
+            if self.value + penalty.of(target) <= ceiling:
+                if isinstance(hessian, Gram):
+                    matrix = updated(hessian.matrix, target - beta, gradient - self.gradient)
+                    self.solver.hessian = Gram(matrix)
+                return not halvings
+            target = (target + beta) / 2
+        self._move(beta, among)
         return False
 
     def _move(self, beta: Floats, among: Among, everywhere: bool = False) -> None:
@@ -260,7 +229,7 @@ class Deviance(Loss):
         self.value = self.saturated + float(self.shares @ (cumulants - self.y * eta))
         among = ALL if everywhere else among
         self.beta, self.gradient = beta, np.zeros(len(beta))
-        self.gradient[among] = self.columns[among] @ (self.shared_y - self.shares * self.means)
+        self.gradient[among] = self.transposed[among] @ (self.shared_y - self.shares * self.means)
 
     def _renew_hessian(self) -> None:
         least = _LEAST_WEIGHT * np.abs(self.y - self.means) + EPSILON**2 * self.scale
@@ -270,6 +239,6 @@ class Deviance(Loss):
         self.scale = max(min(self.scale, float(self.shared_y.sum())), float(weights.sum()))
         self.solver.noise = NOISE * self.scale
         if self.is_screened:
-            self.solver.hessian = Products(self.columns, weights)
+            self.solver.hessian = Products(self.transposed, weights)
         else:
             self.solver.hessian = Gram(self._gram(weights))

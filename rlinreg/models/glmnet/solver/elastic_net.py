@@ -17,10 +17,9 @@ from rlinreg.errors import DataError
 from rlinreg.linalg.dense import column_norms
 from rlinreg.linalg.triangle import Triangle
 from rlinreg.models.glmnet.solver.active_set import Penalty
-from rlinreg.models.glmnet.solver.batches import Penalties
 from rlinreg.models.glmnet.solver.deviance import BINOMIAL, Canonical, Deviance
 from rlinreg.models.glmnet.solver.hessians import ALL
-from rlinreg.models.glmnet.solver.losses import Loss, Minimum, Rotated, Squares
+from rlinreg.models.glmnet.solver.losses import Loss, Minimum, Squares
 from rlinreg.progress import progress
 
 # A column whose spread is less than this share of its mean differs only by rounding.
@@ -134,12 +133,9 @@ def gaussian_path(triangle: Triangle, settings: Settings) -> Path:
     columns = factor.T[:-1] if scaling.used.all() else factor.T[:-1][scaling.used]
     columns = np.divide(columns, root * scaling.lengths[:, None], order="C")
     squares = partial(Squares, y=factor[:, -1] / (root * scale))
-    loss = _rotated_if_wide(squares, columns, scaling.ridge, settings.alpha)
     ridge = scaling.ridge * scale if settings.family_object else scaling.ridge
-    sequence = _Sequence(loss, scaling.lasso, ridge, settings.alpha, scale)
-    lambdas, slopes, explained = sequence.run(
-        settings, triangle.observations, _relative_gain_is_small
-    )
+    sequence = _Sequence(squares, columns, scaling.lasso / scale, ridge / scale, settings)
+    lambdas, slopes, explained = sequence.run(triangle.observations, _relative_gain_is_small)
     coefficients = scaling.restored(centre, slopes * scale)
     return Path(lambdas, coefficients, explained, (root * scale) ** 2, triangle.observations)
 
@@ -168,16 +164,23 @@ def likelihood_path(
     transposed[1:] /= scaling.lengths[:, None]
     transposed[0] = settings.intercept
     intercept = _null_intercept(family, y, shares, offset) if settings.intercept else 0.0
+
+    def at_null_fit(columns: Floats) -> Deviance:
+        others = np.zeros(len(columns) - 1)
+        loss = Deviance(family, columns, y, shares, offset, np.append(intercept, others))
+        if offset is not None:
+            loss.minimise(Penalty(np.append(0.0, others + np.inf), None), ALL)
+        if loss.value <= _CONSTANT * abs(loss.saturated):
+            raise DataError(_NOTHING_TO_EXPLAIN)
+        return loss
+
     lasso, ridge = np.append(0.0, scaling.lasso), np.append(0.0, scaling.ridge)
-    at_null = partial(_null_deviance, family, y, shares, offset, intercept)
-    loss = _rotated_if_wide(at_null, transposed, ridge, settings.alpha)
-    null_deviance = 2 * loss.value * float(weights.sum())
+    sequence = _Sequence(at_null_fit, transposed, lasso, ridge, settings)
     levelled = _gain_is_small if family is BINOMIAL else _recent_gain_is_small
-    lambdas, betas, explained = _Sequence(loss, lasso, ridge, settings.alpha).run(
-        settings, len(y), levelled
-    )
+    lambdas, betas, explained = sequence.run(len(y), levelled)
     coefficients = scaling.restored(betas[:, 0], betas[:, 1:])
-    return Path(lambdas, coefficients, explained, null_deviance, len(y), loss.has_diverged)
+    null_deviance = 2 * sequence.null * float(weights.sum())
+    return Path(lambdas, coefficients, explained, null_deviance, len(y), sequence.loss.has_diverged)
 
 
 def _means_and_spreads(x: Floats, shares: Floats) -> tuple[Floats, Floats]:
@@ -186,35 +189,6 @@ def _means_and_spreads(x: Floats, shares: Floats) -> tuple[Floats, Floats]:
     shifts = centred @ shares
     centred -= shifts[:, None]
     return x[:, 0] + shifts, np.sqrt(np.einsum("ij,ij,j->i", centred, centred, shares))
-
-
-def _rotated_if_wide(
-    make: Callable[[Floats], Loss], columns: Floats, ridge: Floats, alpha: float
-) -> Loss:
-    """Rotating mixes the columns, so it is only for those that are penalised about alike."""
-    factors = ridge[ridge > 0]
-    is_wide_ridge = not alpha and len(factors) > 2 * columns.shape[1]
-    if is_wide_ridge and factors.max() < _MOST_UNEVEN * factors.min():
-        return Rotated(make, columns, ridge)
-    return make(columns)
-
-
-def _null_deviance(
-    family: Canonical,
-    y: Floats,
-    shares: Floats,
-    offset: Floats | None,
-    intercept: float,
-    columns: Floats,
-) -> Deviance:
-    """The loss at the fit of the first column alone, which `intercept` is near."""
-    others = np.zeros(len(columns) - 1)
-    loss = Deviance(family, columns, y, shares, offset, np.append(intercept, others))
-    if offset is not None:
-        loss.minimise(Penalty(np.append(0.0, others + np.inf), None), ALL)
-    if loss.value <= _CONSTANT * abs(loss.saturated):
-        raise DataError(_NOTHING_TO_EXPLAIN)
-    return loss
 
 
 def _null_intercept(family: Canonical, y: Floats, shares: Floats, offset: Floats | None) -> float:
@@ -242,47 +216,57 @@ def _recent_gain_is_small(explained: list[float]) -> bool:
 
 
 class _Sequence:
-    """Takes a loss, from its null fit, down a sequence of λ, which it sees divided by `scale`."""
+    """Takes the loss of some columns, from its null fit, down a sequence of λ.
+
+    `lasso` and `ridge` are the columns' penalties at λ = 1, before alpha divides it between them.
+    """
 
     def __init__(
-        self, loss: Loss, lasso: Floats, ridge: Floats, alpha: float, scale: float = 1.0
+        self,
+        loss_of: Callable[[Floats], Loss],
+        columns: Floats,
+        lasso: Floats,
+        ridge: Floats,
+        settings: Settings,
     ) -> None:
-        self.loss, self.alpha, self.null = loss, alpha, loss.value
-        self.lasso, self.ridge = lasso / scale, ridge / scale
-        self.huge = _HUGE_LAMBDA / self.lasso.max(initial=1e-35)
-
-    def run(self, settings: Settings, rows: int, levelled: Levelled) -> tuple[Floats, ...]:
-        """The λ reached, a row of coefficients for each, and the share of deviance explained."""
-        is_default = settings.lambdas is None
+        self.settings, self.alpha, self.lasso, self.ridge = settings, settings.alpha, lasso, ridge
+        self.huge = _HUGE_LAMBDA / lasso.max(initial=1e-35)
+        self.basis = None if self.alpha else _row_basis(columns, ridge)
+        if self.basis is not None:
+            columns, self.ridge = self.basis @ columns, np.square(self.basis) @ ridge
+            self.lasso = np.zeros(len(columns))
+        self.loss = loss_of(columns)
+        self.null = self.loss.value
         self._solve(self.huge, None)
-        lambda_max = self._lambda_max()
-        lambdas = (
-            _default(lambda_max, settings, rows) if settings.lambdas is None else settings.lambdas
-        )
-        first = [(self.loss.beta, self.loss.value)] if is_default else []
+        gradient = self.loss.gradient
+        if self.basis is not None:
+            gradient = ridge * (gradient / np.where(self.ridge, self.ridge, 1) @ self.basis)
+        steepest = (np.abs(gradient[lasso > 0]) / lasso[lasso > 0]).max(initial=0)
+        self.lambda_max = float(steepest) / max(self.alpha, _LEAST_ALPHA)
+
+    def run(self, rows: int, levelled: Levelled) -> tuple[Floats, Floats, Floats]:
+        """The λ reached, a row of coefficients for each, and the share of deviance explained."""
+        given = self.settings.lambdas
+        lambdas = _default(self.lambda_max, self.settings, rows) if given is None else given
+        first = [(self.loss.beta, self.loss.value)] if given is None else []
         betas, explained = [], []
-        minima = chain(first, self._minima(lambdas[len(first) :], lambda_max))
+        minima = chain(first, self._minima(lambdas[len(first) :]))
         for beta, value in progress(minima, "Penalties", len(lambdas)):
             betas.append(beta)
             explained.append(min(1 - value / self.null, 1.0))
-            may_end = is_default and len(betas) >= _FEWEST_LAMBDAS
+            may_end = given is None and len(betas) >= _FEWEST_LAMBDAS
             if may_end and (explained[-1] > _MOST_EXPLAINED or levelled(explained)):
                 break
-        return lambdas[: len(betas)], np.array(betas), np.array(explained)
+        coefficients = np.array(betas) if self.basis is None else betas @ self.basis
+        return lambdas[: len(betas)], coefficients, np.array(explained)
 
-    def _lambda_max(self) -> float:
-        penalised = self.lasso > 0
-        steepest = (np.abs(self.loss.gradient[penalised]) / self.lasso[penalised]).max(initial=0)
-        return float(steepest) / max(self.alpha, _LEAST_ALPHA)
-
-    def _minima(self, lambdas: Floats, previous: float) -> Iterator[Minimum]:
+    def _minima(self, lambdas: Floats) -> Iterator[Minimum]:
         """A batch at a time. Where that falls short, the next few are solved one by one."""
-        left = lambdas.clip(max=self.huge).tolist()
+        left, previous = lambdas.clip(max=self.huge).tolist(), self.lambda_max
         while left:
             batch = left[: self.loss.batch_size]
             minima = self._solve_batch(batch)
             yield from minima
-            previous = batch[len(minima) - 1] if minima else previous
             singles = batch[len(minima) :][:_MOST_SINGLES]
             for value in singles:
                 self._solve(value, previous)
@@ -294,9 +278,8 @@ class _Sequence:
         sizes, alpha = np.trim_zeros(np.array(lambdas))[:, None], self.alpha
         if len(sizes) < _FEWEST_IN_A_BATCH or self.loss.is_screened:
             return []
-        return self.loss.minimise_batch(
-            Penalties(sizes * alpha * self.lasso, sizes * (1 - alpha) * self.ridge)
-        )
+        lasso, ridge = sizes * alpha * self.lasso, sizes * (1 - alpha) * self.ridge
+        return self.loss.minimise_batch(lasso, ridge)
 
     def _solve(self, value: float, previous: float | None) -> None:
         loss, alpha = self.loss, self.alpha
@@ -318,6 +301,27 @@ class _Sequence:
             if not missed.any():
                 return
             wanted |= missed
+
+
+def _row_basis(columns: Floats, ridge: Floats) -> Floats | None:
+    """Few combinations of a wide ridge's columns that hold its minimum, and are penalised apart.
+
+    Columns with no penalty stay first, unchanged. Cross-validation of a binomial on 60 x 1,500
+    takes three times as long without it.
+    """
+    free, penalised = np.flatnonzero(ridge == 0), ridge > 0
+    factors = ridge[penalised]
+    # Combining mixes the columns, so it is only for those that are penalised about alike.
+    if len(factors) <= 2 * columns.shape[1] or factors.max() >= _MOST_UNEVEN * factors.min():
+        return None
+    roots = np.sqrt(factors)
+    directions, factor = np.linalg.qr(columns[penalised] / roots[:, None])
+    # The tolerances of a loss are for columns of about the size that these had.
+    unit = np.linalg.norm(factor) / np.linalg.norm(columns[penalised])
+    basis = np.zeros((len(free) + len(factor), len(ridge)))
+    basis[np.arange(len(free)), free] = 1
+    basis[len(free) :, penalised] = directions.T / (roots * unit)
+    return basis
 
 
 def _default(top: float, settings: Settings, rows: int) -> Floats:

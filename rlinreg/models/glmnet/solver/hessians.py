@@ -11,7 +11,8 @@ Among = Integers | slice
 ALL = slice(None)
 # A column counts as a combination of others if they leave less than this share of its square.
 _DEPENDENT = 1e-13
-_MOST_UNTHREADED = 64
+# A larger factor is left to NumPy, for the reason that `linalg.dense` gives.
+_SMALL = 64
 
 
 class Dependent(Exception):
@@ -25,6 +26,7 @@ class Hessian:
     """H, which remembers the inverse of the Cholesky factor with which it last solved.
 
     An active set changes mostly at its end, and the factor of the columns before that stands.
+    A path on 1,500 x 800 takes three times as long if it is formed afresh.
     """
 
     def __init__(self) -> None:
@@ -69,23 +71,17 @@ def _shared_start(one: Integers, other: Integers) -> int:
 
 
 def _checked_factor(matrix: Floats, squares: Floats, first: int) -> Floats:
-    factor, failed = _factor(matrix)
+    """Cholesky's factor. The columns had these `squares`, and begin at `first` in their set."""
+    try:
+        factor, failed = (cholesky(matrix), 0) if len(matrix) > _SMALL else lapack.dpotrf(matrix)
+    except np.linalg.LinAlgError:
+        factor, failed = lapack.dpotrf(matrix)  # Only LAPACK's own routine says where it failed.
     weak = np.square(factor.diagonal()) <= _DEPENDENT * squares
     if failed:
         weak[failed - 1] = True
     if weak.any():
         raise Dependent(first + int(weak.argmax()))
     return factor
-
-
-def _factor(matrix: Floats) -> tuple[Floats, int]:
-    """Cholesky's factor, and the column, counted from 1, at which it broke down if it did."""
-    if len(matrix) > _MOST_UNTHREADED:
-        try:
-            return cholesky(matrix), 0
-        except np.linalg.LinAlgError:
-            pass  # Only LAPACK's own routine says where.
-    return lapack.dpotrf(matrix)
 
 
 class Gram(Hessian):
@@ -112,41 +108,25 @@ def updated(hessians: Floats, steps: Floats, changes: Floats) -> Floats:
     return hessians + (pairs.mT * (-1, 1)) @ (pairs / np.where(is_credible, bends, np.inf))
 
 
-class Columns:
-    """A matrix Z, held with a column in each row, which keeps the part of it last asked for."""
-
-    def __init__(self, transposed: Floats) -> None:
-        self.transposed = transposed
-        self._among: Among = ALL
-        self._part = transposed
-
-    def __getitem__(self, among: Among) -> Floats:
-        if isinstance(among, slice):
-            return self.transposed
-        if among is not self._among:
-            self._among, self._part = among, self.transposed.take(among, 0)
-        return self._part
-
-
 class Products(Hessian):
-    """H = ZᵀWZ, of which only the parts that are needed are formed."""
+    """H = ZᵀWZ, of which only the parts that are needed are formed. `transposed` is Zᵀ."""
 
-    def __init__(self, columns: Columns, weights: Floats | None = None) -> None:
+    def __init__(self, transposed: Floats, weights: Floats | None = None) -> None:
         super().__init__()
-        self.columns, self.weights = columns, weights
+        self.transposed, self.weights = transposed, weights
         self._kernel: tuple[Integers, Floats] | None = None
 
     def block(self, rows: Integers, first: int) -> Floats:
-        part = self.columns.transposed.take(rows, 0)
+        part = self.transposed.take(rows, 0)
         return part @ (part[first:] if self.weights is None else part[first:] * self.weights).T
 
     def times(self, vector: Floats, among: Among) -> Floats:
-        part = self.columns[among]
+        part = self.transposed[among]
         image = vector @ part
         return part @ (image if self.weights is None else image * self.weights)
 
     def solve(self, columns: Integers, ridge: Floats | None, vector: Floats) -> Floats:
-        if ridge is None or len(columns) <= 2 * self.columns.transposed.shape[1]:
+        if ridge is None or len(columns) <= 2 * self.transposed.shape[1]:
             return super().solve(columns, ridge, vector)
         step = self._solve_by_rows(columns, ridge[columns], vector)
         # Woodbury's identity loses digits to a light ridge, and one refinement gets them back.
@@ -158,7 +138,7 @@ class Products(Hessian):
 
         A path on 100 x 2,000 with alpha = 0.02 takes five times as long without it.
         """
-        part, free = self.columns[columns], ridge == 0
+        part, free = self.transposed[columns], ridge == 0
         roots = np.ones(part.shape[1]) if self.weights is None else np.sqrt(self.weights)
         slack = np.divide(1, ridge, out=np.zeros(len(ridge)), where=~free)
         inner = self._kernel_of(columns, slack) * np.outer(roots, roots) + np.eye(len(roots))
@@ -174,6 +154,6 @@ class Products(Hessian):
         """Z diag(slack) Zᵀ. Along a path the slack only changes in scale."""
         scale = slack.max() or 1.0
         if self._kernel is None or not np.array_equal(columns, self._kernel[0]):
-            scaled = self.columns[columns] * np.sqrt(slack / scale)[:, None]
+            scaled = self.transposed[columns] * np.sqrt(slack / scale)[:, None]
             self._kernel = columns, scaled.T @ scaled
         return scale * self._kernel[1]

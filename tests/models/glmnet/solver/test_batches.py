@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from rlinreg import coef, cv_glmnet
 from rlinreg.models.glmnet.solver import elastic_net
-from rlinreg.models.glmnet.solver.batches import Penalties, are_independent, pivoted_minima
+from rlinreg.models.glmnet.solver.batches import are_independent, pivoted_minima
 from rlinreg.models.glmnet.solver.hessians import updated
 
 
@@ -69,10 +69,10 @@ def test_pivoting_returns_only_minima_from_any_guess(seed, width, alpha):
     x = rng.normal(size=(20, width)) + rng.choice([0, 5]) * rng.normal(size=(20, 1))
     hessians, at_zero = np.tile(x.T @ x, (8, 1, 1)), np.tile(rng.normal(size=20) @ x, (8, 1))
     sizes = np.outer(np.geomspace(100, 0.01, 8), rng.choice([0, 1, 2], width))
-    penalties = Penalties(alpha * sizes, (1 - alpha) * sizes)
+    lasso, ridge = alpha * sizes, (1 - alpha) * sizes
     signs = rng.choice([-1.0, 0, 1], sizes.shape)
-    betas, gradients = pivoted_minima(hessians, at_zero, signs, penalties, 1e-12)
-    lasso, ridge = penalties.take(slice(len(betas)))
+    betas, gradients = pivoted_minima(hessians, at_zero, signs, lasso, ridge, 1e-12)
+    lasso, ridge = lasso[: len(betas)], ridge[: len(betas)]
     assert len(betas)
     assert_allclose(gradients, at_zero[0] - betas @ hessians[0], atol=1e-9)
     pull = np.where(betas, lasso * np.sign(betas), gradients.clip(-lasso, lasso))
