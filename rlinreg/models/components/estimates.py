@@ -13,7 +13,7 @@ from rlinreg.interface.dispatch import generic, register
 from rlinreg.interface.generics import coef, predict
 from rlinreg.interface.hooks import mean_function
 from rlinreg.models.components.fit import ComponentsFit, count_labels
-from rlinreg.models.components.new_data import predictions, scores
+from rlinreg.models.components.new_data import products
 from rlinreg.plots.components import draw_coefficients
 
 if TYPE_CHECKING:
@@ -48,12 +48,13 @@ def _predict(
 ) -> Any:
     if checks.choice("type", type, ("response", "scores")) == "scores":
         places = [each - 1 for each in read_counts(fit, ncomp, fewest=1)]
-        return scores(fit, newdata, places)
+        weights = fit.regression.score_weights()[:, places]
+        return products(fit, newdata, weights, fit.component_names[places], with_offset=False)
     counts = read_counts(fit, ncomp)
     path = fit.regression.path()[:, counts]
     if ncomp is None or pd.api.types.is_list_like(ncomp):
-        return predictions(fit, newdata, path, count_labels(counts))
-    return predictions(fit, newdata, path[:, 0], None)
+        return products(fit, newdata, path, count_labels(counts), with_offset=True)
+    return products(fit, newdata, path[:, 0], None, with_offset=True)
 
 
 @generic

@@ -22,23 +22,17 @@ from rlinreg.rows.labels import Labelling, PerRow
 from rlinreg.rows.sources import rows_of
 
 
-def predictions(fit: ComponentsFit, newdata: Any, path: Floats, labels: pd.Index | None) -> PerRow:
-    """`path` is a vector of coefficients, or has a column for each label."""
+def products(
+    fit: ComponentsFit, newdata: Any, weights: Floats, labels: pd.Index | None, with_offset: bool
+) -> PerRow:
+    """[1 X] times `weights`, which is a vector or has a column for each label."""
     if (x := _design_matrix(fit, newdata)) is None:
-        means = partial(linear_predictor, fit.design, path)
-        return rows_to_predict(fit, newdata).per_row(means, Labelling(labels))
-    if fit.recipe.spec.offsets:
+        compute = partial(linear_predictor if with_offset else _times, fit.design, weights)
+        return rows_to_predict(fit, newdata).per_row(compute, Labelling(labels))
+    if with_offset and fit.recipe.spec.offsets:
         raise DataError("The fit has an offset, so newdata must be a table from which to find it.")
-    values = path[0] + x.to_numpy() @ path[1:]
+    values = weights[0] + x.to_numpy() @ weights[1:]
     return pd.Series(values, x.index) if labels is None else pd.DataFrame(values, x.index, labels)
-
-
-def scores(fit: ComponentsFit, newdata: Any, places: list[int]) -> PerRow:
-    weights, names = fit.regression.score_weights()[:, places], fit.component_names[places]
-    if (x := _design_matrix(fit, newdata)) is not None:
-        return pd.DataFrame(weights[0] + x.to_numpy() @ weights[1:], x.index, names)
-    compute = partial(_times, fit.design, weights)
-    return rows_to_predict(fit, newdata).per_row(compute, Labelling(names))
 
 
 def _times(design: Design, weights: Floats, frame: ModelFrame) -> Floats:

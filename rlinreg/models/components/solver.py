@@ -114,12 +114,8 @@ def regression(
         means = factor[0, 1:] / factor[0, 0]
     else:
         x, y, means = factor[:, 1:-1] / scale, factor[:, -1], np.zeros(len(scale) + 1)
-    components = (extract if x.any() else _nothing)(x, y, count).padded(count)
+    components = extract(x, y, count).padded(count)
     return ComponentRegression(components, means, scale, float(np.square(x).sum()))
-
-
-def _nothing(x: Floats, y: Floats, count: int) -> Components:
-    return Components(np.empty((x.shape[1], 0)), np.empty((x.shape[1], 0)), y[:0], y[:0])
 
 
 def total_squares(triangle: Triangle) -> float:

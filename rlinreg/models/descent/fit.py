@@ -11,7 +11,7 @@ from rlinreg.arrays import Floats
 from rlinreg.design.pieces import augmented
 from rlinreg.display.layout import Block
 from rlinreg.display.numbers import format_number
-from rlinreg.errors import RlinregError, counted
+from rlinreg.errors import counted
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.matrix_form import either_form
 from rlinreg.fitting.preparation import prepare
@@ -20,10 +20,11 @@ from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import deviance, nobs, plot
 from rlinreg.interface.hooks import estimates
 from rlinreg.interface.model import Regression
-from rlinreg.linalg.dense import squared_norms
-from rlinreg.models.descent.solver import Diverged, descend
+from rlinreg.models.descent.solver import descend
 from rlinreg.plots.curves import draw_loss
 from rlinreg.porting import public
+from rlinreg.saving.codecs import amounts, floats
+from rlinreg.saving.documents import stores
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -101,15 +102,7 @@ def _fit(call: Call) -> GradientDescent:
     model, alpha = prepare(call), call.options["alpha"]
     tall = augmented(model.design, model.rows.whole("gradient_descent()"))
     reduced = reduce_rows(model)
-    try:
-        coefficients, losses = descend(tall, reduced.triangle, alpha, call.options["epochs"])
-    except Diverged as diverged:
-        longest = max(squared_norms(block[:, :-1]).max() for _, block in tall.blocks())
-        raise RlinregError(
-            f"Gradient descent diverged by epoch {diverged.epoch}: the RSS grows with "
-            f"alpha={alpha:g}. Use a smaller alpha ({0.5 / longest:.1g} is safe here), or scale "
-            "the predictors, as in y ~ scale(x)."
-        ) from None
+    coefficients, losses = descend(tall, reduced.triangle, alpha, call.options["epochs"])
     return GradientDescent.of(model, reduced.tally, coefficients, losses)
 
 
@@ -117,4 +110,10 @@ _DESCENT = Fitter(
     gradient_descent,
     _fit,
     {"alpha": checks.positive, "epochs": partial(checks.count, lowest=1, highest=limits.EPOCHS)},
+)
+stores(
+    "gradient_descent",
+    GradientDescent,
+    coefficients=floats("columns").of("estimates"),
+    rss_by_epoch=amounts(None).where(len, "it has no epoch").of("losses"),
 )

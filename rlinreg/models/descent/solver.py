@@ -4,26 +4,21 @@ Within a block, each row's error depends linearly on the errors before it, so th
 triangular system. A whole epoch is therefore an affine map of the coefficients, found once.
 """
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
 from scipy.linalg import blas
 
 from rlinreg.arrays import Floats
+from rlinreg.errors import RlinregError
+from rlinreg.linalg.dense import squared_norms
 from rlinreg.linalg.tall import TallMatrix
 from rlinreg.linalg.triangle import Triangle
 from rlinreg.progress import progress
 
 _STEP_ROWS = 32
-_BATCHES_AT_ONCE = 128
 # This many times the RSS of all-zero coefficients is no fit at all.
 _DIVERGENCE_RATIO = 100
-
-
-class Diverged(Exception):
-    def __init__(self, epoch: int) -> None:
-        self.epoch = epoch
 
 
 def descend(
@@ -40,11 +35,20 @@ def descend(
             move = float(np.linalg.norm(coefficients - previous))
             previous, first_move = coefficients, first_move or move
             if not loss <= _DIVERGENCE_RATIO * at_start:
-                raise Diverged(epoch + 1)
+                raise _divergence(tall, alpha, epoch + 1)
     # A stable descent can end above where it started, but not with moves that have grown.
     if loss > at_start and move > first_move:
-        raise Diverged(epochs)
+        raise _divergence(tall, alpha, epochs)
     return previous, losses
+
+
+def _divergence(tall: TallMatrix, alpha: float, epoch: int) -> RlinregError:
+    longest = max(squared_norms(block[:, :-1]).max() for _, block in tall.blocks())
+    return RlinregError(
+        f"Gradient descent diverged by epoch {epoch}: the RSS grows with alpha={alpha:g}. Use a "
+        f"smaller alpha ({0.5 / longest:.1g} is safe here), or scale the predictors, as in "
+        "y ~ scale(x)."
+    )
 
 
 def _states(tall: TallMatrix, alpha: float, epochs: int) -> Iterator[Floats]:
@@ -61,14 +65,11 @@ def _states(tall: TallMatrix, alpha: float, epochs: int) -> Iterator[Floats]:
 
 def _epoch(tall: TallMatrix, alpha: float, state: Floats) -> Floats:
     state = state.copy()
-    for part in tall.parts(min(tall.block_height, _BATCHES_AT_ONCE * _STEP_ROWS)):
-        block = tall.read(part)
-        # Rows of zeros fill the last batch, and change nothing.
-        batches = np.zeros((math.ceil(len(block) / _STEP_ROWS), _STEP_ROWS, tall.width))
-        batches.reshape(-1, tall.width)[: len(block)] = block
-        steps = alpha * batches[:, :, :-1].swapaxes(1, 2)
-        coefficients = state[:-1]
-        for rows, step, coupling in zip(batches, steps, batches[:, :, :-1] @ steps, strict=True):
-            errors = blas.dtrsm(1.0, coupling.T, rows.dot(state).T, side=1, diag=1, overwrite_b=1)
-            coefficients -= step.dot(errors.T)
+    for _, block in tall.blocks():
+        for start in range(0, len(block), _STEP_ROWS):
+            rows = block[start : start + _STEP_ROWS]
+            steps = alpha * rows[:, :-1].T
+            coupling = rows[:, :-1].dot(steps)
+            errors = blas.dtrsm(1.0, coupling.T, rows.dot(state).T, side=1, diag=1)
+            state[:-1] -= steps.dot(errors.T)
     return state

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from rlinreg.frame.model_frame import OUTCOMES, ModelFrame, Tally
 from rlinreg.frame.outcomes import is_counts
 from rlinreg.frame.values import CODED, Kind
 from rlinreg.models.glmnet.families import FAMILIES, Family
-from rlinreg.models.glmnet.solver.deviance import BINOMIAL, Canonical
+from rlinreg.models.glmnet.solver.deviance import BINOMIAL
 from rlinreg.models.glmnet.solver.elastic_net import Path, Settings, gaussian_path, likelihood_path
 from rlinreg.rows.base import InMemory
 
@@ -96,42 +96,23 @@ def class_names(model: Prepared) -> tuple[Any, ...]:
 
 def whole_path(model: Prepared, settings: Settings) -> tuple[Path, Tally]:
     if family_of(model.call).likelihood:
-        sample = Sample.of(model)
-        return warned(sample.path(settings)), sample.tally
+        sample = Sample(model)
+        return sample.path(settings), sample.tally
     triangle, tally, *_ = reduce_rows(model)
     return gaussian_path(triangle, settings), tally
-
-
-def warned(path: Path) -> Path:
-    if path.has_diverged:
-        warn(
-            "Predictors that are not penalised separate some rows, so their coefficients are "
-            "infinite, and those shown are only large. Penalise them."
-        )
-    return path
 
 
 def in_memory_purpose(model: Prepared) -> str:
     return f'family="{model.call.options["family"].removesuffix("()")}"'
 
 
-class Sample(NamedTuple):
+class Sample:
     """The rows of a model that is fitted by iteration. `transposed` has a column in each row.
 
     Those of zero weight are left out, and `positions` has the places of the others in the frame.
     """
 
-    likelihood: Canonical
-    transposed: Floats
-    y: Floats
-    weights: Floats
-    offset: Floats | None
-    positions: Integers
-    medians: Floats
-    tally: Tally
-
-    @classmethod
-    def of(cls, model: Prepared) -> "Sample":
+    def __init__(self, model: Prepared) -> None:
         frame = model.rows.whole(in_memory_purpose(model))
         check_tally(frame.tally, model.call)
         likelihood, y = family_of(model.call).likelihood, frame.response
@@ -143,11 +124,11 @@ class Sample(NamedTuple):
                 "sample of the rows."
             )
         weights = np.ones(frame.size) if frame.weights is None else frame.weights
-        positions = np.flatnonzero(weights)
-        if not len(positions):
+        self.positions = np.flatnonzero(weights)
+        if not len(self.positions):
             raise DataError("There are no rows to fit: every weight is 0.")
-        y, weights = y[positions], weights[positions]
-        offset = None if frame.offset is None else frame.offset[positions]
+        y, weights = y[self.positions], weights[self.positions]
+        offset = None if frame.offset is None else frame.offset[self.positions]
         if y.min() < 0:
             raise DataError(f"A Poisson response must be counts, but it goes down to {y.min():g}.")
         if offset is not None and np.abs(offset).max() > _LARGEST_OFFSET:
@@ -155,24 +136,24 @@ class Sample(NamedTuple):
                 f"The offset reaches {np.abs(offset).max():g}, which is too far for a "
                 'logarithm. For an exposure, pass offset="log(exposure)".'
             )
-        transposed = predictors(model.design, frame).read().T.take(positions, axis=1)
+        transposed = predictors(model.design, frame).read().T.take(self.positions, axis=1)
         names = [*model.design.names, "The response", "weights"]
-        sizes = [
-            *np.maximum(transposed.max(axis=1), -transposed.min(axis=1)),
-            y.max(),
-            weights.max(),
-        ]
+        sizes = [*np.abs(transposed).max(axis=1), y.max(), weights.max()]
         if max(sizes) > 1e100:
             name = shortened(names[int(np.argmax(sizes))])
             raise DataError(f"{name} is too large to square in floating point. Rescale it.")
-        medians = np.median(transposed[1:, :: 1 + len(y) // _ROWS_FOR_A_MEDIAN], axis=1)
-        return cls(likelihood, transposed, y, weights, offset, positions, medians, frame.tally)
+        self.likelihood, self.tally = likelihood, frame.tally
+        self.transposed, self.y, self.weights, self.offset = transposed, y, weights, offset
+        self.medians = np.median(transposed[1:, :: 1 + len(y) // _ROWS_FOR_A_MEDIAN], axis=1)
 
     def path(self, settings: Settings, without: Integers | None = None) -> Path:
         used = np.isin(self.positions, [] if without is None else without, invert=True)
         offset = None if self.offset is None else self.offset[used]
-        transposed = self.transposed.compress(used, axis=1)
-        y, weights = self.y[used], self.weights[used]
-        return likelihood_path(
-            self.likelihood, transposed, y, weights, offset, self.medians, settings
-        )
+        x, y, weights = self.transposed.compress(used, axis=1), self.y[used], self.weights[used]
+        path = likelihood_path(self.likelihood, x, y, weights, offset, self.medians, settings)
+        if path.has_diverged and without is None:
+            warn(
+                "Predictors that are not penalised separate some rows, so their coefficients are "
+                "infinite, and those shown are only large. Penalise them."
+            )
+        return path

@@ -49,24 +49,22 @@ _FIELDS: dict[str, Any] = {
 
 
 def _restored(kind: type[PathModel], model: Prepared, tally: Tally, **parts: Any) -> PathModel:
-    is_binomial = family_of(model.call).likelihood is BINOMIAL
+    family = family_of(model.call)
+    is_binomial = family.likelihood is BINOMIAL
     require(len(parts["classnames"]) == 2 * is_binomial, "its classes are not of its family")
     require(model.design.intercept, "it has no intercept")
+    if kind is GlmnetValidation:
+        require(parts["measure"] in family.measures, "its measure is not of its family")
+        # Two fits that differ by a fold tell of that fold's rows.
+        parts["kept"] = Withheld() if model.call.options["keep"] else None
     return kind.of(model, tally, **parts)
-
-
-def _validation(model: Prepared, tally: Tally, **parts: Any) -> PathModel:
-    require(parts["measure"] in family_of(model.call).measures, "its measure is not of its family")
-    # Two fits that differ by a fold tell of that fold's rows.
-    kept = Withheld() if model.call.options["keep"] else None
-    return _restored(GlmnetValidation, model, tally, kept=kept, **parts)
 
 
 stores("glmnet", GlmnetFit, restore=partial(_restored, GlmnetFit), **_FIELDS)
 stores(
     "cv_glmnet",
     GlmnetValidation,
-    restore=_validation,
+    restore=partial(_restored, GlmnetValidation),
     **_FIELDS,
     measure=TEXT,
     scores=record(

@@ -1,6 +1,6 @@
 """Fit a path without each fold, and score it on that fold."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from rlinreg.errors import DataError
 from rlinreg.fitting.preparation import Prepared
 from rlinreg.frame.model_frame import ModelFrame, Tally
 from rlinreg.linalg.triangle import Triangle
-from rlinreg.models.glmnet.estimation import Sample, family_of, in_memory_purpose, warned
+from rlinreg.models.glmnet.estimation import Sample, family_of, in_memory_purpose
 from rlinreg.models.glmnet.families import Measure, area_under_curve
 from rlinreg.models.glmnet.solver.elastic_net import Path, Settings, gaussian_path
 from rlinreg.progress import progress
@@ -40,9 +40,9 @@ class Refits(NamedTuple):
 
 def refit(model: Prepared, settings: Settings, folds: folding.Folding) -> Refits:
     if family_of(model.call).likelihood:
-        sample = Sample.of(model)
+        sample = Sample(model)
         members = folding.fold_members(model, folds, in_memory_purpose(model))
-        path = warned(sample.path(settings))
+        path = sample.path(settings)
         paths = (sample.path(settings, without=rows) for rows in members.values())
         has_empty_folds = sum(map(len, members.values())) < sample.tally.kept
         return Refits(path, sample.tally, _aligned(path, list(members), paths), has_empty_folds)
@@ -78,7 +78,7 @@ def held_out_scores(
         weights = np.array([each.weight for each in refits.held_out])
         rss = list(map(Triangle.rss, refits.held_out, refits.without.values()))
         return Scores.weighted(rss / weights[:, None], weights)
-    each = partial(_sums if scoring.loss else _areas, model.design, refits.without, scoring)
+    each = partial(_sums, model.design, refits.without, scoring)
     sums = np.array([total.value for total in folding.by_fold(model, folds, each).values()])
     # A fold that holds only one class has no AUC.
     weights, totals, squares = sums[~np.isnan(sums).any(axis=(1, 2))].swapaxes(0, 1)
@@ -98,38 +98,26 @@ def held_out_links(
         yield rows[part], eta if frame.offset is None else eta + frame.offset[rows[part], None]
 
 
-def _counted(
-    paths: FoldPaths, frame: ModelFrame, members: folding.Members
-) -> Iterable[tuple[Hashable, Integers, Floats]]:
-    """Each fold's rows that have a weight, with the weights of the whole frame."""
-    weights = np.ones(frame.size) if frame.weights is None else frame.weights
-    return ((f, rows[weights[rows] > 0], weights) for f, rows in members.items() if f in paths)
-
-
 def _sums(
     design: Design, paths: FoldPaths, measure: Measure, frame: ModelFrame, members: folding.Members
 ) -> dict[Hashable, Total]:
     """For each fold and λ, the weighted sums of 1, the loss and its square."""
-    assert measure.loss and frame.response is not None
+    y, weights = frame.response, np.ones(frame.size) if frame.weights is None else frame.weights
+    assert y is not None
     totals = {}
-    for fold, counted, weights in _counted(paths, frame, members):
+    for fold in (fold for fold in members if fold in paths):
+        counted = members[fold][weights[members[fold]] > 0]
+        blocks = held_out_links(design, paths[fold], frame, counted)
         sums = np.zeros((3, paths[fold].shape[1]))
-        for rows, eta in held_out_links(design, paths[fold], frame, counted):
-            losses, shares = measure.loss(frame.response[rows, None], eta), weights[rows]
-            sums[0] += shares.sum()
-            sums[1:] += shares @ losses, shares @ np.square(losses)
+        sums[0] = weight = weights[counted].sum()
+        if measure.loss:
+            for rows, eta in blocks:
+                losses = measure.loss(y[rows, None], eta)
+                sums[1:] += weights[rows] @ losses, weights[rows] @ np.square(losses)
+        else:
+            # A fold's AUC stands for the loss of each of its rows.
+            eta = np.vstack([eta for _, eta in blocks])
+            areas = area_under_curve(y[counted], eta, weights[counted])
+            sums[1:] = weight * areas, weight * areas**2
         totals[fold] = Total(sums)
-    return totals
-
-
-def _areas(
-    design: Design, paths: FoldPaths, _: Measure, frame: ModelFrame, members: folding.Members
-) -> dict[Hashable, Total]:
-    """Likewise, with each fold's AUC as the loss of all its rows."""
-    assert frame.response is not None
-    totals = {}
-    for fold, rows, weights in _counted(paths, frame, members):
-        eta = np.vstack([eta for _, eta in held_out_links(design, paths[fold], frame, rows)])
-        areas = area_under_curve(frame.response[rows], eta, weights[rows])
-        totals[fold] = Total(weights[rows].sum() * np.array([areas**0, areas, areas**2]))
     return totals

@@ -49,7 +49,6 @@ _NO_MINIMUM = "The held-out RSS falls however large lambda is, so the predictors
 _DEFAULT_TOP = 20
 # Above a grid, lambda doubles in this many steps.
 _STEPS_TO_DOUBLE = 4
-_STEPS_AT_ONCE = 48
 # Means within this share of each other may differ only by rounding.
 _TIED = 1e-11
 
@@ -173,7 +172,7 @@ def selectlambda(
     call = either_form(_SELECTLAMBDA, given | {"folds": None if is_loo or is_count else folds})
     model = call.fit()
     check_path_size(len(grid), model.design.width)
-    validation = _leave_one_out(model) if is_loo else _k_fold(model, _folds(model, count, seed))
+    validation = _validation(model, count, seed, is_loo)
     selection = _selection(model, validation, grid, lambda_max is None and lambdas is None)
     if selection.at_top_of_grid and not selection.extended:
         warn(_TOP_OF_GRID)
@@ -195,18 +194,24 @@ class _Validation(NamedTuple):
     shuffled: bool = False
 
 
-def _folds(model: Prepared, count: int, seed: int | None) -> folding.Folds:
-    if seed is None and "folds" not in model.call.per_row:
-        return folding.fixed_folds(model, count)
-    return folding.fold_factors(model, folding.labelled_or_shuffled(model, "folds", count, seed))
-
-
 def _path(model: Prepared, triangle: Triangle, lambdas: Floats) -> Floats:
     convention = convention_of(model.call)
     return coefficient_path(triangle, lambdas, model.design.intercept, convention, model.tolerances)
 
 
-def _k_fold(model: Prepared, folds: folding.Folds) -> _Validation:
+def _validation(model: Prepared, count: int, seed: int | None, is_loo: bool) -> _Validation:
+    if is_loo and not convention_of(model.call).standardize:
+        return _leave_one_out(model)
+    if is_loo:
+        # Each fold has its own scaling, so there is no shortcut from the full fit.
+        frame = model.rows.whole('folds="loo" with standardize=True')
+        folds = folding.factors_in_turn(model, frame.size)
+    elif seed is None and "folds" not in model.call.per_row:
+        folds = folding.fixed_folds(model, count)
+    else:
+        chosen = folding.labelled_or_shuffled(model, "folds", count, seed)
+        folds = folding.fold_factors(model, chosen)
+
     def score(lambdas: Floats) -> Scores:
         return fold_scores(folds.triangles, lambda training: _path(model, training, lambdas))
 
@@ -214,14 +219,9 @@ def _k_fold(model: Prepared, folds: folding.Folds) -> _Validation:
 
 
 def _leave_one_out(model: Prepared) -> _Validation:
-    convention = convention_of(model.call)
-    if convention.standardize:
-        # Each fold has its own scaling, so there is no shortcut from the full fit.
-        frame = model.rows.whole('folds="loo" with standardize=True')
-        return _k_fold(model, folding.factors_in_turn(model, frame.size))
     whole = reduce_rows(model).triangle
     folding.check_fold_count(whole.observations)
-    path = ridge_path(whole, model.design.intercept, convention)
+    path = ridge_path(whole, model.design.intercept, convention_of(model.call))
     ordinary = least_squares(whole, model.tolerances)
     left_out = partial(_left_out, model.design, path, ordinary, whole.observations)
     return _Validation(lambda lambdas: model.rows.reduce(partial(left_out, lambdas)), whole)
@@ -294,11 +294,8 @@ def _extension(top: float, validation: _Validation) -> Floats:
 def _last_under(ceiling: float, top: float, validation: _Validation) -> float:
     """The last λ from `top` up whose mean stays under the ceiling, or NaN if all do."""
     steps = _steps_from(top, validation)
-    for first in range(1, len(steps), _STEPS_AT_ONCE):
-        is_over = validation.score(steps[first : first + _STEPS_AT_ONCE]).mean > ceiling
-        if is_over.any():
-            return float(steps[first + is_over.argmax() - 1])
-    return math.nan
+    is_over = validation.score(steps).mean[1:] > ceiling
+    return float(steps[is_over.argmax()]) if is_over.any() else math.nan
 
 
 _SELECTLAMBDA = Fitter(

@@ -17,7 +17,7 @@ from rlinreg.errors import DataError
 from rlinreg.linalg.dense import column_norms
 from rlinreg.linalg.triangle import Triangle
 from rlinreg.models.glmnet.solver.active_set import Penalty
-from rlinreg.models.glmnet.solver.deviance import BINOMIAL, Canonical, Deviance
+from rlinreg.models.glmnet.solver.deviance import BINOMIAL, POISSON, Canonical, Deviance
 from rlinreg.models.glmnet.solver.hessians import ALL
 from rlinreg.models.glmnet.solver.losses import Loss, Minimum, Squares
 from rlinreg.progress import progress
@@ -37,9 +37,6 @@ _MOST_UNEVEN = 1e4
 _FEWEST_IN_A_BATCH = 3
 _MOST_SINGLES = 16
 _NOTHING_TO_EXPLAIN = "The response is constant, so there is nothing to explain."
-
-# Whether a path has levelled off, given the shares of deviance explained so far.
-Levelled = Callable[[list[float]], bool]
 
 
 class Settings(NamedTuple):
@@ -135,7 +132,7 @@ def gaussian_path(triangle: Triangle, settings: Settings) -> Path:
     squares = partial(Squares, y=factor[:, -1] / (root * scale))
     ridge = scaling.ridge * scale if settings.family_object else scaling.ridge
     sequence = _Sequence(squares, columns, scaling.lasso / scale, ridge / scale, settings)
-    lambdas, slopes, explained = sequence.run(triangle.observations, _relative_gain_is_small)
+    lambdas, slopes, explained = sequence.run(triangle.observations)
     coefficients = scaling.restored(centre, slopes * scale)
     return Path(lambdas, coefficients, explained, (root * scale) ** 2, triangle.observations)
 
@@ -176,8 +173,7 @@ def likelihood_path(
 
     lasso, ridge = np.append(0.0, scaling.lasso), np.append(0.0, scaling.ridge)
     sequence = _Sequence(at_null_fit, transposed, lasso, ridge, settings)
-    levelled = _gain_is_small if family is BINOMIAL else _recent_gain_is_small
-    lambdas, betas, explained = sequence.run(len(y), levelled)
+    lambdas, betas, explained = sequence.run(len(y), family)
     coefficients = scaling.restored(betas[:, 0], betas[:, 1:])
     null_deviance = 2 * sequence.null * float(weights.sum())
     return Path(lambdas, coefficients, explained, null_deviance, len(y), sequence.loss.has_diverged)
@@ -203,16 +199,12 @@ def _null_intercept(family: Canonical, y: Floats, shares: Floats, offset: Floats
     return math.log((shares @ y) / (shares @ np.exp(offset - offset.max()))) - float(offset.max())
 
 
-def _relative_gain_is_small(explained: list[float]) -> bool:
-    return explained[-1] - explained[-2] < _LEAST_GAIN * explained[-1]
-
-
-def _gain_is_small(explained: list[float]) -> bool:
-    return explained[-1] - explained[-2] < _LEAST_GAIN
-
-
-def _recent_gain_is_small(explained: list[float]) -> bool:
-    return explained[-1] - explained[-_FEWEST_LAMBDAS] < 10 * _LEAST_GAIN * explained[-1]
+def _has_levelled(explained: list[float], family: Canonical | None) -> bool:
+    """By R's rule for each family, given the shares of deviance explained so far."""
+    last = explained[-1]
+    if family is POISSON:
+        return last - explained[-_FEWEST_LAMBDAS] < 10 * _LEAST_GAIN * last
+    return last - explained[-2] < _LEAST_GAIN * (1 if family is BINOMIAL else last)
 
 
 class _Sequence:
@@ -244,7 +236,7 @@ class _Sequence:
         steepest = (np.abs(gradient[lasso > 0]) / lasso[lasso > 0]).max(initial=0)
         self.lambda_max = float(steepest) / max(self.alpha, _LEAST_ALPHA)
 
-    def run(self, rows: int, levelled: Levelled) -> tuple[Floats, Floats, Floats]:
+    def run(self, rows: int, family: Canonical | None = None) -> tuple[Floats, Floats, Floats]:
         """The λ reached, a row of coefficients for each, and the share of deviance explained."""
         given = self.settings.lambdas
         lambdas = _default(self.lambda_max, self.settings, rows) if given is None else given
@@ -255,7 +247,7 @@ class _Sequence:
             betas.append(beta)
             explained.append(min(1 - value / self.null, 1.0))
             may_end = given is None and len(betas) >= _FEWEST_LAMBDAS
-            if may_end and (explained[-1] > _MOST_EXPLAINED or levelled(explained)):
+            if may_end and (explained[-1] > _MOST_EXPLAINED or _has_levelled(explained, family)):
                 break
         coefficients = np.array(betas) if self.basis is None else betas @ self.basis
         return lambdas[: len(betas)], coefficients, np.array(explained)
