@@ -93,10 +93,6 @@ class SubsetsSummary:
         return pd.Series(values, self.obj.ids[self._shown])
 
     @property
-    def _labels(self) -> list[str]:
-        return [f"{a}  ( {b + 1} )" for a, b in zip(self._sizes, self._places, strict=True)]
-
-    @property
     def outmat(self) -> pd.DataFrame:
         table = self.which.iloc[:, int(self.obj.intercept) :]
         return table if self._is_logical else table.map({True: "*", False: " "}.get)
@@ -113,8 +109,9 @@ class SubsetsSummary:
                 [('"*"' if each else '" "').ljust(len(name)) for each in column]
                 for name, column in zip(names, columns, strict=True)
             ]
+        labels = [f"{a}  ( {b + 1} )" for a, b in zip(self._sizes, self._places, strict=True)]
         notes = note_blocks([*self.obj.heading_notes(), *self._departures()])
-        return blocks_text([*self.obj.heading(), Grid(self._labels, names, cells), *notes])
+        return blocks_text([*self.obj.heading(), Grid(labels, names, cells), *notes])
 
     def _departures(self) -> Iterator[str]:
         """Why R's subsets or criteria differ."""

@@ -15,6 +15,8 @@ from rlinreg.arrays import Floats, Integers
 from rlinreg.errors import DataError
 from rlinreg.models.glmnet.solver.hessians import Among, Dependent, Hessian
 
+# The share of its scale below which a gradient or a loss is only rounding.
+NOISE = 1e-13
 # Columns join in a block, of this many or of half as many as there are, the steepest first.
 _FEWEST_JOINING = 12
 _MOST_ROUNDS = 10_000

@@ -13,8 +13,11 @@ from rlinreg.arrays import Floats, Mask
 # Each column must have this share of its square left by those before it.
 _INDEPENDENT = 1e-5
 _MOST_CONDITION = 1e12
-_FULL_EXCHANGE_ROUNDS = 3
+# Changing all the wrong signs at once can go round in circles.
 _MOST_ROUNDS = 25
+
+# Coefficients, and the loss there.
+Minimum = tuple[Floats, float]
 
 
 def leading(holds: Mask) -> int:
@@ -38,7 +41,7 @@ def pivoted_minima(
     that prove wrong, until none does.
     """
     signs, solved, rows = signs.copy(), np.zeros(lasso.shape), np.arange(len(lasso))
-    for rounds in range(_MOST_ROUNDS):
+    for _ in range(_MOST_ROUNDS):
         guess, bounds = signs[rows], lasso[rows]
         is_active, subgradient = guess != 0, guess * bounds
         # The unknown of a column that is held at zero is its gradient.
@@ -51,9 +54,6 @@ def pivoted_minima(
             break
         solved[rows] = found
         leaves, joins = found * subgradient < 0, ~is_active & (np.abs(found) > bounds + noise)
-        if rounds >= _FULL_EXCHANGE_ROUNDS:
-            # Changing all at once can go round in circles.
-            joins &= ~leaves.any(axis=1, keepdims=True)
         signs[rows] = np.where(joins, np.sign(found), guess * ~leaves)
         rows = rows[(leaves | joins).any(axis=1)]
         if not len(rows):

@@ -9,10 +9,9 @@ from scipy.special import xlogy
 
 from rlinreg.arrays import EPSILON, Floats
 from rlinreg.errors import DataError
-from rlinreg.models.glmnet.solver.active_set import ActiveSet, Penalty
-from rlinreg.models.glmnet.solver.batches import are_independent, leading, pivoted_minima
+from rlinreg.models.glmnet.solver.active_set import NOISE, ActiveSet, Penalty
+from rlinreg.models.glmnet.solver.batches import Minimum, are_independent, leading, pivoted_minima
 from rlinreg.models.glmnet.solver.hessians import ALL, Among, Gram, Hessian, Products, updated
-from rlinreg.models.glmnet.solver.losses import NOISE, Loss, Minimum
 
 # Newton's method ends with a step that changes the linear predictor by less than this, in root
 # mean square. What then remains is far smaller again.
@@ -75,11 +74,15 @@ BINOMIAL = Canonical(_logistic, lambda means: means * (1 - means), _binomial_sat
 POISSON = Canonical(_exponential, np.asarray, _poisson_saturated)
 
 
-class Deviance(Loss):
-    """Half the mean deviance. The `shares` of the rows sum to 1."""
+class Deviance:
+    """Half the mean deviance, with the interface of `Squares`. The rows' `shares` sum to 1."""
 
-    means: Floats
+    beta: Floats
+    gradient: Floats
+    value: float
     batch_size = 16
+    # Whether some minimum lay at infinity.
+    has_diverged = False
 
     def __init__(
         self,

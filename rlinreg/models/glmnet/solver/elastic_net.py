@@ -17,9 +17,10 @@ from rlinreg.errors import DataError
 from rlinreg.linalg.dense import column_norms
 from rlinreg.linalg.triangle import Triangle
 from rlinreg.models.glmnet.solver.active_set import Penalty
+from rlinreg.models.glmnet.solver.batches import Minimum
 from rlinreg.models.glmnet.solver.deviance import BINOMIAL, POISSON, Canonical, Deviance
 from rlinreg.models.glmnet.solver.hessians import ALL
-from rlinreg.models.glmnet.solver.losses import Loss, Minimum, Squares
+from rlinreg.models.glmnet.solver.squares import Squares
 from rlinreg.progress import progress
 
 # A column whose spread is less than this share of its mean differs only by rounding.
@@ -215,7 +216,7 @@ class _Sequence:
 
     def __init__(
         self,
-        loss_of: Callable[[Floats], Loss],
+        loss_of: Callable[[Floats], Squares | Deviance],
         columns: Floats,
         lasso: Floats,
         ridge: Floats,

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from rlinreg.arrays import Floats, Integers
-from rlinreg.linalg.dense import cholesky, invert_upper
+from rlinreg.linalg.dense import cholesky, invert_upper, self_product
 
 # Some of the coefficients, or `ALL` of them.
 Among = Integers | slice
@@ -114,7 +114,6 @@ class Products(Hessian):
     def __init__(self, transposed: Floats, weights: Floats | None = None) -> None:
         super().__init__()
         self.transposed, self.weights = transposed, weights
-        self._kernel: tuple[Integers, Floats] | None = None
 
     def block(self, rows: Integers, first: int) -> Floats:
         part = self.transposed.take(rows, 0)
@@ -128,32 +127,28 @@ class Products(Hessian):
     def solve(self, columns: Integers, ridge: Floats | None, vector: Floats) -> Floats:
         if ridge is None or len(columns) <= 2 * self.transposed.shape[1]:
             return super().solve(columns, ridge, vector)
-        step = self._solve_by_rows(columns, ridge[columns], vector)
-        # Woodbury's identity loses digits to a light ridge, and one refinement gets them back.
-        left = vector - self.times(step, columns) - ridge[columns] * step
-        return step + self._solve_by_rows(columns, ridge[columns], left)
+        part = self.transposed[columns]
+        weighted = part if self.weights is None else part * np.sqrt(self.weights)
+        return _solve_by_rows(weighted, ridge[columns], vector)
 
-    def _solve_by_rows(self, columns: Integers, ridge: Floats, vector: Floats) -> Floats:
-        """By Woodbury's identity, with the columns that have no ridge eliminated last.
 
-        A path on 100 x 2,000 with alpha = 0.02 takes five times as long without it.
-        """
-        part, free = self.transposed[columns], ridge == 0
-        roots = np.ones(part.shape[1]) if self.weights is None else np.sqrt(self.weights)
-        slack = np.divide(1, ridge, out=np.zeros(len(ridge)), where=~free)
-        inner = self._kernel_of(columns, slack) * np.outer(roots, roots) + np.eye(len(roots))
-        unpenalised = part[free] * roots
-        solved = np.linalg.solve(inner, np.vstack([(slack * vector) @ part * roots, unpenalised]).T)
-        through = unpenalised @ solved
-        own = np.linalg.lstsq(through[:, 1:], vector[free] - through[:, 0], rcond=None)[0]
-        step = slack * (vector - part @ (roots * (solved[:, 0] + solved[:, 1:] @ own)))
+def _solve_by_rows(part: Floats, ridge: Floats, vector: Floats) -> Floats:
+    """Solve with part partᵀ + diag(ridge) by Woodbury's identity, the unpenalised columns last.
+
+    A path on 100 x 2,000 with alpha = 0.02 takes four times as long without it.
+    """
+    free = ridge == 0
+    slack = np.divide(1, ridge, out=np.zeros(len(ridge)), where=~free)
+    inner = self_product(part * np.sqrt(slack)[:, None]) + np.eye(part.shape[1])
+
+    def solution(right: Floats) -> Floats:
+        solved = np.linalg.solve(inner, np.vstack([(slack * right) @ part, part[free]]).T)
+        through = part[free] @ solved
+        own = np.linalg.lstsq(through[:, 1:], right[free] - through[:, 0], rcond=None)[0]
+        step = slack * (right - part @ (solved[:, 0] + solved[:, 1:] @ own))
         step[free] = own
         return step
 
-    def _kernel_of(self, columns: Integers, slack: Floats) -> Floats:
-        """Z diag(slack) Zᵀ. Along a path the slack only changes in scale."""
-        scale = slack.max() or 1.0
-        if self._kernel is None or not np.array_equal(columns, self._kernel[0]):
-            scaled = self.transposed[columns] * np.sqrt(slack / scale)[:, None]
-            self._kernel = columns, scaled.T @ scaled
-        return scale * self._kernel[1]
+    # The identity loses digits to a light ridge, and one refinement gets them back.
+    step = solution(vector)
+    return step + solution(vector - part @ (step @ part) - ridge * step)

@@ -1,57 +1,31 @@
-"""What an elastic net minimises beside its penalty.
-
-Each loss is at a point, `beta`, which it moves to the minimum under one penalty after another.
-"""
+"""The loss of a Gaussian elastic net, and its minimum under one penalty after another."""
 
 import numpy as np
 
 from rlinreg.arrays import Floats
-from rlinreg.models.glmnet.solver.active_set import ActiveSet, Penalty
-from rlinreg.models.glmnet.solver.batches import are_independent, pivoted_minima, ridge_minima
+from rlinreg.models.glmnet.solver.active_set import NOISE, ActiveSet, Penalty
+from rlinreg.models.glmnet.solver.batches import (
+    Minimum,
+    are_independent,
+    pivoted_minima,
+    ridge_minima,
+)
 from rlinreg.models.glmnet.solver.hessians import Among, Gram, Products
 
-# The share of its scale below which a gradient or a loss is only rounding.
-NOISE = 1e-13
 # Past this, a factor that is kept from one λ to the next beats solving afresh for many at once.
 _MOST_PIVOTED_COLUMNS = 32
 
-# Coefficients, and the loss there.
-Minimum = tuple[Floats, float]
 
+class Squares:
+    """Half of |y - Zβ|², where y and the columns of Z have length 1.
 
-class Loss:
-    """`gradient` has its sign reversed, as in `active_set`.
-
+    It has that `value` at `beta`, and a `gradient` whose sign is reversed, as in `active_set`.
     `is_screened` says that it pays to solve only for the columns that the strong rule keeps.
     """
 
-    beta: Floats
-    gradient: Floats
-    value: float
-    is_screened: bool
-    # Whether some minimum lay at infinity.
-    has_diverged = False
-    # How many penalties it should be given to `minimise_batch` at a time.
+    # How many penalties `minimise_batch` should be given at a time.
     batch_size = 100
-
-    def minimise(self, penalty: Penalty, among: Among) -> None:
-        """Move the coefficients `among`, which include all that are not zero."""
-        raise NotImplementedError
-
-    def minimise_batch(self, lasso: Floats, ridge: Floats) -> list[Minimum]:
-        """The minima under as many of the first penalties as it can solve at once, if any.
-
-        It moves to the last of them.
-        """
-        raise NotImplementedError
-
-    def restart(self) -> None:
-        """Go back to where it began."""
-        raise NotImplementedError
-
-
-class Squares(Loss):
-    """Half of |y - Zβ|², where y and the columns of Z have length 1."""
+    has_diverged = False
 
     def __init__(self, transposed: Floats, y: Floats) -> None:
         self.transposed, self.y = transposed, y
@@ -65,6 +39,7 @@ class Squares(Loss):
         self.beta, self.gradient, self.value = np.zeros(len(self.at_zero)), self.at_zero, 0.5
 
     def minimise(self, penalty: Penalty, among: Among) -> None:
+        """Move the coefficients `among`, which include all that are not zero."""
         self.beta, self.gradient = self.solver.minimise(self.beta, self.gradient, penalty, among)
         if self.is_screened:
             residuals = self.y - self.beta[among] @ self.transposed[among]
@@ -72,6 +47,7 @@ class Squares(Loss):
         self.value = float(1 - self.beta @ (self.at_zero + self.gradient)) / 2
 
     def minimise_batch(self, lasso: Floats, ridge: Floats) -> list[Minimum]:
+        """The minima under as many of the first penalties as it can. It moves to the last."""
         if not isinstance(self.solver.hessian, Gram):
             return []
         gram, (count, width) = self.solver.hessian.matrix, lasso.shape
