@@ -136,7 +136,7 @@ class Deviance:
         """Newton steps for all the penalties together, with a row of each array for each.
 
         There is no line search: a λ is solved once its step vanishes, and one that diverges is left
-        to `minimise`. Cross-validation on 1,000 x 30 takes 2.5 times as long without it.
+        to `minimise`. Cross-validation on 1,000 x 30 takes twice as long without it.
         """
         gram = self.solver.hessian
         if self.has_diverged or len(self.beta) > max(_FEW_COLUMNS, math.sqrt(len(self.shares))):
