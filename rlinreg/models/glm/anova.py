@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -17,19 +17,14 @@ from rlinreg.inference.distributions import chi_squared_p_value, f_p_value
 from rlinreg.inference.estimates import shared_df
 from rlinreg.interface.dispatch import generic, register
 from rlinreg.interface.generics import anova
-from rlinreg.models.glm.model import GLM, final_estimate, with_dispersion
+from rlinreg.models.glm.model import GLM, final_estimate, problem_of, with_dispersion
 from rlinreg.models.glm.selection import warn_of_f_test
-from rlinreg.models.glm.submodels import Submodels, guess_at
+from rlinreg.models.glm.submodels import rao_score, submodel
 from rlinreg.selection.scope import difference
 
 Test = Literal["Chisq", "LRT", "Rao", "F", "Cp", "none"]
 
 _TITLE = "Analysis of Deviance Table\n"
-
-
-class _Scale(NamedTuple):
-    dispersion: float
-    df: float
 
 
 @generic
@@ -70,8 +65,11 @@ def analysis_of_deviance(
         )
     largest = min(fits, key=lambda each: each.df_residual)
     test = _read_test(test, largest, dispersion)
-    scale = _Scale(with_dispersion(largest, dispersion).estimate.dispersion, shared_df(largest))
-    table = _comparison(fits, test, scale) if others else _sequential(fit, test, scale)
+    table = (
+        _comparison(fits, largest, test, dispersion)
+        if others
+        else _sequential(fit, test, dispersion)
+    )
     return table.noting(*dict.fromkeys(filter(None, (each.estimate.departure for each in fits))))
 
 
@@ -89,13 +87,12 @@ def _read_test(test: Any, fit: GLM, dispersion: float | None) -> str:
     return test
 
 
-def _sequential(fit: GLM, test: str, scale: _Scale) -> AnovaTable:
-    design, models = fit.design, Submodels.of(fit)
+def _sequential(fit: GLM, test: str, dispersion: float | None) -> AnovaTable:
+    design, problem = fit.design, problem_of(fit)
     widths = [int(design.intercept), *(span.stop for span in design.spans)]
     outcomes = [(fit.df_null, fit.null_deviance)]
     for width in widths[1:-1]:
-        guess = guess_at(range(width), range(design.width), fit.estimate.solution)
-        found = models.minimum(range(width), fit.family, guess)
+        found = submodel(problem, range(width), range(design.width), fit.estimate)
         outcomes.append((fit.estimate.observations - found.rank, found.deviance))
     if design.terms:
         outcomes.append((fit.df_residual, fit.deviance))
@@ -103,9 +100,9 @@ def _sequential(fit: GLM, test: str, scale: _Scale) -> AnovaTable:
     changes["Deviance"] = np.where(changes["Df"] == 0, 0, np.maximum(changes["Deviance"], 0))
     columns = changes | residuals
     if test == "Rao":
-        scores = [models.score(range(a), range(b), fit.family) for a, b in pairwise(widths)]
+        scores = [rao_score(problem, range(a), range(b)) for a, b in pairwise(widths)]
         columns["Rao"] = np.array([np.nan, *scores])
-    columns |= _tests(test, columns, fit, scale)
+    columns |= _tests(test, columns, fit, dispersion)
     heading = (
         f"{_TITLE}\nModel: {fit.family.family}, link: {fit.family.link}\n\n"
         f"Response: {response_text(fit)}\n\nTerms added sequentially (first to last)\n\n"
@@ -114,12 +111,12 @@ def _sequential(fit: GLM, test: str, scale: _Scale) -> AnovaTable:
     return AnovaTable.of(pd.DataFrame(columns, labels), [heading])
 
 
-def _comparison(fits: list[GLM], test: str, scale: _Scale) -> Comparison:
+def _comparison(fits: list[GLM], largest: GLM, test: str, dispersion: float | None) -> Comparison:
     changes, residuals = _columns([(fit.df_residual, final_estimate(fit).deviance) for fit in fits])
     columns = residuals | changes
     if test == "Rao":
         columns["Rao"] = np.array([np.nan, *(_score(*pair) for pair in pairwise(fits))])
-    return Comparison.between(fits, _TITLE, columns | _tests(test, columns, fits[0], scale))
+    return Comparison.between(fits, _TITLE, columns | _tests(test, columns, largest, dispersion))
 
 
 def _score(first: GLM, second: GLM) -> float:
@@ -133,7 +130,7 @@ def _score(first: GLM, second: GLM) -> float:
     spans = zip(pool.design.terms, pool.design.spans, strict=True)
     shared = [span for term, span in spans if not difference([term.variables], own.terms)]
     columns = [0] * own.intercept + [column for span in shared for column in span]
-    return Submodels.of(first, pool).score(columns, range(pool.design.width), first.family)
+    return rao_score(problem_of(first, pool), columns, range(pool.design.width))
 
 
 def _columns(outcomes: Sequence[tuple[int, float]]) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -143,8 +140,13 @@ def _columns(outcomes: Sequence[tuple[int, float]]) -> tuple[dict[str, Any], dic
     return {"Df": gained, "Deviance": explained}, {"Resid. Df": dfs, "Resid. Dev": deviances}
 
 
-def _tests(test: str, columns: dict[str, Any], fit: GLM, scale: _Scale) -> dict[str, Floats]:
-    (dispersion, df), dfs = scale, columns["Df"]
+def _tests(test: str, columns: dict[str, Any], fit: GLM, known: float | None) -> dict[str, Floats]:
+    """On the dispersion of the largest fit, unless one is known."""
+    dispersion, df, dfs = (
+        with_dispersion(fit, known).estimate.dispersion,
+        shared_df(fit),
+        columns["Df"],
+    )
     if test == "none":
         return {}
     if test == "Cp":

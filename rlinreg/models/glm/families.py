@@ -31,9 +31,7 @@ FamilyName = Literal[
 _DISTRIBUTIONS = {
     "gaussian": distributions.Normal(),
     "binomial": distributions.Binomial(),
-    "quasibinomial": distributions.Binomial(),
     "poisson": distributions.Poisson(),
-    "quasipoisson": distributions.Poisson(),
     "Gamma": distributions.Gamma(),
     "inverse.gaussian": distributions.InverseGaussian(),
 }
@@ -66,14 +64,12 @@ class Family:
 
     @cached_property
     def distribution(self) -> distributions.Normal:
+        if self.varfun:
+            return distributions.BY_VARIANCE[self.varfun]
         if self.theta is None:
-            return distributions.BY_VARIANCE.get(self.varfun) or _DISTRIBUTIONS[self.name]
+            return _DISTRIBUTIONS[self.name.removeprefix("quasi")]
         is_poisson = self.theta == math.inf
         return distributions.Poisson() if is_poisson else distributions.NegativeBinomial(self.theta)
-
-    @property
-    def takes_outcomes(self) -> bool:
-        return self.name in ("binomial", "quasibinomial")
 
     @property
     def has_likelihood(self) -> bool:

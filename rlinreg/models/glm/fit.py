@@ -7,30 +7,30 @@ from functools import partial, wraps
 from typing import Any, TypeVar, cast, overload
 
 import numpy as np
-import pandas as pd
 
 from rlinreg import checks
-from rlinreg.arrays import Floats
-from rlinreg.errors import DataError, RlinregError, listing, warn
+from rlinreg.errors import DataError, listing, warn
 from rlinreg.fitting.arguments import NaAction
 from rlinreg.fitting.call import Call, Fitter, Form, Reader
 from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.fitting.reduced import check_triangle
+from rlinreg.fitting.start import matched_start, read_start
 from rlinreg.frame.model_frame import OUTCOMES
-from rlinreg.models.glm.estimation import Estimate, estimate, null_deviance, separation_of
+from rlinreg.models.glm.estimation import Estimate, estimate, null_deviance
 from rlinreg.models.glm.families import FamilyLike, gaussian, read_family
 from rlinreg.models.glm.model import GeneralizedLinearModel
 from rlinreg.models.glm.notes import departures, failures, fraction_warnings, success_notes
-from rlinreg.models.glm.problem import Problem, ResponseSummary
+from rlinreg.models.glm.problem import Problem
+from rlinreg.models.glm.separation import find_separation
 from rlinreg.models.glm.solver.irls import Control
 from rlinreg.porting import Function, check_keywords, public
 
 Fit = TypeVar("Fit", bound=GeneralizedLinearModel)
 
 _CONTROLS: dict[str, Reader] = {
-    "epsilon": checks.positive,
-    "maxit": partial(checks.count, lowest=1, highest=10**6),
-    "trace": checks.flag,
+    "epsilon": checks.optional(checks.positive),
+    "maxit": checks.optional(partial(checks.count, lowest=1, highest=10**6)),
+    "trace": checks.optional(checks.flag),
 }
 
 
@@ -137,45 +137,10 @@ def _read_control(name: str, given: Any) -> dict[str, Any] | None:
     if not isinstance(given, Mapping) or not all(isinstance(key, str) for key in given):
         raise checks.refusal(name, 'glm_control(...), or a dict such as {"maxit": 50}', given)
     check_keywords("glm_control", given, _CONTROLS)
-    return {key: _read_setting(key, value) for key, value in given.items() if value is not None}
+    return {key: _CONTROLS[key](key, value) for key, value in given.items() if value is not None}
 
 
-def _read_setting(name: str, given: Any) -> Any:
-    return None if given is None else _CONTROLS[name](name, given)
-
-
-def _read_start(name: str, given: Any) -> Floats | dict[Any, float] | None:
-    if given is None:
-        return None
-    table = pd.Series(given) if isinstance(given, Mapping) else given
-    values = checks.float_array(name, table, "a number for each coefficient")
-    if values.ndim > 1 or np.isinf(values).any():
-        raise RlinregError("start must be a finite number for each coefficient.")
-    values[np.isnan(values)] = 0  # As another fit's aliased coefficients are.
-    if isinstance(table, pd.Series) and not pd.api.types.is_integer_dtype(table.index):
-        return dict(zip(table.index, values.tolist(), strict=True))
-    return values
-
-
-OPTIONS = {"start": _read_start, "control": _read_control} | dict.fromkeys(_CONTROLS, _read_setting)
-
-
-def control_of(call: Call) -> Control:
-    direct = {name: call.options[name] for name in _CONTROLS if call.options[name] is not None}
-    return Control(**(call.options["control"] or {}) | direct)
-
-
-def start_of(model: Prepared) -> Floats | None:
-    start = model.call.options["start"]
-    if start is None:
-        return None
-    names = model.design.names.tolist()
-    if len(start) != len(names) or (isinstance(start, dict) and set(start) != set(names)):
-        raise RlinregError(
-            f"start needs a value for each of the {len(names):,} coefficients "
-            f"({listing(names)}), in that order or under those names."
-        )
-    return np.array([start[name] for name in names]) if isinstance(start, dict) else start
+OPTIONS = {"start": checks.optional(read_start), "control": _read_control, **_CONTROLS}
 
 
 class FamilySecond(Form):
@@ -183,44 +148,43 @@ class FamilySecond(Form):
         return {"formula": formula, "family": None, "data": data}
 
 
+def first_estimate(model: Prepared, problem: Problem) -> Estimate:
+    """This one alone has the call's `start` and `trace`."""
+    traced = replace(problem, control=Control.of(model.call.options))
+    start = model.call.options["start"]
+    start = None if start is None else matched_start("start", start, model.design.names)
+    return estimate(traced, start, partial(check_triangle, design=model.design))
+
+
 def _fit(call: Call) -> GeneralizedLinearModel:
     family = call.options["family"].family
     per_row = {name: node for name, node in call.per_row.items() if name != OUTCOMES}
-    if family.takes_outcomes and call.formula.left:
+    if family.name in ("binomial", "quasibinomial") and call.formula.left:
         per_row[OUTCOMES] = call.formula.left
     model = prepare(replace(call, per_row=per_row, form=FamilySecond()))
-    responses, problem = ResponseSummary.of(model, family), Problem.of(model)
-    check = partial(check_triangle, design=model.design)
-    found = estimate(problem, family, responses, control_of(call), start_of(model), check)
+    problem = Problem.of(model, family)
+    found = first_estimate(model, problem)
     if found.rank < problem.width and not call.options["singular_ok"]:
         aliased = listing(model.design.names[np.isnan(found.solution.coefficients)])
         raise DataError(
             f"The fit is singular: {aliased} cannot be told from the other columns. Leave that "
             "out, or pass singular_ok=True."
         )
-    return finished(GeneralizedLinearModel, model, problem, responses, found)
+    return finished(GeneralizedLinearModel, model, problem, found)
 
 
 def finished(
-    kind: type[Fit],
-    model: Prepared,
-    problem: Problem,
-    responses: ResponseSummary,
-    found: Estimate,
-    *more: Any,
+    kind: type[Fit], model: Prepared, problem: Problem, found: Estimate, *more: Any
 ) -> Fit:
     """The fit, with a warning of each thing that is amiss."""
-    control, design = control_of(model.call), model.design
-    separation = separation_of(problem, found, responses.scale)
+    design, responses, separation = model.design, problem.responses, find_separation(problem, found)
     infinite = tuple(design.names[separation.columns]) if separation else ()
     notes = [*failures(design, found, separation)]
     for note in (*notes, *fraction_warnings(found.family, responses.fractions)):
         warn(note)
-    notes += [*success_notes(model, responses), *departures(problem, responses, found)]
-    null = null_deviance(problem, found.family, responses, control)
-    return kind.of(
-        model, responses.tally, found, responses, control, null, infinite, tuple(notes), *more
-    )
+    notes += [*success_notes(model, responses), *departures(problem, found)]
+    null = null_deviance(problem)
+    return kind.of(model, responses.tally, found, null, infinite, tuple(notes), *more)
 
 
 _GLM = Fitter(glm, _fit, {"family": read_family, "singular_ok": checks.flag, **OPTIONS})

@@ -1,8 +1,8 @@
 """A family's deviance and its derivatives, as functions of the linear predictor."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -67,11 +67,7 @@ def _binomial_deviances(y: Floats, log_p: Floats, log_q: Floats) -> Floats:
 
 
 # The links whose probabilities round to 1 while their complements still count.
-_BINOMIAL: dict[str, Callable[[Floats, Floats], Terms]] = {
-    "logit": _logit,
-    "probit": _probit,
-    "cloglog": _cloglog,
-}
+_BINOMIAL = {"logit": _logit, "probit": _probit, "cloglog": _cloglog}
 
 
 @dataclass(frozen=True)
@@ -114,14 +110,27 @@ class Likelihood:
     def starting_predictor(self, y: Response) -> Floats:
         return self.family.link_functions.forward(self.family.distribution.starting_means(y))
 
+    def deviances(self, eta: Floats, y: Floats) -> Floats:
+        return self.terms(y, eta).deviances
+
     def deviance(self, y: Response, eta: Floats) -> float:
-        return y.total(self.terms(y.values, eta).deviances)
+        return y.total(self.deviances(eta, y.values))
+
+    def predictor(self, rows: Observations, coefficients: Floats | None) -> Floats:
+        """With no coefficients, the one from which a fit starts."""
+        return (
+            self.starting_predictor(rows.y)
+            if coefficients is None
+            else rows.predictor(coefficients)
+        )
 
     @np.errstate(all="ignore")
+    def terms_at(self, rows: Observations, coefficients: Floats | None) -> Terms:
+        return self.terms(rows.y.values, self.predictor(rows, coefficients))
+
     def weights(self, rows: Observations, coefficients: Floats | None) -> Floats:
         """The working weights: each row's expected information times its prior weight."""
-        information = self.terms(rows.y.values, rows.predictor(self, coefficients)).information
-        return information if rows.y.weights is None else information * rows.y.weights
+        return rows.y.weighted(self.terms_at(rows, coefficients).information)
 
     def working(self, y: Response, eta: Floats) -> Working:
         return self.step(y, self.terms(y.values, eta))
@@ -142,9 +151,12 @@ class Likelihood:
 
 
 def _working(y: Response, deviances: Floats, weights: Floats, residuals: Floats) -> Working:
-    weights = weights if y.weights is None else weights * y.weights
-    is_finite = math.isfinite(weights @ residuals)
-    return Working(y.total(deviances) if is_finite else math.nan, weights, residuals)
+    weights = y.weighted(weights)
+    return (
+        y.total(deviances) if math.isfinite(weights @ residuals) else math.nan,
+        weights,
+        residuals,
+    )
 
 
 @dataclass(frozen=True)
@@ -206,3 +218,53 @@ class Clipped(Likelihood):
             weights = slopes * slopes / weights
         deviances = self._deviances_in_range(y.values, eta, mu)
         return _working(y, deviances, weights, (y.values - mu) / slopes)
+
+
+def overshoots(sides: Floats, moves: Floats, residuals: Floats) -> Floats:
+    """The share of its working residual by which a step moves each row that has a side."""
+    return np.where(sides != 0, moves / residuals, 0)
+
+
+class Totals(NamedTuple):
+    """Sums over the rows at a fit's last two sets of coefficients.
+
+    `deviance` is R's, from clipped means. `pearson` is needed only where the dispersion is
+    estimated. `terms` are those of the likelihood, and `overshoot` bounds the rows' `overshoots`.
+    """
+
+    deviance: float = 0.0
+    exact_deviance: float = 0.0
+    pearson: float = 0.0
+    terms: float = 0.0
+    overshoot: float = 0.0
+
+    @classmethod
+    @np.errstate(all="ignore")
+    def of(
+        cls, family: Family, previous: Floats | None, final: Floats, rows: Observations
+    ) -> "Totals":
+        total, exact = cls(), Likelihood(family)
+        for _, y, both in rows.blocks(np.array([final if previous is None else previous, final]).T):
+            before, eta = np.ascontiguousarray(both.T)
+            if previous is None:
+                before = exact.starting_predictor(y)
+            now, pearson, terms = exact.terms(y.values, eta), 0.0, 0.0
+            # Under a canonical link, no row that has a side has a working residual below 1.
+            shares = np.abs(eta - before)
+            if shares.max(initial=0) >= 0.5 or not (
+                family.is_canonical and family.has_unit_dispersion
+            ):
+                _, scores, weights = exact.terms(y.values, before)
+                shares = overshoots(exact.sides(y), eta - before, scores / weights)
+                pearson = y.total((np.sqrt(weights) * now.scores / now.information) ** 2)
+            clipped = deviance = y.total(now.deviances)
+            if not family.is_canonical or np.abs(eta).max(initial=0) > 10:
+                clipped = Clipped(family).deviance(y, eta)
+            if family.has_likelihood:
+                terms = family.distribution.likelihood_terms(y, partial(exact.deviances, eta))
+            total = total.merge(cls(clipped, deviance, pearson, terms, shares.max(initial=0)))
+        return total
+
+    def merge(self, other: "Totals") -> "Totals":
+        sums = (one + two for one, two in zip(self[:-1], other[:-1], strict=True))
+        return Totals._make([*sums, max(self.overshoot, other.overshoot)])

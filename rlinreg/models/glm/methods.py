@@ -30,16 +30,16 @@ from rlinreg.interface.generics import (
     resid,
 )
 from rlinreg.interface.hooks import Scores
+from rlinreg.models.glm.estimation import warn_if_unfinished
 from rlinreg.models.glm.model import (
     GLM,
     FittedRows,
     final_estimate,
     fitted_rows,
+    problem_of,
     row_values,
-    selection_score,
     with_dispersion,
 )
-from rlinreg.models.glm.submodels import Submodels
 from rlinreg.regression_tables.description import Statistic
 from rlinreg.rows.base import OfFrame, Total
 from rlinreg.rows.labels import PerRow
@@ -80,13 +80,12 @@ def _large_sample(fit: GLM) -> set[hooks.Tested]:
 
 @register(hooks.estfun, GLM)
 def _estfun(fit: GLM) -> OfFrame[Scores]:
-    return partial(_weighted, fitted_rows(fit))
+    return partial(_scores, fitted_rows(fit))
 
 
-def _weighted(fitted: OfFrame[FittedRows], frame: ModelFrame) -> Scores:
+def _scores(fitted: OfFrame[FittedRows], frame: ModelFrame) -> Scores:
     rows = fitted(frame)
-    residuals = rows.where_weighted(rows.working) * np.sqrt(rows.weights)
-    return Scores(rows.weighted_design(), residuals)
+    return Scores(rows.weighted_design(), rows.where_weighted(rows.working) * np.sqrt(rows.weights))
 
 
 @register(resid, GLM)
@@ -106,7 +105,7 @@ def _log_likelihood(fit: GLM) -> LogLikelihood:
 @register(extractAIC, GLM)
 def _extract_aic(fit: GLM, scale: float = 0, k: float = 2) -> tuple[int, float]:
     checks.non_negative("scale", scale)  # As in R, it changes nothing.
-    return fit.rank, selection_score(final_estimate(fit), checks.non_negative("k", k))
+    return fit.rank, final_estimate(fit).selection_score(checks.non_negative("k", k))
 
 
 @register(hooks.row_weights, GLM)
@@ -118,7 +117,8 @@ def _weights(fit: GLM, kind: str) -> OfFrame[Floats]:
 def _residuals_without(fit: GLM, column: int, unexplained: Floats) -> Floats:
     """Pearson's, as in Wang (1985)."""
     others = [each for each in fit.estimate.solution.kept.tolist() if each != column]
-    smaller = Submodels.of(fit).estimate(others)
+    smaller = fit.estimate_again(problem_of(fit).select(others))
+    warn_if_unfinished(smaller)
     coefficients = np.zeros(fit.design.width)
     coefficients[others] = smaller.solution.effective
     estimate = smaller._replace(solution=replace(fit.estimate.solution, coefficients=coefficients))
@@ -127,11 +127,8 @@ def _residuals_without(fit: GLM, column: int, unexplained: Floats) -> Floats:
 
 @register(hooks.pearson_statistic, GLM)
 def _pearson_statistic(fit: GLM) -> float:
-    return float(fit.rows.reduce(partial(_squares, row_values(fit, "pearson"))).value)
-
-
-def _squares(residuals: OfFrame[Floats], frame: ModelFrame) -> Total:
-    return Total(np.square(residuals(frame)).sum())
+    residuals = row_values(fit, "pearson")
+    return float(fit.rows.reduce(lambda frame: Total(np.square(residuals(frame)).sum())).value)
 
 
 @register(predict, GLM)

@@ -16,14 +16,14 @@ from rlinreg.display.layout import MODEL_DIGITS, Block, estimate_blocks
 from rlinreg.display.numbers import format_significant
 from rlinreg.display.summary import missingness_lines
 from rlinreg.errors import warn
+from rlinreg.fitting.preparation import Prepared
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.interface.model import Regression, remembered
 from rlinreg.linalg.tall import TallMatrix
-from rlinreg.models.glm.estimation import MORE_ITERATIONS, Estimate, estimate, refit
+from rlinreg.models.glm.estimation import MORE_ITERATIONS, Estimate, estimate
 from rlinreg.models.glm.families import Family
 from rlinreg.models.glm.likelihood import Likelihood, Terms
-from rlinreg.models.glm.problem import Problem, ResponseSummary, observations
-from rlinreg.models.glm.solver.irls import Control, Minimum
+from rlinreg.models.glm.problem import Problem, observations
 from rlinreg.rows.base import OfFrame
 
 if TYPE_CHECKING:
@@ -43,8 +43,6 @@ class GeneralizedLinearModel(Regression):
     title = "a generalized linear model"
 
     estimate: Estimate
-    responses: ResponseSummary
-    control: Control
     null_deviance: float
     infinite: tuple[str, ...]
     notes: tuple[str, ...]
@@ -113,15 +111,9 @@ class GeneralizedLinearModel(Regression):
     def y(self) -> pd.Series:
         return self.rows.per_row(row_values(self, "y"))
 
-    def estimate_again(self, problem: Problem, responses: ResponseSummary) -> Estimate:
+    def estimate_again(self, problem: Problem) -> Estimate:
         """The same kind of fit, to other columns or rows."""
-        return estimate(problem, self.family, responses, replace(self.control, trace=False))
-
-    def minimum_again(self, problem: Problem, responses: ResponseSummary) -> Estimate | Minimum:
-        """Likewise to other rows, of which only the coefficients matter."""
-        # Coefficients that separate all the rows would stand still, and so keep the held-out ones.
-        guess = self.estimate.coefficients if self.converged and not self.infinite else None
-        return refit(problem, self.family, responses, self.control, guess)
+        return estimate(problem)
 
     def _blocks(self) -> list[Block]:
         blocks: list[Block] = ["", f"Call:  {wrapped(str(self.call))}", ""]
@@ -148,7 +140,7 @@ class FittedRows:
 
     @cached_property
     def eta(self) -> Floats:
-        return self.rows.predictor(self.likelihood, self.estimate.coefficients)
+        return self.rows.predictor(self.estimate.coefficients)
 
     @cached_property
     @np.errstate(all="ignore")
@@ -198,6 +190,11 @@ class FittedRows:
         return TallMatrix(x.pieces, x.rows, self.weights)
 
 
+def problem_of(fit: GeneralizedLinearModel, pool: Prepared | None = None) -> Problem:
+    """That of the fit's family, on its own columns or on those of a pool."""
+    return Problem.of(pool or fit, final_estimate(fit).family)
+
+
 def _fitted_rows(fit: GeneralizedLinearModel) -> OfFrame[FittedRows]:
     return partial(FittedRows, fit.design, fit.estimate)
 
@@ -207,13 +204,10 @@ def fitted_rows(fit: GeneralizedLinearModel) -> OfFrame[FittedRows]:
     return remembered(_fitted_rows, fit)
 
 
-def _copy_of(name: str, rows: OfFrame[FittedRows], frame: ModelFrame) -> Floats:
-    return getattr(rows(frame), name).copy()
-
-
 def row_values(fit: GeneralizedLinearModel, name: str) -> OfFrame[Floats]:
     """An attribute of `FittedRows`."""
-    return partial(_copy_of, name, fitted_rows(fit))
+    rows = fitted_rows(fit)
+    return lambda frame: getattr(rows(frame), name).copy()
 
 
 def with_dispersion(
@@ -235,9 +229,3 @@ def final_estimate(fit: GeneralizedLinearModel) -> Estimate:
 
 
 GLM = GeneralizedLinearModel
-
-
-def selection_score(estimate: Estimate, k: float) -> float:
-    """As in MASS, an estimated theta costs nothing here."""
-    is_theta_free = estimate.family.theta is not None and estimate.parameters > estimate.rank
-    return estimate.aic - 2 * is_theta_free + (k - 2) * estimate.rank

@@ -18,7 +18,6 @@ from rlinreg.errors import DataError, warn
 from rlinreg.fitting.arguments import NaAction
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.preparation import prepare
-from rlinreg.fitting.reduced import check_triangle
 from rlinreg.inference.comparison import check_comparable, response_text
 from rlinreg.inference.distributions import chi_squared_p_value, t_p_value
 from rlinreg.interface import hooks
@@ -28,17 +27,15 @@ from rlinreg.models.glm.anova import analysis_of_deviance
 from rlinreg.models.glm.distributions import stirling_error
 from rlinreg.models.glm.estimation import Estimate, estimate, refit
 from rlinreg.models.glm.families import Family, negative_binomial, read_link
-from rlinreg.models.glm.fit import OPTIONS, control_of, finished, names_first, start_of
+from rlinreg.models.glm.fit import OPTIONS, finished, first_estimate, names_first
 from rlinreg.models.glm.methods import table_statistics
 from rlinreg.models.glm.model import GeneralizedLinearModel, final_estimate
-from rlinreg.models.glm.problem import Problem, ResponseSummary
-from rlinreg.models.glm.solver.irls import Control
+from rlinreg.models.glm.problem import Problem
 from rlinreg.models.glm.solver.scoring import Observations
 from rlinreg.models.glm.summary import GeneralizedSummary
 from rlinreg.porting import public
 from rlinreg.progress import progress
 from rlinreg.regression_tables.description import Statistic
-from rlinreg.rows.base import Total
 
 # Past this multiple of the mean count, theta adds too little variance to tell from rounding.
 _LARGEST_THETA = 1e7
@@ -68,10 +65,8 @@ class NegativeBinomialFit(GeneralizedLinearModel):
     def twologlik(self) -> float:
         return 2 * final_estimate(self).log_likelihood
 
-    def estimate_again(self, problem: Problem, responses: ResponseSummary) -> Estimate:
-        return _alternate(problem, self.family, responses, replace(self.control, trace=False), None)
-
-    minimum_again = estimate_again
+    def estimate_again(self, problem: Problem) -> Estimate:
+        return _alternate(problem, None)
 
 
 @public
@@ -115,56 +110,47 @@ def glm_nb(
 
 def _fit(call: Call) -> NegativeBinomialFit:
     family, model = negative_binomial(1, call.options["link"]), prepare(call)
-    responses, problem = ResponseSummary.of(model, family), Problem.of(model)
-    if not responses.total:
+    problem = Problem.of(model, family)
+    if not problem.responses.total:
         raise DataError("Every count is 0, so theta cannot be estimated.")
-    family = replace(family, theta=call.options["init_theta"] or math.inf)
-    check = partial(check_triangle, design=model.design)
-    first = estimate(problem, family, responses, control_of(call), start_of(model), check)
-    found = _alternate(problem, family, responses, control_of(call), first.solution.effective)
-    responses = ResponseSummary.of(model, found.family)  # Its deviance depends on theta.
+    problem = replace(problem, family=replace(family, theta=call.options["init_theta"] or math.inf))
+    found = _alternate(problem, first_estimate(model, problem).coefficients)
+    problem = Problem.of(model, found.family)  # Its null deviance depends on theta.
     theta, error = found.family.theta, math.nan
     if theta == math.inf:
         warn("The counts vary no more than Poisson counts, so theta is infinite. Use poisson.")
     else:
-        slopes = partial(_slopes, found.family, found.solution.effective)
-        _, curvature = problem.reduce(slopes).value
+        _, curvature = problem.total(partial(_slopes, found.family, found.coefficients))
         error = (-curvature) ** -0.5 if curvature < 0 else math.nan
-    return finished(NegativeBinomialFit, model, problem, responses, found, error)
+    return finished(NegativeBinomialFit, model, problem, found, error)
 
 
-def _alternate(
-    problem: Problem,
-    family: Family,
-    responses: ResponseSummary,
-    control: Control,
-    start: Floats | None,
-) -> Estimate:
+def _alternate(problem: Problem, start: Floats | None) -> Estimate:
     """Maximise over the coefficients and over theta in turn, until theta stands still."""
-    is_still = False
-    for _ in progress(iter(range(control.maxit)), "Rounds for theta:"):
-        start = refit(problem, family, responses, control, start).coefficients
-        best = _best_theta(problem, family, start, _LARGEST_THETA * max(responses.mean, 1))
-        before, family = family.theta, replace(family, theta=best)
-        assert before and family.theta
-        if is_still := math.isclose(before, family.theta, rel_tol=1e-7 * max(1, min(before, 1e4))):
+    for _ in progress(iter(range(problem.control.maxit)), "Rounds for theta:"):
+        start = refit(problem, start).coefficients
+        before, theta = problem.family.theta or 0, _best_theta(problem, start)
+        problem = replace(problem, family=replace(problem.family, theta=theta))
+        if is_still := math.isclose(before, theta, rel_tol=1e-7 * max(1, min(before, 1e4))):
             break
-    found = estimate(problem, family, responses, control, start)
+    found = estimate(problem, start)
     return found._replace(
         parameters=found.rank + 1,
         dispersion=1.0,
         has_known_dispersion=True,
         converged=found.converged and is_still,
-        iterations=found.iterations if is_still else control.maxit,
+        iterations=found.iterations if is_still else problem.control.maxit,
     )
 
 
-def _best_theta(problem: Problem, family: Family, coefficients: Floats, largest: float) -> float:
+def _best_theta(problem: Problem, coefficients: Floats) -> float:
     """By Newton's method in log theta, with steps kept short and downhill ones turned round."""
+    family, largest = problem.family, _LARGEST_THETA * max(problem.responses.mean, 1)
     theta = family.theta if family.theta and family.theta < math.inf else 1.0
     for _ in range(_MOST_NEWTON_STEPS):
-        slopes = partial(_slopes, replace(family, theta=theta), coefficients)
-        slope, curvature = problem.reduce(slopes).value
+        slope, curvature = problem.total(
+            partial(_slopes, replace(family, theta=theta), coefficients)
+        )
         bend = slope + theta * curvature
         step = np.clip(-slope / bend, -1, 1) if bend < 0 else math.copysign(1, slope)
         theta *= math.exp(step)
@@ -175,7 +161,7 @@ def _best_theta(problem: Problem, family: Family, coefficients: Floats, largest:
     return theta
 
 
-def _slopes(family: Family, coefficients: Floats, rows: Observations) -> Total:
+def _slopes(family: Family, coefficients: Floats, rows: Observations) -> Floats:
     """The log-likelihood's first two derivatives in theta."""
     theta, total = family.theta, np.zeros(2)
     assert theta
@@ -193,7 +179,7 @@ def _slopes(family: Family, coefficients: Floats, rows: Observations) -> Total:
         logs = np.where(excess > -0.5, np.log1p(np.maximum(excess, -0.5)), far_below)
         total[0] += y.total(first[places] + (logs - excess))
         total[1] += y.total(second[places] + excess**2 / (y.values + theta))
-    return Total(total)
+    return total
 
 
 @register(summary, NegativeBinomialFit)

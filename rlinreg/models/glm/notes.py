@@ -15,9 +15,8 @@ from rlinreg.models.glm.estimation import MORE_ITERATIONS, Estimate
 from rlinreg.models.glm.families import Family
 from rlinreg.models.glm.likelihood import Likelihood
 from rlinreg.models.glm.problem import Problem, ResponseSummary
+from rlinreg.models.glm.separation import Separation
 from rlinreg.models.glm.solver.scoring import Observations
-from rlinreg.models.glm.solver.separation import Separation
-from rlinreg.rows.base import Total
 
 
 def failures(design: Design, found: Estimate, separation: Separation | None) -> Iterator[str]:
@@ -80,22 +79,21 @@ def success_notes(model: Prepared, responses: ResponseSummary) -> Iterator[str]:
         yield f"Every response is {listing([first])}, which is success. R counts it as failure."
 
 
-def departures(problem: Problem, responses: ResponseSummary, found: Estimate) -> Iterator[str]:
-    family = found.family
+def departures(problem: Problem, found: Estimate) -> Iterator[str]:
+    family, responses = found.family, problem.responses
     if found.departure:
         yield found.departure
     if family.name == "gaussian" and responses.observations < responses.tally.kept:
         yield "Rows of zero weight are not counted. In R they make the AIC infinite."
     if family.theta == math.inf:
         yield "Theta is infinite, so this is Poisson's fit. R stops at some large theta instead."
-    if family.varfun == "mu^2" and problem.reduce(partial(_negative_terms, found)).value:
+    if family.varfun == "mu^2" and problem.total(partial(_negative_terms, found)):
         yield (
             "Some responses of 0 add negative terms to the deviance. R raises those to 0, so its "
             "deviances differ, and their differences are no tests."
         )
 
 
-def _negative_terms(found: Estimate, rows: Observations) -> Total:
-    exact, y = Likelihood(found.family), rows.y.values
-    deviances = exact.terms(y, rows.predictor(exact, found.coefficients)).deviances
-    return Total(np.count_nonzero((deviances < 0) & (y == 0)))
+def _negative_terms(found: Estimate, rows: Observations) -> int:
+    deviances = Likelihood(found.family).terms_at(rows, found.coefficients).deviances
+    return int(np.sum((deviances < 0) & (rows.y.values == 0)))

@@ -36,13 +36,13 @@ def _confint(fit: GLM, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
             "The fit did not converge, so it has no maximum from which to profile. "
             + MORE_ITERATIONS
         )
-    problem, height = Problem.of(fit).select(kept), t_multiplier(level, math.inf)
+    problem, height = Problem.of(fit, fit.family).select(kept), t_multiplier(level, math.inf)
     bounds = np.full((len(chosen), 2), np.nan)
     if fit.estimate.dispersion > 0:
         for row, column in enumerate(progress(chosen, "Profiling")):
             if column in kept:
-                profile = _Profile(fit, problem, kept.index(column))
-                bounds[row] = profile.bound(-1, height), profile.bound(1, height)
+                profile = _Profile(fit, problem, kept.index(column), height)
+                bounds[row] = profile.bound(-1), profile.bound(1)
         lost = np.isnan(bounds).any(axis=1) & np.isin(chosen, kept)
         if lost.any():
             warn(
@@ -53,10 +53,13 @@ def _confint(fit: GLM, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
 
 
 class _Profile:
-    """The deviance as one coefficient is held at a value, and the others are fitted again."""
+    """The deviance as one coefficient is held at a value, and the others are fitted again.
 
-    def __init__(self, fit: GLM, problem: Problem, column: int) -> None:
-        self.fit, self.problem, self.column = fit, problem, column
+    At a bound, the root of the scaled rise in deviance reaches the `height`.
+    """
+
+    def __init__(self, fit: GLM, problem: Problem, column: int, height: float) -> None:
+        self.fit, self.problem, self.column, self.height = fit, problem, column, height
         solution = fit.estimate.solution
         root = solution.covariance_root
         covariances = root @ root[column]
@@ -67,15 +70,27 @@ class _Profile:
         self.reach = math.inf
         if fit.design.names[solution.kept[column]] in fit.infinite:
             # Its error means nothing, so distances are judged by what they do to the predictor.
-            self.error = min(self.error, 1 / problem.spread(column))
+            squares = problem.total(lambda rows: np.square(rows.column(column)).sum())
+            self.error = min(self.error, math.sqrt(fit.estimate.observations / squares))
             self.reach = 4 * abs(self.best[column]) + _LARGEST_PREDICTOR * self.error
 
-    def bound(self, side: int, height: float) -> float:
-        """Where the root of the scaled rise in deviance reaches `height`, by a guarded secant."""
-        inside, outside = 0.0, math.inf
+    def bound(self, side: int) -> float:
+        """Each fit follows the last, unless a new start finds a higher maximum at the bound."""
+        found = self._search(side, is_near=True)
+        if self.fit.family.is_concave:
+            return found
+        if math.isfinite(found):
+            guess = self.best + (found - self.best[self.column]) * self.trace
+            if self._at(guess, is_near=False)[0] > self.height - 1e-4:
+                return found
+        return self._search(side, is_near=False)
+
+    def _search(self, side: int, is_near: bool) -> float:
+        """By a guarded secant."""
+        inside, outside, height = 0.0, math.inf, self.height
         last, distance, trace = (0.0, 0.0), height * self.error, side * self.trace
         for _ in range(_MOST_TRIALS):
-            root, coefficients = self._at(self.best + distance * trace, height)
+            root, coefficients = self._at(self.best + distance * trace, is_near)
             if root < height:
                 inside = distance
                 if inside > self.reach:
@@ -97,15 +112,15 @@ class _Profile:
             distance = guess
         return math.nan
 
-    def _at(self, guess: Floats, height: float) -> tuple[float, Floats]:
+    def _at(self, guess: Floats, is_near: bool) -> tuple[float, Floats]:
         """The root is NaN where no fit could be found."""
         fit, value = self.fit, guess[self.column]
         problem, others = self.problem.pinned(self.column, value), np.delete(guess, self.column)
         try:
-            found = refit(problem, fit.family, fit.responses, fit.control, others)
+            found = refit(problem, others, is_near)
         except NoValidStart:
             return math.nan, guess
         root = math.sqrt(max(found.deviance - fit.deviance, 0) / fit.estimate.dispersion)
         # An unfinished fit can still show that the value is inside the interval.
-        is_known = found.converged or root < height
+        is_known = found.converged or root < self.height
         return root if is_known else math.nan, np.insert(found.coefficients, self.column, value)

@@ -10,7 +10,7 @@ from rlinreg.frame.model_frame import Tally
 from rlinreg.models.glm.distributions import BY_VARIANCE
 from rlinreg.models.glm.estimation import Estimate
 from rlinreg.models.glm.families import MAKERS, NEGATIVE_BINOMIAL, Family, read_link
-from rlinreg.models.glm.fit import FamilySecond, control_of
+from rlinreg.models.glm.fit import FamilySecond
 from rlinreg.models.glm.model import GLM
 from rlinreg.models.glm.negative_binomial import NegativeBinomialFit
 from rlinreg.saving.codecs import (
@@ -30,7 +30,6 @@ from rlinreg.saving.codecs import (
 from rlinreg.saving.column_means import MEANS, with_means
 from rlinreg.saving.documents import stores
 from rlinreg.saving.factors import solution
-from rlinreg.saving.withheld import Withheld
 
 
 def _family(name: str, link: str, varfun: str, theta: float | None) -> Family:
@@ -76,7 +75,7 @@ def _restored(kind: type[GLM], model: Prepared, tally: Tally, **parts: Any) -> G
     model = with_means(model, parts.pop("column_means"))
     if kind is GLM:
         model = replace(model, call=replace(model.call, form=FamilySecond()))
-    return kind.of(model, tally, responses=Withheld(), control=control_of(model.call), **parts)
+    return kind.of(model, tally, **parts)
 
 
 stores(

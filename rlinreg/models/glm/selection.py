@@ -14,11 +14,11 @@ from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.inference.distributions import chi_squared_p_value
 from rlinreg.interface.dispatch import register
 from rlinreg.interface.hooks import Refitter, candidates_class, refitter
-from rlinreg.models.glm.model import GLM, selection_score
-from rlinreg.models.glm.problem import Problem, ResponseSummary, observations
+from rlinreg.models.glm.estimation import has_several_maxima, refit, warn_if_unfinished
+from rlinreg.models.glm.model import GLM, problem_of
+from rlinreg.models.glm.problem import Problem, observations
 from rlinreg.models.glm.solver.irls import with_coefficients
-from rlinreg.models.glm.solver.scoring import Observations, Response
-from rlinreg.models.glm.submodels import Submodels, guess_at
+from rlinreg.models.glm.submodels import rao_score, submodel
 from rlinreg.selection.candidates import Candidates, Outcome
 
 
@@ -36,12 +36,14 @@ class _Candidates(Candidates):
     tests = ("Rao", "LRT", "Chisq", "F")
 
     def read(self) -> None:
-        self._models = Submodels.of(self.fit, self.pool)
-        self.tally, self.observations, *_ = self._models.responses
+        self._problem = problem_of(self.fit, self.pool)
+        self.tally, self.observations, *_ = self._problem.responses
 
     def visit(self, terms: Sequence[Term]) -> Outcome:
-        self._columns = sorted(self.columns_in(self.spans_of(terms)))
-        self._here = self._models.estimate(self._columns)
+        self._columns, self._here = sorted(self.columns_in(self.spans_of(terms))), self.fit.estimate
+        if self.pool.design is not self.fit.design or len(self._columns) < self._problem.width:
+            self._here = self.fit.estimate_again(self._problem.select(self._columns))
+            warn_if_unfinished(self._here)
         if self._here.departure:
             self.note(self._here.departure)
         self._tried: list[list[int]] = []
@@ -49,13 +51,13 @@ class _Candidates(Candidates):
 
     def fitted(self, columns: list[int]) -> Outcome:
         self._tried.append(columns := sorted(columns))
-        guess = guess_at(columns, self._columns, self._here.solution)
-        found = self._models.minimum(columns, self._here.family, guess)
+        problem = replace(self._problem, family=self._here.family)
+        found = submodel(problem, columns, self._columns, self._here)
         return Outcome(found.rank, found.deviance)
 
     def score(self, outcome: Outcome) -> float:
         change = self._misfits(outcome.deviance) + self.k * (outcome.rank - self._here.rank)
-        return selection_score(self._here, self.k) + float(np.nan_to_num(change))
+        return self._here.selection_score(self.k) + float(np.nan_to_num(change))
 
     @property
     def _dispersion(self) -> float:
@@ -90,7 +92,8 @@ class _Candidates(Candidates):
         if test == "Rao":
             name = "Rao score" if is_unit else "scaled Rao sc."
             pairs = [sorted([self._columns, tried], key=len) for tried in self._tried]
-            scores = [self._models.score(one, two, self._here.family) for one, two in pairs]
+            problem = replace(self._problem, family=self._here.family)
+            scores = [rao_score(problem, one, two) for one, two in pairs]
             statistics = ratio([np.nan, *scores], self._dispersion)
         else:
             name = "LRT" if is_unit else "scaled dev."
@@ -105,28 +108,24 @@ register(candidates_class, GLM)(lambda fit: _Candidates)
 @register(refitter, GLM)
 def _refitter(fit: GLM) -> Refitter | None:
     is_least_squares = (fit.family.name, fit.family.link) == ("gaussian", "identity")
-    return None if is_least_squares else partial(_without_each, fit, Problem.of(fit))
+    return None if is_least_squares else partial(_without_each, fit)
 
 
-def _without_each(
-    fit: GLM, whole: Problem, frame: ModelFrame, folds: Sequence[Integers]
-) -> Iterator[Floats]:
-    held, unfinished = observations(fit.design, frame), 0
+def _without_each(fit: GLM, frame: ModelFrame, folds: Sequence[Integers]) -> Iterator[Floats]:
+    whole, held, unfinished = Problem.of(fit, fit.family), observations(fit.design, frame), 0
+    is_alone = not has_several_maxima(whole, fit.estimate)
+    # Coefficients that separate all the rows would stand still, and so keep the held-out ones.
+    guess = fit.estimate.coefficients if fit.converged and not fit.infinite else None
     for fold in folds:
-        training = held.take(np.delete(np.arange(frame.size), fold)).weighted_only()
-        problem = replace(whole, read=partial(_given, training))
-        found = fit.minimum_again(problem, _summary_of(fit, training.y))
+        training = whole.on(held.take(np.delete(np.arange(frame.size), fold)).weighted_only())
+        # The maximum moves little without a few rows, but without many it may be another.
+        is_near = is_alone and len(fold) <= frame.size / 100
+        found = (
+            fit.estimate_again(training)
+            if fit.estimate.has_free_theta
+            else refit(training, guess, is_near)
+        )
         unfinished += not found.converged
         yield with_coefficients(found.solution, found.coefficients).coefficients
     if unfinished:
         warn(f"The fit did not converge without {counted(unfinished, 'fold')}. Raise its maxit=.")
-
-
-def _given(rows: Observations, _: ModelFrame) -> Observations:
-    return rows
-
-
-def _summary_of(fit: GLM, y: Response) -> ResponseSummary:
-    weights = np.ones_like(y.values) if y.weights is None else y.weights
-    count, total = len(weights), y.total(y.values)
-    return fit.responses._replace(observations=count, weight=float(weights.sum()), total=total)

@@ -107,6 +107,18 @@ def test_smaller_models_and_dask_find_the_higher_maximum_too():
     assert_allclose(r.glm("y ~ x", family, dd.from_pandas(table, 2)).coef, fit.coef, 1e-5)
 
 
+def test_a_profile_moves_to_a_higher_maximum():
+    rng, family = np.random.default_rng(52), r.binomial("cauchit")
+    x, z = rng.normal(size=(2, rng.choice([30, 50])))
+    y = rng.choice([0.3, 1]) * x + 0.4 * z
+    y, x[0] = 1.0 * (rng.logistic(size=len(x)) < 2 * y), rng.choice([4, 8, 99])
+    table = {"x": x, "y": y, "z": z}
+    fit = r.glm("y ~ x + z", family, table)
+    for bound in r.confint(fit).loc["x"]:
+        held = r.glm("y ~ z", family, table, offset=bound * x)
+        assert held.deviance - fit.deviance == pytest.approx(3.841459, rel=1e-4)
+
+
 @pytest.mark.parametrize("family", FAMILIES[:3])
 def test_a_well_fitted_row_far_out_is_as_good_as_absent(family):
     table = with_sentinel(family, 0, 1e10)

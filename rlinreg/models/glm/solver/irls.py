@@ -5,7 +5,7 @@ diverge or stop short. `newton` searches along each step, and so ends at a minim
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -40,6 +40,12 @@ class Control:
     maxit: int = 25
     trace: bool = False
 
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> "Control":
+        """A setting that was passed directly overrides that in `control`."""
+        direct = {name: options[name] for name in cls.__match_args__ if options[name] is not None}
+        return cls(**(options["control"] or {}) | direct)
+
 
 class NoValidStart(DataError):
     def __init__(self, *_: Any) -> None:
@@ -59,8 +65,8 @@ class Scored(NamedTuple):
         halved: Whether the last step left the range of the means, and was halved.
         rose: Whether the last step raised the deviance.
         is_slow: Whether the steps were shrinking too slowly to show that the minimum is near.
-        first_rank: The rank before any weights could vanish.
-        early_stop: The coefficients at which R stops, if small units make it stop sooner.
+        is_regular: Whether the last step was whole, and no vanishing weights have hidden a column.
+        r_stops_sooner: Whether small units make R stop at other coefficients.
     """
 
     solution: LeastSquares
@@ -68,11 +74,11 @@ class Scored(NamedTuple):
     totals: Any
     iterations: int
     converged: bool
-    halved: bool
-    rose: bool
-    is_slow: bool
-    first_rank: int
-    early_stop: Floats | None
+    halved: bool = False
+    rose: bool = False
+    is_slow: bool = False
+    is_regular: bool = False
+    r_stops_sooner: bool = False
 
 
 def fisher_scoring(
@@ -102,12 +108,9 @@ def fisher_scoring(
             first_rank = len(solution.kept)
         previous, current, before = current, solution.effective, here.deviance
         # A step that should gain so little is likely to be the last, and then needs no factor.
-        is_last = fall < control.epsilon * (abs(before) + margin) or iteration == control.maxit
-        here = reduce(
-            partial(summarise, previous, current)
-            if is_last
-            else partial(linearise, likelihood, current)
-        )
+        is_last = fall < control.epsilon * (abs(before) + margin)
+        task = partial(summarise, previous) if is_last else partial(linearise, likelihood)
+        here = reduce(partial(task, current))
         if halved := not math.isfinite(here.deviance):
             if previous is None:
                 raise NoValidStart
@@ -116,7 +119,7 @@ def fisher_scoring(
         if control.trace:
             print(f"Deviance = {here.deviance:.7g} Iterations - {iteration}")
         change, size = abs(here.deviance - before) / control.epsilon, abs(here.deviance)
-        if (converged := change < size + margin) or iteration == control.maxit:
+        if converged := change < size + margin:
             break
         if early_stop is None and change < size + _R_MARGIN:
             early_stop = current
@@ -137,8 +140,8 @@ def fisher_scoring(
         halved,
         here.deviance > before + tolerance,
         previous is not None and fall > min(_SLOW * last_fall, 10 * tolerance),
-        first_rank,
-        early_stop,
+        not halved and len(solution.kept) >= first_rank,
+        early_stop is not None and not np.allclose(early_stop, current, rtol=1e-4, atol=0),
     )
 
 

@@ -25,17 +25,20 @@ class Response(NamedTuple):
     def take(self, rows: RowIndex) -> "Response":
         return Response._make(None if each is None else each[rows] for each in self)
 
+    @property
+    def weight(self) -> float:
+        return float(len(self.values) if self.weights is None else self.weights.sum())
+
+    def weighted(self, terms: Floats) -> Floats:
+        return terms if self.weights is None else terms * self.weights
+
     def total(self, terms: Floats) -> float:
         """The weighted sum of a number for each row."""
-        return float((terms if self.weights is None else terms * self.weights).sum())
+        return float(self.weighted(terms).sum())
 
 
-class Working(NamedTuple):
-    """The least-squares problem that stands in for a likelihood near some linear predictor."""
-
-    deviance: float
-    weights: Floats
-    residuals: Floats
+# A deviance, and the weights and residuals of the least squares that stands in for it nearby.
+Working = tuple[float, Floats, Floats]
 
 
 class Likelihood(Protocol):
@@ -67,32 +70,33 @@ class Observations(NamedTuple):
         weights = self.y.weights
         return self if weights is None or weights.all() else self.take(np.flatnonzero(weights))
 
+    def column(self, column: int) -> Floats:
+        return self.x.select([column]).read()[:, 0]
+
     def plus_offset(self, values: Floats, part: slice = slice(None)) -> Floats:
         return values if self.offset is None else (values.T + self.offset[part]).T
 
-    def predictor(self, likelihood: Likelihood, coefficients: Floats | None) -> Floats:
-        """With no coefficients, the one from which a fit starts."""
-        if coefficients is None:
-            return likelihood.starting_predictor(self.y)
+    def predictor(self, coefficients: Floats) -> Floats:
         return self.plus_offset(self.x.times(coefficients))
 
-    def predictors(self, coefficients: Floats) -> Iterator[tuple[slice, Response, Floats]]:
-        """Blocks of rows, with the linear predictor of each column of coefficients."""
-        for part, block in self.x.products(coefficients, most_rows=BLOCK_ROWS):
-            yield part, self.y.take(part), self.plus_offset(block, part)
-
     def blocks(self, coefficients: Floats) -> Iterator[tuple[slice, Response, Floats]]:
-        """Likewise, for one set of coefficients. A small matrix is not worth cutting up."""
+        """Blocks of rows, with the linear predictor of the coefficients, or of each column."""
         if self.x.height * self.x.width <= BLOCK_ROWS:
-            return iter([(slice(None), self.y, self.plus_offset(self.x.read() @ coefficients))])
-        return ((part, y, eta[:, 0]) for part, y, eta in self.predictors(coefficients[:, None]))
+            yield slice(None), self.y, self.plus_offset(self.x.read() @ coefficients)
+            return
+        columns = coefficients.reshape(self.x.width, -1)
+        for part, block in self.x.products(columns, most_rows=BLOCK_ROWS):
+            eta = block if coefficients.ndim > 1 else block[:, 0]
+            yield part, self.y.take(part), self.plus_offset(eta, part)
 
     def responses(self) -> Iterator[tuple[slice, Response]]:
         return ((part, self.y.take(part)) for part in self.x.parts(BLOCK_ROWS))
 
-    def regression(self, weights: Floats, response: Floats) -> TallMatrix:
+    def factor(self, weights: Floats, response: Floats) -> Triangle:
         x = self.x
-        return TallMatrix([*x.pieces, Stored(response)], x.rows, weights, x.has_constant)
+        return triangulate(
+            TallMatrix([*x.pieces, Stored(response)], x.rows, weights, x.has_constant)
+        )
 
 
 class Linearised(NamedTuple):
@@ -126,4 +130,4 @@ def linearise(
             residuals[part] -= rows.plus_offset(-eta, part)
     if not math.isfinite(deviance):
         return Linearised(math.nan)
-    return Linearised(deviance, triangulate(rows.regression(weights, residuals)))
+    return Linearised(deviance, rows.factor(weights, residuals))
