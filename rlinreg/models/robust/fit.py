@@ -21,6 +21,7 @@ from rlinreg.fitting.arguments import NaAction
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.fitting.reduced import Reduced, reduce_rows
+from rlinreg.fitting.start import Start, matched_start, read_start
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.inference.extractors import response_residuals, weights
 from rlinreg.interface import hooks
@@ -41,10 +42,7 @@ Psi = Callable[..., Floats]
 PsiName = Literal["psi.huber", "psi.hampel", "psi.bisquare"]
 ScaleEstimate = Literal["MAD", "Huber", "proposal 2"]
 WeightMethod = Literal["inv.var", "case"]
-Start = Literal["ls", "lts"]
-_PSI: dict[str, Psi] = dict(
-    zip(get_args(PsiName), (psi_huber, psi_hampel, psi_bisquare), strict=True)
-)
+_PSI = dict[str, Psi](zip(get_args(PsiName), (psi_huber, psi_hampel, psi_bisquare), strict=True))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,7 +69,8 @@ class RobustFit(Regression):
     @property
     def w(self) -> pd.Series:
         """Each row's robustness weight, times its case weight if it has one."""
-        return self.rows.per_row(partial(_w, self.weigher()))
+        weigher = self.weigher()
+        return self.rows.per_row(weigher.working if weigher.by_case else weigher.robustness)
 
     @property
     def wresid(self) -> pd.Series:
@@ -110,16 +109,11 @@ class RobustFit(Regression):
         return Weigher(hooks.mean_function(self), self.psi, self.unit, by_case(self.call))
 
     def _blocks(self) -> list[Block]:
-        ending = (
-            "Converged in {} iterations"
-            if self.converged
-            else "Ran {} iterations without convergence"
-        )
-        rows = self.reduced.triangle.observations
+        rows, steps = self.reduced.triangle.observations, f"{len(self.conv)} iterations"
         return [
             "Call:",
             wrapped(str(self.call)),
-            ending.format(len(self.conv)),
+            f"Converged in {steps}" if self.converged else f"Ran {steps} without convergence",
             "\nCoefficients:",
             named_vector_text(self.design.names, self.solution.coefficients),
             f"\nDegrees of freedom: {rows} total; {self.df_residual} residual",
@@ -143,9 +137,13 @@ class Weigher:
     unit: float
     by_case: bool
 
-    def residuals(self, frame: ModelFrame) -> Floats:
+    def pearson(self, frame: ModelFrame) -> Floats:
         raw = response_residuals(self.means, frame)
-        return raw if self.by_case or frame.weights is None else raw * np.sqrt(frame.weights)
+        return raw if frame.weights is None else raw * np.sqrt(frame.weights)
+
+    def residuals(self, frame: ModelFrame) -> Floats:
+        """Those that have one variance."""
+        return response_residuals(self.means, frame) if self.by_case else self.pearson(frame)
 
     def robustness(self, frame: ModelFrame, deriv: int = 0) -> Floats:
         return self.psi(self.residuals(frame) / self.unit, deriv=deriv)
@@ -153,10 +151,6 @@ class Weigher:
     def working(self, frame: ModelFrame, deriv: int = 0) -> Floats:
         """The robustness weights, or psi's derivative, times the prior weights."""
         return self.robustness(frame, deriv) * (1 if frame.weights is None else frame.weights)
-
-
-def _w(weigher: Weigher, frame: ModelFrame) -> Floats:
-    return weigher.working(frame) if weigher.by_case else weigher.robustness(frame)
 
 
 def by_case(call: Call) -> bool:
@@ -279,44 +273,31 @@ def _problem(model: Prepared, frame: ModelFrame, plain: LeastSquares) -> Problem
 
 
 def _start(model: Prepared, problem: Problem, plain: LeastSquares) -> Floats:
-    init, names = model.call.options["init"], model.design.names
-    if isinstance(init, str):
-        if init == "ls":
-            return plain.coefficients[plain.kept]
-        return least_trimmed_squares(problem, plain.upper, model.call.options["seed"])
-    if isinstance(init, dict) and init.keys() == set(names):
-        init = np.array([init[name] for name in names])
-    if isinstance(init, dict) or len(init) != len(names) or not np.isfinite(init[plain.kept]).all():
-        raise RlinregError(f"init must have a number for each of {listing(names)}, and no others.")
-    return init[plain.kept]
+    init = model.call.options["init"]
+    if not isinstance(init, str):
+        return matched_start("init", init, model.design.names)[plain.kept]
+    if init == "ls":
+        return plain.coefficients[plain.kept]
+    return least_trimmed_squares(problem, plain.upper, model.call.options["seed"])
 
 
 def _tuned(options: Mapping[str, Any]) -> Psi:
     psi = _PSI[options["psi"]]
     constants = {name: options[name] for name in "kabc" if options[name] is not None}
     if constants and (strays := constants.keys() - inspect.signature(psi).parameters.keys()):
-        raise RlinregError(
-            f"{options['psi']} has no constant {listing(sorted(strays))}. Leave it out."
-        )
+        raise RlinregError(f"{options['psi']} has no constant {listing(sorted(strays))}. Omit it.")
     return partial(psi, **constants)
 
 
 def _read_psi(name: str, given: Any) -> str:
-    return checks.choice(
-        name, next((key for key, psi in _PSI.items() if psi is given), given), _PSI
-    )
+    named = next((key for key, psi in _PSI.items() if psi is given), given)
+    return checks.choice(name, named, _PSI)
 
 
-def _read_init(name: str, given: Any) -> str | dict[str, float] | Floats:
+def _read_init(name: str, given: Any) -> str | Start:
     if isinstance(given, str):
-        return checks.choice(name, given, get_args(Start))
-    given = given.coefficients if isinstance(given, Model) else given
-    labelled = dict(given) if isinstance(given, Mapping | pd.Series) else None
-    wanted = '"ls", "lts", a fit or a vector of coefficients'
-    values = checks.float_array(
-        name, given if labelled is None else [*labelled.values()], wanted
-    ).ravel()
-    return values if labelled is None else dict(zip(labelled, values.tolist(), strict=True))
+        return checks.choice(name, given, ("ls", "lts"))
+    return read_start(name, given.coefficients if isinstance(given, Model) else given)
 
 
 def _read_method(name: str, given: Any) -> str:

@@ -18,7 +18,6 @@ from rlinreg.diagnostics.plotting import plot_diagnostics
 from rlinreg.errors import DataError
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.inference.criteria import AIC, BIC
-from rlinreg.inference.extractors import response_residuals
 from rlinreg.inference.prediction import predict_regression
 from rlinreg.inference.term_tests import Anova
 from rlinreg.interface import generics, hooks
@@ -80,13 +79,8 @@ register(hooks.estfun, RobustFit)(lambda fit: partial(_scores, fit.design, fit.w
 
 
 def _scores(design: Design, weigher: Weigher, frame: ModelFrame) -> Scores:
-    pulls = weigher.robustness(frame) * _pearson_residuals(weigher, frame)
+    pulls = weigher.robustness(frame) * weigher.pearson(frame)
     return Scores(predictors(design, frame, weighted=True), pulls)
-
-
-def _pearson_residuals(weigher: Weigher, frame: ModelFrame) -> Floats:
-    raw = response_residuals(weigher.means, frame)
-    return raw if frame.weights is None else raw * np.sqrt(frame.weights)
 
 
 @register(hooks.bread_root, RobustFit)
@@ -132,7 +126,7 @@ def _influence(fit: RobustFit) -> OfFrame[Influence]:
 
 def _final_rows(design: Design, weigher: Weigher, frame: ModelFrame) -> Scores:
     weighted = predictors(design, replace(frame, weights=weigher.working(frame)), weighted=True)
-    return Scores(weighted, _pearson_residuals(weigher, frame))
+    return Scores(weighted, weigher.pearson(frame))
 
 
 register(hooks.leverages, RobustFit)(lambda fit: measure(fit, "leverage"))

@@ -20,14 +20,15 @@ from rlinreg.linalg.tall import Stored, TallMatrix
 # The median size of a standard normal error, as R rounds it.
 _NORMAL_MAD = 0.6745
 # At the solution, a step moves the fitted values by less than this share of the scale.
-_TOLERANCE = 1e-8
+_TOLERANCE = 1e-9
 _MOST_FURTHER_STEPS = 2000
-_MOST_SECANT_STEPS = 12
-_BLOCK_ROWS = 2048
 
 
 class Step(NamedTuple):
-    """`change` is that of the residuals, relative to their size, on which R's rule stops."""
+    """`change` is that of the residuals, relative to their size, on which R's rule stops.
+
+    If most rows are fitted exactly, the `scale` is just above rounding error.
+    """
 
     coefficients: Floats
     scale: float
@@ -53,19 +54,20 @@ class Problem:
     def cases(self) -> float:
         return len(self.y) if self.counts is None else float(self.counts.sum())
 
+    def counted(self, values: Floats) -> Floats:
+        return values if self.counts is None else values * self.counts
+
     def total(self, values: Floats) -> float:
-        return float(values.sum() if self.counts is None else self.counts @ values)
+        return float(self.counted(values).sum())
 
     def scale(self, residuals: Floats, previous: float | None) -> float:
         """The median absolute residual, rescaled, or the next step of proposal 2."""
         if self.k2 is None or previous is None:
             return _median(np.abs(residuals), self.counts) / _NORMAL_MAD
-        square = self.k2**2
+        square, df = self.k2**2, self.cases - self.x.shape[1]
         if_normal = chdtr(3, square) + square * chdtrc(1, square)
         clipped = np.minimum(np.abs(residuals / previous), self.k2)
-        return previous * math.sqrt(
-            self.total(clipped**2) / ((self.cases - self.x.shape[1]) * if_normal)
-        )
+        return previous * math.sqrt(self.total(clipped**2) / (df * if_normal))
 
     def stddev(self, step: Step) -> float:
         """The scale of the standard errors, with the correction of Huber (1981, section 7.6)."""
@@ -86,18 +88,15 @@ def solve(
     problem: Problem, start: Floats, upper: Floats, maxit: int, acc: float
 ) -> tuple[list[Step], Step]:
     """The steps up to where R stops and, if it does within `maxit`, the solution beyond them."""
-    steps, path = _steps(problem, start, upper, acc), []
+    steps, path = _steps(problem, start, upper), []
     for step in islice(steps, maxit):
         path.append(step)
         if step.is_solution or step.change <= acc:
-            further = _MOST_FURTHER_STEPS
-            while not step.is_solution and further:
-                step, further = next(steps), further - 1
-            break
+            return path, [step, *islice(steps, _MOST_FURTHER_STEPS)][-1]
     return path, step
 
 
-def _steps(problem: Problem, coefficients: Floats, upper: Floats, acc: float) -> Iterator[Step]:
+def _steps(problem: Problem, coefficients: Floats, upper: Floats) -> Iterator[Step]:
     """Each is solved from cross-products of an orthonormal basis, which lose no digits."""
     x, y = problem.x, problem.y
     root, basis, sizes = _orthonormal(problem, upper)
@@ -105,59 +104,33 @@ def _steps(problem: Problem, coefficients: Floats, upper: Floats, acc: float) ->
     residuals = y - x @ coefficients
     scale = problem.scale(residuals, None)
     scale = problem.scale(residuals, scale) if scale and problem.k2 else scale
-    last: tuple[Floats, Floats] | None = None
-    near_steps = 0
     while scale > 4 * (rounding := 4 * EPSILON * (usual_size + sizes @ np.abs(coefficients))):
-        weights = problem.psi(residuals / scale)
-        if problem.counts is not None:
-            weights *= problem.counts
-        # Near the solution the weights hardly change, so for some steps one factor will do.
-        if not 0 < near_steps <= _MOST_SECANT_STEPS:
-            factor, failed = lapack.dpotrf(_cross_products(basis, weights))
-            if failed or factor.diagonal().min(initial=1) < 1e-4:
-                # These weights are so far from those of the basis that it must be made anew.
-                root, basis, sizes = _orthonormal(problem, reweighted(x, weights).upper)
-                factor = np.eye(len(root))
-            last = None
-        weights *= residuals
-        move = solve_upper(factor, solve_upper(factor, weights @ basis, transposed=True))
-        last = move, move if last is None else _by_secant(move, *last)
-        coefficients = coefficients + root @ last[1]
+        weights = problem.counted(problem.psi(residuals / scale))
+        factor, failed = lapack.dpotrf((basis.T * weights) @ basis)
+        if failed or factor.diagonal().min(initial=1) < 1e-4:
+            # These weights are so far from those of the basis that it must be made anew.
+            root, basis, sizes = _orthonormal(problem, reweighted(x, weights).upper)
+            factor = np.eye(len(root))
+        effects = solve_upper(factor, (weights * residuals) @ basis, transposed=True)
+        coefficients = coefficients + root @ solve_upper(factor, effects)
         before, residuals = residuals, y - x @ coefficients
-        size = math.sqrt(before @ before)
-        before -= residuals
-        moved, next_scale = math.sqrt(before @ before), problem.scale(residuals, scale)
-        change, moved, margin = moved / size, moved / math.sqrt(len(y)), _TOLERANCE * scale
+        moved, next_scale = np.linalg.norm(before - residuals), problem.scale(residuals, scale)
         # A scale that is still falling may be on its way to 0, however small its steps.
-        is_still = moved <= margin + rounding and -margin <= next_scale - scale <= margin + rounding
-        yield Step(coefficients, scale, change, bool(is_still))
-        # Where the rows of some coefficient have little weight, they may yet lose it all.
-        is_near = change <= acc and moved < 1e-3 * scale and factor.diagonal().min(initial=1) > 0.5
-        near_steps += bool(near_steps or is_near)
+        is_still = (
+            max(moved / math.sqrt(len(y)), next_scale - scale) <= _TOLERANCE * scale + rounding
+        )
+        is_solution = bool(is_still and next_scale >= (1 - _TOLERANCE) * scale)
+        yield Step(coefficients, scale, float(moved / np.linalg.norm(before)), is_solution)
+        if is_solution:
+            return
         scale = next_scale
     yield Step(coefficients, float(100 * rounding), 0.0, is_solution=True, is_exact=True)
-
-
-def _by_secant(move: Floats, last_move: Floats, last_taken: Floats) -> Floats:
-    """Anderson's acceleration: from how the move has shrunk, go to where it would be 0."""
-    change = move - last_move
-    share = float(move @ change / (change @ change or math.inf))
-    return move - min(max(share, -10), 0.5) * (last_taken + change)
 
 
 def _orthonormal(problem: Problem, upper: Floats) -> tuple[Floats, Floats, Floats]:
     """The inverse of x's triangular factor, x times that, and the usual size of each column."""
     root = invert_upper(upper)
     return root, (root.T @ problem.x.T).T, column_norms(upper) / math.sqrt(problem.cases)
-
-
-def _cross_products(basis: Floats, weights: Floats) -> Floats:
-    """By blocks that stay in the processor's cache."""
-    total = np.zeros((basis.shape[1], basis.shape[1]))
-    for start in range(0, len(basis), _BLOCK_ROWS):
-        block = basis[start : start + _BLOCK_ROWS]
-        total += (block.T * weights[start : start + _BLOCK_ROWS]) @ block
-    return total
 
 
 def reweighted(x: Floats, weights: Floats) -> LeastSquares:

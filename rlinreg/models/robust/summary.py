@@ -39,10 +39,7 @@ class RobustSummary(ModelSummary):
             mean = np.average(fit.weigher().robustness(frame), weights=frame.weights)
             fit = replace(fit, solution=replace(final, rows=final.rows / np.sqrt(mean)))
         super().__init__(fit, correlation)
-        self._table, self._columns = (
-            self._table[:, :3],
-            _COLUMNS.view(),
-        )
+        self._table, self._columns = self._table[:, :3], _COLUMNS.view()
 
     @property
     def sigma(self) -> float:
@@ -73,11 +70,10 @@ class RobustSummary(ModelSummary):
             *missingness_lines(fit.tally.dropped),
         ]
         if self._shows_correlation and fit.rank > 1:
-            columns = _cells(self.correlation.to_numpy(), below_diagonal=True)
-            blocks += [
-                "\nCorrelation of Coefficients:",
-                left_aligned(names[1:], names[:-1], columns),
-            ]
+            columns = enumerate(_cells(self.correlation.to_numpy())[:-1])
+            below_diagonal = [[""] * at + column[at + 1 :] for at, column in columns]
+            grid = left_aligned(names[1:], names[:-1], below_diagonal)
+            blocks += ["\nCorrelation of Coefficients:", grid]
         return blocks
 
 
@@ -90,10 +86,7 @@ def _residual_section(fit: RobustFit) -> list[Block]:
     return ["Residuals:", NamedVector(("Min", "1Q", "Median", "3Q", "Max"), quartiles), ""]
 
 
-def _cells(table: np.ndarray, below_diagonal: bool = False) -> list[list[str]]:
+def _cells(table: np.ndarray) -> list[list[str]]:
     """The columns, rounded to a number of decimals, and all in one format."""
     cells = format_numbers([round_decimals(x, MODEL_DIGITS) for x in table.T.ravel().tolist()])
-    columns = np.reshape(cells, table.T.shape).tolist()
-    if below_diagonal:
-        return [[""] * at + column[at + 1 :] for at, column in enumerate(columns[:-1])]
-    return columns
+    return np.reshape(cells, table.T.shape).tolist()
