@@ -49,6 +49,10 @@ def lenient(fit: Fit) -> Fit:
     return replace(fit, recipe=replace(fit.recipe, reader=_rows_with_new_levels))
 
 
+def is_lenient(fit: Prepared) -> bool:
+    return fit.recipe.reader is _rows_with_new_levels
+
+
 def with_new_levels(generic: Function) -> Function:
     """Give every method of a generic the argument `new_levels`, which none of them then sees."""
 

@@ -41,7 +41,8 @@ def plan_of(call: Call, columns: Sequence[str]) -> Plan:
         return _planned(call, sides, dotted)
     # Nodes compare as tuples, so their classes count too.
     given = tuple(call.per_row.items()), call.auxiliary, tuple(map(type, nodes))
-    slot = _slot((sides, dotted, given, call.na_action))
+    groups = tuple(call.fitter.extension.groups(call.formula).items())
+    slot = _slot((sides, groups, dotted, given, call.na_action))
     plan = slot[0] if slot else _planned(call, sides, dotted)
     if len(plan.joint.terms) <= _MOST_KEPT_TERMS:
         slot[:] = [plan]
@@ -61,7 +62,7 @@ def _planned(call: Call, sides: Sequence[Formula], columns: Sequence[str] | None
 
 
 def frame_spec(call: Call, terms: Terms) -> FrameSpec:
-    extras = dict(call.per_row)
+    extras = call.per_row | call.fitter.extension.groups(call.formula)
     offset, weights, subset = (extras.pop(name, None) for name in ("offset", "weights", "subset"))
     spec = FrameSpec(
         terms.predictors,

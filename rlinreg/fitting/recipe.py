@@ -83,7 +83,8 @@ class Recipe:
     def formula(self) -> Formula:
         """The formula as written, with `.` spelled out."""
         pairs = zip(self.extension.split(self.written), self.parts, strict=True)
-        return self.extension.join([self._spelled(each, part.terms) for each, part in pairs])
+        parts = [self._spelled(each, part.terms) for each, part in pairs]
+        return self.extension.respelled(self.written, parts)
 
     def _spelled(self, written: Formula, terms: Terms) -> Formula:
         if syntax.DOT not in syntax.walk(written.right):
@@ -94,9 +95,17 @@ class Recipe:
         return Formula(written.left, syntax.replace_dot(written.right, meaning))
 
     def new_rows(
-        self, newdata: Any, weights: Any = None, env: Mapping[str, Any] | None = None
+        self,
+        newdata: Any,
+        weights: Any = None,
+        env: Mapping[str, Any] | None = None,
+        designs: Sequence[Design] = (),
+        extras: Sequence[str] = (),
     ) -> Rows:
-        """Other data as the design sees it, with NaN in any result for an incomplete row."""
+        """Other data as the design sees it, with NaN in any result for an incomplete row.
+
+        It also gets the variables of any further `designs`, and those `extras` of the fit's.
+        """
         table = self.form.open(newdata)
         if any(isinstance(node, Name) and node.name == "(offset)" for node in self.spec.offsets):
             raise DataError(
@@ -109,7 +118,14 @@ class Recipe:
             node, captured = _new_weights(node, table, env)
             constants = captured | constants
         spec = replace(self._new_spec, weights=node) if node else self._new_spec
-        maker = FrameMaker(spec, constants, self.memory, Stage.PREDICTION, self.design.variables)
+        variables = self.design.variables
+        if designs or extras:
+            variables = variables | {t: v for each in designs for t, v in each.variables.items()}
+            predictors = {text: self.spec.predictors[text] for text in variables}
+            spec = replace(
+                spec, predictors=predictors, extras={k: self.spec.extras[k] for k in extras}
+            )
+        maker = FrameMaker(spec, constants, self.memory, Stage.PREDICTION, variables)
         return self.reader(table, maker)
 
     @cached_property

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rlinreg.formula.syntax import Formula
+from rlinreg.formula.syntax import Formula, Node
 from rlinreg.formula.terms import changed_terms
 
 
@@ -21,6 +21,14 @@ class Extension:
     def join(self, parts: Sequence[Formula]) -> Formula:
         [formula] = parts
         return formula
+
+    def respelled(self, written: Formula, parts: Sequence[Formula]) -> Formula:
+        """The formula with these in place of its parts."""
+        return self.join(parts)
+
+    def groups(self, formula: Formula) -> dict[str, Node]:
+        """Variables that group the rows. They get no design, and go to the frame's `extras`."""
+        return {}
 
     def changed(self, old: Formula, change: Formula) -> Formula:
         """What `update` makes of it. Unless a model says otherwise, only the first part changes."""

@@ -32,6 +32,10 @@ class HasCoefficients(Protocol[Result]):
     def coefficients(self) -> Result: ...
 
 
+class HasFixedEffects(Protocol[Result]):
+    def _fixed_effects(self) -> Result: ...
+
+
 class HasFittedValues(Protocol[Result]):
     @property
     def fitted_values(self) -> Result: ...
@@ -345,6 +349,40 @@ def coef(fit: object, *arguments: Any, **options: Any) -> Any:
     >>> from rlinreg import coef, data, lm
     >>> coef(lm("dist ~ speed", data("cars"))).round(3).to_dict()
     {'(Intercept)': -17.579, 'speed': 3.932}
+    """
+    raise NoMethod(fit)
+
+
+@overload
+def fixef(
+    fit: HasFixedEffects[Result],
+    effect: Literal["individual", "time", "twoways"] | None = None,
+    type: Literal["level", "dfirst", "dmean"] = "level",
+    vcov: Any = None,
+) -> Result: ...
+@overload
+def fixef(fit: object) -> pd.Series: ...
+@generic
+def fixef(fit: object, *arguments: Any, **options: Any) -> Any:
+    """The fixed effects of a mixed model, or those that a within model absorbed: R's `fixef`.
+
+    Args:
+        fit: A fit of `lmer`, `glmer` or `plm`.
+
+    Other Parameters:
+        effect (str): For a two-way `plm`: `"individual"` (each one's intercept in the first
+            period), `"time"` (the first individual's in each period) or `"twoways"` (each row's).
+        type (str): For `plm`: `"level"`, or the difference from the first (`"dfirst"`) or the mean
+            (`"dmean"`).
+        vcov (Any): For `plm`: the slopes' covariance, as in `coeftest`, for the standard errors.
+
+    Returns:
+        A Series of the coefficients that are not aliased. For `plm` it is by individual or period,
+        or for `"twoways"` on the data's index, and its `summary` tests one-way effects.
+
+    >>> from rlinreg import data, fixef, plm
+    >>> fixef(plm("len ~ dose", data("ToothGrowth"), index="supp")).round(2).to_dict()
+    {'OJ': 9.27, 'VC': 5.57}
     """
     raise NoMethod(fit)
 

@@ -1,0 +1,134 @@
+"""What every mixed model's fit holds, and the hooks that follow from it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar
+
+import pandas as pd
+
+from rlinreg.arrays import Floats
+from rlinreg.display.layout import Block
+from rlinreg.inference.criteria import AIC, BIC
+from rlinreg.inference.estimates import sigma
+from rlinreg.inference.extractors import weights
+from rlinreg.interface import generics, hooks
+from rlinreg.interface.dispatch import register
+from rlinreg.interface.generics import LogLikelihood
+from rlinreg.interface.model import Regression
+from rlinreg.linalg.least_squares import LeastSquares
+from rlinreg.models.mixed.solver.covariances import is_singular
+from rlinreg.models.mixed.structure import RandomTerm, Structure
+from rlinreg.regression_tables.description import Statistic
+
+if TYPE_CHECKING:
+    from rlinreg.models.mixed.effects import ByGroup
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MixedFit(Regression):
+    """A model with fixed and random effects. Its `estimates` are the fixed ones."""
+
+    advice = "The manual's page on mixed models lists what it has."
+    # Whether the errors have a variance of their own, which is then one more parameter.
+    has_residual: ClassVar[bool] = True
+
+    random: Structure
+    # The fixed effects, with the factor of the inverse of their covariance over `scale` squared.
+    solution: LeastSquares
+    # For each grouping factor, a root of its effects' covariance over that, on its basis.
+    roots: tuple[Floats, ...]
+    # And its conditional modes in the data's units, with a row for each level.
+    modes: tuple[Floats, ...]
+    scale: float
+    # Minus twice the log-likelihood that was maximised.
+    criterion: float
+    observations: int
+    converged: bool
+
+    if TYPE_CHECKING:
+
+        @property
+        def coefficients(self) -> ByGroup: ...  # type: ignore[override]
+
+    @property
+    def is_reml(self) -> bool:
+        return bool(self.call.options.get("REML"))
+
+    @property
+    def npar(self) -> int:
+        """The number of parameters."""
+        return len(self.solution.kept) + self.random.pattern.size + self.has_residual
+
+    @property
+    def ngrps(self) -> pd.Series:
+        """The number of levels of each grouping factor."""
+        named = self.random.named.items()
+        return pd.Series({name: self.random.groupings[factor].count for name, factor in named})
+
+    @property
+    def weights(self) -> pd.Series | None:
+        return weights(self)
+
+    @cached_property
+    def is_singular(self) -> bool:
+        return is_singular(self.roots)
+
+    def covariance(self, term: RandomTerm) -> Floats:
+        """Of a term's effects, in the data's units."""
+        root = (self.random.bases[term.factor] @ self.roots[term.factor])[term.columns] * self.scale
+        return root @ root.T
+
+    # Each kind of model fills these in.
+
+    def conditional_variances(self) -> list[Floats]:
+        """For each grouping factor, effects by effects by levels: on its basis, over `scale`²."""
+        raise NotImplementedError
+
+    def heading(self, of_summary: bool) -> list[Block]:
+        """The lines of a printout before the formula."""
+        raise NotImplementedError
+
+    def _blocks(self) -> list[Block]:
+        from rlinreg.models.mixed.summary import fit_blocks
+
+        return fit_blocks(self)
+
+
+register(hooks.estimates, MixedFit)(lambda fit: fit.solution.coefficients)
+register(hooks.solution, MixedFit)(lambda fit: fit.solution)
+register(hooks.covariance_root, MixedFit)(lambda fit: fit.solution.covariance_root)
+register(hooks.residual_scale, MixedFit)(lambda fit: fit.scale)
+register(hooks.fit_failure, MixedFit)(lambda fit: "" if fit.converged else "did not converge")
+register(hooks.large_sample, MixedFit)(
+    lambda _: {"confint", "linearHypothesis", "waldtest", "predict"}
+)
+register(sigma, MixedFit)(lambda fit: fit.scale)
+register(generics.nobs, MixedFit)(lambda fit: fit.observations)
+register(generics.df_residual, MixedFit)(lambda fit: max(fit.observations - fit.npar, 0))
+register(generics.logLik, MixedFit)(
+    lambda fit: LogLikelihood(-fit.criterion / 2, fit.npar, fit.observations)
+)
+register(hooks.table_statistics, MixedFit)(
+    lambda fit, glanced: (
+        {code: glanced[code] for code in ("n", "ll", "aic")} | {"bic": Statistic(BIC(fit))}
+    )
+)
+
+
+@register(hooks.notes, MixedFit)
+def mixed_notes(fit: MixedFit) -> list[str]:
+    notes = {
+        "The search stopped short of the optimum, so these estimates are not final. Simplify the "
+        "random terms.": not fit.converged,
+        "The fit is singular: at the optimum, some combination of the random effects has no "
+        "variance.": fit.is_singular,
+    }
+    return [note for note, holds in notes.items() if holds]
+
+
+@register(generics.glance, MixedFit)
+def _glance(fit: MixedFit) -> pd.DataFrame:
+    row = {"nobs": fit.observations, "sigma": fit.scale, "logLik": -fit.criterion / 2}
+    row |= {"AIC": AIC(fit), "BIC": BIC(fit)}
+    row |= {"REMLcrit": fit.criterion} if fit.is_reml else {"deviance": generics.deviance(fit)}
+    return pd.DataFrame([row | {"df.residual": generics.df_residual(fit)}])

@@ -1,0 +1,220 @@
+"""A mixed model's estimates: `fixef`, `ranef`, `coef`, `VarCorr` and `isSingular`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Literal, get_args
+
+import numpy as np
+import pandas as pd
+
+from rlinreg import checks
+from rlinreg.arrays import Floats, ratio
+from rlinreg.display.layout import Block, blocks_text, matrix_text
+from rlinreg.display.numbers import format_numbers, round_decimals
+from rlinreg.display.text_grid import left_aligned
+from rlinreg.errors import listing
+from rlinreg.inference.estimates import kept_names
+from rlinreg.interface.dispatch import generic, register
+from rlinreg.interface.generics import coef, fixef
+from rlinreg.models.mixed.base import MixedFit
+from rlinreg.models.mixed.solver import covariances
+from rlinreg.rows.base import Absent
+
+Component = Literal["Variance", "Std.Dev."]
+
+
+class ByGroup(dict[str, pd.DataFrame]):
+    """A table for each grouping factor, which is also an attribute, as with R's `$`."""
+
+    def __getattr__(self, name: str) -> pd.DataFrame:
+        if name not in self:
+            raise AttributeError(f"There is no {name!r}. The groups are {listing(self)}.")
+        return self[name]
+
+    def __repr__(self) -> str:
+        return "\n\n".join(
+            f"${name}\n"
+            + (repr(t) if len(t) > 1000 else matrix_text(t.index, t.columns, t.to_numpy()))
+            for name, t in self.items()
+        )
+
+
+class RandomEffects(ByGroup):
+    """What `ranef` returns. `condVar` has each factor's covariances, as levels by effects twice."""
+
+    condVar: dict[str, Floats]
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each effect of each level: R's `as.data.frame`."""
+        parts = []
+        for name, table in self.items():
+            for place, (term, values) in enumerate(table.items()):
+                part = {"grpvar": name, "term": term, "grp": table.index, "condval": values.array}
+                if self.condVar:
+                    part["condsd"] = np.sqrt(self.condVar[name][:, place, place].clip(0))
+                parts.append(pd.DataFrame(part))
+        return pd.concat(parts, ignore_index=True)
+
+    def __repr__(self) -> str:
+        names = " ".join(f'"{name}"' for name in self.condVar)
+        return super().__repr__() + (f"\n\nwith conditional variances for {names}" if names else "")
+
+
+@register(fixef, MixedFit)
+def _fixef(fit: MixedFit) -> pd.Series:
+    return pd.Series(fit.solution.coefficients[fit.solution.kept], kept_names(fit))
+
+
+@generic
+def ranef(fit: MixedFit, condVar: bool = True, *, postVar: bool = False) -> RandomEffects:
+    """The conditional modes of the random effects: R's `ranef`.
+
+    `plot` of the result draws them with their intervals.
+
+    Args:
+        fit: A mixed model.
+        condVar: Whether to add their conditional variances, which a loaded fit lacks.
+        postVar: R's older name for `condVar`.
+
+    Returns:
+        A dict with a table for each grouping factor. It has `condVar` and `to_frame()`.
+
+    >>> from rlinreg import data, lmer, ranef
+    >>> ranef(lmer("weight ~ Time + (1 | Diet)", data("ChickWeight")))["Diet"].shape
+    (4, 1)
+    """
+    effects, random = RandomEffects(), fit.random
+    effects.condVar = {}
+    is_wanted = checks.flag("condVar", condVar) or checks.flag("postVar", postVar)
+    variances = (
+        fit.conditional_variances() if is_wanted and not isinstance(fit.rows, Absent) else []
+    )
+    for name, factor in random.named.items():
+        levels, basis = random.groupings[factor], random.bases[factor] * fit.scale
+        columns = [column for term in random.terms_of(factor) for column in term.design.names]
+        effects[name] = pd.DataFrame(fit.modes[factor], levels.labels, columns).iloc[levels.order]
+        if variances:
+            effects.condVar[name] = basis @ variances[factor].T[levels.order] @ basis.T
+    return effects
+
+
+@register(coef, MixedFit)
+def _coef(fit: MixedFit) -> ByGroup:
+    """Each level's own coefficients. As in R, an effect that is only random comes first."""
+    fixed, effects, tables = _fixef(fit), ranef(fit, condVar=False), ByGroup()
+    only_random = [name for table in effects.values() for name in table if name not in fixed]
+    fixed = fixed.reindex([*dict.fromkeys(only_random), *fixed.index], fill_value=0.0)
+    for name, table in effects.items():
+        tables[name] = (
+            table.T.groupby(level=0).sum().T.reindex(columns=fixed.index, fill_value=0.0) + fixed
+        )
+    return tables
+
+
+class VarianceComponents(ByGroup):
+    """What `VarCorr` returns: each term's covariance matrix, and the errors' deviation, `sc`."""
+
+    sc: float | None
+    comp: Sequence[str] = ("Std.Dev.",)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each variance and covariance: R's `as.data.frame`."""
+        rows: list[tuple[str, str | None, str | None, float, float]] = []
+        for name, table in self.items():
+            values, terms = table.to_numpy(), table.columns
+            rows += [
+                (name, t, None, v, v**0.5) for t, v in zip(terms, values.diagonal(), strict=True)
+            ]
+            rows += [
+                (name, terms[i], terms[j], values[i, j], correlations(values)[i, j])
+                for i, j in combinations(range(len(terms)), 2)
+            ]
+        rows += [] if self.sc is None else [("Residual", None, None, self.sc**2, self.sc)]
+        return pd.DataFrame(rows, columns=["grp", "var1", "var2", "vcov", "sdcor"])
+
+    def __repr__(self) -> str:
+        return blocks_text([self.grid(self.comp, 5)])
+
+    def grid(self, components: Sequence[str], digits: int) -> Block:
+        groups, names, variances, below = [], [], [], []
+        for name, table in self.items():
+            groups += [name, *[""] * (len(table) - 1)]
+            names += list(table.columns)
+            variances += list(np.diagonal(table))
+            rounded = [round_decimals(r, digits - 2) for r in correlations(table.to_numpy()).flat]
+            cells = np.reshape(
+                [f"{r + 0:.{digits - 2}f}".replace("nan", "NaN") for r in rounded], table.shape
+            )
+            width = max(map(len, cells.flat))
+            below += [
+                [cell.rjust(width) for cell in row[:i]] for i, row in enumerate(cells.tolist())
+            ]
+        if self.sc is not None:
+            groups, names = [*groups, "Residual"], [*names, ""]
+            variances, below = [*variances, self.sc**2], [*below, []]
+        headings, columns = ["Groups", "Name"], [groups, names]
+        for component, values in {"Variance": variances, "Std.Dev.": np.sqrt(variances)}.items():
+            if component in components:
+                headings.append(component)
+                columns.append(format_numbers(values, digits))
+        for place in range(most + 1 if (most := max(map(len, below))) else 0):
+            headings.append("" if place else "Corr")
+            columns.append([row[place] if place < len(row) else "" for row in below])
+        return left_aligned([""] * len(groups), headings, columns)
+
+
+def correlations(covariance: Floats) -> Floats:
+    deviations = np.sqrt(covariance.diagonal())
+    return ratio(covariance, np.outer(deviations, deviations)).clip(-1, 1)
+
+
+@generic
+def VarCorr(
+    fit: MixedFit, *, comp: Component | Sequence[Component] = "Std.Dev."
+) -> VarianceComponents:
+    """The variances and correlations of the random effects: R's `VarCorr`.
+
+    Args:
+        fit: A mixed model.
+        comp: What the result prints: "Variance", "Std.Dev." or a list of both.
+
+    Returns:
+        A dict with each term's covariance matrix, which prints as in R. It has `sc`, the errors'
+        standard deviation, and `to_frame()`.
+
+    >>> from rlinreg import VarCorr, data, lmer
+    >>> VarCorr(lmer("weight ~ Time + (1 | Chick)", data("ChickWeight")))
+     Groups   Name        Std.Dev.
+     Chick    (Intercept) 26.793
+     Residual             28.274
+    """
+    components, seen = VarianceComponents(), Counter[str]()
+    components.sc = fit.scale if fit.has_residual else None
+    wanted = comp if isinstance(comp, list | tuple) else [comp]
+    components.comp = [checks.choice("comp", each, get_args(Component)) for each in wanted]
+    for term in fit.random.terms:
+        name, names = term.bar.name, term.design.names
+        key = f"{name}.{seen[name]}" if seen[name] else name
+        components[key] = pd.DataFrame(fit.covariance(term), names.view(), names.view())
+        seen[name] += 1
+    return components
+
+
+@generic
+def isSingular(fit: MixedFit, tol: float = covariances.SINGULAR) -> bool:
+    """Whether a variance is 0, a correlation is ±1, or the like: R's `isSingular`.
+
+    Args:
+        fit: A mixed model.
+        tol: The standard deviation that counts as 0, as a share of an average level's standard
+            error. So the predictors' units do not matter.
+
+    Returns:
+        Whether some combination of a term's effects has no variance.
+
+    >>> from rlinreg import data, isSingular, lmer
+    >>> isSingular(lmer("weight ~ Time + (1 | Chick)", data("ChickWeight")))
+    False
+    """
+    return covariances.is_singular(fit.roots, checks.non_negative("tol", tol))

@@ -1,0 +1,117 @@
+"""The levels of a grouping factor. There may be millions, so their labels are made on demand."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from rlinreg.arrays import Integers
+from rlinreg.frame import times
+from rlinreg.frame.collation import sort_key
+from rlinreg.frame.evaluate import explained
+from rlinreg.frame.factors import shared_codes
+from rlinreg.frame.model_frame import ModelFrame
+from rlinreg.frame.precision import as_written, check_exact
+from rlinreg.frame.values import CODED, INSTANTS, Kind, Misuse, Value, column_numbers
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """The frame's `extras` under these `keys`, with `values` that have an entry for each level.
+
+    `sizes` counts each level's rows of positive weight, and `count` the levels that have any.
+    """
+
+    name: str
+    keys: tuple[str, ...]
+    values: tuple[Value, ...]
+    sizes: Integers
+    count: int
+
+    @classmethod
+    def of(cls, name: str, keys: tuple[str, ...], frame: ModelFrame) -> tuple["Grouping", Integers]:
+        """The levels in a frame, and each row's."""
+        counted = None if frame.weights is None else frame.weights > 0
+        return cls._distinct(name, keys, [frame.extras[key] for key in keys], counted)
+
+    @classmethod
+    def _distinct(
+        cls, name: str, keys: tuple[str, ...], values: Sequence[Value], rows: np.ndarray | None
+    ) -> tuple["Grouping", Integers]:
+        try:
+            codes, count = _codes(values[0])
+            for inner, size in map(_codes, values[1:]):
+                codes, count = _codes(Value(codes * size + inner, Kind.FACTOR))
+        except Misuse as misuse:
+            raise explained(misuse, name) from None
+        examples = np.empty(count, dtype=np.intp)
+        examples[codes] = np.arange(len(codes))
+        sizes = np.bincount(codes, rows, count).astype(np.intp)
+        levels = tuple(value.take(examples) for value in values)
+        return cls(name, keys, levels, sizes, int(np.count_nonzero(sizes))), codes
+
+    def merge(self, other: "Grouping") -> "Grouping":
+        if not (len(self.sizes) and len(other.sizes)):
+            return self if len(self.sizes) else other
+        values = list(map(_concatenated, self.values, other.values))
+        return self._distinct(self.name, self.keys, values, np.append(self.sizes, other.sizes))[0]
+
+    @cached_property
+    def spelled(self) -> pd.MultiIndex:
+        """Each level as text, by which 308 in new data is the "308" that was fitted."""
+        return pd.MultiIndex.from_arrays([_spelled(value) for value in self.values])
+
+    @cached_property
+    def labels(self) -> pd.Index:
+        return pd.Index([":".join(level) for level in self.spelled], dtype=object)
+
+    @cached_property
+    def order(self) -> Integers:
+        """The levels in R's order."""
+        return np.lexsort([_ranks(value) for value in reversed(self.values)])
+
+    def find(self, frame: ModelFrame) -> Integers:
+        """Each row's level, or -1 for one that was not fitted."""
+        found, codes = self.of(self.name, self.keys, frame)
+        return self.spelled.get_indexer(found.spelled)[codes]
+
+
+def _codes(value: Value) -> tuple[Integers, int]:
+    data = value.data if value.kind in CODED else column_numbers(value)
+    if value.kind in (*CODED, Kind.INTEGER) and len(data):
+        lowest, highest = data.min(), data.max()
+        check_exact(np.array([lowest, highest], dtype=float))
+        # Counting is several times quicker than hashing.
+        if highest - lowest < 4 * len(data):
+            steps = (data - lowest).astype(np.intp, copy=False)
+            ranks = np.cumsum(np.bincount(steps) > 0)
+            return (ranks - 1)[steps], int(ranks[-1])
+    codes, distinct = pd.factorize(data)
+    return codes, len(distinct)
+
+
+def _concatenated(first: Value, second: Value) -> Value:
+    if first.kind not in CODED:
+        return first.holding(np.concatenate([first.data, second.data]))
+    codes, labels = shared_codes([first, second])
+    return Value(np.concatenate(codes), first.kind, labels)
+
+
+def _spelled(value: Value) -> list[str]:
+    if value.kind in CODED:
+        return [value.labels[code] for code in value.data.tolist()]
+    if value.kind in INSTANTS:
+        return times.spelled(value)
+    numbers = as_written(value).data.ravel().tolist()
+    if value.kind is Kind.LOGICAL:
+        return ["TRUE" if number else "FALSE" for number in numbers]
+    return [str(int(number) if number.is_integer() else number) for number in numbers]
+
+
+def _ranks(value: Value) -> np.ndarray:
+    if value.kind is not Kind.TEXT:
+        return value.data.ravel()
+    keys = list(map(sort_key, value.labels))
+    return np.argsort(sorted(range(len(keys)), key=keys.__getitem__))[value.data]

@@ -1,0 +1,1 @@
+"""The likelihood of a linear mixed model, and its maximum. It sees only arrays."""

@@ -1,0 +1,165 @@
+"""The printouts of a mixed model and of its summary."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from rlinreg import checks
+from rlinreg.display.abbreviation import abbreviated
+from rlinreg.display.columns import coefficient_blocks
+from rlinreg.display.layout import MODEL_DIGITS, Block, NamedVector, as_labels
+from rlinreg.display.numbers import format_number, format_numbers, round_decimals
+from rlinreg.display.summary import missingness_lines, residual_section
+from rlinreg.display.text_grid import left_aligned
+from rlinreg.errors import RlinregError
+from rlinreg.inference.criteria import AIC, BIC
+from rlinreg.inference.estimates import is_normal, vcov
+from rlinreg.inference.summary import ModelSummary
+from rlinreg.interface import hooks
+from rlinreg.interface.dispatch import register
+from rlinreg.interface.generics import LogLikelihood, df_residual, fixef, logLik, resid, summary
+from rlinreg.models.mixed.base import MixedFit
+from rlinreg.models.mixed.effects import VarCorr, VarianceComponents
+from rlinreg.porting import with_field_hints
+
+_MOST_CORRELATED = 12
+
+
+def read_ddf(given: object) -> str:
+    if str(given).lower().startswith("k"):
+        raise RlinregError("Kenward and Roger's method is not included. Use Satterthwaite's.")
+    return checks.choice("ddf", given, ("Satterthwaite", "lme4"))
+
+
+@register(summary, MixedFit)
+@with_field_hints
+class MixedSummary(ModelSummary):
+    """It has R's `coefficients`, `varcor`, `ngrps`, `sigma`, `logLik`, `AICtab` and `vcov`."""
+
+    _fit: MixedFit
+
+    def __init__(
+        self, fit: MixedFit, correlation: bool | None = None, ddf: str = "Satterthwaite"
+    ) -> None:
+        is_plain = read_ddf(ddf) == "lme4"
+        shown = len(fit.solution.kept) <= _MOST_CORRELATED if correlation is None else correlation
+        super().__init__(fit, shown)
+        if not is_normal(df := hooks.contrast_df(fit, None)):
+            self._table = self._table[:, :3] if is_plain else np.insert(self._table, 2, df, axis=1)
+            self._columns = self._columns[:3] if is_plain else self._columns.insert(2, "df")
+        self._is_plain = is_plain
+
+    @property
+    def varcor(self) -> VarianceComponents:
+        return VarCorr(self._fit)
+
+    @property
+    def ngrps(self) -> pd.Series:
+        return self._fit.ngrps
+
+    @property
+    def sigma(self) -> float:
+        return self._fit.scale
+
+    @property
+    def logLik(self) -> LogLikelihood:
+        return logLik(self._fit)
+
+    @property
+    def AICtab(self) -> pd.Series:
+        return _criteria(self._fit)
+
+    @property
+    def vcov(self) -> pd.DataFrame:
+        return vcov(self._fit, complete=False)
+
+    @cached_property
+    def residuals(self) -> pd.Series:
+        """Pearson's, over `sigma`."""
+        return resid(self._fit, "pearson") / self._fit.scale
+
+    def _sections(self) -> list[Block]:
+        fit, table = self._fit, self.coefficients
+        blocks = [
+            *fit.heading(not self._is_plain),
+            *_call_lines(fit),
+            "",
+            _criteria_block(fit, 1),
+            "",
+        ]
+        if fit.rows.are_in_memory:
+            _, *quartiles = residual_section(self.residuals.dropna(), False, math.inf, 0)
+            blocks += ["Scaled residuals: ", *quartiles]
+        blocks += [*_random_blocks(fit, ["Variance", "Std.Dev."]), ""]
+        names = as_labels(table.index)
+        if not names:
+            return [*blocks, "No fixed effect coefficients"]
+        tests = coefficient_blocks(names, as_labels(table.columns), table.to_numpy(), MODEL_DIGITS)
+        blocks += ["Fixed effects:", *tests]
+        if self._shows_correlation and len(names) > 1:
+            columns = [
+                [""] * at + [f"{round_decimals(r, 3) + 0:6.3f}" for r in column[at + 1 :]]
+                for at, column in enumerate(self.correlation.to_numpy()[:-1].tolist())
+            ]
+            grid = left_aligned(
+                abbreviated(names, 11)[1:], abbreviated(abbreviated(names, 11), 6)[:-1], columns
+            )
+            blocks += ["\nCorrelation of Fixed Effects:", grid]
+        return [*blocks, *_left_out(fit)]
+
+
+def fit_blocks(fit: MixedFit) -> list[Block]:
+    fixed = fixef(fit)
+    cells = format_numbers(fixed, MODEL_DIGITS)
+    estimates: list[Block] = ["Fixed Effects:", NamedVector(as_labels(fixed.index), cells, gap=2)]
+    return [
+        *fit.heading(False),
+        *_call_lines(fit),
+        _criteria_block(fit, 4),
+        *_random_blocks(fit, ["Std.Dev."]),
+        *(estimates if cells else ["No fixed effect coefficients"]),
+        *_left_out(fit),
+    ]
+
+
+def _call_lines(fit: MixedFit) -> list[str]:
+    given = {"Formula": fit.call.formula.text, "Data": fit.call.data_name}
+    for name in ("weights", "offset", "subset"):
+        given[name.title()] = fit.call.per_row[name].text if name in fit.call.per_row else None
+    return [f"{name:>7}: {text}" for name, text in given.items() if text]
+
+
+def _criteria(fit: MixedFit) -> pd.Series:
+    if fit.is_reml:
+        return pd.Series({"REML": fit.criterion})
+    values = [AIC(fit), BIC(fit), -fit.criterion / 2, fit.criterion, df_residual(fit)]
+    return pd.Series(values, ["AIC", "BIC", "logLik", "-2*log(L)", "df.resid"])
+
+
+def _criteria_block(fit: MixedFit, decimals: int) -> Block:
+    criteria = _criteria(fit)
+    values = [round_decimals(value, decimals) for value in criteria]
+    if fit.is_reml:
+        return f"REML criterion at convergence: {format_number(values[0])}"
+    return NamedVector(
+        as_labels(criteria.index), [*format_numbers(values[:-1]), f"{values[-1]:.0f}"]
+    )
+
+
+def _random_blocks(fit: MixedFit, components: list[str]) -> list[Block]:
+    groups = "; ".join(f"{name}, {count}" for name, count in fit.ngrps.items())
+    sizes = f"Number of obs: {fit.observations}, groups:  {groups}"
+    return ["Random effects:", VarCorr(fit).grid(components, MODEL_DIGITS), sizes]
+
+
+def _left_out(fit: MixedFit) -> list[str]:
+    lines = missingness_lines(fit.tally.dropped)
+    if aliased := fit.design.width - len(fit.solution.kept):
+        what = "1 column / coefficient" if aliased == 1 else f"{aliased} columns / coefficients"
+        lines += [
+            "fit warnings:",
+            f"fixed-effect model matrix is rank deficient so dropping {what}",
+        ]
+    return lines
