@@ -1,6 +1,6 @@
 """broom's tidy tables, with broom's column names."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,9 @@ from rlinreg.display.tables import AnovaTable, CoefficientTests
 from rlinreg.inference.comparison import Comparison
 from rlinreg.inference.estimates import coefficient_table, confint
 from rlinreg.inference.wald import HypothesisTable
-from rlinreg.interface.dispatch import NoMethod, generic, register
+from rlinreg.interface.dispatch import generic, register
 from rlinreg.interface.hooks import coefficient_names
-from rlinreg.interface.model import Model
+from rlinreg.porting import check_keywords
 
 _COEFFICIENT_COLUMNS = ["estimate", "std.error", "statistic", "p.value"]
 _PARAMETER_COLUMNS = {"num df": "num.df", "denom df": "den.df"}
@@ -34,7 +34,7 @@ _ANOVA_COLUMNS = {
 
 @generic
 def tidy(
-    x: object,
+    x: Any,
     conf_int: bool = False,
     conf_level: float = 0.95,
     exponentiate: bool = False,
@@ -62,16 +62,8 @@ def tidy(
     0  (Intercept)   -17.579      6.758     -2.601    0.012
     1        speed     3.932      0.416      9.464    0.000
     """
-    raise NoMethod(x)
-
-
-@register(tidy, Model)
-def _tidy_fit(
-    x: Model, conf_int: bool = False, conf_level: float = 0.95, exponentiate: bool = False
-) -> pd.DataFrame:
-    table, level = coefficient_table(x), checks.proportion("conf_level", conf_level)
-    bounds = confint(x, level=level).to_numpy() if checks.flag("conf_int", conf_int) else None
-    result = _coefficients(table, bounds, coefficient_names(x))
+    check_keywords("tidy", options, ["x", "conf_int", "conf_level", "exponentiate"])
+    result = _coefficients(x, coefficient_table(x), coefficient_names(x), conf_int, conf_level)
     if checks.flag("exponentiate", exponentiate):
         logs = result.columns.intersection(["estimate", "conf.low", "conf.high"])
         with np.errstate(over="ignore"):
@@ -83,29 +75,22 @@ def _tidy_fit(
 def _tidy_tests(
     x: CoefficientTests, conf_int: bool = False, conf_level: float = 0.95
 ) -> pd.DataFrame:
-    level = checks.proportion("conf_level", conf_level)
-    bounds = confint(x, level=level).to_numpy() if checks.flag("conf_int", conf_int) else None
-    return _coefficients(x.to_numpy()[:, :4], bounds, x.index)
+    return _coefficients(x, x.to_numpy()[:, :4], x.index, conf_int, conf_level)
 
 
-def _coefficients(numbers: Floats, bounds: Floats | None, names: pd.Index) -> pd.DataFrame:
+def _coefficients(
+    x: object, numbers: Floats, names: pd.Index, conf_int: bool, conf_level: float
+) -> pd.DataFrame:
     table = pd.DataFrame(numbers, columns=_COEFFICIENT_COLUMNS[: numbers.shape[1]])
-    if bounds is not None:
-        table[["conf.low", "conf.high"]] = bounds
+    level = checks.proportion("conf_level", conf_level)
+    if checks.flag("conf_int", conf_int):
+        table[["conf.low", "conf.high"]] = confint(x, level=level).to_numpy()
     return _with_terms(table, names)
 
 
-def _without_intervals(kind: type) -> Callable[[Callable[[Any], pd.DataFrame]], object]:
-    """Register the tidier of a test. As in broom, asking it for intervals changes nothing."""
-
-    def registered(tidier: Callable[[Any], pd.DataFrame]) -> object:
-        return register(tidy, kind)(lambda x, conf_int=False, conf_level=0.95: tidier(x))
-
-    return registered
-
-
-@_without_intervals(HypothesisTest)
-def _tidy_test(x: HypothesisTest) -> pd.DataFrame:
+# As in broom, asking for the intervals of the tests below changes nothing.
+@register(tidy, HypothesisTest)
+def _tidy_test(x: HypothesisTest, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
     """A lone parameter is `parameter`. Several come first, under their own names."""
     values = list(x.estimates.values())
     row: dict[str, object] = {}
@@ -126,18 +111,16 @@ def _tidy_test(x: HypothesisTest) -> pd.DataFrame:
     return pd.DataFrame([row | {"method": x.method} | claim])
 
 
-@_without_intervals(AnovaTable)
-def _tidy_anova(x: AnovaTable) -> pd.DataFrame:
-    return _with_terms(x.rename(columns=_ANOVA_COLUMNS), x.index)
+@register(tidy, AnovaTable)
+def _tidy_anova(x: AnovaTable, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
+    terms = x.formulas if isinstance(x, Comparison) else x.index
+    return _with_terms(x.rename(columns=_ANOVA_COLUMNS), terms)
 
 
-@_without_intervals(Comparison)
-def _tidy_comparison(x: Comparison) -> pd.DataFrame:
-    return _with_terms(x.rename(columns=_ANOVA_COLUMNS), x.formulas)
-
-
-@_without_intervals(HypothesisTable)
-def _tidy_hypothesis(x: HypothesisTable) -> pd.DataFrame:
+@register(tidy, HypothesisTable)
+def _tidy_hypothesis(
+    x: HypothesisTable, conf_int: bool = False, conf_level: float = 0.95
+) -> pd.DataFrame:
     """Each restriction gets a row, and every row repeats the joint test."""
     joint = x.rename(columns=_ANOVA_COLUMNS).iloc[-1]
     order = ["statistic", "p.value", "df.residual", "rss", "df", "sumsq"]

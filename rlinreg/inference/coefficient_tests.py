@@ -21,15 +21,15 @@ from rlinreg.inference.estimates import (
     standard_errors,
     usual_df,
 )
-from rlinreg.interface.dispatch import NoMethod, generic, register
-from rlinreg.interface.generics import logLik
+from rlinreg.interface.dispatch import generic, register
+from rlinreg.interface.generics import LogLikelihood, logLik
 from rlinreg.interface.hooks import coefficient_names, estimates
 from rlinreg.interface.model import Model, all_notes
 
 
 @generic
 def coeftest(
-    fit: object, vcov: Any = None, df: float | None = None, **options: Any
+    fit: Any, vcov: Any = None, df: float | None = None, *, vcov_: Any = None, **options: Any
 ) -> CoefficientTests:
     """The coefficient table under any covariance: R's `lmtest::coeftest`.
 
@@ -46,13 +46,6 @@ def coeftest(
     >>> coeftest(lm("dist ~ speed", data("cars")), vcov=vcovHC)["Std. Error"].round(4).to_dict()
     {'(Intercept)': 5.9318, 'speed': 0.4275}
     """
-    raise NoMethod(fit)
-
-
-@register(coeftest, Model)
-def _coeftest(
-    fit: Model, vcov: Any = None, df: float | None = None, *, vcov_: Any = None, **options: Any
-) -> CoefficientTests:
     own_df = usual_df(fit, "coeftest")
     dfs = own_df if df is None else read_df(df)
     if options.get("type", "") is None:
@@ -79,13 +72,11 @@ def read_df(given: Any) -> float:
     return math.inf if asks_for_z else checks.positive("df", given)
 
 
-def _tested_fit(tests: CoefficientTests) -> Any:
+@register(logLik, CoefficientTests)
+def _log_likelihood(tests: CoefficientTests) -> LogLikelihood:
     if tests.fit is None:
         raise RlinregError("This table does not hold the fit that it tests. Pass that fit instead.")
-    return tests.fit
-
-
-register(logLik, CoefficientTests)(lambda tests: logLik(_tested_fit(tests)))
+    return logLik(tests.fit)
 
 
 @register(confint, CoefficientTests)

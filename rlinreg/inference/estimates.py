@@ -10,7 +10,7 @@ from rlinreg import checks
 from rlinreg.arrays import Floats, Integers, ratio, zero_filled
 from rlinreg.errors import LimitError, RlinregError, listing, suggestion
 from rlinreg.inference.distributions import t_multiplier, t_p_value
-from rlinreg.interface.dispatch import NoMethod, generic, has_method, register
+from rlinreg.interface.dispatch import NoMethod, generic, has_method
 from rlinreg.interface.generics import deviance, df_residual
 from rlinreg.interface.hooks import (
     Tested,
@@ -24,6 +24,7 @@ from rlinreg.interface.hooks import (
 from rlinreg.interface.model import Model
 from rlinreg.limits import CELLS
 from rlinreg.linalg.dense import column_norms
+from rlinreg.porting import check_keywords
 
 
 @generic
@@ -148,7 +149,7 @@ def unscaled_covariance(fit: Model) -> pd.DataFrame:
 
 
 @generic
-def vcov(fit: object, complete: bool = True, **options: Any) -> pd.DataFrame:
+def vcov(fit: Any, complete: bool = True, **options: Any) -> pd.DataFrame:
     """The covariance matrix of the coefficients: R's `vcov`.
 
     Args:
@@ -167,11 +168,7 @@ def vcov(fit: object, complete: bool = True, **options: Any) -> pd.DataFrame:
     (Intercept)       45.677 -2.659
     speed             -2.659  0.173
     """
-    raise NoMethod(fit)
-
-
-@register(vcov, Model)
-def _vcov(fit: Model, complete: bool = True) -> pd.DataFrame:
+    check_keywords("vcov", options, ["fit", "complete"])
     covariance, names = unscaled_covariance(fit) * residual_scale(fit) ** 2, coefficient_names(fit)
     if not checks.flag("complete", complete) or len(covariance) == len(names):
         return covariance
@@ -181,7 +178,7 @@ def _vcov(fit: Model, complete: bool = True) -> pd.DataFrame:
 
 
 @generic
-def confint(fit: object, parm: Any = None, level: float = 0.95, **options: Any) -> pd.DataFrame:
+def confint(fit: Any, parm: Any = None, level: float = 0.95, **options: Any) -> pd.DataFrame:
     """Confidence intervals for the coefficients: R's `confint`.
 
     Args:
@@ -199,11 +196,7 @@ def confint(fit: object, parm: Any = None, level: float = 0.95, **options: Any) 
     (Intercept) -31.168  -3.990
     speed         3.097   4.768
     """
-    raise NoMethod(fit)
-
-
-@register(confint, Model)
-def _confint(fit: Model, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
+    check_keywords("confint", options, ["fit", "parm", "level"])
     return _wald_intervals(fit, parm, level, usual_df(fit, "confint"))
 
 

@@ -1,71 +1,38 @@
 """lmtest's comparisons of nested fits: Wald tests, and likelihood-ratio tests."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from rlinreg.errors import RlinregError, listing
 from rlinreg.fitting.call import Call
-from rlinreg.fitting.preparation import Prepared, prepare
-from rlinreg.inference.comparison import Comparison, are_one_kind, check_comparable
+from rlinreg.inference.comparison import Comparison, are_one_kind, check_comparable, response_text
 from rlinreg.inference.contributions import chosen_terms
 from rlinreg.inference.covariances.given import annotated_covariance
-from rlinreg.inference.distributions import chi_squared_p_value, f_p_value
+from rlinreg.inference.distributions import chi_squared_p_value
 from rlinreg.inference.estimates import kept, kept_names, require_tests
 from rlinreg.inference.update import updated
-from rlinreg.inference.wald import WaldTest, read_test, wald_statistic
-from rlinreg.interface.dispatch import generic, has_method
+from rlinreg.inference.wald import WaldTest, read_test, wald_statistic, wald_test
+from rlinreg.interface.dispatch import generic
 from rlinreg.interface.generics import df_residual, logLik
-from rlinreg.interface.hooks import design_columns, estimates, joint_df, large_sample
-from rlinreg.interface.model import Model
+from rlinreg.interface.hooks import estimates, joint_df, large_sample
+from rlinreg.interface.model import Model, default_method
 
 
-def _nested_fits(
-    first: Model, others: tuple[Any, ...], last: Callable[[Model, Call], Any]
-) -> list[Any]:
-    """The fits, where terms to drop or a formula stand for a change to the one before.
-
-    `last` makes the final model, if that is such a change.
-    """
+def _nested_fits(first: Model, others: tuple[Any, ...]) -> list[Model]:
+    """The fits, where terms to drop or a formula stand for a change to the one before."""
     fits = [first]
-    for number, each in enumerate(others, 1):
-        if not isinstance(each, Model):
-            call = _changed(fits[-1], each)
-            each = call.fit() if number < len(others) else last(fits[-1], call)
-        fits.append(each)
+    for each in others:
+        fits.append(each if isinstance(each, Model) else _changed(fits[-1], each).fit())
     # A change of predictors that loses no row leaves nothing to check.
-    if any(isinstance(each, Model) for each in others) or not all(
-        _has_same_rows(first, each) for each in fits
-    ):
+    samples = {(fit.tally.kept, response_text(fit)) for fit in fits}
+    if len(samples) > 1 or any(isinstance(each, Model) for each in others):
         # Models of different kinds may be nested, as Poisson is in the negative binomial.
-        check_comparable([Model.of(fit, fit.tally) for fit in fits if isinstance(fit, Model)])
+        check_comparable([Model.of(fit, fit.tally) for fit in fits])
     return fits
-
-
-def _has_same_rows(fit: Model, changed: Prepared) -> bool:
-    has_rows = not isinstance(changed, Model) or changed.tally.kept == fit.tally.kept
-    return has_rows and changed.recipe.terms.response == fit.recipe.terms.response
-
-
-def _fitted_if_needed(fit: Model, call: Call) -> Prepared:
-    """Of a model that only lacks some of the fit's columns, a Wald test needs no estimates."""
-    if has_method(design_columns, fit):
-        return call.fit()
-    model = prepare(call)
-    is_part = {*model.design.names} < {*kept_names(fit)}
-    return model if is_part and _has_same_rows(fit, model) else call.fit()
-
-
-def _names(model: Prepared) -> pd.Index:
-    if not isinstance(model, Model):
-        return model.design.names
-    require_tests(model)
-    return kept_names(model)
 
 
 def _null_formula(fit: Model, has_intercept: bool) -> str:
@@ -116,24 +83,17 @@ def waldtest(
     ---
     Signif. codes:  0 '***' 0.001 '**' 0.01 '*' 0.05 '.' 0.1 ' ' 1
     """
-    return wald_comparison(fit, *others, vcov=vcov, test=test, **options)
-
-
-def wald_comparison(
-    fit: Model, *others: Any, vcov: Any = None, test: str | None = None, **options: Any
-) -> Comparison:
     require_tests(fit)
-    test = read_test(test, "waldtest" in large_sample(fit))
-    fits = _nested_fits(
-        fit, others or (_null_formula(fit, fit.recipe.terms.intercept),), _fitted_if_needed
-    )
+    kind = read_test(test, "waldtest" in large_sample(fit))
+    fits = _nested_fits(fit, others or (_null_formula(fit, fit.recipe.terms.intercept),))
     if len(fits) > 2 and not (vcov is None or callable(vcov)):
         raise RlinregError(
             "One matrix cannot serve several tests. Pass a function, such as vcovHC."
         )
     rows, notes = [(math.nan,) * 3], list[str]()
     for number, pair in enumerate(pairwise(fits), 1):
-        smaller, larger = sorted(pair, key=lambda each: len(_names(each)))
+        require_tests(pair[1])
+        smaller, larger = sorted(pair, key=lambda each: len(kept(each)))
         tested = _tested_coefficients(smaller, larger, f"Models {number} and {number + 1}")
         values, positions, count = estimates(larger), kept(larger), len(tested)
         contrasts = np.eye(len(values))[positions[tested]]
@@ -141,35 +101,28 @@ def wald_comparison(
         notes += [note for note in found if note not in notes]
         gaps = values[positions[tested]]
         wald = wald_statistic(larger, contrasts[:, positions], gaps, covariance)
-        df = count if larger is pair[1] else -count
-        if test == "F":
-            rows.append(
-                (df, wald / count, f_p_value(wald / count, count, joint_df(larger, contrasts)))
-            )
-        else:
-            rows.append((df, wald, chi_squared_p_value(wald, count)))
-    columns = dict(zip(("Df", test, f"Pr(>{test})"), np.array(rows).T, strict=True))
-    residual_dfs = df_residual(fit) - np.nancumsum(columns["Df"])
-    return Comparison.between(fits, "Wald test\n", {"Res.Df": residual_dfs} | columns).noting(
-        *notes
-    )
+        test_result = wald_test(kind, wald, count, joint_df(larger, contrasts))
+        rows.append((count if larger is pair[1] else -count, *test_result))
+    changes = dict(zip(("Df", kind, f"Pr(>{kind})"), np.array(rows).T, strict=True))
+    columns = {"Res.Df": df_residual(fit) - np.nancumsum(changes["Df"])} | changes
+    return Comparison.between(fits, "Wald test\n", columns).noting(*notes)
 
 
-def _tested_coefficients(smaller: Prepared, larger: Model, pair: str) -> list[int]:
+wald_comparison = default_method(waldtest)
+
+
+def _tested_coefficients(smaller: Model, larger: Model, pair: str) -> list[int]:
     """Where they lie among those that the larger fit estimates. Here a:b and b:a are the same."""
-    few, many = (
-        {tuple(sorted(name.split(":"))): name for name in _names(fit)} for fit in (smaller, larger)
-    )
+    names = kept_names(smaller), kept_names(larger)
+    few, many = ({tuple(sorted(name.split(":"))): name for name in each} for each in names)
     offsets = [sorted(node.text for node in fit.recipe.spec.offsets) for fit in (smaller, larger)]
     if strays := [name for key, name in few.items() if key not in many]:
         fault = f"only the smaller has {listing(strays)}"
-    elif offsets[0] != offsets[1] or (
-        isinstance(smaller, Model) and not are_one_kind(smaller, larger)
-    ):
+    elif offsets[0] != offsets[1] or not are_one_kind(smaller, larger):
         fault = "they differ in their offsets or their kind"
     elif len(few) == len(many):
         fault = "they have the same coefficients"
-    elif len(many) < len(kept_names(larger)):
+    elif len(many) < len(names[1]):
         fault = "the names of the larger's coefficients repeat"
     else:
         return [at for at, key in enumerate(many) if key not in few]
@@ -197,9 +150,7 @@ def lrtest(fit: Model, *others: Any) -> Comparison:
         all(fit.design.variables[text].levels for text in term.variables)
         for term in fit.design.terms
     )
-    fits = _nested_fits(
-        fit, others or (_null_formula(fit, has_constant),), lambda _, call: call.fit()
-    )
+    fits = _nested_fits(fit, others or (_null_formula(fit, has_constant),))
     likelihoods, counts = np.array([(each, each.df) for each in map(logLik, fits)]).T
     with np.errstate(invalid="ignore"):  # A perfect fit's likelihood is infinite.
         dfs, gains = np.diff([counts, likelihoods], prepend=np.nan)

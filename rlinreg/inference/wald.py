@@ -15,7 +15,6 @@ from rlinreg.display.tables import AnovaTable
 from rlinreg.errors import ArgumentError, RlinregError, listing
 from rlinreg.inference.covariances.given import (
     CarType,
-    GivenCovariance,
     adjusted_covariance,
     combined,
     either_spelling,
@@ -100,7 +99,8 @@ def linearHypothesis(
     """
     kind = read_test(test, is_normal(usual_df(fit, "linearHypothesis")))
     given = either_spelling(vcov, vcov_)
-    vcov, _, notes = _hypothesis_covariance(fit, given, white_adjust, options)
+    _check_no_options(given, options)
+    vcov, _, notes = adjusted_covariance(fit, given, white_adjust)
     check_singular_ok(fit, singular_ok)
     names = coefficient_names(fit).tolist()
     rows = read_restrictions(hypothesis_matrix, rhs, names)
@@ -123,10 +123,7 @@ def linearHypothesis(
     else:
         errors = np.sqrt(combined(multipliers, vcov).diagonal())
     tested["Df"] = count
-    if kind == "F":
-        tested |= {"F": wald / count, "Pr(>F)": f_p_value(wald / count, count, df)}
-    else:
-        tested |= {"Chisq": wald, "Pr(>Chisq)": chi_squared_p_value(wald, count)}
+    tested[kind], tested[f"Pr(>{kind})"] = wald_test(kind, wald, count, df)
 
     equations = [spell_restriction(row, names) for row in rows]
     if checks.flag("verbose", verbose):
@@ -152,9 +149,14 @@ def read_test(given: Any, is_large_sample: bool) -> str:
     return usual if given is None else checks.choice("test", given, get_args(WaldTest))
 
 
-def _hypothesis_covariance(
-    fit: Model, vcov: Any, white_adjust: Any, options: dict[str, Any]
-) -> GivenCovariance:
+def wald_test(kind: str, wald: float, count: int, df: float) -> tuple[float, float]:
+    """The statistic and the p-value, from the chi-squared of `count` restrictions."""
+    if kind == "F":
+        return wald / count, f_p_value(wald / count, count, df)
+    return wald, chi_squared_p_value(wald, count)
+
+
+def _check_no_options(vcov: Any, options: dict[str, Any]) -> None:
     if "type" in options:
         kind = str(options["type"])[:8]
         raise ArgumentError(
@@ -168,7 +170,6 @@ def _hypothesis_covariance(
         )
     known = ["rhs", "test", "vcov", "white_adjust", "singular_ok", "verbose"]
     check_keywords("linearHypothesis", options, known)
-    return adjusted_covariance(fit, vcov, white_adjust)
 
 
 def _verbose_text(names: list[str], rows: Floats, gaps: Floats, covariance: Floats) -> str:

@@ -19,14 +19,15 @@ def hook(declaration: Function) -> Function:
 
 
 def generic(function: Function) -> Function:
-    """Make a public generic, with the function as its method for the class of its first parameter.
+    """Make a public generic, with the function as its method for the type of its first parameter.
 
-    If that class is `object`, the function only declares the generic, and raises `NoMethod`.
+    That is a class, a union, or a TypeVar's bound. With `Any` it serves whatever has no method of
+    its own, and its hooks refuse what is no fit. With `object` it only declares the generic.
     """
     name, methods = function.__name__, singledispatch(_no_method)
     first = next(iter(inspect.signature(function).parameters.values()))
-    if first.annotation is not object:
-        methods.register(first.annotation, function)
+    if (kind := getattr(first.annotation, "__bound__", first.annotation)) is not object:
+        methods.register(object if kind is Any else kind, function)
 
     @wraps(function)
     def dispatcher(*given: Any, **named: Any) -> Any:

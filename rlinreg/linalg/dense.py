@@ -56,14 +56,7 @@ def upper_factor_of_blocks(blocks: Iterable[Floats], width: int) -> Floats:
         while factors and factors[-1][0] == level:
             level, factor = level + 1, upper_factor(np.vstack([factors.pop()[1], factor]))
         factors.append((level, factor))
-    if len(factors) == 1:
-        return factors[0][1]
     return upper_factor(np.vstack([np.empty((0, width)), *(factor for _, factor in factors)]))
-
-
-def self_product(block: Floats) -> Floats:
-    """BᵀB."""
-    return block.T @ block
 
 
 def cholesky(gram: Floats) -> Floats:

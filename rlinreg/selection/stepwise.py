@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, TypeVar, get_args
+from typing import Any, Literal, NamedTuple, NoReturn, TypeVar, get_args
 
 import numpy as np
 import pandas as pd
@@ -24,11 +24,7 @@ from rlinreg.progress import progress
 from rlinreg.selection.candidates import Candidates, Outcome, selectable
 from rlinreg.selection.scope import Scope, addable, difference, droppable, read_scope
 
-if TYPE_CHECKING:
-    Fit = TypeVar("Fit", bound=Model)
-else:
-    Fit = Model  # A generic dispatches on its first annotation, which must be a class.
-
+Fit = TypeVar("Fit", bound=Model)
 Direction = Literal["both", "backward", "forward"]
 TraceTest = Literal["none", "F", "Chisq", "LRT"]
 # A step that raises the AIC by this much ends the search.
@@ -91,10 +87,8 @@ def step(
     'mpg ~ wt + qsec + am'
     """
     scorer = selectable(fit, "step")
-    default = "backward" if scope is None else "both"
-    way = checks.choice(
-        "direction", default if direction is None else direction, get_args(Direction)
-    )
+    usual = "backward" if scope is None else "both"
+    way = usual if direction is None else checks.choice("direction", direction, get_args(Direction))
     traced_test = checks.choice("test", "none" if test is None else test, get_args(TraceTest))
     shows = trace if isinstance(trace, bool) else checks.count("trace", trace, 0, 1000) > 0
     steps = checks.count("steps", steps, 0, 10**9)

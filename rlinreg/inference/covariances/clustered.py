@@ -31,9 +31,8 @@ from rlinreg.inference.estimates import over_all_coefficients
 from rlinreg.interface.dispatch import generic, has_method
 from rlinreg.interface.generics import df_residual, nobs
 from rlinreg.interface.hooks import Scores, bread_root, estfun, minimised_rss, solution
-from rlinreg.interface.model import Model
-from rlinreg.linalg.groups import varies_within
-from rlinreg.linalg.tall import Stored, TallMatrix
+from rlinreg.interface.model import Model, default_method
+from rlinreg.linalg.groups import Groups, varies_within
 from rlinreg.rows.base import OfFrame
 
 # Each further way doubles the work.
@@ -72,18 +71,6 @@ def vcovCL(
     (Intercept)        9.834 -2.651
     wt                -2.651  0.718
     """
-    return clustered_covariance(fit, cluster, type, fix=fix, cadjust=cadjust, multi0=multi0)
-
-
-def clustered_covariance(
-    fit: Model,
-    cluster: Any,
-    type: str | None,
-    *,
-    fix: bool = False,
-    cadjust: bool = True,
-    multi0: bool = False,
-) -> pd.DataFrame:
     scores_of(fit)
     usual = "HC1" if has_method(minimised_rss, fit) else "HC0"
     kind = checks.choice("type", usual if type is None else type, _POWERS)
@@ -105,6 +92,9 @@ def clustered_covariance(
         # A panel summary's F test takes its degrees of freedom from this.
         covariance.attrs["clusters"] = min(term.clusters for term in terms)
     return noted(fit, covariance, *_notes(terms, kind, cadjust, multi0))
+
+
+clustered_covariance = default_method(vcovCL)
 
 
 class _Term(NamedTuple):
@@ -186,9 +176,7 @@ class _Clusters(NamedTuple):
         codes, keys = _numbered([np.concatenate(pair) for pair in pairs])
         rows = np.vstack([self.rows, other.rows])
         if self.owners is None or other.owners is None:
-            tall = TallMatrix([Stored(rows)], range(len(rows)))
-            sums = cluster_sums(tall, np.ones(len(rows)), codes, len(keys[0]))
-            return self._replace(keys=keys, rows=sums)
+            return self._replace(keys=keys, rows=Groups(codes, len(keys[0])).sums(rows))
         owners = np.concatenate([self.owners, other.owners + len(self.keys[0])])
         weights_vary = self.weights_vary or other.weights_vary
         return _Clusters(keys, *compressed_clusters(rows, codes[owners]), self.levels, weights_vary)

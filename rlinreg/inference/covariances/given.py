@@ -46,38 +46,28 @@ def annotated_covariance(
     fit: Model, vcov: Any, vcov_: Any = None, /, **options: Any
 ) -> GivenCovariance:
     """As `read_covariance`, with the notes that a test under that covariance prints."""
-    found = _given_covariance(fit, either_spelling(vcov, vcov_), options)
-    return found._replace(notes=(*failure_notes(fit), *found.notes))
+    given, notes = either_spelling(vcov, vcov_), tuple(failure_notes(fit))
+    if callable(given):
+        try:
+            given = given(fit, **options)
+        except TypeError:
+            check_arguments(getattr(given, "__name__", "vcov"), given, (fit,), options)
+            raise
+    elif options:
+        raise ArgumentError(
+            f"There is no argument {listing(options)}. A further keyword such as type is for a "
+            'function in vcov, as in vcov=vcovHC, type="HC1".'
+        )
+    elif given is None:
+        return GivenCovariance(notes=notes)
+    matrix = matched_covariance(given, coefficient_names(fit), kept(fit))
+    attrs = given.attrs if isinstance(given, pd.DataFrame) else {}
+    return GivenCovariance(matrix, attrs.get("clusters"), (*notes, *attrs.get("notes", ())))
 
 
 def failure_notes(fit: Model) -> list[str]:
     failure = fit_failure(fit)
     return [f"The fit {failure}, so these numbers are not final."] if failure else []
-
-
-def _given_covariance(fit: Model, given: Any, options: dict[str, Any]) -> GivenCovariance:
-    if callable(given):
-        return _checked(fit, _called(given, fit, options))
-    if options:
-        raise ArgumentError(
-            f"There is no argument {listing(options)}. A further keyword such as type is for a "
-            'function in vcov, as in vcov=vcovHC, type="HC1".'
-        )
-    return GivenCovariance() if given is None else _checked(fit, given)
-
-
-def _called(function: Any, fit: Model, options: dict[str, Any]) -> Any:
-    try:
-        return function(fit, **options)
-    except TypeError:
-        check_arguments(getattr(function, "__name__", "vcov"), function, (fit,), options)
-        raise
-
-
-def _checked(fit: Model, given: Any) -> GivenCovariance:
-    matrix = matched_covariance(given, coefficient_names(fit), kept(fit))
-    attrs = given.attrs if isinstance(given, pd.DataFrame) else {}
-    return GivenCovariance(matrix, attrs.get("clusters"), attrs.get("notes", ()))
 
 
 def matched_covariance(given: Any, every: pd.Index, kept: Integers | None = None) -> Floats:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from operator import attrgetter
-from typing import Any, Literal, NamedTuple, get_args, overload
+from typing import Any, Literal, get_args, overload
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from rlinreg.frame.learning import Moments
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.values import Value
 from rlinreg.inference.estimates import kept, kept_names, over_all_coefficients, vcov
-from rlinreg.interface.dispatch import NoMethod, generic, register
+from rlinreg.interface.dispatch import generic
 from rlinreg.interface.generics import df_residual, nobs
 from rlinreg.interface.hooks import Scores, bread_root, estfun, leverages, sandwich_notes
 from rlinreg.interface.model import Model, remembered
@@ -45,17 +45,16 @@ def vcovHC(
     type: Literal["HC0", "HC1", "HC2", "HC3", "HC4", "sss"] = "HC0",
     cluster: Literal["group", "time"] = "group",
 ) -> pd.DataFrame: ...
-@generic
-def vcovHC(fit: object, *arguments: Any, **options: Any) -> pd.DataFrame:
+@generic  # type: ignore[misc]  # The second overload is that of the method for plm.
+def vcovHC(fit: Model, type: HCType = "HC3") -> pd.DataFrame:
     """A heteroskedasticity-consistent covariance matrix: R's `sandwich::vcovHC`.
 
     Args:
         fit: Any model that has scores.
-        *arguments: The `type`, which for `plm` comes after the `method`.
+        type: "HC0" (or "HC") to "HC5", "HC4m", or "const" for the ordinary covariance. For `plm` it
+            comes after the `method`, and is "HC0", the default, to "HC4", or "sss".
 
     Other Parameters:
-        type (str): "HC0" (or "HC") to "HC5", "HC4m", or "const" for the ordinary covariance. The
-            default is "HC3". For `plm` it is "HC0", the default, to "HC4", or "sss".
         method (str): For `plm`: "arellano", "white1" or "white2".
         cluster (str): For `plm`: "group" or "time".
 
@@ -68,19 +67,12 @@ def vcovHC(fit: object, *arguments: Any, **options: Any) -> pd.DataFrame:
     (Intercept)       35.186 -2.390
     speed             -2.390  0.183
     """
-    raise NoMethod(fit)
-
-
-@register(vcovHC, Model)
-def _vcov_hc(fit: Model, type: HCType = "HC3") -> pd.DataFrame:
     scores_of(fit)
     kind = checks.choice("type", type, get_args(HCType))
     if kind == "const":
         return noted(fit, vcov(fit, complete=False))
-    covariance = sandwich_covariance(
-        fit, df_factor(fit, kind == "HC1") * independent_meat(fit, kind)
-    )
-    return noted(fit, covariance, uses_leverage=kind in _DISCOUNTS)
+    meat = df_factor(fit, kind == "HC1") * independent_meat(fit, kind)
+    return noted(fit, sandwich_covariance(fit, meat), uses_leverage=kind in _DISCOUNTS)
 
 
 @generic
@@ -100,9 +92,8 @@ def sandwich(fit: Model, *, adjust: bool = False) -> pd.DataFrame:
     (Intercept)       30.712 -2.074
     speed             -2.074  0.159
     """
-    return noted(
-        fit, sandwich_covariance(fit, independent_meat(fit, "HC0") * df_factor(fit, adjust))
-    )
+    meat = independent_meat(fit, "HC0") * df_factor(fit, adjust)
+    return noted(fit, sandwich_covariance(fit, meat))
 
 
 def scores_of(fit: Model) -> OfFrame[Scores]:
@@ -165,7 +156,7 @@ def independent_meat(fit: Model, kind: str) -> Floats:
         leverage, largest = remembered(leverages, fit), 1.0
         if kind == "HC5":
             largest = fit.rows.reduce(partial(_moments, leverage)).highest
-        discount = _Discount(kind, leverage, rank / nobs(fit), largest)
+        discount = partial(_divisors, leverage, kind, rank / nobs(fit), largest)
     root = over_all_coefficients(fit, bread_root(fit))
     meat = fit.rows.reduce(partial(_meat, scores, root, discount)).value
     if np.isnan(meat).any():
@@ -180,25 +171,21 @@ def _moments(leverage: OfFrame[Floats], frame: ModelFrame) -> Moments:
     return Moments.of(Value(leverage(frame)))
 
 
-class _Discount(NamedTuple):
-    kind: str
-    leverage: OfFrame[Floats]
-    mean_leverage: float
-    largest: float
-
-    @np.errstate(invalid="ignore")
-    def divisors(self, frame: ModelFrame) -> Floats:
-        leverage, mean = self.leverage(frame), self.mean_leverage
-        power = _DISCOUNTS[self.kind](leverage / mean, self.largest / mean)
-        return np.where(leverage == 1, np.nan, 1 - leverage) ** (power / 2)
+@np.errstate(invalid="ignore")
+def _divisors(
+    hat: OfFrame[Floats], kind: str, mean: float, largest: float, frame: ModelFrame
+) -> Floats:
+    leverage = hat(frame)
+    power = _DISCOUNTS[kind](leverage / mean, largest / mean)
+    return np.where(leverage == 1, np.nan, 1 - leverage) ** (power / 2)
 
 
 def _meat(
-    scores: OfFrame[Scores], root: Floats, discount: _Discount | None, frame: ModelFrame
+    scores: OfFrame[Scores], root: Floats, discount: OfFrame[Floats] | None, frame: ModelFrame
 ) -> Total:
     regressors, residuals = scores(frame)
     if discount:
-        residuals = residuals / discount.divisors(frame)
+        residuals = residuals / discount(frame)
     meat = np.zeros((root.shape[1], root.shape[1]))
     for part, basis in regressors.products(root):
         basis *= residuals[part, None]
