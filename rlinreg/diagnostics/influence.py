@@ -168,14 +168,8 @@ def check_infl(fit: Model, infl: object) -> None:
 def per_row_measure(fit: Model, name: str, infl: object = None) -> PerRow:
     require_tests(fit)
     check_infl(fit, infl)
-    return fit.rows.per_row(measure(fit, name), Labelling(weighted_only=True))
-
-
-def _per_coefficient(fit: Model, name: str, infl: object = None) -> PerRow:
-    require_tests(fit)
-    check_infl(fit, infl)
-    labelling = Labelling(kept_names(fit), fill=0, weighted_only=True)
-    return fit.rows.per_row(measure(fit, name), labelling)
+    labelling = Labelling(kept_names(fit), fill=0) if name in ("dfbeta", "dfbetas") else Labelling()
+    return fit.rows.per_row(measure(fit, name), labelling._replace(weighted_only=True))
 
 
 @generic
@@ -301,7 +295,7 @@ def dfbeta(fit: Model, *, infl: object = None) -> pd.DataFrame:
     >>> dfbeta(lm("mpg ~ wt", data("mtcars")))["wt"].idxmax()
     'Chrysler Imperial'
     """
-    return _per_coefficient(fit, "dfbeta", infl)
+    return per_row_measure(fit, "dfbeta", infl)
 
 
 @generic
@@ -317,7 +311,7 @@ def dfbetas(fit: Model, *, infl: object = None) -> pd.DataFrame:
     >>> dfbetas(lm("mpg ~ wt", data("mtcars")))["wt"].nlargest(1).round(3).to_dict()
     {'Chrysler Imperial': 1.006}
     """
-    return _per_coefficient(fit, "dfbetas", infl)
+    return per_row_measure(fit, "dfbetas", infl)
 
 
 @public

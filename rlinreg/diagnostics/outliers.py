@@ -117,7 +117,14 @@ class InfluenceMeasures:
 
     def summary(self) -> "InfluentialRows":
         """The same as `summary(result)`."""
-        return _summary(self)
+        flagged = self.is_inf.any(axis=1)
+        table, flags = self.infmat[flagged], self.is_inf[flagged]
+        if not isinstance(table, pd.DataFrame):
+            table, flags = table.compute(), flags.compute()
+        heading = f"Potentially influential observations of\n\t {self.call} :"
+        rows = InfluentialRows.of(table, [heading])
+        rows.is_inf = flags
+        return rows.noting(*self.notes)
 
     def __repr__(self) -> str:
         heading = f"Influence measures of\n\t {self.call} :\n"
@@ -131,6 +138,9 @@ class InfluenceMeasures:
         omitted = len(self.infmat) - len(shown)
         ending = [f" [ omitted {omitted} rows ]"] * bool(omitted)
         return blocks_text([heading, grid, *ending, *note_blocks(self.notes)])
+
+
+register(summary, InfluenceMeasures)(InfluenceMeasures.summary)
 
 
 class InfluentialRows(AnovaTable):
@@ -148,11 +158,8 @@ class InfluentialRows(AnovaTable):
             return [*self.heading, "NONE"]
         marks = np.where(self.is_inf.T, "_*", "")
         columns = np.char.add(rounded_columns(values, 2), marks).tolist()
-        return [
-            *self.heading,
-            "",
-            left_aligned(as_labels(self.index), as_labels(self.columns), columns),
-        ]
+        grid = left_aligned(as_labels(self.index), as_labels(self.columns), columns)
+        return [*self.heading, "", grid]
 
 
 @generic
@@ -172,7 +179,8 @@ def influence_measures(fit: Model, infl: object = None) -> InfluenceMeasures:
     check_infl(fit, infl)
     names, compute = kept_names(fit), partial(_all_measures, remembered(deletion_diagnostics, fit))
     rank, rows = len(names), nobs(fit)
-    columns = _measure_names(names)
+    short = abbreviated(["1_" if name == "(Intercept)" else name for name in names])
+    columns = [*(f"dfb.{name}" for name in short), *_MEASURES]
     fill: Any = np.array([0] * rank + [absent for _, absent in _MEASURES.values()])
     table = fit.rows.per_row(compute, Labelling(columns, fill, weighted_only=True))
     # Belsley, Kuh and Welsch's cut-offs, and for Cook's distance the median of F.
@@ -186,11 +194,6 @@ def influence_measures(fit: Model, infl: object = None) -> InfluenceMeasures:
     return InfluenceMeasures(table, flags, wrapped(str(fit.call)), notes)
 
 
-def _measure_names(coefficients: pd.Index) -> pd.Index:
-    short = abbreviated(["1_" if name == "(Intercept)" else name for name in coefficients])
-    return pd.Index([*(f"dfb.{name}" for name in short), *_MEASURES])
-
-
 def _flags(usual: Floats, cutoffs: Floats, table: pd.DataFrame) -> pd.DataFrame:
     flags = np.abs(table.to_numpy() - usual) > cutoffs
     return pd.DataFrame(flags, table.index, table.columns, copy=False)
@@ -200,17 +203,6 @@ def _all_measures(influence: OfFrame[Influence], frame: ModelFrame) -> Floats:
     found, names = influence(frame), ["dfbetas", *(name for name, _ in _MEASURES.values())]
     with np.errstate(all="ignore"):
         return np.vstack([getattr(found, name).T for name in names]).T
-
-
-@register(summary, InfluenceMeasures)
-def _summary(fit: InfluenceMeasures) -> InfluentialRows:
-    flagged = fit.is_inf.any(axis=1)
-    table, flags = fit.infmat[flagged], fit.is_inf[flagged]
-    if not isinstance(table, pd.DataFrame):
-        table, flags = table.compute(), flags.compute()
-    rows = InfluentialRows.of(table, [f"Potentially influential observations of\n\t {fit.call} :"])
-    rows.is_inf = flags
-    return rows.noting(*fit.notes)
 
 
 def _extremes(compute: OfFrame[Floats], most: int, frame: ModelFrame) -> Total:

@@ -41,14 +41,13 @@ class PrintedTable(pd.DataFrame):
     __deepcopy__ = __copy__
 
     def __repr__(self) -> str:
-        if self._has_r_shape():
-            return blocks_text([*self._printout(self._numbers()), *note_blocks(self.notes)])
-        return repr(pd.DataFrame(self))
+        return blocks_text(self._blocks()) if self._has_r_shape() else repr(pd.DataFrame(self))
 
     def _repr_html_(self) -> str:
-        if self._has_r_shape():
-            return blocks_html([*self._printout(self._numbers()), *note_blocks(self.notes)])
-        return pd.DataFrame(self).to_html()
+        return blocks_html(self._blocks()) if self._has_r_shape() else pd.DataFrame(self).to_html()
+
+    def _blocks(self) -> list[Block]:
+        return [*self._printout(self._numbers()), *note_blocks(self.notes)]
 
     def _numbers(self) -> Floats:
         return self.to_numpy(dtype=float, na_value=math.nan)
@@ -84,11 +83,8 @@ class AnovaTable(PrintedTable):
 class PlainTable(AnovaTable):
     """One with a column of text, which R prints as a data frame. Under a heading, NA is blank."""
 
-    def __repr__(self) -> str:
-        return blocks_text(self._blocks())
-
-    def _repr_html_(self) -> str:
-        return blocks_html(self._blocks())
+    def _has_r_shape(self) -> bool:
+        return True
 
     def _blocks(self) -> list[Block]:
         cells = [

@@ -90,11 +90,7 @@ def _check_rows(pair: str, first: Model, other: Model) -> None:
         and variable.columns == other.design.variables[text].columns
     ]
     one, two = (fit.rows.reduce(partial(_Digest.of, shared)) for fit in (first, other))
-    if one.response != two.response:
-        if response_text(first) == response_text(other):
-            raise RlinregError(
-                f"{pair} were fitted to different rows, though to as many. {_SAME_ROWS}"
-            )
+    if one.response != two.response and response_text(first) != response_text(other):
         raise RlinregError(
             f"{pair} have different responses ({response_text(first)} and "
             f"{response_text(other)}), so they cannot be compared. Give them the same response."

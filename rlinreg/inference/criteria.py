@@ -17,19 +17,15 @@ from rlinreg.interface.model import Model
 Fit = Model | CoefficientTests
 
 
-def _formula_text(fit: Any) -> str:
-    model: Any = fit.fit if isinstance(fit, CoefficientTests) else fit
-    return model.call.formula.text
-
-
-def _criterion(name: str, fits: tuple[object, ...], penalty: Callable[[int], float]) -> Any:
+def _criterion(name: str, fits: tuple[Any, ...], penalty: Callable[[int], float]) -> Any:
     likelihoods = [logLik(fit) for fit in fits]
     values = [-2 * each + penalty(each.nobs) * each.df for each in likelihoods]
     if len(fits) == 1:
         return values[0]
     if len({each.nobs for each in likelihoods}) > 1:
         warn(f"The fits have different numbers of rows, so their {name}s cannot be compared.")
-    labels = [variable_name(fit, _formula_text(fit)) for fit in fits]
+    models: Any = (fit.fit if isinstance(fit, CoefficientTests) else fit for fit in fits)
+    labels = list(map(variable_name, fits, (model.call.formula.text for model in models)))
     return pd.DataFrame({"df": [each.df for each in likelihoods], name: values}, labels)
 
 

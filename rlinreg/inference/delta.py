@@ -29,16 +29,13 @@ from rlinreg.inference.estimates import (
     one_number,
     require_tests,
 )
+from rlinreg.inference.links import LINKS
 from rlinreg.interface.dispatch import generic
 from rlinreg.interface.hooks import coefficient_names, covariance_root, estimates, residual_scale
 from rlinreg.interface.model import Model
 from rlinreg.porting import check_keywords
 
-
-def _density(x: float) -> float:
-    return np.exp(-x * x / 2) / math.sqrt(2 * math.pi)
-
-
+_density = LINKS["probit"].derivative
 # Each function with its derivative.
 _FUNCTIONS: dict[str, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
     "exp": (np.exp, np.exp),
@@ -176,7 +173,13 @@ def deltaMethod(
     else:
         with np.errstate(invalid="ignore"):
             error = float(np.sqrt(combined(gradient[None], covariance)[0, 0]))
-    return _table(label if func is None else func, value, error, level, rhs).noting(*notes)
+    label, level = str(label if func is None else func), checks.proportion("level", level)
+    ends = intervals(np.array([value]), np.array([error]), math.inf, level)
+    row = {"Estimate": value, "SE": error, **interval_table(ends, pd.Index([label]), level).iloc[0]}
+    if rhs is not None:
+        z = float(ratio(value - one_number("rhs", rhs), error))
+        row |= {"Hypothesis": rhs, "z value": z, "Pr(>|z|)": t_p_value(z, math.inf)}
+    return DeltaTable([list(row.values())], [label], list(row), dtype=float).noting(*notes)
 
 
 def _evaluated(g: Any, names: Any, values: Floats, constants: Any) -> tuple[str, float, Floats]:
@@ -205,16 +208,3 @@ def _evaluated(g: Any, names: Any, values: Floats, constants: Any) -> tuple[str,
 def _bare(text: str) -> str:
     """As in car, the intercept's name loses its parentheses, unless they are a function's."""
     return re.sub(r"(?<![\w.])\(Intercept\)", "Intercept", text)
-
-
-def _table(
-    label: object, value: float, error: float, level: float, rhs: float | None
-) -> DeltaTable:
-    label, level = str(label), checks.proportion("level", level)
-    ends = intervals(np.array([value]), np.array([error]), math.inf, level)
-    bounds = interval_table(ends, pd.Index([label]), level)
-    row = {"Estimate": value, "SE": error, **bounds.iloc[0]}
-    if rhs is not None:
-        z = float(ratio(value - one_number("rhs", rhs), error))
-        row |= {"Hypothesis": rhs, "z value": z, "Pr(>|z|)": t_p_value(z, math.inf)}
-    return DeltaTable([list(row.values())], [label], list(row), dtype=float)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats, Integers, ratio, zero_filled
-from rlinreg.errors import LimitError, RlinregError, listing, suggestion
+from rlinreg.errors import DataError, LimitError, RlinregError, listing, suggestion
 from rlinreg.inference.distributions import t_multiplier, t_p_value
 from rlinreg.interface.dispatch import NoMethod, generic, has_method
 from rlinreg.interface.generics import deviance, df_residual
@@ -75,8 +75,9 @@ def require_residual_df(fit: Model) -> None:
 def check_singular_ok(fit: Model, singular_ok: bool) -> None:
     if not checks.flag("singular_ok", singular_ok) and is_rank_deficient(fit):
         aliased = listing(coefficient_names(fit)[np.isnan(estimates(fit))])
-        raise RlinregError(
-            f"The fit has aliased coefficients ({aliased}). Drop them, or pass singular_ok=True."
+        raise DataError(
+            f"The fit is singular, with aliased coefficients ({aliased}). Drop those terms, or "
+            "pass singular_ok=True."
         )
 
 

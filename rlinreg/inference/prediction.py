@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 from numbers import Real
-from typing import Any, Literal, NamedTuple, overload
+from typing import Any, Literal, overload
 
 import numpy as np
 import pandas as pd
@@ -81,14 +81,17 @@ def predict_regression(
     if multiplier is None:
         result = fit.recipe.form.shaped(rows.per_row(predictor.values, fit.labelling), newdata)
     else:
-        result = rows.per_row(
-            partial(predictor.intervals, Spread.of(fit), multiplier, weight), INTERVALS
-        )
+        margin = multiplier * residual_scale(fit)
+        result = rows.per_row(partial(predictor.intervals, _root(fit), margin, weight), INTERVALS)
     if not se_fit:
         return result
-    errors = rows.per_row(partial(predictor.errors, Spread.of(fit)))
+    errors = rows.per_row(partial(predictor.errors, _root(fit), residual_scale(fit)))
     df = _df(fit) if has_method(contrast_df, fit) else df_residual(fit)
     return Prediction(result, errors, df, residual_scale(fit))
+
+
+def _root(fit: Regression) -> Floats:
+    return over_all_coefficients(fit, covariance_root(fit))
 
 
 def _df(fit: Regression) -> float:
@@ -125,17 +128,6 @@ def predict_lm(fit: Regression, newdata: Any = None, **options: Any) -> Any:
     if not has_method(minimised_rss, fit):
         raise NoMethod(fit)
     return predict(fit, newdata, **options)
-
-
-class Spread(NamedTuple):
-    """The coefficients' `covariance_root`, with zeros for the aliased, and its `residual_scale`."""
-
-    root: Floats
-    scale: float
-
-    @classmethod
-    def of(cls, fit: Regression) -> "Spread":
-        return cls(over_all_coefficients(fit, covariance_root(fit)), residual_scale(fit))
 
 
 def _new_weights(
@@ -182,26 +174,29 @@ class LinearPredictor:
         with np.errstate(all="ignore"):
             return self.link.inverse(eta)
 
-    def errors(self, spread: Spread, frame: ModelFrame) -> Floats:
+    def errors(self, root: Floats, scale: float, frame: ModelFrame) -> Floats:
         eta = self._eta(frame, warns=False)
         with np.errstate(all="ignore"):
             slope = np.abs(self.link.derivative(eta)) if self.link else 1
-            errors = spread.scale * np.sqrt(self._variances(spread, frame)) * slope
+            errors = scale * np.sqrt(self._variances(root, frame)) * slope
         return np.where(np.isnan(eta), np.nan, errors)
 
     def intervals(
-        self, spread: Spread, multiplier: float, weight: float | None, frame: ModelFrame
+        self, root: Floats, margin: float, weight: float | None, frame: ModelFrame
     ) -> Floats:
-        """For the mean or, given a `weight` for a frame that has none, for a new response."""
-        eta, variances = self._eta(frame, warns=True), self._variances(spread, frame)
+        """For the mean or, given a `weight` for a frame that has none, for a new response.
+
+        `margin` is the half-width at an unscaled variance of 1.
+        """
+        eta, variances = self._eta(frame, warns=True), self._variances(root, frame)
         if weight is not None:
             variances += ratio(1, weight if frame.weights is None else frame.weights)
-        margins = multiplier * spread.scale * np.sqrt(variances)
+        margins = margin * np.sqrt(variances)
         bounds = np.array([eta, eta - margins, eta + margins]).T
         return _means_at(self.link, bounds) if self.link else bounds
 
-    def _variances(self, spread: Spread, frame: ModelFrame) -> Floats:
-        return predictors(self.design, frame).times(spread.root, squared_norms)
+    def _variances(self, root: Floats, frame: ModelFrame) -> Floats:
+        return predictors(self.design, frame).times(root, squared_norms)
 
     def _eta(self, frame: ModelFrame, warns: bool) -> Floats:
         """With NaN for rows that a rank-deficient fit says nothing about."""

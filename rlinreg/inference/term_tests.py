@@ -147,12 +147,8 @@ def Anova(
     elif kind == "III" and is_linear and mod.call.contrasts and is_rank_deficient(mod):
         notes.append("the contrasts are those given. With aliased coefficients, R ignores them.")
     is_glm = has_method(candidates_class, mod) and not is_linear
-    if (
-        is_glm
-        and covariance is not None
-        and not white_adjust
-        and (test_statistic is None or test == "F")
-    ):
+    has_vcov = covariance is not None and not white_adjust
+    if is_glm and has_vcov and (test_statistic is None or test == "F"):
         notes.append('these are Wald tests under vcov. R ignores it unless the test is "Wald".')
     return AnovaTable.of(table, heading).noting(*notes)
 
@@ -184,9 +180,9 @@ def _read_test(fit: Model, given: Any, has_covariance: bool) -> str:
 
 def _read_estimate(fit: Model, given: Any) -> str:
     """As in R, a dispersion that the family fixes is no estimate, so Pearson's stands in."""
-    estimate = checks.choice(
-        "error_estimate", "pearson" if given is None else given, get_args(ErrorEstimate)
-    )
+    if given is None:
+        return "pearson"
+    estimate = checks.choice("error_estimate", given, get_args(ErrorEstimate))
     return "pearson" if estimate == "dispersion" and is_normal(contrast_df(fit, None)) else estimate
 
 

@@ -8,8 +8,6 @@ from rlinreg.arrays import Floats
 from rlinreg.linalg.tall import TallMatrix
 
 Pair = tuple[Floats, Floats]
-# Small enough that a block's dozen temporaries stay in the cache.
-_BLOCK_CELLS = 16_000
 
 
 def _two_sum(a: Floats, b: Floats) -> Pair:
@@ -52,23 +50,18 @@ class Misfit(NamedTuple):
         return Misfit(high, self.low + other.low + lost, self.rss + other.rss)
 
 
+@np.errstate(all="ignore")
 def misfit(tall: TallMatrix, coefficients: Floats) -> Misfit:
     """How far the coefficients are from solving the normal equations of [X y]."""
     to_residuals = np.append(-coefficients, 1.0)
     total = Misfit(np.zeros(len(coefficients)), np.zeros(len(coefficients)), 0.0)
-    step = max(64, _BLOCK_CELLS // tall.width)
-    with np.errstate(all="ignore"):
-        for part in tall.parts():
-            rows, weights = tall.read(part), tall.row_weights(part)
-            for start in range(0, len(rows), step):
-                block = rows[start : start + step]
-                residuals, residuals_low = _dot(block, to_residuals, axis=1)
-                if weights is None:
-                    high, low = residuals, residuals_low
-                else:
-                    high, low = _two_product(weights[start : start + step], residuals)
-                    low += weights[start : start + step] * residuals_low
-                gradient, gradient_low = _dot(block[:, :-1], high[:, None], axis=0)
-                gradient_low += low @ block[:, :-1]
-                total = total.merge(Misfit(gradient, gradient_low, float(high @ residuals)))
+    for part in tall.parts():
+        block, weights = tall.read(part), tall.row_weights(part)
+        high, low = residuals, residuals_low = _dot(block, to_residuals, axis=1)
+        if weights is not None:
+            high, low = _two_product(weights, residuals)
+            low += weights * residuals_low
+        gradient, gradient_low = _dot(block[:, :-1], high[:, None], axis=0)
+        gradient_low += low @ block[:, :-1]
+        total = total.merge(Misfit(gradient, gradient_low, float(high @ residuals)))
     return total

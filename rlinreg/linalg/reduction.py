@@ -35,7 +35,10 @@ def triangulate(tall: TallMatrix) -> Triangle:
     with np.errstate(all="ignore"):
         weight = float(tall.height if weights is None else weights.sum())
         if not is_tall(tall):
-            return Triangle(*_all_at_once(tall, weights), observations, weight)
+            block = tall.read()
+            shift = mean_shift(block, weights, tall.has_constant)
+            block -= shift
+            return Triangle(compressed(tall.weighted(block)), shift, observations, weight)
         centring = Centring.of(tall)
         factor = _factor(centring.tall, centring.shift)
         centring.restore_slopes(factor)
@@ -44,13 +47,6 @@ def triangulate(tall: TallMatrix) -> Triangle:
             return triangle
         no_shift = np.zeros(tall.width)
         return Triangle(_factor(tall, no_shift), no_shift, observations, weight)
-
-
-def _all_at_once(tall: TallMatrix, weights: Floats | None) -> tuple[Floats, Floats]:
-    block = tall.read()
-    shift = mean_shift(block, weights, tall.has_constant)
-    block -= shift
-    return compressed(tall.weighted(block, slice(None))), shift
 
 
 def _factor(tall: TallMatrix, shift: Floats) -> Floats:

@@ -145,14 +145,10 @@ class TallMatrix:
         step = height or self.block_height
         return [slice(start, start + step) for start in range(0, self.height, step)]
 
-    def read(
-        self, part: slice = slice(None), shift: Floats | None = None, out: Floats | None = None
-    ) -> Floats:
-        """Some rows, unweighted, less `shift`. They are written into the top of `out` if given."""
+    def read(self, part: slice = slice(None), shift: Floats | None = None) -> Floats:
+        """Some rows, unweighted, less `shift`."""
         rows, height = self.source(part), len(self.rows[part])
-        if out is None:
-            out = np.empty((height, self.width), order="F" if height >= self.width else "C")
-        block = out[:height]
+        block = np.empty((height, self.width), order="F" if height >= self.width else "C")
         for piece, span in zip(self.pieces, self.spans, strict=True):
             values = piece.read(rows)
             place = span if values.ndim > 1 else span.start
@@ -162,17 +158,16 @@ class TallMatrix:
                 np.subtract(values, shift[place], out=block[:, place])
         return block
 
-    def weighted(self, block: Floats, part: slice) -> Floats:
+    def weighted(self, block: Floats, part: slice = slice(None)) -> Floats:
         weights = self.row_weights(part)
         if weights is not None:
             block *= np.sqrt(weights)[:, None]
         return block
 
     def blocks(self, shift: Floats | None = None) -> Iterator[tuple[slice, Floats]]:
-        """The weighted rows. Each block is overwritten by the next."""
-        buffer = np.empty((min(self.height, self.block_height), self.width), order="F")
+        """The weighted rows."""
         for part in self.parts():
-            yield part, self.weighted(self.read(part, shift, buffer), part)
+            yield part, self.weighted(self.read(part, shift), part)
 
     def split(self) -> tuple["TallMatrix", Integers, list[tuple[slice, Grouped]]]:
         """The part to be written out, with its columns, and the grouped pieces that are not."""
@@ -194,9 +189,8 @@ class TallMatrix:
         lookups = [group._replace(coding=group.coding @ by[span]) for span, group in groups]
         dense_by = by[columns] if groups else by
         height = min(dense.block_height, _block_height(by.shape[1]), most_rows)
-        buffer = np.empty((min(self.height, height), dense.width), order="F")
         for part in self.parts(height):
-            block = dense.read(part, None if shift is None else shift[columns], buffer) @ dense_by
+            block = dense.read(part, None if shift is None else shift[columns]) @ dense_by
             for lookup in lookups:
                 block += lookup.read(self.source(part))
             yield part, self.weighted(block, part)
@@ -205,12 +199,8 @@ class TallMatrix:
     def times(self, by: Floats, each: Callable[[Floats], Floats] | None = None) -> Floats:
         """The product with a vector, or with a matrix, whose rows `each` may reduce to numbers."""
         if by.ndim == 1:
-            return self._gathered(by[:, None], np.ravel, np.empty(self.height))
-        if each:
-            return self._gathered(by, each, np.empty(self.height))
-        return self._gathered(by, np.asarray, np.empty((self.height, by.shape[1])))
-
-    def _gathered(self, by: Floats, finish: Callable[[Floats], Floats], out: Floats) -> Floats:
+            by, each = by[:, None], np.ravel
+        result = np.empty(self.height if each else (self.height, by.shape[1]))
         for part, block in self.products(by):
-            out[part] = finish(block)
-        return out
+            result[part] = each(block) if each else block
+        return result

@@ -1,6 +1,6 @@
 """Covariances of the coefficients that allow for correlation within clusters."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import combinations
 from typing import Any, Literal, NamedTuple
@@ -94,7 +94,7 @@ def vcovCL(
     return noted(fit, covariance, *_notes(terms, kind, cadjust, multi0))
 
 
-clustered_covariance = default_method(vcovCL)
+clustered_covariance: Callable[..., pd.DataFrame] = default_method(vcovCL)
 
 
 class _Term(NamedTuple):

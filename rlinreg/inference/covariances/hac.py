@@ -62,15 +62,15 @@ def NeweyWest(
     lag = None if lag is None else checks.count("lag", lag, 0, 10**15)
     verbose = checks.flag("verbose", verbose)
 
-    def weights(series: Floats) -> Floats:
+    def bartlett_weights(series: Floats) -> Floats:
         chosen = lag
         if chosen is None:
             chosen = long_run.newey_west_lag(series.sum(axis=1), nobs(fit), bool(prewhite))
             if verbose:
                 print(f"\nLag truncation parameter chosen: {chosen} ")
-        return long_run.bartlett_weights(chosen, len(series))
+        return 1 - np.arange(min(chosen + 1, len(series))) / (chosen + 1)
 
-    return _covariance(fit, "NeweyWest()", weights, order_by, prewhite, adjust)
+    return _covariance(fit, "NeweyWest()", bartlett_weights, order_by, prewhite, adjust)
 
 
 @generic

@@ -35,17 +35,12 @@ def prewhitened(scores: Floats, order: int) -> tuple[Floats, Floats]:
 
 def newey_west_lag(series: Floats, count: int, is_prewhitened: bool) -> int:
     """Newey and West's (1994) lag for Bartlett's kernel. `count` rows made the series."""
-    lags = np.arange(
-        1, min(int((3 if is_prewhitened else 4) * (count / 100) ** (2 / 9)) + 1, count)
-    )
+    longest = int((3 if is_prewhitened else 4) * (count / 100) ** (2 / 9))
+    lags = np.arange(1, min(longest + 1, count))
     covariances = np.array([series[lag:] @ series[:-lag] for lag in lags])
     level = series @ series + 2 * covariances.sum()
     slope = 2 * lags @ covariances
     return math.floor(1.1447 * ((slope / level) ** 2 * count) ** (1 / 3)) if level else 0
-
-
-def bartlett_weights(lag: int, count: int) -> Floats:
-    return 1 - np.arange(min(lag + 1, count)) / (lag + 1)
 
 
 def andrews_bandwidth(series: Floats) -> float:

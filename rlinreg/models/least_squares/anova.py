@@ -24,10 +24,8 @@ def _anova(
 ) -> AnovaTable:
     test = None if test is None else checks.choice("test", test, ("F", "Chisq", "LRT", "Cp"))
     scale = checks.non_negative("scale", scale)
-    return _comparison([fit, *others], test, scale) if others else _sequential(fit)
-
-
-def _sequential(fit: LeastSquaresFit) -> AnovaTable:
+    if others:
+        return _comparison([fit, *others], test, scale)
     warn_if_perfect(fit, "this table")
     table = sequential_table(fit, dict(fit.design.labelled_spans()))
     return AnovaTable.of(table, [_TITLE, f"Response: {response_text(fit)}"])

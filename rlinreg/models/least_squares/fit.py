@@ -8,11 +8,12 @@ import numpy as np
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
-from rlinreg.errors import DataError, listing
+from rlinreg.errors import listing
 from rlinreg.fitting.arguments import NaAction
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.fitting.reduced import misfit_of_rows, reduce_rows
+from rlinreg.inference.estimates import check_singular_ok
 from rlinreg.inference.extractors import response_residuals
 from rlinreg.interface import hooks
 from rlinreg.interface.dispatch import register
@@ -132,12 +133,7 @@ def lm(
     for request in (("model", model), ("x", x), ("y", y), ("qr", qr)):
         checks.flag(*request)
     fit = _LM.call(formula, data, locals()).fit()
-    if not (checks.flag("singular_ok", singular_ok) or fit.solution.is_full_rank):
-        aliased = listing(fit.design.names[np.isnan(fit.solution.coefficients)])
-        raise DataError(
-            f"The fit is singular, with aliased coefficients ({aliased}). Drop those terms, or "
-            "leave out singular_ok=False."
-        )
+    check_singular_ok(fit, singular_ok)
     return fit
 
 

@@ -155,15 +155,10 @@ def _on_data(fit: Model, data: Any) -> Model:
 def _is_same_fit(one: Model, other: Model) -> bool:
     """Rounding can swamp a coefficient of 0 or a perfect fit's deviance, so either may agree."""
     mine, theirs = estimates(one), estimates(other)
+    rounding = 1e-12 * np.abs(np.nan_to_num(mine)).max(initial=0)
     return mine.shape == theirs.shape and bool(
         np.isclose(deviance(one), deviance(other), rtol=1e-8, atol=0)
-        or np.allclose(
-            mine,
-            theirs,
-            rtol=1e-6,
-            atol=1e-12 * np.abs(np.nan_to_num(mine)).max(initial=0),
-            equal_nan=True,
-        )
+        or np.allclose(mine, theirs, rtol=1e-6, atol=rounding, equal_nan=True)
     )
 
 

@@ -56,9 +56,14 @@ def coefficient_path(
     return path
 
 
-def training_factors(folds: Sequence[Triangle]) -> Iterator[Triangle]:
-    """For each fold, the factor of all the others."""
-    return _all_but_each(folds, [])
+def training_factors(folds: Sequence[Triangle], *outside: Triangle) -> Iterator[Triangle]:
+    """For each fold, the factor of all the others. Halving takes k log k merges, not k²."""
+    if len(folds) == 1:
+        yield outside[0]
+        return
+    first, second = folds[: len(folds) // 2], folds[len(folds) // 2 :]
+    for inside, others in ((first, second), (second, first)):
+        yield from training_factors(inside, reduce(Triangle.merge, [*outside, *others]))
 
 
 def held_out_rss(
@@ -88,16 +93,6 @@ def lost_rank(folds: Sequence[Triangle], whole: Triangle, tol: Floats) -> int:
     if all(rank(fold) == full for fold in folds[:2]):
         return 0
     return sum(full - rank(training) for training in training_factors(folds))
-
-
-def _all_but_each(folds: Sequence[Triangle], outside: list[Triangle]) -> Iterator[Triangle]:
-    """Halving takes k log k merges, not k²."""
-    if len(folds) == 1:
-        yield outside[0]
-        return
-    first, second = folds[: len(folds) // 2], folds[len(folds) // 2 :]
-    for inside, others in ((first, second), (second, first)):
-        yield from _all_but_each(inside, [reduce(Triangle.merge, [*outside, *others])])
 
 
 def leave_one_out_scores(

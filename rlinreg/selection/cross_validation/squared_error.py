@@ -53,11 +53,9 @@ class _Factors(NamedTuple):
 
 
 def _fold_factors(design: Design, frame: ModelFrame, members: Members) -> dict[Hashable, _Factors]:
-    frames = (
-        [frame]
-        if frame.weights is None
-        else [frame, replace(frame, weights=np.sign(frame.weights))]
-    )
+    frames = [frame]
+    if frame.weights is not None:
+        frames.append(replace(frame, weights=np.sign(frame.weights)))
     talls = [augmented(design, each).held_if_small() for each in frames]
     factors = {fold: [triangulate(t.take(rows)) for t in talls] for fold, rows in members.items()}
     return {fold: _Factors(each[0], each[-1]) for fold, each in factors.items()}
@@ -93,10 +91,8 @@ def squared_errors(model: Prepared, folding: Folding | None) -> tuple[Losses, fl
 def _one_by_one(design: Design, downdate: Downdate, plain: Triangle, frame: ModelFrame) -> Losses:
     losses = Losses()
     for block, coefficients in downdate.without_each(augmented(design, frame)):
-        short, effective = (
-            short_of(len(downdate.solution.kept), coefficients),
-            np.nan_to_num(coefficients),
-        )
+        short = short_of(len(downdate.solution.kept), coefficients)
+        effective = np.nan_to_num(coefficients)
         misses = block[:, -1] - np.einsum("ij,ji->i", block[:, :-1], effective)
         overall = plain.rss(effective).sum() / plain.observations
         losses = losses.merge(Losses(len(block), len(block), misses @ misses, overall, short))

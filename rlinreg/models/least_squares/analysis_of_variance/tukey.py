@@ -15,8 +15,9 @@ from rlinreg.broom.tidy import tidy
 from rlinreg.display.layout import Block, Grid, as_labels, note_blocks
 from rlinreg.display.markup import Printout
 from rlinreg.display.numbers import format_number, format_numbers, round_decimals
-from rlinreg.errors import LimitError, RlinregError, listing
+from rlinreg.errors import LimitError, listing
 from rlinreg.formula.terms import Term, label
+from rlinreg.inference.estimates import require_residual_df
 from rlinreg.interface.dispatch import generic, register
 from rlinreg.interface.generics import plot
 from rlinreg.marginal_means.multiplicity.families import tukey_multiplier, tukey_tail
@@ -102,10 +103,7 @@ def TukeyHSD(
     """
     ordered, level = checks.flag("ordered", ordered), checks.proportion("conf_level", conf_level)
     terms = factor_terms(x, "which", which)
-    if not x.df_residual:
-        raise RlinregError(
-            "The fit has no residual degrees of freedom, so nothing can be tested. Use fewer terms."
-        )
+    require_residual_df(x)
     warn_if_perfect(x, "these tables")
     grid = predictor_grid(x)
     results = {label(term): _differences(x, grid, term, ordered, level) for term in terms}

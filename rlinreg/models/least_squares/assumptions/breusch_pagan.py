@@ -1,17 +1,16 @@
 """The Breusch-Pagan test for heteroskedasticity, in lmtest's form and in car's."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from rlinreg import checks
 from rlinreg.arrays import Floats, ratio
-from rlinreg.design.pieces import predictors
-from rlinreg.design.specification import Design, code_terms
+from rlinreg.design.pieces import regressors
+from rlinreg.design.specification import code_terms
 from rlinreg.display.hypothesis import HypothesisTest
 from rlinreg.display.layout import blocks_text, note_blocks
 from rlinreg.display.numbers import format_number, format_p_values
@@ -29,7 +28,7 @@ from rlinreg.interface.hooks import mean_function
 from rlinreg.interface.model import remembered
 from rlinreg.linalg.least_squares import least_squares
 from rlinreg.linalg.reduction import triangulate
-from rlinreg.linalg.tall import Piece, Stored, TallMatrix
+from rlinreg.linalg.tall import Stored, TallMatrix
 from rlinreg.linalg.triangle import Triangle
 from rlinreg.models.least_squares.assumptions.subject import (
     FitOrFormula,
@@ -43,11 +42,6 @@ from rlinreg.rows.base import OfFrame
 
 # Fitted values are constant only if they differ by no more than this share of their size.
 _ROUNDING = 1e-12
-
-
-class _Columns(NamedTuple):
-    pieces: Sequence[Piece]
-    has_constant: bool
 
 
 @generic
@@ -75,7 +69,9 @@ def bptest(
     studentize = checks.flag("studentize", studentize)
     fit, name = tested_fit("bptest", formula, data)
     model = fit if varformula is None else _on_other_terms(fit, varformula)
-    explained, left, df = _regressed(fit, model, partial(_columns, model.design), model.tolerances)
+    explained, left, df = _regressed(
+        fit, model, partial(regressors, model.design), model.tolerances
+    )
     r_squared = float(ratio(explained, explained + left))
     statistic = nobs(fit) * r_squared if studentize else explained / 2
     method = "studentized Breusch-Pagan test" if studentize else "Breusch-Pagan test"
@@ -132,16 +128,18 @@ def ncvTest(fit: LeastSquaresFit, var_formula: str | None = None, data: Any = No
         explained, _, df = _regressed(fit, fit, columns, _ROUNDING)
     else:
         model = _on_other_terms(fit, var_formula)
-        text, columns = f"~{parse_formula(var_formula).right.text}", partial(_columns, model.design)
+        text, columns = (
+            f"~{parse_formula(var_formula).right.text}",
+            partial(regressors, model.design),
+        )
         explained, _, df = _regressed(fit, model, columns, model.tolerances)
     notes = (ZERO_WEIGHTS_NOTE,) if nobs(fit) < fit.tally.kept else ()
-    return VarianceTest(
-        text, explained / 2, df, float(chi_squared_p_value(explained / 2, df)), notes
-    )
+    p_value = float(chi_squared_p_value(explained / 2, df))
+    return VarianceTest(text, explained / 2, df, p_value, notes)
 
 
 def _regressed(
-    fit: LeastSquaresFit, model: Prepared, columns: OfFrame[_Columns], tol: float | Floats
+    fit: LeastSquaresFit, model: Prepared, columns: OfFrame[TallMatrix], tol: float | Floats
 ) -> tuple[float, float, int]:
     """The sums of squares that the columns explain and leave, and the degrees of freedom."""
     means = remembered(mean_function, fit) if model is fit else mean_function(fit)
@@ -152,12 +150,9 @@ def _regressed(
     return float(auxiliary.effects @ auxiliary.effects), auxiliary.rss, len(auxiliary.kept) - 1
 
 
-def _columns(design: Design, frame: ModelFrame) -> _Columns:
-    return _Columns(predictors(design, frame).pieces, design.intercept)
-
-
-def _fitted(means: OfFrame[Floats], frame: ModelFrame) -> _Columns:
-    return _Columns([Stored(np.ones(frame.size)), Stored(means(frame))], True)
+def _fitted(means: OfFrame[Floats], frame: ModelFrame) -> TallMatrix:
+    pieces = [Stored(np.ones(frame.size)), Stored(means(frame))]
+    return TallMatrix(pieces, range(frame.size), None, True)
 
 
 def _on_other_terms(fit: LeastSquaresFit, varformula: str) -> Prepared:
@@ -172,12 +167,10 @@ def _on_other_terms(fit: LeastSquaresFit, varformula: str) -> Prepared:
 
 
 def _excess_variance(
-    means: OfFrame[Floats], variance: float, columns: OfFrame[_Columns], frame: ModelFrame
+    means: OfFrame[Floats], variance: float, columns: OfFrame[TallMatrix], frame: ModelFrame
 ) -> Triangle:
     """The regression of the squared residuals, relative to their mean, on the columns."""
     excess = pearson_residuals(means, frame) ** 2 / variance - 1
     counts = None if frame.weights is None else np.sign(frame.weights)
-    pieces, has_constant = columns(frame)
-    return triangulate(
-        TallMatrix([*pieces, Stored(excess)], range(frame.size), counts, has_constant)
-    )
+    x = columns(frame)
+    return triangulate(TallMatrix([*x.pieces, Stored(excess)], x.rows, counts, x.has_constant))

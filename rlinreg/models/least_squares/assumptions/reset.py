@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import accumulate
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
@@ -48,18 +49,14 @@ class _Powers(NamedTuple):
 
     def piece(self, frame: ModelFrame) -> Built:
         source = TallMatrix([*map(Stored, self.columns(frame))], range(frame.size))
-        count = self.loadings.shape[1]
 
         def read(rows: RowIndex) -> Floats:
             base = self.loadings.T @ source.take(rows).read(shift=self.centre).T
-            raised, running = np.empty((len(self.powers), *base.shape)), base
-            for power in range(2, self.powers[-1] + 1):
-                running = running * base
-                if power in self.powers:
-                    raised[self.powers.index(power)] = running
-            return raised.reshape(count * len(self.powers), base.shape[1]).T
+            # Repeated products are many times quicker than NumPy's powers.
+            raised = list(accumulate([base] * self.powers[-1], np.multiply))
+            return np.vstack([raised[power - 1] for power in self.powers]).T
 
-        return Built(count * len(self.powers), read)
+        return Built(self.loadings.shape[1] * len(self.powers), read)
 
 
 @generic

@@ -4,27 +4,25 @@ import math
 from dataclasses import dataclass, field
 from numbers import Real
 from operator import attrgetter
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from rlinreg import checks
-from rlinreg.arrays import Floats, Integers, ratio
-from rlinreg.design.pieces import predictors
+from rlinreg.arrays import Floats, ratio
 from rlinreg.display.hypothesis import HypothesisTest
 from rlinreg.display.tables import CoefficientTests
 from rlinreg.errors import DataError, LimitError, RlinregError
 from rlinreg.fitting.extras import with_extras
-from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.values import Kind
 from rlinreg.inference.coefficient_tests import coeftest
+from rlinreg.inference.covariances.sandwich import counted_rows
 from rlinreg.inference.distributions import chi_squared_p_value, f_p_value
 from rlinreg.inference.estimates import coefficient_headings, coefficient_tests
 from rlinreg.interface.dispatch import generic, register
-from rlinreg.interface.hooks import mean_function
-from rlinreg.interface.model import remembered
+from rlinreg.interface.hooks import Scores, estfun
 from rlinreg.linalg.least_squares import least_squares
 from rlinreg.linalg.reduction import triangulate
 from rlinreg.linalg.tall import Built, Piece, RowIndex, Stored, TallMatrix
@@ -37,7 +35,6 @@ from rlinreg.models.least_squares.assumptions.subject import (
     tested_fit,
 )
 from rlinreg.models.least_squares.fit import LeastSquaresFit
-from rlinreg.models.linear import pearson_residuals
 
 _EXACT_BY_DEFAULT = 100  # As in R, below this many rows.
 _MOST_EXACT_ROWS = 2000
@@ -47,28 +44,20 @@ Statistic = Literal["Chisq", "F"]
 _CLAIMS = {"greater": "greater than", "two.sided": "not", "less": "less than"}
 
 
-class _OrderedRows(NamedTuple):
-    """The rows of positive weight in order, or None if that is all of them as they stand."""
-
-    frame: ModelFrame
-    rows: Integers | None
-    residuals: Floats
-
-    @classmethod
-    def of(cls, fit: LeastSquaresFit, order_by: Any, function: str) -> "_OrderedRows":
-        purpose = f"{function}() reads the rows in order, so it"
-        frame, rows = fit.rows.whole(purpose), None
-        if order_by is not None:
-            rows = _order(fit, order_by, purpose)
-        if frame.weights is not None and not frame.weights.all():
-            rows = np.arange(frame.size) if rows is None else rows
-            rows = rows[frame.weights[rows] > 0]
-        residuals = pearson_residuals(remembered(mean_function, fit), frame)
-        return cls(frame, rows, residuals if rows is None else residuals[rows])
-
-    def regressors(self, fit: LeastSquaresFit) -> TallMatrix:
-        matrix = predictors(fit.design, self.frame, weighted=True)
-        return matrix if self.rows is None else matrix.take(self.rows)
+def _in_order(fit: LeastSquaresFit, order_by: Any, function: str) -> Scores:
+    """The weighted regressors and residuals, without the rows of zero weight."""
+    rows, keys = (fit.rows, []) if order_by is None else with_extras(fit, "order_by", order_by)
+    frame = rows.whole(f"{function}() reads the rows in order, so it")
+    scores, extras = counted_rows(estfun(fit), frame)
+    if order_by is None:
+        return scores
+    if len(keys) > 1 or extras[keys[0]].kind is Kind.TEXT:
+        raise RlinregError(
+            'order_by takes one variable, such as "~ year". Convert text to dates, or to a '
+            "Categorical with its levels in order."
+        )
+    order = np.argsort(extras[keys[0]].data, stable=True)
+    return Scores(scores.regressors.take(order), scores.residuals[order])
 
 
 def _check_same_order(given: FitOrFormula, fit: LeastSquaresFit, order_by: Any) -> None:
@@ -78,17 +67,6 @@ def _check_same_order(given: FitOrFormula, fit: LeastSquaresFit, order_by: Any) 
     old, new = (each.rows.if_in_memory(attrgetter("response")) for each in (given, fit))
     if old is not None and new is not None and not np.allclose(old, new, rtol=1e-9, atol=0):
         raise DataError("data has the fit's rows in another order. Leave it out, or give order_by.")
-
-
-def _order(fit: LeastSquaresFit, order_by: Any, purpose: str) -> Integers:
-    rows, keys = with_extras(fit, "order_by", order_by)
-    times = rows.whole(purpose).extras[keys[0]]
-    if len(keys) > 1 or times.kind is Kind.TEXT:
-        raise RlinregError(
-            'order_by takes one variable, such as "~ year". Convert text to dates, or to a '
-            "Categorical with its levels in order."
-        )
-    return np.argsort(times.data, stable=True)
 
 
 @generic
@@ -121,18 +99,18 @@ def dwtest(
     side = checks.choice("alternative", alternative, get_args(Alternative))
     fit, name = tested_fit("dwtest", formula, data)
     _check_same_order(formula, fit, order_by)
-    series = _OrderedRows.of(fit, order_by, "dwtest")
+    regressors, residuals = _in_order(fit, order_by, "dwtest")
     if fit.df_residual < 2:
         raise RlinregError("dwtest() needs two residual degrees of freedom. Use fewer terms.")
-    residuals, steps = series.residuals, np.diff(series.residuals)
+    steps = np.diff(residuals)
     statistic = float(steps @ steps / (residuals @ residuals))
     is_exact = len(residuals) < _EXACT_BY_DEFAULT if exact is None else checks.flag("exact", exact)
     root = fit.solution.zero_filled(fit.solution.covariance_root)
     if is_exact:
-        weights = _eigenvalues(series.regressors(fit), root) - statistic
+        weights = _eigenvalues(regressors, root) - statistic
         below, above = probability_negative(weights), probability_negative(-weights)
     else:
-        mean, variance = _moments(series.regressors(fit), root)
+        mean, variance = _moments(regressors, root)
         below, above = special.ndtr(ratio([statistic - mean, mean - statistic], variance**0.5))
     p_value = {"greater": below, "less": above, "two.sided": 2 * min(below, above)}[side]
     claim = f"true autocorrelation is {_CLAIMS[side]} 0"
@@ -171,9 +149,8 @@ def _moments(regressors: TallMatrix, root: Floats) -> tuple[float, float]:
         second_differences += np.vdot(changes, changes)
         last_row, last_step = basis[-1:], steps[-1]
     df, trace = rows - rank, 2 * (rows - 1) - gram.trace()
-    squares = (
-        2 * (3 * rows - 4) - 2 * (second_differences + last_step @ last_step) + np.vdot(gram, gram)
-    )
+    second_differences += float(last_step @ last_step)
+    squares = 2 * (3 * rows - 4) - 2 * second_differences + np.vdot(gram, gram)
     return trace / df, 2 * (squares - trace**2 / df) / (df * (df + 2))
 
 
@@ -235,14 +212,13 @@ def bgtest(
         raise checks.refusal("fill", "a number, or None", fill)
     fit, name = tested_fit("bgtest", formula, data)
     _check_same_order(formula, fit, order_by)
-    series = _OrderedRows.of(fit, order_by, "bgtest")
+    regressors, residuals = _in_order(fit, order_by, "bgtest")
     skipped = order if fill is None or math.isnan(fill) else 0
     if fit.df_residual - skipped <= order:
         raise RlinregError(f"There are too few rows for {order} lags. Lower the order.")
-    padded = np.concatenate([np.full(order, 0 if skipped else fill), series.residuals])
+    padded = np.concatenate([np.full(order, 0 if skipped else fill), residuals])
     # Each row has the lags from the first on, and then the residual.
     windows = np.lib.stride_tricks.sliding_window_view(padded, order + 1)[:, ::-1]
-    regressors = series.regressors(fit)
     pieces: list[Piece] = [_as_piece(regressors), Stored(windows[:, 1:]), Stored(windows[:, 0])]
     is_plain = fit.design.intercept and regressors.weights is None
     triangle = triangulate(TallMatrix(pieces, range(skipped, len(windows)), None, is_plain))
@@ -275,6 +251,6 @@ def _as_piece(matrix: TallMatrix) -> Built:
 
     def read(rows: RowIndex) -> Floats:
         chosen = matrix.take(rows)
-        return chosen.weighted(chosen.read(), slice(None))
+        return chosen.weighted(chosen.read())
 
     return Built(matrix.width, read)

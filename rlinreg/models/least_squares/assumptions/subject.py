@@ -1,21 +1,13 @@
 """What lmtest's tests are run on: a fit, or a formula with its data."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from rlinreg.design.pieces import augmented
-from rlinreg.design.specification import Design
 from rlinreg.errors import DataError, RlinregError
 from rlinreg.frame.callers import variable_name
-from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.inference.update import update
 from rlinreg.linalg.dense import column_norms
-from rlinreg.linalg.least_squares import least_squares
-from rlinreg.linalg.reduction import triangulate
-from rlinreg.linalg.tall import Stored
-from rlinreg.linalg.triangle import Triangle
 from rlinreg.models.least_squares.fit import LeastSquaresFit, lm
 from rlinreg.models.least_squares.summary import is_essentially_perfect
 
@@ -59,15 +51,9 @@ def ignored_by_r(fit: LeastSquaresFit, weights: bool = True) -> tuple[str, ...]:
     ignored = []
     if weights and fit.has_unequal_weights:
         ignored.append("weights")
-    if fit.recipe.spec.offsets:
-        offset = least_squares(fit.rows.reduce(partial(_of_offset, fit.design)), fit.tolerances)
-        # An offset that the predictors span changes no residual.
-        if offset.rss > 1e-14 * fit.rss:
-            ignored.append("offset")
+    # An offset that is also a term changes no residual.
+    terms = {text for term in fit.design.terms for text in (term.label, f"offset({term.label})")}
+    if any(offset.text not in terms for offset in fit.recipe.spec.offsets):
+        ignored.append("offset")
     note = f"R ignores the {' and the '.join(ignored)}. This tests the model that was fitted."
     return (note,) if ignored else ()
-
-
-def _of_offset(design: Design, frame: ModelFrame) -> Triangle:
-    assert frame.offset is not None
-    return triangulate(augmented(design, frame, Stored(frame.offset)))
