@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from functools import cache
 
 from rlinreg.arrays import EPSILON
 
@@ -62,7 +61,7 @@ def round_decimals(value: float, decimals: int) -> float:
     size = abs(value)
     if decimals > _LARGEST_EXPONENT or decimals + math.log10(size) > _RELIABLE_DIGITS:
         return round(value, decimals)
-    scale = _power_of_ten(decimals)
+    scale = 10.0**decimals
     units = math.floor(size * scale)
     lower, upper = units / scale, (units + 1) / scale
     below, above = size - lower, upper - size
@@ -82,18 +81,6 @@ def zap_small(values: list[float], digits: int) -> list[float]:
     largest = max((abs(x) for x in values if not math.isnan(x)), default=0.0)
     decimals = int(max(0.0, digits - math.log10(largest or 1.0)) + 0.5)
     return [round_decimals(x, decimals) for x in values]
-
-
-@cache
-def _power_of_ten(exponent: int) -> float:
-    """By repeated squaring, whose last bit past 1e22 matches R's and so decides its ties."""
-    power, square = 1.0, 10.0
-    while exponent:
-        exponent, is_odd = divmod(exponent, 2)
-        if is_odd:
-            power *= square
-        square *= square
-    return power
 
 
 def _common_notation(numbers: list[float], digits: int) -> tuple[str, int]:
