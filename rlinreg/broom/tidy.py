@@ -62,8 +62,9 @@ def tidy(
     0  (Intercept)   -17.579      6.758     -2.601    0.012
     1        speed     3.932      0.416      9.464    0.000
     """
+    table = coefficient_table(x)
     check_keywords("tidy", options, ["x", "conf_int", "conf_level", "exponentiate"])
-    result = _coefficients(x, coefficient_table(x), coefficient_names(x), conf_int, conf_level)
+    result = _coefficients(x, table, coefficient_names(x), conf_int, conf_level)
     if checks.flag("exponentiate", exponentiate):
         logs = result.columns.intersection(["estimate", "conf.low", "conf.high"])
         with np.errstate(over="ignore"):

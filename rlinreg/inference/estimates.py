@@ -169,8 +169,8 @@ def vcov(fit: Any, complete: bool = True, **options: Any) -> pd.DataFrame:
     (Intercept)       45.677 -2.659
     speed             -2.659  0.173
     """
-    check_keywords("vcov", options, ["fit", "complete"])
     covariance, names = unscaled_covariance(fit) * residual_scale(fit) ** 2, coefficient_names(fit)
+    check_keywords("vcov", options, ["fit", "complete"])
     if not checks.flag("complete", complete) or len(covariance) == len(names):
         return covariance
     full = np.full((len(names), len(names)), np.nan)
@@ -197,8 +197,9 @@ def confint(fit: Any, parm: Any = None, level: float = 0.95, **options: Any) -> 
     (Intercept) -31.168  -3.990
     speed         3.097   4.768
     """
+    df = usual_df(fit, "confint")
     check_keywords("confint", options, ["fit", "parm", "level"])
-    return _wald_intervals(fit, parm, level, usual_df(fit, "confint"))
+    return _wald_intervals(fit, parm, level, df)
 
 
 @generic
