@@ -1,38 +1,74 @@
 """lmtest's comparisons of nested fits: Wald tests, and likelihood-ratio tests."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rlinreg.errors import RlinregError, listing
 from rlinreg.fitting.call import Call
-from rlinreg.inference.comparison import Comparison, are_one_kind, check_comparable, response_text
+from rlinreg.fitting.preparation import Prepared, prepare
+from rlinreg.inference.comparison import Comparison, are_one_kind, check_comparable
 from rlinreg.inference.contributions import chosen_terms
 from rlinreg.inference.covariances.given import annotated_covariance
 from rlinreg.inference.distributions import chi_squared_p_value
 from rlinreg.inference.estimates import kept, kept_names, require_tests
 from rlinreg.inference.update import updated
 from rlinreg.inference.wald import WaldTest, read_test, wald_statistic, wald_test
-from rlinreg.interface.dispatch import generic
+from rlinreg.interface.dispatch import generic, has_method
 from rlinreg.interface.generics import df_residual, logLik
-from rlinreg.interface.hooks import estimates, joint_df, large_sample
+from rlinreg.interface.hooks import design_columns, estimates, joint_df, large_sample
 from rlinreg.interface.model import Model, default_method
 
 
-def _nested_fits(first: Model, others: tuple[Any, ...]) -> list[Model]:
-    """The fits, where terms to drop or a formula stand for a change to the one before."""
+def _nested_fits(
+    first: Model, others: tuple[Any, ...], last: Callable[[Model, Call], Any]
+) -> list[Any]:
+    """The fits, where terms to drop or a formula stand for a change to the one before.
+
+    `last` makes the final model, if that is such a change.
+    """
     fits = [first]
-    for each in others:
-        fits.append(each if isinstance(each, Model) else _changed(fits[-1], each).fit())
+    for number, each in enumerate(others, 1):
+        if not isinstance(each, Model):
+            call = _changed(fits[-1], each)
+            each = call.fit() if number < len(others) else last(fits[-1], call)
+        fits.append(each)
     # A change of predictors that loses no row leaves nothing to check.
-    samples = {(fit.tally.kept, response_text(fit)) for fit in fits}
-    if len(samples) > 1 or any(isinstance(each, Model) for each in others):
+    if any(isinstance(each, Model) for each in others) or not all(
+        _has_same_rows(first, each) for each in fits
+    ):
         # Models of different kinds may be nested, as Poisson is in the negative binomial.
-        check_comparable([Model.of(fit, fit.tally) for fit in fits])
+        check_comparable([Model.of(fit, fit.tally) for fit in fits if isinstance(fit, Model)])
     return fits
+
+
+def _has_same_rows(fit: Model, changed: Prepared) -> bool:
+    has_rows = not isinstance(changed, Model) or changed.tally.kept == fit.tally.kept
+    return has_rows and changed.recipe.terms.response == fit.recipe.terms.response
+
+
+def _fitted_if_needed(fit: Model, call: Call) -> Prepared:
+    """Of a model that only lacks some of the fit's columns, a Wald test needs no estimates.
+
+    It may have none, as when a panel's effects absorb all that is left.
+    """
+    if has_method(design_columns, fit):
+        return call.fit()
+    model = prepare(call)
+    is_part = {*model.design.names} < {*kept_names(fit)}
+    return model if is_part and _has_same_rows(fit, model) else call.fit()
+
+
+def _names(model: Prepared) -> pd.Index:
+    if not isinstance(model, Model):
+        return model.design.names
+    require_tests(model)
+    return kept_names(model)
 
 
 def _null_formula(fit: Model, has_intercept: bool) -> str:
@@ -85,15 +121,15 @@ def waldtest(
     """
     require_tests(fit)
     kind = read_test(test, "waldtest" in large_sample(fit))
-    fits = _nested_fits(fit, others or (_null_formula(fit, fit.recipe.terms.intercept),))
+    others = others or (_null_formula(fit, fit.recipe.terms.intercept),)
+    fits = _nested_fits(fit, others, _fitted_if_needed)
     if len(fits) > 2 and not (vcov is None or callable(vcov)):
         raise RlinregError(
             "One matrix cannot serve several tests. Pass a function, such as vcovHC."
         )
     rows, notes = [(math.nan,) * 3], list[str]()
     for number, pair in enumerate(pairwise(fits), 1):
-        require_tests(pair[1])
-        smaller, larger = sorted(pair, key=lambda each: len(kept(each)))
+        smaller, larger = sorted(pair, key=lambda each: len(_names(each)))
         tested = _tested_coefficients(smaller, larger, f"Models {number} and {number + 1}")
         values, positions, count = estimates(larger), kept(larger), len(tested)
         contrasts = np.eye(len(values))[positions[tested]]
@@ -111,14 +147,16 @@ def waldtest(
 wald_comparison = default_method(waldtest)
 
 
-def _tested_coefficients(smaller: Model, larger: Model, pair: str) -> list[int]:
+def _tested_coefficients(smaller: Prepared, larger: Model, pair: str) -> list[int]:
     """Where they lie among those that the larger fit estimates. Here a:b and b:a are the same."""
-    names = kept_names(smaller), kept_names(larger)
+    names = _names(smaller), _names(larger)
     few, many = ({tuple(sorted(name.split(":"))): name for name in each} for each in names)
     offsets = [sorted(node.text for node in fit.recipe.spec.offsets) for fit in (smaller, larger)]
     if strays := [name for key, name in few.items() if key not in many]:
         fault = f"only the smaller has {listing(strays)}"
-    elif offsets[0] != offsets[1] or not are_one_kind(smaller, larger):
+    elif offsets[0] != offsets[1] or (
+        isinstance(smaller, Model) and not are_one_kind(smaller, larger)
+    ):
         fault = "they differ in their offsets or their kind"
     elif len(few) == len(many):
         fault = "they have the same coefficients"
@@ -150,7 +188,8 @@ def lrtest(fit: Model, *others: Any) -> Comparison:
         all(fit.design.variables[text].levels for text in term.variables)
         for term in fit.design.terms
     )
-    fits = _nested_fits(fit, others or (_null_formula(fit, has_constant),))
+    changes = others or (_null_formula(fit, has_constant),)
+    fits = _nested_fits(fit, changes, lambda _, call: call.fit())
     likelihoods, counts = np.array([(each, each.df) for each in map(logLik, fits)]).T
     with np.errstate(invalid="ignore"):  # A perfect fit's likelihood is infinite.
         dfs, gains = np.diff([counts, likelihoods], prepend=np.nan)
