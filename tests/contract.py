@@ -35,7 +35,7 @@ KINDS = {
 ANY_MODEL = {"coef", "formula", "model_matrix", "model_frame", "update", "nobs", "weights"}
 MEANS = {"fitted", "resid", "predict"}
 ESTIMATES = {"tidy", "augment", "abline"}
-# What follows from each further primitive.
+# What follows from each further hook.
 COVARIANCE = {"vcov", "sigma", "deviance", "df_residual"}
 WALD = {"confint", "coeftest", "coefci", "linearHypothesis", "waldtest", "deltaMethod", "vif"}
 WALD |= {"confint_default", "Anova", "glht"}
@@ -44,6 +44,7 @@ AUTOCORRELATION = {"NeweyWest", "vcovHAC"}
 MARGINAL_MEANS = {"emmeans", "emtrends"}
 COMPONENTS = {"MSEP", "RMSEP", "R2", "validationplot", "coefplot", "explvar"}
 DELETION = {"rstandard", "rstudent", "cooks_distance", "dffits", "covratio", "dfbeta", "dfbetas"}
+DELETION |= {"influencePlot"}
 INFLUENCE = {"lm_influence", "influence", "influence_measures", "outlierTest", "hccm"}
 TERM_PLOTS = {"termplot", "avPlots", "crPlots"}
 LIKELIHOOD = {"logLik", "AIC", "BIC", "lrtest"}

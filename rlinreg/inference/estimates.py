@@ -1,6 +1,7 @@
 """The estimates' errors, covariance and intervals."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -47,7 +48,7 @@ def sigma(fit: Model) -> float:
 
 def kept(fit: Model) -> Integers:
     """The positions of the coefficients that are not aliased."""
-    return np.flatnonzero(~np.isnan(estimates(fit)))
+    return (~np.isnan(estimates(fit))).nonzero()[0]
 
 
 def is_rank_deficient(fit: Model) -> bool:
@@ -120,7 +121,13 @@ def coefficient_table(fit: Model) -> Floats:
 
 def coefficient_headings(df: Floats | float) -> pd.Index:
     letter = "z" if is_normal(df) else "t"
-    return pd.Index(["Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"], dtype=object)
+    return _headings("Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)").view()
+
+
+@lru_cache(maxsize=16)
+def _headings(*names: str) -> pd.Index:
+    """Making an Index takes as long as the numbers of a small table do."""
+    return pd.Index(names, dtype=object)
 
 
 def coefficient_tests(values: Floats, errors: Floats, df: Floats | float) -> Floats:
@@ -231,7 +238,7 @@ def interval_table(bounds: Floats, names: pd.Index, level: float, parm: Any = No
     tail = 50 * (1 - level)
     decimals = len(np.format_float_positional(tail, 3, fractional=False).rstrip("0").split(".")[1])
     headings = [f"{percent:.{decimals}f} %" for percent in (tail, 100 - tail)]
-    table = pd.DataFrame(bounds, names.view(), headings, copy=False)
+    table = pd.DataFrame(bounds, names.view(), _headings(*headings).view(), copy=False)
     return table if parm is None else table.iloc[chosen_coefficients(names, parm)]
 
 

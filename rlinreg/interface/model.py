@@ -147,7 +147,8 @@ class Regression(Model):
 
 @register(hooks.mean_function, Regression)
 def _mean_function(fit: Regression) -> OfFrame[Floats]:
-    coefficients, link = np.nan_to_num(hooks.estimates(fit)), hooks.link(fit)
+    estimates, link = hooks.estimates(fit), hooks.link(fit)
+    coefficients = np.where(np.isnan(estimates), 0, estimates)
     if link is None:
         return partial(linear_predictor, fit.design, coefficients)
     return partial(_through_link, link.inverse, fit.design, coefficients)

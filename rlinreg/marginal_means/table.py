@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rlinreg.arrays import Floats, ratio
-from rlinreg.display.layout import Block, Grid, as_labels, note_blocks
+from rlinreg.display.layout import Block, Grid, as_labels
 from rlinreg.display.numbers import format_numbers, round_decimals, zap_small
 from rlinreg.display.tables import PrintedTable
 from rlinreg.display.text_grid import padded
@@ -32,9 +32,6 @@ class MeansTable(PrintedTable):
 
     def _numbers(self) -> Floats:
         return self[[self.estimate_column, "SE"]].to_numpy(dtype=float)
-
-    def _blocks(self) -> list[Block]:
-        return [*self._printout(self._numbers()), *note_blocks(self.notes)]
 
     def _printout(self, values: Floats) -> list[Block]:
         digits, headers, columns = _digits(*values.T), [], []

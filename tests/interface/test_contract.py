@@ -32,7 +32,7 @@ CASES = [(name, kind) for name, model in MODELS.items() for kind in KINDS if kin
 # What every saved fit answers, if the fit itself does.
 NEED_NO_ROWS = {"coef", "formula", "nobs", "summary", "glance", "tidy", "vcov", "sigma", "deviance"}
 NEED_NO_ROWS |= {"df_residual", "logLik", "AIC", "BIC", "coeftest", "linearHypothesis"}
-DRAW = {"plot", "abline", "avPlots", "crPlots", "coefplot", "validationplot"}
+DRAW = {"plot", "abline", "avPlots", "crPlots", "coefplot", "validationplot", "influencePlot"}
 # A pickled fit keeps only the columns that it uses.
 NEED_OTHER_COLUMNS = {"add1"}
 EMPTY_WITHOUT_TERMS = {"termplot"}

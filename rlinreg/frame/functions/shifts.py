@@ -127,6 +127,8 @@ def _recalled(learn: Learner, index: PanelIndex) -> Calendar:
     if _PERIOD in facts:
         holidays = facts[_HOLIDAYS].data if _HOLIDAYS in facts else None
         period = scalar(facts[_PERIOD], "the period")
+        if not 0 < period < np.inf:
+            raise Misuse("the saved period is not a positive number, so the file was edited")
         return Calendar(period, categories=facts.get(_CATEGORIES, ()), holidays=holidays)
     if not are_whole_numbers(index.time.levels):
         raise Misuse(
