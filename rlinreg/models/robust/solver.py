@@ -22,6 +22,8 @@ _NORMAL_MAD = 0.6745
 # At the solution, a step moves the fitted values by less than this share of the scale.
 _TOLERANCE = 1e-9
 _MOST_FURTHER_STEPS = 2000
+# Cross-products are summed over blocks that stay in the processor's cache.
+_BLOCK_ROWS = 2048
 
 
 class Step(NamedTuple):
@@ -100,13 +102,16 @@ def _steps(problem: Problem, coefficients: Floats, upper: Floats) -> Iterator[St
     """Each is solved from cross-products of an orthonormal basis, which lose no digits."""
     x, y = problem.x, problem.y
     root, basis, sizes = _orthonormal(problem, upper)
+    blocks = [slice(at, at + _BLOCK_ROWS) for at in range(0, len(y), _BLOCK_ROWS)]
     usual_size = _median(np.abs(y[y != 0]), None) if y.any() else 1.0
     residuals = y - x @ coefficients
     scale = problem.scale(residuals, None)
     scale = problem.scale(residuals, scale) if scale and problem.k2 else scale
     while scale > 4 * (rounding := 4 * EPSILON * (usual_size + sizes @ np.abs(coefficients))):
         weights = problem.counted(problem.psi(residuals / scale))
-        factor, failed = lapack.dpotrf((basis.T * weights) @ basis)
+        factor, failed = lapack.dpotrf(
+            sum((basis[at].T * weights[at]) @ basis[at] for at in blocks)
+        )
         if failed or factor.diagonal().min(initial=1) < 1e-4:
             # These weights are so far from those of the basis that it must be made anew.
             root, basis, sizes = _orthonormal(problem, reweighted(x, weights).upper)
