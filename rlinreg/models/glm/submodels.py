@@ -17,8 +17,15 @@ def submodel(
     problem: Problem, columns: Sequence[int], known: Sequence[int], near: Estimate
 ) -> Minimum | Estimate:
     """The fit to some columns, from one to the `known` columns. Both are in rising order."""
-    guesses = dict(zip(known, near.coefficients, strict=True))
-    found = refit(problem.select(columns), np.array([guesses.get(each, 0.0) for each in columns]))
+    shared, places, known_places = np.intersect1d(columns, known, True, return_indices=True)
+    guess = np.zeros(len(columns))
+    if len(shared) == len(known):
+        guess[places] = near.coefficients
+    elif near.rank:
+        # By the quadratic approximation there, the other columns make up for those that go.
+        factor = Triangle(near.solution.rows, np.zeros(len(known) + 1), near.rank, 1.0)
+        guess[places] = least_squares(factor.select(known_places), TOLERANCE).effective
+    found = refit(problem.select(columns), guess)
     warn_if_unfinished(found)
     return found
 
