@@ -229,7 +229,7 @@ def _numbers_among_words(labels: list[str]) -> Floats | None:
 def _check_not_coded(numbers: Floats, time: Dimension) -> None:
     """In 201812 or 2018.4 the last digits start again each year, which looks like a gap."""
     distances = np.diff(numbers)
-    if not len(distances) or distances.max() < 1.5 * distances.min():
+    if not len(distances) or distances.max() < 1.01 * distances.min():
         return
     if 0 <= numbers[0] < 10 and 90 <= numbers[-1] < 100 and distances.max() > 50:
         raise Misuse(
@@ -245,10 +245,11 @@ def _check_not_coded(numbers: Floats, time: Dimension) -> None:
         december_to_january = (numbers[:-1] % 100 == 12) & (distances == 89)
         is_coded = starts_with_year or december_to_january.any()
     if is_coded:
+        layout = "%Y%m%d" if numbers[0] > 1e7 else "%Y%m"
         raise Misuse(
             f"the times ({listing(time.labels, 4)}) look like a year followed by a month, quarter "
             "or day, so their differences do not measure time. Make them dates, as in "
-            'pd.to_datetime(d["t"].astype(str), format="%Y%m"), or number successive waves 1, 2, 3 '
+            f'pd.to_datetime(d["t"].astype(str), format="{layout}"), or number successive waves 1, 2, 3 '
             'with d["t"].rank(method="dense")'
         )
 

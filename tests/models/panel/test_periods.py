@@ -189,3 +189,13 @@ def test_a_dash_that_may_be_a_sign_is_refused():
     rows = {"id": [1, 1, 2, 2], "t": ["day -2", "day -1"] * 2, "x": [1, 2, 4, 8], "y": [3, 1, 4, 1]}
     with pytest.raises(r.FormulaError, match="does not tell their order"):
         r.plm("y ~ x", rows, model="fd")
+
+
+def test_month_ends_written_as_numbers_get_advice_that_works():
+    ends = [20200131, 20200229, 20200331, 20200430]
+    table = pd.DataFrame({"id": np.repeat(range(5), 4), "t": ends * 5})
+    table[["x", "y"]] = np.random.default_rng(0).normal(size=(20, 2))
+    with pytest.raises(r.RlinregError, match='format="%Y%m%d"'):
+        r.plm("y ~ lag(x)", table)
+    table["t"] = pd.to_datetime(table["t"].astype(str), format="%Y%m%d")
+    assert r.nobs(r.plm("y ~ lag(x)", table)) == 15
