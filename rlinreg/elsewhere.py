@@ -27,6 +27,21 @@ _PACKAGES = {
     "kmeans": "scikit-learn has it: sklearn.cluster.KMeans",
     "hclust": "SciPy has it: scipy.cluster.hierarchy.linkage",
     "boot": "SciPy has it: scipy.stats.bootstrap",
+    "mcnemar_test": "statsmodels has it: statsmodels.stats.contingency_tables.mcnemar",
+    "friedman_test": "SciPy has it: scipy.stats.friedmanchisquare",
+    "mahalanobis": "SciPy has its square root: scipy.spatial.distance.mahalanobis",
+    "density": "SciPy has it, with another bandwidth: scipy.stats.gaussian_kde",
+    "tapply aggregate": 'pandas has it: d.groupby("g")["y"].mean()',
+    "par layout": "Make the panels with matplotlib's plt.subplots(), and pass each plot ax=",
+    "legend": "Give lines, points or abline a label=, and call .legend() of the plot's Axes",
+    "text segments arrows": "The Axes that a plot returns has .text(), .plot() and .errorbar()",
+    "matplot matlines curve": "Call lines(x, y) for each curve",
+    "barplot": "Write plot(table(x)), or use pandas' .plot.bar()",
+    "stripchart": 'Write boxplot("y ~ g", d), and then points("y ~ factor(g)", d)',
+    "gray grey": 'A share in text, such as "0.5", is a grey: pass shares.astype(str)',
+    "qqplot": 'For a distribution, write qqPlot(x, "chisq", df=3)',
+    "effect plotmeans": 'Write emmeans(fit, "g"), and plot() of that',
+    "contrasts": "Pass contrasts= to the fit, and see a coding with contr_treatment(levels)",
 }
 ELSEWHERE = {name: advice for names, advice in _PACKAGES.items() for name in names.split()}
 # Calls in a formula that ask for another kind of model, so that no column can stand for them.

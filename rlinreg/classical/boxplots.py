@@ -15,15 +15,15 @@ from rlinreg import checks
 from rlinreg.arrays import Floats, Integers
 from rlinreg.classical.plotted import Variable, columns_of, read_formula, read_vectors
 from rlinreg.classical.samples import name_of
-from rlinreg.errors import DataError, FormulaError, LimitError, RlinregError
-from rlinreg.frame.values import Kind, Value
-from rlinreg.plots.boxes import Boxes, box_statistics, draw_boxes
+from rlinreg.errors import DataError, FormulaError, LimitError, RlinregError, warn
+from rlinreg.frame.values import CODED, Kind, Value
+from rlinreg.plots.boxes import Boxes, box_statistics, draw_boxes, split_by
 from rlinreg.plots.canvas import fresh_axes
 from rlinreg.plots.curves import styled_line
 from rlinreg.plots.look import Look
 from rlinreg.plots.marks import marker_style
 from rlinreg.plots.point_style import PointStyle, RowSet, is_several, nth_style, recycled_colours
-from rlinreg.plots.scatter import on_scale, use_log_scales
+from rlinreg.plots.scatter import on_scale, read_log, use_log_scales
 from rlinreg.plots.text import name_axes, name_levels, write_legend
 from rlinreg.porting import public
 
@@ -39,7 +39,8 @@ def _cells(factors: Sequence[Value]) -> tuple[Integers, list[str]]:
         raise LimitError(f"{count:,} groups are past the limit of {_MOST_GROUPS:,}. Merge some.")
     codes = factors[-1].data
     for each in factors[-2::-1]:
-        codes = np.where((codes < 0) | (each.data < 0), -1, codes * len(each.labels) + each.data)
+        codes = codes * len(each.labels) + each.data  # It stays negative if it was missing.
+        codes[each.data < 0] = -1
     names = product(*(each.labels for each in factors[::-1]))
     return codes, [".".join(each[::-1]) for each in names]
 
@@ -101,11 +102,30 @@ def boxplot(
     ]
     # As in R, a factor among a table's columns is drawn by its codes.
     variables = [read_vectors([each], {}).variables[0] for each in named]
-    samples = [each.as_numbers() if len(named) > 1 else each.numbers() for each in variables]
+    if others and any(each.value.kind in CODED for each in variables):
+        raise DataError('boxplot(x, y) draws two samples. For groups, write boxplot("y ~ g", d).')
+    samples = [
+        each.as_numbers() if len(named) > 1 and not others else each.sample() for each in variables
+    ]
     codes = np.repeat(np.arange(len(samples)), [*map(len, samples)])
     labels = tuple(name for name, _ in named) if len(named) > 1 else ("",)
     groups = Variable("", Value(codes, Kind.FACTOR, labels))
     return boxplot_of(Variable("", Value(np.concatenate(samples))), [groups], **options)
+
+
+def _by_group(name: str, colours: Any, groups: list[str]) -> Any:
+    """R gives the boxes the first few of a column's colours, whatever their rows' groups."""
+    if not isinstance(colours, pd.Series):
+        return colours
+    if (labelled := colours.rename(index=str)).index.is_unique and len(colours) == len(groups):
+        if set(labelled.index) == set(groups):
+            return labelled[groups]
+        if isinstance(colours.index, pd.RangeIndex):
+            return colours
+    raise RlinregError(
+        f"{name} needs a colour for each box, not for each row. Give a list such as [2, 3, 4], or "
+        "a Series labelled by the groups."
+    )
 
 
 def boxplot_of(
@@ -127,13 +147,14 @@ def boxplot_of(
     ax: Any = None,
     **style: Any,
 ) -> Any:
-    values = response.numbers()
+    values = response.sample()
     whole = np.zeros(len(values), dtype=np.intp), [""]
     codes, labels = _cells([each.factor() for each in factors]) if factors else whole
     if names is not None and (not is_several(names) or len(names) != len(labels)):
         raise RlinregError(f"names needs a name for each of the {len(labels):,} groups.")
     if not (np.isfinite(values) & (codes >= 0)).any():
         raise DataError("boxplot() needs at least one finite number that has a group.")
+    col, border = _by_group("col", col, labels), _by_group("border", border, labels)
     labels = labels if names is None else [*map(str, names)]
     boxes = box_statistics(values, codes, labels, checks.non_negative("range", range))
     if not checks.flag("plot", plot):
@@ -146,9 +167,11 @@ def boxplot_of(
     widths = checks.positive("boxwex", boxwex) / (1 + (len(labels) == 1))
     shares = np.sqrt(boxes.n / boxes.n.max()) if checks.flag("varwidth", varwidth) else 1
     notch, horizontal = checks.flag("notch", notch), checks.flag("horizontal", horizontal)
+    if ("x" if horizontal else "y") in read_log(log) and np.nanmin(boxes.stats) <= 0:
+        raise DataError("A box or a whisker reaches 0 or less, which a log axis cannot show.")
     axes, places = fresh_axes(ax), np.arange(1, len(labels) + 1)
     use_log_scales(axes, log)
-    on_scale(axes.get_xscale() if horizontal else axes.get_yscale(), values)
+    on_scale(axes.get_xscale() if horizontal else axes.get_yscale(), boxes.out)
     words = " : ".join(each.name for each in factors), response.name
     name_axes(axes, *(words[::-1] if horizontal else words))
     name_levels(axes.yaxis if horizontal else axes.xaxis, labels, first=1, most=_MOST_NAMED)
@@ -217,11 +240,16 @@ def interaction_plot(
     if (count := len(levels)) > _MOST_TRACES:
         raise LimitError(f"{count:,} lines are past the limit of {_MOST_TRACES}. Merge levels.")
     codes, cells = _cells(factors)
-    groups = pd.Series(up.numbers())[codes >= 0].groupby(codes[codes >= 0])
-    found = groups.agg(lambda cell: fun(cell.to_numpy())).reindex(np.arange(len(cells)))
+    groups = split_by(up.sample(), codes, len(cells))
+    summaries = [fun(cell) if len(cell) else np.nan for cell in groups]
+    if not all(map(pd.api.types.is_number, summaries)):
+        raise RlinregError("fun must give one number for a cell's values, as np.median does.")
+    found = np.array(summaries, dtype=float)
     if not np.isfinite(found).any():
         raise DataError("No cell has a finite summary. For missing values, pass fun=np.nanmean.")
-    means, axes = found.to_numpy(float).reshape(count, -1), fresh_axes(ax)
+    if any(len(groups[at]) for at in np.flatnonzero(np.isnan(found))):
+        warn("Cells with a missing value have no point. To use their others, pass fun=np.nanmean.")
+    means, axes = found.reshape(count, -1), fresh_axes(ax)
     usual = {"lty": [at % 6 + 1 for at in reversed(range(count))] if lty is None else lty}
     styles = usual | {"lwd": lwd} | ({"col": style["col"]} if "col" in style else {})
     pch = style.get("pch", [at % 25 + 1 for at in range(count)])

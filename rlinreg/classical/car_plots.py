@@ -123,13 +123,16 @@ def qqPlot(
         values, name = read_sample("qqPlot", x), name_of(x, "x")
         rows = [RowSet(len(values), row_labels(x), np.arange(len(values)))]
     law = checks.choice(
-        "distribution", distribution or ("t" if is_fit else "norm"), get_args(Distribution)
+        "distribution",
+        ("t" if is_fit else "norm") if distribution is None else distribution,
+        get_args(Distribution),
     )
     function = getattr(distributions, f"q{law}")
     parameters = {"df": df_residual(x) - 1} if is_fit and law == "t" else {}
     parameters |= {key: style.pop(key) for key in signature(function).parameters if key in style}
     quantile = partial(function, **parameters)
-    kind = checks.choice("line", line or ("robust" if is_fit else "quartiles"), get_args(Line))
+    usual = "robust" if is_fit else "quartiles"
+    kind = checks.choice("line", usual if line is None else line, get_args(Line))
     level = (
         0.95 * envelope if isinstance(envelope, bool) else checks.proportion("envelope", envelope)
     )

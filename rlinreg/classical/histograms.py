@@ -13,7 +13,6 @@ from rlinreg.arrays import Floats, Integers
 from rlinreg.classical.plotted import read_vectors
 from rlinreg.classical.samples import name_of
 from rlinreg.errors import DataError, LimitError, RlinregError, warn
-from rlinreg.frame.values import INSTANTS
 from rlinreg.plots.canvas import current_axes, fresh_axes, ink
 from rlinreg.plots.look import Look
 from rlinreg.plots.point_style import recycled_colours
@@ -154,12 +153,12 @@ def hist(
     [10, 18, 11, 6, 4, 1]
     """
     [variable] = read_vectors([(name_of(x, "x"), x)], {}).variables
-    values = variable.numbers()
+    values = variable.sample()
     values = values[np.isfinite(values)]
-    if variable.value.kind in INSTANTS:
-        raise DataError("hist() takes no dates. Draw them with pandas' .hist().")
     if not len(values):
         raise DataError(f"hist() needs at least one finite number, and {variable.name} has none.")
+    if (largest := max(values.max(), -values.min())) and not 1e-150 < largest < 1e150:
+        raise DataError(f"{variable.name} is too large or too small to bin. Rescale it.")
     closed = checks.flag("right", right), checks.flag("include_lowest", include_lowest)
     bins = _binned(values, _breaks(values, breaks if nclass is None else nclass), *closed)
     if not checks.flag("plot", plot):
@@ -181,7 +180,8 @@ def hist(
     edges = recycled_colours(ink(axes) if border is None else border, len(widths))
     heights = bins.counts if counts else bins.density
     bars = axes.bar(bins.mids, heights, widths, color=faces, edgecolor=edges, linewidth=0.7)
-    axes.locator_params(axis="y", integer=counts, steps=[1, 2, 5, 10])
+    if axes.get_yscale() == "linear":
+        axes.locator_params(axis="y", integer=counts, steps=[1, 2, 5, 10])
     if checks.flag("labels", labels):
         axes.bar_label(bars, fmt="%d" if counts else "%.3g")
     return look.apply(axes)

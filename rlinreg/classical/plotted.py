@@ -20,7 +20,7 @@ from rlinreg.frame.learning import Memory, Stage
 from rlinreg.frame.scope import Scope, capture
 from rlinreg.frame.table import DictTable, Table
 from rlinreg.frame.untidy_text import check_not_numbers
-from rlinreg.frame.values import CODED, Kind, Misuse, Value, column_numbers
+from rlinreg.frame.values import CODED, TIMES, Kind, Misuse, Value, column_numbers
 from rlinreg.interface.model import Model
 from rlinreg.plots.colours import is_colour
 from rlinreg.plots.point_style import PARAMETERS, RowSet
@@ -36,6 +36,15 @@ class Variable(NamedTuple):
             return column_numbers(self.value)
         except Misuse as misuse:
             raise explained(misuse, self.name) from None
+
+    def sample(self) -> Floats:
+        """For an axis of plain numbers, on which a time would show as a bare count."""
+        if self.value.kind in TIMES:
+            raise DataError(
+                f"{self.name} holds {self.value.kind.value}. Convert them to numbers in the unit "
+                "that you mean, as with .dt.year or .dt.days."
+            )
+        return self.numbers()
 
     def as_numbers(self) -> Floats:
         """As in R, a factor's levels are at 1, 2, 3..."""
@@ -125,7 +134,8 @@ def _evaluated(
         if value.size != size:
             raise DataError(
                 f"The lengths differ: {variables[0].name} has {size:,} values and {name} has "
-                f"{value.size:,}. Give one value for each row."
+                f"{value.size:,}. Give one value for each row. A fit that left out rows with "
+                'missing values has one for each with na_action="exclude".'
             )
         if value.kind is Kind.TEXT:
             check_not_numbers(name, value.labels, size)

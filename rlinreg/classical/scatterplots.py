@@ -31,9 +31,9 @@ from rlinreg.interface.generics import plot
 from rlinreg.marginal_means.contrasts import pairs
 from rlinreg.plots.canvas import current_axes, fresh_axes, ink, several_axes
 from rlinreg.plots.look import Look
-from rlinreg.plots.point_style import PARAMETERS, PointStyle, recycled_colours
-from rlinreg.plots.scatter import draw_pairs, draw_type, use_log_scales
-from rlinreg.plots.text import LITERAL, name_axes, name_levels
+from rlinreg.plots.point_style import PARAMETERS, PointStyle, is_several, recycled_colours
+from rlinreg.plots.scatter import draw_pairs, draw_type, read_log, use_log_scales
+from rlinreg.plots.text import LEVEL_PLACES, LITERAL, name_axes, name_levels
 from rlinreg.porting import check_keywords, public
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ if TYPE_CHECKING:
 
 PlotType = Literal["p", "l", "b", "o", "h", "s", "S", "n"]
 _MOST_PANELS_ACROSS = 20
-_MOST_BARS = 1000
+_MOST_BARS, _MOST_NAMED_BARS = 1000, 30
 _TWO_FACTORS = "plot() draws no mosaic of two factors. For bars, use table(x, y).plot.bar()."
 
 
@@ -97,6 +97,18 @@ def _placed(axis: Axis, variable: Variable) -> Floats:
     return start + counted_in(value, "days") * ((later - start) / 36_525)
 
 
+def _added(axis: Axis, variable: Variable) -> Floats:
+    """A level goes where the axis names it. R goes by its code, which may be another level's."""
+    if variable.value.kind in CODED:
+        factor, named = variable.factor(), LEVEL_PLACES.get(axis, {})
+        if named.keys() & {*factor.labels}:
+            places = np.array([*(named.get(level, np.nan) for level in factor.labels), np.nan])
+            if (np.isnan(places[factor.data]) & (factor.data >= 0)).any():
+                raise DataError(f"{variable.name} has levels that the plot lacks. Leave them out.")
+            return places[factor.data]
+    return _placed(axis, variable)
+
+
 @register(plot, str, Real, list, tuple, range, dict, _ArrayLike)
 def _plot(
     x: Any,
@@ -115,11 +127,15 @@ def _plot(
 ) -> Axes | Figure:
     plotted, kind = _read(x, y, data, subset, env, style), _plot_type(type)
     variables = plotted.variables
-    if len(variables) > 2 and not plotted.has_response:
+    is_pairs = len(variables) > 2 and not plotted.has_response
+    is_bars = len(variables) == 1 and variables[0].value.kind in CODED
+    if (is_pairs or is_bars) and (read_log(log) or kind != "p"):
+        raise RlinregError("log and type are for one x and one y, not for pairs or for bars.")
+    if is_pairs:
         if ax is not None:
             raise RlinregError("Three or more columns make a figure of their own. Leave ax out.")
         return _pairs_of(plotted)
-    if len(variables) == 1 and variables[0].value.kind in CODED:
+    if is_bars:
         factor = variables[0].factor()
         return _bars(level_counts([factor])[:-1], factor.labels, plotted.style, ax)
     panels = _x_and_y(plotted)
@@ -135,7 +151,9 @@ def _plot(
     axes = [fresh_axes(ax)] if len(panels) == 1 else several_axes(ax, len(panels))
     for panel, (across, up), has_boxes in zip(axes, panels, is_boxes, strict=True):
         if has_boxes:
-            boxplot_of(up, [across], log=log, lwd=lwd, ax=panel, **plotted.style)
+            # Beside panels of points, the colours are the points'.
+            own = {k: v for k, v in plotted.style.items() if all(is_boxes) or k not in PARAMETERS}
+            boxplot_of(up, [across], log=log, lwd=lwd, ax=panel, **own)
             continue
         use_log_scales(panel, log)
         if asp is not None:
@@ -162,7 +180,11 @@ def _plot_type(type: PlotType) -> str:
 
 @register(plot, Counts)
 def _plot_counts(x: Counts, *, ax: Any = None, **style: Any) -> Axes:
-    return _bars(x.to_numpy(), [*map(str, x.index)], style, ax)
+    levels = [*map(str, x.index)]
+    # As in R, counts of numbers stand at those numbers.
+    places = pd.to_numeric(pd.Series(levels), errors="coerce").to_numpy(float)
+    is_numbers = np.isfinite(places).all() and len({*places}) == len(places) > 1
+    return _bars(x.to_numpy(), levels, style, ax, places if is_numbers else None)
 
 
 @register(plot, CrossCounts)
@@ -170,14 +192,21 @@ def _plot_cross_counts(x: CrossCounts, **style: Any) -> NoReturn:
     raise DataError(_TWO_FACTORS)
 
 
-def _bars(heights: Integers, levels: Sequence[str], style: dict[str, Any], ax: Any) -> Axes:
+def _bars(
+    heights: Integers, levels: Sequence[str], style: dict[str, Any], ax: Any, places: Any = None
+) -> Axes:
     look = Look.read("plot", style, _plot_counts)
     if (count := len(levels)) > _MOST_BARS:
         raise LimitError(f"{count:,} bars are past the limit of {_MOST_BARS:,}. Group the levels.")
     colours, axes = recycled_colours(style.get("col", "lightgray"), count), fresh_axes(ax)
-    axes.bar(np.arange(1, count + 1), heights, color=colours, edgecolor=ink(axes))
-    axes.locator_params(axis="y", integer=True)
-    name_levels(axes.xaxis, levels, first=1, most=30)
+    axes.locator_params(integer=True)
+    if places is None:
+        places = np.arange(1, count + 1)
+        name_levels(axes.xaxis, levels, first=1, most=_MOST_NAMED_BARS)
+    elif count <= _MOST_NAMED_BARS:
+        axes.set_xticks(places, levels)
+    width = 0.8 * min(np.diff(np.sort(places)), default=1)
+    axes.bar(places, heights, width, color=colours, edgecolor=ink(axes))
     return look.apply(axes)
 
 
@@ -201,8 +230,8 @@ def _pairs_of(plotted: Plotted) -> Figure:
         raise LimitError(
             f"{len(variables):,} columns are past the limit of {_MOST_PANELS_ACROSS}. Choose some."
         )
-    names = list(style.get("labels", [each.name for each in variables]))
-    if len(names) != len(variables):
+    names = style.get("labels", [each.name for each in variables])
+    if not is_several(names) or len(names := list(names)) != len(variables):
         raise RlinregError(f"labels needs a name for each of the {len(variables)} columns.")
     points = PointStyle.read(style, plotted.rows)
     figure = draw_pairs([each.as_numbers() for each in variables], names, points)
@@ -212,7 +241,9 @@ def _pairs_of(plotted: Plotted) -> Figure:
 
 
 def _add(name: str, plotted: Plotted, type: PlotType, ax: Any) -> Axes:
-    check_keywords(name, plotted.style, ["type", "data", "subset", "lty", "lwd", *PARAMETERS])
+    check_keywords(
+        name, plotted.style, ["type", "data", "subset", "label", "lty", "lwd", *PARAMETERS]
+    )
     if len(panels := _x_and_y(plotted)) > 1:
         raise FormulaError(f'{name}() takes one x and one y, as in "y ~ x".')
     [(across, up)], axes = panels, current_axes(ax)
@@ -222,8 +253,11 @@ def _add(name: str, plotted: Plotted, type: PlotType, ax: Any) -> Axes:
         key: plotted.style[key] for key in ("lty", "lwd") if key in plotted.style
     }
     style = PointStyle.read(plotted.style, plotted.rows)
-    x, y = _placed(axes.xaxis, across), _placed(axes.yaxis, up)
+    x, y = _added(axes.xaxis, across), _added(axes.yaxis, up)
+    before = {*axes.lines, *axes.collections}
     draw_type(axes, x, y, _plot_type(type), style, line)
+    for artist in [each for each in (*axes.lines, *axes.collections) if each not in before][:1]:
+        artist.set_label(plotted.style.get("label", "_"))
     return axes
 
 
@@ -248,7 +282,7 @@ def lines(
         type: "p" for points, "l" for lines, "b" or "o" for both, "h" for spikes, "s" or "S" for
             steps, or "n" for nothing.
         ax: The Axes to draw on, by default the current ones.
-        **style: R's `col`, `lty`, `lwd`, `pch`, `cex` and `bg`.
+        **style: R's `col`, `lty`, `lwd`, `pch`, `cex` and `bg`, and a `label` for a legend.
 
     Returns:
         The Axes.

@@ -8,6 +8,7 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.errors import RlinregError, counted, listing
+from rlinreg.inference.comparison import response_text
 from rlinreg.interface.dispatch import generic, register
 from rlinreg.interface.hooks import estimates
 from rlinreg.interface.model import Model, Regression
@@ -28,7 +29,8 @@ def abline(fit: Regression, ax: Any = None, **style: Any) -> Any:
 
     Args:
         fit: A simple regression. Or give the intercept and slope, as `abline(a, b)` or `coef=`. Or
-            give `h=` and `v=` for level and upright lines, one or several.
+            give `h=` and `v=` for level and upright lines, one or several. On a log axis, the fit
+            must be to the `log10` of that variable.
         ax: The Axes to draw on, by default the current ones.
         **style: R's `col`, `lwd` and `lty`, and matplotlib's line keywords.
 
@@ -53,7 +55,9 @@ def abline(fit: Regression, ax: Any = None, **style: Any) -> Any:
     intercept = coefficients[0] if design.intercept else 0.0
     slope = coefficients[-1] if design.width > design.intercept else 0.0
     time = design.times.get(design.width - 1)
-    return draw_line(intercept, slope, ax, time.one if time else None, **style)
+    texts = {"x": design.names[-1], "y": response_text(fit)}
+    logs = "".join(axis for axis, text in texts.items() if text.startswith("log10("))
+    return draw_line(intercept, slope, ax, time.one if time else None, logs, **style)
 
 
 @register(abline, Real, list, tuple, np.ndarray, pd.Series)

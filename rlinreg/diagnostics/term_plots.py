@@ -1,7 +1,7 @@
 """A plot for each term: R's `termplot`, and car's component and added-variable plots."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,10 @@ from rlinreg.plots.canvas import several_axes
 from rlinreg.plots.effects import TermView, draw_added_variable, draw_component, draw_term
 from rlinreg.plots.look import Look
 from rlinreg.selection.scope import read_scope
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 _MOST_PANELS = 64
 
@@ -60,7 +64,7 @@ def _look(fit: Model, function: Any, style: dict[str, Any]) -> Look:
     return Look.read(name, style, function, plotted_rows(fit.rows.whole(f"{name}()")))
 
 
-def _drawn(axes: list[Any]) -> Any:
+def _drawn(axes: list[Any]) -> "Axes | Figure":
     return axes[0] if len(axes) == 1 else axes[0].figure.figure
 
 
@@ -118,6 +122,10 @@ def _source_column(fit: Model, text: str, function: str) -> tuple[str, Floats] |
     return None if value.kind in CATEGORICAL else (name, value.data)
 
 
+@overload
+def termplot(fit: Model, *, plot: Literal[False], **options: Any) -> dict[str, pd.DataFrame]: ...
+@overload
+def termplot(fit: Model, *, plot: Literal[True] = True, **options: Any) -> "Axes | Figure": ...
 @generic
 def termplot(
     fit: Model,
@@ -134,7 +142,7 @@ def termplot(
     transform_x: bool = False,
     ax: Any = None,
     **style: Any,
-) -> Any:
+) -> "Axes | Figure | dict[str, pd.DataFrame]":
     """Draw each term's contribution against its variable: R's `termplot`.
 
     Args:
@@ -215,7 +223,7 @@ def crPlots(
     smooth: bool = True,
     ax: Any = None,
     **style: Any,
-) -> Any:
+) -> "Axes | Figure":
     """Partial residuals against each term, to show curvature: R's `car::crPlots` and `crPlot`.
 
     `fit`, `ax` and `style` are as in `termplot`.

@@ -31,16 +31,23 @@ class Boxes(NamedTuple):
     names: list[str]
 
 
+def split_by(values: Floats, codes: Integers, count: int) -> list[Floats]:
+    """The values with each code from 0 to `count` - 1. Those with -1 are left out."""
+    narrow = codes.astype(np.min_scalar_type(-count - 1))  # NumPy sorts these in linear time.
+    order = np.argsort(narrow, stable=True)
+    return np.split(
+        values[order], narrow[order].searchsorted(np.arange(count, dtype=narrow.dtype))
+    )[1:]
+
+
 def box_statistics(
     values: Floats, codes: Integers, names: Sequence[str], reach: float = 1.5
 ) -> Boxes:
     """A whisker ends at the last value within `reach` lengths of the box, or at 0 the very last."""
-    present = ~np.isnan(values) & (codes >= 0)
     stats, outliers = np.full((5, len(names)), np.nan), [np.empty(0)] * len(names)
-    values, codes = values[present], codes[present]
-    sizes = np.bincount(codes, minlength=len(names))
-    order = np.argsort(codes.astype(np.min_scalar_type(len(names))), stable=True)
-    for at, group in enumerate(np.split(values[order], sizes.cumsum()[:-1])):
+    samples = split_by(values, np.where(np.isnan(values), -1, codes), len(names))
+    sizes = np.array([*map(len, samples)])
+    for at, group in enumerate(samples):
         if not len(group):
             continue
         # A hinge is the median of a half, and both halves include an odd value in the middle.

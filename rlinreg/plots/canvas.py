@@ -69,10 +69,16 @@ def current_axes(ax: object) -> Axes:
 
 
 def add_endless_line(ax: Axes, intercept: float, slope: float, **style: Any) -> Line2D:
-    """Like `Axes.axline`, but without stretching the view to include (0, intercept)."""
+    return add_line_through(ax, (0, intercept), None, slope, **style)
+
+
+def add_line_through(
+    ax: Axes, first: Any, second: Any, slope: Any = None, /, **style: Any
+) -> Line2D:
+    """Like `Axes.axline`, but without stretching the view to include the points."""
     from matplotlib.lines import AxLine
 
-    line = AxLine((0, intercept), None, slope, **style)
+    line = AxLine(first, second, slope, **style)
     ax.add_artist(line)
     return line
 

@@ -14,7 +14,16 @@ import scipy
 from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.errors import RlinregError
-from rlinreg.plots.canvas import GREY, GUIDE, RED, add_endless_line, current_axes, ink, one_axes
+from rlinreg.plots.canvas import (
+    GREY,
+    GUIDE,
+    RED,
+    add_endless_line,
+    add_line_through,
+    current_axes,
+    ink,
+    one_axes,
+)
 from rlinreg.plots.line_style import matplotlib_style
 from rlinreg.plots.text import LITERAL, write_legend
 from rlinreg.plots.time_axis import place_on_x_axis
@@ -144,22 +153,29 @@ def draw_line(
     slope: float,
     ax: Axes | None = None,
     one: datetime | timedelta | None = None,
+    logs: str = "",
     /,
     **line_style: Any,
 ) -> Line2D:
     """R's abline: a line across the current axes, which keep their limits.
 
     If x is a time, `one` is the duration, or the instant after 1970 began, that x counts as 1.
-    Takes matplotlib's line keywords, and R's `col`, `lwd` and `lty`.
+    `logs` has "x" or "y" if the line is in the log10 of that, as the axis must then be.
     """
     if not np.isfinite([intercept, slope]).all():
         raise RlinregError(f"A line needs a finite intercept and slope, not {intercept}, {slope}.")
     ax = current_axes(ax)
-    if (ax.get_xscale(), ax.get_yscale()) != ("linear", "linear"):
-        raise RlinregError(
-            "A line is straight only on linear axes. Plot the transformed values on linear axes, "
-            "or plot the fit's predictions."
-        )
+    scales = [ax.get_xscale(), ax.get_yscale()]
+    if scales != ["linear", "linear"]:
+        if one is not None or scales != ["log" if name in logs else "linear" for name in "xy"]:
+            raise RlinregError(
+                "A line is straight only on linear axes, or for a fit to the log10() of each "
+                "variable that has a log axis. Draw predictions with lines()."
+            )
+        x = np.array(ax.get_xlim())
+        y = intercept + slope * (np.log10(x) if "x" in logs else x)
+        ends = zip(x, 10 ** y.clip(-300, 300) if "y" in logs else y, strict=True)
+        return styled_line(partial(add_line_through, ax, *ends), ax, line_style)
     if one is not None:
         origin, step = place_on_x_axis(ax, one)
         intercept, slope = intercept - slope * origin / step, slope / step

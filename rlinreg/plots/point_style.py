@@ -11,6 +11,7 @@ import pandas as pd
 from rlinreg import checks
 from rlinreg.arrays import Floats, Integers
 from rlinreg.errors import RlinregError, counted
+from rlinreg.frame import foreign
 from rlinreg.plots.colours import is_colour, rgba
 
 # As in R, a character that is drawn as a symbol has its own code for a number.
@@ -134,6 +135,8 @@ def row_places(name: str, size: int, labels: pd.Index | None, rows: Sequence[Row
 
 def _factor_as_numbers(col: Any) -> Any:
     """As in R, a factor's levels count from 1, unless they are the names of colours."""
+    if foreign.is_foreign(col) and not foreign.is_foreign_table(col):
+        col = foreign.to_pandas(col, "col").array
     if not isinstance(getattr(col, "dtype", None), pd.CategoricalDtype):
         return col
     # A single letter or a number is more likely to be a group's name.

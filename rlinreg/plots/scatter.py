@@ -19,6 +19,7 @@ from rlinreg.plots.text import LITERAL, one_line
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
     from matplotlib.figure import Figure
 
 _STEPS = {"s": "steps-post", "S": "steps-pre"}
@@ -26,14 +27,25 @@ _LONGEST_PATH = 20_000
 
 
 def use_log_scales(ax: Axes, log: str) -> None:
-    from matplotlib.ticker import LogFormatter
+    from matplotlib.ticker import LogLocator
 
-    for name in checks.choice("log", log, ("x", "y", "xy", "yx")) if log else "":
+    for name in read_log(log):
         ax.set(**{f"{name}scale": "log"})
-        # As in R, the ticks read 20 and not 2 times 10.
         axis = ax.xaxis if name == "x" else ax.yaxis
         axis.set_major_formatter("{x:g}")
-        axis.set_minor_formatter(LogFormatter(minor_thresholds=(2, 0.4)))
+        axis.set_minor_locator(LogLocator(subs=(2, 5)))
+        axis.set_minor_formatter(partial(_minor_label, axis))
+
+
+def read_log(log: Any) -> str:
+    is_empty = log is None or (isinstance(log, str) and not log)
+    return "" if is_empty else checks.choice("log", log, ("x", "y", "xy", "yx"))
+
+
+def _minor_label(axis: Axis, place: float, _: int) -> str:
+    """As in R, the ticks of a short log axis read 10, 20, 50, 100."""
+    low, high = sorted(axis.get_view_interval())
+    return f"{place:g}" if high < 300 * low else ""
 
 
 def on_scale(scale: str, values: Floats) -> Floats:
@@ -51,7 +63,6 @@ def draw_type(
     x, y = on_scale(ax.get_xscale(), x), on_scale(ax.get_yscale(), y)
     if type == "n":
         ax.update_datalim(np.column_stack([x, y]))
-        ax.plot([], [])  # So that the next picture does not take these Axes for empty.
     if type == "h":
         draw_spikes(ax, x, y, points, checks.positive("lwd", line.get("lwd", 1)))
     if type in "lbosS":
@@ -64,6 +75,8 @@ def draw_type(
             styled_line(partial(ax.plot, x[part], y[part]), ax, style)
     if type in "pbo":
         draw_points(ax, x, y, style=points)
+    if not ax.has_data():
+        ax.plot([], [])  # So that the next picture does not take these Axes for empty.
 
 
 def draw_pairs(columns: Sequence[Floats], names: Sequence[str], points: PointStyle) -> Figure:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -21,6 +22,8 @@ MOST_ARRANGED_LABELS = 50
 MOST_NAMED_LEVELS = 12
 LONGEST_LABEL = 45
 GAP_POINTS = 5
+# Where each level lies on an axis of levels, for what is added to the plot later.
+LEVEL_PLACES: WeakKeyDictionary[Axis, dict[str, int]] = WeakKeyDictionary()
 
 # Where a label's centre may go, best first, in half-widths and half-heights from its point.
 _PLACES = np.array(
@@ -42,6 +45,7 @@ def name_levels(
     axis: Axis, levels: Sequence[str], first: int = 0, most: int = MOST_NAMED_LEVELS
 ) -> None:
     """Of levels that lie at `first` and the next whole numbers. Long names are tilted."""
+    LEVEL_PLACES[axis] = {level: at for at, level in enumerate(levels, first)}
     if len(levels):
         shown = np.arange(0, len(levels), -(-len(levels) // most))
         names = [one_line(levels[at]) for at in shown.tolist()]

@@ -262,3 +262,97 @@ def test_bad_input_is_refused_before_a_figure_opens(message):
     with pytest.raises(r.RlinregError, match=message):
         REFUSALS[message]()
     assert not pyplot.get_fignums()
+
+
+@pytest.mark.parametrize(
+    ("formula", "log"),
+    [("log10(mpg) ~ log10(wt)", "xy"), ("log10(mpg) ~ wt", "y"), ("mpg ~ log10(wt)", "x")],
+)
+def test_on_log_axes_the_line_of_a_fit_to_logs_passes_through_its_predictions(formula, log):
+    fit, ax = r.lm(formula, MTCARS), r.plot("mpg ~ wt", MTCARS, log=log)
+    limits, line = ax.axis(), r.abline(fit)
+    x, y = np.transpose([line.get_xy1(), line.get_xy2()])
+    assert_allclose(np.log10(y) if "y" in log else y, r.predict(fit, {"wt": x}))
+    assert ax.axis() == limits
+    for other in ("mpg ~ wt", "log(mpg) ~ log(wt)"):
+        with pytest.raises(r.RlinregError, match="log10"):
+            r.abline(r.lm(other, MTCARS))
+
+
+def test_a_short_log_axis_is_labelled_at_1_2_and_5():
+    ax = r.plot([11, 640], [1, 1e6], log="xy")
+    shown = {label.get_text() for label in ax.get_xticklabels(which="both")}
+    assert {"20", "50", "100", "200", "500"} <= shown
+    assert "30" not in shown
+    assert not any(label.get_text() for label in ax.get_yticklabels(minor=True))
+
+
+@pytest.mark.parametrize("levels", [["VC"], ["VC", "OJ"], ["none", "OJ", "VC"]])
+def test_added_points_go_to_the_box_of_their_level(levels):
+    ax = r.boxplot("len ~ supp", TEETH)
+    r.points(pd.Categorical(["VC", None], levels), [10, 20])
+    assert drawn(ax, -1).tolist() == [[2, 10]]
+    with pytest.raises(r.DataError, match="levels that the plot lacks"):
+        r.points(["VC", "other"], [10, 20])
+
+
+def test_counts_of_numbers_stand_at_those_numbers():
+    bars = r.plot(r.table(MTCARS["carb"])).patches
+    assert_allclose([bar.get_center()[0] for bar in bars], [1, 2, 3, 4, 6, 8])
+
+
+def test_a_series_of_colours_is_matched_to_the_boxes_by_label():
+    ax = r.boxplot("mpg ~ cyl", MTCARS, col=pd.Series({8: "red", 4: "blue", 6: "black"}))
+    assert [*map(to_hex, ax.collections[0].get_facecolor())] == ["#0000ff", "#000000", "#ff0000"]
+
+
+def test_a_polars_enum_colours_as_a_categorical_does():
+    groups = pl.Series(["b", "a", "b"], dtype=pl.Enum(["b", "a"]))
+    edges = r.plot([1, 2, 3], [1, 2, 3], col=groups, pch=groups).collections[0].get_edgecolor()
+    assert_allclose(edges, [rgba(1), rgba(2), rgba(1)])
+
+
+def test_a_plot_with_nothing_to_show_does_not_pass_on_its_log_axis():
+    with pytest.warns(r.RlinregWarning, match="log axis"):
+        r.plot([-1, -2], log="y")
+    assert r.plot([1, 2]).get_yscale() == "linear"
+
+
+def test_limits_may_be_dates():
+    days = pd.Series(pd.date_range("2020-01-01", periods=9))
+    assert_allclose(r.plot(days, range(9), xlim=days[[2, 5]]).get_xlim(), date2num(days[[2, 5]]))
+
+
+def test_labels_reach_the_legend():
+    ax = r.plot("dist ~ speed", CARS)
+    r.points(10, 10, label="one")
+    r.lines([5, 9], [5, 9], type="b", label="two")
+    r.lines([5, 9], [9, 5])
+    assert [text.get_text() for text in ax.legend().get_texts()] == ["one", "two"]
+
+
+def test_cells_lost_to_missing_values_are_reported():
+    with pytest.warns(r.RlinregWarning, match="nanmean"):
+        r.interaction_plot(TEETH["dose"], TEETH["supp"], TEETH["len"].mask(TEETH["len"] < 5))
+
+
+@pytest.mark.parametrize(
+    ("draw", "cause"),
+    [
+        (lambda: r.boxplot(pd.date_range("2020", periods=5)), "in the unit"),
+        (lambda: r.hist(pd.to_timedelta([1, 2], unit="D")), "in the unit"),
+        (lambda: r.hist([-1e308, 1e308]), "Rescale"),
+        (lambda: r.boxplot(TEETH["len"], TEETH["supp"]), "two samples"),
+        (lambda: r.plot("mpg ~ factor(cyl)", MTCARS, col="factor(cyl)"), "for each box"),
+        (lambda: r.boxplot("I(mpg - 15) ~ cyl", MTCARS, log="y"), "log axis"),
+        (lambda: r.plot("mpg ~ wt", MTCARS, log="y", ylim=(0, 40)), "log axis"),
+        (lambda: r.plot(MTCARS[["mpg", "wt", "hp"]], log="xy"), "one x and one y"),
+        (lambda: r.plot([1, 2], log=np.ones(2)), "log must"),
+        (lambda: r.pairs(CARS, labels=3), "a name for each"),
+        (lambda: r.qqPlot(CARS["dist"], CARS["speed"]), "distribution must"),
+        (lambda: r.interaction_plot([1, 2], [1, 2], [1, 2], np.sort), "one number"),
+    ],
+)
+def test_what_would_mislead_is_refused(draw, cause):
+    with pytest.raises(r.RlinregError, match=cause):
+        draw()

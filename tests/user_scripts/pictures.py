@@ -27,5 +27,8 @@ def pictures(d: pd.DataFrame) -> None:
     assert_type(r.pairs(d), Figure)
     assert_type(r.qqPlot(d["x"], "chisq", df=2), pd.Series)
     assert_type(r.influencePlot(fit), pd.DataFrame)
+    assert_type(r.termplot(fit, se=True), Axes | Figure)
+    assert_type(r.termplot(fit, plot=False), dict[str, pd.DataFrame])
+    assert_type(r.crPlots(fit), Axes | Figure)
     r.points(d["x"], d["y"], type="q")  # mistake
     r.qqPlot(fit, line="robsut")  # mistake
