@@ -146,11 +146,15 @@ class Sample:
         self.transposed, self.y, self.weights, self.offset = transposed, y, weights, offset
         self.medians = np.median(transposed[1:, :: 1 + len(y) // _ROWS_FOR_A_MEDIAN], axis=1)
 
-    def path(self, settings: Settings, without: Integers | None = None) -> Path:
+    def path(
+        self, settings: Settings, without: Integers | None = None, whole: Path | None = None
+    ) -> Path:
         used = np.isin(self.positions, [] if without is None else without, invert=True)
         offset = None if self.offset is None else self.offset[used]
         x, y, weights = self.transposed.compress(used, axis=1), self.y[used], self.weights[used]
-        path = likelihood_path(self.likelihood, x, y, weights, offset, self.medians, settings)
+        path = likelihood_path(
+            self.likelihood, x, y, weights, offset, self.medians, settings, whole
+        )
         if path.has_diverged and without is None:
             warn(
                 "Predictors that are not penalised separate some rows, so their coefficients are "

@@ -43,7 +43,7 @@ def refit(model: Prepared, settings: Settings, folds: folding.Folding) -> Refits
         sample = Sample(model)
         members = folding.fold_members(model, folds, in_memory_purpose(model))
         path = sample.path(settings)
-        paths = (sample.path(settings, without=rows) for rows in members.values())
+        paths = (sample.path(settings, without=rows, whole=path) for rows in members.values())
         has_empty_folds = sum(map(len, members.values())) < sample.tally.kept
         return Refits(path, sample.tally, _aligned(path, list(members), paths), has_empty_folds)
     factors = folding.fold_factors(model, folds)

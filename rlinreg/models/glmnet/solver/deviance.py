@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,11 @@ _MOST_COLUMNS_OF_A_GRAM = 150
 _FEW_COLUMNS = 48
 # In a batch, the Hessians are formed anew after a long step, and a diverging λ is given up.
 _LONG_STEP, _DIVERGING_STEP = 0.1, 5.0
+# Single precision serves until the steps are this short. Only an exact gradient ends them.
+_SHORT_STEP = 1e-4
+# Over a shorter step than this, its rounding would mislead the update of a Hessian.
+_ROUNDED_STEP = 1e-5
+_BATCH_SIZE, _PENALTIES_A_HESSIAN = 16, 20
 _MOST_BATCH_STEPS = 15
 _CACHED_CELLS = 32_000
 # A Hessian is kept, from one λ to the next too, while it makes each step this share of the last.
@@ -33,7 +39,8 @@ _LEAST_WEIGHT = 1e-10
 # An outlier's linear predictor converges in this many more steps, and a separated row's never.
 _EXTRA_STEPS = 3
 _MOST_STEPS = 200
-_LARGEST_EXPONENT = 300.0
+# A probability is 1 well before this, and single precision overflows soon after.
+_LARGEST_EXPONENT = 80.0
 
 
 class Canonical(NamedTuple):
@@ -75,12 +82,14 @@ POISSON = Canonical(_exponential, np.asarray, _poisson_saturated)
 
 
 class Deviance:
-    """Half the mean deviance, with the interface of `Squares`. The rows' `shares` sum to 1."""
+    """Half the mean deviance, with the interface of `Squares`. The rows' `shares` sum to 1.
+
+    `guesses`, if given, has a row from which to start for each penalty of the first batch.
+    """
 
     beta: Floats
     gradient: Floats
     value: float
-    batch_size = 16
     # Whether some minimum lay at infinity.
     has_diverged = False
 
@@ -92,13 +101,18 @@ class Deviance:
         shares: Floats,
         offset: Floats | None,
         start: Floats,
+        guesses: Floats | None,
     ) -> None:
         self.family, self.transposed, self.start = family, transposed, start
         self.y, self.shares, self.offset, self.shared_y = y, shares, offset, shares * y
         self.saturated = float(shares @ family.saturated(y))
         self.is_screened = len(transposed) > min(len(y), _MOST_COLUMNS_OF_A_GRAM)
-        self.solver, self.scale = ActiveSet(Hessian(), 0.0), 0.0
+        self.solver, self.scale, self.guesses = ActiveSet(Hessian(), 0.0), 0.0, guesses
         self.restart()
+
+    @property
+    def batch_size(self) -> int:
+        return _BATCH_SIZE if self.guesses is None else len(self.guesses)
 
     def restart(self) -> None:
         self._move(self.start, ALL)
@@ -138,16 +152,21 @@ class Deviance:
         There is no line search: a λ is solved once its step vanishes, and one that diverges is left
         to `minimise`. Cross-validation on 1,000 x 30 takes twice as long without it.
         """
-        gram = self.solver.hessian
+        gram, guesses, self.guesses = self.solver.hessian, self.guesses, None
         if self.has_diverged or len(self.beta) > max(_FEW_COLUMNS, math.sqrt(len(self.shares))):
             return []
         if not (isinstance(gram, Gram) and are_independent(gram.matrix)):
             return []
-        betas, gradients, hessians = (
-            each[None].repeat(len(lasso), axis=0)
-            for each in (self.beta, self.gradient, gram.matrix)
-        )
-        values, minima = np.full(len(betas), self.value), list[Minimum]()
+        if guesses is None:
+            betas, gradients, hessians = (
+                each[None].repeat(len(lasso), axis=0)
+                for each in (self.beta, self.gradient, gram.matrix)
+            )
+        else:
+            betas = guesses[: len(lasso)]
+            _, gradients = self._values_and_gradients(betas, is_exact=False)
+            hessians = self._interpolated_hessians(betas)
+        values, minima, is_exact = np.full(len(betas), self.value), list[Minimum](), guesses is None
         signs = np.sign(np.where(betas, betas, gradients * (np.abs(gradients) > lasso)))
         for _ in range(_MOST_BATCH_STEPS):
             at_zero = gradients + (hessians @ betas[..., None])[..., 0]
@@ -158,7 +177,7 @@ class Deviance:
             sizes = np.sqrt(np.abs(np.vecdot(steps, gradients - expected)) / self.scale)
             # These Hessians are approximate, and so leave more of the last step to go.
             are_small = np.abs(steps).max(axis=1) < _LOOSE_STEP_TOLERANCE
-            done = leading(are_small & (sizes < _STEP_TOLERANCE / 5))
+            done = leading(are_small & (sizes < _STEP_TOLERANCE / 5)) if is_exact else 0
             values = values[:done] - np.vecdot(steps[:done], gradients[:done])
             minima += zip(targets[:done], values.tolist(), strict=True)
             self.solver.hessian = Gram(hessians[done - 1]) if done else self.solver.hessian
@@ -166,41 +185,56 @@ class Deviance:
             if left.start == left.stop:
                 break
             betas, before, lasso, ridge = targets[left], gradients[left], lasso[left], ridge[left]
-            signs, (values, gradients) = np.sign(betas), self._values_and_gradients(betas)
-            if sizes[left].max() > _LONG_STEP:
-                hessians = self._interpolated_hessians(gram.matrix, betas)
+            signs, size = np.sign(betas), sizes[left].max()
+            is_exact = size < _SHORT_STEP
+            values, gradients = self._values_and_gradients(betas, is_exact)
+            if size > _LONG_STEP:
+                hessians = self._interpolated_hessians(betas)
             else:
+                steps[sizes < _ROUNDED_STEP] = 0
                 hessians = updated(hessians[left], steps[left], before - gradients)
         if minima:
             self._move(minima[-1][0], ALL)
         return minima
 
-    def _values_and_gradients(self, betas: Floats) -> tuple[Floats, Floats]:
-        """At each row of `betas`, reading the data in blocks that stay in the cache."""
+    @cached_property
+    def _single_precision(self) -> Floats:
+        return self.transposed.astype(np.float32)
+
+    def _values_and_gradients(self, betas: Floats, is_exact: bool) -> tuple[Floats, Floats]:
+        """At each row of `betas`, reading the data in blocks that stay in the cache.
+
+        Unless `is_exact`, the gradients are in single precision, and the values are left out.
+        """
+        transposed = self.transposed if is_exact else self._single_precision
+        betas, shares, shared_y = (
+            each.astype(transposed.dtype) for each in (betas, self.shares, self.shared_y)
+        )
         values, gradients = np.full(len(betas), self.saturated), np.zeros(betas.shape)
-        height = _CACHED_CELLS // len(betas)
+        height = 1 + _CACHED_CELLS // len(betas)
         for rows in (slice(start, start + height) for start in range(0, len(self.y), height)):
-            part, shares = self.transposed[:, rows], self.shares[rows]
-            eta = betas @ part if self.offset is None else betas @ part + self.offset[rows]
+            eta = betas @ transposed[:, rows]
+            if self.offset is not None:
+                eta += self.offset[rows]
             means, cumulants = self.family.curves(eta)
-            values += cumulants @ shares - eta @ self.shared_y[rows]
-            gradients += (self.shared_y[rows] - shares * means) @ part.T
+            if is_exact:
+                values += cumulants @ shares[rows] - eta @ shared_y[rows]
+            gradients += (shared_y[rows] - shares[rows] * means) @ transposed[:, rows].T
         return values, gradients
 
-    def _interpolated_hessians(self, here: Floats, betas: Floats) -> Floats:
-        """Between the Hessians here and at the last row, by how far along each row is."""
-        means, moves = self.family.curves(self._eta(betas[-1], ALL))[0], betas - self.beta
-        last = self._gram(self.shares * self.family.variance(means))
-        along = moves @ here @ moves[-1]
-        return here + (along / along[-1])[:, None, None] * (last - here)
+    def _interpolated_hessians(self, betas: Floats) -> Floats:
+        """Formed at a few rows that are evenly spaced along the path, and linear between those."""
+        along = np.linalg.norm(np.diff(betas, axis=0, prepend=betas[:1]), axis=1).cumsum()
+        marks = np.linspace(0, along[-1], 2 + len(betas) // _PENALTIES_A_HESSIAN)
+        knots = np.unique(along.searchsorted(marks))
+        variances = self.family.variance(self.family.curves(self._eta(betas[knots], ALL))[0])
+        formed = [_gram(self._single_precision, self.shares * each) for each in variances]
+        mixes = [np.interp(along, along[knots], each) for each in np.eye(len(knots))]
+        return np.tensordot(mixes, formed, (0, 0))
 
     def _eta(self, beta: Floats, among: Among) -> Floats:
-        eta = beta[among] @ self.transposed[among]
+        eta = beta[..., among] @ self.transposed[among]
         return eta if self.offset is None else eta + self.offset
-
-    def _gram(self, weights: Floats) -> Floats:
-        weighted = self.transposed * np.sqrt(weights)
-        return weighted @ weighted.T
 
     def _moves_a_row_far(self, step: Floats, among: Among) -> bool:
         """A step that gains nothing can do so only if that row is separated, or an outlier."""
@@ -244,4 +278,9 @@ class Deviance:
         if self.is_screened:
             self.solver.hessian = Products(self.transposed, weights)
         else:
-            self.solver.hessian = Gram(self._gram(weights))
+            self.solver.hessian = Gram(_gram(self.transposed, weights))
+
+
+def _gram(transposed: Floats, weights: Floats) -> Floats:
+    weighted = transposed * np.sqrt(weights, dtype=transposed.dtype)
+    return weighted @ weighted.T

@@ -37,6 +37,9 @@ _LEAST_GAIN = 1e-5
 _MOST_UNEVEN = 1e4
 _FEWEST_IN_A_BATCH = 3
 _MOST_SINGLES = 16
+# With fewer rows than this a column, a fold's fit is too far from the whole's to start there.
+_ROWS_FOR_GUESSES = 10
+_MOST_GUESSES = 100
 _NOTHING_TO_EXPLAIN = "The response is constant, so there is nothing to explain."
 
 
@@ -113,6 +116,11 @@ class _Scaling(NamedTuple):
         coefficients[:, slice(1, None) if self.used.all() else 1 + self.used.nonzero()[0]] = slopes
         return coefficients.T
 
+    def standardised(self, coefficients: Floats) -> Floats:
+        """The reverse, with the intercept first in each row."""
+        slopes = coefficients[1:][self.used].T
+        return np.column_stack([coefficients[0] + slopes @ self.centres, slopes * self.lengths])
+
 
 def gaussian_path(triangle: Triangle, settings: Settings) -> Path:
     """From the factor of [1 X y]."""
@@ -146,11 +154,12 @@ def likelihood_path(
     offset: Floats | None,
     medians: Floats,
     settings: Settings,
+    similar: Path | None = None,
 ) -> Path:
     """`transposed` is [1 X] with a column in each row, and is overwritten. No weight is 0.
 
     X is centred at `medians`, which may be rough. About a mean that an outlier has dragged away,
-    the other rows would look like the intercept.
+    the other rows would look like the intercept. The search starts from a `similar` path.
     """
     shares, x = weights / weights.sum(), transposed[1:]
     scaling = _Scaling.of(*_means_and_spreads(x, shares), settings)
@@ -162,10 +171,15 @@ def likelihood_path(
     transposed[1:] /= scaling.lengths[:, None]
     transposed[0] = settings.intercept
     intercept = _null_intercept(family, y, shares, offset) if settings.intercept else 0.0
+    guesses = None
+    if similar and len(y) >= _ROWS_FOR_GUESSES * len(transposed):
+        # The first fit of a default sequence needs no guess, and it may end a little later.
+        steps = np.arange(settings.lambdas is None, len(similar.lambdas) + 2)[:_MOST_GUESSES]
+        guesses = scaling.standardised(similar.coefficients.take(steps, axis=1, mode="clip"))
 
     def at_null_fit(columns: Floats) -> Deviance:
         others = np.zeros(len(columns) - 1)
-        loss = Deviance(family, columns, y, shares, offset, np.append(intercept, others))
+        loss = Deviance(family, columns, y, shares, offset, np.append(intercept, others), guesses)
         if offset is not None:
             loss.minimise(Penalty(np.append(0.0, others + np.inf), None), ALL)
         if loss.value <= _CONSTANT * abs(loss.saturated):

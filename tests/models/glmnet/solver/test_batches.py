@@ -62,6 +62,27 @@ def test_batches_agree_with_single_lambdas(family, rows, width, alpha, awkward, 
     assert_allclose(batched.glmnet_fit.dev_ratio, plain.glmnet_fit.dev_ratio, atol=close / 100)
 
 
+@settings(max_examples=10, deadline=None, derandomize=True)
+@given(
+    seed=st.integers(0, 10**6),
+    family=st.sampled_from(["binomial", "poisson"]),
+    error=st.sampled_from([0.1, 3, 1e3]),
+)
+def test_where_the_folds_start_changes_nothing(seed, family, error):
+    x, y, options = problem(family, 300, 8, awkward=True)
+    expected, rng = cv_glmnet(x, y, **options).fit_preval, np.random.default_rng(seed)
+    standardised, spoiled = elastic_net._Scaling.standardised, []
+
+    def spoil(*given):
+        spoiled.append(standardised(*given))
+        return rng.normal(spoiled[-1], error)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(elastic_net._Scaling, "standardised", spoil)
+        assert_allclose(cv_glmnet(x, y, **options).fit_preval, expected, rtol=1e-5, atol=1e-5)
+    assert len(spoiled) == 3
+
+
 @settings(max_examples=50, deadline=None, derandomize=True)
 @given(seed=st.integers(0, 10**6), width=st.integers(1, 12), alpha=st.sampled_from([1, 0.5]))
 def test_pivoting_returns_only_minima_from_any_guess(seed, width, alpha):
