@@ -4,6 +4,7 @@ Within a block, each row's error depends linearly on the errors before it, so th
 triangular system. A whole epoch is therefore an affine map of the coefficients, found once.
 """
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -17,6 +18,7 @@ from rlinreg.linalg.triangle import Triangle
 from rlinreg.progress import progress
 
 _STEP_ROWS = 32
+_CACHED_ROWS = 128 * _STEP_ROWS
 # This many times the RSS of all-zero coefficients is no fit at all.
 _DIVERGENCE_RATIO = 100
 
@@ -65,11 +67,14 @@ def _states(tall: TallMatrix, alpha: float, epochs: int) -> Iterator[Floats]:
 
 def _epoch(tall: TallMatrix, alpha: float, state: Floats) -> Floats:
     state = state.copy()
-    for _, block in tall.blocks():
-        for start in range(0, len(block), _STEP_ROWS):
-            rows = block[start : start + _STEP_ROWS]
-            steps = alpha * rows[:, :-1].T
-            coupling = rows[:, :-1].dot(steps)
+    coefficients = state[:-1]
+    for part in tall.parts(min(tall.block_height, _CACHED_ROWS)):
+        block = tall.read(part)
+        # Rows of zeros fill the last batch, and change nothing.
+        batches = np.zeros((math.ceil(len(block) / _STEP_ROWS), _STEP_ROWS, tall.width))
+        batches.reshape(-1, tall.width)[: len(block)] = block
+        steps = alpha * batches[:, :, :-1].mT
+        for rows, step, coupling in zip(batches, steps, batches[:, :, :-1] @ steps, strict=True):
             errors = blas.dtrsm(1.0, coupling.T, rows.dot(state).T, side=1, diag=1)
-            state[:-1] -= steps.dot(errors.T)
+            coefficients -= step.dot(errors.T)
     return state

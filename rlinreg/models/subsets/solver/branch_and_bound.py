@@ -156,7 +156,7 @@ def _children(nodes: _Nodes, floors: Floats, best_subsets: BestSubsets) -> Itera
     factors, width = nodes.blocks, nodes.free.shape[1]
     if width < 3 or best_subsets.largest < 2:
         return
-    inverses = np.linalg.inv(factors[:, :-1, :-1])
+    inverses = _inverted(factors[:, :-1, :-1])
     slopes = (inverses @ factors[:, :-1, -1:])[:, :, 0]
     variances = np.einsum("nij,nij->ni", inverses, inverses)
     bounds = (factors[:, -1:, -1] ** 2 + slopes**2 / variances)[:, :-2]
@@ -182,6 +182,18 @@ def _children(nodes: _Nodes, floors: Floats, best_subsets: BestSubsets) -> Itera
         if part.start < part.stop:
             blocks = factors[rows[part, None], j:, order[part, : width - j]].mT
             yield _Nodes(blocks, free[part, : width - j - 1], members[part], weights[part])
+
+
+def _inverted(uppers: Floats) -> Floats:
+    """By back substitution, which for many is three times as quick as NumPy's general inverse."""
+    count, width, _ = uppers.shape
+    if count < width:
+        return np.asarray(np.linalg.inv(uppers), dtype=float)
+    inverses = np.eye(width) / uppers.diagonal(axis1=1, axis2=2)[:, None]
+    for j in range(1, width):
+        column = uppers[:, :j, j, None] * -inverses[:, j, j, None, None]
+        inverses[:, :j, j, None] = inverses[:, :j, :j] @ column
+    return inverses
 
 
 def _easiest(best_subsets: BestSubsets, smallest: Integers, largest: Integers) -> Floats:
