@@ -249,8 +249,8 @@ def _check_not_coded(numbers: Floats, time: Dimension) -> None:
         raise Misuse(
             f"the times ({listing(time.labels, 4)}) look like a year followed by a month, quarter "
             "or day, so their differences do not measure time. Make them dates, as in "
-            f'pd.to_datetime(d["t"].astype(str), format="{layout}"), or number successive waves 1, 2, 3 '
-            'with d["t"].rank(method="dense")'
+            f'pd.to_datetime(d["t"].astype(str), format="{layout}"), or number successive waves '
+            '1, 2, 3 with d["t"].rank(method="dense")'
         )
 
 

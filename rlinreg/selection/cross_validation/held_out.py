@@ -16,7 +16,8 @@ from rlinreg.linalg.triangle import Triangle
 
 # Nearer to 1 than this, a leverage leaves its complement too few digits.
 _LEVERAGE_MARGIN = 1e-9
-_MOST_SCORES_AT_ONCE = 2_000_000
+# So many stay in the cache.
+_MOST_SCORES_AT_ONCE = 100_000
 
 
 class Scores(NamedTuple):
