@@ -1,0 +1,1 @@
+"""`glmer`. Its likelihood is in `laplace.py`, and is maximised in `search.py`."""

@@ -1,0 +1,80 @@
+"""Maximise the likelihood by BFGS, and check the result by the Hessian."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from rlinreg.arrays import Floats
+from rlinreg.models.mixed.generalized.laplace import Laplace
+from rlinreg.models.mixed.solver.newton import _newton_step
+from rlinreg.progress import progress
+
+_MOST_STEPS = 300
+# At the optimum, Newton's step promises to lower the deviance by less than this.
+_SETTLED = 1e-8
+# Rounding may stop the search sooner, which matters only if more than this was promised.
+_NEGLIGIBLE = 1e-4
+
+
+def maximised(point: Laplace) -> tuple[Laplace, Floats, bool]:
+    """The optimum, its Hessian, and whether the gradient is 0 and no direction curves down."""
+    hessian, is_exact = 2 * point.information(), False
+    for _ in progress(iter(range(_MOST_STEPS)), "Fitting"):
+        step = _newton_step(point.parameters, point.gradient, hessian)
+        promised, trial = -point.gradient @ step, _lower(point, step)
+        is_settled = promised < _SETTLED and not (
+            trial and point.deviance - trial.deviance > _SETTLED
+        )
+        if is_exact and (is_settled or not trial):
+            return trial or point, hessian, bool(promised < _NEGLIGIBLE)
+        if trial and not is_settled:
+            move, change = trial.parameters - point.parameters, trial.gradient - point.gradient
+            expected = hessian @ move
+            if move @ change > 0 and move @ expected > 0:
+                hessian = (
+                    hessian
+                    + np.outer(change, change) / (move @ change)
+                    - np.outer(expected, expected) / (move @ expected)
+                )
+                point, is_exact = trial, False
+                continue
+        point = trial or point
+        exact = _differences(point)
+        if not np.isfinite(exact).all():
+            break
+        hessian, is_exact = exact, True
+    return point, hessian, False
+
+
+def _lower(point: Laplace, step: Floats) -> Laplace | None:
+    """The first of ever shorter steps that lowers the deviance, up to rounding."""
+    rounding = 1e-13 * (abs(point.deviance) + len(point.eta))
+    trials = (point.at(point.parameters + step / 3**cuts) for cuts in range(12))
+    return next((each for each in trials if each.deviance <= point.deviance + rounding), None)
+
+
+def _differences(point: Laplace) -> Floats:
+    """The Hessian, from the gradient. Steps this small need just one iteration for the mode."""
+    steps = np.diag(1e-7 * (1 + np.abs(point.parameters)))
+    moved = (point.at(point.parameters + step) for step in progress(steps, "Differentiating"))
+    changes = np.array([each.gradient for each in moved]) - point.gradient
+    hessian = changes / steps.diagonal()[:, None]
+    return (hessian + hessian.T) / 2
+
+
+def fixed_factor(point: Laplace, hessian: Floats | None = None) -> Floats:
+    """The triangular factor of β's precision. Without a Hessian, the variances count as known."""
+    split = len(point.theta)
+    if hessian is not None:
+        # A direction in which the likelihood is flat changes nothing.
+        slopes = np.linalg.lstsq(hessian[:split, :split], hessian[:split, split:], 1e-9)[0]
+        with suppress(np.linalg.LinAlgError):
+            return (
+                np.linalg.cholesky(hessian[split:, split:] - hessian[split:, :split] @ slopes).T
+                / 2**0.5
+            )
+    information = point.information()[split:, split:]
+    # Under separation it is singular up to rounding.
+    return np.linalg.cholesky(
+        information + 1e-14 * np.trace(information) * np.eye(len(information))
+    ).T
