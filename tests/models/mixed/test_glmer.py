@@ -227,7 +227,7 @@ def test_separation_is_named_and_the_rest_is_the_fit_of_the_other_rows():
     assert r.fixef(fit)[:4].to_numpy() == pytest.approx(r.fixef(rest), abs=1e-4)
     with pytest.warns(r.RlinregWarning, match="complete separation"):
         assert "infinite" in str(r.summary(r.glmer("I(x > 0) ~ x + (1 | g)", D, r.binomial)))
-    with pytest.warns(r.RlinregWarning, match="separation by g"):
+    with pytest.warns(r.RlinregWarning, match="No level of g has both"):
         assert r.glmer("I(g > 4) ~ x + (1 | g)", D, r.binomial).infinite == ("g",)
 
 

@@ -97,7 +97,7 @@ def _fit(call: Call) -> GeneralizedMixedFit:
     if call.options["nAGQ"] > 1 and random.pattern.size > 1:
         raise RlinregError("nAGQ above 1 needs one random term with one effect, such as (1 | g).")
     family, responses, plain = problem.family, problem.responses, estimate(problem)
-    # A typical row's error takes the place of lmer's σ, so that a root means the same as there.
+    # A typical row's error stands for the residual one, so a root means the same as in lmer.
     error = family.variance(responses.mean) ** 0.5 / family.mu_eta(family.linkfun(responses.mean))
     random = replace(random, bases=tuple(each * abs(error) for each in random.bases))
     ordinary = least_squares(reduce_rows(model).triangle, model.tolerances)
