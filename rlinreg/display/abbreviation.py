@@ -1,20 +1,19 @@
-"""R's `abbreviate` and `make.names`, which label the columns of `influence.measures`."""
+"""R's `abbreviate` and `make.names`."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 
-_SHORTEST = 4
 # What goes, in turn, from the right. The first character of a word always stays.
 _DISPENSABLE = [
     re.compile(pattern) for pattern in ("[aeiou](?= |$)", "[aeiou]", "[a-z](?= |$)", "[a-z]", r"\S")
 ]
 
 
-def abbreviated(names: Sequence[str]) -> list[str]:
-    """Four characters each, or as many more as keep different names apart."""
-    short, clashing, length = dict[str, str](), set(names), _SHORTEST
-    while clashing and length <= max(_SHORTEST, *map(len, clashing)):
+def abbreviated(names: Sequence[str], shortest: int = 4) -> list[str]:
+    """That many characters each, or as many more as keep different names apart."""
+    short, clashing, length = dict[str, str](), set(names), shortest
+    while clashing and length <= max(shortest, *map(len, clashing)):
         short |= {name: _shortened(name.strip(), length) for name in clashing}
         counts = Counter(short.values())
         clashing, length = {name for name in short if counts[short[name]] > 1}, length + 1
