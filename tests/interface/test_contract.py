@@ -164,7 +164,8 @@ def test_a_saved_fit_answers_the_same_or_says_that_it_needs_the_data(name, kind,
     r.save(fit, tmp_path / "fit.json")
     loaded = r.load(tmp_path / "fit.json")
     assert repr(loaded) == repr(fit)
-    assert_same(r.predict(loaded, TABLE), r.predict(fit, TABLE))
+    if "predict" in model["ANSWERS"]:
+        assert_same(r.predict(loaded, TABLE), r.predict(fit, TABLE))
     assert_same(r.coef(r.update(loaded, data=TABLE)), r.coef(fit))
     undefined, answered = UNDEFINED | model.get("UNDEFINED", {}), set()
     for generic in sorted(model["ANSWERS"]):

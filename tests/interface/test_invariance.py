@@ -56,7 +56,10 @@ def results(name, fit, table, unit=1):
     model, rows, slopes = MODELS[name], table.loc[TABLE.index], ["x", "z"]
     answers = model["ANSWERS"]
     found = {"nobs": r.nobs(fit)}
-    found["predict"] = r.predict(fit, rows, **model.get("ON_RESPONSE_SCALE", {})) / unit
+    if "predict" in answers:
+        found["predict"] = r.predict(fit, rows, **model.get("ON_RESPONSE_SCALE", {})) / unit
+    else:
+        found |= model["RESULTS"](fit)
     if "coeftest" in answers:
         found["tests"] = r.coeftest(fit).loc[slopes].iloc[:, 2:]
         found["confint"] = r.confint(fit).loc[slopes].T / r.coef(fit)[slopes]

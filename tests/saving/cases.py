@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 import rlinreg as r
+from rlinreg.models.gls.fit import gls
+from rlinreg.models.gls.structures import corAR1, varIdent
 from rlinreg.models.robust.fit import rlm
 
 
@@ -143,6 +145,8 @@ FITS = {name: partial(r.lm, formula, TABLE, env=ENV) for name, formula in TERMS.
     "glm_nb": partial(r.glm_nb, "n ~ z + h", TABLE),
     "ivreg": partial(r.ivreg, "y ~ x + g | poly(instrument, 2) + g", TABLE),
     "rlm": partial(rlm, "y ~ x + g", TABLE, "w", psi="psi.bisquare", c=4, init=[3, 1, 0, 0]),
+    "gls": partial(gls, "y ~ x + g", TABLE, corAR1(form="~ year | firm"), varIdent(form="~ 1 | g")),
+    "aovlist": partial(r.aov, "y ~ x + g + Error(factor(firm))", TABLE),
     "plm": partial(r.plm, "y ~ x + lag(z)", TABLE, index=["firm", "year"]),
     "plm_twoways": partial(r.plm, "y ~ x", TABLE[3:], effect="twoways", index=["firm", "year"]),
     "plm_random": partial(r.plm, "I(y + k / 1e5) ~ x", TABLE, model="random", index="k"),
@@ -174,6 +178,8 @@ _ON_RESPONSE_SCALE = ("logistic", "probit", "poisson", "quasi", "negative_binomi
 def predictions(name, fit):
     """For the new rows, with intervals if the model has them."""
     new = _MATRICES.get(name, lambda rows: rows)(_NEW_ROWS.get(name, NEW))
+    if name == "aovlist":
+        return r.model_matrix(fit, new)
     if name in _ON_RESPONSE_SCALE:
         return r.predict(fit, new, type="response", interval="confidence")
     if name in (*TERMS, "dot", "aov", "linreg", "linreg_matrix", "step"):

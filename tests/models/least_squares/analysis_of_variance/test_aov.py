@@ -31,7 +31,6 @@ def test_it_is_a_least_squares_fit_that_stays_an_aov():
 @pytest.mark.parametrize(
     ("call", "words"),
     [
-        (lambda: r.aov("y ~ a + Error(b/a)", MIXED), r"Strata such as Error\(b/a\)"),
         (lambda: r.aov("cbind(y, x) ~ a", MIXED), "Several responses"),
         (lambda: r.aov(r.lm("y ~ a", MIXED), weights="z"), "no other argument"),
         (lambda: r.TukeyHSD(r.aov("y ~ k", MIXED)), r"write factor\(x\)"),
