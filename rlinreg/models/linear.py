@@ -11,8 +11,8 @@ from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.design.pieces import predictors
 from rlinreg.design.specification import Design
-from rlinreg.diagnostics.captions import with_captions
 from rlinreg.diagnostics.influence import Influence
+from rlinreg.diagnostics.plot_method import plot_method
 from rlinreg.diagnostics.plotting import plot_diagnostics
 from rlinreg.display.layout import Block
 from rlinreg.display.summary import residual_section
@@ -102,7 +102,7 @@ register(deletion_diagnostics, LinearModel)(Influence.of)
 register(deviance, LinearModel)(lambda fit: fit.rss)
 register(df_residual, LinearModel)(lambda fit: fit.df_residual)
 register(nobs, LinearModel)(lambda fit: fit.reduced.triangle.observations)
-register(plot, LinearModel)(with_captions(plot_diagnostics))
+register(plot, LinearModel)(plot_method(plot_diagnostics))
 
 
 @register(hooks.estfun, LinearModel)

@@ -8,9 +8,9 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
-from rlinreg.diagnostics.captions import with_captions
 from rlinreg.diagnostics.influence import Influence, finite, measure, per_row_measure, rstandard
 from rlinreg.diagnostics.outliers import influence, lm_influence
+from rlinreg.diagnostics.plot_method import plot_method
 from rlinreg.diagnostics.plotting import diagnostics_of
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.interface.dispatch import register
@@ -86,7 +86,7 @@ def _rstandard(fit: GLM, type: str = "deviance") -> PerRow:
 
 
 @register(plot, GLM)
-@with_captions
+@plot_method
 def _plot(x: GLM, which: Any, ax: Any, details: Details) -> Any:
     diagnostics = diagnostics_of(
         x,

@@ -12,8 +12,8 @@ from rlinreg.arrays import Floats
 from rlinreg.broom.tidy import tidy
 from rlinreg.design.pieces import predictors
 from rlinreg.design.specification import Design
-from rlinreg.diagnostics.captions import with_captions
 from rlinreg.diagnostics.influence import Influence, measure
+from rlinreg.diagnostics.plot_method import plot_method
 from rlinreg.diagnostics.plotting import plot_diagnostics
 from rlinreg.errors import DataError
 from rlinreg.frame.model_frame import ModelFrame
@@ -130,7 +130,7 @@ def _final_rows(design: Design, weigher: Weigher, frame: ModelFrame) -> Scores:
 
 
 register(hooks.leverages, RobustFit)(lambda fit: measure(fit, "leverage"))
-register(generics.plot, RobustFit)(with_captions(plot_diagnostics))
+register(generics.plot, RobustFit)(plot_method(plot_diagnostics))
 
 # Printouts and tables
 

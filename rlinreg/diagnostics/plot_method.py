@@ -13,7 +13,7 @@ from rlinreg.plots.look import Look
 from rlinreg.plots.point_style import row_places
 
 
-def with_captions(draw: Callable[..., Any]) -> Callable[..., Any]:
+def plot_method(draw: Callable[..., Any]) -> Callable[..., Any]:
     """A method of `plot`, from a function of the fit, `which`, `ax` and the `Details`."""
 
     def method(
