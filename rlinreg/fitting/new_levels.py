@@ -59,7 +59,7 @@ def with_new_levels(generic: Function) -> Function:
     @wraps(generic)
     def wrapper(*given: Any, new_levels: str = "error", **named: Any) -> Any:
         # No method knows this argument, so each would offer `level` for a misspelling of it.
-        misspelled = [key for key in named if "new" in key and "lev" in key]
+        misspelled = [key for key in named if key.startswith("new") and "lev" in key]
         check_keywords(generic.__name__, misspelled, ["new_levels"])
         if not allows_new_levels(new_levels):
             return generic(*given, **named)

@@ -93,6 +93,7 @@ def fitted_variables(model: Prepared) -> pd.DataFrame:
         for text, node in part.terms.variables.items()
         if not (isinstance(node, syntax.Name) and node.name in call.left_behind)
     }
+    nodes |= {node.text: node for node in call.fitter.extension.groups(call.formula).values()}
     nodes |= {
         f"({name})": call.per_row[name] for name in ("weights", "offset") if name in call.per_row
     }

@@ -237,6 +237,12 @@ def table_statistics(fit: Model, glanced: dict[str, Statistic]) -> dict[str, Sta
 
 
 @hook
+def df_method(fit: Model) -> str:
+    """What `emmeans` calls the way in which `contrast_df` is found, if that is approximate."""
+    return ""
+
+
+@hook
 def fit_failure(fit: Model) -> str:
     """Why the estimates are not final, such as "did not converge", or "" if they are."""
     return ""

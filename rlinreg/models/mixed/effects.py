@@ -3,20 +3,23 @@
 from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats, ratio
+from rlinreg.broom.tidy import tidy
 from rlinreg.display.layout import Block, blocks_text, matrix_text
 from rlinreg.display.numbers import format_numbers, round_decimals
 from rlinreg.display.text_grid import left_aligned
 from rlinreg.errors import listing
-from rlinreg.inference.estimates import kept_names
+from rlinreg.inference.coefficient_tests import coeftest
+from rlinreg.inference.estimates import is_normal, kept_names
 from rlinreg.interface.dispatch import generic, register
 from rlinreg.interface.generics import coef, fixef
+from rlinreg.interface.hooks import contrast_df
 from rlinreg.models.mixed.base import MixedFit
 from rlinreg.models.mixed.solver import covariances
 from rlinreg.rows.base import Absent
@@ -81,8 +84,10 @@ def ranef(fit: MixedFit, condVar: bool = True, *, postVar: bool = False) -> Rand
         A dict with a table for each grouping factor. It has `condVar` and `to_frame()`.
 
     >>> from rlinreg import data, lmer, ranef
-    >>> ranef(lmer("weight ~ Time + (1 | Diet)", data("ChickWeight")))["Diet"].shape
-    (4, 1)
+    >>> ranef(lmer("extra ~ group + (1 | ID)", data("sleep")))["ID"].head(2).round(2)
+       (Intercept)
+    1        -0.21
+    2        -1.71
     """
     effects, random = RandomEffects(), fit.random
     effects.condVar = {}
@@ -184,10 +189,10 @@ def VarCorr(
         standard deviation, and `to_frame()`.
 
     >>> from rlinreg import VarCorr, data, lmer
-    >>> VarCorr(lmer("weight ~ Time + (1 | Chick)", data("ChickWeight")))
+    >>> VarCorr(lmer("extra ~ group + (1 | ID)", data("sleep")))
      Groups   Name        Std.Dev.
-     Chick    (Intercept) 26.793
-     Residual             28.274
+     ID       (Intercept) 1.68753
+     Residual             0.86974
     """
     components, seen = VarianceComponents(), Counter[str]()
     components.sc = fit.scale if fit.has_residual else None
@@ -214,7 +219,40 @@ def isSingular(fit: MixedFit, tol: float = covariances.SINGULAR) -> bool:
         Whether some combination of a term's effects has no variance.
 
     >>> from rlinreg import data, isSingular, lmer
-    >>> isSingular(lmer("weight ~ Time + (1 | Chick)", data("ChickWeight")))
+    >>> isSingular(lmer("extra ~ group + (1 | ID)", data("sleep")))
     False
     """
     return covariances.is_singular(fit.roots, checks.non_negative("tol", tol))
+
+
+@register(tidy, MixedFit)
+def _tidy(
+    x: MixedFit,
+    conf_int: bool = False,
+    conf_level: float = 0.95,
+    exponentiate: bool = False,
+    effects: Any = ("fixed", "ran_pars"),
+) -> pd.DataFrame:
+    """As in broom.mixed, the intervals are Wald's, and the deviations follow the fixed effects."""
+    fixed = tidy(coeftest(x), conf_int, conf_level).assign(effect="fixed", group=None)
+    if checks.flag("exponentiate", exponentiate):
+        logs = fixed.columns.intersection(["estimate", "conf.low", "conf.high"])
+        fixed[logs] = np.exp(fixed[logs])
+    if not is_normal(df := contrast_df(x, None)):
+        fixed.insert(4, "df", np.asarray(df)[x.solution.kept])
+    rows = [
+        ("ran_pars", group, f"cor__{a}.{b}" if b else f"sd__{a or 'Observation'}", value)
+        for group, a, b, _, value in VarCorr(x)
+        .to_frame()
+        .fillna({"var1": "", "var2": ""})
+        .to_numpy()
+    ]
+    tables = {
+        "fixed": fixed,
+        "ran_pars": pd.DataFrame(rows, columns=["effect", "group", "term", "estimate"]),
+    }
+    wanted = effects if isinstance(effects, list | tuple) and effects else [effects]
+    table = pd.concat(
+        [tables[checks.choice("effects", each, tables)] for each in wanted], ignore_index=True
+    )
+    return table[["effect", "group", *table.columns.drop(["effect", "group"])]]

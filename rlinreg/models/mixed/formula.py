@@ -10,7 +10,7 @@ from rlinreg.formula.parts import Extension
 from rlinreg.formula.syntax import Call, Chain, Constant, Formula, Group, Node
 from rlinreg.formula.terms import changed_terms, expand
 
-_ZERO = Constant("0", 0.0)
+ZERO = Constant("0", 0.0)
 
 
 class Bar(NamedTuple):
@@ -67,7 +67,7 @@ def _expanded(bar: Chain) -> list[Bar]:
         raise FormulaError(f"In {shortened(bar.text)}, write 1 or predictors before the bar.")
     if operator == "||":
         slopes = [syntax.joined(":", [terms.variables[v] for v in term]) for term in terms.terms]
-        sides = [syntax.ONE] * terms.intercept + [syntax.joined("+", [_ZERO, s]) for s in slopes]
+        sides = [syntax.ONE] * terms.intercept + [syntax.joined("+", [ZERO, s]) for s in slopes]
     return [Bar(side, factors) for side in sides for factors in _nested(right)]
 
 

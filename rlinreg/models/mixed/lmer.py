@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rlinreg import checks
-from rlinreg.arrays import Floats, Integers, ratio
+from rlinreg.arrays import Floats, Integers
 from rlinreg.design.pieces import augmented
 from rlinreg.design.specification import Design
 from rlinreg.display.layout import Block
 from rlinreg.errors import DataError, NeedsData, RlinregError, shortened, warn
 from rlinreg.fitting.arguments import NaAction
-from rlinreg.fitting.call import Call, Fitter
-from rlinreg.fitting.preparation import prepare
+from rlinreg.fitting.call import Fitter
+from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.fitting.reduced import reduce_rows
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.inference.extractors import residuals_by, response_residuals
@@ -130,15 +130,14 @@ def lmer(
         A `LinearMixedFit`, for `summary`, `fixef`, `ranef`, `VarCorr`, `anova` and `ranova`.
 
     >>> from rlinreg import data, fixef, lmer
-    >>> fixef(lmer("weight ~ Time + (Time | Chick)", data("ChickWeight"))).round(2).to_dict()
-    {'(Intercept)': 29.18, 'Time': 8.45}
+    >>> fixef(lmer("extra ~ group + (1 | ID)", data("sleep"))).round(2).to_dict()
+    {'(Intercept)': 0.75, 'group2': 1.58}
     """
     return LMER.call(formula, data, locals()).fit()
 
 
-def fit_lmer(call: Call) -> LinearMixedFit:
-    model = prepare(call)
-    reduced = reduce_rows(model)
+def fit_prepared(model: Prepared) -> LinearMixedFit:
+    call, reduced = model.call, reduce_rows(model)
     random, codes = random_structure(model)
     ordinary, rows = (
         least_squares(reduced.triangle, model.tolerances),
@@ -230,34 +229,13 @@ def _estimates(problem: Problem, random: Structure, start: Likelihood) -> dict[s
 
 
 LMER = Fitter(
-    lmer, fit_lmer, options={"REML": checks.flag, "verbose": checks.non_negative}, extension=Bars()
+    lmer,
+    lambda call: fit_prepared(prepare(call)),
+    options={"REML": checks.flag, "verbose": checks.non_negative},
+    extension=Bars(),
 )
 
 register(hooks.method_name, LinearMixedFit)(lambda _: ("linear", "mixed-effects"))
-
-
-@register(hooks.contrast_df, LinearMixedFit)
-def satterthwaite(fit: LinearMixedFit, contrasts: Floats | None) -> Floats:
-    """Twice the inverse of the variance of the log of each contrast's estimated variance."""
-    root = fit.solution.zero_filled(fit.solution.covariance_root)
-    return _degrees_of_freedom(fit, root if contrasts is None else contrasts @ root)
-
-
-def _degrees_of_freedom(fit: LinearMixedFit, rows: Floats) -> Floats:
-    """Of contrasts in the coordinates in which `vcov` is the identity."""
-    changes = ratio(((rows @ fit.variance_errors) * rows).sum(axis=2), np.square(rows).sum(axis=1))
-    df = fit.observations - len(fit.solution.kept) * fit.is_reml
-    return 2 / (np.square(changes).sum(axis=0) + 2 / df)
-
-
-@register(hooks.joint_df, LinearMixedFit)
-def _joint_df(fit: LinearMixedFit, contrasts: Floats) -> float:
-    """Fai and Cornelius's: F gets the mean of the independent squared t's that it averages."""
-    rows = contrasts @ fit.solution.zero_filled(fit.solution.covariance_root)
-    dfs = _degrees_of_freedom(fit, np.linalg.svd(rows, full_matrices=False)[2])
-    if np.ptp(dfs) < 1e-6:
-        return float(dfs.mean())
-    return 2.0 if dfs.min() <= 2 else float(2 + len(dfs) / (1 / (dfs - 2)).sum())
 
 
 @register(generics.logLik, LinearMixedFit)

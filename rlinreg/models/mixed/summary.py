@@ -27,10 +27,13 @@ from rlinreg.porting import with_field_hints
 _MOST_CORRELATED = 12
 
 
-def read_ddf(given: object) -> str:
+def read_ddf(given: object, name: str = "ddf", *others: str) -> str:
+    """R's choice of the degrees of freedom."""
     if str(given).lower().startswith("k"):
-        raise RlinregError("Kenward and Roger's method is not included. Use Satterthwaite's.")
-    return checks.choice("ddf", given, ("Satterthwaite", "lme4"))
+        raise RlinregError(
+            f"Kenward and Roger's method is not included. Leave {name} out, for Satterthwaite's."
+        )
+    return checks.choice(name, str(given).lower(), ("satterthwaite", *others))
 
 
 @register(summary, MixedFit)
@@ -43,7 +46,7 @@ class MixedSummary(ModelSummary):
     def __init__(
         self, fit: MixedFit, correlation: bool | None = None, ddf: str = "Satterthwaite"
     ) -> None:
-        is_plain = read_ddf(ddf) == "lme4"
+        is_plain = read_ddf(ddf, "ddf", "lme4") == "lme4"
         shown = len(fit.solution.kept) <= _MOST_CORRELATED if correlation is None else correlation
         super().__init__(fit, shown)
         if not is_normal(df := hooks.contrast_df(fit, None)):

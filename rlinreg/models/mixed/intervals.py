@@ -1,0 +1,115 @@
+"""`confint` of a mixed model, whose first rows are its standard deviations and correlations."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from rlinreg import checks
+from rlinreg.arrays import Floats
+from rlinreg.design.pieces import linear_predictor
+from rlinreg.fitting.preparation import Prepared
+from rlinreg.inference.estimates import (
+    chosen_coefficients,
+    confint,
+    confint_default,
+    interval_table,
+    kept_names,
+)
+from rlinreg.interface.dispatch import register
+from rlinreg.interface.generics import fixef
+from rlinreg.models.mixed.base import MixedFit
+from rlinreg.models.mixed.effects import correlations
+from rlinreg.models.mixed.lmer import LinearMixedFit, fit_prepared
+from rlinreg.models.mixed.solver.profile import Target, profile_interval
+from rlinreg.models.mixed.structure import RandomTerm
+from rlinreg.progress import progress
+from rlinreg.rows.base import InMemory
+
+
+def _entries(fit: MixedFit) -> Iterator[tuple[RandomTerm, int, int]]:
+    """Of the terms' covariances, in R's order."""
+    for term in fit.random.terms:
+        yield from ((term, i, j) for i, j in zip(*np.triu_indices(term.design.width), strict=True))
+
+
+def parameters(fit: MixedFit, oldNames: bool = True) -> pd.Series:
+    """The standard deviations and correlations, and then the fixed effects."""
+    names, values = [], []
+    for number, (term, i, j) in enumerate(_entries(fit), 1):
+        covariance, effects = fit.covariance(term), term.design.names
+        name = f"sd_{effects[i]}" if i == j else f"cor_{effects[j]}.{effects[i]}"
+        names.append(f".sig{number:02}" if oldNames else f"{name}|{term.bar.name}")
+        values.append(covariance[i, i] ** 0.5 if i == j else correlations(covariance)[i, j])
+    if fit.has_residual:
+        names, values = [*names, ".sigma" if oldNames else "sigma"], [*values, fit.scale]
+    return pd.Series([*values, *fixef(fit)], pd.Index([*names, *kept_names(fit)], dtype=object))
+
+
+@register(confint, LinearMixedFit)
+def _confint(
+    fit: LinearMixedFit,
+    parm: Any = None,
+    level: float = 0.95,
+    method: str = "profile",
+    *,
+    nsim: int = 500,
+    seed: int = 0,
+    oldNames: bool = True,
+) -> pd.DataFrame:
+    level, names = (
+        checks.proportion("level", level),
+        parameters(fit, checks.flag("oldNames", oldNames)).index,
+    )
+    first = len(names) - len(fit.solution.kept)
+    sets = {"theta_": range(first), "beta_": range(first, len(names))}
+    chosen = chosen_coefficients(names, sets.get(parm, parm) if isinstance(parm, str) else parm)
+    bounds = np.full((len(names), 2), np.nan)
+    method = checks.choice("method", method, ("profile", "Wald", "boot"))
+    if method == "Wald":
+        bounds[first:] = confint_default(fit, level=level).to_numpy()[fit.solution.kept]
+    elif method == "boot":
+        random = np.random.default_rng(checks.count("seed", seed, 0, 2**63))
+        runs = progress(range(checks.count("nsim", nsim, 2, 10**6)), "Bootstrapping")
+        draws = pd.DataFrame([parameters(_simulated(fit, random)).to_numpy() for _ in runs])
+        bounds[:] = draws.quantile([(1 - level) / 2, (1 + level) / 2]).T
+    else:
+        by_ml = fit.refitted(False)
+        for place in progress(chosen, "Profiling"):
+            bounds[place] = _profiled(by_ml, place, ndtri((1 + level) / 2))
+    return interval_table(bounds, names, level, chosen)
+
+
+def _profiled(fit: LinearMixedFit, place: int, z: float) -> Floats:
+    best, entries = fit.optimum(), list(_entries(fit))
+    assert fit.problem
+    ordinary, origin, unit = fit.problem.ordinary, 0.0, fit.problem.unit
+    if place < len(entries):
+        term, i, j = entries[place]
+        rows = fit.random.bases[term.factor][term.columns, term.columns][sorted({i, j})]
+        target = Target("sd" if i == j else "cor", rows, term.factor, term.columns)
+        unit = unit if i == j else 1.0
+    elif place == len(entries):
+        target = Target("sigma")
+    else:
+        at = place - len(entries) - 1
+        target = Target("fixed", ordinary.covariance_root[at])
+        origin = ordinary.coefficients[ordinary.kept[at]]
+    return origin + unit * profile_interval(best, fit.random.pattern, target, z)
+
+
+def _simulated(fit: LinearMixedFit, random: np.random.Generator) -> LinearMixedFit:
+    """The fit to a response drawn from this one."""
+    frame, structure = fit.rows.whole('method="boot"'), fit.random
+    noise = random.normal(size=frame.size)
+    if frame.weights is not None:
+        noise /= np.sqrt(np.where(frame.weights > 0, frame.weights, 1))
+    codes = fit.cached("codes", lambda: [each.find(frame) for each in structure.groupings])
+    for factor, (basis, root) in enumerate(zip(structure.bases, fit.roots, strict=True)):
+        effects = random.normal(size=fit.modes[factor].shape) @ (basis @ root).T
+        noise += (structure.columns(factor, frame) * effects[codes[factor]]).sum(axis=1)
+    response = linear_predictor(fit.design, fit.solution.effective, frame) + fit.scale * noise
+    return fit_prepared(Prepared(fit.call, fit.recipe, InMemory(replace(frame, response=response))))
