@@ -59,11 +59,6 @@ def upper_factor_of_blocks(blocks: Iterable[Floats], width: int) -> Floats:
     return upper_factor(np.vstack([np.empty((0, width)), *(factor for _, factor in factors)]))
 
 
-def self_product(block: Floats) -> Floats:
-    """BᵀB."""
-    return block.T @ block
-
-
 def cholesky(gram: Floats) -> Floats:
     return np.linalg.cholesky(gram, upper=True).astype(float, copy=False)
 

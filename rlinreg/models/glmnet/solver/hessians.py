@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from rlinreg.arrays import Floats, Integers
-from rlinreg.linalg.dense import cholesky, invert_upper, self_product
+from rlinreg.linalg.dense import cholesky, invert_upper
 
 # Some of the coefficients, or `ALL` of them.
 Among = Integers | slice
@@ -139,7 +139,8 @@ def _solve_by_rows(part: Floats, ridge: Floats, vector: Floats) -> Floats:
     """
     free = ridge == 0
     slack = np.divide(1, ridge, out=np.zeros(len(ridge)), where=~free)
-    inner = self_product(part * np.sqrt(slack)[:, None]) + np.eye(part.shape[1])
+    scaled = part * np.sqrt(slack)[:, None]
+    inner = scaled.T @ scaled + np.eye(part.shape[1])
 
     def solution(right: Floats) -> Floats:
         solved = np.linalg.solve(inner, np.vstack([(slack * right) @ part, part[free]]).T)
