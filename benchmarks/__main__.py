@@ -21,9 +21,9 @@ from benchmarks.chapters import (
     lasso,
     panels,
     pictures,
+    regression_tables,
     robust,
     scoring,
-    side_by_side,
     subsets,
 )
 from benchmarks.job import Job, R
@@ -38,7 +38,7 @@ SECTIONS = {
     "Robust regression": robust.JOBS,
     "Experiments": experiments.JOBS,
     "Choosing and shrinking": lasso.JOBS + subsets.JOBS,
-    "Econometrics": instruments.JOBS + panels.JOBS + side_by_side.JOBS,
+    "Econometrics": instruments.JOBS + panels.JOBS + regression_tables.JOBS,
     "Describing data": describing.JOBS,
     "Pictures of data": pictures.JOBS,
     "Classical tests": classical_tests.JOBS,
