@@ -102,6 +102,7 @@ def probability(dist: Distribution, q: Any, lower: bool, log: bool, *parameters:
     if not np.isnan(point := dist.point_mass(*parameters)).all():
         below, above = below | (q < point), above | ((q >= point) & ~below)
     tail = _put(_put(tail, below, float(not lower)), above, float(lower))
+    tail = _put(tail, np.isnan(q), np.nan)  # SciPy 1.13 has gammaincc(nan, 0) = 1.
     result = np.log(tail) if log else tail
     if dist.log_far_tail and (far := (tail < _FAR_TAIL) & ~(below | above)).any():
         far_q, *rest = _at(far, q, *parameters)

@@ -114,7 +114,8 @@ def test_many_quantiles_of_f_are_what_a_few_are(log_a, log_b, lower):
     p = np.r_[np.nan, 0, 1, 1e-300, 1 / (1 + np.exp(np.linspace(-12, 12, 3996)))]
     few = [r.qf(part, 10**log_a, 10**log_b, lower_tail=lower) for part in np.split(p, 2)]
     many = r.qf(p, 10**log_a, 10**log_b, lower_tail=lower)
-    np.testing.assert_allclose(many, np.concatenate(few), rtol=1e-9)
+    # With SciPy 1.13, the quantiles of F(1, 1) near 0 agree only to 3e-9.
+    np.testing.assert_allclose(many, np.concatenate(few), rtol=1e-8)
 
 
 def test_noncentral_densities_at_the_ends():

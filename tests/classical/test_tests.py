@@ -176,7 +176,8 @@ def test_tests_of_fits_are_those_of_their_variables():
         np.testing.assert_allclose(r.leveneTest(fit, center=center), wanted)
     trimmed = r.leveneTest(fit, center="mean", trim=0.1)["F value"].iloc[0]
     parts = [part for _, part in TEETH["len"].groupby(cells)]
-    assert trimmed == pytest.approx(stats.levene(*parts, center="trimmed", proportiontocut=0.1)[0])
+    spreads = [abs(part - stats.trim_mean(part, 0.1)) for part in parts]
+    assert trimmed == pytest.approx(stats.f_oneway(*spreads)[0])
     fits = r.lm("dist ~ 1", CARS), r.lm("speed ~ 1", CARS)
     assert r.var_test(*fits).statistic == pytest.approx(
         r.var_test(CARS["dist"], CARS["speed"]).statistic
