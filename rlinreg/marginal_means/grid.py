@@ -31,7 +31,7 @@ from rlinreg.marginal_means.labels import as_list
 from rlinreg.marginal_means.options import Options
 from rlinreg.marginal_means.scales import Scale
 from rlinreg.marginal_means.steps import undone
-from rlinreg.porting import with_field_hints
+from rlinreg.porting import public, with_field_hints
 
 if TYPE_CHECKING:
     from rlinreg.marginal_means.table import MeansTable
@@ -61,7 +61,7 @@ class Basis(NamedTuple):
             np.nan_to_num(estimates(fit)),
             over_all_coefficients(fit, root),
             solution(fit) if is_rank_deficient(fit) else None,
-            fit if isinstance(df, np.ndarray) else float(df),
+            fit if isinstance(df, np.ndarray) else df,
         )
 
     def is_estimable(self, linfct: Floats) -> Mask:
@@ -116,6 +116,7 @@ class EmmGrid(Means):
     def __len__(self) -> int:
         return len(self.linfct)
 
+    @public
     def summary(self, **options: Any) -> "MeansTable":
         """The same as `summary(means)`."""
         return summary(self, **options)

@@ -179,3 +179,7 @@ def test_averaging_over_an_interaction_warns():
 def test_what_cannot_be_answered_is_refused(call, words):
     with pytest.raises(r.RlinregError, match=words):
         call()
+
+
+def test_a_joint_test_has_whole_degrees_of_freedom():
+    assert r.test(r.emmeans(FIT, "b"), joint=True)["df2"].dtype.kind == "i"

@@ -182,7 +182,7 @@ def test_an_absorbed_regressor_is_left_out(tmp_path):
     with pytest.warns(r.RlinregWarning, match="the saved model cannot predict"):
         text = saved(fit, tmp_path)
     assert not np.isclose(np.c_[numbers_in(text)], rows.age[:4], rtol=1e-12).any()
-    with pytest.raises(r.RlinregError, match="no estimate for 'age', and a saved fit lacks"):
+    with pytest.raises(r.DataError, match="no estimate for 'age', and a saved fit lacks"):
         r.load(tmp_path / "model.json").predict(rows)
 
 

@@ -58,7 +58,7 @@ def _predict(fit: PanelFit, newdata: Any = None, na_fill: bool = False) -> PerRo
         return fit.rows.per_row(lambda frame: means(frame) + effects)
     has_dropped = bool(fit.collinear or fit.absorbed)
     if has_dropped and isinstance(fit.rows, Absent):
-        raise RlinregError(
+        raise DataError(
             f"The fit has no estimate for {listing(fit.collinear or fit.absorbed, 4)}, and a saved "
             "fit lacks the rows that tell where that matters. Leave that out of the formula, and "
             "fit again."
