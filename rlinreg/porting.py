@@ -51,7 +51,7 @@ def check_arguments(
         raise ArgumentError(f"{name}(): {error}. It takes {listing(parameters, 20)}.") from None
 
 
-def public(function: Function, checks_arguments: bool = True) -> Function:
+def public(function: Function, checks_arguments: bool = True, label: str = "{}()") -> Function:
     """What every function that users call has: hints for its keywords, and a short traceback.
 
     Our own errors are about the user's input, so they show only the user's line. Under
@@ -69,12 +69,18 @@ def public(function: Function, checks_arguments: bool = True) -> Function:
                 raise
         except RlinregError as error:
             if isinstance(error, NeedsData):
-                error.caller = f"{function.__name__}()"  # An outer call, the user's, renames it.
+                # An outer call, the user's, renames it.
+                error.caller = label.format(function.__name__)
             if not sys.flags.dev_mode:
                 error.__traceback__, error.__suppress_context__ = None, True
             raise
 
     return cast(Function, wrapper)
+
+
+def public_field(getter: Function) -> Function:
+    """`public`, for a property that can be refused, as when a saved fit lacks its rows."""
+    return public(getter, checks_arguments=False, label="The field {}")
 
 
 def _missing_field(self: object, name: str) -> NoReturn:

@@ -80,6 +80,9 @@ def test_a_type_checker_finds_just_the_mistakes_of_users_scripts(pytestconfig, m
         lambda fit: fit.predict({"wt": [3]}, intervl="confidence"),
         lambda fit: fit.summary(correlation="yes"),
         lambda fit: r.update(fit, ". ~ . + log(nothing)"),
+        lambda fit: r.emmeans(fit, "wt").summary(adjust="tuky"),
+        lambda fit: r.load("no such folder/fit.json"),
+        lambda fit: r.stargazer(fit, out="no such folder/table.tex"),
         lambda fit: r.TukeyHSD(r.linreg("mpg ~ wt", r.data("mtcars"), 1)),
     ],
 )
@@ -88,6 +91,17 @@ def test_our_own_errors_show_only_the_users_line(mistake, fit):
         mistake(fit)
     printed = "".join(traceback.format_exception(caught.value))
     assert set(re.findall(r'File "(.*)"', printed)) == {__file__}
+
+
+@pytest.mark.skipif(sys.flags.dev_mode, reason="Development mode keeps the whole traceback.")
+@pytest.mark.parametrize(
+    ("fitter", "field"), [(r.lm, "x"), (r.lm, "y"), (r.glm, "residuals"), (r.glm, "prior_weights")]
+)
+def test_a_field_that_needs_the_rows_shows_only_the_users_line(fitter, field, tmp_path):
+    r.save(fitter("mpg ~ wt", data=r.data("mtcars")), tmp_path / "fit.json")
+    with pytest.raises(r.DataError, match=f"^The field {field} needs the data") as caught:
+        getattr(r.load(tmp_path / "fit.json"), field)
+    assert len(traceback.extract_tb(caught.tb)) == 1
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)

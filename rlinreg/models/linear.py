@@ -33,6 +33,7 @@ from rlinreg.interface.generics import Residuals, deviance, df_residual, nobs, p
 from rlinreg.interface.hooks import Scores, deletion_diagnostics, mean_function
 from rlinreg.interface.model import Regression, remembered
 from rlinreg.linalg.least_squares import Solution
+from rlinreg.porting import public_field
 from rlinreg.rows.base import OfFrame
 from rlinreg.rows.labels import Labelling, PerRow
 
@@ -70,6 +71,7 @@ class LinearModel(Regression):
         return self.reduced.triangle.observations - self.solution.model_df
 
     @property
+    @public_field
     def weights(self) -> pd.Series | None:
         """The same as `weights(fit)`."""
         return weights(self)
@@ -79,11 +81,13 @@ class LinearModel(Regression):
         return self.reduced.lightest < self.reduced.heaviest
 
     @property
+    @public_field
     def x(self) -> pd.DataFrame:
         """The same as `model_matrix(fit)`."""
         return model_matrix(self)
 
     @property
+    @public_field
     def y(self) -> pd.Series:
         """The response, on the rows that were fitted."""
         return self.rows.per_row(_response, Labelling(padded=False))

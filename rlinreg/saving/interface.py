@@ -78,7 +78,7 @@ def load(path: str | os.PathLike[str], env: Mapping[str, Any] | None = None) -> 
     except MissingFunction:
         raise
     except _REFUSALS as error:
-        raise files.damaged(source, _fault(error)) from error
+        raise files.damaged(source, _fault(error)) from None
 
 
 def _fault(error: Exception) -> str:
@@ -100,4 +100,4 @@ def _accessing(path: Path, verb: str) -> Iterator[None]:
         yield
     except OSError as error:
         cause = error.strerror or error
-        raise _AccessError(f"{str(path)!r} cannot be {verb}: {cause}. Check the path.") from error
+        raise _AccessError(f"{str(path)!r} cannot be {verb}: {cause}. Check the path.") from None

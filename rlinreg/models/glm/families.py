@@ -80,15 +80,19 @@ class Family:
         return self.name in ("binomial", "poisson")
 
     def linkfun(self, mu: Any) -> Any:
+        """The linear predictor at which the mean is `mu`."""
         return self.link_functions.forward(np.add(mu, 0.0))
 
     def linkinv(self, eta: Any) -> Any:
+        """The mean at the linear predictor `eta`."""
         return self.link_functions.inverse(np.add(eta, 0.0))
 
     def mu_eta(self, eta: Any) -> Any:
+        """The mean's derivative at the linear predictor `eta`."""
         return self.link_functions.derivative(np.add(eta, 0.0))
 
     def variance(self, mu: Any) -> Any:
+        """The variance at the mean `mu`, for a dispersion of 1."""
         return self.distribution.variance(np.add(mu, 0.0))
 
     @property

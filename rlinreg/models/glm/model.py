@@ -24,6 +24,7 @@ from rlinreg.models.glm.estimation import MORE_ITERATIONS, Estimate, estimate
 from rlinreg.models.glm.families import Family
 from rlinreg.models.glm.likelihood import Likelihood, Terms
 from rlinreg.models.glm.problem import Problem, observations
+from rlinreg.porting import public_field
 from rlinreg.rows.base import OfFrame
 
 if TYPE_CHECKING:
@@ -90,24 +91,29 @@ class GeneralizedLinearModel(Regression):
         return self.estimate.boundary
 
     @property
+    @public_field
     def linear_predictors(self) -> pd.Series:
         return self.rows.per_row(row_values(self, "eta"))
 
     @property
+    @public_field
     def residuals(self) -> pd.Series:
         """As in R, the working residuals. `resid(fit)` gives the deviance residuals."""
         return self.rows.per_row(row_values(self, "working"))
 
     @property
+    @public_field
     def weights(self) -> pd.Series:
         """As in R, the working weights of the last iteration."""
         return self.rows.per_row(row_values(self, "weights"))
 
     @property
+    @public_field
     def prior_weights(self) -> pd.Series:
         return self.rows.per_row(row_values(self, "prior"))
 
     @property
+    @public_field
     def y(self) -> pd.Series:
         return self.rows.per_row(row_values(self, "y"))
 

@@ -44,7 +44,13 @@ class InstrumentalFit(Combined, Regression):
 
     if TYPE_CHECKING:
 
-        def summary(self, *arguments: Any, **options: Any) -> "InstrumentalSummary": ...
+        def summary(
+            self,
+            vcov: Any = None,
+            df: float | None = None,
+            diagnostics: bool = False,
+            **options: Any,
+        ) -> "InstrumentalSummary": ...
 
     @property
     def sigma(self) -> float:

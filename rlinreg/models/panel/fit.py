@@ -26,7 +26,7 @@ from rlinreg.interface.model import Model
 from rlinreg.linalg.least_squares import LeastSquares
 from rlinreg.models.panel.index import ROLES, read_index, with_index
 from rlinreg.models.panel.transformation import TRANSFORMATIONS, Panel, Transformed
-from rlinreg.porting import public
+from rlinreg.porting import public, public_field
 
 if TYPE_CHECKING:
     from rlinreg.models.panel.summary import PanelSummary
@@ -122,6 +122,7 @@ class PanelFit(Model):
         return self.estimated
 
     @property
+    @public_field
     def residuals(self) -> pd.Series:
         """As in R, times the roots of the weights."""
         return resid(self)

@@ -45,4 +45,4 @@ def save(table: Table, settings: Settings, path: Path) -> None:
     try:
         path.write_text(text, "utf-8")
     except (OSError, ValueError) as error:
-        raise RlinregError(f"out cannot be written ({error}). Give another path.") from error
+        raise RlinregError(f"out cannot be written ({error}). Give another path.") from None
