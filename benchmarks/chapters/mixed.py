@@ -87,7 +87,9 @@ def _fit_and(function: str) -> Job:
 
 
 JOBS = [
-    _fitting("a slope by group, 500,000 rows, 20,000 groups", partial(_slopes, 500_000, 20_000), SLOPES),
+    _fitting(
+        "a slope by group, 500,000 rows, 20,000 groups", partial(_slopes, 500_000, 20_000), SLOPES
+    ),
     _fitting("a slope by group, 180 rows, 18 groups", _like_sleepstudy, SLOPES),
     _fitting("crossed intercepts, 100,000 rows, 3,000 and 1,000 levels", _crossed, CROSSED),
     *map(_fit_and, ("summary", "anova", "confint")),

@@ -205,6 +205,8 @@ def predict(fit: object = None, newdata: Any = None, *arguments: Any, **options:
             `"lambda.1se"`. These take `newx`, `newoffset` and `exact` too.
         ncomp (Any): For `pcr` and `plsr`: the numbers of components.
         id (int): For `regsubsets`: which model, unless `size` chooses it.
+        re_form (str): For mixed models: the random terms to use, as a formula, or "~0" for none.
+            `allow_new_levels=True` gives a level that was not fitted effects of 0.
         na_fill (bool): For `plm`: whether an unseen individual gets the mean effect.
 
     Returns:
@@ -236,6 +238,7 @@ def anova(fit: object, *others: Any, **options: Any) -> AnovaTable:
         scale (float): For `lm`: the error variance, which by default the largest model gives.
         dispersion (float): For `glm`: likewise.
         vcov (Any): For `ivreg`: another covariance, as in `coeftest`.
+        type (int): For one fit of `lmer`: 1, 2 or by default 3. Its `ddf` is "Satterthwaite".
 
     Returns:
         A DataFrame that prints as R's table does.
@@ -344,7 +347,7 @@ def coef(fit: object, *arguments: Any, **options: Any) -> Any:
 
     Returns:
         A Series under R's names, with NaN for an aliased column. A summary or a path of fits
-        gives a DataFrame.
+        gives a DataFrame, and a mixed model a dict of them, with a row for each level.
 
     >>> from rlinreg import coef, data, lm
     >>> coef(lm("dist ~ speed", data("cars"))).round(3).to_dict()

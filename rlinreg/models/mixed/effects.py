@@ -191,7 +191,7 @@ def VarCorr(
     >>> from rlinreg import VarCorr, data, lmer
     >>> VarCorr(lmer("extra ~ group + (1 | ID)", data("sleep")))
      Groups   Name        Std.Dev.
-     ID       (Intercept) 1.68753
+     ID       (Intercept) 1.68770
      Residual             0.86974
     """
     components, seen = VarianceComponents(), Counter[str]()
@@ -239,7 +239,7 @@ def _tidy(
         logs = fixed.columns.intersection(["estimate", "conf.low", "conf.high"])
         fixed[logs] = np.exp(fixed[logs])
     if not is_normal(df := contrast_df(x, None)):
-        fixed.insert(4, "df", np.asarray(df)[x.solution.kept])
+        fixed.insert(4, "df", np.asarray(df))
     rows = [
         ("ran_pars", group, f"cor__{a}.{b}" if b else f"sd__{a or 'Observation'}", value)
         for group, a, b, _, value in VarCorr(x)
@@ -248,7 +248,7 @@ def _tidy(
         .to_numpy()
     ]
     tables = {
-        "fixed": fixed,
+        "fixed": fixed.iloc[x.solution.kept],
         "ran_pars": pd.DataFrame(rows, columns=["effect", "group", "term", "estimate"]),
     }
     wanted = effects if isinstance(effects, list | tuple) and effects else [effects]

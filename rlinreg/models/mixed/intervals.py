@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -33,7 +34,9 @@ from rlinreg.rows.base import InMemory
 def _entries(fit: MixedFit) -> Iterator[tuple[RandomTerm, int, int]]:
     """Of the terms' covariances, in R's order."""
     for term in fit.random.terms:
-        yield from ((term, i, j) for i, j in zip(*np.triu_indices(term.design.width), strict=True))
+        effects = range(term.design.width)
+        yield from ((term, i, i) for i in effects)
+        yield from ((term, i, j) for i, j in combinations(effects, 2))
 
 
 def parameters(fit: MixedFit, oldNames: bool = True) -> pd.Series:

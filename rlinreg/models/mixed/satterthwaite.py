@@ -16,6 +16,7 @@ from rlinreg.display.tables import AnovaTable
 from rlinreg.errors import NeedsData, RlinregError
 from rlinreg.formula.terms import label
 from rlinreg.inference.distributions import f_p_value
+from rlinreg.inference.term_tests import Anova
 from rlinreg.interface import hooks
 from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import anova
@@ -77,8 +78,6 @@ def _f_tests(fit: LinearMixedFit, hypotheses: dict[str, Floats]) -> pd.DataFrame
 def _after_others(fit: LinearMixedFit, own: range, ignored: list[int]) -> Floats:
     """What least squares would test of these columns, after all others but the `ignored` ones."""
     width = fit.design.width
-    if not ignored and fit.solution.is_full_rank:
-        return np.eye(width)[own]
     if fit.problem is None:
         raise NeedsData(NO_ROWS)
     order = np.array([*np.delete(np.arange(width), [*own, *ignored]), *own, *ignored, width])
@@ -86,6 +85,12 @@ def _after_others(fit: LinearMixedFit, own: range, ignored: list[int]) -> Floats
     kept, rows, _ = echelon(factor, fit.tolerances[order[:-1]])
     rows = rows[:, np.argsort(order)[:-1]] / rows[np.arange(len(kept)), kept, None]
     return rows[np.isin(order[kept], own)]
+
+
+def _after_all(fit: LinearMixedFit, own: range) -> Floats:
+    if fit.solution.is_full_rank:
+        return np.eye(fit.design.width)[own]
+    return _after_others(fit, own, [])
 
 
 def _containing(design: Design, place: int) -> list[int]:
@@ -103,8 +108,10 @@ def _containing(design: Design, place: int) -> list[int]:
 def _hypothesis(fit: LinearMixedFit, place: int, kind: str) -> Floats:
     design, own = fit.design, fit.design.spans[place]
     ignored = list(range(own.stop, design.width)) if kind == "I" else _containing(design, place)
-    if kind != "III" or not ignored:
+    if kind == "I" or (kind == "II" and ignored):
         return _after_others(fit, own, ignored)
+    if not ignored:
+        return _after_all(fit, own)
     if not fit.solution.is_full_rank:
         raise RlinregError(
             "The fit has aliased coefficients, as an empty cell leaves, so tests of type III do not "
@@ -146,9 +153,16 @@ def _drop1(
         )
     terms = droppable(fit.recipe.terms.terms) if scope is None else terms_to_drop(fit, scope)
     spans = dict(fit.design.labelled_spans())
-    table = _f_tests(fit, {name: _after_others(fit, spans[name], []) for name in map(label, terms)})
+    table = _f_tests(fit, {name: _after_all(fit, spans[name]) for name in map(label, terms)})
     title = "Single term deletions using Satterthwaite's method:"
     return AnovaTable.of(table, [title, "\nModel:", wrapped(fit.recipe.formula.text)])
+
+
+@register(Anova, LinearMixedFit)
+def _wald_tests(mod: LinearMixedFit, *given: Any, **options: Any) -> AnovaTable:
+    table = default_method(Anova)(mod, *given, **options)
+    note = "these tests are Satterthwaite's. R's are Kenward and Roger's."
+    return table.noting(note) if "F" in table else table
 
 
 def _with_lmer_df(function: Callable[..., Any]) -> None:
