@@ -42,6 +42,8 @@ def callers_variable(name: str) -> Any:
     stack = [each for each in _outwards(frame) if each.f_globals is frame.f_globals]
     known = filter(None, [*(each.f_code for each in stack), _outermost_function(frame)])
     scopes = max((_scopes(frame.f_code, outer) for outer in known), key=len)
+    # Only its code tells whether a function that has returned had such a variable. Without it, a
+    # global of the same name would be read in its place, or every global would be refused.
     for code in scopes[1:]:
         running = [each.f_locals for each in stack if each.f_code is code]
         found = [variables[name] for variables in running if name in variables]

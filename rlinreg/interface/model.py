@@ -25,7 +25,7 @@ from rlinreg.frame.model_frame import ModelFrame, Tally
 from rlinreg.frame.values import CODED
 from rlinreg.interface import generics, hooks
 from rlinreg.interface.dispatch import GENERICS, Function, refusal, register
-from rlinreg.porting import public, with_field_hints
+from rlinreg.porting import public, public_field, with_field_hints
 from rlinreg.rows.base import OfFrame
 from rlinreg.rows.labels import Labelling, PerRow
 
@@ -62,10 +62,12 @@ class Model(Prepared):
         return self.coefficients
 
     @property
+    @public_field
     def fitted_values(self) -> pd.Series:
         return generics.fitted(self)
 
     @property
+    @public_field
     def residuals(self) -> pd.Series:
         """The response less the fitted values, unweighted."""
         return generics.resid(self, "response")
@@ -79,6 +81,7 @@ class Model(Prepared):
         }
 
     @property
+    @public_field
     def model(self) -> pd.DataFrame:
         """The same as `model_frame(fit)`."""
         return fitted_variables(self)

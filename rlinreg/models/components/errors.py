@@ -19,7 +19,7 @@ from rlinreg.models.components.fit import ComponentsFit, count_labels, departure
 from rlinreg.models.components.new_data import reduced_test_set
 from rlinreg.models.components.solver import total_squares
 from rlinreg.plots.components import draw_errors
-from rlinreg.porting import with_field_hints
+from rlinreg.porting import public, with_field_hints
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -53,6 +53,7 @@ class ValidationErrors:
     response: str
     _notes: tuple[str, ...] = ()
 
+    @public
     def plot(
         self,
         main: str | None = None,

@@ -35,7 +35,7 @@ from rlinreg.models.components.validation import (
     read_segments,
     validate,
 )
-from rlinreg.porting import public
+from rlinreg.porting import public, public_field
 from rlinreg.rows.labels import Labelling
 from rlinreg.selection.cross_validation.folds import fold_factors, read_seed
 from rlinreg.selection.paths import ManyFits
@@ -77,6 +77,7 @@ class ComponentsFit(ManyFits):
         return Labelling(count_labels(range(1, self.ncomp + 1)))
 
     @property
+    @public_field
     def scores(self) -> pd.DataFrame:
         return self.predict(type="scores")
 

@@ -11,7 +11,7 @@ from rlinreg.arrays import Floats, Integers
 from rlinreg.display.deparse import wrapped
 from rlinreg.display.layout import Block, Grid, as_labels
 from rlinreg.display.numbers import format_numbers, round_decimals, zap_small
-from rlinreg.errors import RlinregError
+from rlinreg.errors import RlinregError, listing
 from rlinreg.fitting.arguments import NaAction
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.matrix_form import predictors_call
@@ -84,8 +84,11 @@ class PathModel(ManyFits):
         return ["", f"Call:  {wrapped(str(self.call))} ", "", *self._description()]
 
     def _notes(self) -> Iterator[str]:
-        """Where R's path would be another, or R would refuse the data."""
+        """Which class is success, and where R's path would be another or R would refuse."""
         settings = settings_of(self)
+        match self.classnames:
+            case str(failure), str(success):
+                yield f"Success is {listing([success])}, and failure is {listing([failure])}."
         if self.tally.dropped:
             yield f"{self.tally.describe_missing()} They are left out."
         if self.path.has_diverged:

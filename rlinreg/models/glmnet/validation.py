@@ -23,7 +23,7 @@ from rlinreg.models.glmnet.families import CLIPPED_DEVIANCE
 from rlinreg.models.glmnet.fit import GLMNET, Chosen, FamilyArgument, GlmnetFit, PathModel
 from rlinreg.models.glmnet.options import OPTIONS, settings_of
 from rlinreg.models.glmnet.scoring import FoldPaths, held_out_links, held_out_scores, refit
-from rlinreg.porting import public
+from rlinreg.porting import public, public_field
 from rlinreg.selection.cross_validation import folds as folding
 from rlinreg.selection.cross_validation.held_out import Scores
 from rlinreg.selection.paths import OneOrMany
@@ -114,11 +114,13 @@ class GlmnetValidation(PathModel):
         return GlmnetFit(call, self.recipe, self.rows, self.tally, self.path, self.classnames)
 
     @property
+    @public_field
     def foldid(self) -> pd.Series:
         members = self._kept_members("foldid")
         return self.rows.per_row(partial(_fold_numbers, members))
 
     @property
+    @public_field
     def fit_preval(self) -> OneOrMany:
         compute = partial(self._held_out, self._kept_members("fit_preval"))
         return self.rows.per_row(compute, super().chosen(None).labelling)

@@ -85,6 +85,7 @@ class LambdaSelection:
         """Whether the largest λ tried was the best, so that a larger one may be better still."""
         return len(self.curve) > 1 and self.min_lambda == float(self.path.index[-1])
 
+    @public
     def plot(self, which: Picture = "curve", ax: "Axes | None" = None) -> "Axes":
         """Draw the cross-validation `"curve"` or the coefficient `"path"`, and return the Axes."""
         lambdas, mean, error = self.curve.to_numpy().T

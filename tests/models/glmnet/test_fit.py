@@ -292,3 +292,12 @@ def test_a_fit_of_a_family_object_loads(tmp_path):
 def test_other_families_and_links_are_refused(family):
     with pytest.raises(RlinregError, match=r"family must be.*gaussian"):
         glmnet("am ~ wt + hp", CARS, family)
+
+
+@pytest.mark.parametrize("fitter", [glmnet, cv_glmnet])
+def test_the_printout_says_which_label_is_success(fitter):
+    cars = CARS.assign(box=np.where(CARS["am"], "manual", "automatic"))
+    fit = fitter("box ~ mpg + drat", cars, family="binomial")
+    assert "Note: Success is 'manual', and failure is 'automatic'." in str(fit)
+    for response in ("am", "I(am > 0)"):
+        assert "Success" not in str(fitter(f"{response} ~ mpg + drat", cars, family="binomial"))
