@@ -77,7 +77,7 @@ def _fitting(name: str, table: MakeTable, formula: str) -> Job:
 
 
 def _fit_and(function: str) -> Job:
-    """lmerTest differentiates while it fits, and we when a test needs it, so the fit is timed too."""
+    """lmerTest differentiates while it fits, and we on demand, so the fit is timed too."""
     return Job(
         f"`lmer` and its `{function}`, 180 rows",
         _like_sleepstudy,

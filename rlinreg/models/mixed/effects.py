@@ -159,7 +159,10 @@ class VarianceComponents(ByGroup):
             groups, names = [*groups, "Residual"], [*names, ""]
             variances, below = [*variances, self.sc**2], [*below, []]
         headings, columns = ["Groups", "Name"], [groups, names]
-        for component, values in {"Variance": variances, "Std.Dev.": np.sqrt(variances)}.items():
+        for component, values in {
+            "Variance": np.array(variances),
+            "Std.Dev.": np.sqrt(variances),
+        }.items():
             if component in components:
                 headings.append(component)
                 columns.append(format_numbers(values, digits))

@@ -170,7 +170,7 @@ def _check_rows(random: Structure, rows: int) -> None:
             )
             raise DataError(
                 f"{text} has {cause}, and there are {rows:,} rows, so its variance cannot be told "
-                "from the errors'. Drop a slope, or group by something that has more rows to a level."
+                "from the errors'. Drop a slope, or group by something with more rows to a level."
             )
 
 

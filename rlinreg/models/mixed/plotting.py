@@ -19,7 +19,7 @@ _MOST_VECTOR_POINTS = 5000
 def _plot_residuals(x: MixedFit, *, ax: Any = None) -> Any:
     is_many = x.rows.whole("plot()").size > _MOST_VECTOR_POINTS
     means, residuals, axes = fitted(x), resid(x, "pearson"), one_axes(ax)
-    style = {"markersize": 1 if is_many else 4, "rasterized": is_many}
+    style: dict[str, Any] = {"markersize": 1 if is_many else 4, "rasterized": is_many}
     axes.plot(means, residuals, "o", color=ink(axes), fillstyle="none", **style)
     axes.axhline(0, **GUIDE)
     axes.set(xlabel="Fitted values", ylabel="Pearson residuals")

@@ -55,10 +55,10 @@ class MixedPredictor:
             codes = grouping.find(frame)
             if self.unseen is None and (codes < 0).any():
                 found, places = Grouping.of(grouping.name, grouping.keys, frame)
+                new = listing(found.labels[np.unique(places[codes < 0])], 4)
                 raise DataError(
-                    f"The fit has no effects for {listing(found.labels[np.unique(places[codes < 0])], 4)} "
-                    f"of {shortened(grouping.name)}. Pass allow_new_levels=True to predict those "
-                    "rows as in an average group."
+                    f"The fit has no effects for {new} of {shortened(grouping.name)}. Pass "
+                    "allow_new_levels=True to predict those rows as in an average group."
                 )
             modes = self.modes[term.factor][:, term.columns]
             modes = np.vstack([modes, np.full(modes.shape[1], self.unseen or 0.0)])
@@ -92,8 +92,8 @@ def _predict(
         )
     if se_fit or interval not in (None, "none"):
         raise RlinregError(
-            'A mixed model has errors and intervals only for the mean of all groups. Pass re_form="~0", '
-            'with se_fit=True or interval="confidence".'
+            "A mixed model has errors and intervals only for the mean of all groups. Pass "
+            're_form="~0", with se_fit=True or interval="confidence".'
         )
     rows = fit.rows
     if newdata is not None:

@@ -1,4 +1,4 @@
-"""Tests of the fixed effects on Satterthwaite's degrees of freedom, as in Kuznetsova and others (2017)."""
+"""Satterthwaite's tests of the fixed effects, as in Kuznetsova and others (2017)."""
 
 import math
 from collections.abc import Callable
@@ -114,8 +114,8 @@ def _hypothesis(fit: LinearMixedFit, place: int, kind: str) -> Floats:
         return _after_all(fit, own)
     if not fit.solution.is_full_rank:
         raise RlinregError(
-            "The fit has aliased coefficients, as an empty cell leaves, so tests of type III do not "
-            "compare means. Pass type=2, or drop the terms that are aliased."
+            "The fit has aliased coefficients, as an empty cell leaves, so tests of type III do "
+            "not compare means. Pass type=2, or drop the terms that are aliased."
         )
     rows = fit.cached("type III", lambda: change_of_coding(design, centred(design, ())))[own]
     # The degrees of freedom depend a little on the rows, and R's are the identity in the term.

@@ -35,7 +35,7 @@ _SPARE_ROWS = 2
 
 
 class _Factor(NamedTuple):
-    """`levels` has the labels of those that are saved, each as a list with one for each variable."""
+    """`levels` has those that are saved, each as a list with a label for each variable."""
 
     size: int
     basis: Floats
@@ -58,7 +58,7 @@ def _factors(fit: MixedFit) -> dict[str, _Factor]:
             shown = shown[is_shown[shown]]
             if len(shown) < each.count:
                 warn(
-                    f"The effects of a level with fewer than {fewest} rows give those rows away, so "
+                    f"The effects of a level with fewer than {fewest} rows give them away, so "
                     f"the file leaves out {counted(each.count - len(shown), 'level')} of "
                     f"{shortened(each.name)}. The loaded model will take them for new levels."
                 )
@@ -101,7 +101,7 @@ _FACTOR = record(
     _Factor, size=POSITIVE_COUNT, basis=_MATRIX, root=_MATRIX, levels=sequence(TEXTS), modes=_MATRIX
 )
 # The codecs of a `MixedFit`'s own fields. `restored_parts` reads the `factors`.
-MIXED = {
+MIXED: dict[str, Any] = {
     "factors": mapping(_FACTOR).of(_factors),
     "solution": solution(),
     "scale": AMOUNT,

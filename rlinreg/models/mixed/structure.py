@@ -148,7 +148,7 @@ def _check_sizes(groupings: Sequence[Grouping], widths: dict[str, int]) -> None:
         if widths[each.name] > MOST_EFFECTS_OF_A_LEVEL:
             raise LimitError(
                 f"Each level of {name} has {widths[each.name]:,} effects, past the limit of "
-                f"{MOST_EFFECTS_OF_A_LEVEL}. For a factor f, write (1 | {name}/f), not (f | {name})."
+                f"{MOST_EFFECTS_OF_A_LEVEL}. For a factor, write (1 | {name}/f), not (f | {name})."
             )
     if (dense := sum(len(g.sizes) * widths[g.name] for g in groupings[1:])) > MOST_DENSE_EFFECTS:
         raise LimitError(
@@ -164,6 +164,6 @@ def _inverse_root(term: RandomTerm, factor: Floats) -> Floats:
     if not adds.all():
         raise DataError(
             f"In {shortened(term.bar.node.text)}, {term.design.names[int(adds.argmin())]} is 0 or "
-            "a combination of the columns before it, so it has no variance of its own. Leave it out."
+            "a combination of the columns before it, so it has no variance of its own. Drop it."
         )
     return invert_upper(upper) * np.sign(upper.diagonal())

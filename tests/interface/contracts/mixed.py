@@ -12,6 +12,6 @@ ANSWERS = c.ANY_MODEL | c.MEANS | c.ESTIMATES | c.COVARIANCE | c.WALD | c.MARGIN
 ANSWERS |= c.LIKELIHOOD | {"summary", "glance", "plot", "anova", "drop1", "ranova"}
 ANSWERS |= {"fixef", "ranef", "VarCorr", "isSingular"}
 ARGUMENTS = {"ranef": {"condVar": False}}
-# Given one fit, these compare it with y ~ 1, which has no random term.
-UNDEFINED = {"waldtest": KINDS, "lrtest": KINDS}
+# Given one fit, this fits y ~ 1, which has no random term.
+UNDEFINED = {"lrtest": KINDS}
 EMPTY_WITHOUT_TERMS = {"anova", "drop1"}

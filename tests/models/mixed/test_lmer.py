@@ -23,9 +23,7 @@ def words(printout):
         for line in str(printout).splitlines()
         if "Control:" not in line and "deleted" not in line
     ]
-    return [
-        word for word in " ".join(lines).split() if not word.strip("-.0123456789e").strip() == ""
-    ]
+    return [word for word in " ".join(lines).split() if word.strip("-.0123456789e")]
 
 
 @each_case
@@ -90,7 +88,7 @@ def test_predictions_take_the_effects_that_are_asked_for():
     assert_allclose(r.predict(fit, {"x": [2]}, re_form="~0"), mean)
     new = {"x": [2, 2], "g": ["new", None], "h": [3.0, 3.0]}
     assert_allclose(r.predict(fit, new, allow_new_levels=True), [mean + of_h, np.nan])
-    with pytest.raises(r.DataError, match="'new' of g. Pass allow_new_levels"):
+    with pytest.raises(r.DataError, match=r"'new' of g\. Pass allow_new_levels"):
         r.predict(fit, new)
 
 

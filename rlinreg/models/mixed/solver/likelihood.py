@@ -1,8 +1,8 @@
 """The likelihood at one covariance of the random effects, with its exact gradient.
 
-The model is that of Bates, Mächler, Bolker and Walker (2015). The response has the covariance
-σ²V, where V = I + ZΛΛ'Z', and P is the inverse of V after X is projected out. The first factor is
-eliminated level by level, and the rest by one dense Cholesky factor. No step reads a row.
+The model is that of Bates, Mächler, Bolker and Walker (2015). The response's covariance is the
+errors' variance times V = I + ZΛΛ'Z', and P is the inverse of V after X is projected out. The first
+factor is eliminated level by level, and the rest by one dense Cholesky factor. No step reads a row.
 """
 
 import math
@@ -130,7 +130,7 @@ class Likelihood:
         return slopes
 
     def slopes(self, variance: float | None = None, moved: Floats | None = None) -> list[Floats]:
-        """The deviance's derivative in each root, by default with σ² and X's effects at their best."""
+        """The deviance's derivative in each root, by default with all else at its best."""
         variance = variance or self.rss / self.df
         scores = self.scores if moved is None else self._scores(self._combination(moved))
         return [
@@ -139,7 +139,7 @@ class Likelihood:
         ]
 
     def curvature(self, pattern: Pattern, slopes: Sequence[Floats]) -> Floats:
-        """Nearly the deviance's Hessian, from the average information of Gilmour and others (1995)."""
+        """Nearly the Hessian, from the average information of Gilmour and others (1995)."""
         # For each parameter, the effects that Z turns into V's derivative times Py.
         changes, bend = [], np.zeros((pattern.size, pattern.size))
         for each, root, scores, slope in zip(

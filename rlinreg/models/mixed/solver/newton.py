@@ -19,7 +19,7 @@ _NEGLIGIBLE = 1e-4
 
 def moment_estimate(sums: Sums, split: Split, pattern: Pattern, rows: int) -> list[Floats]:
     """Roots near the optimum, from each factor's sums of the least-squares residuals, y."""
-    total, covariances, shares = sums.fixed[-1, -1] / rows, [], []
+    total, covariances, shares = sums.fixed[-1, -1] / rows, list[Floats](), []
     spare = max(rows - np.count_nonzero(split.own.diagonal()), 1)
     within = max(split.within[-1, -1] / spare, 1e-12 * total)
     for each in sums.by_level:

@@ -1,6 +1,6 @@
 """Profile the likelihood of a linear mixed model in one parameter.
 
-The other parameters are log σ and, for each term, a triangular root of its covariance in the
+The other parameters are log sigma and, for each term, a triangular root of its covariance in the
 response's units. The profiled term's basis is turned so that its first effect, or its first two,
 are those in question. Holding a standard deviation or a correlation is then a linear constraint.
 """
@@ -19,7 +19,7 @@ from rlinreg.models.mixed.solver.likelihood import Likelihood
 
 
 class Target(NamedTuple):
-    """A combination of the fixed effects, σ, or the sd or correlation of one or two `rows`.
+    """A combination of the fixed effects, sigma, or the sd or correlation of one or two `rows`.
 
     Those are combinations of the effects in a `block` of a `factor`'s root.
     """
@@ -36,8 +36,8 @@ class _Profile:
         sigma = math.sqrt(best.rss / best.rows)
         # A search that starts at a variance of 0 would stay there.
         starts = pattern.roots_of([root @ root for root in best.roots], least=0.3)
-        # For each parameter but log σ, the derivative of each factor's root.
-        entries, start, sizes = [], [], []
+        # For each parameter but log sigma, the derivative of each factor's root.
+        entries, start, sizes = [], list[float](), []
         for factor, blocks in enumerate(pattern.blocks):
             for block in blocks:
                 turn = np.eye(block.stop - block.start)
@@ -80,7 +80,7 @@ class _Profile:
         if self.target.kind == "fixed":
             estimate, direction = _combined(point, self.target.rows)
             moved = direction * (value - estimate) / (direction @ direction)
-            rss += moved @ moved
+            rss += float(moved @ moved)
         pairs = zip(self.derivatives, point.slopes(sigma**2, moved), strict=True)
         gradient = np.add.reduce([np.tensordot(each, slope) for each, slope in pairs]) / sigma
         deviance = point.log_determinant + point.rows * math.log(2 * math.pi * sigma**2)
@@ -111,7 +111,7 @@ class _Profile:
             return deviance - self.best.deviance, gradient @ moves
 
         bounds = [(each, None) for each in lowest]
-        options = {"gtol": 1e-4, "ftol": 1e-9, "maxcor": 30}
+        options: Any = {"gtol": 1e-4, "ftol": 1e-9, "maxcor": 30}
         found = minimize(
             objective, 0 * start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
         )
@@ -122,7 +122,7 @@ def _combined(point: Likelihood, row: Floats) -> tuple[float, Floats]:
     """A combination's estimate, and its multipliers where the covariance is the identity."""
     factor = point.fixed_factor[:-1]
     direction = solve_upper(factor[:, :-1], row, transposed=True)
-    return direction @ factor[:, -1], direction
+    return float(direction @ factor[:, -1]), direction
 
 
 def profile_interval(best: Likelihood, pattern: Pattern, target: Target, z: float) -> Floats:

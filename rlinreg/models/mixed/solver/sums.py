@@ -59,7 +59,7 @@ def transposed_effects(z: Floats, codes: Integers, count: int) -> Any:
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """The cross-products of A = [the other factors' Z, X, y], within and between the first's levels.
+    """Cross-products of A = [the other factors' Z, X, y], within and between the first's levels.
 
     In each level, the first factor's columns are an orthonormal basis times `own`, and `between`
     has A's coordinates in those bases, transposed. What they leave of A has the cross-products
@@ -78,7 +78,8 @@ class Split:
         first, *others = sums.by_level
         width, count, _ = first.shape
         squares = np.ascontiguousarray(first[:, :, :width].transpose(0, 2, 1))
-        products, total = first[:, :, width:].reshape(width * count, -1).T.copy(), sums.fixed
+        products: Any = first[:, :, width:].reshape(width * count, -1).T.copy()
+        total = sums.fixed
         edges = list(accumulate((len(each) * each.shape[1] for each in others), initial=0))
         if others:
             side = np.vstack([each[:, :, len(each) :].reshape(-1, len(total)) for each in others])
