@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import wraps
+from inspect import signature
 from operator import attrgetter
 from typing import Any, TypeVar, cast
 
@@ -59,7 +60,10 @@ def with_new_levels(generic: Function) -> Function:
     @wraps(generic)
     def wrapper(*given: Any, new_levels: str = "error", **named: Any) -> Any:
         # No method knows this argument, so each would offer `level` for a misspelling of it.
-        misspelled = [key for key in named if key.startswith("new") and "lev" in key]
+        misspelled = [key for key in named if "new" in key and "lev" in key]
+        if misspelled:
+            method = vars(generic)["dispatch"](type(given[0] if given else named.get("fit")))
+            misspelled = [key for key in misspelled if key not in signature(method).parameters]
         check_keywords(generic.__name__, misspelled, ["new_levels"])
         if not allows_new_levels(new_levels):
             return generic(*given, **named)

@@ -12,7 +12,7 @@ from rlinreg.inference.criteria import AIC, BIC
 from rlinreg.inference.estimates import sigma
 from rlinreg.inference.extractors import weights
 from rlinreg.interface import generics, hooks
-from rlinreg.interface.dispatch import register
+from rlinreg.interface.dispatch import hook, register
 from rlinreg.interface.generics import LogLikelihood
 from rlinreg.interface.model import Regression
 from rlinreg.linalg.least_squares import LeastSquares
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 class MixedFit(Regression):
     """A model with fixed and random effects. Its `estimates` are the fixed ones."""
 
-    advice = "The manual's page on mixed models lists what it has."
+    advice = "To compare models, use anova() with a mixed one first."
     # Whether the errors have a variance of their own, which is then one more parameter.
     has_residual: ClassVar[bool] = True
 
@@ -89,9 +89,13 @@ class MixedFit(Regression):
         raise NotImplementedError
 
     def _blocks(self) -> list[Block]:
-        from rlinreg.models.mixed.summary import fit_blocks
+        return printout(self)
 
-        return fit_blocks(self)
+
+@hook
+def printout(fit: MixedFit) -> list[Block]:
+    """`summary.py` fills this, since the two printouts share most of their lines."""
+    raise NotImplementedError
 
 
 register(hooks.estimates, MixedFit)(lambda fit: fit.solution.coefficients)

@@ -20,7 +20,7 @@ from rlinreg.inference.summary import ModelSummary
 from rlinreg.interface import hooks
 from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import LogLikelihood, df_residual, fixef, logLik, resid, summary
-from rlinreg.models.mixed.base import MixedFit
+from rlinreg.models.mixed.base import MixedFit, printout
 from rlinreg.models.mixed.effects import VarCorr, VarianceComponents
 from rlinreg.porting import with_field_hints
 
@@ -113,7 +113,8 @@ class MixedSummary(ModelSummary):
         return [*blocks, *_left_out(fit)]
 
 
-def fit_blocks(fit: MixedFit) -> list[Block]:
+@register(printout, MixedFit)
+def _fit_blocks(fit: MixedFit) -> list[Block]:
     fixed = fixef(fit)
     cells = format_numbers(fixed, MODEL_DIGITS)
     estimates: list[Block] = ["Fixed Effects:", NamedVector(as_labels(fixed.index), cells, gap=2)]

@@ -8,7 +8,7 @@ are those in question. Holding a standard deviation or a correlation is then a l
 import math
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
