@@ -172,6 +172,7 @@ def test_forms_of_one_model_agree():
         r.glmer("won / 5 ~ x + (x | g)", d, "binomial", weights="five"),
         r.glmer("y ~ x + (x | g)", single.reset_index(), r.binomial),
         r.glmer(TRIALS + "I(2 * x) + (x | g)", D, r.binomial),
+        r.update(fit, nAGQ=0),
         r.glmer(TRIALS + "(x | g)", empty, r.binomial),
     ):
         assert r.summary(other).coefficients.to_numpy() == pytest.approx(
@@ -238,7 +239,7 @@ def test_separation_is_named_and_the_rest_is_the_fit_of_the_other_rows():
         ("n ~ x + (1 | g)", {"family": r.quasipoisson}, "binomial and poisson"),
         ("n ~ x + (1 | g)", {"family": r.binomial}, "out of range"),
         ("n ~ x + (1 | g)", {"family": r.poisson("identity")}, "edge of their range"),
-        ("n ~ x + (1 | g)", {"nAGQ": 0}, "nAGQ"),
+        ("n ~ x + (1 | g)", {"nAGQ": -1}, "nAGQ"),
         ("n ~ x + (x | g)", {"nAGQ": 5}, "one effect"),
         ("n ~ x + (1 | g)", {"subset": "g == 1"}, "only one level"),
         ("n ~ x + (1 | g)", {"data": dd.from_pandas(D, 2)}, "memory"),
@@ -250,3 +251,41 @@ def test_separation_is_named_and_the_rest_is_the_fit_of_the_other_rows():
 def test_refusals(formula, options, message):
     with pytest.raises(r.RlinregError, match=message):
         r.glmer(formula, **{"data": D, "family": r.poisson} | options)
+
+
+def test_profile_bounds_are_where_the_dense_likelihood_has_fallen_enough():
+    fit, family = r.glmer(TRIALS + "(x | g)", table(1, sd=1.2), r.binomial), r.binomial()
+    components = r.VarCorr(fit).to_frame().sdcor
+    best, bounds = np.array([*components[[0, 2, 1]], *r.fixef(fit)]), r.confint(fit)
+    assert list(bounds.index) == [".sig01", ".sig02", ".sig03", "(Intercept)", "x"]
+
+    def deviance(others, place, value):
+        a, cor, b, *beta = np.insert(others, place, value)
+        root = np.array([[a, 0], [b * cor, b * np.sqrt(1 - cor**2)]])
+        return -2 * dense_laplace(d, family, SLOPE, [root], beta)[0]
+
+    d, limits = table(1, sd=1.2), np.array([(0, 9), (-1, 1), (0, 9), (-9, 9), (-9, 9)])
+    for place, side in [(0, 0), (1, 1), (4, 0)]:
+        start, held = np.delete(best, place), (place, bounds.iloc[place, side])
+        found = optimize.minimize(
+            deviance, start, held, bounds=np.delete(limits, place, 0), tol=1e-6
+        )
+        assert found.fun + 2 * r.logLik(fit) == pytest.approx(stats.chi2.ppf(0.95, 1), abs=5e-3)
+
+
+def test_a_variance_that_may_be_zero_frees_its_correlation():
+    bounds = r.confint(r.glmer(TRIALS + "(x | g)", table(3, sd=0), r.binomial), "theta_")
+    assert bounds.iloc[:, 0].tolist() == [0, -1, 0]
+    assert bounds.iloc[1, 1] == 1
+
+
+def test_drop1_and_anova_compare_fits_to_the_same_rows():
+    d = D.assign(x=D.x.mask(D.row < 4))
+    fit = r.glmer(TRIALS + "factor(h) + offset(level) + (1 | g)", d, r.binomial)
+    smaller = r.update(fit, ". ~ . - x", data=d.dropna())
+    rise = 2 * (r.logLik(fit) - r.logLik(smaller))
+    assert r.drop1(fit, test="Chisq").loc["x", ["npar", "LRT"]].tolist() == pytest.approx([1, rise])
+    assert r.anova(fit, smaller)["Chisq"].iloc[1] == pytest.approx(rise)
+    assert r.anova(fit)["Sum Sq"].iloc[-1] == pytest.approx(
+        r.Anova(fit)["Chisq"].iloc[-1], rel=0.05
+    )

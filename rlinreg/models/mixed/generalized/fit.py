@@ -40,6 +40,7 @@ _PURE = (
     "the estimates mean little. Fit glm() to a row for each level."
 )
 _UNFINISHED = "glmer() stopped short of the optimum. Simplify the random terms."
+_SHORTCUT = "This is the fit of nAGQ=1. With nAGQ=0, R stops short of its maximum."
 _CONSTANT = "With nAGQ above 1, R leaves a constant out of the log-likelihood. Here it is whole."
 
 
@@ -66,7 +67,7 @@ def glmer(
     Args:
         family: `binomial` or `poisson`, with any link, as in `binomial(link="probit")`.
         nAGQ: 1 for Laplace's approximation, or up to 100 nodes of adaptive quadrature, which is
-            more exact. That needs one random term with one effect.
+            more exact but needs one term with one effect. 0, R's shortcut, is taken as 1.
 
     Returns:
         The fit, which works with `summary`, `fixef`, `ranef`, `predict`, `anova` and the rest.
@@ -114,6 +115,7 @@ def _fit(call: Call) -> GeneralizedMixedFit:
         warn(note)
     saturated = plain.log_likelihood + plain.deviance / 2
     notes += [*success_notes(model, responses), *[_CONSTANT] * (arrays.nodes > 1 and saturated < 0)]
+    notes += [_SHORTCUT] * (call.options["nAGQ"] == 0)
     upper = fixed_factor(point, hessian if converged and not separation else None)
     coefficients = np.where(np.isnan(ordinary.coefficients), np.nan, basis @ point.beta)
     rows = upper @ np.column_stack([coordinates, point.beta])
@@ -189,7 +191,7 @@ def _pure_factors(model: Integrand, random: Structure) -> Iterator[str]:
             yield each.name
 
 
-_NODES = partial(checks.count, lowest=1, highest=100)
+_NODES = partial(checks.count, lowest=0, highest=100)
 _OPTIONS: dict[str, Reader] = {
     "family": _read_family,
     "nAGQ": _NODES,

@@ -74,7 +74,7 @@ class GeneralizedMixedFit(MixedFit):
     def heading(self, of_summary: bool) -> list[Block]:
         nodes = self.call.options["nAGQ"]
         quadrature = f"Adaptive\n  Gauss-Hermite Quadrature, nAGQ = {nodes}"
-        method = "Laplace\n  Approximation" if nodes == 1 else quadrature
+        method = "Laplace\n  Approximation" if nodes <= 1 else quadrature
         return [
             f"Generalized linear mixed model fit by maximum likelihood ({method}) [glmerMod]",
             f" Family: {self.family.name}  ( {self.family.link} )",

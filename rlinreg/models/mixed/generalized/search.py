@@ -1,6 +1,9 @@
-"""Maximise the likelihood by BFGS, and check the result by the Hessian."""
+"""Maximise the likelihood by BFGS, check the result by the Hessian, and profile it."""
 
+import math
+from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 
 import numpy as np
 
@@ -78,3 +81,39 @@ def fixed_factor(point: Laplace, hessian: Floats | None = None) -> Floats:
     return np.linalg.cholesky(
         information + 1e-14 * np.trace(information) * np.eye(len(information))
     ).T
+
+
+class Region:
+    """The parameters at which the deviance is at most `rise` above the `best`."""
+
+    def __init__(self, best: Laplace, rise: float) -> None:
+        self.best, self.rise, pattern = best, rise, best.model.pattern
+        # A search that starts at a variance of 0 would stay there.
+        roots = pattern.roots_of([root @ root for root in pattern.roots(best.theta)], least=0.3)
+        self.origin = np.append(pattern.parameters(roots), best.beta)
+        # Along these axes the region is roughly the unit ball.
+        values, vectors = np.linalg.eigh(_differences(best))
+        floor = 1 / np.square((1 + np.abs(best.parameters)) @ np.abs(vectors))
+        self.axes = vectors * np.sqrt(2 * rise / np.maximum(values, floor))
+
+    def ends(self, function: Callable[[Floats], float]) -> Floats:
+        """A function's least and greatest value here, which bound its profile interval."""
+        from scipy.optimize import approx_fprime, minimize
+
+        point = lru_cache(1)(lambda *x: self.best.at(self.origin + self.axes @ x))
+        inside = {
+            "type": "ineq",
+            "fun": lambda x: 1 - min(point(*x).deviance - self.best.deviance, 1e9) / self.rise,
+            "jac": lambda x: -np.nan_to_num(point(*x).gradient) @ self.axes / self.rise,
+        }
+
+        def value(x: Floats, unit: float = 1) -> float:
+            return function(self.origin + self.axes @ x) / unit
+
+        ends, slope = [], approx_fprime(np.zeros(len(self.axes)), value)
+        for unit in (math.hypot(*slope), -math.hypot(*slope)):
+            found = minimize(
+                value, -slope / unit / 2, (unit,), "SLSQP", constraints=inside, tol=1e-9
+            )
+            ends.append(value(found.x) if found.success else math.nan)
+        return np.array(ends)
