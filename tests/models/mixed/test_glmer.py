@@ -256,16 +256,16 @@ def test_refusals(formula, options, message):
 def test_profile_bounds_are_where_the_dense_likelihood_has_fallen_enough():
     fit, family = r.glmer(TRIALS + "(x | g)", table(1, sd=1.2), r.binomial), r.binomial()
     components = r.VarCorr(fit).to_frame().sdcor
-    best, bounds = np.array([*components[[0, 2, 1]], *r.fixef(fit)]), r.confint(fit)
+    best, bounds = np.array([*components, *r.fixef(fit)]), r.confint(fit)
     assert list(bounds.index) == [".sig01", ".sig02", ".sig03", "(Intercept)", "x"]
 
     def deviance(others, place, value):
-        a, cor, b, *beta = np.insert(others, place, value)
+        a, b, cor, *beta = np.insert(others, place, value)
         root = np.array([[a, 0], [b * cor, b * np.sqrt(1 - cor**2)]])
         return -2 * dense_laplace(d, family, SLOPE, [root], beta)[0]
 
-    d, limits = table(1, sd=1.2), np.array([(0, 9), (-1, 1), (0, 9), (-9, 9), (-9, 9)])
-    for place, side in [(0, 0), (1, 1), (4, 0)]:
+    d, limits = table(1, sd=1.2), np.array([(0, 9), (0, 9), (-1, 1), (-9, 9), (-9, 9)])
+    for place, side in [(0, 1), (2, 0), (4, 0)]:
         start, held = np.delete(best, place), (place, bounds.iloc[place, side])
         found = optimize.minimize(
             deviance, start, held, bounds=np.delete(limits, place, 0), tol=1e-6
@@ -275,8 +275,8 @@ def test_profile_bounds_are_where_the_dense_likelihood_has_fallen_enough():
 
 def test_a_variance_that_may_be_zero_frees_its_correlation():
     bounds = r.confint(r.glmer(TRIALS + "(x | g)", table(3, sd=0), r.binomial), "theta_")
-    assert bounds.iloc[:, 0].tolist() == [0, -1, 0]
-    assert bounds.iloc[1, 1] == 1
+    assert bounds.iloc[:, 0].tolist() == [0, 0, -1]
+    assert bounds.iloc[2, 1] == 1
 
 
 def test_drop1_and_anova_compare_fits_to_the_same_rows():

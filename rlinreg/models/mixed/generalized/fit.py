@@ -41,6 +41,7 @@ _PURE = (
 )
 _UNFINISHED = "glmer() stopped short of the optimum. Simplify the random terms."
 _SHORTCUT = "This is the fit of nAGQ=1. With nAGQ=0, R stops short of its maximum."
+_SINGULAR = "R's errors of a singular fit take its variances as known, so they differ from these."
 _CONSTANT = "With nAGQ above 1, R leaves a constant out of the log-likelihood. Here it is whole."
 
 
@@ -117,9 +118,11 @@ def _fit(call: Call) -> GeneralizedMixedFit:
     notes += [*success_notes(model, responses), *[_CONSTANT] * (arrays.nodes > 1 and saturated < 0)]
     notes += [_SHORTCUT] * (call.options["nAGQ"] == 0)
     upper = fixed_factor(point, hessian if converged and not separation else None)
+    roots = tuple(random.pattern.roots(point.theta))
+    if is_singular(roots) and not np.allclose(np.diag(fixed_factor(point)), np.diag(upper), 0.01):
+        notes.append(_SINGULAR)
     coefficients = np.where(np.isnan(ordinary.coefficients), np.nan, basis @ point.beta)
     rows = upper @ np.column_stack([coordinates, point.beta])
-    roots = tuple(random.pattern.roots(point.theta))
     factors = zip(random.bases, roots, spans(random), strict=True)
     return GeneralizedMixedFit.of(
         model,

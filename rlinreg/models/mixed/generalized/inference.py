@@ -1,7 +1,6 @@
 """`anova`, `drop1` and `confint` of a generalized linear mixed model."""
 
 import math
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -28,7 +27,7 @@ from rlinreg.models.mixed.comparison import compared
 from rlinreg.models.mixed.formula import joined, separated
 from rlinreg.models.mixed.generalized.model import GLMM
 from rlinreg.models.mixed.generalized.search import Region, fixed_factor
-from rlinreg.models.mixed.intervals import parameters
+from rlinreg.models.mixed.intervals import _entries, parameters
 from rlinreg.models.mixed.structure import RandomTerm
 from rlinreg.progress import progress
 from rlinreg.selection.scope import Scope, droppable
@@ -40,15 +39,8 @@ def _anova(fit: GLMM, *others: Any, test: str | None = "Chisq") -> AnovaTable:
     """As in R, one fit's table takes the variances as known, and has no tests."""
     if others:
         return compared([fit, *others], test)
-    squares, spans = (
-        np.square(fixed_factor(fit.optimum()) @ fit.solution.effects),
-        fit.design.labelled_spans(),
-    )
-    own = {
-        name: squares[np.isin(fit.solution.kept, span)]
-        for name, span in spans
-        if name != "(Intercept)"
-    }
+    squares = np.square(fixed_factor(fit.optimum()) @ fit.solution.effects)
+    own = {term: squares[np.isin(fit.solution.kept, s)] for term, s in fit.design.labelled_spans()}
     rows = {name: (len(s), s.sum(), s.mean(), s.mean()) for name, s in own.items() if len(s)}
     table = pd.DataFrame(list(rows.values()), list(rows), ["npar", "Sum Sq", "Mean Sq", "F value"])
     return AnovaTable.of(table, ["Analysis of Variance Table"])
@@ -60,32 +52,24 @@ def _drop1(fit: GLMM, scope: Scope | None = None, test: str = "none", k: float =
     terms, spec, fits = fit.recipe.terms, fit.recipe.spec, {"<none>": fit}
     # A row stays out of the smaller models if it lacks a variable that they do without.
     variables, bars = (*spec.auxiliary, *spec.predictors.values()), separated(fit.recipe.formula)[1]
-    for term in progress(
-        droppable(terms.terms) if scope is None else terms_to_drop(fit, scope), "Refitting"
-    ):
+    dropped = droppable(terms.terms) if scope is None else terms_to_drop(fit, scope)
+    for term in progress(dropped, "Refitting"):
         fixed = terms.formula([each for each in terms.terms if each != term])
         fits[label(term)] = fit.call.with_formula(joined(fixed, bars), variables).fit()
     npar, criteria = np.array([(each.npar, each.criterion) for each in fits.values()]).T
-    dfs, rises = (
-        np.append(math.nan, each[1:]) for each in (fit.npar - npar, criteria - fit.criterion)
-    )
-    table = pd.DataFrame({"npar": dfs, "AIC": criteria + k * npar}, list(fits))
+    dfs, rises = np.array([fit.npar - npar, (criteria - fit.criterion).clip(0)])
+    dfs[0] = rises[0] = math.nan
+    columns = {"npar": dfs, "AIC": criteria + k * npar}
     if test != "none":
-        table["LRT"] = rises.clip(0)
-        table["Pr(Chi)"] = chi_squared_p_value(rises.clip(0), np.where(dfs > 0, dfs, math.nan))
-    return AnovaTable.of(
-        table, ["Single term deletions", "\nModel:", wrapped(fit.recipe.formula.text)]
-    )
+        columns["LRT"] = rises
+        columns["Pr(Chi)"] = chi_squared_p_value(rises, np.where(dfs > 0, dfs, math.nan))
+    heading = ["Single term deletions", "\nModel:", wrapped(fit.recipe.formula.text)]
+    return AnovaTable.of(pd.DataFrame(columns, list(fits)), heading)
 
 
 @register(confint, GLMM)
 def _confint(
-    fit: GLMM,
-    parm: Any = None,
-    level: float = 0.95,
-    method: str = "profile",
-    *,
-    oldNames: bool = True,
+    fit: GLMM, parm: Any = None, level: float = 0.95, method: str = "profile", oldNames: bool = True
 ) -> pd.DataFrame:
     level, names = checks.proportion("level", level), parameters(fit, oldNames).index
     first, bounds = fit.random.pattern.size, np.full((len(names), 2), np.nan)
@@ -95,42 +79,32 @@ def _confint(
         bounds[first:] = confint_default(fit, level=level).to_numpy()[fit.solution.kept]
         return interval_table(bounds, names, level, chosen)
     if failure := fit_failure(fit):
-        raise RlinregError(
-            f'The fit {failure}, so it has no maximum to profile. Use drop1(fit, test="LRT").'
-        )
-    region = Region(fit.optimum(), chdtri(1, 1 - level))
-    entries = [
-        (t, i, j)
-        for t in fit.random.terms
-        for i, j in zip(*np.triu_indices(t.design.width), strict=True)
-    ]
+        raise RlinregError(f'The fit {failure}, so it has no profile. Use drop1(fit, test="LRT").')
+    region, entries = Region(fit.optimum(), float(chdtri(1, 1 - level))), list(_entries(fit))
+    multipliers = np.pad(fit.solution.covariance_root, [(first, 0), (first, 0)])
     for place in progress(chosen, "Profiling"):
         if place < first:
             bounds[place] = _random_bounds(fit, region, *entries[place])
         else:
-            bounds[place] = region.ends(
-                partial(
-                    np.dot, np.append(np.zeros(first), fit.solution.covariance_root[place - first])
-                )
-            )
+            bounds[place] = region.ends(multipliers[place].dot)
     if lost := [names[place] for place in chosen if np.isnan(bounds[place]).any()]:
-        warn(
-            f"The profile of {listing(lost)} could not be followed to a bound, which is left as NaN."
-        )
+        warn(f"The profile of {listing(lost)} could not be followed to a bound.")
     return interval_table(bounds, names, level, chosen)
 
 
 def _random_bounds(fit: GLMM, region: Region, term: RandomTerm, i: int, j: int) -> Floats:
     """Of a standard deviation, or of a correlation."""
     rows, pattern = fit.random.bases[term.factor][term.columns][[i, j]], fit.random.pattern
+    unit = math.hypot(*rows[0])
 
     def value(parameters: Floats) -> float:
-        one, two = rows @ pattern.roots(parameters[: pattern.size])[term.factor]
-        return one @ two / (rows[0] @ rows[0] if i == j else math.hypot(*one) * math.hypot(*two))
+        """A correlation, or a stand-in for a deviation that is smooth at 0."""
+        one, two = rows @ pattern.roots(parameters[: pattern.size])[term.factor] / unit
+        return math.hypot(1, *one) if i == j else one @ two / math.hypot(*one) / math.hypot(*two)
 
     if i == j:
-        variances = region.ends(value)
-        return np.sqrt(variances * (variances > 1e-6 * variances[1]) * (rows[0] @ rows[0]))
+        deviations = np.sqrt(region.ends(value) ** 2 - 1)
+        return np.where(deviations < 1e-3, 0, deviations * unit)
     # If either effect may have no variance, their correlation may be anything.
     is_free = any(_random_bounds(fit, region, term, at, at)[0] == 0 for at in (i, j))
     return np.array([-1.0, 1.0]) if is_free else region.ends(value)

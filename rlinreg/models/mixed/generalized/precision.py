@@ -26,13 +26,12 @@ class Layout(NamedTuple):
 
     def sums(self, entries: Floats) -> Floats:
         """For each effect, the sum of its entries."""
-        return np.bincount(self.places.ravel(), entries.ravel(), self.size)
+        return np.asarray(np.bincount(self.places.ravel(), entries.ravel(), self.size), float)
 
     def products(self, left: Floats, right: Floats) -> Floats:
         """For each level of the first factor, the cross-products of its rows."""
-        return np.array(
-            [[np.bincount(self.places[0], a * b, self.levels) for b in right] for a in left]
-        )
+        codes = self.places[0]
+        return np.array([[np.bincount(codes, a * b, self.levels) for b in right] for a in left])
 
 
 class Precision:
@@ -45,9 +44,7 @@ class Precision:
         self.log_determinant = -2 * float(np.log(root.diagonal()).sum())
         if size > self.split:
             where = places.T.ravel(), np.arange(0, entries.size + 1, len(entries))
-            a, wa = (
-                sparse.csr_array((each.T.ravel(), *where)) for each in (entries, self.weighted)
-            )
+            a, wa = (sparse.csr_array((m.T.ravel(), *where)) for m in (entries, self.weighted))
             crossed = wa[:, self.split :].T.tocsr() @ a
             # The regression of the other factors' columns on those of the first.
             self.slopes = by_level(self.own_inverse, crossed[:, : self.split])

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -25,20 +26,16 @@ def maximised(point: Laplace) -> tuple[Laplace, Floats, bool]:
     for _ in progress(iter(range(_MOST_STEPS)), "Fitting"):
         step = _newton_step(point.parameters, point.gradient, hessian)
         promised, trial = -point.gradient @ step, _lower(point, step)
-        is_settled = promised < _SETTLED and not (
-            trial and point.deviance - trial.deviance > _SETTLED
-        )
+        gain = point.deviance - trial.deviance if trial else 0
+        is_settled = max(promised, gain) < _SETTLED
         if is_exact and (is_settled or not trial):
             return trial or point, hessian, bool(promised < _NEGLIGIBLE)
         if trial and not is_settled:
             move, change = trial.parameters - point.parameters, trial.gradient - point.gradient
             expected = hessian @ move
             if move @ change > 0 and move @ expected > 0:
-                hessian = (
-                    hessian
-                    + np.outer(change, change) / (move @ change)
-                    - np.outer(expected, expected) / (move @ expected)
-                )
+                hessian = hessian + np.outer(change, change) / (move @ change)
+                hessian -= np.outer(expected, expected) / (move @ expected)
                 point, is_exact = trial, False
                 continue
         point = trial or point
@@ -71,16 +68,12 @@ def fixed_factor(point: Laplace, hessian: Floats | None = None) -> Floats:
     if hessian is not None:
         # A direction in which the likelihood is flat changes nothing.
         slopes = np.linalg.lstsq(hessian[:split, :split], hessian[:split, split:], 1e-9)[0]
+        left = hessian[split:, split:] - hessian[split:, :split] @ slopes
         with suppress(np.linalg.LinAlgError):
-            return (
-                np.linalg.cholesky(hessian[split:, split:] - hessian[split:, :split] @ slopes).T
-                / 2**0.5
-            )
-    information = point.information()[split:, split:]
+            return np.linalg.cholesky(left / 2).T
+    own = point.information()[split:, split:]
     # Under separation it is singular up to rounding.
-    return np.linalg.cholesky(
-        information + 1e-14 * np.trace(information) * np.eye(len(information))
-    ).T
+    return np.linalg.cholesky(own + 1e-14 * np.trace(own) * np.eye(len(own))).T
 
 
 class Region:
@@ -101,7 +94,7 @@ class Region:
         from scipy.optimize import approx_fprime, minimize
 
         point = lru_cache(1)(lambda *x: self.best.at(self.origin + self.axes @ x))
-        inside = {
+        inside: Any = {
             "type": "ineq",
             "fun": lambda x: 1 - min(point(*x).deviance - self.best.deviance, 1e9) / self.rise,
             "jac": lambda x: -np.nan_to_num(point(*x).gradient) @ self.axes / self.rise,
@@ -111,9 +104,11 @@ class Region:
             return function(self.origin + self.axes @ x) / unit
 
         ends, slope = [], approx_fprime(np.zeros(len(self.axes)), value)
+        options: Any = {"constraints": inside, "bounds": [(-100, 100)] * len(slope), "tol": 1e-9}
         for unit in (math.hypot(*slope), -math.hypot(*slope)):
-            found = minimize(
-                value, -slope / unit / 2, (unit,), "SLSQP", constraints=inside, tol=1e-9
-            )
-            ends.append(value(found.x) if found.success else math.nan)
+            found = minimize(value, -slope / unit / 2, (unit,), "SLSQP", **options)
+            if not found.success:
+                # It starts again with a fresh estimate of the curvature.
+                found = minimize(value, 0.9 * found.x, (unit,), "SLSQP", **options)
+            ends.append(value(found.x) if found.success and abs(found.x).max() < 99 else math.nan)
         return np.array(ends)
