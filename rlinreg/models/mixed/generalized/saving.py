@@ -20,5 +20,6 @@ def _restored(model: Prepared, tally: Tally, factors: Any, **parts: Any) -> GLMM
 
 
 _OWN: dict[str, Any] = {"deviance": NUMBER, "infinite": sequence(TEXT), "notes": sequence(TEXT)}
+_OWN |= MIXED
 _OPTIONS = {"family": _FAMILY.via(lambda argument: argument.family, same)}
-stores("glmer", GLMM, options=_OPTIONS, restore=_restored, **_OWN | MIXED)
+stores("glmer", GLMM, options=_OPTIONS, restore=_restored, **_OWN)

@@ -70,7 +70,7 @@ def fixed_factor(point: Laplace, hessian: Floats | None = None) -> Floats:
         slopes = np.linalg.lstsq(hessian[:split, :split], hessian[:split, split:], 1e-9)[0]
         left = hessian[split:, split:] - hessian[split:, :split] @ slopes
         with suppress(np.linalg.LinAlgError):
-            return np.linalg.cholesky(left / 2).T
+            return np.linalg.cholesky(left).T * 0.5**0.5
     own = point.information()[split:, split:]
     # Under separation it is singular up to rounding.
     return np.linalg.cholesky(own + 1e-14 * np.trace(own) * np.eye(len(own))).T
