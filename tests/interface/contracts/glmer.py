@@ -12,8 +12,8 @@ ANSWERS = c.ANY_MODEL | c.MEANS | c.ESTIMATES | c.COVARIANCE | c.WALD | c.MARGIN
 ANSWERS |= c.LIKELIHOOD | {"summary", "glance", "anova", "drop1", "plot"}
 ANSWERS |= {"fixef", "ranef", "VarCorr", "isSingular"}
 ARGUMENTS = {"ranef": {"condVar": False}}
-# Given one fit, these compare it with y ~ 1, which has no random term.
-UNDEFINED = {"waldtest": KINDS, "lrtest": KINDS}
-EMPTY_WITHOUT_TERMS = {"anova", "drop1"}
+# Given one fit, it compares it with y ~ 1, which has no random term.
+UNDEFINED = {"lrtest": KINDS}
+EMPTY_WITHOUT_TERMS = {"anova"}
 ON_RESPONSE_SCALE = {"type": "response"}
 SENSITIVE = dict.fromkeys(["unit of y", "unit of the weights"], "The dispersion is fixed at 1.")

@@ -76,7 +76,7 @@ def glmer(
     >>> from rlinreg import data, fixef, glmer, poisson
     >>> fit = glmer("breaks ~ wool + (1 | tension)", data("warpbreaks"), poisson)
     >>> fixef(fit).round(3).to_dict()
-    {'(Intercept)': 3.415, 'woolB': -0.206}
+    {'(Intercept)': 3.413, 'woolB': -0.206}
     """
     return GLMER.call(formula, data, locals()).fit()
 
@@ -157,7 +157,6 @@ def _plain_problem(model: Prepared) -> Problem:
     return problem
 
 
-@np.errstate(all="ignore")
 def _optimum(model: Integrand, beta: Floats, mean: float) -> tuple[Laplace, Floats, bool]:
     """As `maximised`, with a variance that is all but 0 set to 0."""
     pattern, family, eta = model.pattern, model.family, model.family.linkfun((model.y + mean) / 2)

@@ -44,6 +44,7 @@ class Integrand:
         """Those of Λ, with a block for each factor."""
         return np.array([block_diag(*each) for each in zip(*self.pattern.derivatives, strict=True)])
 
+    @np.errstate(all="ignore")
     def terms(self, eta: Floats) -> Terms:
         terms = Likelihood(self.family).terms(self.y, eta)
         return terms if self.weights is None else Terms(*(each * self.weights for each in terms))
