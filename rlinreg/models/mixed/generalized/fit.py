@@ -115,7 +115,8 @@ def _fit(call: Call) -> GeneralizedMixedFit:
     for note in notes + [_UNFINISHED] * (not converged):
         warn(note)
     saturated = plain.log_likelihood + plain.deviance / 2
-    notes += [*success_notes(model, responses), *[_CONSTANT] * (arrays.nodes > 1 and saturated < 0)]
+    notes += success_notes(model, responses)
+    notes += [_CONSTANT] * (arrays.nodes > 1 and saturated < -1e-6)
     notes += [_SHORTCUT] * (call.options["nAGQ"] == 0)
     upper = fixed_factor(point, hessian if converged and not separation else None)
     roots = tuple(random.pattern.roots(point.theta))
