@@ -10,6 +10,8 @@ from benchmarks.contenders import Timed, discarded, on_table
 from benchmarks.job import Job, MakeTable, Peers, R
 
 SLOPES = "y ~ x + (x | g)"
+# By default lme4 stops at about five digits, which is too few to compare.
+_TIGHT = "{library(lme4); tight <- lmerControl('bobyqa', optCtrl = list(rhoend = 1e-9))}"
 CROSSED = "y ~ x + (1 | g) + (1 | h)"
 
 
@@ -65,9 +67,9 @@ def _mixedlm_rs(table: pd.DataFrame) -> Timed:
 
 def _fitting(name: str, table: MakeTable, formula: str) -> Job:
     peers: Peers = {
-        "lme4": R(
-            f"{{fit <- lmer({formula}, d); cbind(fixef(fit), sqrt(diag(as.matrix(vcov(fit)))))}}",
-            "library(lme4)",
+        "lme4, to convergence": R(
+            f"{{fit <- lmer({formula}, d, control = tight); coef(summary(fit))[, 1:2]}}",
+            _TIGHT,
         ),
         "mixedlm": partial(_mixedlm, formula),
     }

@@ -189,7 +189,7 @@ def _sums(
         xy, *z = (tall.weighted(each, rows) for each in (tall.read(rows) @ basis, *z))
         return Sums.of(xy, z, [each[rows] for each in levels], counts)
 
-    height = max(_ROWS_AT_ONCE, 4 * max(counts))
+    height = max(_ROWS_AT_ONCE, 2 * max(counts))
     blocks = (slice(start, start + height) for start in range(0, max(frame.size, 1), height))
     return reduce(Sums.merge, map(of_rows, blocks))
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from rlinreg.arrays import Floats
 from rlinreg.linalg.dense import solve_upper
@@ -156,8 +156,10 @@ class Likelihood:
             inner += (further @ with_rest[: further.shape[1]]).T
             with_rest += self.products[:, : further.shape[1]] @ further.T
             inner += further @ with_rest[: further.shape[1]]
-        explained = solve_upper(self.upper, self._scaled(with_rest), transposed=True)
-        return (inner - explained.T @ explained) * (self.df / self.rss) + (bend + bend.T) / 2
+        # One column at a time, since several would wake SciPy's threads to compete with NumPy's.
+        columns = self._scaled(with_rest).T
+        explained = np.array([blas.dtrsv(self.upper, each, trans=1) for each in columns])
+        return (inner - explained @ explained.T) * (self.df / self.rss) + (bend + bend.T) / 2
 
     def conditional_variances(self) -> list[Floats]:
         """For each factor, the stack of its effects' covariances over σ², given X's effects."""

@@ -36,7 +36,7 @@ class Sums(NamedTuple):
         """From rows that carry the roots of their weights. Each factor has its `z` and `codes`."""
         wide = list(map(transposed_effects, z, codes, counts))
         by_level = [
-            (each @ np.hstack([own, xy])).reshape(own.shape[1], count, -1)
+            np.hstack([each @ own, each @ xy]).reshape(own.shape[1], count, -1)
             for each, own, count in zip(wide, z, counts, strict=True)
         ]
         crossed = sparse.vstack(wide).tocsr() @ sparse.vstack(wide[1:]).T if wide[1:] else 0
@@ -52,7 +52,7 @@ def transposed_effects(z: Floats, codes: Integers, count: int) -> Any:
     rows, width = z.shape
     places = np.empty((rows, width), dtype=np.int32)
     for effect in range(width):
-        places[:, effect] = codes + effect * count
+        np.add(codes, effect * count, out=places[:, effect], casting="unsafe")
     starts = np.arange(0, z.size + 1, width, dtype=np.int32)
     return sparse.csc_array((z.ravel(), places.ravel(), starts), (width * count, rows))
 
