@@ -3,6 +3,8 @@
 The model is that of Bates, Mächler, Bolker and Walker (2015). The response's covariance is the
 errors' variance times V = I + ZΛΛ'Z', and P is the inverse of V after X is projected out. The first
 factor is eliminated level by level, and the rest by one dense Cholesky factor. No step reads a row.
+
+That factor is SciPy's work, so products with its matrix use `einsum`, which wakes no rival threads.
 """
 
 import math
@@ -87,7 +89,7 @@ class Likelihood:
     def _scores(self, combination: Floats) -> list[Floats]:
         """Z'Py for each factor, as effects by levels."""
         left = (combination @ self.between).reshape(len(self.own), -1)
-        rest = self.products @ combination
+        rest = np.einsum("ij,j", self.products, combination)
         further = [rest[span].reshape(len(root), -1) for span, root in self._further()]
         return [np.einsum("bal,bl->al", self.own, left), *further]
 
@@ -154,7 +156,7 @@ class Likelihood:
         if changes[1:]:
             further = np.hstack([each.reshape(pattern.size, -1) for each in changes[1:]])
             inner += (further @ with_rest[: further.shape[1]]).T
-            with_rest += self.products[:, : further.shape[1]] @ further.T
+            with_rest += np.einsum("ij,kj->ik", self.products[:, : further.shape[1]], further)
             inner += further @ with_rest[: further.shape[1]]
         # One column at a time, since several would wake SciPy's threads to compete with NumPy's.
         columns = self._scaled(with_rest).T
