@@ -38,6 +38,9 @@ nav:
       - "Least squares: the toolbox": docs/toolbox.md
       - docs/glm.md
       - docs/robust.md
+      - docs/mixed.md
+      - docs/glmer.md
+      - docs/gls.md
       - docs/experiments.md
       - docs/lasso.md
       - docs/subsets.md
@@ -63,6 +66,8 @@ nav:
       - docs/reference/selection.md
       - docs/reference/glm.md
       - docs/reference/robust.md
+      - docs/reference/mixed.md
+      - docs/reference/gls.md
       - docs/reference/experiments.md
       - docs/reference/econometrics.md
       - docs/reference/describing.md

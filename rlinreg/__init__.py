@@ -116,6 +116,7 @@ from rlinreg.interface.generics import (
     df_residual,
     extractAIC,
     fitted,
+    fixef,
     glance,
     logLik,
     nobs,
@@ -164,6 +165,9 @@ from rlinreg.models.glm.negative_binomial import NegativeBinomialFit, glm_nb
 from rlinreg.models.glm.summary import GeneralizedSummary
 from rlinreg.models.glmnet.fit import GlmnetFit, glmnet
 from rlinreg.models.glmnet.validation import GlmnetValidation, cv_glmnet
+from rlinreg.models.gls.fit import GlsFit, gls
+from rlinreg.models.gls.structures import corAR1, corCompSymm, varExp, varFixed, varIdent, varPower
+from rlinreg.models.gls.summary import GlsSummary, intervals
 from rlinreg.models.instrumental.fit import InstrumentalFit, ivreg
 from rlinreg.models.instrumental.summary import InstrumentalSummary
 from rlinreg.models.least_squares.analysis_of_variance.aov import aov, summary_lm
@@ -177,7 +181,12 @@ from rlinreg.models.least_squares.fit import lm
 from rlinreg.models.least_squares.summary import Summary
 from rlinreg.models.linear import LinearModel
 from rlinreg.models.lm_ridge.fit import RidgeTrace, lm_ridge, select
-from rlinreg.models.panel.effects import fixef
+from rlinreg.models.mixed.comparison import ranova
+from rlinreg.models.mixed.effects import VarCorr, isSingular, ranef
+from rlinreg.models.mixed.generalized.fit import glmer
+from rlinreg.models.mixed.generalized.model import GeneralizedMixedFit
+from rlinreg.models.mixed.lmer import LinearMixedFit, lmer
+from rlinreg.models.mixed.summary import MixedSummary
 from rlinreg.models.panel.fit import PanelFit, plm
 from rlinreg.models.panel.specification import pFtest, phtest
 from rlinreg.models.panel.summary import PanelSummary
@@ -225,15 +234,20 @@ __all__ = [
     "Ftest",
     "Gamma",
     "GeneralizedLinearModel",
+    "GeneralizedMixedFit",
     "GeneralizedSummary",
     "GlmnetFit",
     "GlmnetValidation",
+    "GlsFit",
+    "GlsSummary",
     "GradientDescent",
     "InstrumentalFit",
     "InstrumentalSummary",
     "LambdaSelection",
     "LimitError",
+    "LinearMixedFit",
     "LinearModel",
+    "MixedSummary",
     "NegativeBinomialFit",
     "NeweyWest",
     "PanelFit",
@@ -250,6 +264,7 @@ __all__ = [
     "TableSummary",
     "TukeyHSD",
     "ValidationErrors",
+    "VarCorr",
     "abline",
     "acf",
     "add1",
@@ -283,6 +298,8 @@ __all__ = [
     "contrast",
     "cooks_distance",
     "cor",
+    "corAR1",
+    "corCompSymm",
     "cor_test",
     "cov",
     "covratio",
@@ -324,7 +341,9 @@ __all__ = [
     "glm",
     "glm_control",
     "glm_nb",
+    "glmer",
     "glmnet",
+    "gls",
     "gradient_descent",
     "hat",
     "hatvalues",
@@ -334,7 +353,9 @@ __all__ = [
     "influencePlot",
     "influence_measures",
     "interaction_plot",
+    "intervals",
     "inverse_gaussian",
+    "isSingular",
     "ivreg",
     "kruskal_test",
     "ks_test",
@@ -345,6 +366,7 @@ __all__ = [
     "lm",
     "lm_influence",
     "lm_ridge",
+    "lmer",
     "load",
     "logLik",
     "lrtest",
@@ -408,6 +430,8 @@ __all__ = [
     "quasibinomial",
     "quasipoisson",
     "qunif",
+    "ranef",
+    "ranova",
     "regrid",
     "regsubsets",
     "resettest",
@@ -438,6 +462,10 @@ __all__ = [
     "update",
     "validationplot",
     "var",
+    "varExp",
+    "varFixed",
+    "varIdent",
+    "varPower",
     "var_test",
     "vcov",
     "vcovCL",

@@ -1,12 +1,12 @@
 """Well-known R functions that rlinreg lacks, and where Python has them."""
 
-MIXED_MODELS = "statsmodels has mixed models: statsmodels.formula.api.mixedlm"
+MIXED_MODELS = "lmer() and glmer() fit those"
 _PACKAGES = {
-    "lmer lme ranef VarCorr": MIXED_MODELS,
-    "glmer": "statsmodels has statsmodels.api.BinomialBayesMixedGLM and PoissonBayesMixedGLM",
+    "lme": 'Use lmer, in which random = ~ x | g goes in the formula, as in "y ~ x + (x | g)"',
     "gam": "pygam has it, as has statsmodels: statsmodels.api.GLMGam",
     "rq": "statsmodels has it: statsmodels.formula.api.quantreg",
-    "gls": "statsmodels has it: statsmodels.api.GLS",
+    "corARMA corCAR1 corSymm varComb varConstPower": "gls takes corAR1, corCompSymm, varIdent, "
+    "varPower, varExp and varFixed",
     "nls": "SciPy has it: scipy.optimize.curve_fit",
     "loess lowess": "scikit-misc has loess, and statsmodels has lowess",
     "smooth_spline": "SciPy has it: scipy.interpolate.make_smoothing_spline",
@@ -46,7 +46,7 @@ _PACKAGES = {
 ELSEWHERE = {name: advice for names, advice in _PACKAGES.items() for name in names.split()}
 # Calls in a formula that ask for another kind of model, so that no column can stand for them.
 SPECIAL_TERMS = {
-    "Error": f"a random effect of a mixed model, which rlinreg does not fit; {MIXED_MODELS}",
+    "Error": "the strata of aov(). With any other function, use lmer() and (1 | subject)",
     "Surv": f"a survival time, which rlinreg does not fit; {ELSEWHERE['coxph']}",
     **dict.fromkeys(
         ["s", "te", "ti", "lo"],

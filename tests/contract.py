@@ -11,6 +11,8 @@ from runpy import run_path
 import numpy as np
 import pandas as pd
 
+import rlinreg as r
+
 _random = np.random.default_rng(0)
 # Positive whole numbers as the response, so that they suit counts too.
 TABLE = pd.DataFrame(_random.normal(size=(60, 3)), columns=["x", "z", "spare"]).assign(
@@ -86,6 +88,11 @@ UNDEFINED = {
 def models():
     paths = sorted(Path(__file__).parent.glob("interface/contracts/*.py"))
     return {path.stem: run_path(str(path)) for path in paths}
+
+
+def estimates(fit):
+    """A mixed model's `coef` has a table for each grouping factor."""
+    return r.fixef(fit) if isinstance(found := r.coef(fit), dict) else found
 
 
 def arguments(model, generic, fit):

@@ -27,7 +27,7 @@ def test_heavy_libraries_load_on_first_use():
 @pytest.mark.parametrize(
     ("name", "package"),
     {
-        "lmer": "statsmodels",
+        "lme": "lmer",
         "gam": "pygam",
         "loess": "scikit-misc",
         "prcomp": "scikit-learn",

@@ -197,6 +197,12 @@ def _variables(fit: Model, frame: ModelFrame) -> pd.DataFrame:
             columns[text] = frame.offset
         elif text in fit.design.variables:
             columns |= _columns_of(fit.design, text, frame.predictors[text])
+    for part in (
+        fit.recipe.further if (groups := fit.recipe.extension.groups(fit.call.formula)) else ()
+    ):
+        for text in part.design.variables:
+            columns |= _columns_of(part.design, text, frame.predictors[text])
+    columns |= {_title(node): as_column(frame.extras[key]) for key, node in groups.items()}
     if weights is not None:
         columns["(weights)"] = weights
     if offsets and not named_offset:

@@ -43,15 +43,16 @@ def coefficient_blocks(
     names: Sequence[str], column_names: Sequence[str], table: Floats, digits: int
 ) -> list[Block]:
     """R's `printCoefmat()` of estimates and standard errors, and of their tests if present."""
-    estimates, errors, *tests = table.T.tolist()
-    aliased = [math.isnan(estimate) for estimate in estimates]
-    # An estimate is read against its error, so the two columns share their decimals.
-    both = number_cells(round_to_smallest(estimates + errors, digits), aliased * 2, digits, "NA")
-    columns = [both[: len(names)], both[len(names) :]]
-    p_values: list[float] = []
-    if tests:
-        statistics, p_values = tests
-        columns.append(statistic_cells(statistics, aliased, digits, "NA"))
+    numbers = table.T.tolist()
+    # An estimate is read against its error, so they share their decimals, as does a column of df.
+    leading, count = max(2, len(numbers) - 2), len(names)
+    aliased = [math.isnan(estimate) for estimate in numbers[0]]
+    rounded = round_to_smallest(table.T[:leading].ravel().tolist(), digits)
+    cells = number_cells(rounded, aliased * leading, digits, "NA")
+    columns = [cells[at * count : (at + 1) * count] for at in range(leading)]
+    columns += [statistic_cells(each, aliased, digits, "NA") for each in numbers[leading:][:1]]
+    p_values: list[float] = numbers[-1] if len(numbers) > 3 else []
+    if len(numbers) > 3:
         columns.append(p_value_cells(p_values, aliased, digits, "NA"))
     return starred(Grid(names, column_names, columns), p_values)
 

@@ -117,11 +117,11 @@ def with_terms(formula: Formula, sign: str, terms: Sequence[Term], source: Terms
 
 def _bar_error(bar: Chain, is_whole_side: bool) -> FormulaError:
     text, may_be_logical = shortened(bar.text), not isinstance(bar.first, Constant)
-    message = f"({text}) is a random effect of a mixed model, which rlinreg does not fit"
+    message = f"({text}) is a random effect of a mixed model"
     if is_whole_side and may_be_logical:
         message = (
             f"In {text}, | could mean instruments, for which there is ivreg(), or a random effect "
-            "of a mixed model, which rlinreg does not fit"
+            "of a mixed model"
         )
     otherwise = f" For the logical or, write I({text})." if may_be_logical else ""
     return FormulaError(f"{message}; {MIXED_MODELS}.{otherwise}")

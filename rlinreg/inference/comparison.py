@@ -44,13 +44,13 @@ def are_one_kind(first: Model, other: Model) -> bool:
     return first.title == other.title
 
 
-def check_comparable(fits: Sequence[Any]) -> None:
+def check_comparable(fits: Sequence[Any], any_kind: bool = False) -> None:
     first = fits[0]
     for number, other in enumerate(fits[1:], 2):
         pair = f"Models 1 and {number}"
         if not isinstance(other, Model):
             raise NoMethod(other)
-        if not are_one_kind(first, other):
+        if not (any_kind or are_one_kind(first, other)):
             raise RlinregError(
                 f"{pair} are {first.title} and {other.title}, which cannot be compared in this "
                 f"way. {other.advice}".rstrip()

@@ -195,6 +195,11 @@ def confint(fit: Any, parm: Any = None, level: float = 0.95, **options: Any) -> 
         parm: Some coefficients, by name or by position counted from 0.
         level: The intervals' coverage.
 
+    Other Parameters:
+        method (str): For `lmer`: "profile", "Wald" or "boot", which takes `nsim` and `seed`. Its
+            first rows are the variances' parameters, which `oldNames=False` names in full.
+            `glmer` takes the first two.
+
     Returns:
         A row for each coefficient, with its lower and upper bounds.
 

@@ -411,7 +411,7 @@ def fitted(fit: object) -> Any:
     raise NoMethod(fit)
 
 
-Residuals = Literal["response", "working", "pearson", "deviance"]
+Residuals = Literal["response", "normalized", "working", "pearson", "deviance"]
 
 
 @overload

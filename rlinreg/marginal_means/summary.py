@@ -14,6 +14,8 @@ from rlinreg.errors import RlinregError, warn
 from rlinreg.inference.estimates import confint
 from rlinreg.interface.dispatch import NoMethod, generic, register
 from rlinreg.interface.generics import summary
+from rlinreg.interface.hooks import df_method
+from rlinreg.interface.model import Model
 from rlinreg.linalg.dense import column_norms
 from rlinreg.marginal_means.grid import EmmGrid, EmmList
 from rlinreg.marginal_means.multiplicity.families import SIMULTANEOUS, Family, means_compared
@@ -120,6 +122,8 @@ def _footer(grid: EmmGrid, inference: Inference) -> list[str]:
     options, scale, back, notes = grid.options, grid.scale, grid.back_transformation, []
     if grid.averaged:
         notes.append(f"Results are averaged over the levels of: {', '.join(grid.averaged)}")
+    if isinstance(fit := options.df or grid.basis.df, Model) and (method := df_method(fit)):
+        notes.append(f"Degrees-of-freedom method: {method}")
     if scale and not back and (options.type == "response" or not scale.is_change_of_units):
         notes.append(
             f"Note: contrasts are still on the {scale.name} scale. Consider using\n"

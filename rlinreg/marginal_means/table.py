@@ -79,7 +79,7 @@ def _number_cells(name: str, values: list[Any], digits: int, absent: str) -> lis
             "NA" if t != t else f"{round(t, 3) + 0.0:.3f}".replace("inf", "Inf") for t in values
         ]
     if name == "df":
-        return format_numbers([round_decimals(df, 2) for df in values])
+        return format_numbers([round_decimals(df, 2) for df in values], 3)
     if name == "SE":
         values = [float(f"{error:.3g}") for error in values]
     elif absent == "nonEst" and not any(map(math.isinf, values)):

@@ -22,6 +22,7 @@ _STATISTIC_LABELS = {
     "ll": plain("Log Likelihood"),
     "theta": plain("theta"),
     "aic": plain("Akaike Inf. Crit."),
+    "bic": plain("Bayesian Inf. Crit."),
     "ser": plain("Residual Std. Error"),
     "f": plain("F Statistic"),
 }

@@ -24,9 +24,9 @@ Journal = Literal["default", "aer", "qje"]
 
 EXTENSIONS = {".tex": "latex", ".htm": "html", ".html": "html", ".txt": "text"}
 _STATISTICS = (
-    *("n", "rsq", "adj.rsq", "ser", "f", "ll", "aic", "theta", "all"),
+    *("n", "rsq", "adj.rsq", "ser", "f", "ll", "aic", "bic", "theta", "all"),
     # R knows these too, and shows none of them for the models that are here.
-    *("bic", "chi2", "logrank", "lr", "max.rsq", "null.dev", "res.dev", "mills", "rho", "scale"),
+    *("chi2", "logrank", "lr", "max.rsq", "null.dev", "res.dev", "mills", "rho", "scale"),
     *("sigma2", "ubre", "wald"),
 )
 SUMMARY_STATISTICS = {

@@ -37,6 +37,7 @@ class Needs:
 def needs_of(fit: Model) -> Needs:
     recipe, memory = fit.recipe, fit.recipe.memory
     roots = [*recipe.spec.predictors.values(), *recipe.spec.offsets, recipe.spec.response]
+    roots += recipe.extension.groups(recipe.written).values()
     nodes_of = {
         root.text: [*_evaluated(root, recipe)]
         for root in roots

@@ -60,13 +60,13 @@ def drop1(
     checks.flag("trace", trace)
     candidates = selectable(fit, "drop1")(fit, None, k, scale)
     terms = fit.recipe.terms.terms
-    dropped = droppable(terms) if scope is None else _terms_to_drop(fit, scope)
+    dropped = droppable(terms) if scope is None else terms_to_drop(fit, scope)
     base = candidates.visit(terms)
     outcomes = dict(zip(dropped, candidates.without_each(terms, dropped), strict=True))
     return _table("deletions", candidates, base, outcomes, test)
 
 
-def _terms_to_drop(fit: Model, scope: Scope) -> list[Term]:
+def terms_to_drop(fit: Model, scope: Scope) -> list[Term]:
     terms, wanted = fit.recipe.terms.terms, read_scope(fit, scope).terms
     if absent := list(map(label, difference(wanted, terms))):
         labels = list(map(label, terms))

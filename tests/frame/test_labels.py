@@ -79,7 +79,7 @@ def test_relevel_gives_an_unordered_factor(table, factor):
     ["x + (1 | k)", "(x | k)", "(0 + x || k)", "x + (1 | k / code)", "1 | k"],
 )
 def test_a_random_effect_leads_to_a_mixed_model(terms):
-    with pytest.raises(r.FormulaError, match=r"random effect of a mixed model.*mixedlm") as error:
+    with pytest.raises(r.FormulaError, match=r"random effect of a mixed model.*lmer") as error:
         r.lm(f"y ~ {terms}", TABLE)
     assert "factor(" not in str(error.value)
 

@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
-from contract import KINDS, TABLE, UNDEFINED, arguments, models
+from contract import KINDS, TABLE, UNDEFINED, arguments, estimates, models
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -77,6 +77,7 @@ def is_substantial(answer):
 def test_each_generic_answers_or_refuses_by_name(name, kind):
     fit, model = fit_of(name, kind), MODELS[name]
     undefined = UNDEFINED | model.get("UNDEFINED", {})
+    empty = EMPTY_WITHOUT_TERMS | model.get("EMPTY_WITHOUT_TERMS", set())
     assert model["ANSWERS"] <= set(GENERICS)
     for generic in GENERICS:
         if generic not in model["ANSWERS"]:
@@ -91,7 +92,7 @@ def test_each_generic_answers_or_refuses_by_name(name, kind):
             answer = ask(name, generic, fit)
             if answer is None:
                 assert generic == "weights" and kind != "weighted"
-            elif kind == "intercept_only" and generic in EMPTY_WITHOUT_TERMS:
+            elif kind == "intercept_only" and generic in empty:
                 assert not is_substantial(answer), generic
             else:
                 assert is_substantial(answer), generic
@@ -101,9 +102,9 @@ def test_each_generic_answers_or_refuses_by_name(name, kind):
 def test_the_answers_agree_with_one_another(name, kind):
     fit, answers = fit_of(name, kind), MODELS[name]["ANSWERS"]
     on_response_scale = MODELS[name].get("ON_RESPONSE_SCALE", {})
-    coefficients = r.coef(fit)
-    assert_allclose(fit.coefficients, coefficients)
-    assert_allclose(r.coef(r.update(fit)), coefficients)
+    coefficients = estimates(fit)
+    assert_same(fit.coefficients, r.coef(fit))
+    assert_allclose(estimates(r.update(fit)), coefficients)
     assert repr(fit) != object.__repr__(fit)
     if {"fitted", "predict"} <= answers and MODELS[name].get("FITS_EACH_ROW", True):
         assert_allclose(r.predict(fit, TABLE, **on_response_scale), r.fitted(fit), atol=1e-9)
@@ -114,7 +115,7 @@ def test_the_answers_agree_with_one_another(name, kind):
         errors = r.tidy(fit)["std.error"].dropna()
         assert_allclose(np.diag(r.vcov(fit, complete=False)) ** 0.5, errors)
     if "confint" in answers:
-        bounds = r.confint(fit).dropna()
+        bounds = r.confint(fit).dropna().iloc[-coefficients.count() :]
         assert (bounds.iloc[:, 0] < coefficients.dropna()).all()
         assert (bounds.iloc[:, 1] > coefficients.dropna()).all()
 
@@ -125,7 +126,7 @@ def test_a_copy_is_the_same_fit(name, duplicate):
     fit = fit_of(name, "ordinary")
     twin = duplicate(fit)
     assert repr(twin) == repr(fit)
-    assert_allclose(r.coef(r.update(twin)), r.coef(fit))
+    assert_allclose(estimates(r.update(twin)), estimates(fit))
 
 
 @pytest.fixture(scope="module")
@@ -166,7 +167,7 @@ def test_a_saved_fit_answers_the_same_or_says_that_it_needs_the_data(name, kind,
     assert repr(loaded) == repr(fit)
     if "predict" in model["ANSWERS"]:
         assert_same(r.predict(loaded, TABLE), r.predict(fit, TABLE))
-    assert_same(r.coef(r.update(loaded, data=TABLE)), r.coef(fit))
+    assert_same(estimates(r.update(loaded, data=TABLE)), estimates(fit))
     undefined, answered = UNDEFINED | model.get("UNDEFINED", {}), set()
     for generic in sorted(model["ANSWERS"]):
         if kind in undefined.get(generic, ()):

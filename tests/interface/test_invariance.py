@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pytest
-from contract import KINDS, TABLE, models
+from contract import KINDS, TABLE, estimates, models
 
 import rlinreg as r
 
@@ -62,7 +62,7 @@ def results(name, fit, table, unit=1):
         found |= model["RESULTS"](fit)
     if "coeftest" in answers:
         found["tests"] = r.coeftest(fit).loc[slopes].iloc[:, 2:]
-        found["confint"] = r.confint(fit).loc[slopes].T / r.coef(fit)[slopes]
+        found["confint"] = r.confint(fit).loc[slopes].T / estimates(fit)[slopes]
         found["Anova"] = r.Anova(fit).iloc[:3, -1]
     if "vcovHC" in answers:
         found["vcovHC"] = r.coeftest(fit, r.vcovHC).loc[slopes].iloc[:, 2]

@@ -10,7 +10,7 @@ import rlinreg as r
 
 # The stored numbers are exact, but a product's rounding depends on how its arrays lie in memory.
 CLOSE = {"rtol": 1e-9, "atol": 1e-10}
-_RESIDUALS = re.compile(r"((Weighted )?R|Standardized r)esiduals:\n(.+\n)+\n")
+_RESIDUALS = re.compile(r"((Weighted )?R|(Standardized|Scaled) r)esiduals: ?\n(.+\n)+\n")
 
 
 def reloaded(fit, folder, env=None):

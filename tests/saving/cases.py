@@ -147,6 +147,8 @@ FITS = {name: partial(r.lm, formula, TABLE, env=ENV) for name, formula in TERMS.
     "rlm": partial(rlm, "y ~ x + g", TABLE, "w", psi="psi.bisquare", c=4, init=[3, 1, 0, 0]),
     "gls": partial(gls, "y ~ x + g", TABLE, corAR1(form="~ year | firm"), varIdent(form="~ 1 | g")),
     "aovlist": partial(r.aov, "y ~ x + g + Error(factor(firm))", TABLE),
+    "glmer": partial(r.glmer, "won ~ x + g + (1 | firm)", TABLE, r.binomial("probit"), nAGQ=5),
+    "lmer": partial(r.lmer, "y ~ x + g + (z | firm) + (1 | k:h)", TABLE, weights="w"),
     "plm": partial(r.plm, "y ~ x + lag(z)", TABLE, index=["firm", "year"]),
     "plm_twoways": partial(r.plm, "y ~ x", TABLE[3:], effect="twoways", index=["firm", "year"]),
     "plm_random": partial(r.plm, "I(y + k / 1e5) ~ x", TABLE, model="random", index="k"),

@@ -141,3 +141,6 @@ stores(
     notes=codecs.sequence(codecs.TEXT),
     variations=codecs.floats(None, finite=False).of(_variations),
 )
+
+
+register(hooks.df_method, GlsFit)(lambda _: "satterthwaite")

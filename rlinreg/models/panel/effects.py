@@ -14,8 +14,8 @@ from rlinreg.display.tables import CoefficientTests
 from rlinreg.errors import RlinregError, warn
 from rlinreg.inference.covariances.given import read_covariance
 from rlinreg.inference.estimates import coefficient_tests, sigma, vcov
-from rlinreg.interface.dispatch import generic, register
-from rlinreg.interface.generics import summary
+from rlinreg.interface.dispatch import register
+from rlinreg.interface.generics import fixef, summary
 from rlinreg.models.panel.fit import DIGITS, Effect, LevelEffects, PanelFit
 from rlinreg.models.panel.methods import labelled
 from rlinreg.models.panel.summary import test_columns
@@ -72,28 +72,10 @@ def level_effects(fit: PanelFit) -> dict[str, LevelEffects]:
     }
 
 
-@generic
-def fixef(
+@register(fixef, PanelFit)
+def _fixef(
     fit: PanelFit, effect: Effect | None = None, type: Relative = "level", vcov: Any = None
 ) -> FixedEffects:
-    """The fixed effects of a within model, by individual or period: R's `plm::fixef`.
-
-    `summary` of the result tests one-way effects.
-
-    Args:
-        fit: A fit from `plm`.
-        effect: Of a two-way model, `"individual"` (each one's intercept in the first period),
-            `"time"` (the first individual's in each period) or `"twoways"` (each row's).
-        type: `"level"`, or the difference from the first (`"dfirst"`) or the mean (`"dmean"`).
-        vcov: The slopes' covariance, as in `coeftest`, for the standard errors.
-
-    Returns:
-        A Series by individual or period, or for `"twoways"` on the data's index.
-
-    >>> from rlinreg import data, fixef, plm
-    >>> fixef(plm("len ~ dose", data("ToothGrowth"), index="supp")).round(2).to_dict()
-    {'OJ': 9.27, 'VC': 5.57}
-    """
     if fit.estimator != "within":
         raise RlinregError(f'Only model="within" has fixed effects, and this is {fit.estimator!r}.')
     kind = checks.choice("type", type, get_args(Relative))

@@ -29,6 +29,7 @@ from rlinreg.models.panel.transformation import TRANSFORMATIONS, Panel, Transfor
 from rlinreg.porting import public, public_field
 
 if TYPE_CHECKING:
+    from rlinreg.models.panel.effects import FixedEffects
     from rlinreg.models.panel.summary import PanelSummary
 
 Effect = Literal["individual", "time", "twoways"]
@@ -116,6 +117,7 @@ class PanelFit(Model):
     if TYPE_CHECKING:
 
         def summary(self, vcov: Any = None, **options: Any) -> "PanelSummary": ...
+        def _fixed_effects(self) -> "FixedEffects": ...
 
     @property
     def design(self) -> Design:

@@ -10,7 +10,7 @@ import numpy as np
 
 from rlinreg.arrays import Floats
 from rlinreg.models.mixed.generalized.laplace import Laplace
-from rlinreg.models.mixed.solver.newton import _newton_step
+from rlinreg.models.mixed.solver.newton import newton_step
 from rlinreg.progress import progress
 
 _MOST_STEPS = 300
@@ -24,7 +24,7 @@ def maximised(point: Laplace) -> tuple[Laplace, Floats, bool]:
     """The optimum, its Hessian, and whether the gradient is 0 and no direction curves down."""
     hessian, is_exact = 2 * point.information(), False
     for _ in progress(iter(range(_MOST_STEPS)), "Fitting"):
-        step = _newton_step(point.parameters, point.gradient, hessian)
+        step = newton_step(point.parameters, point.gradient, hessian)
         promised, trial = -point.gradient @ step, _lower(point, step)
         gain = point.deviance - trial.deviance if trial else 0
         is_settled = max(promised, gain) < _SETTLED

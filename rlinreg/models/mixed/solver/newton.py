@@ -46,7 +46,7 @@ def maximised(point: Likelihood, pattern: Pattern) -> tuple[Likelihood, bool]:
         slopes = point.slopes()
         gradient = pattern.parameters(slopes)
         hessian = differences(point, pattern)[0] if is_exact else point.curvature(pattern, slopes)
-        step = _newton_step(theta, gradient, hessian)
+        step = newton_step(theta, gradient, hessian)
         promised, before = float(-gradient @ step), promised
         # The average information is cheap, but with few levels it can be far from the Hessian.
         is_exact = is_exact or (number > 2 and promised > before / 10)
@@ -66,7 +66,7 @@ def maximised(point: Likelihood, pattern: Pattern) -> tuple[Likelihood, bool]:
     return point, promised < _NEGLIGIBLE
 
 
-def _newton_step(theta: Floats, gradient: Floats, hessian: Floats) -> Floats:
+def newton_step(theta: Floats, gradient: Floats, hessian: Floats) -> Floats:
     # Variances may differ by many orders of magnitude.
     sizes = 1 + np.abs(theta)
     values, vectors = np.linalg.eigh(hessian * sizes * sizes[:, None])
