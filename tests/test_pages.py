@@ -6,6 +6,7 @@ import pytest
 from pages import Page, rewrite
 
 import rlinreg
+from rlinreg.interface import hooks
 
 DRAW = "import matplotlib.pyplot as plt\nplt.plot([1, 2])\nplt.show()"
 
@@ -87,3 +88,17 @@ def test_rewriting_mends_outputs_and_draws_figures(path):
     mended = block("python", "2") + block("text", "2") + block("python", "x = 1") + end
     assert path.read_text() == mended
     assert faults(path, mended) == []
+
+
+def test_the_guide_lists_every_hook(pytestconfig):
+    guide = (pytestconfig.rootpath / "docs/contributing.md").read_text("utf-8")
+    table = guide.partition("| Hook |")[2].partition("\n\n")[0]
+    listed = {
+        name for row in table.splitlines()[2:] for name in re.findall(r"\w+", row.split("|")[1])
+    }
+    declared = {
+        name
+        for name, each in vars(hooks).items()
+        if hasattr(each, "dispatch") and each.__module__ == hooks.__name__
+    }
+    assert listed == declared
