@@ -1,8 +1,9 @@
 # Writes R's own copies of the data sets as CSV files. Run from this folder: Rscript export.R
 # A double always gets a decimal point, so that a reader can tell it from an integer.
-names <- c("airquality", "anscombe", "cars", "chickwts", "esoph", "faithful", "infert",
-           "InsectSprays", "iris", "LifeCycleSavings", "longley", "mtcars", "PlantGrowth", "sleep",
-           "stackloss", "state.x77", "swiss", "ToothGrowth", "trees", "warpbreaks", "women")
+names <- c("airquality", "anscombe", "cars", "ChickWeight", "chickwts", "esoph", "faithful",
+           "infert", "InsectSprays", "iris", "LifeCycleSavings", "longley", "mtcars", "PlantGrowth",
+           "Puromycin", "sleep", "stackloss", "state.x77", "swiss", "ToothGrowth", "trees",
+           "warpbreaks", "women")
 
 with_point <- function(column) {
   text <- as.character(column)

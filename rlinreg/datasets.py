@@ -12,6 +12,7 @@ _TITLES = {
     "airquality": "New York Air Quality Measurements",
     "anscombe": "Anscombe's Quartet of 'Identical' Simple Linear Regressions",
     "cars": "Speed and Stopping Distances of Cars",
+    "ChickWeight": "Weight Versus Age of Chicks on Different Diets",
     "chickwts": "Chicken Weights by Feed Type",
     "esoph": "Smoking, Alcohol and (O)esophageal Cancer",
     "faithful": "Old Faithful Geyser Data",
@@ -22,6 +23,7 @@ _TITLES = {
     "longley": "Longley's Economic Regression Data",
     "mtcars": "Motor Trend Car Road Tests",
     "PlantGrowth": "Results from an Experiment on Plant Growth",
+    "Puromycin": "Reaction Velocity of an Enzymatic Reaction",
     "sleep": "Student's Sleep Data",
     "stackloss": "Brownlee's Stack Loss Plant Data",
     "state.x77": "US State Facts and Figures",
@@ -32,8 +34,11 @@ _TITLES = {
     "women": "Average Heights and Weights for American Women",
 }
 
+_CHICKS = """18 16 15 13 9 20 10 8 17 19 4 6 11 3 1 12 2 5 14 7 24 30 22 23 27 28 26 25 29 21
+    33 37 36 31 39 38 32 40 34 35 44 45 43 41 47 49 46 50 42 48"""
 # A CSV file cannot hold the order of the levels, which decides a model's baseline.
 _FACTOR_LEVELS = {
+    "ChickWeight": {"Chick": _CHICKS.split(), "Diet": ["1", "2", "3", "4"]},
     "chickwts": {"feed": ["casein", "horsebean", "linseed", "meatmeal", "soybean", "sunflower"]},
     "esoph": {
         "agegp": ["25-34", "35-44", "45-54", "55-64", "65-74", "75+"],
@@ -44,11 +49,12 @@ _FACTOR_LEVELS = {
     "InsectSprays": {"spray": ["A", "B", "C", "D", "E", "F"]},
     "iris": {"Species": ["setosa", "versicolor", "virginica"]},
     "PlantGrowth": {"group": ["ctrl", "trt1", "trt2"]},
+    "Puromycin": {"state": ["treated", "untreated"]},
     "sleep": {"group": ["1", "2"], "ID": [str(patient) for patient in range(1, 11)]},
     "ToothGrowth": {"supp": ["OJ", "VC"]},
     "warpbreaks": {"wool": ["A", "B"], "tension": ["L", "M", "H"]},
 }
-_WITH_ORDERED_FACTORS = ("esoph",)
+_ORDERED_FACTORS = ("Chick", "agegp", "alcgp", "tobgp")
 
 
 @overload
@@ -87,7 +93,7 @@ def data(name: str | None = None) -> pd.DataFrame:
             " Call data() to list them all."
         )
     factors = {
-        column: pd.CategoricalDtype(levels, ordered=name in _WITH_ORDERED_FACTORS)
+        column: pd.CategoricalDtype(levels, ordered=column in _ORDERED_FACTORS)
         for column, levels in _FACTOR_LEVELS.get(name, {}).items()
     }
     path = bundled_folder("datasets") / f"{name}.csv"

@@ -11,6 +11,7 @@ IN_R = {
     "airquality": (153, "dddiii", 48960.5),  # R's first two are integers with NA.
     "anscombe": (11, "dddddddd", 726.03),
     "cars": (50, "dd", 2919),
+    "ChickWeight": (578, "ddff", 93076),
     "chickwts": (71, "df", 18807),
     "esoph": (88, "fffdd", 1701),
     "faithful": (272, "dd", 20232.677),
@@ -21,6 +22,7 @@ IN_R = {
     "longley": (16, "dddddid", 51305.931),
     "mtcars": (32, "ddddddddddd", 13942.202),
     "PlantGrowth": (30, "df", 212.19),
+    "Puromycin": (23, "ddf", 2958.18),
     "sleep": (20, "dff", 170.8),
     "stackloss": (21, "dddd", 3892),
     "state.x77": (50, "dddddddd", 3982754.73),
