@@ -22,6 +22,7 @@ nav:
       - vignettes/from-scratch.md
       - "GLMs: yes or no, and how many": vignettes/glm.md
       - vignettes/experiments.md
+      - vignettes/mixed.md
       - vignettes/choosing.md
       - vignettes/econometrics.md
       - vignettes/larger-than-memory.md
