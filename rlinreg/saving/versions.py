@@ -9,6 +9,10 @@ from typing import Any
 from rlinreg.frame.functions.shifts import UNLIKE_R
 
 VERSION = 2
+_MODELS_OF_VERSION_1 = {
+    *("lm", "aov", "ridge", "lm_ridge", "gradient_descent", "glm", "glm_nb", "ivreg", "plm"),
+    *("glmnet", "cv_glmnet", "regsubsets", "pcr", "plsr"),
+}
 
 
 def version_of(document: Any) -> int:
@@ -18,4 +22,4 @@ def version_of(document: Any) -> int:
     has_calendar = learned["index"] and any(
         each["turn"] == UNLIKE_R and "choice" in each["fact"] for each in learned["facts"]
     )
-    return 2 if has_calendar else 1
+    return 2 if has_calendar or document["model"] not in _MODELS_OF_VERSION_1 else 1
