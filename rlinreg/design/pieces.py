@@ -63,7 +63,8 @@ def augmented(design: Design, frame: ModelFrame, response: Piece | None = None) 
     """[X y] with the frame's weights. By default y is the frame's response less its offset."""
     if response is None:
         assert frame.response is not None
-        response = Stored(frame.response if frame.offset is None else frame.response - frame.offset)
+        y = frame.response
+        response = Stored(y if frame.offset is None else (y.T - frame.offset).T)
     pieces = [*_to_fit(design, frame), response]
     return TallMatrix(pieces, range(frame.size), frame.weights, design.intercept)
 

@@ -79,10 +79,11 @@ class Prepared:
         return vars(self) | {"call": call, "rows": self.rows.for_pickle()}
 
 
-def prepare(call: Call) -> Prepared:
+def prepare(call: Call, several_responses: bool = False) -> Prepared:
     call, table = _resolved(call), call.table
     columns = table.variables
     (terms, *others), joint, spec, warnings = plan_of(call, columns)
+    spec = spec.with_several_responses if several_responses else spec
     for message in warnings:
         warn(message)
     check_no_saved_index(call.formula, table, spec)

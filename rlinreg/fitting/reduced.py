@@ -18,21 +18,26 @@ from rlinreg.linalg.triangle import Triangle
 
 
 class Reduced(NamedTuple):
-    """All that a fit needs to know of its rows. `log_weight` sums over the positive weights."""
+    """All that a fit needs to know of its rows. `log_weight` sums over the positive weights.
+
+    If there are several `responses`, the triangle has a column for each.
+    """
 
     triangle: Triangle
     tally: Tally
     log_weight: float = 0.0
     lightest: float = math.inf
     heaviest: float = 0.0
+    responses: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, design: Design, frame: ModelFrame) -> "Reduced":
         triangle, weights = triangulate(augmented(design, frame)), frame.weights
         if weights is None or not frame.size:
-            return cls(triangle, frame.tally)
+            return cls(triangle, frame.tally, responses=frame.responses)
         log_weight = float(np.log(weights if weights.all() else weights[weights > 0]).sum())
-        return cls(triangle, frame.tally, log_weight, float(weights.min()), float(weights.max()))
+        lightest, heaviest = float(weights.min()), float(weights.max())
+        return cls(triangle, frame.tally, log_weight, lightest, heaviest, frame.responses)
 
     def merge(self, other: "Reduced") -> "Reduced":
         return Reduced(
@@ -41,6 +46,7 @@ class Reduced(NamedTuple):
             self.log_weight + other.log_weight,
             min(self.lightest, other.lightest),
             max(self.heaviest, other.heaviest),
+            self.responses or other.responses,
         )
 
 
@@ -49,7 +55,8 @@ def reduce_rows(model: Prepared) -> Reduced:
     check_tally(reduced.tally, model.call)
     check_triangle(reduced.triangle, model.design)
     # A sum of squares that underflowed would pass for a perfect fit.
-    if 0 < np.abs(reduced.triangle.shifted[:, -1]).max() < 1e-150:
+    sizes = np.abs(reduced.triangle.shifted[:, model.design.width :]).max(axis=0)
+    if any(0 < size < 1e-150 for size in sizes.tolist()):
         scaled = (
             "The response, times the root of its weight," if reduced.heaviest else "The response"
         )
@@ -74,5 +81,5 @@ def check_triangle(triangle: Triangle, design: Design) -> None:
     # Sums of squares must not overflow either.
     if np.count_nonzero(is_safe := np.abs(triangle.shifted) < 1e150) < is_safe.size:
         column = int(is_safe.all(axis=0).argmin())
-        name = [*design.names, "The response"][column]
+        name = [*design.names, "The response"][min(column, design.width)]
         raise DataError(f"{shortened(name)} is too large to square in floating point. Rescale it.")

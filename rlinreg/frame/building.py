@@ -76,9 +76,16 @@ def build_frame(spec: FrameSpec, evaluator: Evaluator) -> ModelFrame:
 
     offsets = [numeric(node, "offset") for node in spec.offsets]
     is_plain = OUTCOMES not in spec.extras
+    response, responses = None, tuple[str, ...]()
+    if is_plain and spec.response:
+        left = values[spec.response.text]
+        if spec.allows_several and left.data.ndim > 1 and left.data.shape[1] > 1:
+            response, responses = left.data, left.labels or ("",) * left.data.shape[1]
+        else:
+            response = numeric(spec.response, "response")
     frame = ModelFrame(
         predictors={text: _predictor(values[text], node) for text, node in spec.predictors.items()},
-        response=numeric(spec.response, "response") if is_plain and spec.response else None,
+        response=response,
         weights=_checked_weights(numeric(spec.weights, "weights")) if spec.weights else None,
         offset=sum(offsets[1:], offsets[0]) if offsets else None,
         extras={name: values[node.text] for name, node in spec.extras.items()},
@@ -89,6 +96,7 @@ def build_frame(spec: FrameSpec, evaluator: Evaluator) -> ModelFrame:
         table_size=table_size,
         unseen=unseen,
         picks=picks,
+        responses=responses,
     )
     if not_finite:
         for node in spec.evaluated():
@@ -235,7 +243,7 @@ def _one_numeric_column(value: Value, node: Node, role: str, rows: int) -> Float
     if value.data.ndim > 1 and value.data.shape[1] != 1:
         message = f"The {role} {shortened(node.text)} has {value.data.shape[1]} columns, not one."
         if role == "response":
-            message += " Several responses are not supported yet: fit each one by itself."
+            message += " Several responses are for lm() alone. Fit each one by itself."
         raise FormulaError(message)
     return value.data.reshape(-1)
 

@@ -27,6 +27,7 @@ class FrameSpec:
 
     With the response among the extras as `OUTCOMES`, it may be a factor, text or two columns of
     counts. The frame's response is then the share of successes, and its weights count the trials.
+    With `allows_several`, it may be a matrix, and the frame's then has a column for each response.
     """
 
     predictors: dict[str, Node]
@@ -37,6 +38,11 @@ class FrameSpec:
     extras: dict[str, Node] = field(default_factory=dict)
     subset: Node | None = None
     padded: bool = False
+    allows_several: bool = False
+
+    @cached_property
+    def with_several_responses(self) -> "FrameSpec":
+        return replace(self, allows_several=True)
 
     def evaluated(self) -> list[Node]:
         others = (self.response, self.weights, *self.extras.values())
@@ -122,6 +128,8 @@ class ModelFrame:
     # The new rows that were left out for their levels, if those are not refused.
     unseen: Unseen | None = None
     picks: Integers | None = None
+    # If there are several responses, the name of each, or "" for one that has none.
+    responses: tuple[str, ...] = ()
 
     @property
     def size(self) -> int:

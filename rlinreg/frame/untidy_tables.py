@@ -60,7 +60,8 @@ def check_no_totals(scope: Scope, spec: FrameSpec, frame: ModelFrame) -> None:
     values = {name: value for name, value in scope.values.items() if name in names}
     has_total = bool(_totals(values, rows, last))
     # A total of gains and losses need not be the largest number in its column.
-    if not (has_total or _is_sum(frame.response[:-1], frame.response[-1])):
+    responses = np.atleast_2d(frame.response.T)
+    if not (has_total or any(_is_sum(each[:-1], each[-1]) for each in responses)):
         return
     for name in table.names:
         with suppress(DataError):  # A column that no term uses may hold anything.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rlinreg.arrays import Floats, Integers
-from rlinreg.linalg.dense import compressed, upper_factor
+from rlinreg.linalg.dense import column_norms, compressed, upper_factor
 
 
 class Triangle(NamedTuple):
@@ -57,6 +57,16 @@ class Triangle(NamedTuple):
             # Only a constant first column can carry a shift.
             factor, shift = self.unshifted(), np.zeros(len(chosen))
         return self._replace(shifted=upper_factor(factor[:, chosen]), shift=shift)
+
+    def of_response(self, width: int, which: int) -> "Triangle":
+        """The factor of X, which has that width, and one of the several responses beside it."""
+        chosen = [*range(width), width + which]
+        factor = self.shifted[:, chosen]
+        if self.is_wide:
+            return self._replace(shifted=compressed(factor), shift=self.shift[chosen])
+        # X is triangular already, so only what it leaves of the response need be gathered.
+        factor[width, -1:] = column_norms(factor[width:, -1:])
+        return self._replace(shifted=factor[: width + 1].copy(), shift=self.shift[chosen])
 
     def left_over(self, rank: float, rss: float) -> float:
         """A fit's RSS. With a column for every observation, what is left is only rounding."""

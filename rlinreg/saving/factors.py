@@ -137,13 +137,17 @@ def _sums(triangle: Triangle, log_weight: float, is_weighted: bool) -> Callable[
     return lambda tally: Reduced(triangle, tally, log_weight, 0.0, float(is_weighted))
 
 
-# A linear model's `reduced`.
-SUMS = record(
-    _sums,
-    products=triangle().of("triangle"),
-    log_weight=NUMBER,
-    is_weighted=FLAG.of(lambda reduced: reduced.lightest < reduced.heaviest),
-).of("reduced")
+def sums(size: str) -> Codec:
+    """A linear model's `reduced`."""
+    return record(
+        _sums,
+        products=triangle(size).of("triangle"),
+        log_weight=NUMBER,
+        is_weighted=FLAG.of(lambda reduced: reduced.lightest < reduced.heaviest),
+    ).of("reduced")
+
+
+SUMS = sums("columns and response")
 
 
 def restored_with_sums(kind: type[Model]) -> Callable[..., Model]:

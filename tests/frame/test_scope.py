@@ -78,7 +78,6 @@ def test_a_series_with_other_labels_is_refused():
         ("dist ~ np.log(speed)", "Did you mean 'log'"),
         ("dist ~ poly(speed, 2, raw = True)", "R writes it TRUE"),
         ("CARS['dist'] ~ speed", r"as table\$column"),
-        ("cbind(dist, speed) ~ 1", "Several responses are not supported"),
     ],
 )
 def test_mistakes_get_advice(formula, advice):

@@ -3,6 +3,7 @@
 from rlinreg.models.least_squares import (  # noqa: F401
     anova,
     likelihood,
+    multivariate,
     saving,
     selection,
     summary,

@@ -1,6 +1,6 @@
 """`lm`, and the fit that it makes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,9 @@ from rlinreg.errors import listing
 from rlinreg.fitting.arguments import NaAction
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.preparation import Prepared, prepare
-from rlinreg.fitting.reduced import misfit_of_rows, reduce_rows
+from rlinreg.fitting.reduced import Reduced, misfit_of_rows, reduce_rows
+from rlinreg.formula import syntax
+from rlinreg.formula.syntax import Formula
 from rlinreg.inference.estimates import check_singular_ok
 from rlinreg.inference.extractors import response_residuals
 from rlinreg.interface import hooks
@@ -27,6 +29,7 @@ from rlinreg.interface.model import remembered
 from rlinreg.linalg.dense import column_norms
 from rlinreg.linalg.least_squares import LeastSquares, least_squares
 from rlinreg.linalg.refinement import refined
+from rlinreg.models.least_squares.responses import MultivariateFit, OneResponse, response_names
 from rlinreg.models.linear import LinearModel
 from rlinreg.porting import public
 from rlinreg.rows.base import OfFrame
@@ -105,7 +108,7 @@ def lm(
     """Fit a linear model by least squares: R's `lm`.
 
     Args:
-        formula: R's formula, in quotes.
+        formula: R's formula, in quotes. `cbind(y1, y2)` on the left fits several responses.
         data: A pandas, Polars, PyArrow or Dask table, or a dict of columns. A name that is not a
             column is looked up among the caller's variables.
         subset: R text such as `"hp < 300"`, a boolean mask, positions counted from 0, or an Index
@@ -125,6 +128,7 @@ def lm(
 
     Returns:
         The fit, with R's fields, such as `coefficients`, `residuals` and `fitted_values`.
+        With several responses it is a `MultivariateFit`, where those have a column for each.
 
     >>> from rlinreg import data, lm
     >>> lm("mpg ~ wt + factor(cyl)", data("mtcars")).coefficients.round(2).to_dict()
@@ -133,17 +137,32 @@ def lm(
     for request in (("model", model), ("x", x), ("y", y), ("qr", qr)):
         checks.flag(*request)
     fit = _LM.call(formula, data, locals()).fit()
-    check_singular_ok(fit, singular_ok)
+    check_singular_ok(
+        each_response(fit)[0] if isinstance(fit, MultivariateFit) else fit, singular_ok
+    )
     return fit
 
 
 def fit_least_squares(call: Call) -> LeastSquaresFit:
     model = prepare(call)
-    reduced = reduce_rows(model)
+    return solved(model, reduce_rows(model))
+
+
+def solved(model: Prepared, reduced: Reduced) -> LeastSquaresFit:
     triangle, measure = reduced.triangle, partial(misfit_of_rows, model)
     tolerated = _tolerated_error(model, triangle.observations)
     solution = refined(least_squares(triangle, model.tolerances), triangle, measure, tolerated)
     return LeastSquaresFit.of(model, reduced.tally, reduced, solution)
+
+
+def each_response(fit: MultivariateFit) -> list[LeastSquaresFit]:
+    """For their summaries and intervals, which need only the counts in the joint `reduced`."""
+    fits = []
+    for at, (name, solution) in enumerate(zip(fit.responses, fit.solutions, strict=True)):
+        call = fit.call.but(formula=Formula(syntax.name(name), fit.call.formula.right))
+        rows = OneResponse(fit.rows, at)
+        fits.append(LeastSquaresFit(call, fit.recipe, rows, fit.tally, fit.reduced, solution))
+    return fits
 
 
 def _tolerated_error(model: Prepared, observations: int) -> float:
@@ -154,4 +173,17 @@ def _tolerated_error(model: Prepared, observations: int) -> float:
     return 1e-9 if cells < 3e7 else 1e-7
 
 
-_LM = Fitter(lm, fit_least_squares, handled=("model", "x", "y", "qr", "singular_ok"))
+def _fit(call: Call) -> LeastSquaresFit | MultivariateFit:
+    model = prepare(call, several_responses=True)
+    reduced = reduce_rows(model)
+    if not reduced.responses:
+        return solved(model, reduced)
+    names, solutions = response_names(model, reduced.responses), []
+    for at in range(len(names)):
+        one = replace(model, rows=OneResponse(model.rows, at))
+        triangle = reduced.triangle.of_response(model.design.width, at)
+        solutions.append(solved(one, reduced._replace(triangle=triangle)).solution)
+    return MultivariateFit.of(model, reduced.tally, reduced, names, tuple(solutions))
+
+
+_LM = Fitter(lm, _fit, handled=("model", "x", "y", "qr", "singular_ok"))
