@@ -13,6 +13,30 @@ Class = TypeVar("Class", bound=type)
 
 # What R's functions call their first argument. Each of our generics takes any of them.
 _FIT_KEYWORDS = ("object", "model", "mod", "obj", "x", "fit")
+# Our spellings of what statsmodels' results have.
+_STATSMODELS = {
+    "fit": "nothing: a model is fitted when it is made",
+    "params": "coef(fit)",
+    "bse": 'tidy(fit)["std.error"]',
+    "tvalues": 'tidy(fit)["statistic"]',
+    "pvalues": 'tidy(fit)["p.value"]',
+    "conf_int": "confint(fit)",
+    "cov_params": "vcov(fit)",
+    "fittedvalues": "fitted(fit)",
+    "rsquared": "summary(fit).r_squared",
+    "rsquared_adj": 'glance(fit)["adj.r.squared"]',
+    "fvalue": 'glance(fit)["statistic"]',
+    "f_pvalue": 'glance(fit)["p.value"]',
+    "llf": "logLik(fit)",
+    "aic": "AIC(fit)",
+    "bic": "BIC(fit)",
+    "df_resid": "df_residual(fit)",
+    "ssr": "deviance(fit)",
+    "get_prediction": 'predict(fit, newdata, interval="confidence")',
+    "get_influence": "influence_measures(fit)",
+    "get_robustcov_results": 'summary(fit, vcov="HC3")',
+    **dict.fromkeys(["f_test", "t_test", "wald_test"], 'linearHypothesis(fit, "x = 0")'),
+}
 
 
 def pop_fit(named: dict[str, Any], own: str = "fit") -> Any:
@@ -89,6 +113,8 @@ def _missing_field(self: object, name: str) -> NoReturn:
         advice = _completions(name, [each for each in dir(self) if each != name])
         if hasattr(getattr(sys.modules["rlinreg"], name, None), "dispatch"):
             advice += f" As in R, {name} is a function: call {name}(fit)."
+        if name in _STATSMODELS:
+            advice += f" For statsmodels' {name}, write {_STATSMODELS[name]}."
     raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}.{advice}")
 
 

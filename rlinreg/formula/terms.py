@@ -123,8 +123,15 @@ def _bar_error(bar: Chain, is_whole_side: bool) -> FormulaError:
             f"In {text}, | could mean instruments, for which there is ivreg(), or a random effect "
             "of a mixed model"
         )
+    effects = ""
+    if is_whole_side and may_be_logical:
+        effects = (
+            ' For fixed effects, as in y ~ x | id + year, write plm("y ~ x", data, index=["id", '
+            '"year"], effect="twoways"), or for one set index="id". For more sets, or with '
+            "instruments or a GLM, use pyfixest."
+        )
     otherwise = f" For the logical or, write I({text})." if may_be_logical else ""
-    return FormulaError(f"{message}; {MIXED_MODELS}.{otherwise}")
+    return FormulaError(f"{message}; {MIXED_MODELS}.{effects}{otherwise}")
 
 
 class _Expansion:
