@@ -11,10 +11,12 @@ from rlinreg.arrays import Floats
 from rlinreg.display.hypothesis import HypothesisTest
 from rlinreg.display.tables import AnovaTable, CoefficientTests
 from rlinreg.inference.comparison import Comparison
-from rlinreg.inference.estimates import coefficient_table, confint
+from rlinreg.inference.covariances.reporting import Method, covariance_taken, no_coefficient_tests
+from rlinreg.inference.estimates import coefficient_table, confint, usual_df
 from rlinreg.inference.wald import HypothesisTable
-from rlinreg.interface.dispatch import generic, register
+from rlinreg.interface.dispatch import around, generic, register
 from rlinreg.interface.hooks import coefficient_names
+from rlinreg.interface.model import Errors, Model
 from rlinreg.porting import check_keywords
 
 _COEFFICIENT_COLUMNS = ["estimate", "std.error", "statistic", "p.value"]
@@ -45,12 +47,16 @@ def tidy(
     Args:
         x: A fit, a test, a table of tests, or the result of `emmeans`, whose options it then takes.
             A model with no valid tests, such as a ridge fit, has only the columns that hold for it.
-        conf_int: Whether to add the bounds of `confint`.
+        conf_int: Whether to add the bounds of `confint`, which for a GLM profiles the likelihood.
         conf_level: Their coverage.
-        exponentiate: For a fit: whether to turn the estimates and bounds, but not the errors, into
-            odds or rate ratios.
+        exponentiate: For a fit or a `coeftest`: whether to turn the estimates and bounds, but not
+            the errors, into odds or rate ratios.
 
     Other Parameters:
+        conf_method (str): For a fit: "Wald" gives Wald's intervals, which are much quicker than a
+            profile's, on the degrees of freedom of the table's tests.
+        vcov (Any): For a model that has a sandwich: a robust covariance such as "HC3", with
+            `cluster` and `df`, as in `coeftest`. The intervals are then Wald's.
         return_zeros (bool): For `glmnet`: whether to keep the coefficients that are 0.
 
     Returns:
@@ -63,29 +69,44 @@ def tidy(
     1        speed     3.932      0.416      9.464    0.000
     """
     table = coefficient_table(x)
-    check_keywords("tidy", options, ["x", "conf_int", "conf_level", "exponentiate"])
-    result = _coefficients(x, table, coefficient_names(x), conf_int, conf_level)
-    if checks.flag("exponentiate", exponentiate):
-        logs = result.columns.intersection(["estimate", "conf.low", "conf.high"])
-        with np.errstate(over="ignore"):
-            result[logs] = np.exp(result[logs])
-    return result
+    known = ["x", "conf_int", "conf_level", "exponentiate", "conf_method", "vcov", "cluster"]
+    check_keywords("tidy", options, known)
+    return _coefficients(x, table, coefficient_names(x), conf_int, conf_level, exponentiate)
+
+
+@around(tidy, Model)
+def _tidy(method: Method, x: Model, /, *arguments: Any, **options: Any) -> Any:
+    wald = options.pop("conf_method", None)
+    x = covariance_taken(x, method, options)
+    if wald is not None and checks.choice("conf_method", wald, ["Wald"]) and not x.errors:
+        x = x.with_errors(Errors(usual_df(x, "summary")))
+    table = method(x, *arguments, **options)
+    if x.errors and "std.error" not in table:
+        raise no_coefficient_tests(x, "tidy")
+    return table
 
 
 @register(tidy, CoefficientTests)
 def _tidy_tests(
-    x: CoefficientTests, conf_int: bool = False, conf_level: float = 0.95
+    x: CoefficientTests,
+    conf_int: bool = False,
+    conf_level: float = 0.95,
+    exponentiate: bool = False,
 ) -> pd.DataFrame:
-    return _coefficients(x, x.to_numpy()[:, :4], x.index, conf_int, conf_level)
+    return _coefficients(x, x.to_numpy()[:, :4], x.index, conf_int, conf_level, exponentiate)
 
 
 def _coefficients(
-    x: object, numbers: Floats, names: pd.Index, conf_int: bool, conf_level: float
+    x: object, numbers: Floats, names: pd.Index, conf_int: bool, conf_level: float, as_ratios: bool
 ) -> pd.DataFrame:
-    table = pd.DataFrame(numbers, columns=_COEFFICIENT_COLUMNS[: numbers.shape[1]])
+    table = pd.DataFrame(numbers, columns=_COEFFICIENT_COLUMNS[: numbers.shape[1]], copy=True)
     level = checks.proportion("conf_level", conf_level)
     if checks.flag("conf_int", conf_int):
         table[["conf.low", "conf.high"]] = confint(x, level=level).to_numpy()
+    if checks.flag("exponentiate", as_ratios):
+        logs = table.columns.intersection(["estimate", "conf.low", "conf.high"])
+        with np.errstate(over="ignore"):
+            table[logs] = np.exp(table[logs])
     return _with_terms(table, names)
 
 

@@ -100,8 +100,10 @@ class PlainTable(AnovaTable):
 class CoefficientTests(PrintedTable):
     """R's `lmtest::coeftest` result: estimates, errors, t or z values, and p-values."""
 
-    _metadata = ["df", "notes"]  # noqa: RUF012
+    _metadata = ["df", "nobs", "response", "notes"]  # noqa: RUF012
     df: Floats | float = math.inf
+    nobs: int | None = None
+    response = ""
     # What was tested, for `logLik`. It holds the data, so no copy or pickle of the table has it.
     fit: object = None
 

@@ -1,6 +1,5 @@
 """lmtest's `coeftest` and `coefci`: the coefficient table under any covariance."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -18,11 +17,12 @@ from rlinreg.inference.estimates import (
     intervals,
     kept,
     kept_names,
+    read_df,
     standard_errors,
     usual_df,
 )
-from rlinreg.interface.dispatch import generic, register
-from rlinreg.interface.generics import LogLikelihood, logLik
+from rlinreg.interface.dispatch import generic, has_method, register
+from rlinreg.interface.generics import LogLikelihood, logLik, nobs
 from rlinreg.interface.hooks import coefficient_names, estimates
 from rlinreg.interface.model import Model, all_notes
 
@@ -35,9 +35,11 @@ def coeftest(
 
     Args:
         fit: A fit, or the result of `bgtest`.
-        vcov: A matrix, or a function of the fit. R's `vcov.` is also spelled `vcov_`.
+        vcov: A matrix, a function of the fit, a type of `vcovHC` such as "HC3", or clusters such as
+            "~ firm". R's `vcov.` is also spelled `vcov_`.
         df: Other degrees of freedom. `math.inf` or 0 gives z tests.
-        **options: For a function in `vcov`, such as `type` or `cluster`.
+        **options: For a function in `vcov`, such as `type`. With no function, `cluster="firm"` asks
+            for `vcovCL`, and `vcov` may name its type.
 
     Returns:
         A DataFrame of estimates, errors, t or z values and p-values, which prints as R's does.
@@ -62,14 +64,10 @@ def coeftest(
     result = CoefficientTests.of(table, dfs).noting(
         *all_notes(fit), *notes[len(failure_notes(fit)) :]
     )
-    result.fit = fit
+    result.fit, left = fit, fit.recipe.written.left
+    result.nobs = nobs(fit) if has_method(nobs, fit) else None
+    result.response = left.text if left else ""
     return result
-
-
-def read_df(given: Any) -> float:
-    """As in lmtest, 0 asks for z tests, as infinity does."""
-    asks_for_z = isinstance(given, int | float) and given in (0, math.inf)
-    return math.inf if asks_for_z else checks.positive("df", given)
 
 
 @register(logLik, CoefficientTests)

@@ -85,7 +85,20 @@ def check_singular_ok(fit: Model, singular_ok: bool) -> None:
 def usual_df(fit: Model, function: Tested, contrasts: Floats | None = None) -> Floats | float:
     """The degrees of freedom that a function takes by default, for these or each coefficient."""
     df = contrast_df(fit, contrasts)
+    if fit.errors and contrasts is None:
+        return fit.errors.df
     return math.inf if function in large_sample(fit) else df
+
+
+def read_df(given: Any) -> float:
+    """As in lmtest, 0 asks for z tests, as infinity does."""
+    asks_for_z = isinstance(given, int | float) and given in (0, math.inf)
+    return math.inf if asks_for_z else checks.positive("df", given)
+
+
+def chosen_covariance(fit: Model, given: Floats | None = None) -> Floats | None:
+    """The given matrix, or else the one that a report was asked to use, or None for the fit's."""
+    return fit.errors.matrix if given is None and fit.errors else given
 
 
 def shared_df(fit: Model) -> float:
@@ -103,7 +116,7 @@ def is_normal(df: Floats | float) -> bool:
 def standard_errors(fit: Model, covariance: Floats | None = None) -> Floats:
     """For every coefficient, with NaN for an aliased one. `covariance` replaces the fit's own."""
     errors = estimates(fit).copy()
-    if covariance is None:
+    if (covariance := chosen_covariance(fit, covariance)) is None:
         errors[~np.isnan(errors)] = residual_scale(fit) * column_norms(covariance_root(fit).T)
     else:
         errors[~np.isnan(errors)] = np.sqrt(covariance.diagonal())
@@ -177,6 +190,8 @@ def vcov(fit: Any, complete: bool = True, **options: Any) -> pd.DataFrame:
     speed             -2.659  0.173
     """
     covariance, names = unscaled_covariance(fit) * residual_scale(fit) ** 2, coefficient_names(fit)
+    if (chosen := chosen_covariance(fit)) is not None:
+        covariance.iloc[:, :] = chosen
     check_keywords("vcov", options, ["fit", "complete"])
     if not checks.flag("complete", complete) or len(covariance) == len(names):
         return covariance
@@ -196,6 +211,8 @@ def confint(fit: Any, parm: Any = None, level: float = 0.95, **options: Any) -> 
         level: The intervals' coverage.
 
     Other Parameters:
+        vcov (Any): A robust covariance, with `cluster` and `df`, as in `coeftest`. The intervals
+            are then Wald's, as `coefci`'s are.
         method (str): For `lmer`: "profile", "Wald" or "boot", which takes `nsim` and `seed`. Its
             first rows are the variances' parameters, which `oldNames=False` names in full.
             `glmer` takes the first two.
@@ -210,7 +227,7 @@ def confint(fit: Any, parm: Any = None, level: float = 0.95, **options: Any) -> 
     speed         3.097   4.768
     """
     df = usual_df(fit, "confint")
-    check_keywords("confint", options, ["fit", "parm", "level"])
+    check_keywords("confint", options, ["fit", "parm", "level", "vcov", "cluster"])
     return _wald_intervals(fit, parm, level, df)
 
 

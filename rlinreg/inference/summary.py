@@ -2,46 +2,53 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.arrays import Floats
 from rlinreg.display.checking import correlation_section
 from rlinreg.display.deparse import wrapped
 from rlinreg.display.layout import Block, call_blocks, with_notes
 from rlinreg.display.markup import Printout
 from rlinreg.display.summary import coefficient_section, missingness_lines
+from rlinreg.inference.covariances.reporting import (
+    ASKING,
+    Method,
+    covariance_taken,
+    no_coefficient_tests,
+)
 from rlinreg.inference.estimates import (
+    chosen_covariance,
     coefficient_headings,
     coefficient_table,
-    coefficient_tests,
     kept,
     kept_names,
-    standard_errors,
     unscaled_covariance,
     usual_df,
+    vcov,
 )
-from rlinreg.interface.dispatch import has_method, register
+from rlinreg.interface.dispatch import around, has_method, register
 from rlinreg.interface.generics import coef, df_residual, summary
 from rlinreg.interface.hooks import (
     coefficient_names,
     contrast_df,
     covariance_root,
-    estimates,
 )
 from rlinreg.interface.model import Model, all_notes
-from rlinreg.porting import with_field_hints
+from rlinreg.porting import check_keywords, with_field_hints
 
 
 @register(summary, Model)
 @with_field_hints
 class ModelSummary(Printout):
-    """It has `coefficients`, `df`, `aliased`, `cov_unscaled`, `correlation` and `call`."""
+    """It has `coefficients`, `df`, `aliased`, `vcov`, `cov_unscaled`, `correlation` and `call`."""
 
     # Those of the summary alone, beside the fit's.
     _notes: Sequence[str] = ()
+    # What it prints that stays as it is under another covariance.
+    _unrobust = ""
 
     def __init__(self, fit: Model, correlation: bool = False) -> None:
         self._shows_correlation = checks.flag("correlation", correlation)
@@ -54,12 +61,6 @@ class ModelSummary(Printout):
     def df(self) -> tuple[int, float, int]:
         """The rank, the residual degrees of freedom, and the number of coefficients."""
         return len(kept(self._fit)), df_residual(self._fit), len(self._table)
-
-    def _test_under(self, covariance: Floats | None, df: Floats | float) -> None:
-        """Put tests with another covariance, or other degrees of freedom, in the table."""
-        errors = standard_errors(self._fit, covariance)
-        self._table = coefficient_tests(estimates(self._fit), errors, df)
-        self._columns = coefficient_headings(df)
 
     @property
     def call(self) -> str:
@@ -81,14 +82,20 @@ class ModelSummary(Printout):
         return pd.Series(np.isnan(self._table[:, 0]), coefficient_names(self._fit).view())
 
     @cached_property
+    def vcov(self) -> pd.DataFrame:
+        """The covariance that the tests use."""
+        return vcov(self._fit, complete=False)
+
+    @cached_property
     def cov_unscaled(self) -> pd.DataFrame:
         return unscaled_covariance(self._fit)
 
     @cached_property
     def correlation(self) -> pd.DataFrame:
         """Of the coefficients. It is printed only if the summary was asked to."""
-        spreads = np.sqrt(self.cov_unscaled.to_numpy().diagonal())
-        return self.cov_unscaled / np.outer(spreads, spreads)
+        covariance = self.cov_unscaled if chosen_covariance(self._fit) is None else self.vcov
+        spreads = np.sqrt(covariance.to_numpy().diagonal())
+        return covariance / np.outer(spreads, spreads)
 
     def _opening(self) -> list[Block]:
         """What stands between the call and the coefficients."""
@@ -99,7 +106,19 @@ class ModelSummary(Printout):
         return [*missingness_lines(self._fit.tally.dropped)]
 
     def _blocks(self) -> list[Block]:
-        return with_notes(self._sections(), [*all_notes(self._fit), *self._notes])
+        printout, errors = self._sections(), self._fit.errors
+        end = len(printout) - (printout[-1] == "")
+        printout[end:end] = self._covariance_lines()
+        notes = [*all_notes(self._fit), *(errors.notes if errors else ()), *self._notes]
+        return with_notes(printout, notes)
+
+    def _covariance_lines(self) -> list[Block]:
+        if not (errors := self._fit.errors) or errors.matrix is None:
+            return []
+        name = "the given matrix" if errors.name == "matrix" else errors.name
+        clusters = f", with {errors.clusters:,} clusters" if errors.clusters else ""
+        rest = [f"Not under that covariance: {self._unrobust}"] if self._unrobust else []
+        return ["", f"Errors and tests by {name}{clusters}", *rest]
 
     def _sections(self) -> list[Block]:
         table = coefficient_section(coefficient_names(self._fit), self._columns, self._table)
@@ -112,6 +131,17 @@ class ModelSummary(Printout):
             *(correlation_section(self.correlation) if self._shows_correlation else []),
             "",
         ]
+
+
+@around(summary, Model)
+def _summary(method: Method, fit: Model, /, *arguments: Any, **options: Any) -> Any:
+    misspelled = [key for key in options if key.startswith(("clus", "cov", "vco"))]
+    check_keywords("summary", misspelled, ASKING)
+    fit = covariance_taken(fit, method, options)
+    result = method(fit, *arguments, **options)
+    if fit.errors and not isinstance(result, ModelSummary):
+        raise no_coefficient_tests(fit, "summary")
+    return result
 
 
 @register(coef, ModelSummary)

@@ -23,6 +23,7 @@ from rlinreg.inference.covariances.given import (
 from rlinreg.inference.distributions import chi_squared_p_value, f_p_value
 from rlinreg.inference.estimates import (
     check_singular_ok,
+    chosen_covariance,
     is_normal,
     kept,
     require_residual_df,
@@ -209,7 +210,7 @@ def joint_statistic(fit: Model, tested: Integers, vcov: Floats | None) -> float:
 def _statistic(fit: Model, multipliers: Floats, gaps: Floats, vcov: Floats | None) -> float | None:
     """None where the covariance is singular."""
     root, scale = multipliers @ covariance_root(fit), residual_scale(fit)
-    if vcov is None:
+    if (vcov := chosen_covariance(fit, vcov)) is None:
         return float(ratio(sum_of_squares(root, gaps), scale**2))
     covariance = combined(multipliers, vcov)
     if np.isnan(covariance).any():

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from functools import singledispatch, wraps
+from functools import partial, singledispatch, wraps
 from typing import Any, TypeVar, cast
 
 from rlinreg.errors import ArgumentError, RlinregError, listing
@@ -25,6 +25,7 @@ def generic(function: Function) -> Function:
     its own, and its hooks refuse what is no fit. With `object` it only declares the generic.
     """
     name, methods = function.__name__, singledispatch(_no_method)
+    outer = singledispatch(_directly)
     first = next(iter(inspect.signature(function).parameters.values()))
     if (kind := getattr(first.annotation, "__bound__", first.annotation)) is not object:
         methods.register(object if kind is Any else kind, function)
@@ -32,9 +33,11 @@ def generic(function: Function) -> Function:
     @wraps(function)
     def dispatcher(*given: Any, **named: Any) -> Any:
         given = given or (pop_fit(named, first.name),)
-        method = methods.dispatch(type(given[0]))
+        own = methods.dispatch(type(given[0]))
+        method = partial(_checked, name, own)
+        vars(method)["__wrapped__"] = own  # So that it has that signature.
         try:
-            return method(*given, **named)
+            return outer.dispatch(type(given[0]))(method, *given, **named)
         except NoMethod as error:
             if given[0] is None and named:
                 raise ArgumentError(
@@ -43,11 +46,8 @@ def generic(function: Function) -> Function:
                 ) from None
             # Each generic on the way out puts its own name to it, so users see the one they called.
             raise NoMethod(error.subject, name) from None
-        except TypeError:
-            check_arguments(name, method, given, named)
-            raise
 
-    vars(dispatcher).update(register=methods.register, dispatch=methods.dispatch)
+    vars(dispatcher).update(register=methods.register, dispatch=methods.dispatch, outer=outer)
     GENERICS[name] = public(dispatcher, checks_arguments=False)
     return cast(Function, GENERICS[name])
 
@@ -61,6 +61,23 @@ def register(function: Any, *kinds: type) -> Callable[[Function], Function]:
         return method
 
     return registered
+
+
+def around(function: Any, kind: type) -> Callable[[Function], Function]:
+    """A decorator for what a generic does for all of a class, given the method to call in turn."""
+    return register(function.outer, kind)
+
+
+def _checked(name: str, method: Callable[..., Any], /, *given: Any, **named: Any) -> Any:
+    try:
+        return method(*given, **named)
+    except TypeError:
+        check_arguments(name, method, given, named)
+        raise
+
+
+def _directly(method: Callable[..., Any], /, *given: Any, **named: Any) -> Any:
+    return method(*given, **named)
 
 
 def has_method(function: Any, subject: object) -> bool:

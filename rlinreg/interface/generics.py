@@ -97,7 +97,9 @@ def summary(fit: object, *arguments: Any, **options: Any) -> Any:
         maxsum (int): For data: the most lines for a factor. It also takes `digits`.
         correlation (bool): For `lm` and `glm`: whether to print the coefficients' correlations.
         dispersion (float): For `glm`: a dispersion to take as known.
-        vcov (Any): For `plm` and `ivreg`: another covariance, as in `coeftest`.
+        vcov (Any): For a model that has a sandwich: a robust covariance such as "HC3", for the
+            errors and every test. It and `df` are as in `coeftest`.
+        cluster (Any): For those too: the variables by which to cluster the errors, as in `vcovCL`.
         diagnostics (bool): For `ivreg`: whether to test the instruments. It also takes `df`.
         split (dict): For `aov`: contrasts to show within a factor. It also takes `intercept`.
         infer (bool | tuple): For `emmeans`: whether to show intervals, and whether tests. It takes

@@ -1,9 +1,9 @@
 """The base classes of models. A fit is frozen data, and its statistics are functions of it."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, ClassVar, Self, TypeVar, cast
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -32,6 +32,16 @@ from rlinreg.rows.labels import Labelling, PerRow
 Thing = TypeVar("Thing")
 
 
+class Errors(NamedTuple):
+    """What a report uses for Wald's tests and intervals. With no `matrix`, it is the fit's own."""
+
+    df: Floats | float
+    matrix: Floats | None = None
+    name: str = ""
+    clusters: int | None = None
+    notes: tuple[str, ...] = ()
+
+
 @with_field_hints
 @dataclass(frozen=True, eq=False, repr=False)
 class Model(Prepared):
@@ -45,11 +55,18 @@ class Model(Prepared):
 
     tally: Tally
     step_path: pd.DataFrame | None = field(default=None, kw_only=True)
+    # Only the copy of a fit that `summary(fit, vcov=)` and its kin work on has these.
+    errors: Errors | None = field(default=None, kw_only=True)
     _cache: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, prepared: Prepared, tally: Tally, *estimates: Any, **more: Any) -> Self:
         return cls(prepared.call, prepared.recipe, prepared.rows, tally, *estimates, **more)
+
+    def with_errors(self, errors: Errors) -> Self:
+        copy = replace(self, errors=errors)
+        copy._cache.update(self._cache)
+        return copy
 
     @property
     def coefficients(self) -> pd.Series:

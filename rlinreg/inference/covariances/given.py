@@ -8,6 +8,7 @@ import pandas as pd
 from rlinreg import checks
 from rlinreg.arrays import Floats, Integers
 from rlinreg.errors import ArgumentError, RlinregError, listing, warn
+from rlinreg.inference.covariances.clustered import vcovCL
 from rlinreg.inference.covariances.sandwich import vcovHC
 from rlinreg.inference.estimates import check_singular_ok, kept
 from rlinreg.interface.dispatch import generic
@@ -27,11 +28,29 @@ def either_spelling(vcov: Any, vcov_: Any) -> Any:
 
 
 def read_covariance(fit: Model, vcov: Any, vcov_: Any = None, /, **options: Any) -> Floats | None:
-    """Read a `vcov` argument, in either spelling: a matrix, or a function that takes `options`.
+    """Read a `vcov` argument, in either spelling: a matrix, text, or a function with `options`.
 
     The result covers the coefficients that are not aliased, in their order. None is the fit's own.
     """
     return annotated_covariance(fit, vcov, vcov_, **options).matrix
+
+
+def requested(vcov: Any, options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """Text, or `cluster` with no function, as the function and the keywords that it stands for."""
+    if not (vcov is None or isinstance(vcov, str)):
+        return vcov, options
+    options = {key: value for key, value in options.items() if value is not None}
+    if vcov is not None:
+        key = "cluster" if vcov.lstrip().startswith("~") else "type"
+        if key == "type" and not (vcov.startswith("HC") or vcov in ("const", "sss")):
+            raise ArgumentError(
+                f'As text, vcov is a type such as "HC3", or clusters such as "~ firm". It cannot '
+                f"be {listing([vcov])}. Pass a function, such as NeweyWest, without quotes."
+            )
+        if key in options:
+            raise ArgumentError(f"vcov={vcov!r} already gives the {key}. Pass only one.")
+        options[key] = vcov
+    return vcovCL if "cluster" in options else vcovHC if vcov else None, options
 
 
 class GivenCovariance(NamedTuple):
@@ -46,7 +65,8 @@ def annotated_covariance(
     fit: Model, vcov: Any, vcov_: Any = None, /, **options: Any
 ) -> GivenCovariance:
     """As `read_covariance`, with the notes that a test under that covariance prints."""
-    given, notes = either_spelling(vcov, vcov_), tuple(failure_notes(fit))
+    given, options = requested(either_spelling(vcov, vcov_), options)
+    notes = tuple(failure_notes(fit))
     if callable(given):
         try:
             given = given(fit, **options)

@@ -20,7 +20,8 @@ class GeneralizedSummary(ModelSummary):
 
     It has `coefficients`, `dispersion`, `deviance`, `null_deviance`, `df_residual`, `df_null`,
     `aic`, `iter`, `family`, `deviance_resid`, `cov_scaled`, `cov_unscaled`, `df` and `aliased`.
-    `summary(fit, dispersion=2)` takes the dispersion as known.
+    `summary(fit, dispersion=2)` takes the dispersion as known. Under `vcov` or `cluster`,
+    `cov_scaled` is that covariance.
     """
 
     _fit: GLM
@@ -37,7 +38,7 @@ class GeneralizedSummary(ModelSummary):
 
     @cached_property
     def cov_scaled(self) -> pd.DataFrame:
-        return self.cov_unscaled * self.dispersion
+        return self.vcov
 
     @cached_property
     def deviance_resid(self) -> pd.Series:

@@ -17,10 +17,10 @@ from rlinreg.display.layout import MODEL_DIGITS, Block, Grid, NamedVector, as_la
 from rlinreg.display.numbers import format_general, format_number, format_numbers, format_p_values
 from rlinreg.display.summary import residual_error_line
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.inference import estimates
-from rlinreg.inference.coefficient_tests import read_df
-from rlinreg.inference.covariances.given import annotated_covariance, read_covariance
+from rlinreg.inference.covariances.given import read_covariance
+from rlinreg.inference.covariances.reporting import with_covariance
 from rlinreg.inference.distributions import chi_squared_p_value, f_p_value
+from rlinreg.inference.estimates import read_df
 from rlinreg.inference.summary import ModelSummary
 from rlinreg.inference.wald import joint_statistic
 from rlinreg.interface.dispatch import register
@@ -43,10 +43,10 @@ class InstrumentalSummary(ModelSummary):
     and its degrees of freedom.
 
     Args:
-        vcov: A covariance matrix, or a function of a fit, which takes any further keyword.
+        vcov: A covariance, with any further keyword, as in `coeftest`.
         df: That of the t tests. `math.inf` gives z tests and a chi-squared Wald test.
         diagnostics: Whether to add the weak-instrument, Wu-Hausman and Sargan tests. The first two
-            use `vcov` if it is a function.
+            use `vcov`, unless it is a matrix.
 
     >>> from rlinreg import data, ivreg, summary
     >>> fit = ivreg("mpg ~ wt + hp | disp + drat + hp", data("mtcars"))
@@ -69,11 +69,9 @@ class InstrumentalSummary(ModelSummary):
         vcov_: Any = None,
         **options: Any,
     ) -> None:
-        given, _, self._notes = annotated_covariance(fit, vcov, vcov_, **options)
+        super().__init__(fit := with_covariance(fit, vcov, df, vcov_, **options))
         df = fit.df_residual if df is None else read_df(df)
-        super().__init__(fit)
-        self._test_under(given, df)
-        self.df, self._given = (fit.rank, df, fit.design.width), given
+        self.df = (fit.rank, df, fit.design.width)
         self.sigma: float = fit.sigma
         self._residuals = partial(_weighted_residuals, fit.joint, fit.to_residuals)
 
@@ -84,7 +82,7 @@ class InstrumentalSummary(ModelSummary):
         self.adj_r_squared = 1 - (1 - self.r_squared) * shrinkage
 
         slopes = fit.rank - intercept
-        wald = joint_statistic(fit, intercept + np.arange(slopes), given)
+        wald = joint_statistic(fit, intercept + np.arange(slopes), None)
         if df == math.inf:
             self.waldtest: Floats = np.array([wald, chi_squared_p_value(wald, slopes), slopes])
         else:
@@ -94,19 +92,15 @@ class InstrumentalSummary(ModelSummary):
         # `Any` stands for None, so that a caller who asked for the tests need not check for them.
         self.diagnostics: pd.DataFrame | Any = None
         if checks.flag("diagnostics", diagnostics):
-            function = next(filter(callable, (vcov, vcov_)), None)
+            rule = next((v for v in (vcov, vcov_) if callable(v) or isinstance(v, str)), None)
             self.diagnostics = diagnostic_tests(
-                fit, lambda regression: read_covariance(regression, function, **options)
+                fit, lambda regression: read_covariance(regression, rule, **options)
             )
-            self._notes = [*self._notes, *diagnostic_notes(fit)]
-
-    @cached_property
-    def vcov(self) -> pd.DataFrame:
-        """The covariance that the tests use."""
-        if self._given is None:
-            return estimates.vcov(self._fit, complete=False)
-        names = estimates.kept_names(self._fit)
-        return pd.DataFrame(self._given, names, names.view())
+            self._notes = diagnostic_notes(fit)
+            if not (rule or options):
+                self._unrobust = "the diagnostic tests, which a matrix cannot serve"
+            elif self.diagnostics["df1"]["Sargan"]:
+                self._unrobust = "Sargan's test"
 
     @cached_property
     def residuals(self) -> pd.Series:

@@ -21,9 +21,9 @@ from rlinreg.display.numbers import (
     round_to_smallest,
     zap_small,
 )
-from rlinreg.inference.covariances.given import annotated_covariance
+from rlinreg.inference.covariances.reporting import with_covariance
 from rlinreg.inference.distributions import chi_squared_p_value, f_p_value
-from rlinreg.inference.estimates import is_normal, usual_df, vcov
+from rlinreg.inference.estimates import is_normal, usual_df
 from rlinreg.inference.summary import ModelSummary
 from rlinreg.inference.wald import joint_statistic
 from rlinreg.interface.dispatch import register
@@ -68,16 +68,14 @@ class PanelSummary(ModelSummary):
     _fit: PanelFit
 
     def __init__(self, fit: PanelFit, vcov: Any = None, **options: Any) -> None:
-        self._vcov_name = getattr(vcov, "__name__", "matrix")
-        self._covariance, self._clusters, _ = annotated_covariance(fit, vcov, **options)
-        super().__init__(fit)
-        self._test_under(self._covariance, df := usual_df(fit, "summary"))
-        self._columns, self._notes = test_columns(df), summary_notes(fit)
+        if fit.estimator == "random" and not fit.errors:
+            options.setdefault("df", math.inf)  # As in R, though its coeftest has t tests.
+        super().__init__(fit := with_covariance(fit, vcov, **options))
+        self._columns, self._notes = test_columns(usual_df(fit, "summary")), summary_notes(fit)
 
-    @cached_property
-    def vcov(self) -> pd.DataFrame:
-        own = vcov(self._fit)
-        return own if self._covariance is None else own * 0 + self._covariance
+    def _covariance_lines(self) -> list[Block]:
+        """The heading names it, as in R."""
+        return []
 
     @cached_property
     def r_squared(self) -> pd.Series:
@@ -98,14 +96,14 @@ class PanelSummary(ModelSummary):
         fit, first = self._fit, int(self._fit.design.intercept)
         if not (count := fit.design.width - first):
             return None
-        wald = joint_statistic(fit, first + np.arange(count), self._covariance)
+        wald = joint_statistic(fit, first + np.arange(count), None)
         data = fit.recipe.formula.text
         claim = "at least one coefficient is not null"
         if fit.estimator == "random":
             p_value = float(chi_squared_p_value(wald, count))
             title = "Wald test for joint significance"
             return HypothesisTest(title, data, "Chisq", wald, count, p_value, claim)
-        df = self._clusters - 1 if self._clusters else fit.df_residual
+        df = fit.errors.clusters - 1 if fit.errors and fit.errors.clusters else fit.df_residual
         p_value, dfs = float(f_p_value(wald / count, count, df)), {"df1": count, "df2": df}
         title = "F test for joint significance"
         return HypothesisTest(title, data, "F", wald / count, dfs, p_value, claim)
@@ -130,8 +128,8 @@ class PanelSummary(ModelSummary):
         if fit.estimator != "pooling":
             authors = _AUTHORS[fit.call.options["random_method"]]
             lines = [f"{_EFFECTS[fit.effect]} {_MODELS[fit.estimator].format(authors)}"]
-        if self._covariance is not None:
-            supplied = f"Coefficient variance-covariance matrix supplied: {self._vcov_name}"
+        if fit.errors and fit.errors.matrix is not None:
+            supplied = f"Coefficient variance-covariance matrix supplied: {fit.errors.name}"
             lines += ["", f"Note: {supplied}"]
         if fit.absorbed:
             lines += ["", f"Note: {absorbed_text(fit.estimator, fit.absorbed)}."]
@@ -249,4 +247,6 @@ def _statistics(fit: PanelFit, glanced: dict[str, Statistic]) -> dict[str, Stati
     test = PanelSummary(fit).fstatistic
     if test and test.statistic_name == "F":
         glanced["f"] = glanced["f"]._replace(df=tuple(test.parameters.values()))
+    if fit.estimator == "within":
+        glanced["within.rsq"], glanced["within.adj.rsq"] = map(glanced.pop, ("rsq", "adj.rsq"))
     return glanced
