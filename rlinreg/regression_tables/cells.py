@@ -2,7 +2,7 @@
 
 import math
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -37,11 +37,15 @@ class Cell(NamedTuple):
 
 
 class Row(NamedTuple):
-    """A label, and cells that span the models. A `spaced` row has room above it in LaTeX."""
+    """A label, and cells that span the models. A `spaced` row has room above it in LaTeX.
+
+    Markdown has no cell that spans columns, and so sets a row apart by its `role`.
+    """
 
     label: Cell
     cells: tuple[Cell, ...]
     spaced: bool = False
+    role: Literal["body", "heading", "note"] = "body"
 
 
 class Rule(Enum):
@@ -52,7 +56,7 @@ class Rule(Enum):
 
 
 class Table(NamedTuple):
-    """`departures` from R's numbers are for the author, so LaTeX and HTML have them as comments."""
+    """`departures` from R's numbers are for the author, so all but text has them as comments."""
 
     title: Cell
     models: int

@@ -13,9 +13,9 @@ from rlinreg.arrays import Floats, ratio
 from rlinreg.display.tables import CoefficientTests
 from rlinreg.errors import RlinregError, counted, listing
 from rlinreg.frame.callers import variable_name
-from rlinreg.inference.coefficient_tests import coeftest
+from rlinreg.inference.covariances.reporting import with_covariance
 from rlinreg.inference.distributions import t_p_value
-from rlinreg.inference.estimates import coefficient_table, intervals, usual_df
+from rlinreg.inference.estimates import coefficient_table, intervals, standard_errors, usual_df
 from rlinreg.interface.dispatch import NoMethod, has_method
 from rlinreg.interface.hooks import (
     coefficient_names,
@@ -27,6 +27,8 @@ from rlinreg.interface.hooks import (
 from rlinreg.interface.model import Model
 from rlinreg.regression_tables.description import Statistic, glanced_statistics
 from rlinreg.regression_tables.settings import Settings, is_missing
+
+_ABSENT = Statistic(math.nan)
 
 
 class Column(NamedTuple):
@@ -89,18 +91,19 @@ def _column_of_tests(tests: CoefficientTests) -> Column:
     interactions, failure = {}, ""
     if isinstance(tests.fit, Model):
         interactions, failure = _interactions(tests.fit), fit_failure(tests.fit)
-    names = [*map(str, tests.index)]
-    return Column(names, numbers, tests.df, interactions, failure, "", ("coefficient", "test"), {})
+    names, method = [*map(str, tests.index)], ("coefficient", "test")
+    size = {} if tests.nobs is None else {"n": Statistic(tests.nobs)}
+    return Column(names, numbers, tests.df, interactions, failure, tests.response, method, size)
 
 
 def column_of(fit: Any, place: int, settings: Settings) -> Column:
     """As in R, tests of replaced numbers come from the normal distribution."""
     column = _own_column(fit)
+    errors, robust = _errors(fit, settings.se[place], f"se for model {place + 1}")
 
     def chosen(name: str, own: Floats) -> Floats:
         given, what = getattr(settings, name)[place], f"{name} for model {place + 1}"
-        if name == "se":
-            given = _errors(fit, given, what)
+        given = errors if name == "se" else given
         values = own if given is None else _matched(what, given, column, own.shape[1:])
         if name == "se" and (values < 0).any():
             raise RlinregError(f"{what} has a negative number. Are they the coefficients?")
@@ -118,6 +121,9 @@ def column_of(fit: Any, place: int, settings: Settings) -> Column:
 
     own_coef, own_se, own_t, own_p = column.numbers.T
     coef, se = chosen("coef", own_coef), chosen("se", own_se)
+    has_f = not math.isnan(column.statistics.get("f", _ABSENT).value)
+    if has_f and not np.allclose(se, own_se, rtol=1e-9, atol=0, equal_nan=True):
+        column.statistics["f"] = _f_statistic(robust)
     shown_coef, shown_se = applied("coef", coef), applied("se", se)
     has_errors = settings.se[place] is not None
     z = ratio(coef, se) if has_errors or settings.coef[place] is not None else None
@@ -150,20 +156,30 @@ def column_of(fit: Any, place: int, settings: Settings) -> Column:
     )
 
 
-def _errors(fit: Any, given: Any, what: str) -> Any:
-    """Standard errors, from a covariance matrix or a function of the fit, or else as given."""
-    if (callable(given) or _is_matrix(given)) and not has_method(contrast_df, fit):
+def _errors(fit: Any, given: Any, what: str) -> tuple[Any, Model | None]:
+    """Standard errors, as given or from a covariance. With one, also the fit under it."""
+    is_covariance = callable(given) or isinstance(given, str) or _is_matrix(given)
+    if is_covariance and not has_method(contrast_df, fit):
         raise RlinregError(
             f"{what} is a covariance, which needs a fit that coeftest() takes. Give this model "
             "None, or a vector of standard errors."
         )
     given = given(fit) if callable(given) else given
-    if not _is_matrix(given):
-        return given
+    if not (isinstance(given, str) or _is_matrix(given)):
+        return given, None
     try:
-        return coeftest(fit, given)["Std. Error"]
+        robust = with_covariance(fit, given)
     except RlinregError as error:
         raise RlinregError(f"{what} is read as a covariance matrix, but {error}") from None
+    return standard_errors(robust), robust
+
+
+def _f_statistic(robust: Model | None) -> Statistic:
+    """Wald's, under the covariance. Standard errors alone give none."""
+    if robust is None:
+        return _ABSENT._replace(note="F is left out, since se has no covariances. R's ignores se.")
+    found = table_statistics(robust, glanced_statistics(robust))["f"]
+    return found._replace(note="F uses the covariance in se. R's ignores se.")
 
 
 def _is_matrix(given: Any) -> bool:

@@ -49,12 +49,13 @@ def data_lines(table: pd.DataFrame, settings: Settings) -> list[Row | Rule]:
     first = int(not (settings.summary or settings.rownames))
     heading, *body = (Row(row[first], row[first + 1 :]) for row in grid)
     notes = [
-        Row(settings.cell(note)._replace(span=len(grid[0]) - first), ()) for note in settings.notes
+        Row(settings.cell(note)._replace(span=len(grid[0]) - first), (), role="note")
+        for note in settings.notes
     ]
     outer, inner = Rule.DOUBLE, Rule.SINGLE
     if settings.style == "qje":
         outer, inner = inner, outer
-    return [outer, heading, inner, *body, inner, *notes]
+    return [outer, heading._replace(role="heading"), inner, *body, inner, *notes]
 
 
 def _statistics(settings: Settings) -> list[str]:

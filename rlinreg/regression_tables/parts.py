@@ -19,6 +19,8 @@ _SQUARED = Run("2", Kind.RAISED)
 _STATISTIC_LABELS = {
     "rsq": Cell((Run("R"), _SQUARED)),
     "adj.rsq": Cell((Run("Adjusted R"), _SQUARED)),
+    "within.rsq": Cell((Run("Within R"), _SQUARED)),
+    "within.adj.rsq": Cell((Run("Adjusted Within R"), _SQUARED)),
     "ll": plain("Log Likelihood"),
     "theta": plain("theta"),
     "aic": plain("Akaike Inf. Crit."),
@@ -93,7 +95,7 @@ class Contents:
 
     def note(self, label: Cell, note: Cell) -> Row:
         align = self.settings.notes_align or self.style.notes_align
-        return Row(label, (note._replace(span=len(self.columns), align=align),))
+        return Row(label, (note._replace(span=len(self.columns), align=align),), role="note")
 
     def spans(self, keys: Iterable[Any]) -> list[tuple[Any, int]]:
         """Neighbours that are alike share a heading."""
@@ -225,7 +227,7 @@ def _added(contents: Contents) -> Lines:
 def _statistics(contents: Contents) -> Lines:
     settings = contents.settings
     for code, label in ({"n": contents.style.observations} | _STATISTIC_LABELS).items():
-        if not settings.shows_statistic(code):
+        if not settings.shows_statistic(code.removeprefix("within.")):
             continue
         found = [each.statistics.get(code, Statistic(math.nan)) for each in contents.columns]
         dfs = [_df(settings, each) for each in found if not math.isnan(each.value)]

@@ -19,10 +19,10 @@ from rlinreg.errors import RlinregError, counted, listing
 from rlinreg.fitting.call import Reader
 from rlinreg.regression_tables.cells import Cell, Figures, Kind, Run, plain
 
-Markup = Literal["latex", "html", "text"]
+Markup = Literal["latex", "html", "markdown", "text"]
 Journal = Literal["default", "aer", "qje"]
 
-EXTENSIONS = {".tex": "latex", ".htm": "html", ".html": "html", ".txt": "text"}
+EXTENSIONS = {".tex": "latex", ".htm": "html", ".html": "html", ".md": "markdown", ".txt": "text"}
 _STATISTICS = (
     *("n", "rsq", "adj.rsq", "ser", "f", "ll", "aic", "bic", "theta", "all"),
     # R knows these too, and shows none of them for the models that are here.
@@ -115,7 +115,7 @@ def _path(name: str, given: Any) -> Path:
     if path.suffix and path.suffix.lower() not in EXTENSIONS:
         raise RlinregError(
             f"{name} cannot be a {listing([path.suffix])} file. End it in one of "
-            f"{listing(EXTENSIONS)}. Word opens the HTML."
+            f"{listing(EXTENSIONS)}. Word opens the HTML, and pandoc converts the Markdown."
         )
     return path
 
@@ -205,7 +205,7 @@ def read_settings(given: Mapping[str, Any], models: int) -> Settings:
 
 def _for_each_model(name: str, given: Any, models: int) -> list[Any]:
     """None stands for the model's own numbers."""
-    if given is None or (name == "se" and callable(given)):
+    if given is None or (name == "se" and (callable(given) or isinstance(given, str))):
         return [given] * models
     is_list = isinstance(given, list | tuple)
     is_vector = is_list and len(given) > 1 and all(isinstance(x, numbers.Real) for x in given)

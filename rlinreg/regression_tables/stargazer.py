@@ -19,6 +19,7 @@ from rlinreg.regression_tables.settings import Journal, Markup, Settings, read_s
 from rlinreg.regression_tables.writers.result import ModelTable, save, written
 
 _R_DIGITS = 7
+_HEADINGS = "ldmc#b"
 _RULES = {"-": Rule.SINGLE, "=": Rule.DOUBLE}
 
 
@@ -102,7 +103,7 @@ def stargazer(
     align: bool = False,
     escape: bool = True,
 ) -> ModelTable:
-    """Models side by side, as "latex", "html" or "text": R's `stargazer::stargazer`.
+    """Models side by side, as "latex", "html", "markdown" or "text": R's `stargazer::stargazer`.
 
     Args:
         *fits: Fits and `coeftest` results, or lists of them. Or one pandas table, to summarise.
@@ -115,8 +116,9 @@ def stargazer(
             headings on or off, and `multicolumn` lets neighbours share one.
         covariate_labels: A list for the rows that are shown, or a dict by name.
         se: For each model: standard errors, a covariance matrix, a function of the fit that gives
-            either, or None for its own. One function serves for all. `coef`, `t` and `p` replace
-            those numbers likewise, and `t_auto` and `p_auto` let the tests follow replaced ones.
+            either, text such as "HC3" or "~ firm", or None for its own. One function or text serves
+            for all. F follows a covariance, and is left out beside bare errors. `coef`, `t` and `p`
+            replace those numbers, and `t_auto` and `p_auto` let the tests follow replaced ones.
         ci: Whether to show intervals for errors, of coverage `ci_level` or else as in `ci_custom`.
             `ci_separator` stands between their ends.
         apply_coef: A function, such as `math.exp`, for each estimate and its interval. `apply_se`,
@@ -139,7 +141,7 @@ def stargazer(
         table_layout: Letters for the parts and rules, in order. `omit_table_layout` drops some.
         label: For LaTeX, as are `header`, `float`, `float_env`, `table_placement`, `font_size`,
             `column_sep_width`, and `align`, which aligns numbers at the decimal mark.
-        escape: False writes your own titles, labels and notes as LaTeX or HTML.
+        escape: False writes your own titles, labels and notes as LaTeX, HTML or Markdown.
 
     Returns:
         The table. Like a summary, it shows itself at a prompt and in a notebook, and a script
@@ -199,7 +201,10 @@ def _lines(contents: Contents, layout: list[str]) -> list[Row | Rule]:
     """The parts in the layout's order. A rule right after another needs a "!" to be drawn."""
     lines = list[Row | Rule]()
     for letter, *is_forced in map(list, layout):
-        if letter in PARTS:
+        if letter in _HEADINGS:
+            part = PARTS[letter](contents)
+            lines += [row._replace(role="heading") if isinstance(row, Row) else row for row in part]
+        elif letter in PARTS:
             lines += PARTS[letter](contents)
         elif is_forced or not lines or lines[-1] not in _RULES.values():
             lines.append(_RULES[letter])

@@ -34,6 +34,7 @@ def robust(fit):
     "spelling",
     [
         lambda fits: r.vcovHC,
+        lambda fits: "HC3",
         lambda fits: robust,
         lambda fits: [r.vcovHC, r.vcovHC(fits[1])],
         lambda fits: [r.vcovHC(fit).iloc[::-1, ::-1] for fit in fits],
@@ -45,13 +46,13 @@ def robust(fit):
     ],
 )
 def test_every_spelling_of_errors_gives_one_table(fits, spelling):
-    wanted = text(fits, se=[robust(fit).tolist() for fit in fits])
-    assert text(fits, se=spelling(fits)) == wanted != text(fits)
+    wanted = words(fits, se=[robust(fit).tolist() for fit in fits])
+    assert words(fits, se=spelling(fits)) == wanted != words(fits)
 
 
 def test_one_model_needs_no_list(fit):
     for se in (robust(fit), robust(fit).tolist(), r.vcovHC(fit)):
-        assert text(fit, se=se) == text(fit, se=r.vcovHC)
+        assert words(fit, se=se) == words(fit, se=r.vcovHC)
 
 
 def test_errors_skip_an_aliased_coefficient(mtcars):

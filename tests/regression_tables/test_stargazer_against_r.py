@@ -12,6 +12,7 @@ import pytest
 from r_answers import PUBLIC, dataset, read_answers
 
 import rlinreg as r
+from rlinreg.regression_tables import columns, stargazer
 
 MODELS, *CASES = read_answers(Path(__file__).with_name("answers.jsonl"))
 PANEL = Path(__file__).parents[1] / "models" / "panel" / "panel.csv"
@@ -27,6 +28,23 @@ def fit_of(name):
         options["family"] = eval(options["family"].replace(".", "_"), {**PUBLIC})  # noqa: S307
     rows = pd.read_csv(PANEL) if table == "panel" else dataset(table)
     return getattr(r, function.replace(".", "_"))(formula, data=rows, **options)
+
+
+@pytest.fixture(autouse=True)
+def statistics_as_in_r(monkeypatch):
+    """R's F ignores se, its within R2 has no name, and its coeftest has no N and no response.
+
+    Ours are tested in test_robust_tables.py.
+    """
+
+    def column_of(*given):
+        column = columns.column_of(*given)
+        if isinstance(given[0], pd.DataFrame):
+            return column._replace(response="", statistics={})
+        own = columns._own_column(given[0]).statistics
+        return column._replace(statistics={k.removeprefix("within."): own[k] for k in own})
+
+    monkeypatch.setattr(stargazer, "column_of", column_of)
 
 
 def comparable(text, form):

@@ -9,6 +9,7 @@ from rlinreg.regression_tables.cells import Table
 from rlinreg.regression_tables.settings import EXTENSIONS, Settings
 from rlinreg.regression_tables.writers.html import as_html, as_html_document
 from rlinreg.regression_tables.writers.latex import as_latex, as_latex_document
+from rlinreg.regression_tables.writers.markdown import as_markdown
 from rlinreg.regression_tables.writers.text import as_text
 
 
@@ -32,7 +33,7 @@ def written(table: Table, settings: Settings, form: str, is_document: bool = Fal
         return (as_latex_document if is_document else as_latex)(table, settings)
     if form == "html":
         return (as_html_document if is_document else as_html)(table)
-    return as_text(table)
+    return as_markdown(table) if form == "markdown" else as_text(table)
 
 
 def save(table: Table, settings: Settings, path: Path) -> None:

@@ -1,0 +1,51 @@
+"""The statistics under a model follow its errors, and say what they are."""
+
+import copy
+
+import numpy as np
+import pytest
+from contract import TABLE
+
+import rlinreg as r
+
+
+def row(table, label):
+    lines = [line for line in str(table).splitlines() if line.startswith(label)]
+    return lines[0].removeprefix(label).split() if lines else None
+
+
+def test_a_coeftest_keeps_its_size_and_its_response():
+    tests = r.coeftest(r.lm("log(Ozone) ~ Wind", r.data("airquality")), "HC1")
+    for each in (tests, copy.deepcopy(tests)):
+        table = r.stargazer(each, type="text")
+        assert row(table, "Observations") == ["116"]
+        assert "log(Ozone)" in str(table)
+
+
+@pytest.mark.parametrize("model", ["within", "random"])
+def test_a_panels_f_is_walds_under_the_clusters(model):
+    fit = r.plm("y ~ x + z", TABLE, index=["firm", "period"], model=model)
+    slopes, covariance = fit.coef[["x", "z"]], r.vcovHC(fit).loc[["x", "z"], ["x", "z"]]
+    wald = slopes @ np.linalg.solve(covariance, slopes)
+    shown = row(r.stargazer(fit, type="text", se=r.vcovHC), "F Statistic")
+    if model == "within":
+        assert " ".join(shown) == f"{wald / 2:.3f}*** (df = 2; 11)"
+    else:
+        assert shown == [f"{wald:.3f}***"]
+
+
+def test_f_is_left_out_beside_bare_errors_unless_they_are_its_own():
+    fit = r.lm("y ~ x + z", TABLE)
+    table = r.stargazer(fit, type="text", se=r.coeftest(fit, cluster="firm")["Std. Error"])
+    assert row(table, "F Statistic") is None
+    assert "F is left out" in str(table)
+    assert str(r.stargazer(fit, se=r.coeftest(fit)["Std. Error"])) == str(r.stargazer(fit))
+
+
+def test_a_within_r_squared_is_named():
+    fits = r.lm("y ~ x", TABLE), r.plm("y ~ x", TABLE, index="firm")
+    demeaned = TABLE[["x", "y"]] - TABLE.groupby("firm")[["x", "y"]].transform("mean")
+    table = r.stargazer(fits, type="text", keep_stat="rsq")
+    assert row(table, "Within R2") == [f"{demeaned.x.corr(demeaned.y) ** 2:.3f}"]
+    assert row(table, "R2") == [f"{TABLE.x.corr(TABLE.y) ** 2:.3f}"]
+    assert "Adjusted" not in str(table)
