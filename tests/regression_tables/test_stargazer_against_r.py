@@ -12,7 +12,7 @@ import pytest
 from r_answers import PUBLIC, dataset, read_answers
 
 import rlinreg as r
-from rlinreg.regression_tables import columns, stargazer
+from rlinreg.regression_tables import columns
 
 MODELS, *CASES = read_answers(Path(__file__).with_name("answers.jsonl"))
 PANEL = Path(__file__).parents[1] / "models" / "panel" / "panel.csv"
@@ -36,15 +36,17 @@ def statistics_as_in_r(monkeypatch):
 
     Ours are tested in test_robust_tables.py.
     """
+    own_column, made = columns._own_column, []
 
-    def column_of(*given):
-        column = columns.column_of(*given)
-        if isinstance(given[0], pd.DataFrame):
+    def as_in_r(fit):
+        column = own_column(fit)
+        if isinstance(fit, pd.DataFrame):
             return column._replace(response="", statistics={})
-        own = columns._own_column(given[0]).statistics
-        return column._replace(statistics={k.removeprefix("within."): own[k] for k in own})
+        made.append({code.removeprefix("within."): s for code, s in column.statistics.items()})
+        return column._replace(statistics=made[-1])
 
-    monkeypatch.setattr(stargazer, "column_of", column_of)
+    monkeypatch.setattr(columns, "_own_column", as_in_r)
+    monkeypatch.setattr(columns, "_f_statistic", lambda _: made[-1]["f"])
 
 
 def comparable(text, form):
