@@ -29,6 +29,7 @@ from rlinreg.saving.codecs import (
 from rlinreg.saving.expressions import EXPRESSION, FORMULA
 from rlinreg.saving.plain import LABEL, PLAIN
 from rlinreg.saving.variables import CONTRAST, TEXTS, VARIABLE
+from rlinreg.saving.versions import NEWER_OPTIONS
 from rlinreg.saving.withheld import NO_ROWS, Withheld
 
 
@@ -104,9 +105,11 @@ def call_codec(functions: Collection[str], special: Mapping[str, Codec]) -> Code
     """For a call of one of the functions. `special` is for the options that are no plain values."""
 
     def written(call: Call) -> dict[str, Any]:
+        newer, defaults = NEWER_OPTIONS.get(call.fitter.name, ()), call.fitter.defaults
         return {
             key: special.get(key, PLAIN).write(call.options[key], Context())
             for key in call.fitter.options
+            if key not in newer or call.options[key] != defaults[key]
         }
 
     def make(function: str, options: dict[str, Any], tol: float, **parts: Any) -> Call:

@@ -161,3 +161,20 @@ def test_a_file_keeps_its_owner_group_and_mode(path, mtcars, monkeypatch, may_gi
     assert status.st_mtime > 0
     assert "qsec" in r.load(path).coef
     assert list(path.parent.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(
+    ("make", "version"),
+    [
+        (lambda cars: r.glm("am ~ wt", "binomial", cars), 1),
+        (lambda cars: r.glm("am ~ wt", "binomial", cars, singular_ok=False), 2),
+        (lambda cars: r.lm("mpg ~ unclass(factor(cyl))", cars), 2),
+        (lambda cars: r.lm("cbind(mpg, hp) ~ wt", cars), 2),
+        (lambda cars: r.rlm("mpg ~ wt", cars), 2),
+    ],
+)
+def test_a_file_says_the_earliest_version_that_reads_it(make, version, tmp_path):
+    r.save(make(r.data("mtcars")), tmp_path / "fit.json")
+    whole = json.loads((tmp_path / "fit.json").read_text())
+    assert whole["version"] == version
+    assert version > 1 or "singular_ok" not in whole["content"]["call"]["options"]
