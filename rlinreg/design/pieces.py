@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 
 from rlinreg.arrays import Floats
+from rlinreg.design.averaged import averaged_piece
 from rlinreg.design.matrix import matrix_builder
 from rlinreg.design.specification import CodedTerm, Design
 from rlinreg.frame.model_frame import ModelFrame
@@ -45,6 +46,8 @@ _FITTED: WeakKeyDictionary[Design, _Whole] = WeakKeyDictionary()
 
 def model_matrix(design: Design, frame: ModelFrame) -> Floats:
     """The whole design matrix, intercept included, straight from patsy."""
+    if frame.averaged:
+        return predictors(design, frame).read()
     builder = matrix_builder(design, frame.size <= _MOST_WHOLE_ROWS)
     if not builder.texts:
         # With no variable to count, patsy takes the number of rows from a table.
@@ -107,6 +110,9 @@ def _whole(design: Design, frame: ModelFrame) -> Stored:
 def _pieces(design: Design, frame: ModelFrame) -> Iterator[Piece]:
     if design.intercept:
         yield Stored(_ONES[: frame.size])
+    if frame.averaged:
+        yield from (averaged_piece(design, term, frame) for term in design.terms)
+        return
     codings = _CODINGS.get(design)
     if codings is None:
         codings = _CODINGS[design] = _code_grids(design)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import limits
+from rlinreg.arrays import Floats
 from rlinreg.errors import DataError, LimitError, listing, shortened, warn
 from rlinreg.formula.syntax import Name, Node
 from rlinreg.frame.contrasts import Contrast
@@ -30,7 +31,8 @@ _NUMERIC = (Kind.NUMBER, Kind.INTEGER)
 class Variable(NamedTuple):
     """A predictor. It has `levels` if it is categorical, and named `columns` if it is not.
 
-    A time has the `unit` that its numbers count, such as "days", and may have a `zone`.
+    A time has the `unit` that its numbers count, such as "days", and may have a `zone`. A factor's
+    `totals` are the weight of the fitted rows at each level, if that is known.
     """
 
     node: Node
@@ -40,6 +42,13 @@ class Variable(NamedTuple):
     contrast: Contrast | None = None
     unit: str = ""
     zone: str = ""
+    totals: tuple[float, ...] = ()
+
+    @property
+    def shares(self) -> Floats:
+        # A loaded model's are shares already, and must save as they were read.
+        total = sum(self.totals)
+        return np.divide(self.totals, 1 if abs(total - 1) < 1e-12 else total)
 
     @property
     def is_instant(self) -> bool:
@@ -55,9 +64,10 @@ class Variable(NamedTuple):
         return pd.Timestamp(0, tz=self.zone or None) + step if self.is_instant else step
 
     @classmethod
-    def of(cls, node: Node, value: Value) -> "Variable":
+    def of(cls, node: Node, value: Value, weights: Floats | None = None) -> "Variable":
         if value.kind in CATEGORICAL:
-            return cls(node, value.kind, (), Levels.of(value), value.contrast)
+            totals = tuple(np.bincount(value.data, weights, len(value.labels)).tolist())
+            return cls(node, value.kind, (), Levels.of(value), value.contrast, totals=totals)
         if value.kind in TIMES:
             zone = value.unit if value.kind is Kind.ZONED else ""
             return cls(node, value.kind, unit=unit_of(value), zone=zone)
@@ -77,8 +87,18 @@ class Variable(NamedTuple):
                 f"{other.kind.value} in another. Give the column one type with astype."
             )
         if self.levels and other.levels:
-            return self._replace(levels=self.levels.merge(other.levels))
+            levels = self.levels.merge(other.levels)
+            totals = self._totals_at(levels) + other._totals_at(levels)
+            return self._replace(levels=levels, totals=tuple(totals.tolist()))
         return self
+
+    def _totals_at(self, levels: Levels) -> Floats:
+        """At other levels, which have all of these that occur."""
+        assert self.levels
+        places = levels.places(
+            Value(np.empty(0), Kind.FACTOR, self.levels.labels, self.levels.keys)
+        )
+        return np.bincount(places + 1, self.totals, len(levels.labels) + 1)[1:].astype(float)
 
     def settled(self, rows: int, chosen: Contrast | None) -> "Variable":
         """The variable as fitted: checked, without unused levels, and with its contrast."""
@@ -107,7 +127,10 @@ class Variable(NamedTuple):
             attached = None
         contrast = chosen or attached or (_POLYNOMIAL if self.kind is Kind.ORDERED else _TREATMENT)
         contrast.check(name, levels.labels)
-        return self._replace(levels=levels, contrast=contrast.in_order(levels.labels))
+        totals = self.totals if levels is self.levels else tuple(self._totals_at(levels).tolist())
+        return self._replace(
+            levels=levels, contrast=contrast.in_order(levels.labels), totals=totals
+        )
 
     def conform(self, value: Value) -> Value:
         """The value in the fitted form: the same columns, or codes of the same levels."""
@@ -148,6 +171,10 @@ def _family(kind: Kind) -> Kind:
 
 def conformed(frame: ModelFrame, variables: Mapping[str, Variable]) -> ModelFrame:
     values = {text: each.conform(frame.predictors[text]) for text, each in variables.items()}
+    for text in frame.averaged:
+        # An unseen level has the code after the last.
+        codes = values[text].data
+        values[text] = values[text].holding(np.where(codes < 0, len(variables[text].totals), codes))
     is_same = [*values] == [*frame.predictors] and all(
         map(operator.is_, values.values(), frame.predictors.values())
     )

@@ -1,4 +1,4 @@
-"""`new_levels="na"`: a fit whose recipe leaves out the new rows that have an unseen level."""
+"""`new_levels`: a fit whose recipe leaves out new rows with an unseen level, or averages them."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,11 +8,12 @@ from operator import attrgetter
 from typing import Any, TypeVar, cast
 
 from rlinreg import checks
-from rlinreg.errors import RlinregError, counted, listing, shortened, warn
+from rlinreg.errors import DataError, RlinregError, counted, listing, shortened, warn
 from rlinreg.fitting.preparation import Prepared
 from rlinreg.frame.factors import Levels
 from rlinreg.frame.table import Table
 from rlinreg.frame.unseen import Unseen
+from rlinreg.frame.values import CODED
 from rlinreg.porting import check_keywords, pop_fit, public
 from rlinreg.rows.base import Rows
 from rlinreg.rows.frames import FrameMaker
@@ -32,26 +33,44 @@ def _rows_with_new_levels(table: Table, maker: FrameMaker) -> Rows:
     return rows
 
 
+def _averaged_rows(table: Table, maker: FrameMaker) -> Rows:
+    if any(each.kind in CODED and not each.totals for each in (maker.variables or {}).values()):
+        raise DataError(
+            'new_levels="average" needs each level\'s share of the fitted rows, which this model '
+            'was saved without. Fit and save it again, or pass new_levels="na".'
+        )
+    spec = replace(maker.spec, averages_unseen=True)
+    return _rows_with_new_levels(table, replace(maker, spec=spec))
+
+
+_READERS = {"na": _rows_with_new_levels, "average": _averaged_rows}
+
+
 def _report(unseen: Unseen) -> None:
-    if unseen.rows:
+    counts = {"takes the mean effect": unseen.averaged, "is NaN": unseen.rows}
+    if fates := [f"{fate} for {counted(rows, 'row')}" for fate, rows in counts.items() if rows]:
         found = (f"{shortened(text)} has {listing(new, 4)}" for text, new in unseen.labels.items())
         warn(
-            f"The prediction is NaN for {counted(unseen.rows, 'row')} with a level that the fit "
-            f"never saw: {shortened('; '.join(found), 400)}."
+            f"The prediction {' and '.join(fates)} with a level that the fit never saw: "
+            f"{shortened('; '.join(found), 400)}."
         )
 
 
 def allows_new_levels(given: Any) -> bool:
-    return checks.choice("new_levels", given, ("error", "na")) == "na"
+    return checks.choice("new_levels", given, ("error", *_READERS)) != "error"
 
 
-def lenient(fit: Fit) -> Fit:
+def lenient(fit: Fit, new_levels: str = "na") -> Fit:
     """The same fit, but for what it makes of an unseen level."""
-    return replace(fit, recipe=replace(fit.recipe, reader=_rows_with_new_levels))
+    return replace(fit, recipe=replace(fit.recipe, reader=_READERS[new_levels]))
 
 
 def is_lenient(fit: Prepared) -> bool:
-    return fit.recipe.reader is _rows_with_new_levels
+    return fit.recipe.reader in _READERS.values()
+
+
+def averages_new_levels(fit: Prepared) -> bool:
+    return fit.recipe.reader is _averaged_rows
 
 
 def with_new_levels(generic: Function) -> Function:
@@ -70,6 +89,6 @@ def with_new_levels(generic: Function) -> Function:
         fit, *others = given or (pop_fit(named),)
         if not isinstance(fit, Prepared):
             raise RlinregError(f"new_levels is for {generic.__name__}(fit, newdata), with a fit.")
-        return generic(lenient(fit), *others, **named)
+        return generic(lenient(fit, new_levels), *others, **named)
 
     return cast(Function, public(wrapper, checks_arguments=False))

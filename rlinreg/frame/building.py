@@ -19,6 +19,7 @@ from rlinreg.frame.model_frame import OUTCOMES, FrameSpec, ModelFrame, Tally
 from rlinreg.frame.outcomes import as_proportions, trials_of
 from rlinreg.frame.precision import check_spread
 from rlinreg.frame.scope import Scope, is_fit_part
+from rlinreg.frame.unseen import Unseen
 from rlinreg.frame.untidy_tables import check_no_totals
 from rlinreg.frame.untidy_text import check_not_numbers
 from rlinreg.frame.values import CODED, TO_NUMBERS, Kind, Misuse, Value
@@ -56,11 +57,17 @@ def build_frame(spec: FrameSpec, evaluator: Evaluator) -> ModelFrame:
     not_finite = [text for text, value in values.items() if not value.is_finite()]
     for text in not_finite:
         missing[text] = values[text].missing()
-    unusable, unseen = list(missing.values()), None
+    unusable, unseen, averaged = list(missing.values()), None, dict[str, Mask]()
     if evaluator.new_levels:
-        has_new_level, unseen = evaluator.new_levels.finish(values, selected)
-        unusable.append(has_new_level)
-        missing = {text: mask & ~has_new_level for text, mask in missing.items()}
+        found = evaluator.new_levels.finish(spec.evaluated(), values, selected)
+        averaged = _to_average(spec, evaluator, found) if spec.averages_unseen else {}
+        lost = np.zeros(selected, dtype=bool)
+        for text, mask in found.items():
+            lost |= mask & ~averaged.get(text, np.False_)
+        missing = {t: mask & ~lost & ~averaged.get(t, np.False_) for t, mask in missing.items()}
+        unusable = [lost, *missing.values()]
+        scored = np.any([*averaged.values()], axis=0) & ~np.any(unusable, axis=0)
+        unseen = Unseen(int(lost.sum()), evaluator.new_levels.labels, int(scored.sum()))
     counts = _missing_counts(missing, values)
     complete = ~np.logical_or.reduce(unusable) if counts or (unseen and unseen.rows) else None
     kept = selected
@@ -83,8 +90,16 @@ def build_frame(spec: FrameSpec, evaluator: Evaluator) -> ModelFrame:
             response, responses = left.data, left.labels or ("",) * left.data.shape[1]
         else:
             response = numeric(spec.response, "response")
+
+    def predictor(text: str, node: Node) -> Value:
+        value = values[text]
+        if text in averaged:
+            rows = averaged[text] if complete is None else averaged[text][complete]
+            value = value.holding(np.where(rows, -1, value.data))
+        return _predictor(value, node)
+
     frame = ModelFrame(
-        predictors={text: _predictor(values[text], node) for text, node in spec.predictors.items()},
+        predictors={text: predictor(text, node) for text, node in spec.predictors.items()},
         response=response,
         weights=_checked_weights(numeric(spec.weights, "weights")) if spec.weights else None,
         offset=sum(offsets[1:], offsets[0]) if offsets else None,
@@ -97,6 +112,7 @@ def build_frame(spec: FrameSpec, evaluator: Evaluator) -> ModelFrame:
         unseen=unseen,
         picks=picks,
         responses=responses,
+        averaged=tuple(averaged),
     )
     if not_finite:
         for node in spec.evaluated():
@@ -109,6 +125,21 @@ def build_frame(spec: FrameSpec, evaluator: Evaluator) -> ModelFrame:
     if evaluator.stage is not Stage.PREDICTION and spec.response:
         check_spread(scope.values, (spec.response, *spec.predictors.values(), *spec.offsets))
     return frame
+
+
+def _to_average(spec: FrameSpec, evaluator: Evaluator, found: dict[str, Mask]) -> dict[str, Mask]:
+    """The rows of each factor that lack only a fitted level, and no value to compute it from."""
+    assert evaluator.new_levels
+    averaged, variables = {}, evaluator.scope.values
+    for text in evaluator.new_levels.fitted:
+        rows = found[text].copy()
+        for node in walk(spec.predictors[text]):
+            value = variables.get(node.name) if isinstance(node, Name) else None
+            if value and value.size == len(rows):
+                rows &= ~value.missing()
+        if rows.any():
+            averaged[text] = rows
+    return averaged
 
 
 def _with_outcomes(frame: ModelFrame, node: Node, evaluator: Evaluator) -> ModelFrame:

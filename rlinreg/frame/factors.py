@@ -243,7 +243,8 @@ class Levels(NamedTuple):
             raise Misuse(
                 f"the fit never saw the {noun} {listing(unseen)}. Its "
                 f"levels are {listing(self.labels, 10)}. Drop those rows, fit on data that has "
-                'them, or predict with new_levels="na" to get NaN for them'
+                'them, or predict with new_levels="na" to get NaN for them, or "average" for the '
+                "mean effect"
             )
         codes = recoded(factor.data, targets)
         return Value(codes, factor.kind, self.labels, self.keys, factor.contrast)

@@ -39,6 +39,8 @@ class FrameSpec:
     subset: Node | None = None
     padded: bool = False
     allows_several: bool = False
+    # Whether a new row is kept in spite of a factor's unseen level, to get its mean effect.
+    averages_unseen: bool = False
 
     @cached_property
     def with_several_responses(self) -> "FrameSpec":
@@ -130,6 +132,8 @@ class ModelFrame:
     picks: Integers | None = None
     # If there are several responses, the name of each, or "" for one that has none.
     responses: tuple[str, ...] = ()
+    # The factors that have an unseen level in some of these rows.
+    averaged: tuple[str, ...] = ()
 
     @property
     def size(self) -> int:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats, ratio
+from rlinreg.design.averaged import variance_between_levels
 from rlinreg.design.pieces import linear_predictor, predictors
 from rlinreg.design.specification import Design
 from rlinreg.errors import RlinregError, counted, warn
@@ -81,8 +82,8 @@ def predict_regression(
     if multiplier is None:
         result = fit.recipe.form.shaped(rows.per_row(predictor.values, fit.labelling), newdata)
     else:
-        margin = multiplier * residual_scale(fit)
-        result = rows.per_row(partial(predictor.intervals, _root(fit), margin, weight), INTERVALS)
+        bounds = partial(predictor.intervals, _root(fit), multiplier, residual_scale(fit), weight)
+        result = rows.per_row(bounds, INTERVALS)
     if not se_fit:
         return result
     errors = rows.per_row(partial(predictor.errors, _root(fit), residual_scale(fit)))
@@ -182,16 +183,19 @@ class LinearPredictor:
         return np.where(np.isnan(eta), np.nan, errors)
 
     def intervals(
-        self, root: Floats, margin: float, weight: float | None, frame: ModelFrame
+        self, root: Floats, multiplier: float, scale: float, weight: float | None, frame: ModelFrame
     ) -> Floats:
         """For the mean or, given a `weight` for a frame that has none, for a new response.
 
-        `margin` is the half-width at an unscaled variance of 1.
+        A new response at an unseen level also varies as the fitted levels do.
         """
         eta, variances = self._eta(frame, warns=True), self._variances(root, frame)
         if weight is not None:
             variances += ratio(1, weight if frame.weights is None else frame.weights)
-        margins = margin * np.sqrt(variances)
+        margins = multiplier * scale * np.sqrt(variances)
+        if weight is not None and frame.averaged:
+            between = variance_between_levels(self.design, self.coefficients, frame)
+            margins = np.hypot(margins, multiplier * np.sqrt(between))
         bounds = np.array([eta, eta - margins, eta + margins]).T
         return _means_at(self.link, bounds) if self.link else bounds
 

@@ -31,7 +31,7 @@ from rlinreg.saving.codecs import (
     require,
     sequence,
 )
-from rlinreg.saving.recipes import RECIPE, restored_recipe
+from rlinreg.saving.recipes import RECIPE, SHARES, restored_recipe
 from rlinreg.saving.withheld import NO_ROWS
 from rlinreg.selection.stepwise import StepPath
 
@@ -118,13 +118,14 @@ def document_of(fit: Any) -> dict[str, Any]:
 
 
 @np.errstate(all="ignore")
-def model_of(document: Any, env: dict[str, Any] | None) -> Model:
+def model_of(document: Any, env: dict[str, Any] | None, shares: Any = None) -> Model:
     context = Context()
     parts = _DOCUMENT.read(document, context)
     stored = _STORED[choice(_STORED).read_at("model", parts["model"], context)]
     call = stored.call.read_at("call", parts["call"], context)
     functions = _functions(parts["recipe"]["learned"].functions, env or {})
-    recipe = restored_recipe(call, functions, **parts["recipe"])
+    known = SHARES.read_at("shares", shares or {}, context)
+    recipe = restored_recipe(call, functions, known, **parts["recipe"])
     call = replace(call, env=env, captured=dict(recipe.constants))
     width = recipe.design.width
     context.sizes |= {

@@ -33,17 +33,19 @@ def _checksum(blocks: Iterable[bytes]) -> str:
     return digest.hexdigest()
 
 
-def encoded(document: dict[str, Any], version: int = VERSION) -> bytes:
+def encoded(document: dict[str, Any], version: int = VERSION, shares: Any = None) -> bytes:
     lines = (
         f"{json.dumps(k)}: {json.dumps(part, allow_nan=False)}" for k, part in document.items()
     )
-    content = ("{" + ",\n".join(lines) + "}}\n").encode()
+    # A release that knows nothing of the shares skips what follows the content.
+    after = f',\n"shares": {json.dumps(shares, allow_nan=False)}' if shares else ""
+    content = ("{" + ",\n".join(lines) + "}" + after + "}\n").encode()
     header = f'{version}, "sha256": "{_checksum([content])}", "content":\n'
     return _OPENING + header.encode() + content
 
 
-def write(path: Path, document: dict[str, Any]) -> None:
-    content = encoded(document, version_of(document))
+def write(path: Path, document: dict[str, Any], shares: Any = None) -> None:
+    content = encoded(document, version_of(document), shares)
     if len(content) > limits.MOST_BYTES:
         raise LimitError(
             f"The model would take {len(content):,} bytes, past the limit of "
@@ -91,8 +93,8 @@ def damaged(path: Path, fault: str) -> FileError:
     )
 
 
-def read(path: Path) -> Any:
-    """The document. Nothing is parsed, or held, until the checksum agrees."""
+def read(path: Path) -> tuple[Any, Any]:
+    """The document and the shares. Nothing is parsed, or held, until the checksum agrees."""
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):
         raise FileError(f"{str(path)!r} is not a file. Give the path that save() was given.")
@@ -110,7 +112,7 @@ def read(path: Path) -> Any:
             whole = json.loads(file.read().decode(), parse_constant=_not_json)
         except (ValueError, RecursionError):
             raise damaged(path, "it is not valid JSON") from None
-    return whole["content"]
+    return whole["content"], whole.get("shares", {})
 
 
 def _not_json(word: str) -> NoReturn:

@@ -15,6 +15,7 @@ from rlinreg.porting import public
 from rlinreg.saving import files
 from rlinreg.saving.codecs import Damage
 from rlinreg.saving.documents import MissingFunction, document_of, model_of
+from rlinreg.saving.recipes import shares_of
 
 # How a class, or a library, refuses parts that do not belong together.
 _REFUSALS = (Damage, ValueError, TypeError, LookupError, ArithmeticError, RecursionError)
@@ -53,7 +54,7 @@ def save(fit: Model, path: str | os.PathLike[str]) -> None:
     except _REFUSALS as error:
         raise RlinregError(f"This fit cannot be saved: {_fault(error)}.") from error
     with _accessing(target, "written"):
-        files.write(target, document)
+        files.write(target, document, shares_of(fit))
 
 
 @public
@@ -72,9 +73,9 @@ def load(path: str | os.PathLike[str], env: Mapping[str, Any] | None = None) -> 
     """
     source, given = _read_path(path), read_env("env", env)
     with _accessing(source, "read"):
-        document = files.read(source)
+        document, shares = files.read(source)
     try:
-        return model_of(document, given)
+        return model_of(document, given, shares)
     except MissingFunction:
         raise
     except _REFUSALS as error:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import reduce
 from typing import Any
 
+from rlinreg.arrays import Floats
 from rlinreg.design.specification import Design, design_of
 from rlinreg.errors import FileError, RlinregError, RlinregWarning, listing
 from rlinreg.fitting.call import Call
@@ -17,9 +18,10 @@ from rlinreg.formula.terms import Terms, expand
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.scope import function_key
 from rlinreg.frame.table import Table
+from rlinreg.frame.values import CODED
 from rlinreg.interface.model import Model
 from rlinreg.rows.base import Rows
-from rlinreg.saving.codecs import FLAG, mapping, record, require
+from rlinreg.saving.codecs import FLAG, amounts, mapping, record, require
 from rlinreg.saving.learned import NEEDS
 from rlinreg.saving.needs import Needs, needs_of
 from rlinreg.saving.variables import TEXTS, VARIABLE
@@ -70,9 +72,19 @@ RECIPE = record(
 )
 
 
+def shares_of(fit: Model) -> dict[str, list[float]]:
+    """Each level's share of the fitted rows, for each factor that new rows may have more of."""
+    variables = (pair for part in fit.recipe.parts for pair in part.design.variables.items())
+    return {text: v.shares.tolist() for text, v in variables if v.kind in CODED and v.totals}
+
+
+SHARES = mapping(amounts(None).where(lambda each: abs(each.sum() - 1) < 1e-9, "its sum is not 1"))
+
+
 def restored_recipe(
     call: Call,
     functions: Mapping[str, Any],
+    shares: Mapping[str, Floats],
     table_columns: tuple[str, ...],
     variables: dict[str, Any],
     intercept: bool,
@@ -82,18 +94,27 @@ def restored_recipe(
     with warnings.catch_warnings(action="ignore", category=RlinregWarning):
         sides = call.fitter.extension.split(call.formula)
         terms, *others = (expand(side, table_columns) for side in sides)
-    design = call.form.named(replace(_design(terms, variables), intercept=intercept))
+    design = call.form.named(replace(_design(terms, variables, shares), intercept=intercept))
     require(intercept or not terms.intercept, "the intercept is not that of the formula")
     is_same = design.width == len(names) and tuple(design.names) == names
     require(is_same, "the formula and its variables do not give the design's columns")
-    parts = [Part(terms, design), *(Part(each, _design(each, variables)) for each in others)]
+    parts = [
+        Part(terms, design),
+        *(Part(each, _design(each, variables, shares)) for each in others),
+    ]
     constants = learned.constants | {function_key(name): f for name, f in functions.items()}
     spec = frame_spec(call, reduce(Terms.beside, others, terms))
     return _LoadedRecipe.of(call, list(table_columns), parts, spec, learned.memory, constants)
 
 
-def _design(terms: Terms, variables: dict[str, Any]) -> Design:
+def _design(terms: Terms, variables: dict[str, Any], shares: Mapping[str, Floats]) -> Design:
     lacking = terms.predictors.keys() - variables.keys()
     require(not lacking, f"it lacks {listing(sorted(lacking))}")
     own = {text: variables[text](node) for text, node in terms.predictors.items()}
+    for text in own.keys() & shares.keys():
+        levels = own[text].levels
+        require(
+            levels and len(levels.labels) == len(shares[text]), "its shares are not its levels'"
+        )
+        own[text] = own[text]._replace(totals=tuple(shares[text].tolist()))
     return design_of(terms, own, rows=1)

@@ -81,7 +81,7 @@ def test_a_fact_of_another_kind_gives_only_our_errors(tmp_path):
         own, each["fact"] = each["fact"], other["fact"]
         path.write_bytes(encoded(document))
         each["fact"] = own
-        for new_levels in ("error", "na"):
+        for new_levels in ("error", "na", "average"):
             try:
                 with warnings.catch_warnings(action="ignore"):
                     r.augment(r.load(path), newdata=NEW, new_levels=new_levels)
