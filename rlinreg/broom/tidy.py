@@ -12,7 +12,13 @@ from rlinreg.display.hypothesis import HypothesisTest
 from rlinreg.display.tables import AnovaTable, CoefficientTests
 from rlinreg.inference.comparison import Comparison
 from rlinreg.inference.covariances.reporting import Method, covariance_taken, no_coefficient_tests
-from rlinreg.inference.estimates import coefficient_table, confint, usual_df
+from rlinreg.inference.estimates import (
+    chosen_covariance,
+    coefficient_table,
+    confint,
+    standard_errors,
+    usual_df,
+)
 from rlinreg.inference.wald import HypothesisTable
 from rlinreg.interface.dispatch import around, generic, register
 from rlinreg.interface.hooks import coefficient_names
@@ -81,8 +87,11 @@ def _tidy(method: Method, x: Model, /, *arguments: Any, **options: Any) -> Any:
     if wald is not None and checks.choice("conf_method", wald, ["Wald"]) and not x.errors:
         x = x.with_errors(Errors(usual_df(x, "summary")))
     table = method(x, *arguments, **options)
-    if x.errors and "std.error" not in table:
-        raise no_coefficient_tests(x, "tidy")
+    if chosen_covariance(x) is not None:
+        # A table of terms, or one whose errors are found in another way, must not pass for robust.
+        shown = table.get("std.error")
+        if shown is None or not shown.dropna().isin(standard_errors(x)).all():
+            raise no_coefficient_tests(x, "tidy")
     return table
 
 

@@ -1,6 +1,7 @@
 """`vcov=` and `cluster=` in `summary`, `tidy` and `confint`."""
 
 import math
+from dataclasses import dataclass
 
 import dask.dataframe as dd
 import numpy as np
@@ -10,6 +11,9 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import rlinreg as r
+from rlinreg.interface import hooks
+from rlinreg.interface.dispatch import register
+from rlinreg.interface.model import Regression
 
 INDEX = ["firm", "period"]
 FITS = {
@@ -74,6 +78,29 @@ def test_tidy_gives_wald_intervals(mtcars):
     table = r.tidy(fit, conf_int=True, conf_method="Wald")
     assert_allclose(table[["conf.low", "conf.high"]], r.confint_default(fit))
     assert table.iloc[:, :5].equals(r.tidy(fit))
+
+
+def test_a_new_model_needs_only_its_scores_and_its_bread():
+    @dataclass(frozen=True, eq=False, repr=False)
+    class Borrowed(Regression):
+        source: Regression
+
+    def borrow(*functions):
+        for function in functions:
+            register(function, Borrowed)(lambda fit, *rest, f=function: f(fit.source, *rest))
+
+    source = r.lm("y ~ x", TABLE)
+    fit = Borrowed.of(source, source.tally, source)
+    borrow(hooks.estimates, hooks.covariance_root, hooks.contrast_df, r.nobs, r.df_residual)
+    with pytest.raises(r.RlinregError, match="need a sandwich"):
+        r.summary(fit, cluster="firm")
+    borrow(hooks.estfun, hooks.bread_root)
+    wanted = r.coeftest(source, "HC0", cluster="firm")
+    assert_allclose(r.summary(fit, cluster="firm").coefficients, wanted)
+    assert_allclose(r.tidy(fit, True, cluster="firm").iloc[:, 5:], r.confint(wanted))
+    register(r.tidy, Borrowed)(lambda x: r.tidy(x.source))
+    with pytest.raises(r.RlinregError, match="to coeftest"):
+        r.tidy(fit, cluster="firm")
 
 
 def test_on_dask():
