@@ -39,12 +39,12 @@ register(hooks.mean_function, MultivariateFit)(
 @register(generics.coef, MultivariateFit)
 def _coef(fit: MultivariateFit) -> pd.DataFrame:
     values = np.column_stack([each.coefficients for each in fit.solutions])
-    return pd.DataFrame(values, fit.design.names.view(), fit.labelling.columns)
+    return pd.DataFrame(values, fit.design.names.view(), list(fit.responses))
 
 
 @register(generics.deviance, MultivariateFit)
 def _deviance(fit: MultivariateFit) -> pd.Series:
-    return pd.Series([each.rss for each in fit.solutions], fit.labelling.columns)
+    return pd.Series([each.rss for each in fit.solutions], list(fit.responses))
 
 
 @register(sigma, MultivariateFit)
