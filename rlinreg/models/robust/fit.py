@@ -226,11 +226,14 @@ def fit_robustly(call: Call) -> RobustFit:
 
     coefficients = plain.coefficients.copy()
     coefficients[plain.kept] = last.coefficients
-    rss = problem.total((problem.y - problem.x @ last.coefficients) ** 2)
+    rss = problem.total(problem.residuals(last.coefficients) ** 2)
     # R's numbers count as different from their third digit on.
     errors = last.scale * column_norms(plain.covariance_root.T)
     gaps = np.abs(path[-1].coefficients - last.coefficients)
     stops_short = (gaps > 1e-3 * np.maximum(np.abs(last.coefficients), errors)).any()
+    if problem.k2 and not last.is_exact:
+        # R also stops at a start whose median residual is 0.
+        stops_short |= problem.scale(problem.residuals(start), None) < 1e-9 * last.scale
     fit = RobustFit.of(
         model,
         reduced.tally,

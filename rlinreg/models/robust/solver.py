@@ -22,8 +22,8 @@ _NORMAL_MAD = 0.6745
 # At the solution, a step moves the fitted values by less than this share of the scale.
 _TOLERANCE = 1e-9
 _MOST_FURTHER_STEPS = 2000
-# Cross-products are summed over blocks that stay in the processor's cache.
-_BLOCK_ROWS = 2048
+# Products go by blocks that stay in the processor's cache, and are too small to wait for threads.
+_BLOCK_ROWS = 4096
 
 
 class Step(NamedTuple):
@@ -56,6 +56,9 @@ class Problem:
     def cases(self) -> float:
         return len(self.y) if self.counts is None else float(self.counts.sum())
 
+    def residuals(self, coefficients: Floats) -> Floats:
+        return np.concatenate([self.y[at] - self.x[at] @ coefficients for at in _blocks(self.y)])
+
     def counted(self, values: Floats) -> Floats:
         return values if self.counts is None else values * self.counts
 
@@ -66,17 +69,30 @@ class Problem:
         """The median absolute residual, rescaled, or the next step of proposal 2."""
         if self.k2 is None or previous is None:
             return _median(np.abs(residuals), self.counts) / _NORMAL_MAD
-        square, df = self.k2**2, self.cases - self.x.shape[1]
-        if_normal = chdtr(3, square) + square * chdtrc(1, square)
         clipped = np.minimum(np.abs(residuals / previous), self.k2)
-        return previous * math.sqrt(self.total(clipped**2) / (df * if_normal))
+        return previous * math.sqrt(self.total(clipped**2) / self._if_normal(self.k2))
+
+    def _if_normal(self, k2: float) -> float:
+        """What proposal 2 expects of the sum of the squared clipped residuals."""
+        return (self.cases - self.x.shape[1]) * (chdtr(3, k2**2) + k2**2 * chdtrc(1, k2**2))
+
+    def first_scale(self, residuals: Floats, rounding: float) -> float:
+        scale = self.scale(residuals, None)
+        if self.k2 is None:
+            return scale
+        if scale > rounding:
+            return self.scale(residuals, scale)
+        # The median is 0 once half the rows are exact, but proposal 2 may take more than that.
+        misses = np.abs(residuals) > rounding
+        is_positive = self.total(misses.astype(float)) * self.k2**2 > self._if_normal(self.k2) > 0
+        return _median(np.abs(residuals[misses]), None) if is_positive else scale
 
     def stddev(self, step: Step) -> float:
         """The scale of the standard errors, with the correction of Huber (1981, section 7.6)."""
         cases, rank = self.cases, self.x.shape[1]
         if step.is_exact:
             return 0.0 if cases > rank else math.nan
-        u = (self.y - self.x @ step.coefficients) / step.scale
+        u = self.residuals(step.coefficients) / step.scale
         slopes = self.psi(u, deriv=1)
         mean = self.total(slopes) / cases
         if mean <= 0 or cases <= 1:
@@ -90,7 +106,7 @@ def solve(
     problem: Problem, start: Floats, upper: Floats, maxit: int, acc: float
 ) -> tuple[list[Step], Step]:
     """The steps up to where R stops and, if it does within `maxit`, the solution beyond them."""
-    steps, path = _steps(problem, start, upper), []
+    steps, path = _steps(problem, start, upper, acc), []
     for step in islice(steps, maxit):
         path.append(step)
         if step.is_solution or step.change <= acc:
@@ -98,38 +114,76 @@ def solve(
     return path, step
 
 
-def _steps(problem: Problem, coefficients: Floats, upper: Floats) -> Iterator[Step]:
+def _steps(problem: Problem, coefficients: Floats, upper: Floats, acc: float) -> Iterator[Step]:
     """Each is solved from cross-products of an orthonormal basis, which lose no digits."""
     x, y = problem.x, problem.y
     root, basis, sizes = _orthonormal(problem, upper)
-    blocks = [slice(at, at + _BLOCK_ROWS) for at in range(0, len(y), _BLOCK_ROWS)]
     usual_size = _median(np.abs(y[y != 0]), None) if y.any() else 1.0
-    residuals = y - x @ coefficients
-    scale = problem.scale(residuals, None)
-    scale = problem.scale(residuals, scale) if scale and problem.k2 else scale
-    while scale > 4 * (rounding := 4 * EPSILON * (usual_size + sizes @ np.abs(coefficients))):
-        weights = problem.counted(problem.psi(residuals / scale))
-        factor, failed = lapack.dpotrf(
-            sum((basis[at].T * weights[at]) @ basis[at] for at in blocks)
-        )
-        if failed or factor.diagonal().min(initial=1) < 1e-4:
-            # These weights are so far from those of the basis that it must be made anew.
-            root, basis, sizes = _orthonormal(problem, reweighted(x, weights).upper)
-            factor = np.eye(len(root))
-        effects = solve_upper(factor, (weights * residuals) @ basis, transposed=True)
+
+    def rounding_error() -> float:
+        return float(4 * EPSILON * (usual_size + sizes @ np.abs(coefficients)))
+
+    residuals = problem.residuals(coefficients)
+    scale = problem.first_scale(residuals, 4 * rounding_error())
+    change, factored, least, is_first_basis = math.inf, np.zeros(1), 0.0, True
+    while scale > 4 * (rounding := rounding_error()):
+        weights = problem.counted(robustness := problem.psi(residuals / scale))
+        # Past R's last step only the solution matters, and an older factor leads to the same one
+        # while the weights have moved by little of its least eigenvalue.
+        if change > acc or np.abs(robustness - factored).max() > 0.05 * least:
+            factor, failed = lapack.dpotrf(products := _cross_products(basis, weights))
+            if failed or factor.diagonal().min(initial=1) < 1e-4:
+                # These weights are so far from those of the basis that it must be made anew.
+                root, basis, sizes = _orthonormal(problem, reweighted(x, weights).upper)
+                factor, is_first_basis = np.eye(len(root)), False
+            least = np.linalg.eigvalsh(products).min(initial=1) if is_first_basis else -1
+            factored = robustness
+        pulls = np.sum([(weights[at] * residuals[at]) @ basis[at] for at in _blocks(y)], axis=0)
+        effects = solve_upper(factor, pulls, transposed=True)
         coefficients = coefficients + root @ solve_upper(factor, effects)
-        before, residuals = residuals, y - x @ coefficients
-        moved, next_scale = np.linalg.norm(before - residuals), problem.scale(residuals, scale)
+        before, residuals = residuals, problem.residuals(coefficients)
+        moved, next_scale = _norm(before - residuals), problem.scale(residuals, scale)
         # A scale that is still falling may be on its way to 0, however small its steps.
         is_still = (
             max(moved / math.sqrt(len(y)), next_scale - scale) <= _TOLERANCE * scale + rounding
         )
         is_solution = bool(is_still and next_scale >= (1 - _TOLERANCE) * scale)
-        yield Step(coefficients, scale, float(moved / np.linalg.norm(before)), is_solution)
+        change = float(moved / _norm(before))
+        if is_solution:
+            _check_digits(y, usual_size, rounding)
+        yield Step(coefficients, scale, change, is_solution)
         if is_solution:
             return
         scale = next_scale
+    _check_digits(y, usual_size, rounding)
     yield Step(coefficients, float(100 * rounding), 0.0, is_solution=True, is_exact=True)
+
+
+def _blocks(rows: Floats) -> list[slice]:
+    return [slice(at, at + _BLOCK_ROWS) for at in range(0, len(rows), _BLOCK_ROWS)]
+
+
+def _norm(values: Floats) -> np.float64:
+    return np.sqrt(np.einsum("i,i", values, values))
+
+
+def _cross_products(basis: Floats, weights: Floats) -> Floats:
+    roots, total = np.sqrt(weights), np.zeros((basis.shape[1],) * 2)
+    for at in _blocks(basis):
+        block = basis[at].T * roots[at]
+        total += block @ block.T
+    return total
+
+
+def _check_digits(y: Floats, usual_size: float, rounding: float) -> None:
+    """A vast coefficient rounds every residual, which would pass for an exact fit."""
+    if rounding > 1e3 * EPSILON * usual_size:
+        gaps = np.abs(y - np.median(y))
+        if gaps.any() and rounding > 1e-5 * _median(gaps[gaps > 0], None):
+            raise DataError(
+                "An outlier is so vast that rounding hides the residuals of the other rows. Drop "
+                "its row or, if it is a code for a missing value, make it NaN."
+            )
 
 
 def _orthonormal(problem: Problem, upper: Floats) -> tuple[Floats, Floats, Floats]:

@@ -146,3 +146,32 @@ def test_a_start_is_matched_by_name():
 def test_bad_input_is_refused(options, message):
     with pytest.raises(r.RlinregError, match=message):
         r.rlm(FORMULA, **{"data": table()} | options)
+
+
+@pytest.mark.parametrize("init", ["ls", "lts"])
+def test_proposal_2_is_positive_though_the_median_residual_is_zero(init):
+    y = np.repeat([-1.0, 0, 1], [23, 54, 23])
+    fit = r.rlm("y ~ 1", {"y": y}, scale_est="Huber", init=init, maxit=100)
+    k = 1.345
+    inside = 2 * r.pnorm(k) - 1
+    if_normal = inside + k**2 * (1 - inside) - 2 * k * r.dnorm(k)
+    assert_allclose(fit.s, (46 / 99 / if_normal) ** 0.5, 1e-6)
+    assert "Note: R stops" in str(fit)
+
+
+@pytest.mark.parametrize("level", ["a", "alone"])
+def test_an_outlier_that_rounds_all_residuals_is_no_exact_fit(level):
+    y = np.append(1e20, np.random.default_rng(0).normal(size=30))
+    table = {"y": y, "g": [level, *"abc" * 10]}
+    with pytest.raises(r.DataError, match="rounding hides"):
+        r.rlm("y ~ g", table)
+    assert r.rlm("y ~ g", table | {"y": np.where(y > 9, np.nan, y)}).s > 0.1
+
+
+@pytest.mark.parametrize("psi", [r.psi_huber, r.psi_bisquare])
+def test_tall_data_with_a_small_level_solves_its_equations(psi):
+    random = np.random.default_rng(0)
+    table = {"x": random.normal(size=9000), "g": [*"zzzzz", *"abc" * 2998, "a"]}
+    fit = r.rlm("y ~ x + g", table | {"y": table["x"] + random.standard_t(2, 9000)}, psi=psi)
+    u = fit.residuals / fit.s
+    assert_allclose((u * psi(u)) @ r.model_matrix(fit), 0, atol=1e-4)
