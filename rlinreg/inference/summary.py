@@ -106,19 +106,16 @@ class ModelSummary(Printout):
         return [*missingness_lines(self._fit.tally.dropped)]
 
     def _blocks(self) -> list[Block]:
-        printout, errors = self._sections(), self._fit.errors
-        end = len(printout) - (printout[-1] == "")
-        printout[end:end] = self._covariance_lines()
-        notes = [*all_notes(self._fit), *(errors.notes if errors else ()), *self._notes]
-        return with_notes(printout, notes)
+        notes = [*self._covariance_notes(), *all_notes(self._fit), *self._notes]
+        return with_notes(self._sections(), notes)
 
-    def _covariance_lines(self) -> list[Block]:
+    def _covariance_notes(self) -> list[str]:
         if not (errors := self._fit.errors) or errors.matrix is None:
             return []
         name = "the given matrix" if errors.name == "matrix" else errors.name
         clusters = f", with {errors.clusters:,} clusters" if errors.clusters else ""
-        rest = [f"Not under that covariance: {self._unrobust}"] if self._unrobust else []
-        return ["", f"Errors and tests by {name}{clusters}", *rest]
+        rest = f" It is not used for {self._unrobust}." if self._unrobust else ""
+        return [f"The covariance is {name}{clusters}.{rest}", *errors.notes]
 
     def _sections(self) -> list[Block]:
         table = coefficient_section(coefficient_names(self._fit), self._columns, self._table)

@@ -73,7 +73,7 @@ class PanelSummary(ModelSummary):
         super().__init__(fit := with_covariance(fit, vcov, **options))
         self._columns, self._notes = test_columns(usual_df(fit, "summary")), summary_notes(fit)
 
-    def _covariance_lines(self) -> list[Block]:
+    def _covariance_notes(self) -> list[str]:
         """The heading names it, as in R."""
         return []
 

@@ -117,10 +117,10 @@ def test_random_effects_keep_their_z_tests_as_in_r():
 
 def test_the_printout_names_the_covariance_and_what_ignores_it():
     fit = FITS["ivreg"]()
-    printed = str(r.summary(fit, cluster="firm", diagnostics=True))
-    assert "by vcovCL(cluster='firm'), with 12 clusters\nNot under that covariance: Sar" in printed
-    printed = str(r.summary(fit, r.vcovHC(fit), diagnostics=True))
-    assert "by the given matrix\nNot under that covariance: the diagnostic tests" in printed
+    printed = " ".join(str(r.summary(fit, cluster="firm", diagnostics=True)).split())
+    assert "is vcovCL(cluster='firm'), with 12 clusters. It is not used for Sargan" in printed
+    printed = " ".join(str(r.summary(fit, r.vcovHC(fit), diagnostics=True)).split())
+    assert "is the given matrix. It is not used for the diagnostic tests" in printed
     assert "covariance" not in str(r.summary(fit, diagnostics=True))
     by_text, by_function = (r.summary(fit, v, diagnostics=True) for v in ("HC3", r.vcovHC))
     assert_allclose(by_text.diagnostics, by_function.diagnostics)

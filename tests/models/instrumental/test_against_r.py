@@ -17,8 +17,8 @@ def names_for(formula, data, weights):
 
 
 def below_call(printout):
-    """Without the lines that name the covariance, which R leaves unsaid."""
-    return str(printout).partition("\n\n")[2].partition("\nErrors and tests by")[0]
+    """Without the note that names the covariance, which R leaves unsaid."""
+    return str(printout).partition("\n\n")[2].partition("\nNote: The covariance is")[0]
 
 
 @pytest.mark.parametrize("case", ANSWERS, ids=lambda case: f"{case['code']} {case['formula']}")
