@@ -38,4 +38,4 @@ def tables_and_files(d: pd.DataFrame, path: Path) -> None:
     r.save(fit, path)
     loaded: r.InstrumentalFit = r.load(path)
     assert_type(loaded.sigma, float)
-    r.stargazer(fit, type="markdown")  # mistake
+    r.stargazer(fit, type="word")  # mistake
