@@ -1,6 +1,5 @@
 """Run one pass over a Dask DataFrame's partitions. Dask is imported only when it is used."""
 
-import sys
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -8,7 +7,7 @@ from functools import reduce
 from typing import Any
 
 from rlinreg.errors import DataError, RlinregError
-from rlinreg.progress import QUIET_SECONDS, is_watched
+from rlinreg.progress import QUIET_SECONDS, is_watched, notebook, progress_line
 
 _MERGED_AT_ONCE = 8
 
@@ -89,21 +88,28 @@ def reduce_partitions(
 
 
 def _compute(root: Any) -> Any:
-    """Compute on the user's scheduler. A long run shows Dask's progress bar if anyone is there."""
+    """Compute on the user's scheduler. A long run shows its progress if anyone is there."""
     import dask.config
-    from dask.diagnostics.progress import ProgressBar
+    from dask.callbacks import Callback
 
     if not is_watched():
         return root.compute()
     if dask.config.get("scheduler", None) not in ("dask.distributed", "distributed"):
-        with ProgressBar(minimum=QUIET_SECONDS, dt=0.02, out=sys.stderr):
-            return root.compute()
+        with progress_line("Dask tasks") as show:
+
+            def after_task(key: Any, result: Any, graph: Any, state: Any, worker: Any) -> None:
+                counts = [len(state[each]) for each in ("finished", "ready", "waiting", "running")]
+                show(counts[0], sum(counts))
+
+            with Callback(posttask=after_task):
+                return root.compute()
 
     import distributed
 
     future = distributed.get_client().compute(root)
     with suppress(TimeoutError):
         distributed.wait(future, timeout=QUIET_SECONDS)
-    if not future.done():
+    # Dask's bar would stay in a saved notebook, where the cluster's dashboard serves instead.
+    if not (future.done() or notebook()):
         distributed.progress(future)
     return future.result()

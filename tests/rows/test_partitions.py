@@ -243,10 +243,10 @@ class Terminal(io.StringIO):
 @pytest.mark.parametrize(("stream", "shown"), [(Terminal(), True), (io.StringIO(), False)])
 def test_a_long_run_shows_progress_only_on_a_terminal(stream, shown, monkeypatch):
     monkeypatch.setattr(sys, "stderr", stream)
-    monkeypatch.setattr(scheduling, "QUIET_SECONDS", 0)
+    monkeypatch.setattr("rlinreg.progress.QUIET_SECONDS", 0)
     monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
     r.lm("y ~ x", partitioned(on_read=lambda part: time.sleep(0.02) or part))
-    assert ("Completed" in stream.getvalue()) == shown
+    assert ("Dask tasks [" in stream.getvalue()) == shown
 
 
 def test_dask_and_matplotlib_are_imported_only_when_used():

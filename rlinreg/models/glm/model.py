@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -51,7 +51,7 @@ class GeneralizedLinearModel(Regression):
     if TYPE_CHECKING:
 
         def summary(
-            self, dispersion: float | None = None, correlation: bool = False
+            self, dispersion: float | None = None, correlation: bool = False, **covariance: Any
         ) -> "GeneralizedSummary": ...
 
     @property

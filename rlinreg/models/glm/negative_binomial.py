@@ -53,7 +53,7 @@ class NegativeBinomialFit(GeneralizedLinearModel):
     if TYPE_CHECKING:
 
         def summary(
-            self, dispersion: float | None = None, correlation: bool = False
+            self, dispersion: float | None = None, correlation: bool = False, **covariance: Any
         ) -> "NegativeBinomialSummary": ...
 
     @property
@@ -185,6 +185,8 @@ def _slopes(family: Family, coefficients: Floats, rows: Observations) -> Floats:
 @register(summary, NegativeBinomialFit)
 class NegativeBinomialSummary(GeneralizedSummary):
     """It adds `theta`, `SE_theta` and `twologlik`."""
+
+    _unrobust = "theta's standard error"
 
     def __init__(
         self, fit: NegativeBinomialFit, dispersion: float | None = None, correlation: bool = False

@@ -3,6 +3,7 @@
 import math
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from rlinreg.arrays import ratio
@@ -15,7 +16,9 @@ from rlinreg.display.summary import (
 )
 from rlinreg.errors import warn
 from rlinreg.inference.criteria import AIC, BIC
-from rlinreg.inference.distributions import f_p_value
+from rlinreg.inference.distributions import chi_squared_p_value, f_p_value
+from rlinreg.inference.estimates import usual_df
+from rlinreg.inference.wald import joint_statistic
 from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import glance, logLik, nobs, summary
 from rlinreg.models.least_squares.fit import ZERO_WEIGHTS_NOTE, LeastSquaresFit
@@ -45,15 +48,24 @@ class Summary(LinearSummary):
             self.adj_r_squared = 1 - (1 - self.r_squared) * (df + len(effects)) / (df or math.nan)
 
     def _f_test(self) -> tuple[float, float]:
-        statistic = float(ratio(ratio(self._explained, self._model_df), self.sigma**2))
-        return statistic, float(f_p_value(statistic, self._model_df, self._fit.df_residual))
+        fit, count = self._fit, self._model_df
+        statistic = float(ratio(ratio(self._explained, count), self.sigma**2))
+        if fit.errors and count:
+            statistic = joint_statistic(fit, np.arange(fit.rank - count, fit.rank), None) / count
+        if self._test_df == math.inf:
+            return statistic, float(chi_squared_p_value(statistic * count, count))
+        return statistic, float(f_p_value(statistic, count, self._test_df))
+
+    @property
+    def _test_df(self) -> float:
+        return float(usual_df(self._fit, "summary"))
 
     @cached_property
     def fstatistic(self) -> pd.Series | None:
         """`value`, `numdf` and `dendf`, or None for a model with no predictors."""
         if not self._model_df:
             return None
-        values = [self._f_test()[0], self._model_df, self._fit.df_residual]
+        values = [self._f_test()[0], self._model_df, self._test_df]
         return pd.Series(values, ["value", "numdf", "dendf"], dtype=float)
 
     def _opening(self) -> list[Block]:
@@ -68,7 +80,8 @@ class Summary(LinearSummary):
         if not self._model_df:
             return [*lines]
         r_squared = r_squared_line(self.r_squared, self.adj_r_squared)
-        return [*lines, r_squared, f_statistic_line(statistic, self._model_df, df, p_value)]
+        test = f_statistic_line(statistic, self._model_df, self._test_df, p_value)
+        return [*lines, r_squared, test]
 
 
 def is_essentially_perfect(fit: LeastSquaresFit) -> bool:

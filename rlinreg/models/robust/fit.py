@@ -124,7 +124,10 @@ class RobustFit(Regression):
     if TYPE_CHECKING:
 
         def summary(
-            self, method: Literal["XtX", "XtWX"] = "XtX", correlation: bool = False
+            self,
+            method: Literal["XtX", "XtWX"] = "XtX",
+            correlation: bool = False,
+            **covariance: Any,
         ) -> "RobustSummary": ...
 
 

@@ -73,6 +73,24 @@ def test_clustered_odds_ratios_are_those_of_a_plain_sandwich(mtcars):
     assert_allclose(r.summary(fit, cluster="carb").cov_scaled, r.vcovCL(fit, "carb"))
 
 
+@pytest.mark.parametrize("formula", ["y ~ x + z", "y ~ 0 + x + z", "y ~ x + I(2 * x) + z"])
+def test_the_f_of_least_squares_is_walds(formula):
+    fit, names = r.lm(formula, TABLE), ["x", "z"]
+    slopes = fit.coef[names]
+    wald = slopes @ np.linalg.solve(r.vcovCL(fit, "firm").loc[names, names], slopes)
+    result = r.summary(fit, cluster="firm", df=11)
+    assert_allclose(result.fstatistic, [wald / 2, 2, 11])
+    assert f"F-statistic: {wald / 2:.4g} on 2 and 11 DF" in " ".join(str(result).split())
+    assert "p-value: NA" not in str(r.summary(fit, cluster="firm", df=math.inf))
+    for each in (fit, r.aov(formula, TABLE)):
+        assert f"{wald / 2:.3f}" in str(r.stargazer(each, se="~ firm", keep_stat="f"))
+
+
+def test_thetas_error_is_said_to_be_the_ordinary_one():
+    printed = str(r.summary(FITS["glm_nb"](), vcov="HC0"))
+    assert "not used for theta's standard error" in " ".join(printed.split())
+
+
 def test_tidy_gives_wald_intervals(mtcars):
     fit = r.glm("am ~ wt", r.binomial, mtcars)
     table = r.tidy(fit, conf_int=True, conf_method="Wald")

@@ -87,7 +87,7 @@ def _as_aov(fit: LeastSquaresFit) -> AovFit:
 
 
 def _as_lm(fit: LeastSquaresFit) -> LeastSquaresFit:
-    return LeastSquaresFit.of(fit, fit.tally, fit.reduced, fit.solution)
+    return LeastSquaresFit.of(fit, fit.tally, fit.reduced, fit.solution, errors=fit.errors)
 
 
 def _fit(call: Call) -> AovFit | StrataFit:
