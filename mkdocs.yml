@@ -28,6 +28,7 @@ nav:
       - vignettes/larger-than-memory.md
   - Formulas and data:
       - docs/formulas.md
+      - docs/responses.md
       - docs/tables.md
       - docs/dask.md
       - datasets/README.md

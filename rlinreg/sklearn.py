@@ -145,7 +145,9 @@ class _FormulaEstimator(BaseEstimator):
 
     def _linear_predictor(self, X: Any) -> Floats:
         check_is_fitted(self)
-        fit = lenient(self.fit_) if allows_new_levels(self.new_levels) else self.fit_
+        fit = (
+            lenient(self.fit_, self.new_levels) if allows_new_levels(self.new_levels) else self.fit_
+        )
         rows = fit.recipe.new_rows(self._table(X, reset=False))
         self._check_complete(rows.whole("predict").tally, "predict NaN there")
         return np.array(rows.per_row(partial(linear_predictor, fit.design, _coefficients(fit))))
@@ -221,7 +223,8 @@ class FormulaRegressor(RegressorMixin, _FormulaEstimator):
         penalize_intercept: False leaves the intercept free, as scikit-learn's `Ridge` does.
         standardize: True penalises the coefficients of the scaled columns.
         na_action: `"fail"` refuses incomplete rows. `"omit"` fits without them and predicts NaN.
-        new_levels: `"error"` refuses a level that the fit never saw, and `"na"` predicts NaN.
+        new_levels: A level that the fit never saw gets its factor's mean effect, with a warning.
+            `"error"` refuses it, and `"na"` predicts NaN.
         contrasts: As in `lm`.
         env: A dict of the values and functions that the formula uses, beside X's columns.
 
@@ -243,7 +246,7 @@ class FormulaRegressor(RegressorMixin, _FormulaEstimator):
         penalize_intercept: bool = True,
         standardize: bool = False,
         na_action: Missing = "fail",
-        new_levels: NewLevels = "error",
+        new_levels: NewLevels = "average",
         contrasts: Mapping[str, Any] | None = None,
         env: Mapping[str, Any] | None = None,
     ) -> None:
@@ -297,7 +300,7 @@ class FormulaClassifier(ClassifierMixin, _FormulaEstimator):
         formula: str = "~ .",
         *,
         na_action: Missing = "fail",
-        new_levels: NewLevels = "error",
+        new_levels: NewLevels = "average",
         contrasts: Mapping[str, Any] | None = None,
         env: Mapping[str, Any] | None = None,
     ) -> None:

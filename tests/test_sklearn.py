@@ -183,8 +183,10 @@ def test_a_level_that_the_fit_lacks(kind, y):
     rare = CARS["carb"] > 4
     table = X.assign(g=np.where(rare, "rare", np.resize(["a", "b"], 32)))
     model = kind("~ wt + relevel(g, 'b')").fit(table[~rare], y[~rare])
+    with pytest.warns(RlinregWarning, match="mean effect for 2 rows"):
+        assert not pd.isna(model.predict(table)).any()
     with pytest.raises(DataError, match='new_levels="na"'):
-        model.predict(table)
+        model.set_params(new_levels="error").predict(table)
     model.set_params(new_levels="na")
     with pytest.warns(RlinregWarning, match="2 rows"):
         assert_array_equal(pd.isna(model.predict(table)), rare)
@@ -276,3 +278,12 @@ def test_columns_that_are_labelled_by_numbers_are_found_by_them():
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 2)), columns=[2020, 2021])
     model = FormulaRegressor().fit(table, table[2020])
     assert_allclose(model.predict(table[[2021, 2020]]), table[2020])
+
+
+@pytest.mark.filterwarnings("ignore:The prediction takes the mean effect")
+def test_a_rare_level_does_not_decide_a_search():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"x": random.normal(size=100), "g": ["rare", *"abc" * 33]})
+    y = table["x"] + 5 * (table["g"] == "b") + random.normal(size=100)
+    search = GridSearchCV(FormulaRegressor(), {"formula": ["~ x", "~ x + g"]}).fit(table, y)
+    assert search.best_params_ == {"formula": "~ x + g"}

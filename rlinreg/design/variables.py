@@ -172,7 +172,7 @@ def _family(kind: Kind) -> Kind:
 def conformed(frame: ModelFrame, variables: Mapping[str, Variable]) -> ModelFrame:
     values = {text: each.conform(frame.predictors[text]) for text, each in variables.items()}
     for text in frame.averaged:
-        # An unseen level has the code after the last.
+        frame = replace(frame, shares=frame.shares | {text: variables[text].shares})
         codes = values[text].data
         values[text] = values[text].holding(np.where(codes < 0, len(variables[text].totals), codes))
     is_same = [*values] == [*frame.predictors] and all(

@@ -134,6 +134,8 @@ class ModelFrame:
     responses: tuple[str, ...] = ()
     # The factors that have an unseen level in some of these rows.
     averaged: tuple[str, ...] = ()
+    # Their fitted levels' shares of the rows. An unseen level has the code after the last.
+    shares: dict[str, Floats] = field(default_factory=dict)
 
     @property
     def size(self) -> int:

@@ -122,7 +122,7 @@ class _Digest(NamedTuple):
     @classmethod
     def of(cls, shared: list[str], frame: ModelFrame) -> "_Digest":
         assert frame.response is not None
-        response = valued = pd.util.hash_array(frame.response + 0.0)
+        response = valued = pd.util.hash_array(np.atleast_2d(frame.response.T).sum(axis=0) + 0.0)
         labelled = _mixed(response, pd.util.hash_pandas_object(frame.index).to_numpy())
         for text in shared:
             valued = _mixed(valued, _hashed(frame.predictors[text]))

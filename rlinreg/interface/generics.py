@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result", covariant=True)
 Interval = Literal["confidence", "prediction"]
-NewLevels = Literal["error", "na"]
+NewLevels = Literal["error", "na", "average"]
 Scale = Literal["link", "response"]
 
 
@@ -201,7 +201,8 @@ def predict(fit: object = None, newdata: Any = None, *arguments: Any, **options:
         terms (Any): With `type="terms"`: those to show, by name or by number from 1.
         weights (Any): The new rows' weights in a prediction interval: a number, an array or R text.
         new_levels (str): `"error"` refuses a level that the fit never saw. `"na"` gives NaN for its
-            rows, and one warning that counts them. Every model takes it.
+            rows, and `"average"` the factor's mean effect, with one warning that counts them.
+            Every model takes it.
         dispersion (float): For `glm`: a dispersion to take as known.
         s (Any): For `glmnet`: the penalties, or for `cv_glmnet` also `s="lambda.min"` or
             `"lambda.1se"`. These take `newx`, `newoffset` and `exact` too.

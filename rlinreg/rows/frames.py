@@ -54,7 +54,7 @@ class Survey(NamedTuple):
     @classmethod
     def of(cls, spec: FrameSpec, frame: ModelFrame) -> "Survey":
         variables = {
-            text: Variable.of(node, frame.predictors[text])
+            text: Variable.of(node, frame.predictors[text], frame.weights)
             for text, node in spec.predictors.items()
         }
         return cls(variables, frame.tally, frame.table_size)

@@ -69,7 +69,7 @@ def is_substantial(answer):
         case Line2D():
             return answer.axes is not None
         case str():
-            return answer.startswith("y ~ ")
+            return re.match(r"(y|cbind\(y, .*\)) ~ ", answer)
     return re.search(r"\d", str(answer)) and not re.search(r"\bnan\b| at 0x", str(answer))
 
 
@@ -115,6 +115,8 @@ def test_the_answers_agree_with_one_another(name, kind):
         errors = r.tidy(fit)["std.error"].dropna()
         assert_allclose(np.diag(r.vcov(fit, complete=False)) ** 0.5, errors)
     if "confint" in answers:
+        if coefficients.ndim > 1:
+            coefficients = coefficients.unstack().set_axis(r.confint(fit).index)
         bounds = r.confint(fit).dropna().iloc[-coefficients.count() :]
         assert (bounds.iloc[:, 0] < coefficients.dropna()).all()
         assert (bounds.iloc[:, 1] > coefficients.dropna()).all()

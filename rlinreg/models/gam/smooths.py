@@ -42,6 +42,9 @@ class Smooth(NamedTuple):
             return self.basis.at(points) * by[:, None]
         values = np.zeros((len(by), self.width))
         values[by == self.level] = self.basis.at(points[:, by == self.level])
+        if (shares := frame.shares.get(self.by)) is not None:
+            unseen = by == len(shares)
+            values[unseen] = shares[self.level] * self.basis.at(points[:, unseen])
         return values
 
     def times(self, matrix: Floats) -> "Smooth":

@@ -60,7 +60,8 @@ def _resid(fit: MultivariateFit, type: str = "response") -> PerRow:
 
 def _residuals(is_raw: bool, means: OfFrame[Floats], frame: ModelFrame) -> Floats:
     assert frame.response is not None
-    raw = frame.response - means(frame)
+    # The outline of a Dask frame does not show how many columns a user's function gives.
+    raw = frame.response - means(frame) if frame.size else means(frame)
     return raw if is_raw or frame.weights is None else raw * np.sqrt(frame.weights)[:, None]
 
 

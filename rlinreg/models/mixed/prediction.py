@@ -12,7 +12,7 @@ from rlinreg.arrays import Floats
 from rlinreg.design.pieces import predictors
 from rlinreg.errors import DataError, FormulaError, RlinregError, listing, shortened
 from rlinreg.fitting.arguments import read_formula
-from rlinreg.fitting.new_levels import is_lenient
+from rlinreg.fitting.new_levels import averages_new_levels, is_lenient
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.inference.links import Link
 from rlinreg.inference.prediction import LinearPredictor, predict_regression
@@ -99,7 +99,7 @@ def _predict(
     if newdata is not None:
         groups = [key for term in terms for key in fit.random.groupings[term.factor].keys]
         rows = fit.recipe.new_rows(newdata, designs=[term.design for term in terms], extras=groups)
-    unseen = 0.0 if allowed else math.nan if is_lenient(fit) else None
+    unseen = 0.0 if allowed or averages_new_levels(fit) else math.nan if is_lenient(fit) else None
     return rows.per_row(MixedPredictor.of(fit, terms, newdata is not None, is_mean, unseen))
 
 

@@ -10,6 +10,7 @@ from rlinreg import checks
 from rlinreg.arrays import Floats, Integers, Mask
 from rlinreg.design.pieces import linear_predictor, predictors
 from rlinreg.errors import DataError, RlinregError, counted, listing, warn
+from rlinreg.fitting.new_levels import averages_new_levels
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.panel_index import Dimension
 from rlinreg.frame.scope import Scope
@@ -74,7 +75,7 @@ def _predict(fit: PanelFit, newdata: Any = None, na_fill: bool = False) -> PerRo
         if fit.estimator == "within":
             fixed = level_effects(fit)
             codes = _new_codes(fit, fixed, table, frame, na_fill)
-            values = values + _effects(fixed, codes, na_fill)
+            values = values + _effects(fixed, codes, na_fill or averages_new_levels(fit))
         return _where_estimable(fit, codes, frame, values) if has_dropped else values
 
     return fit.recipe.new_rows(newdata).per_row(predictions)

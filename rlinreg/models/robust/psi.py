@@ -62,4 +62,4 @@ def psi_bisquare(u: Any, c: float = 4.685, deriv: int = 0) -> Floats:
     [1.0, 0.5625, 0.0]
     """
     square = (np.minimum(np.abs(u), checks.positive("c", c)) / c) ** 2
-    return (1 - square) * (1 - 5 * square if checks.flag("deriv", deriv) else 1 - square)
+    return (1 - square) * (1 - 5 * square) if checks.flag("deriv", deriv) else (1 - square) ** 2

@@ -73,6 +73,12 @@ def test_tall_and_on_dask(partitions):
     check(made, dd.from_pandas(made, partitions) if partitions else made, "x * g + z + I(x + z)")
 
 
+def test_own_function_on_dask():
+    env = {"both": lambda x: np.column_stack([x, x * x])}
+    fit = r.lm("both(z) ~ x", dd.from_pandas(table(20), 2), env=env)
+    assert_allclose(fit.residuals.compute()["Y2"], r.lm("z^2 ~ x", table(20)).residuals)
+
+
 def test_names():
     def names(left):
         return list(r.lm(f"{left} ~ wt", cars, env={"Y": cars[["mpg", "hp"]].to_numpy()}).coef)

@@ -19,7 +19,9 @@ ALIASED_NOTE = "R counts aliased columns in the degrees of freedom. Here they do
 def fit_of(subject: FitOrFormula, data: Any) -> Any:
     """Beside a fit, `data` is its table again, perhaps with further columns."""
     if isinstance(subject, str):
-        return lm(subject, data)
+        if not isinstance(fit := lm(subject, data), LeastSquaresFit):
+            raise RlinregError("This is for one response, and the formula has several.")
+        return fit
     if data is None:
         return subject
     again = update(subject, data=data)
