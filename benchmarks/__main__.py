@@ -51,10 +51,10 @@ SECTIONS = {
 }
 
 
-def agree(ours: np.ndarray, theirs: np.ndarray) -> bool:
+def agree(ours: np.ndarray, theirs: np.ndarray, tolerance: float) -> bool:
     """Peers order their results differently, so the numbers are compared sorted."""
     return ours.shape == theirs.shape and np.allclose(
-        np.sort(ours), np.sort(theirs), rtol=1e-6, atol=1e-9, equal_nan=True
+        np.sort(ours), np.sort(theirs), rtol=1e-6, atol=tolerance, equal_nan=True
     )
 
 
@@ -94,7 +94,11 @@ def run(job: Job, with_peers: bool) -> tuple[list[str], bool]:
     ours = in_python(job.ours(table))
     peers = measure_peers(job, table) if with_peers else {}
     ranked = sorted(peers.items(), key=lambda pair: pair[1].seconds)
-    compared = {name: agree(ours.answer, m.answer) for name, m in ranked if m.answer is not None}
+    compared = {
+        name: agree(ours.answer, m.answer, job.tolerance)
+        for name, m in ranked
+        if m.answer is not None
+    }
     cells = [
         job.name,
         shown(ours),

@@ -52,6 +52,16 @@ def discarded(run: Callable[..., Any]) -> Callable[..., None]:
     return run_and_discard
 
 
+def answering(timed: Contender, converged: Contender) -> Contender:
+    """Time a peer at its defaults, but take the answer from one run of it to convergence."""
+
+    def set_up(table: pd.DataFrame) -> Timed:
+        run, answer = timed(table), converged(table)()
+        return lambda: (run(), answer)[1]
+
+    return set_up
+
+
 def importing(modules: str) -> Contender:
     command = [sys.executable, "-c", f"import {modules}"]
     return lambda _: discarded(lambda: subprocess.run(command, check=True))

@@ -19,15 +19,22 @@ class R(NamedTuple):
     code: str
     setup: str = "NULL"
 
+    def answering(self, converged: str) -> "R":
+        """The same code is timed, but the answer is that of other code, which is run once."""
+        return R(f"{self.code}; converged", f"{self.setup}; converged <- {converged}")
+
 
 Peers = dict[str, Contender | R]
 
 
 class Job(NamedTuple):
+    """Answers agree if they are within a millionth of their size, plus the `tolerance`."""
+
     name: str
     table: MakeTable
     ours: Contender
     peers: Peers
+    tolerance: float = 1e-9
 
 
 def fitting(

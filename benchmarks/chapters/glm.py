@@ -7,7 +7,7 @@ import pandas as pd
 
 import rlinreg as r
 from benchmarks import tables
-from benchmarks.contenders import estimates, on_arrays, on_table
+from benchmarks.contenders import answering, estimates, on_arrays, on_table
 from benchmarks.job import Job, MakeTable, Peers, R
 from benchmarks.jobs import R_MATRIX
 
@@ -30,11 +30,16 @@ def _sklearn(y: np.ndarray, x: np.ndarray) -> None:
     LogisticRegression(C=np.inf, solver="newton-cholesky", fit_intercept=False).fit(x, y)
 
 
-def _glum(formula: str, table: pd.DataFrame) -> None:
+def _glum(formula: str, table: pd.DataFrame, **options: float) -> list[np.ndarray]:
     from glum import GeneralizedLinearRegressor
 
-    model = GeneralizedLinearRegressor(family="poisson", formula=formula, drop_first=True)
-    model.fit(table).std_errors(table, table.y, robust=False)
+    model = GeneralizedLinearRegressor(
+        family="poisson", formula=formula, drop_first=True, **options
+    )
+    errors = model.fit(table).std_errors(table, table.y, dispersion=1, robust=False)
+    # glum's errors have a correction for small samples, which R's do not.
+    errors *= np.sqrt(1 - len(errors) / len(table))
+    return [np.append(model.intercept_, model.coef_), errors]
 
 
 def _fitting(name: str, table: MakeTable, formula: str, family: str, peers: Peers) -> Job:
@@ -45,9 +50,21 @@ def _in_r(formula: str, family: str) -> Peers:
     return {"R": R(f"coef(summary(glm({formula}, {family}, d)))[, 1:2]")}
 
 
+def _profile(size: str, table: MakeTable, count: int) -> Job:
+    """Of the first `count` coefficients. R interpolates, so its bounds agree to fewer digits."""
+    return Job(
+        f"logistic profile `confint`, {size}",
+        table,
+        on_table(lambda d: r.confint(r.glm("y ~ .", "binomial", d), list(range(count)))),
+        {"R": R(f"suppressMessages(confint(glm(y ~ ., binomial, d), 1:{count}))")},
+        tolerance=2e-6,
+    )
+
+
 _TWENTY, _FIFTEEN = f"y ~ {tables.plus(20)}", f"y ~ {tables.plus(15)}"
 _FACTORS, _SPRAYS = "y ~ x1 + x2 + a + b", "count ~ spray"
 _MEDIUM = partial(binary, 5000, 15, active=5)
+_LARGE = partial(binary, 120_000, 25)
 
 JOBS = [
     _fitting(
@@ -68,7 +85,12 @@ JOBS = [
         partial(counts, 200_000, a=50, b=200),
         _FACTORS,
         "poisson",
-        {"glum": on_table(partial(_glum, _FACTORS))},
+        {
+            "glum": answering(
+                on_table(partial(_glum, _FACTORS)),
+                on_table(partial(_glum, _FACTORS, gradient_tol=1e-10)),
+            )
+        },
     ),
     _fitting(
         "logistic, 200 x 6",
@@ -90,11 +112,8 @@ JOBS = [
         on_table(lambda d: r.step(r.glm(_FIFTEEN, "binomial", d), trace=0).coefficients),
         {"R": R(f"coef(step(glm({_FIFTEEN}, binomial, d), trace = 0))")},
     ),
-    Job(
-        "logistic profile `confint`, 5,000 x 15",
-        _MEDIUM,
-        on_table(lambda d: r.confint(r.glm(_FIFTEEN, "binomial", d))),
-        # R interpolates, so its bounds agree to only a few digits.
-        {"R": R(f"suppressMessages(confint(glm({_FIFTEEN}, binomial, d))); NULL")},
-    ),
+    _profile("5,000 x 15", _MEDIUM, 16),
+    _profile("120,000 x 25, one interval", _LARGE, 1),
+    # R takes minutes for them all.
+    _profile("120,000 x 25, all intervals", _LARGE, 26)._replace(peers={}),
 ]

@@ -1,21 +1,25 @@
 """Confidence intervals from the profile likelihood."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, Integers
 from rlinreg.errors import RlinregError, listing, warn
 from rlinreg.inference.distributions import t_multiplier
 from rlinreg.inference.estimates import chosen_coefficients, confint, interval_table
 from rlinreg.interface.dispatch import register
 from rlinreg.models.glm.estimation import MORE_ITERATIONS, refit
+from rlinreg.models.glm.families import Family
+from rlinreg.models.glm.likelihood import Likelihood
 from rlinreg.models.glm.model import GLM
 from rlinreg.models.glm.problem import Problem
 from rlinreg.models.glm.solver.irls import NoValidStart
+from rlinreg.models.glm.solver.scoring import BLOCK_ROWS, Observations
 from rlinreg.progress import progress
 
 # A bound is found to within about this many standard errors.
@@ -23,6 +27,7 @@ _ACCURACY = 1e-7
 # A search that is this near to values at which no fit is found has met the edge of the range.
 _EDGE = 1e-3
 _MOST_TRIALS = 60
+_FEWEST_ROWS = 256
 # A linear predictor this large has brought any mean to the end of its range.
 _LARGEST_PREDICTOR = 100
 
@@ -39,10 +44,13 @@ def _confint(fit: GLM, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
     problem, height = Problem.of(fit, fit.family).select(kept), t_multiplier(level, math.inf)
     bounds = np.full((len(chosen), 2), np.nan)
     if fit.estimate.dispersion > 0:
-        for row, column in enumerate(progress(chosen, "Profiling")):
-            if column in kept:
-                profile = _Profile(fit, problem, kept.index(column), height)
-                bounds[row] = profile.bound(-1), profile.bound(1)
+        rows = np.flatnonzero(np.isin(chosen, kept))
+        columns = np.searchsorted(kept, np.asarray(chosen)[rows])
+        if fit.family.is_concave and not (fit.family.edges or fit.infinite):
+            bounds[rows] = _regular_bounds(fit, problem, columns, height)
+        for place, side in progress(np.argwhere(np.isnan(bounds[rows])).tolist(), "Profiling"):
+            profile = _Profile(fit, problem, columns[place], height)
+            bounds[rows[place], side] = profile.bound(2 * side - 1)
         lost = np.isnan(bounds).any(axis=1) & np.isin(chosen, kept)
         if lost.any():
             warn(
@@ -50,6 +58,51 @@ def _confint(fit: GLM, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
                 "to a bound, which is left as NaN. confint_default() gives Wald's intervals."
             )
     return interval_table(bounds, fit.design.names[chosen], level)
+
+
+@np.errstate(all="ignore")
+def _regular_bounds(fit: GLM, problem: Problem, columns: Integers, height: float) -> Floats:
+    """All the bounds at once, by Venzon and Moolgavkar's (1988) steps with the fit's own curvature.
+
+    A step is one pass over the rows, with no new factor. Where steps stop shrinking, it gives NaN.
+    """
+    solution, dispersion = fit.estimate.solution, fit.estimate.dispersion
+    root = solution.covariance_root * math.sqrt(dispersion)
+    columns, sides = columns.repeat(2), np.tile([-1, 1], len(columns))
+    # In the coordinates `at`, the covariance is the identity, and `ways` lead out along the traces.
+    ways = root[columns] * (sides / np.linalg.norm(root[columns], axis=1))[:, None]
+    best, at, last = solution.coefficients[solution.kept], height * ways, np.inf
+    bounds, left = np.full(len(ways), np.nan), np.arange(len(ways))
+    while len(left):
+        sums = problem.total(partial(_deviances_and_scores, fit.family, best + at @ root.T))
+        scores = sums[:, 1:] @ root / dispersion
+        slopes = -np.vecdot(scores, ways)
+        steps = scores + slopes[:, None] * ways
+        falls = np.vecdot(steps, steps)
+        roots = np.sqrt((sums[:, 0] - fit.deviance) / dispersion - falls)
+        misses = (height - roots) * roots / slopes
+        at += steps + misses[:, None] * ways
+        # What a step leaves of the bound's error is less than its square.
+        sizes = falls + misses**2
+        is_done = (sizes < _ACCURACY / 10) & (slopes > 0)
+        done = left[is_done]
+        bounds[done] = best[columns[done]] + np.vecdot(at[is_done], root[columns[done]])
+        goes_on = ~is_done & (sizes < last / 2)
+        left, at, ways, last = left[goes_on], at[goes_on], ways[goes_on], sizes[goes_on]
+    return bounds.reshape(-1, 2)
+
+
+@np.errstate(all="ignore")
+def _deviances_and_scores(family: Family, coefficients: Floats, rows: Observations) -> Floats:
+    """A row of them for each row of coefficients."""
+    sums, exact = np.zeros((len(coefficients), 1 + rows.x.width)), Likelihood(family)
+    for part in rows.x.parts(max(BLOCK_ROWS // len(coefficients), _FEWEST_ROWS)):
+        x, y = rows.x.read(part), rows.y.take(part)
+        eta = coefficients @ x.T
+        terms = exact.terms(y.values, eta if rows.offset is None else eta + rows.offset[part])
+        sums[:, 0] += y.weighted(terms.deviances).sum(axis=1)
+        sums[:, 1:] += y.weighted(terms.scores) @ x
+    return sums
 
 
 class _Profile:

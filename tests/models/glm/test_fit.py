@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 import rlinreg as r
+from rlinreg.models.glm import profile
 
 CARS, WARP, INFERT = r.data("mtcars"), r.data("warpbreaks"), r.data("infert")
 LINKS = sm.families.links
@@ -125,6 +126,25 @@ def test_a_profile_bound_raises_the_deviance_by_the_quantile(family):
         held = r.update(fit, ". ~ wt", offset=bound * CARS.hp, epsilon=1e-12)
         rise = (held.deviance - fit.deviance) / r.summary(fit).dispersion
         assert rise == pytest.approx(3.841459, rel=1e-5)
+
+
+@pytest.mark.parametrize("rows", [40, 3000])
+@pytest.mark.parametrize(
+    "family", [r.binomial(), r.binomial("cloglog"), r.quasipoisson(), r.negative_binomial(2)]
+)
+def test_bounds_found_together_are_those_found_one_by_one(family, rows, monkeypatch):
+    rng = np.random.default_rng(0)
+    d = pd.DataFrame({"x": rng.standard_t(3, rows), "year": 2000 + rng.normal(size=rows)})
+    d = d.assign(g=rng.choice(list("ab"), rows), w=rng.choice([0, 1, 3], rows), twin=d.x)
+    d["y"] = 1 * (rng.logistic(size=rows) < d.x / 2)
+    fit = partial(r.glm, "y ~ x + twin + year + g + offset(w / 5)", family, weights="w")
+    searches, bound = [], profile._Profile.bound
+    monkeypatch.setattr(profile._Profile, "bound", lambda *a: searches.append(a) or bound(*a))
+    together = [r.confint(fit(each), [4, 2, 0, 1]) for each in (d, dd.from_pandas(d, 2))]
+    assert rows < 100 or not searches
+    monkeypatch.setattr(profile, "_regular_bounds", lambda *_: np.nan)
+    for each in together:
+        assert_allclose(each, r.confint(fit(d), [4, 2, 0, 1]), rtol=1e-6, atol=1e-7)
 
 
 def test_an_interval_for_the_mean_is_the_link_s_carried_through():

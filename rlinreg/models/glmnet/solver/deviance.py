@@ -92,6 +92,7 @@ class Deviance:
     value: float
     # Whether some minimum lay at infinity.
     has_diverged = False
+    tolerance = 2e-8
 
     def __init__(
         self,
@@ -115,7 +116,10 @@ class Deviance:
         return _BATCH_SIZE if self.guesses is None else len(self.guesses)
 
     def restart(self) -> None:
-        self._move(self.start, ALL)
+        self.move(self.start)
+
+    def move(self, beta: Floats) -> None:
+        self._move(beta, ALL)
         self._renew_hessian()
 
     def minimise(self, penalty: Penalty, among: Among) -> None:
@@ -196,6 +200,14 @@ class Deviance:
         if minima:
             self._move(minima[-1][0], ALL)
         return minima
+
+    def expanded(self, betas: Floats) -> tuple[Floats, Floats, Floats]:
+        """The value, the gradient and the Hessian's weights, at each row of `betas`."""
+        eta = self._eta(betas, ALL)
+        means, cumulants = self.family.curves(eta)
+        values = self.saturated + (cumulants - self.y * eta) @ self.shares
+        gradients = (self.shared_y - self.shares * means) @ self.transposed.T
+        return values, gradients, self.shares * self.family.variance(means)
 
     @cached_property
     def _single_precision(self) -> Floats:

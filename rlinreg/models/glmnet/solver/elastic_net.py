@@ -18,6 +18,7 @@ from rlinreg.linalg.dense import column_norms
 from rlinreg.linalg.triangle import Triangle
 from rlinreg.models.glmnet.solver.active_set import Penalty
 from rlinreg.models.glmnet.solver.batches import Minimum
+from rlinreg.models.glmnet.solver.conjugate import conjugate_minima
 from rlinreg.models.glmnet.solver.deviance import BINOMIAL, POISSON, Canonical, Deviance
 from rlinreg.models.glmnet.solver.hessians import ALL
 from rlinreg.models.glmnet.solver.squares import Squares
@@ -36,7 +37,12 @@ _MOST_EXPLAINED = 0.999
 _LEAST_GAIN = 1e-5
 _MOST_UNEVEN = 1e4
 _FEWEST_IN_A_BATCH = 3
-_MOST_SINGLES = 16
+_FEW_SINGLES, _MOST_SINGLES = 3, 16
+# With fewer columns in use, factorising afresh for each λ is as quick as conjugate gradients.
+_MANY_IN_A_RIDGE, _MANY_IN_A_NET = 48, 128
+_CONJUGATE_BATCH = 20
+# Past this share of the columns, copying those that are wanted is slower than using them all.
+_MOST_SCREENED = 0.3
 # With fewer rows than this a column, a fold's fit is too far from the whole's to start there.
 _ROWS_FOR_GUESSES = 10
 _MOST_GUESSES = 100
@@ -244,12 +250,21 @@ class _Sequence:
             self.lasso = np.zeros(len(columns))
         self.loss = loss_of(columns)
         self.null = self.loss.value
-        self._solve(self.huge, None)
+        self._start()
         gradient = self.loss.gradient
         if self.basis is not None:
             gradient = ridge * (gradient / np.where(self.ridge, self.ridge, 1) @ self.basis)
         steepest = (np.abs(gradient[lasso > 0]) / lasso[lasso > 0]).max(initial=0)
         self.lambda_max = float(steepest) / max(self.alpha, _LEAST_ALPHA)
+
+    def _start(self) -> None:
+        """At the huge λ, a penalised coefficient is too small to change the gradient."""
+        loss, is_held = self.loss, self.ridge > 0
+        if self.alpha:
+            self._solve(self.huge, None)
+            return
+        loss.minimise(Penalty(np.where(is_held, np.inf, 0), None), ALL)
+        loss.move(loss.beta + loss.gradient / np.where(is_held, self.huge * self.ridge, np.inf))
 
     def run(self, rows: int, family: Canonical | None = None) -> tuple[Floats, Floats, Floats]:
         """The λ reached, a row of coefficients for each, and the share of deviance explained."""
@@ -271,22 +286,29 @@ class _Sequence:
         """A batch at a time. Where that falls short, the next few are solved one by one."""
         left, previous = lambdas.clip(max=self.huge).tolist(), self.lambda_max
         while left:
-            batch = left[: self.loss.batch_size]
-            minima = self._solve_batch(batch)
+            minima, tried = self._solve_batch(left)
             yield from minima
-            singles = batch[len(minima) :][:_MOST_SINGLES]
-            for value in singles:
-                self._solve(value, previous)
+            singles = left[len(minima) : tried][:_MOST_SINGLES]
+            for place, value in enumerate(singles, len(minima)):
+                self._solve(value, left[place - 1] if place else previous)
                 yield self.loss.beta, self.loss.value
-                previous = value
-            del left[: len(minima) + len(singles)]
+            done = len(minima) + len(singles)
+            previous, left = left[done - 1], left[done:]
 
-    def _solve_batch(self, lambdas: list[float]) -> list[Minimum]:
-        sizes, alpha = np.trim_zeros(np.array(lambdas))[:, None], self.alpha
-        if len(sizes) < _FEWEST_IN_A_BATCH or self.loss.is_screened:
-            return []
+    def _solve_batch(self, lambdas: list[float]) -> tuple[list[Minimum], int]:
+        """The minima under the first few λ, and how many were tried."""
+        loss, alpha, count = self.loss, self.alpha, self.loss.batch_size
+        sizes = np.trim_zeros(np.array(lambdas[: max(count, _CONJUGATE_BATCH)]))[:, None]
+        is_many = np.count_nonzero(loss.beta) >= (_MANY_IN_A_NET if alpha else _MANY_IN_A_RIDGE)
+        is_conjugate = is_many and alpha < 1 and not loss.has_diverged
+        if len(sizes) < _FEWEST_IN_A_BATCH or (loss.is_screened and not is_conjugate):
+            return [], _FEW_SINGLES
         lasso, ridge = sizes * alpha * self.lasso, sizes * (1 - alpha) * self.ridge
-        return self.loss.minimise_batch(lasso, ridge)
+        minima = [] if loss.is_screened else loss.minimise_batch(lasso[:count], ridge[:count])
+        if minima or not is_conjugate:
+            return minima, count
+        count = _CONJUGATE_BATCH
+        return conjugate_minima(loss, lasso[:count], ridge[:count]), count
 
     def _solve(self, value: float, previous: float | None) -> None:
         loss, alpha = self.loss, self.alpha
@@ -303,7 +325,8 @@ class _Sequence:
         likely = 1.0 if previous is None or not value else min(2 - previous / value, 1.0)
         wanted = (np.abs(loss.gradient) >= likely * penalty.lasso) | (loss.beta != 0)
         while True:
-            loss.minimise(penalty, wanted.nonzero()[0])
+            wanted |= wanted.mean() > _MOST_SCREENED
+            loss.minimise(penalty, ALL if wanted.all() else wanted.nonzero()[0])
             missed = (np.abs(loss.gradient) > penalty.lasso) & ~wanted
             if not missed.any():
                 return

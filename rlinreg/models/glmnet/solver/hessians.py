@@ -117,7 +117,9 @@ class Products(Hessian):
 
     def block(self, rows: Integers, first: int) -> Floats:
         part = self.transposed.take(rows, 0)
-        return part @ (part[first:] if self.weights is None else part[first:] * self.weights).T
+        if self.weights is not None:
+            part *= np.sqrt(self.weights)
+        return part @ part[first:].T
 
     def times(self, vector: Floats, among: Among) -> Floats:
         part = self.transposed[among]

@@ -26,6 +26,8 @@ class Squares:
     # How many penalties `minimise_batch` should be given at a time.
     batch_size = 100
     has_diverged = False
+    # How near `conjugate_minima` must prove a linear predictor to be, in root mean square.
+    tolerance = 1e-12
 
     def __init__(self, transposed: Floats, y: Floats) -> None:
         self.transposed, self.y = transposed, y
@@ -37,6 +39,16 @@ class Squares:
 
     def restart(self) -> None:
         self.beta, self.gradient, self.value = np.zeros(len(self.at_zero)), self.at_zero, 0.5
+
+    def move(self, beta: Floats) -> None:
+        values, gradients, _ = self.expanded(beta[None])
+        self.beta, self.gradient, self.value = beta, gradients[0], float(values[0])
+
+    def expanded(self, betas: Floats) -> tuple[Floats, Floats, Floats]:
+        """The value, the gradient and the Hessian's weights, at each row of `betas`."""
+        residuals = self.y - betas @ self.transposed
+        values = np.vecdot(residuals, residuals) / 2
+        return values, residuals @ self.transposed.T, np.ones(residuals.shape)
 
     def minimise(self, penalty: Penalty, among: Among) -> None:
         """Move the coefficients `among`, which include all that are not zero."""

@@ -18,6 +18,7 @@ from rlinreg.linalg.least_squares import echelon
 _LEAST_FLOOR = 1e-11
 # Subsets whose RSS agree to about this share are tied, and the one with the earlier columns wins.
 _TIE = 1e-11
+_RENEWAL = 32
 
 
 class Candidates(NamedTuple):
@@ -117,10 +118,17 @@ def backward(candidates: Candidates, best_subsets: BestSubsets) -> None:
     if len(columns) <= best_subsets.largest:
         left = upper_factor(factor)[len(columns) :, -1]
         best_subsets.offer(subset[None], np.array([left @ left]))
-    for size in range(len(columns), 1, -1):
-        factor = upper_factor(factor)
-        inverse, left = invert_upper(factor[:size, :size]), factor[size:, -1]
-        rss = left @ left + (inverse @ factor[:size, -1]) ** 2 / squared_norms(inverse)
+    for size in range(first := len(columns), 1, -1):
+        # A large inverse is updated, and only now and then formed anew to shed its rounding.
+        if size == first or size < _RENEWAL or not size % _RENEWAL:
+            factor = upper_factor(factor)
+            inverse, effects = invert_upper(factor[:size, :size]), factor[:size, -1]
+            left = factor[size:, -1] @ factor[size:, -1]
+        rss = left + (inverse @ effects) ** 2 / squared_norms(inverse)
         best = best_subsets.offer_changes(subset, columns, rss)
         subset[columns[best]] = False
         columns, factor = np.delete(columns, best), np.delete(factor, best, axis=1)
+        if size > _RENEWAL:
+            window = np.vstack([inverse[best], np.delete(inverse, best, axis=0), effects]).T
+            reflect(window, float(np.linalg.norm(inverse[best])))
+            inverse, effects, left = window[1:, 1:-1].T, window[1:, -1], rss[best]

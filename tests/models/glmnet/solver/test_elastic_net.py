@@ -9,6 +9,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from rlinreg import DataError, coef, deviance, glmnet
+from rlinreg.models.glmnet.solver import elastic_net
 
 INVERSES = {"gaussian": lambda eta: eta, "binomial": expit, "poisson": np.exp}
 
@@ -80,6 +81,28 @@ def test_every_lambda_is_optimal(seed, family, shape, alpha, awkward, grid, stan
     )
     worst = worst_violation(fit, x, y, family, weights, offset, factors=factors, **chosen)
     assert worst < (1e-9 if family == "gaussian" else 1e-6)
+
+
+@pytest.mark.parametrize("family", INVERSES)
+@pytest.mark.parametrize(
+    ("shape", "alpha"), [((170, 160), 0), ((220, 200), 0.001), ((60, 300), 0.004)]
+)
+def test_conjugate_gradients_are_optimal(family, shape, alpha, monkeypatch):
+    solved, conjugate_minima = [], elastic_net.conjugate_minima
+
+    def counted(*arguments):
+        solved.append(conjugate_minima(*arguments))
+        return solved[-1]
+
+    monkeypatch.setattr(elastic_net, "conjugate_minima", counted)
+    rng, x, y = problem(3, family, *shape)
+    x[:, 1], x[:, 2], x[0, 3] = x[:, 0], 1, 1e4
+    weights, offset = rng.choice([0, 0.2, 1, 7], len(y)), rng.normal(size=len(y))
+    factors = np.append(rng.choice([0.5, 1, 3], shape[1] - 1), 0)
+    fit = glmnet(x, y, family, weights, offset, alpha=alpha, nlambda=40, penalty_factor=factors)
+    worst = worst_violation(fit, x, y, family, weights, offset, alpha, factors, True, True)
+    assert worst < (1e-9 if family == "gaussian" else 1e-6)
+    assert sum(map(len, solved)) >= 10
 
 
 @pytest.mark.parametrize(("shape", "alpha"), [((200, 15), 1), ((200, 15), 0.4), ((30, 80), 1)])

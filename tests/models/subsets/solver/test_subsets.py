@@ -84,6 +84,16 @@ def test_each_step_backward_is_the_best_one(problem):
         assert_allclose(rss_of(x, y, subset), min(steps), rtol=1e-5, atol=1e-20 * (y @ y))
 
 
+def test_a_backward_search_that_updates_its_inverse_takes_the_best_steps():
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(60, 45)) + 30 * rng.normal(size=(60, 1)), rng.normal(size=60)
+    x[:, 1] = x[:, 0] + 1e-3 * rng.normal(size=60)
+    subsets = found(backward, x, y, 45, 1)
+    assert len(subsets) == 45
+    for subset, before in pairwise(subsets):
+        assert subset == min(combinations(before, len(subset)), key=lambda some: rss_of(x, y, some))
+
+
 @pytest.mark.parametrize("cells", [500, 100_000])
 def test_a_search_that_fills_its_pools_is_exact(cells, monkeypatch):
     monkeypatch.setattr(branch_and_bound, "_BATCH_CELLS", cells)
