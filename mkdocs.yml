@@ -40,6 +40,7 @@ nav:
       - "Least squares: the toolbox": docs/toolbox.md
       - docs/glm.md
       - docs/robust.md
+      - docs/gam.md
       - docs/mixed.md
       - docs/glmer.md
       - docs/gls.md
@@ -68,6 +69,7 @@ nav:
       - docs/reference/selection.md
       - docs/reference/glm.md
       - docs/reference/robust.md
+      - docs/reference/gam.md
       - docs/reference/mixed.md
       - docs/reference/gls.md
       - docs/reference/experiments.md

@@ -145,6 +145,10 @@ from rlinreg.models.components.fit import ComponentsFit, pcr, plsr
 from rlinreg.models.components.summary import ComponentsSummary
 from rlinreg.models.course.linreg import linreg
 from rlinreg.models.descent.fit import GradientDescent, gradient_descent
+from rlinreg.models.gam.fit import gam
+from rlinreg.models.gam.model import AdditiveFit
+from rlinreg.models.gam.plotting import gam_check
+from rlinreg.models.gam.summary import AdditiveSummary
 from rlinreg.models.glm.anova import anova_glm
 from rlinreg.models.glm.families import (
     Family,
@@ -219,6 +223,8 @@ __all__ = [
     "MSEP",
     "R2",
     "RMSEP",
+    "AdditiveFit",
+    "AdditiveSummary",
     "Anova",
     "Autocorrelations",
     "Box_test",
@@ -335,6 +341,8 @@ __all__ = [
     "fitted_values",
     "fixef",
     "formula",
+    "gam",
+    "gam_check",
     "gaussian",
     "glance",
     "glht",

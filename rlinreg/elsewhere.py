@@ -3,7 +3,8 @@
 MIXED_MODELS = "lmer() and glmer() fit those"
 _PACKAGES = {
     "lme": 'Use lmer, in which random = ~ x | g goes in the formula, as in "y ~ x + (x | g)"',
-    "gam": "pygam has it, as has statsmodels: statsmodels.api.GLMGam",
+    "bam": "Use gam, which is as quick on large data",
+    "vis_gam": "plot(fit) draws the contours of a smooth of two variables",
     "rq": "statsmodels has it: statsmodels.formula.api.quantreg",
     "corARMA corCAR1 corSymm varComb varConstPower": "gls takes corAR1, corCompSymm, varIdent, "
     "varPower, varExp and varFixed",
@@ -50,8 +51,8 @@ SPECIAL_TERMS = {
     "Surv": f"a survival time, which rlinreg does not fit; {ELSEWHERE['coxph']}",
     **dict.fromkeys(
         ["s", "te", "ti", "lo"],
-        f"a smooth of a GAM, which rlinreg does not fit; {ELSEWHERE['gam']}. For a spline of fixed "
-        "degrees of freedom, write ns(x, df = 4)",
+        "a smooth, which only gam() fits. For a spline of fixed degrees of freedom, write "
+        "ns(x, df = 4)",
     ),
 }
 

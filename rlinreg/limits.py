@@ -18,3 +18,5 @@ PENALTIES = 100_000
 EPOCHS = 1_000_000
 # Of a saved model's file.
 MOST_BYTES = 2**30
+# The coefficients of an additive model.
+SMOOTH_COLUMNS = 2000

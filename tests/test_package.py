@@ -28,7 +28,7 @@ def test_heavy_libraries_load_on_first_use():
     ("name", "package"),
     {
         "lme": "lmer",
-        "gam": "pygam",
+        "bam": "Use gam",
         "loess": "scikit-misc",
         "prcomp": "scikit-learn",
     }.items(),

@@ -288,6 +288,8 @@ def plot(x: object, *arguments: Any, **options: Any) -> Any:
             take `caption`, `sub_caption`, `labels_id`, `cex_id`, `cook_levels`, `qqline`,
             `add_smooth`, `iter_smooth`, and R's `col`, `pch`, `cex` and `main`. For
             `selectlambda` it is "curve" or "path".
+        residuals (bool): For `gam`: whether to add partial residuals to each smooth. It also takes
+            `rug`, `se`, `shade`, `select`, `shift`, `trans`, `pages`, and `scale=0` for own axes.
         xvar (str): For `glmnet`: "lambda", "norm" or "dev", with `label` and `sign_lambda`.
         scale (str): For `regsubsets`: "bic", "Cp", "adjr2" or "r2".
         plottype (str): For `pcr` and `plsr`: "prediction", "validation" or "coefficients".

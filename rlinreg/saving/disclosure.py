@@ -65,13 +65,18 @@ def _fitted_sizes(fit: Model) -> tuple[dict[str, int], dict[str, int]]:
     return columns, levels
 
 
+def most_values(rows: int) -> float:
+    """How many of a variable's values may be stored before they count as its data."""
+    return max(min(_FEW, _MOSTLY_DISTINCT * rows), min(rows / _ROWS_PER_VALUE, _MANY))
+
+
 def _check(text: str, count: int, rows: int, is_structure: bool) -> None:
     """A panel's periods, and levels or knots with a coefficient each, are the model's structure."""
     if is_structure:
         most = max(_FEW, _MOSTLY_DISTINCT * rows)
         way_out = "Most rows have a level to themselves, which gives them away. Group its values"
     else:
-        most = max(min(_FEW, _MOSTLY_DISTINCT * rows), min(rows / _ROWS_PER_VALUE, _MANY))
+        most = most_values(rows)
         way_out = "Compute it as a column of numbers, and fit with that"
     if count > max(most, 2):
         raise DataError(

@@ -146,6 +146,7 @@ FITS = {name: partial(r.lm, formula, TABLE, env=ENV) for name, formula in TERMS.
     "glm_full_rank": partial(r.glm, "n ~ unclass(o) + g", "poisson", TABLE, singular_ok=False),
     "glm_nb": partial(r.glm_nb, "n ~ z + h", TABLE),
     "ivreg": partial(r.ivreg, "y ~ x + g | poly(instrument, 2) + g", TABLE),
+    "gam": partial(r.gam, 'n ~ g + s(x, bs = "cr", k = 5) + te(z, v, k = 3)', r.poisson, TABLE),
     "rlm": partial(rlm, "y ~ x + g", TABLE, "w", psi="psi.bisquare", c=4, init=[3, 1, 0, 0]),
     "gls": partial(gls, "y ~ x + g", TABLE, corAR1(form="~ year | firm"), varIdent(form="~ 1 | g")),
     "aovlist": partial(r.aov, "y ~ x + g + Error(factor(firm))", TABLE),

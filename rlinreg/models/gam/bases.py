@@ -2,26 +2,26 @@
 
 import math
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+from scipy.linalg import block_diag
 from scipy.special import xlogy
 
-from rlinreg.arrays import Floats
-from rlinreg.linalg.tall import Built, TallMatrix
+from rlinreg.arrays import Floats, Integers
 
 # As in mgcv, a thin-plate basis is made from no more distinct points than this.
 MOST_KNOTS = 2000
-_MOST_DENSE_KNOTS = 100
-_BLOCK_CELLS = 200_000
+_MOST_DENSE_KNOTS, _MOST_RUNS, _FEWEST_BISECTED = 100, 500, 2000
+BLOCK_CELLS = 100_000
 
 
 class Spline(NamedTuple):
     """Cubic splines of one variable, which are straight in the first and last interval and beyond.
 
-    `weights` has two rows for each knot: the splines' values, and their second derivatives.
+    `weights` has a row for each power from 0 to 3 and, within those, for each interval. They are
+    powers of how far a point is across its interval.
     """
 
     knots: Floats
@@ -29,25 +29,34 @@ class Spline(NamedTuple):
 
     @classmethod
     def natural(cls, knots: Floats, values: Floats, bends: Floats, slopes: Floats) -> "Spline":
-        """`slopes` has those at the two ends."""
-        reach = np.ptp(knots) * np.array([-1, 1])
-        weights = np.zeros((len(knots) + 2, 2, values.shape[1]))
-        weights[1:-1, 0], weights[1:-1, 1] = values, bends
-        weights[[0, -1], 0] = values[[0, -1]] + reach[:, None] * slopes
-        padded = np.concatenate([knots[:1] + reach[0], knots, knots[-1:] + reach[1]])
-        return cls(padded, weights.reshape(-1, values.shape[1]))
+        """From the values and second derivatives at the knots, and the slopes at the two ends."""
+        reach, ends = knots[-1] - knots[0], np.zeros_like(values[:1])
+        knots = np.concatenate([knots[:1] - reach, knots, knots[-1:] + reach])
+        values = np.vstack([values[0] - reach * slopes[0], values, values[-1] + reach * slopes[1]])
+        squares = np.diff(knots)[:, None] ** 2 / 6
+        low, high = np.vstack([ends, bends]) * squares, np.vstack([bends, ends]) * squares
+        powers = [values[:-1], values[1:] - values[:-1] - 2 * low - high, 3 * low, high - low]
+        return cls(knots, np.vstack(powers))
 
     def at(self, points: Floats) -> Floats:
-        [x], knots = points, self.knots
-        left = knots[1:-1].searchsorted(x)
-        gaps = np.diff(knots)[left]
-        after = (x - knots[left]) / gaps
-        before = 1 - after
-        bend = before * after * gaps * gaps / -6
-        shares = np.column_stack([before, bend * (1 + before), after, bend * (1 + after)])
-        places = np.column_stack([2 * left + each for each in range(4)])
-        layout = shares.ravel(), places.ravel(), np.arange(0, shares.size + 1, 4)
-        return sparse.csr_array(layout, shape=(len(x), len(self.weights))) @ self.weights
+        [x], knots, table = points, self.knots, np.ascontiguousarray(self.weights.T)
+        left, count = _intervals(knots[1:-1], x), len(knots) - 1
+        across = (x - knots.take(left)) / np.diff(knots).take(left)
+        values = table.take(left + 3 * count, axis=1)
+        for power in (2, 1, 0):
+            values *= across
+            values += table.take(left + power * count, axis=1)
+        return values.T
+
+
+def _intervals(knots: Floats, x: Floats) -> Integers:
+    """`searchsorted`. For many unsorted points, bisecting them all at once is 5 times as quick."""
+    if len(x) < _FEWEST_BISECTED:
+        return knots.searchsorted(x)
+    padded, places = np.append(knots, np.full(len(knots), np.inf)), np.zeros(len(x), np.intp)
+    for step in 2 ** np.arange(len(knots).bit_length())[::-1]:
+        places += (padded[step - 1 :].take(places) < x) * step
+    return places
 
 
 class Plate(NamedTuple):
@@ -59,7 +68,7 @@ class Plate(NamedTuple):
     def at(self, points: Floats) -> Floats:
         centre = self.knots.mean(axis=1, keepdims=True)
         values = self.weights[-3] + (points - centre).T @ self.weights[-2:]
-        step = _BLOCK_CELLS // len(self.weights)
+        step = BLOCK_CELLS // len(self.weights)
         for start in range(0, len(values), step):
             part = slice(start, start + step)
             values[part] += _radial(points[:, part], self.knots) @ self.weights[:-3]
@@ -98,7 +107,7 @@ class Penalties(NamedTuple):
 
 def combined(basis: Basis, matrix: Floats) -> Basis:
     """The functions that the matrix's columns make of the basis."""
-    return basis._replace(weights=basis.weights @ matrix)
+    return basis._replace(weights=(matrix.T @ basis.weights.T).T)
 
 
 def _row_products(one: Floats, other: Floats) -> Floats:
@@ -108,11 +117,6 @@ def _row_products(one: Floats, other: Floats) -> Floats:
 def _radial(points: Floats, knots: Floats) -> Floats:
     squares = np.square(points[0, :, None] - knots[0]) + np.square(points[1, :, None] - knots[1])
     return xlogy(squares, squares) / (16 * math.pi)
-
-
-def values_at(basis: Basis, points: Floats) -> TallMatrix:
-    piece = Built(basis.weights.shape[1], lambda rows: basis.at(points[:, rows]))
-    return TallMatrix([piece], range(points.shape[1]))
 
 
 def cubic(distinct: Floats, k: int) -> tuple[Spline, Penalties]:
@@ -134,27 +138,28 @@ def thin_plate(distinct: Floats, counts: Floats, k: int) -> tuple[Basis, Penalti
     knots, centre = _knots(distinct, k), distinct @ counts / counts.sum()
     centred, plane = knots - centre[:, None], len(knots) + 1
     is_line = len(knots) == 1
-    kernel = partial(_summed_cubes, centred[0]) if is_line else _radial(knots, knots).dot
+    kernel = _summed_cubes(centred[0]) if is_line else _radial(knots, knots).dot
     values, vectors = _largest_eigenpairs(kernel, knots.shape[1], k)
     flat = np.column_stack([np.ones(knots.shape[1]), centred.T])
+    overlaps = vectors.T @ flat
+    # Evenly spaced knots give zeros here, and the sign of their rounding must not choose the basis.
+    overlaps[np.abs(overlaps) < 1e-9 * np.abs(overlaps).max(axis=0)] = 0
     # The combinations of the eigenvectors that are orthogonal to every plane, in mgcv's order.
-    free = np.linalg.qr((vectors.T @ flat)[::-1], mode="complete")[0][::-1, : plane - 1 : -1]
-    radial = vectors @ free
+    free = np.linalg.qr(overlaps[::-1], mode="complete")[0][::-1, : plane - 1 : -1]
+    radial, heights = vectors @ free, np.hstack([vectors * values @ free, flat])
     basis: Basis
     if is_line:
         [x] = centred
         bends = np.zeros((len(x), k))
         bends[1:-1, :-2] = (radial.cumsum(axis=0)[:-2] * np.diff(x)[:-1, None]).cumsum(axis=0)
         slopes = [np.append(side * (x * x) @ radial / 4, [0, 1]) for side in (-1, 1)]
-        heights = np.hstack([vectors * values @ free, flat])
         basis = Spline.natural(knots[0], heights, bends, np.array(slopes))
     else:
-        weights = np.zeros((len(radial) + plane, k))
-        weights[:-plane, :-plane], weights[-plane:, -plane:] = radial, np.eye(plane)
+        weights = block_diag(radial, np.eye(plane))
         weights[-plane, -2:] = centred.mean(axis=1)
         basis = Plate(knots, weights)
-    squares = sum(counts[part] @ block**2 for part, block in values_at(basis, distinct).blocks())
-    scales = np.sqrt(counts.sum() / squares)
+    counts = counts if knots is distinct else np.ones(len(flat))
+    scales = np.sqrt(counts.sum() / (counts @ heights**2))
     roughness, axes = np.linalg.eigh(free.T * values @ free)
     root = np.zeros((k - plane, k))
     root[:, :-plane] = np.sqrt(np.abs(roughness))[:, None] * axes.T
@@ -168,16 +173,20 @@ def _knots(distinct: Floats, k: int) -> Floats:
         return distinct
     if len(distinct) > 1:
         return distinct[:, np.sort(np.random.default_rng(0).choice(count, MOST_KNOTS, False))]
-    edges = np.linspace(0, count, max(min(MOST_KNOTS, count // 5), k) + 1).astype(np.intp)
+    edges = np.linspace(0, count, max(min(_MOST_RUNS, count // 5), k) + 1).astype(np.intp)
     return np.add.reduceat(distinct, edges[:-1], axis=1) / np.diff(edges)
 
 
-def _summed_cubes(x: Floats, weights: Floats) -> Floats:
+def _summed_cubes(x: Floats) -> Callable[[Floats], Floats]:
     """Σ w |x - knot|³ / 12 at each of the sorted knots, from running sums of their powers."""
-    columns = weights.T
-    sums = np.array([columns, columns * x, columns * (x * x), columns * (x * x * x)]).cumsum(-1)
-    sums -= sums[..., -1:] / 2
-    return (((sums[0] * x - 3 * sums[1]) * x + 3 * sums[2]) * x - sums[3]).T / 6
+    powers = np.array([np.ones_like(x), x, x * x, x * x * x])
+    binomial = powers[::-1] * np.array([[1], [-3], [3], [-1]]) / 6
+
+    def times(weights: Floats) -> Floats:
+        sums = (weights.T[..., None, :] * powers).cumsum(axis=-1)
+        return np.einsum("...pi,pi->i...", sums - sums[..., -1:] / 2, binomial)
+
+    return times
 
 
 def _largest_eigenpairs(

@@ -31,9 +31,7 @@ def _smooths(fit: AdditiveFit) -> tuple[Smooth, ...]:
             is_plane = isinstance(each, Plate)
             count = each.knots.shape[-1] - 2 * (not is_plane)
             is_structure = not is_plane and count <= each.weights.shape[1] + 1
-            if not (
-                is_structure or count <= disclosure.most_values(rows) or smooth.has_averaged_knots
-            ):
+            if not is_structure and count > disclosure.most_values(rows):
                 way_out = "te() in its place" if is_plane else 'bs = "cr" in it'
                 raise DataError(
                     f"Saving {shortened(smooth.label)} would store {count:,} values of the data, "
@@ -72,7 +70,6 @@ _SMOOTH = c.record(
     by=c.optional(c.TEXT),
     level=c.optional(c.COUNT),
     basis=_BASIS,
-    has_averaged_knots=c.FLAG,
 )
 stores(
     "gam",

@@ -18,7 +18,9 @@ _LONGEST_STEP = 5.0
 _SETTLED, _NEGLIGIBLE = 1e-7, 1e-3
 # This far beyond the range in which it acts, a penalty is as good as 0 or infinite.
 _MARGIN = 25.0
-_SCAN_STEP = 1.0
+_SCAN_STEP = 1.5
+# A separated row's linear predictor moves by about 1 in each step, however many are taken.
+MOST_DRIFT = 0.1
 
 
 class Point(NamedTuple):
@@ -95,36 +97,37 @@ class Search:
         return (columns + columns.T) / 2
 
     def minimum(self) -> Optimum:
-        """From the middle of each range, and again from any lower point that a scan finds."""
+        """From the middle of each range, and again from any other dip that a scan finds."""
         logs = np.array([np.median(each) for each in self.turns])
         point = self.at(logs, self.start)
         for _ in range(20):
             if math.isfinite(point.value) or not len(logs):
                 break
             point = self.at(point.logs + 2, point.found)  # GCV needs degrees of freedom to spare.
-        best = self._descended(point)
-        for _ in range(10):
-            logs = self._scanned(best.point)
-            if logs is None or (point := self.at(logs, best.point.found)).value >= best.point.value:
+        best = first = self._descended(point)
+        for at in [*range(len(logs))] * 2:
+            for logs in self._dips(best.point, at):
+                other = self._descended(self.at(logs, best.point.found))
+                is_sound = other.converged and other.point.found.drift <= MOST_DRIFT
+                if is_sound and other.point.value < best.point.value - 1e-6:
+                    best = other._replace(has_rival=other.point.value < first.point.value - 1e-3)
+            # A second round is needed only if the first has moved.
+            if best is first and at == len(self.free) - 1:
                 break
-            other = self._descended(point)
-            if other.point.found.drift > 0.1 or (best.converged and not other.converged):
-                break
-            is_rival = best.has_rival or other.point.value < best.point.value - 1e-3
-            best = other._replace(steps=best.steps + other.steps, has_rival=is_rival)
         return best
 
-    def _scanned(self, point: Point) -> Floats | None:
-        """A lower point, if there is one on a grid of one parameter, with the weights held."""
-        quadratic = point.found.quadratic
-        best, least = None, self.approximate(point.logs, quadratic).value - 1e-5
-        for at, turns in enumerate(self.turns):
-            for value in np.arange(turns.min() - 3, turns.max() + 6, _SCAN_STEP):
-                logs = point.logs.copy()
-                logs[at] = value
-                if (found := self.approximate(logs, quadratic).value) < least:
-                    best, least = logs, found
-        return best
+    def _dips(self, point: Point, at: int) -> Floats:
+        """Other minima on a grid of one parameter, with the weights held, that may be lower."""
+        quadratic, turns = point.found.quadratic, self.turns[at]
+        point = self.approximate(point.logs, quadratic)
+        grid = np.arange(turns.min() - 2, turns.max() + 4, _SCAN_STEP)
+        logs = np.tile(point.logs, (len(grid), 1))
+        logs[:, at] = grid
+        values = np.array([self.approximate(each, quadratic).value for each in logs])
+        padded = np.concatenate([[np.inf], values, [np.inf]])
+        is_dip = (values < padded[:-2]) & (values < padded[2:])
+        is_other = np.abs(grid - np.clip(point.logs[at], grid[0], grid[-1])) > _SCAN_STEP
+        return logs[is_dip & is_other & (values < point.value + 1)]
 
     def _descended(self, point: Point) -> Optimum:
         lowest = np.array([each.min() - _MARGIN for each in self.turns])

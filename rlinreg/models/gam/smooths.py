@@ -27,7 +27,6 @@ class Smooth(NamedTuple):
     by: str | None
     level: int | None
     basis: Basis
-    has_averaged_knots: bool
 
     @property
     def width(self) -> int:
@@ -95,9 +94,7 @@ def components(
         kept = [at for at, is_fixed in enumerate(term.fx) if not is_fixed]
         for label, level in levels.items():
             sp = {label + str(n) * (len(kept) > 1): term.sp[at] for n, at in enumerate(kept, 1)}
-            smooth = Smooth(
-                label, variables, by, level, basis, has_fewer_knots and len(points) == 1
-            )
+            smooth = Smooth(label, variables, by, level, basis)
             yield Component(smooth, Penalties(axes, diagonals[kept]), sp, has_fewer_knots)
 
 
@@ -166,13 +163,16 @@ def _constrained(
     has_fewer_knots = any(bs == "tp" and len(n) > bases.MOST_KNOTS for (_, n), bs, _ in settings)
     basis, (axes, diagonals) = bases.tensor(margins) if term.is_tensor else margins[0]
     points, counts = (points, np.ones(points.shape[1])) if term.is_tensor else tallies[0]
-    sums, largest = np.zeros(len(axes)), 0.0
-    for part, block in bases.values_at(basis, points).blocks():
-        sums += counts[part] @ block
+    sums, gram, largest = np.zeros(len(axes)), np.zeros_like(axes), 0.0
+    step = max(bases.BLOCK_CELLS // len(axes), 1024)
+    for start in range(0, len(counts), step):
+        block, weights = basis.at(points[:, start : start + step]), counts[start : start + step]
+        sums += weights @ block
+        gram += block.T * weights @ block
         largest = max(largest, np.abs(block).sum(axis=1).max())
     # This scale is what gives `sp` the meaning that it has in mgcv.
     norms = [np.linalg.norm(axes * each @ axes.T, 1) for each in diagonals]
-    diagonals = diagonals * largest**2 / np.array(norms)[:, None]
+    axes, diagonals = _decorrelated(axes, diagonals * largest**2 / np.array(norms)[:, None], gram)
     if not is_centred:
         return basis, Penalties(axes, diagonals), has_fewer_knots
     # The constant is unpenalised, so taking it out of the other axes leaves the penalties diagonal.
@@ -183,3 +183,19 @@ def _constrained(
     centring = np.linalg.qr(sums[:, None], mode="complete")[0][:, 1:]
     penalties = Penalties(centring.T @ axes, diagonals[:, others])
     return bases.combined(basis, centring), penalties, has_fewer_knots
+
+
+def _decorrelated(axes: Floats, diagonals: Floats, gram: Floats) -> Penalties:
+    """Axes on which the penalties are still diagonal, and the columns more nearly orthogonal."""
+    axes, rough = axes.copy(), diagonals.any(axis=0)
+    null = axes[:, ~rough]
+    axes[:, rough] -= (
+        null @ np.linalg.lstsq(null.T @ gram @ null, null.T @ gram @ axes[:, rough])[0]
+    )
+    if len(diagonals) == 1:
+        # Demmler and Reinsch's basis.
+        scaled = axes[:, rough] / np.sqrt(diagonals[0, rough])
+        axes[:, rough] = scaled @ np.linalg.eigh(scaled.T @ gram @ scaled)[1]
+        diagonals = rough[None] * 1.0
+    norms = np.linalg.norm(axes, axis=0)
+    return Penalties(axes / norms, diagonals / norms**2)
