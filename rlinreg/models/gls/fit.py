@@ -13,7 +13,7 @@ from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.display.layout import Block, named_vector_text
 from rlinreg.display.numbers import format_number
-from rlinreg.errors import warn
+from rlinreg.errors import DataError, warn
 from rlinreg.fitting.arguments import NaAction
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.preparation import prepare
@@ -169,7 +169,8 @@ def fit_gls(call: Call) -> GlsFit:
         problem.likelihood = replace(problem.likelihood, covariate=old + change / (1 + turn // 30))
         parameters = problem.likelihood.optimum(parameters)
     likelihood, plain = problem.likelihood, problem.plain
-    deviance = likelihood.deviance(parameters)
+    if not math.isfinite(deviance := likelihood.deviance(parameters)):
+        raise DataError(_FAILURE)
     deviance += likelihood.counted * (1 + math.log(2 * math.pi * plain.rss / likelihood.counted))
     if call.options["method"] == "REML":
         deviance += 2 * np.log(np.abs(plain.upper.diagonal())).sum()

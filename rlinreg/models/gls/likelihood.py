@@ -38,6 +38,7 @@ class Likelihood:
     def log_deviations(self, parameters: Floats) -> Floats:
         return parameters[1:][self.strata] * self.covariate
 
+    @np.errstate(divide="ignore")
     def _evaluate(self, parameters: Floats) -> tuple[float, Floats, Floats, Floats]:
         # With logs that sum to 0, the variances have no term of their own, and cannot overflow.
         logs = self.log_deviations(parameters)

@@ -37,6 +37,7 @@ register(hooks.residual_scale, GlsFit)(lambda fit: math.sqrt(fit.solution.rss / 
 register(hooks.large_sample, GlsFit)(
     lambda _: {"confint", "coeftest", "linearHypothesis", "waldtest"}
 )
+register(hooks.df_method, GlsFit)(lambda _: "satterthwaite")
 register(hooks.notes, GlsFit)(lambda fit: fit.notes)
 register(hooks.fit_failure, GlsFit)(lambda fit: "" if fit.converged else "did not converge")
 register(hooks.method_name, GlsFit)(lambda _: ("generalized", "least squares"))
@@ -84,7 +85,7 @@ def _log_likelihood(fit: GlsFit) -> LogLikelihood:
 @register(generics.predict, GlsFit)
 @wraps(predict_regression)
 def _predict(fit: GlsFit, *arguments: Any, **options: Any) -> Any:
-    if options.get("interval") == "prediction":
+    if str(options.get("interval")) == "prediction":
         raise RlinregError('gls() fits have intervals only for means. Use interval="confidence".')
     return predict_regression(replace(fit, estimated=0), *arguments, **options)
 
@@ -141,6 +142,3 @@ stores(
     notes=codecs.sequence(codecs.TEXT),
     variations=codecs.floats(None, finite=False).of(_variations),
 )
-
-
-register(hooks.df_method, GlsFit)(lambda _: "satterthwaite")

@@ -70,6 +70,8 @@ class Problem:
         # In this unit, the slopes do not depend on the covariate's.
         self.unit = float(np.ptp(covariate)) or float(np.abs(covariate).max()) or 1.0
         known = np.append(u, self.slopes.to_numpy() * self.unit)
+        if (np.abs(known[1:]) > 200).any():
+            raise DataError(f"Under {self.weights}, the variances are too unequal to be computed.")
         counted = rows - rank * (options["method"] == "REML")
         self.likelihood = Likelihood(
             columns, self.correlation, strata, covariate / self.unit, known, counted
@@ -172,7 +174,10 @@ def _covariate(frame: ModelFrame, key: str, asked: Structure) -> Floats | None:
 
 
 def _variables(frame: ModelFrame, key: str) -> list[Value]:
-    return [value for name, value in frame.extras.items() if name.removeprefix(f"{key} ").isdigit()]
+    found = [each for name, each in frame.extras.items() if name.removeprefix(f"{key} ").isdigit()]
+    if any(each.data.size != frame.size for each in found):
+        raise DataError("After the bar, each variable must be one column, as in ~ 1 | a/b.")
+    return found
 
 
 def _cells(frame: ModelFrame, key: str) -> Integers:

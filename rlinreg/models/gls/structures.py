@@ -68,6 +68,8 @@ def structure(kind: str, form: str, value: Any = None, fixed: Any = None) -> Str
     is_absent = covariate == ONE and kind in ("varPower", "varExp", "varFixed")
     if made.form.left or is_absent or (DOT in walk(covariate) and not is_fitted):
         raise FormulaError(f'{kind}() takes a form such as "~ x" or "~ x | group", not "{form}".')
+    if kind in ("varIdent", "corCompSymm") and covariate != ONE and not made.sides[1]:
+        raise FormulaError(f'{kind}() takes groups after a bar: form="~ 1 | {covariate.text}".')
     return made
 
 

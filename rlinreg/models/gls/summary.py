@@ -190,6 +190,7 @@ class Intervals(Printout):
 
 
 @generic
+@np.errstate(over="ignore")
 def intervals(fit: GlsFit, level: float = 0.95) -> Intervals:
     """Approximate confidence intervals for every parameter of a `gls` fit: R's `nlme::intervals`.
 

@@ -1,21 +1,25 @@
 """What every mixed model's fit holds, and the hooks that follow from it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import pandas as pd
 
 from rlinreg.arrays import Floats
 from rlinreg.display.layout import Block
+from rlinreg.display.tables import AnovaTable
+from rlinreg.formula.syntax import Formula
 from rlinreg.inference.criteria import AIC, BIC
 from rlinreg.inference.estimates import sigma
-from rlinreg.inference.extractors import weights
+from rlinreg.inference.term_tests import Anova
 from rlinreg.interface import generics, hooks
-from rlinreg.interface.dispatch import hook, register
+from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import LogLikelihood
-from rlinreg.interface.model import Regression
+from rlinreg.interface.model import Regression, default_method
 from rlinreg.linalg.least_squares import LeastSquares
+from rlinreg.models.mixed.formula import Bar, joined
 from rlinreg.models.mixed.solver.covariances import is_singular
 from rlinreg.models.mixed.structure import RandomTerm, Structure
 from rlinreg.regression_tables.description import Statistic
@@ -62,12 +66,7 @@ class MixedFit(Regression):
     @property
     def ngrps(self) -> pd.Series:
         """The number of levels of each grouping factor."""
-        named = self.random.named.items()
-        return pd.Series({name: self.random.groupings[factor].count for name, factor in named})
-
-    @property
-    def weights(self) -> pd.Series | None:
-        return weights(self)
+        return pd.Series({name: self.random.counts[at] for name, at in self.random.named.items()})
 
     @cached_property
     def is_singular(self) -> bool:
@@ -78,6 +77,12 @@ class MixedFit(Regression):
         root = (self.random.bases[term.factor] @ self.roots[term.factor])[term.columns] * self.scale
         return root @ root.T
 
+    def with_terms(self, fixed: Formula, bars: Sequence[Bar]) -> Self:
+        """A smaller model. A row stays out of it if it lacks a variable that it does without."""
+        spec = self.recipe.spec
+        variables = (*spec.auxiliary, *spec.predictors.values(), *spec.extras.values())
+        return self.call.with_formula(joined(fixed, bars), variables).fit()
+
     # Each kind of model fills these in.
 
     def conditional_variances(self) -> list[Floats]:
@@ -87,15 +92,6 @@ class MixedFit(Regression):
     def heading(self, of_summary: bool) -> list[Block]:
         """The lines of a printout before the formula."""
         raise NotImplementedError
-
-    def _blocks(self) -> list[Block]:
-        return printout(self)
-
-
-@hook
-def printout(fit: MixedFit) -> list[Block]:
-    """`summary.py` fills this, since the two printouts share most of their lines."""
-    raise NotImplementedError
 
 
 register(hooks.estimates, MixedFit)(lambda fit: fit.solution.coefficients)
@@ -119,7 +115,6 @@ register(hooks.table_statistics, MixedFit)(
 )
 
 
-@register(hooks.notes, MixedFit)
 def mixed_notes(fit: MixedFit) -> list[str]:
     notes = {
         "The search stopped short of the optimum, so these estimates are not final. Simplify the "
@@ -128,6 +123,20 @@ def mixed_notes(fit: MixedFit) -> list[str]:
         "variance.": fit.is_singular,
     }
     return [note for note, holds in notes.items() if holds]
+
+
+@register(Anova, MixedFit)
+def _wald_tests(mod: MixedFit, *given: Any, **options: Any) -> AnovaTable:
+    """car gives mixed models another heading, and puts the statistic first."""
+    table = default_method(Anova)(mod, *given, **options)
+    statistic = "Chisq" if "Chisq" in table else "F"
+    tests = "Wald chisquare tests" if statistic == "Chisq" else "Wald F tests"
+    if "Df.res" in table:
+        tests += " with Satterthwaite df"
+        table.noting("these tests are Satterthwaite's. R's are Kenward and Roger's.")
+    table.insert(0, statistic, table.pop(statistic))
+    table.heading = (table.heading[0].replace("tests", tests), *table.heading[1:])
+    return table
 
 
 @register(generics.glance, MixedFit)

@@ -73,13 +73,11 @@ def ranova(fit: LinearMixedFit, reduce_terms: bool = True) -> AnovaTable:
     {'(1 | ID)': 8.8}
     """
     fixed, bars = separated(fit.recipe.formula)
-    # A row stays out of the smaller models if it lacks a variable that they do without.
-    spec, rows = fit.recipe.spec, {"<none>": (fit.npar, fit.criterion)}
-    variables = (*spec.auxiliary, *spec.predictors.values(), *spec.extras.values())
+    rows = {"<none>": (fit.npar, fit.criterion)}
     smaller = list(_reduced(bars, checks.flag("reduce_terms", reduce_terms)))
     for name, left in progress(smaller, "Refitting"):
         if left:
-            refit = fit.call.with_formula(joined(fixed, left), variables).fit()
+            refit = fit.with_terms(fixed, left)
             rows[name] = refit.npar, refit.criterion
         else:
             best = fit.optimum()

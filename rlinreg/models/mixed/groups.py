@@ -1,20 +1,26 @@
 """The levels of a grouping factor. There may be millions, so their labels are made on demand."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from rlinreg.arrays import Integers
+from rlinreg.errors import DataError
 from rlinreg.frame import times
 from rlinreg.frame.collation import sort_key
 from rlinreg.frame.evaluate import explained
 from rlinreg.frame.factors import shared_codes
 from rlinreg.frame.model_frame import ModelFrame
+from rlinreg.frame.panel_index import ranked
 from rlinreg.frame.precision import as_written, check_exact
 from rlinreg.frame.values import CODED, INSTANTS, Kind, Misuse, Value, column_numbers
+
+_NUMBER = re.compile(r"-?\d{1,30}(\.\d*)?(e[-+]\d\d)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,20 +81,25 @@ class Grouping:
     def find(self, frame: ModelFrame) -> Integers:
         """Each row's level, or -1 for one that was not fitted."""
         found, codes = self.of(self.name, self.keys, frame)
-        return self.spelled.get_indexer(found.spelled)[codes]
+        places = self.spelled.get_indexer(found.spelled)
+        if new := {_as_numbers(level): level for level in found.spelled[places < 0]}:
+            for level in self.spelled:
+                if alike := new.get(_as_numbers(level)):
+                    raise DataError(
+                        f"The fit has the level {':'.join(level)!r} of {self.name}, and newdata "
+                        f"has {':'.join(alike)!r}. Spell the levels as they were in the fit."
+                    )
+        return places[codes]
 
 
 def _codes(value: Value) -> tuple[Integers, int]:
-    data = value.data if value.kind in CODED else column_numbers(value)
-    if value.kind in (*CODED, Kind.INTEGER) and len(data):
-        lowest, highest = data.min(), data.max()
-        check_exact(np.array([lowest, highest], dtype=float))
-        # Counting is several times quicker than hashing.
-        if highest - lowest < 4 * len(data):
-            steps = (data - lowest).astype(np.intp, copy=False)
-            ranks = np.cumsum(np.bincount(steps) > 0)
-            return (ranks - 1)[steps], int(ranks[-1])
-    codes, distinct = pd.factorize(data)
+    codes, distinct = ranked(value.data if value.kind in CODED else column_numbers(value))
+    if value.kind is Kind.INTEGER:
+        check_exact(distinct)
+    elif value.kind is Kind.NUMBER and (distinct % 1).any():
+        # As in factor(), numbers that agree to 15 digits are one level.
+        merged, distinct = ranked(np.char.mod("%.15g", distinct).astype(float))
+        codes = merged[codes]
     return codes, len(distinct)
 
 
@@ -107,7 +118,11 @@ def _spelled(value: Value) -> list[str]:
     numbers = as_written(value).data.ravel().tolist()
     if value.kind is Kind.LOGICAL:
         return ["TRUE" if number else "FALSE" for number in numbers]
-    return [str(int(number) if number.is_integer() else number) for number in numbers]
+    return [str(int(number)) if number.is_integer() else f"{number:.15g}" for number in numbers]
+
+
+def _as_numbers(level: tuple[str, ...]) -> tuple[Decimal | str, ...]:
+    return tuple(Decimal(each) if _NUMBER.fullmatch(each) else each for each in level)
 
 
 def _ranks(value: Value) -> np.ndarray:

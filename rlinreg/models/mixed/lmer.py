@@ -25,21 +25,23 @@ from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import LogLikelihood
 from rlinreg.linalg.dense import solve_upper
 from rlinreg.linalg.least_squares import LeastSquares, least_squares
-from rlinreg.models.mixed.base import MixedFit
+from rlinreg.models.mixed.base import MixedFit, mixed_notes
 from rlinreg.models.mixed.formula import Bars
 from rlinreg.models.mixed.solver.likelihood import Likelihood
 from rlinreg.models.mixed.solver.newton import maximised, moment_estimate, variance_errors
 from rlinreg.models.mixed.solver.sums import Split, Sums
 from rlinreg.models.mixed.structure import Structure, random_structure
+from rlinreg.models.mixed.summary import MixedSummary, fit_blocks
 from rlinreg.porting import public
 from rlinreg.rows.base import OfFrame
 from rlinreg.rows.labels import PerRow
 from rlinreg.saving.withheld import NO_ROWS
 
-if TYPE_CHECKING:
-    from rlinreg.models.mixed.summary import MixedSummary
-
 _ROWS_AT_ONCE = 2**15
+_FLAT = (
+    "Other variances fit just as well as these. Drop a random term that repeats another, or a "
+    "fixed one."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +82,7 @@ class LinearMixedFit(MixedFit):
         """By REML or by maximum likelihood, from the same sums."""
         if reml == self.is_reml:
             return self
-        start = self.random.pattern.roots_of([root @ root for root in self.roots], least=0.3)
+        start = self.random.pattern.rounded(self.roots, least=0.3)
         point = Likelihood(self.optimum().split, start, self.observations, reml)
         assert self.problem
         parts = _estimates(self.problem, self.random, point)
@@ -96,9 +98,12 @@ class LinearMixedFit(MixedFit):
         ending = " method [\n" if self.is_reml else "\n  method ["
         return [f"{opening}. t-tests use Satterthwaite's{ending}lmerModLmerTest]"]
 
+    def _blocks(self) -> list[Block]:
+        return fit_blocks(self)
+
     if TYPE_CHECKING:
 
-        def summary(self, correlation: bool | None = None, ddf: str = ...) -> "MixedSummary": ...
+        def summary(self, correlation: bool | None = None, ddf: str = ...) -> MixedSummary: ...
 
 
 @public
@@ -137,12 +142,10 @@ def lmer(
 
 
 def fit_prepared(model: Prepared) -> LinearMixedFit:
-    call, reduced = model.call, reduce_rows(model)
+    reml, reduced = model.call.options["REML"], reduce_rows(model)
     random, codes = random_structure(model)
-    ordinary, rows = (
-        least_squares(reduced.triangle, model.tolerances),
-        reduced.triangle.observations,
-    )
+    ordinary = least_squares(reduced.triangle, model.tolerances)
+    rows = reduced.triangle.observations
     _check_rows(random, rows)
     if ordinary.rss <= 1e-28 * np.square(ordinary.effects).sum():
         raise DataError("The fixed effects fit the response exactly, so no variance is left.")
@@ -153,21 +156,15 @@ def fit_prepared(model: Prepared) -> LinearMixedFit:
     sums = model.rows.reduce(partial(_sums, model.design, basis, random, codes))
     problem = Problem(Split.of(sums), ordinary, unit, reduced.log_weight)
     start = moment_estimate(sums, problem.split, random.pattern, rows)
-    parts = _estimates(
-        problem, random, Likelihood(problem.split, start, rows, call.options["REML"])
-    )
+    parts = _estimates(problem, random, Likelihood(problem.split, start, rows, reml))
     return LinearMixedFit.of(model, reduced.tally, random, problem=problem, **parts)
 
 
 def _check_rows(random: Structure, rows: int) -> None:
     for term in random.terms:
         count, text = random.groupings[term.factor].count, shortened(term.bar.node.text)
-        if count * term.design.width >= rows:
-            cause = (
-                "a level for each row"
-                if count == rows
-                else f"{count * term.design.width:,} effects"
-            )
+        if (effects := count * term.design.width) >= rows:
+            cause = "a level for each row" if count == rows else f"{effects:,} effects"
             raise DataError(
                 f"{text} has {cause}, and there are {rows:,} rows, so its variance cannot be told "
                 "from the errors'. Drop a slope, or group by something with more rows to a level."
@@ -196,10 +193,8 @@ def _sums(
 
 def _estimates(problem: Problem, random: Structure, start: Likelihood) -> dict[str, Any]:
     """The fields of the fit, in the data's units."""
-    point, converged = (
-        maximised(start, random.pattern) if start.deviance < math.inf else (start, False)
-    )
-    if not (point.deviance < math.inf and point.rss > 1e-12 * point.rows):
+    point, converged = maximised(start, random.pattern, random.counts)
+    if point.is_exact_fit:
         raise DataError(
             "The effects fit the response almost exactly, so the errors' variance cannot be "
             "estimated. If the response is constant within groups, fit lm() to a row for each."
@@ -236,6 +231,12 @@ LMER = Fitter(
 )
 
 register(hooks.method_name, LinearMixedFit)(lambda _: ("linear", "mixed-effects"))
+
+
+@register(hooks.notes, LinearMixedFit)
+def _notes(fit: LinearMixedFit) -> list[str]:
+    is_flat = fit.converged and len(fit.variance_errors) < fit.random.pattern.size
+    return [*mixed_notes(fit), *[_FLAT] * is_flat]
 
 
 @register(generics.logLik, LinearMixedFit)

@@ -9,18 +9,16 @@ from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import fitted, plot, resid
 from rlinreg.models.mixed.base import MixedFit
 from rlinreg.models.mixed.effects import RandomEffects
-from rlinreg.plots.canvas import GUIDE, ink, one_axes
+from rlinreg.plots.canvas import GUIDE, one_axes
 from rlinreg.plots.intervals import Intervals, plot_intervals
-
-_MOST_VECTOR_POINTS = 5000
+from rlinreg.plots.marks import draw_points
 
 
 @register(plot, MixedFit)
 def _plot_residuals(x: MixedFit, *, ax: Any = None) -> Any:
-    is_many = x.rows.whole("plot()").size > _MOST_VECTOR_POINTS
-    means, residuals, axes = fitted(x), resid(x, "pearson"), one_axes(ax)
-    style: dict[str, Any] = {"markersize": 1 if is_many else 4, "rasterized": is_many}
-    axes.plot(means, residuals, "o", color=ink(axes), fillstyle="none", **style)
+    x.rows.whole("plot()")
+    points, axes = (fitted(x).to_numpy(), resid(x, "pearson").to_numpy()), one_axes(ax)
+    draw_points(axes, *points)
     axes.axhline(0, **GUIDE)
     axes.set(xlabel="Fitted values", ylabel="Pearson residuals")
     return axes

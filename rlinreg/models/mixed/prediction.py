@@ -24,6 +24,8 @@ from rlinreg.models.mixed.formula import separated
 from rlinreg.models.mixed.groups import Grouping
 from rlinreg.models.mixed.structure import RandomTerm
 
+_INTERVALS = "none", "confidence", "prediction"
+
 
 @dataclass(frozen=True)
 class MixedPredictor:
@@ -86,11 +88,12 @@ def _predict(
 ) -> Any:
     is_mean = checks.choice("type", type, ("link", "response")) == "response"
     terms, allowed = _chosen(fit, re_form), checks.flag("allow_new_levels", allow_new_levels)
+    interval = checks.choice("interval", "none" if interval is None else interval, _INTERVALS)
     if not terms and interval != "prediction":
         return predict_regression(
             fit, newdata, type=type, se_fit=se_fit, interval=interval, level=level
         )
-    if se_fit or interval not in (None, "none"):
+    if se_fit or interval != "none":
         raise RlinregError(
             "A mixed model has errors and intervals only for the mean of all groups. Pass "
             're_form="~0", with se_fit=True or interval="confidence".'

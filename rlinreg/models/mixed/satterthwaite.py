@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,27 +12,30 @@ import pandas as pd
 from rlinreg import checks
 from rlinreg.arrays import Floats, ratio
 from rlinreg.design.centred import centred, change_of_coding
+from rlinreg.design.pieces import augmented
 from rlinreg.design.specification import Design
 from rlinreg.display.deparse import wrapped
 from rlinreg.display.tables import AnovaTable
-from rlinreg.errors import NeedsData, RlinregError
+from rlinreg.errors import RlinregError
 from rlinreg.formula.terms import label
+from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.inference.distributions import f_p_value
-from rlinreg.inference.term_tests import Anova
 from rlinreg.interface import hooks
 from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import anova
 from rlinreg.interface.model import default_method
 from rlinreg.linalg.dense import upper_factor
 from rlinreg.linalg.least_squares import echelon
+from rlinreg.linalg.reduction import triangulate
+from rlinreg.linalg.triangle import Triangle
 from rlinreg.marginal_means.marginal import emmeans, emtrends
 from rlinreg.models.mixed.comparison import compared
 from rlinreg.models.mixed.lmer import LinearMixedFit
 from rlinreg.models.mixed.summary import read_ddf
-from rlinreg.saving.withheld import NO_ROWS
 from rlinreg.selection.scope import Scope, droppable
 from rlinreg.selection.single_terms import drop1, terms_to_drop
 
+_NESTED = "a term is tested over all the levels nested in it. R tests it at the first of them."
 _TYPES = {"1": "I", "2": "II", "3": "III", "I": "I", "II": "II", "III": "III"}
 
 register(hooks.df_method, LinearMixedFit)(lambda _: "satterthwaite")
@@ -75,13 +80,18 @@ def _f_tests(fit: LinearMixedFit, hypotheses: dict[str, Floats]) -> pd.DataFrame
     return pd.DataFrame(np.reshape(rows, (-1, 6)), list(hypotheses), columns).astype({"NumDF": int})
 
 
+def _unweighted(design: Design, frame: ModelFrame) -> Triangle:
+    """As in R, weights are precisions, and so do not change which means are compared."""
+    weights = None if frame.weights is None else np.sign(frame.weights)
+    return triangulate(augmented(design, replace(frame, weights=weights)))
+
+
 def _after_others(fit: LinearMixedFit, own: range, ignored: list[int]) -> Floats:
     """What least squares would test of these columns, after all others but the `ignored` ones."""
     width = fit.design.width
-    if fit.problem is None:
-        raise NeedsData(NO_ROWS)
+    cells = fit.cached("cells", lambda: fit.rows.reduce(partial(_unweighted, fit.design)))
     order = np.array([*np.delete(np.arange(width), [*own, *ignored]), *own, *ignored, width])
-    factor = upper_factor(fit.problem.ordinary.rows[:, order])
+    factor = upper_factor(cells.unshifted()[:, order])
     kept, rows, _ = echelon(factor, fit.tolerances[order[:-1]])
     rows = rows[:, np.argsort(order)[:-1]] / rows[np.arange(len(kept)), kept, None]
     return rows[np.isin(order[kept], own)]
@@ -136,9 +146,12 @@ def _anova(
     kind = _TYPES[checks.choice("type", str(type), _TYPES)]
     terms = enumerate(fit.design.terms)
     table = _f_tests(fit, {t.label: _hypothesis(fit, at, kind) for at, t in terms})
-    return AnovaTable.of(
-        table, [f"Type {kind} Analysis of Variance Table with Satterthwaite's method"]
-    )
+    title = f"Type {kind} Analysis of Variance Table with Satterthwaite's method"
+    own = [set(term.variables) for term in fit.design.terms]
+    factors = {text for text, each in fit.design.variables.items() if each.levels}
+    inner = [b - a for a in own for b in own if a < b and b - a not in own]
+    is_nested = kind != "I" and any(each <= factors for each in inner)
+    return AnovaTable.of(table, [title]).noting(*[_NESTED] * is_nested)
 
 
 @register(drop1, LinearMixedFit)
@@ -156,13 +169,6 @@ def _drop1(
     table = _f_tests(fit, {name: _after_all(fit, spans[name]) for name in map(label, terms)})
     title = "Single term deletions using Satterthwaite's method:"
     return AnovaTable.of(table, [title, "\nModel:", wrapped(fit.recipe.formula.text)])
-
-
-@register(Anova, LinearMixedFit)
-def _wald_tests(mod: LinearMixedFit, *given: Any, **options: Any) -> AnovaTable:
-    table = default_method(Anova)(mod, *given, **options)
-    note = "these tests are Satterthwaite's. R's are Kenward and Roger's."
-    return table.noting(note) if "F" in table else table
 
 
 def _with_lmer_df(function: Callable[..., Any]) -> None:

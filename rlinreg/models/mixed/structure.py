@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from rlinreg.fitting.recipe import Recipe
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.linalg.dense import column_norms, invert_upper, upper_factor
 from rlinreg.linalg.reduction import triangulate
+from rlinreg.linalg.triangle import Triangle
 from rlinreg.models.mixed.formula import Bar, group_key, separated
 from rlinreg.models.mixed.groups import Grouping
 from rlinreg.models.mixed.solver.covariances import Pattern
@@ -57,6 +58,10 @@ class Structure:
         return Pattern.of(tuple(tuple(term.design.width for term in each) for each in by_factor))
 
     @property
+    def counts(self) -> list[int]:
+        return [each.count for each in self.groupings]
+
+    @property
     def named(self) -> dict[str, int]:
         """Each grouping factor's place, in R's order."""
         return {term.bar.name: term.factor for term in self.terms}
@@ -88,21 +93,12 @@ def grouping_keys(recipe: Recipe) -> dict[str, tuple[str, ...]]:
     return {bar.name: tuple(map(group_key, bar.factors)) for bar in separated(recipe.written)[1]}
 
 
-class _Each(NamedTuple):
-    """Summaries that merge one by one."""
-
-    parts: Sequence[Any]
-
-    def merge(self, other: "_Each") -> "_Each":
-        return _Each([a.merge(b) for a, b in zip(self.parts, other.parts, strict=True)])
-
-
 def _levels(name: str, keys: tuple[str, ...], frame: ModelFrame) -> Grouping:
     return Grouping.of(name, keys, frame)[0]
 
 
-def _triangles(designs: Sequence[Design], frame: ModelFrame) -> _Each:
-    return _Each([triangulate(predictors(design, frame, weighted=True)) for design in designs])
+def _triangle(design: Design, frame: ModelFrame) -> Triangle:
+    return triangulate(predictors(design, frame, weighted=True))
 
 
 def random_structure(model: Prepared) -> tuple[Structure, list[Integers] | None]:
@@ -112,27 +108,26 @@ def random_structure(model: Prepared) -> tuple[Structure, list[Integers] | None]
         raise FormulaError(
             "The formula has no random term. Add one, as in y ~ x + (1 | g), or use lm() or glm()."
         )
-    codes: dict[str, Integers] = {}
-    groupings = {}
+    if len(keys) > 1 and not rows.are_in_memory:
+        raise RlinregError(
+            f"On Dask a mixed model takes one grouping factor, and this has {listing(keys)}. "
+            "Bring its columns into memory with .compute()."
+        )
+    groupings, codes = {}, dict[str, Integers]()
     for name, each in keys.items():
         if rows.are_in_memory:
             groupings[name], codes[name] = Grouping.of(name, each, rows.whole(name))
-        elif len(keys) == 1:
-            groupings[name] = rows.reduce(partial(_levels, name, each))
         else:
-            raise RlinregError(
-                f"On Dask a mixed model takes one grouping factor, and this has {listing(keys)}. "
-                "Bring its columns into memory with .compute()."
-            )
+            groupings[name] = rows.reduce(partial(_levels, name, each))
     terms, names = terms_in_order(model.recipe, {name: g.count for name, g in groupings.items()})
     widths = {term.bar.name: term.columns.stop for term in terms}
     _check_sizes([groupings[name] for name in names], widths)
     bases = [np.zeros((widths[name], widths[name])) for name in names]
-    triangles = rows.reduce(partial(_triangles, [term.design for term in terms])).parts
-    for term, triangle in zip(terms, triangles, strict=True):
-        count = groupings[term.bar.name].count
-        inverse = _inverse_root(term, triangle.unshifted())
-        bases[term.factor][term.columns, term.columns] = inverse * count**0.5
+    for term in terms:
+        inverse = _inverse_root(term, rows.reduce(partial(_triangle, term.design)).unshifted())
+        bases[term.factor][term.columns, term.columns] = (
+            inverse * groupings[term.bar.name].count ** 0.5
+        )
     structure = Structure(tuple(terms), tuple(groupings[name] for name in names), tuple(bases))
     return structure, [codes[name] for name in names] if codes else None
 

@@ -19,9 +19,9 @@ from rlinreg.inference.estimates import is_normal, vcov
 from rlinreg.inference.summary import ModelSummary
 from rlinreg.interface import hooks
 from rlinreg.interface.dispatch import register
-from rlinreg.interface.generics import LogLikelihood, df_residual, fixef, logLik, resid, summary
-from rlinreg.models.mixed.base import MixedFit, printout
-from rlinreg.models.mixed.effects import VarCorr, VarianceComponents
+from rlinreg.interface.generics import df_residual, fixef, logLik, resid, summary
+from rlinreg.models.mixed.base import MixedFit
+from rlinreg.models.mixed.effects import VarCorr
 from rlinreg.porting import with_field_hints
 
 _MOST_CORRELATED = 12
@@ -52,31 +52,9 @@ class MixedSummary(ModelSummary):
         if not is_normal(df := hooks.contrast_df(fit, None)):
             self._table = self._table[:, :3] if is_plain else np.insert(self._table, 2, df, axis=1)
             self._columns = self._columns[:3] if is_plain else self._columns.insert(2, "df")
-        self._is_plain = is_plain
-
-    @property
-    def varcor(self) -> VarianceComponents:
-        return VarCorr(self._fit)
-
-    @property
-    def ngrps(self) -> pd.Series:
-        return self._fit.ngrps
-
-    @property
-    def sigma(self) -> float:
-        return self._fit.scale
-
-    @property
-    def logLik(self) -> LogLikelihood:
-        return logLik(self._fit)
-
-    @property
-    def AICtab(self) -> pd.Series:
-        return _criteria(self._fit)
-
-    @property
-    def vcov(self) -> pd.DataFrame:
-        return vcov(self._fit, complete=False)
+        self._is_plain, self.varcor, self.vcov = is_plain, VarCorr(fit), vcov(fit, complete=False)
+        self.ngrps, self.sigma = fit.ngrps, fit.scale
+        self.logLik, self.AICtab = logLik(fit), _criteria(fit)
 
     @cached_property
     def residuals(self) -> pd.Series:
@@ -85,13 +63,8 @@ class MixedSummary(ModelSummary):
 
     def _sections(self) -> list[Block]:
         fit, table = self._fit, self.coefficients
-        blocks = [
-            *fit.heading(not self._is_plain),
-            *_call_lines(fit),
-            "",
-            _criteria_block(fit, 1),
-            "",
-        ]
+        heading = fit.heading(not self._is_plain)
+        blocks = [*heading, *_call_lines(fit), "", _criteria_block(fit, 1), ""]
         if fit.rows.are_in_memory:
             _, *quartiles = residual_section(self.residuals.dropna(), False, math.inf, 0)
             blocks += ["Scaled residuals: ", *quartiles]
@@ -113,8 +86,7 @@ class MixedSummary(ModelSummary):
         return [*blocks, *_left_out(fit)]
 
 
-@register(printout, MixedFit)
-def _fit_blocks(fit: MixedFit) -> list[Block]:
+def fit_blocks(fit: MixedFit) -> list[Block]:
     fixed = fixef(fit)
     cells = format_numbers(fixed, MODEL_DIGITS)
     estimates: list[Block] = ["Fixed Effects:", NamedVector(as_labels(fixed.index), cells, gap=2)]

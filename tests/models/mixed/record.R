@@ -1,5 +1,5 @@
 # Record lmerTest's answers. Run it from this folder: Rscript record.R
-suppressMessages({library(lmerTest); library(emmeans); library(jsonlite)})
+suppressMessages({library(lmerTest); library(emmeans); library(car); library(jsonlite)})
 options(useFancyQuotes = FALSE)
 
 set.seed(1)
@@ -16,6 +16,7 @@ cases <- list(
   list(formula = "y ~ a * b + x + (1 | g)"),
   list(formula = "y ~ a * x + (x | g)", REML = FALSE),
   list(formula = "y ~ x + (x || g)", weights = "w"),
+  list(formula = "y ~ a * b + (1 | g)", weights = "w"),
   list(formula = "y ~ a + (0 + x | g)", offset = "x", subset = "h > 1"),
   list(formula = "y ~ x + b + (b | g)"),
   list(formula = "y ~ a + b + (1 | g/b)"),
@@ -38,5 +39,6 @@ answers <- lapply(cases, function(case) {
 })
 fit <- lmer(y ~ a + b + (1 | g/b), d, control = tight)
 means <- capture.output(pairs(emmeans(fit, "a", lmer.df = "satterthwaite")))
-write_json(list(data = d, cases = answers, means = means), "r_answers.json", digits = 9,
+wald <- capture.output(Anova(fit))
+write_json(list(data = d, cases = answers, means = means, wald = wald), "r_answers.json", digits = 9,
            dataframe = "columns", na = "null")

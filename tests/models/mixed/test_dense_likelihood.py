@@ -84,6 +84,19 @@ def test_units_and_origins_change_nothing(seed, of_y, of_x):
     assert_allclose(r.anova(other).iloc[:, 3:], r.anova(fit).iloc[:, 3:], rtol=1e-4)
 
 
+@pytest.mark.parametrize("reml", [True, False])
+def test_the_higher_of_two_maxima_is_found(reml):
+    """Two large groups agree, which suits a variance of 0, and a lone row does not."""
+    g, x = np.repeat([0, 1, 2], [20, 20, 1]), np.resize([-1.0, 1.0], 41)
+    y = x + np.resize([1, 1, -1, -1], 41) + 5.5 * (g == 2)
+    d = pd.DataFrame({"y": y, "x": x, "g": g, "w": 1.0})
+    zero, small, *grid = (
+        dense(d, {"g": np.array([[v]])}, reml)[0] for v in (0, 0.01, *range(1, 30))
+    )
+    assert min(grid) < zero < small
+    assert -2 * r.logLik(r.lmer("y ~ x + (1 | g)", d, reml)) <= min(grid)
+
+
 def test_a_singular_fit_is_on_the_boundary_and_says_so():
     d = table(0)
     fit = r.lmer("y ~ 1 + (1 | g)", d.assign(y=d.y - d.groupby("g").y.transform("mean")))

@@ -172,7 +172,6 @@ def test_forms_of_one_model_agree():
         r.glmer("won / 5 ~ x + (x | g)", d, "binomial", weights="five"),
         r.glmer("y ~ x + (x | g)", single.reset_index(), r.binomial),
         r.glmer(TRIALS + "I(2 * x) + (x | g)", D, r.binomial),
-        r.update(fit, nAGQ=0),
         r.glmer(TRIALS + "(x | g)", empty, r.binomial),
     ):
         assert r.summary(other).coefficients.to_numpy() == pytest.approx(
@@ -240,6 +239,7 @@ def test_separation_is_named_and_the_rest_is_the_fit_of_the_other_rows():
         ("n ~ x + (1 | g)", {"family": r.binomial}, "out of range"),
         ("n ~ x + (1 | g)", {"family": r.poisson("identity")}, "edge of their range"),
         ("n ~ x + (1 | g)", {"nAGQ": -1}, "nAGQ"),
+        ("n ~ x + (1 | g)", {"nAGQ": 0}, "nAGQ=0"),
         ("n ~ x + (x | g)", {"nAGQ": 5}, "one effect"),
         ("n ~ x + (1 | g)", {"subset": "g == 1"}, "only one level"),
         ("n ~ x + (1 | g)", {"data": dd.from_pandas(D, 2)}, "memory"),

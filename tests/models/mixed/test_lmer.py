@@ -64,6 +64,41 @@ def test_means_name_their_degrees_of_freedom():
             refused()
 
 
+def test_wald_tests_print_as_cars():
+    assert words(r.Anova(r.lmer("y ~ a + b + (1 | g/b)", d))) == words("\n".join(R["wald"]))
+
+
+@pytest.mark.parametrize("kind", [2, 3])
+def test_a_term_is_tested_over_all_the_levels_nested_in_it(kind):
+    nested, crossed = (r.anova(r.lmer(f"y ~ b {op} a + (1 | g)", d), type=kind) for op in "/*")
+    relabelled = r.anova(r.lmer("y ~ b / a + (1 | g)", d.replace({"a": {"p": "z"}})), type=kind)
+    assert_allclose(nested.loc["b"], relabelled.loc["b"], rtol=1e-5)
+    assert "nested" in str(nested) and not crossed.notes
+
+
+@pytest.mark.parametrize("terms", ["g + (1 | g)", "(1 | g) + (1 | same)", "(half | g)"])
+def test_variances_that_the_data_leave_open_are_noted(terms):
+    fit = r.lmer(f"y ~ {terms}", d.assign(same=d.g, half=d.g < "h"))
+    assert "just as well" in str(fit) and "just as well" in str(r.summary(fit))
+
+
+def test_numbers_that_agree_to_15_digits_are_one_level():
+    tenths = np.where(d.index % 2, d.h * 0.1, d.h / 10)
+    fit, wanted = r.lmer("y ~ (1 | h)", d.assign(h=tenths)), r.lmer("y ~ (1 | h)", d)
+    assert len(set(tenths)) > 8
+    assert_allclose(r.predict(fit, {"h": [0.3, 0.1 * 3]}), r.predict(wanted, {"h": [3, 3]}))
+
+
+@pytest.mark.parametrize(
+    "levels", [d.h.map("{}00000.0".format), d.h.map("0{}00000".format), pd.Categorical(d.h * 1e5)]
+)
+def test_a_fitted_level_in_another_spelling_is_not_taken_for_a_new_one(levels):
+    fit = r.lmer("y ~ (1 | h)", d.assign(h=levels))
+    with pytest.raises(r.DataError, match="Spell the levels"):
+        r.predict(fit, {"h": ["300000"]}, allow_new_levels=True)
+    assert_allclose(r.predict(fit, {"h": ["900000"]}, allow_new_levels=True), r.fixef(fit))
+
+
 def test_fits_are_compared_by_maximum_likelihood():
     plain, mixed = r.lm("y ~ x", d), r.lmer("y ~ x + (1 | g)", d)
     gain = 2 * (r.logLik(r.update(mixed, REML=False)) - r.logLik(plain))

@@ -13,7 +13,7 @@ from rlinreg.display.deparse import wrapped
 from rlinreg.display.layout import Block, with_notes
 from rlinreg.display.markup import Printout
 from rlinreg.display.numbers import format_number
-from rlinreg.errors import FormulaError, LimitError, RlinregError
+from rlinreg.errors import DataError, FormulaError, LimitError, RlinregError
 from rlinreg.fitting.call import Call
 from rlinreg.fitting.preparation import prepare
 from rlinreg.fitting.reduced import Reduced
@@ -87,6 +87,8 @@ def fit_strata(call: Call, error: Terms) -> StrataFit:
                 f"write factor({text}), and for a slope in each group use lmer()."
             )
         codes[text] = pd.factorize(value.data)[0]
+    if frame.size < 2:
+        raise DataError("Error() strata need at least two rows.")
     if frame.size * model.design.width > CELLS:
         raise LimitError(f"Error() holds the whole design, whose limit is {CELLS:,} numbers.")
     columns, intercept = augmented(model.design, frame).read(), model.design.intercept

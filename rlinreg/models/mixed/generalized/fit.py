@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -28,9 +27,11 @@ from rlinreg.models.mixed.generalized.laplace import Integrand, Laplace
 from rlinreg.models.mixed.generalized.model import GeneralizedMixedFit, integrand, spans
 from rlinreg.models.mixed.generalized.search import fixed_factor, maximised
 from rlinreg.models.mixed.solver.covariances import is_singular
+from rlinreg.models.mixed.solver.newton import SCOUTING_STEPS
 from rlinreg.models.mixed.structure import Structure, random_structure
 from rlinreg.porting import public
 
+_FEW_ROWS = 300
 _FAMILIES = (
     "glmer() needs a family, and takes binomial and poisson. For measurements, use lmer(). For "
     "overdispersed counts, add a term such as (1 | row), which has a level for each row."
@@ -40,7 +41,6 @@ _PURE = (
     "the estimates mean little. Fit glm() to a row for each level."
 )
 _UNFINISHED = "glmer() stopped short of the optimum. Simplify the random terms."
-_SHORTCUT = "This is the fit of nAGQ=1. With nAGQ=0, R stops short of its maximum."
 _SINGULAR = "R's errors of a singular fit take its variances as known, so they differ from these."
 _CONSTANT = "With nAGQ above 1, R leaves a constant out of the log-likelihood. Here it is whole."
 
@@ -68,7 +68,7 @@ def glmer(
     Args:
         family: `binomial` or `poisson`, with any link, as in `binomial(link="probit")`.
         nAGQ: 1 for Laplace's approximation, or up to 100 nodes of adaptive quadrature, which is
-            more exact but needs one term with one effect. 0, R's shortcut, is taken as 1.
+            more exact but needs one term with one effect.
 
     Returns:
         The fit, which works with `summary`, `fixef`, `ranef`, `predict`, `anova` and the rest.
@@ -105,8 +105,8 @@ def _fit(call: Call) -> GeneralizedMixedFit:
     ordinary = least_squares(reduce_rows(model).triangle, model.tolerances)
     basis = ordinary.zero_filled(ordinary.covariance_root) * responses.weight**0.5
     coordinates = ordinary.rows[:, :-1] / responses.weight**0.5
-    arrays = integrand(model, random, codes, basis)
-    point, hessian, converged = _optimum(arrays, coordinates @ plain.coefficients, responses.mean)
+    arrays, start = integrand(model, random, codes, basis), coordinates @ plain.coefficients
+    point, hessian, converged = _optimum(arrays, start, responses.mean, random.counts)
 
     separation = find_separation(problem, plain)
     notes = list(failures(model.design, plain._replace(converged=True, boundary=False), separation))
@@ -117,7 +117,6 @@ def _fit(call: Call) -> GeneralizedMixedFit:
     saturated = plain.log_likelihood + plain.deviance / 2
     notes += success_notes(model, responses)
     notes += [_CONSTANT] * (arrays.nodes > 1 and saturated < -1e-6)
-    notes += [_SHORTCUT] * (call.options["nAGQ"] == 0)
     upper = fixed_factor(point, hessian if converged and not separation else None)
     roots = tuple(random.pattern.roots(point.theta))
     if is_singular(roots) and not np.allclose(np.diag(fixed_factor(point)), np.diag(upper), 0.01):
@@ -158,7 +157,9 @@ def _plain_problem(model: Prepared) -> Problem:
     return problem
 
 
-def _optimum(model: Integrand, beta: Floats, mean: float) -> tuple[Laplace, Floats, bool]:
+def _optimum(
+    model: Integrand, beta: Floats, mean: float, levels: list[int]
+) -> tuple[Laplace, Floats, bool]:
     """As `maximised`, with a variance that is all but 0 set to 0."""
     pattern, family, eta = model.pattern, model.family, model.family.linkfun((model.y + mean) / 2)
     # Each effect starts by moving the linear predictor by 0.5, or less if a mean leaves its range.
@@ -167,13 +168,18 @@ def _optimum(model: Integrand, beta: Floats, mean: float) -> tuple[Laplace, Floa
     starts = (Laplace(model, np.append(each, beta), eta, model.terms(eta)) for each in thetas)
     if start := next((each for each in starts if each.deviance < math.inf), None):
         point, hessian, converged = maximised(start)
-        # The boundary may hold a higher maximum of its own.
-        without = point.at(np.append(0 * theta, beta))
-        if without.deviance < point.deviance - 1e-6:
-            point, hessian, converged = maximised(without)
+        # The boundary may hold a higher maximum of its own, and in a small problem so may others.
+        others = [point.at(np.append(0 * theta, beta))]
+        if pattern.size > 1 and len(eta) <= _FEW_ROWS:
+            further = pattern.further_starts(pattern.roots(point.theta), levels)[:6]
+            near = (point.at(np.append(pattern.parameters(r) / 4, point.beta)) for r in further)
+            others += [
+                maximised(each, SCOUTING_STEPS)[0] for each in near if each.deviance < math.inf
+            ]
+        if (best := min(others, key=lambda each: each.deviance)).deviance < point.deviance - 1e-6:
+            point, hessian, converged = maximised(best)
         if is_singular(roots := pattern.roots(point.theta)):
-            theta = pattern.parameters(pattern.roots_of([root @ root for root in roots]))
-            point = point.at(np.append(theta, point.beta))
+            point = point.at(np.append(pattern.parameters(pattern.rounded(roots)), point.beta))
         # An edge is at 0, and only the square root's information stays finite there.
         if not family.edges or (converged and family.link == "sqrt"):
             return point, hessian, converged
@@ -194,10 +200,11 @@ def _pure_factors(model: Integrand, random: Structure) -> Iterator[str]:
             yield each.name
 
 
-_NODES = partial(checks.count, lowest=0, highest=100)
-_OPTIONS: dict[str, Reader] = {
-    "family": _read_family,
-    "nAGQ": _NODES,
-    "verbose": checks.non_negative,
-}
-GLMER = Fitter(glmer, _fit, _OPTIONS, extension=Bars())
+def _read_nodes(name: str, given: Any) -> int:
+    if not (nodes := checks.count(name, given, 0, 100)):
+        raise RlinregError("nAGQ=0, R's rough shortcut, is not included. Leave nAGQ out.")
+    return nodes
+
+
+_OPTIONS: dict[str, Reader] = {"family": _read_family, "nAGQ": _read_nodes}
+GLMER = Fitter(glmer, _fit, _OPTIONS | {"verbose": checks.non_negative}, extension=Bars())

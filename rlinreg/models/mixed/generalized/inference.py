@@ -1,6 +1,7 @@
 """`anova`, `drop1` and `confint` of a generalized linear mixed model."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,23 +12,18 @@ from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.display.deparse import wrapped
 from rlinreg.display.tables import AnovaTable
-from rlinreg.errors import RlinregError, listing, warn
+from rlinreg.errors import RlinregError
 from rlinreg.formula.terms import label
 from rlinreg.inference.distributions import chi_squared_p_value
-from rlinreg.inference.estimates import (
-    chosen_coefficients,
-    confint,
-    confint_default,
-    interval_table,
-)
+from rlinreg.inference.estimates import confint
 from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import anova
 from rlinreg.interface.hooks import fit_failure
 from rlinreg.models.mixed.comparison import compared
-from rlinreg.models.mixed.formula import joined, separated
+from rlinreg.models.mixed.formula import separated
 from rlinreg.models.mixed.generalized.model import GLMM
 from rlinreg.models.mixed.generalized.search import Region, fixed_factor
-from rlinreg.models.mixed.intervals import _entries, parameters
+from rlinreg.models.mixed.intervals import entries, intervals_by
 from rlinreg.models.mixed.structure import RandomTerm
 from rlinreg.progress import progress
 from rlinreg.selection.scope import Scope, droppable
@@ -49,13 +45,11 @@ def _anova(fit: GLMM, *others: Any, test: str | None = "Chisq") -> AnovaTable:
 @register(drop1, GLMM)
 def _drop1(fit: GLMM, scope: Scope | None = None, test: str = "none", k: float = 2) -> AnovaTable:
     test, k = checks.choice("test", test, ("none", "Chisq", "LRT")), checks.non_negative("k", k)
-    terms, spec, fits = fit.recipe.terms, fit.recipe.spec, {"<none>": fit}
-    # A row stays out of the smaller models if it lacks a variable that they do without.
-    variables, bars = (*spec.auxiliary, *spec.predictors.values()), separated(fit.recipe.formula)[1]
+    terms, bars, fits = fit.recipe.terms, separated(fit.recipe.formula)[1], {"<none>": fit}
     dropped = droppable(terms.terms) if scope is None else terms_to_drop(fit, scope)
     for term in progress(dropped, "Refitting"):
         fixed = terms.formula([each for each in terms.terms if each != term])
-        fits[label(term)] = fit.call.with_formula(joined(fixed, bars), variables).fit()
+        fits[label(term)] = fit.with_terms(fixed, bars)
     npar, criteria = np.array([(each.npar, each.criterion) for each in fits.values()]).T
     dfs, rises = np.array([fit.npar - npar, (criteria - fit.criterion).clip(0)])
     dfs[0] = rises[0] = math.nan
@@ -71,25 +65,19 @@ def _drop1(fit: GLMM, scope: Scope | None = None, test: str = "none", k: float =
 def _confint(
     fit: GLMM, parm: Any = None, level: float = 0.95, method: str = "profile", oldNames: bool = True
 ) -> pd.DataFrame:
-    level, names = checks.proportion("level", level), parameters(fit, oldNames).index
-    first, bounds = fit.random.pattern.size, np.full((len(names), 2), np.nan)
-    sets = {"theta_": range(first), "beta_": range(first, len(names))}
-    chosen = chosen_coefficients(names, sets.get(parm, parm) if isinstance(parm, str) else parm)
-    if checks.choice("method", method, ("profile", "Wald")) == "Wald":
-        bounds[first:] = confint_default(fit, level=level).to_numpy()[fit.solution.kept]
-        return interval_table(bounds, names, level, chosen)
+    return intervals_by({"profile": _profile}, fit, parm, level, method, oldNames)
+
+
+def _profile(fit: GLMM, level: float) -> Callable[[int], Floats]:
     if failure := fit_failure(fit):
         raise RlinregError(f'The fit {failure}, so it has no profile. Use drop1(fit, test="LRT").')
-    region, entries = Region(fit.optimum(), float(chdtri(1, 1 - level))), list(_entries(fit))
-    multipliers = np.pad(fit.solution.covariance_root, [(first, 0), (first, 0)])
-    for place in progress(chosen, "Profiling"):
-        if place < first:
-            bounds[place] = _random_bounds(fit, region, *entries[place])
-        else:
-            bounds[place] = region.ends(multipliers[place].dot)
-    if lost := [names[place] for place in chosen if np.isnan(bounds[place]).any()]:
-        warn(f"The profile of {listing(lost)} could not be followed to a bound.")
-    return interval_table(bounds, names, level, chosen)
+    region, random = Region(fit.optimum(), float(chdtri(1, 1 - level))), list(entries(fit))
+    multipliers = np.pad(fit.solution.covariance_root, (len(random), 0))
+    return lambda at: (
+        _random_bounds(fit, region, *random[at])
+        if at < len(random)
+        else region.ends(multipliers[at].dot)
+    )
 
 
 def _random_bounds(fit: GLMM, region: Region, term: RandomTerm, i: int, j: int) -> Floats:

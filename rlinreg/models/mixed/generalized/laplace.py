@@ -120,7 +120,7 @@ class Laplace:
 
     def _integrate(self) -> float:
         """The penalised deviance at the mode or, by quadrature, what stands in for it."""
-        if self.model.nodes <= 1:
+        if self.model.nodes == 1:
             return float(self.terms.deviances.sum() + self.u @ self.u)
         nodes, masses = roots_hermitenorm(self.model.nodes)
         self.shifts = nodes[:, None] * np.sqrt(self.precision.own_inverse.ravel())

@@ -23,11 +23,9 @@ from rlinreg.models.mixed.generalized.laplace import Integrand, Laplace
 from rlinreg.models.mixed.generalized.precision import Layout
 from rlinreg.models.mixed.prediction import MixedPredictor
 from rlinreg.models.mixed.structure import Structure
+from rlinreg.models.mixed.summary import MixedSummary, fit_blocks
 from rlinreg.rows.base import OfFrame
 from rlinreg.rows.labels import PerRow
-
-if TYPE_CHECKING:
-    from rlinreg.models.mixed.summary import MixedSummary
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,7 +44,7 @@ class GeneralizedMixedFit(MixedFit):
 
     if TYPE_CHECKING:
 
-        def summary(self, correlation: bool | None = None) -> "MixedSummary": ...
+        def summary(self, correlation: bool | None = None) -> MixedSummary: ...
 
     @property
     def family(self) -> Family:
@@ -74,11 +72,14 @@ class GeneralizedMixedFit(MixedFit):
     def heading(self, of_summary: bool) -> list[Block]:
         nodes = self.call.options["nAGQ"]
         quadrature = f"Adaptive\n  Gauss-Hermite Quadrature, nAGQ = {nodes}"
-        method = "Laplace\n  Approximation" if nodes <= 1 else quadrature
+        method = "Laplace\n  Approximation" if nodes == 1 else quadrature
         return [
             f"Generalized linear mixed model fit by maximum likelihood ({method}) [glmerMod]",
             f" Family: {self.family.name}  ( {self.family.link} )",
         ]
+
+    def _blocks(self) -> list[Block]:
+        return fit_blocks(self)
 
 
 def spans(random: Structure) -> list[range]:

@@ -13,17 +13,16 @@ from rlinreg.models.mixed.generalized.laplace import Laplace
 from rlinreg.models.mixed.solver.newton import newton_step
 from rlinreg.progress import progress
 
-_MOST_STEPS = 300
 # At the optimum, Newton's step promises to lower the deviance by less than this.
 _SETTLED = 1e-8
 # Rounding may stop the search sooner, which matters only if more than this was promised.
 _NEGLIGIBLE = 1e-4
 
 
-def maximised(point: Laplace) -> tuple[Laplace, Floats, bool]:
+def maximised(point: Laplace, most: int = 300) -> tuple[Laplace, Floats, bool]:
     """The optimum, its Hessian, and whether the gradient is 0 and no direction curves down."""
     hessian, is_exact = 2 * point.information(), False
-    for _ in progress(iter(range(_MOST_STEPS)), "Fitting"):
+    for _ in progress(iter(range(most)), "Fitting"):
         step = newton_step(point.parameters, point.gradient, hessian)
         promised, trial = -point.gradient @ step, _lower(point, step)
         gain = point.deviance - trial.deviance if trial else 0
@@ -81,8 +80,7 @@ class Region:
 
     def __init__(self, best: Laplace, rise: float) -> None:
         self.best, self.rise, pattern = best, rise, best.model.pattern
-        # A search that starts at a variance of 0 would stay there.
-        roots = pattern.roots_of([root @ root for root in pattern.roots(best.theta)], least=0.3)
+        roots = pattern.rounded(pattern.roots(best.theta), least=0.3)
         self.origin = np.append(pattern.parameters(roots), best.beta)
         # Along these axes the region is roughly the unit ball.
         values, vectors = np.linalg.eigh(_differences(best))

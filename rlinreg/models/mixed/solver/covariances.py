@@ -17,6 +17,7 @@ from rlinreg.arrays import Floats
 
 # A root's eigenvalue below this is 0. It adds 1e-8 of itself to the variance of a level's mean.
 SINGULAR = 1e-4
+_FEW_LEVELS, _FEW_EFFECTS = 15, 300
 
 
 class Pattern(NamedTuple):
@@ -63,6 +64,19 @@ class Pattern(NamedTuple):
                 values = np.sqrt(np.maximum(squares, least**2))
                 root[block, block] = (vectors * (values * (values > SINGULAR))) @ vectors.T
         return roots
+
+    def rounded(self, roots: Sequence[Floats], least: float = 0.0) -> list[Floats]:
+        """The same for roots. A search needs a `least`, since it would stay at a variance of 0."""
+        return self.roots_of([root @ root for root in roots], least)
+
+    def further_starts(self, found: Sequence[Floats], levels: list[int]) -> list[list[Floats]]:
+        """With few levels, or on the boundary, a small problem may have a higher maximum."""
+        is_doubtful = min(levels) <= _FEW_LEVELS or is_singular(found)
+        if not is_doubtful or np.dot(levels, [*map(len, found)]) > _FEW_EFFECTS:
+            return []
+        random, shape = np.random.default_rng(0), (min(4 * self.size, 12), self.size)
+        thetas = random.normal(size=shape) * 10 ** random.uniform(-0.5, 1.7, shape)
+        return [self.rounded(self.roots(theta), 0.1) for theta in thetas]
 
 
 def is_singular(roots: Sequence[Floats], tol: float = SINGULAR) -> bool:

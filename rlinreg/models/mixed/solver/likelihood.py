@@ -43,7 +43,8 @@ class Likelihood:
         self.upper, failed = lapack.dpotrf(penalised.T, overwrite_a=True)
         self.rss = float(self.upper[-1, -1]) ** 2
         self.log_determinant = self.deviance = math.inf
-        if not failed:
+        self.is_exact_fit = bool(failed) or not self.rss > 1e-12 * rows
+        if not failed and self.shrinkage.diagonal().all():
             pivots = np.log(self.upper.diagonal()[: self.integrated]).sum()
             self.log_determinant = 2 * float(pivots - np.log(self.shrinkage.diagonal()).sum())
             fit = self.df * (1 + math.log(2 * math.pi * self.rss / self.df))

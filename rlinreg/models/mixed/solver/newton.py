@@ -10,7 +10,8 @@ from rlinreg.models.mixed.solver.likelihood import Likelihood
 from rlinreg.models.mixed.solver.sums import Split, Sums
 from rlinreg.progress import progress
 
-_MOST_STEPS = 200
+# A further start is given up if so many steps do not beat the best.
+SCOUTING_STEPS = 25
 # The search ends with a step that promises to lower the deviance by less than this.
 _SETTLED = 1e-10
 # Rounding may stop it sooner, which matters only if more than this was promised.
@@ -36,20 +37,34 @@ def moment_estimate(sums: Sums, split: Split, pattern: Pattern, rows: int) -> li
     return pattern.roots_of([each / variance for each in covariances], least=0.3)
 
 
-def maximised(point: Likelihood, pattern: Pattern) -> tuple[Likelihood, bool]:
-    """The optimum, and whether it was reached: the gradient is 0, and no direction curves down.
+def maximised(start: Likelihood, pattern: Pattern, levels: list[int]) -> tuple[Likelihood, bool]:
+    """The optimum, and whether it was reached. Each grouping factor has so many `levels`."""
+    best, converged = _descended(start, pattern)
+    for roots in pattern.further_starts(best.roots, levels):
+        other = _descended(start.at(roots), pattern, SCOUTING_STEPS)[0]
+        if other.deviance < best.deviance - 1e-6:
+            other, is_settled = _descended(other, pattern)
+            # With very few rows, the likelihood may rise without end. That is no maximum.
+            best, converged = (other, True) if is_settled else (best, converged)
+    return best, converged
+
+
+def _descended(point: Likelihood, pattern: Pattern, most: int = 200) -> tuple[Likelihood, bool]:
+    """The nearest maximum, and whether its gradient is 0 and no direction curves down.
 
     At a singular covariance, the second condition says that no variance would rather grow.
     """
     theta, promised, is_exact = pattern.parameters(point.roots), np.inf, False
-    for number in progress(iter(range(_MOST_STEPS)), "Fitting"):
+    for number in progress(iter(range(most)), "Fitting"):
+        if point.is_exact_fit:
+            break
         slopes = point.slopes()
         gradient = pattern.parameters(slopes)
         hessian = differences(point, pattern)[0] if is_exact else point.curvature(pattern, slopes)
         step = newton_step(theta, gradient, hessian)
         promised, before = float(-gradient @ step), promised
         # The average information is cheap, but with few levels it can be far from the Hessian.
-        is_exact = is_exact or (number > 2 and promised > before / 10)
+        is_exact |= number > 2 and promised > before / 10 and most > SCOUTING_STEPS
         rounding = 1e-14 * (abs(point.deviance) + point.rows)
         for _ in range(30):
             trial = point.at(pattern.roots(theta + step))
@@ -62,8 +77,8 @@ def maximised(point: Likelihood, pattern: Pattern) -> tuple[Likelihood, bool]:
         if gain < _SETTLED + rounding and (promised < _SETTLED or promised > before / 2):
             break
     if is_singular(point.roots):
-        point = point.at(pattern.roots_of([root @ root for root in point.roots]))
-    return point, promised < _NEGLIGIBLE
+        point = point.at(pattern.rounded(point.roots))
+    return point, promised < _NEGLIGIBLE and not point.is_exact_fit
 
 
 def newton_step(theta: Floats, gradient: Floats, hessian: Floats) -> Floats:
@@ -103,6 +118,6 @@ def variance_errors(point: Likelihood, pattern: Pattern) -> Floats:
     sizes = 1 + np.abs(pattern.parameters(point.roots))
     values, vectors = np.linalg.eigh(hessian * sizes * sizes[:, None])
     # A direction in which the likelihood is flat leaves V, and so `vcov`, as it is.
-    curved = values > 1e-6
+    curved = values > 1e-6 + 1e-7 * values[-1]
     root = sizes[:, None] * vectors[:, curved] * np.sqrt(2 / values[curved])
     return np.tensordot(root.T, derivatives, 1)

@@ -34,8 +34,7 @@ class _Profile:
     def __init__(self, best: Likelihood, pattern: Pattern, target: Target) -> None:
         self.best, self.target = best, target
         sigma = math.sqrt(best.rss / best.rows)
-        # A search that starts at a variance of 0 would stay there.
-        starts = pattern.roots_of([root @ root for root in best.roots], least=0.3)
+        starts = pattern.rounded(best.roots, least=0.3)
         # For each parameter but log sigma, the derivative of each factor's root.
         entries, start, sizes = [], list[float](), []
         for factor, blocks in enumerate(pattern.blocks):
@@ -92,7 +91,8 @@ class _Profile:
         from scipy.optimize import minimize
 
         start, moves = self.start.copy(), np.diag(self.sizes)
-        lowest = np.full(len(start), -np.inf)
+        # With very few rows, sigma may shrink without end.
+        lowest = np.append(np.full(len(start) - 1, -np.inf), -15 / self.sizes[-1])
         if self.target.kind == "sigma":
             start[-1], moves[-1] = value, 0
         elif self.target.kind == "sd":
