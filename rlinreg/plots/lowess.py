@@ -9,24 +9,34 @@ ROBUSTNESS_ITERATIONS = 3
 DELTA = 0.01
 MOST_EXACT_ROWS = 5000
 RUNS = 500
+# The most pairs of a knot and a point that are worked on at once, so as to stay in the cache.
+BLOCK = 20_000
 
 
-def lowess(x: Floats, y: Floats, iterations: int = ROBUSTNESS_ITERATIONS) -> tuple[Floats, Floats]:
+def lowess(
+    x: Floats,
+    y: Floats,
+    iterations: int = ROBUSTNESS_ITERATIONS,
+    span: float = SPAN,
+    delta: float | None = None,
+    pooled: bool = True,
+) -> tuple[Floats, Floats]:
     """The corners of the smooth through finite points; it is straight between them.
 
-    Past `MOST_EXACT_ROWS`, short runs of neighbours enter the local fits as their weighted mean,
-    which moves the curve by far less than a pixel.
+    If `pooled`, then past `MOST_EXACT_ROWS` short runs of neighbours enter the local fits as their
+    weighted mean, which moves the curve by far less than a pixel.
     """
-    exact = len(x) <= MOST_EXACT_ROWS
+    exact = len(x) <= MOST_EXACT_ROWS or not pooled
     order = np.argsort(x, stable=exact)
     x, y = x[order], y[order]
-    anchors = _anchors(x)
+    anchors = _anchors(x, DELTA * (x[-1] - x[0]) if delta is None else delta)
     knots = x[anchors]
-    radii = _radii(x, knots)
-    starts = np.arange(len(x)) if exact else _run_starts(x)
+    radii = _radii(x, knots, span)
+    starts = None if exact else _run_starts(x)
 
     def smooth(weights: Floats) -> Floats:
-        heights = _local_lines(*_pooled(x, y, weights, starts), knots, radii)
+        points = (x, y, weights) if starts is None else _pooled(x, y, weights, starts)
+        heights = _heights(*points, knots, radii)
         return np.where(np.isnan(heights), y[anchors], heights)
 
     heights = smooth(np.ones(len(x)))
@@ -39,9 +49,8 @@ def lowess(x: Floats, y: Floats, iterations: int = ROBUSTNESS_ITERATIONS) -> tup
     return knots, heights
 
 
-def _anchors(x: Floats) -> Integers:
+def _anchors(x: Floats, delta: float) -> Integers:
     """The rows that get a local fit: each the farthest within delta of the one before."""
-    delta = DELTA * (x[-1] - x[0])
     rows = [0]
     while (here := x[rows[-1]]) < x[-1]:
         past_ties, past_delta = np.searchsorted(x, [here, here + delta], side="right")
@@ -49,9 +58,9 @@ def _anchors(x: Floats) -> Integers:
     return np.array(rows)
 
 
-def _radii(x: Floats, knots: Floats) -> Floats:
+def _radii(x: Floats, knots: Floats, span: float) -> Floats:
     """The distance from each knot to the farthest of its nearest neighbours."""
-    neighbours = min(len(x), max(2, int(SPAN * len(x) + 1e-7)))
+    neighbours = min(len(x), max(2, int(span * len(x) + 1e-7)))
     first = np.searchsorted(x[:-neighbours] + x[neighbours:], 2 * knots)
     return np.maximum(knots - x[first], x[first + neighbours - 1] - knots)
 
@@ -73,23 +82,36 @@ def _pooled(
     return mean_x.clip(x[starts], np.maximum.reduceat(x, starts)), mean_y, totals
 
 
-def _local_lines(x: Floats, y: Floats, weights: Floats, knots: Floats, radii: Floats) -> Floats:
+def _heights(x: Floats, y: Floats, weights: Floats, knots: Floats, radii: Floats) -> Floats:
     """The height at each knot of its weighted line, or NaN where no neighbour has weight."""
-    offsets = x - knots[:, None]
-    shares = weights * _taper(np.abs(offsets), radii[:, None], power=3)
-    totals = shares.sum(axis=1, keepdims=True)
-    shares = _ratio(shares, totals)
-    centres = np.vecdot(shares, offsets)
-    offsets -= centres[:, None]
-    variances = np.vecdot(shares, offsets * offsets)
-    spread_enough = np.sqrt(variances) > 0.001 * (knots[-1] - knots[0])
-    slopes = _ratio((shares * offsets) @ y, variances * spread_enough)
-    return np.where(totals[:, 0] > 0, shares @ y - slopes * centres, np.nan)
+    # Points this far away have no weight.
+    firsts = np.searchsorted(x, knots - 0.9995 * radii)
+    lasts = np.searchsorted(x, knots + 0.9995 * radii, side="right")
+    count, sums = max(1, BLOCK // len(x)), np.zeros((5, len(knots)))
+    for at in range(0, len(knots), count):
+        some = slice(at, at + count)
+        last = lasts[some].max()
+        for first in range(firsts[some].min(), last, BLOCK):
+            near = slice(first, min(first + BLOCK, last))
+            offsets = x[near] - knots[some, None]
+            shares = _taper(np.abs(offsets), radii[some, None], power=3)
+            shares *= weights[near]
+            moments = shares * offsets
+            sums[:2, some] += shares.sum(axis=1), moments.sum(axis=1)
+            sums[2:, some] += np.vecdot(moments, offsets), shares @ y[near], moments @ y[near]
+    centres, squares, means, products = _ratio(sums[1:], sums[0])
+    variances = squares - centres**2
+    spread_enough = variances > (0.001 * (knots[-1] - knots[0])) ** 2
+    slopes = _ratio(products - centres * means, variances * spread_enough)
+    return np.where(sums[0] > 0, means - slopes * centres, np.nan)
 
 
 def _taper(distances: Floats, reach: Floats | np.floating, power: int) -> Floats:
     """Biweight (power 2) or tricube (power 3) weights, rounded to 1 and 0 at the very ends."""
-    weights = (1 - _ratio(np.minimum(distances, reach), reach) ** power) ** power
+    shares = _ratio(distances, reach)
+    # Products are many times quicker than a power.
+    rest = 1 - (shares * shares * shares if power == 3 else shares * shares)
+    weights = rest * rest * rest if power == 3 else rest * rest
     weights[distances <= 0.001 * reach] = 1
     weights[distances > 0.999 * reach] = 0
     return weights

@@ -1,0 +1,3 @@
+"""Local regression: `loess` in `fit.py`, and `lowess` in `scatter.py`."""
+
+from rlinreg.models.loess import methods  # noqa: F401

@@ -1,0 +1,332 @@
+"""`nls`, and the fit that it makes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from rlinreg import checks
+from rlinreg.arrays import Floats
+from rlinreg.display.deparse import wrapped
+from rlinreg.display.layout import MODEL_DIGITS, Block, named_vector_text
+from rlinreg.display.numbers import format_number
+from rlinreg.display.summary import missingness_lines
+from rlinreg.errors import DataError, FormulaError, LimitError, RlinregError, counted, listing, warn
+from rlinreg.fitting.arguments import NaAction
+from rlinreg.fitting.call import Call, Fitter
+from rlinreg.fitting.preparation import Prepared, check_tally, prepare
+from rlinreg.formula import syntax
+from rlinreg.frame.evaluate import Evaluator
+from rlinreg.frame.learning import Memory, Stage
+from rlinreg.frame.own_functions import OwnFunction
+from rlinreg.frame.references import resolve_formula
+from rlinreg.frame.scope import Scope, capture
+from rlinreg.frame.values import CODED, Value
+from rlinreg.interface import hooks
+from rlinreg.interface.model import Model
+from rlinreg.limits import CELLS
+from rlinreg.models.nls import formula as parts
+from rlinreg.models.nls.curve import Curve
+from rlinreg.models.nls.self_start import SELF_STARTS
+from rlinreg.models.nls.solver import CONVERGED, Problem
+from rlinreg.porting import check_keywords, public
+
+if TYPE_CHECKING:
+    from rlinreg.models.nls.methods import NonlinearSummary
+
+_STEPS = 2000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NonlinearFit(Model):
+    """What `nls` returns. It has `coefficients`, `residuals`, `fitted_values` and `converged`."""
+
+    title = "a nonlinear fit"
+
+    # How many values each parameter has, and the value of each part of the curve that is constant.
+    sizes: dict[str, int]
+    constants: dict[str, float]
+    estimates: Floats
+    covariance_root: Floats
+    rss: float
+    observations: int
+    log_weight: float
+    iterations: int
+    tolerance: float
+
+    @property
+    def converged(self) -> bool:
+        return self.tolerance < CONVERGED
+
+    @property
+    def df_residual(self) -> int:
+        return self.observations - len(self.estimates)
+
+    @cached_property
+    def curve(self) -> Curve:
+        return _curve(self, self.sizes, self.constants)
+
+    def _blocks(self) -> list[Block]:
+        weighted = "weighted " * ("weights" in self.call.per_row)
+        return [
+            "Nonlinear regression model",
+            f"  model: {wrapped(self.recipe.formula.text)}",
+            f"   data: {self.call.data_name or 'parent.frame()'}",
+            named_vector_text(names_of(self.sizes), self.estimates, MODEL_DIGITS),
+            f" {weighted}residual sum-of-squares: {format_number(self.rss, MODEL_DIGITS)}",
+            *self._convergence(),
+        ]
+
+    def _convergence(self) -> list[Block]:
+        ending = "to convergence" if self.converged else "till stop"
+        return [
+            f"\nNumber of iterations {ending}: {self.iterations} ",
+            f"Achieved convergence tolerance: {format_number(self.tolerance, MODEL_DIGITS)}",
+            *missingness_lines(self.tally.dropped),
+        ]
+
+    if TYPE_CHECKING:
+
+        def summary(self, correlation: bool = False) -> "NonlinearSummary": ...
+
+
+@public
+def nls(
+    formula: str,
+    data: Any = None,
+    start: Any = None,
+    control: Mapping[str, Any] | None = None,
+    algorithm: Literal["default", "port"] = "default",
+    *,
+    subset: Any = None,
+    weights: Any = None,
+    na_action: NaAction = "omit",
+    lower: Any = None,
+    upper: Any = None,
+    env: Any = None,
+) -> NonlinearFit:
+    """Fit a curve by nonlinear least squares: R's `nls`.
+
+    `data`, `subset`, `weights`, `na_action` and `env` are as in `lm`, but the data must be in
+    memory.
+
+    Args:
+        formula: Its right side is arithmetic in the variables and the parameters.
+        start: A dict or Series of each parameter's starting value, or values for one written as
+            `a[group]`. `SSlogis`, `SSmicmen` and `SSasymp` need none.
+        control: A dict. `warnOnly` returns a fit that did not converge, and `maxiter` allows more
+            than 2,000 steps. R's `tol` and `minFactor` are not needed, and change nothing.
+        algorithm: Either gives the same fit, and takes bounds.
+        lower: Bounds: one for all, one for each in order, or a dict of some.
+        upper: Likewise.
+
+    Returns:
+        The fit. If there is none, the error names any parameters that cannot be told apart.
+
+    >>> from rlinreg import data, nls
+    >>> fit = nls("rate ~ Vm * conc / (K + conc)", data("Puromycin"), {"Vm": 200, "K": 0.1})
+    >>> fit.coefficients.round(3).to_dict()
+    {'Vm': 190.806, 'K': 0.06}
+    """
+    return _NLS.call(formula, data, locals()).fit()
+
+
+def fit_curve(call: Call) -> NonlinearFit:
+    formula = resolve_formula(parts.without_variables(call.formula), call.table, call.env)
+    call = call.but(formula=formula)
+    sizes = _sizes(call)
+    model, constants = _prepared(call, sizes)
+    frame, names = model.rows.whole("nls()"), names_of(sizes)
+    check_tally(frame.tally, call)
+    curve = _curve(model, sizes, constants)
+    problem, used = (
+        problem_of(model, curve),
+        np.ones(frame.size) if frame.weights is None else frame.weights,
+    )
+    used = used[used > 0]
+    if len(used) < len(names):
+        raise DataError(f"{counted(len(used), 'row')} cannot fit {len(names)} parameters.")
+    start = _start(model, curve).clip(problem.lower, problem.upper)
+    if undefined := int((~np.isfinite(problem.misses(start))).sum()):
+        raise DataError(
+            f"At the starting values, the curve is missing or infinite in "
+            f"{counted(undefined, 'row')}. Give another start."
+        )
+    found = problem.solve(start)
+    if found.confounded.any():
+        lost = names[found.confounded]
+        fault = f"tell {listing(lost)} apart" if len(lost) > 1 else f"determine {listing(lost)}"
+        raise DataError(
+            f"The gradient is singular: where the search ended, the data cannot {fault}. Try "
+            "another start, or write the curve with fewer parameters."
+        )
+    fit = NonlinearFit.of(
+        *(model, frame.tally, sizes, constants, found.estimates, found.covariance_root, found.rss),
+        *(len(used), float(np.log(used).sum()), found.iterations, found.offset),
+    )
+    if not fit.converged:
+        if not call.options["control"].get("warnOnly"):
+            raise DataError(
+                "The fit did not converge. Try another start, or bounds. To see where the search "
+                'ended, pass control={"warnOnly": True}.'
+            )
+        warn(hooks.notes(fit)[0])
+    return fit
+
+
+def names_of(sizes: dict[str, int]) -> pd.Index:
+    ends = {name: range(1, size + 1) if size > 1 else [""] for name, size in sizes.items()}
+    return pd.Index([f"{name}{end}" for name in ends for end in ends[name]], dtype=object)
+
+
+def _sizes(call: Call) -> dict[str, int]:
+    right, start = call.formula.right, call.options["start"]
+    if start:
+        sizes = {name: len(values) for name, values in start.items()}
+    elif isinstance(right, syntax.Call) and right.function in SELF_STARTS:
+        _, *nodes = parts.self_start_arguments(right).values()
+        sizes = {node.name: 1 for node in nodes if isinstance(node, syntax.Name)}
+        if len(sizes) < len(nodes):
+            raise FormulaError(f"Give {right.function} a name for each parameter, or pass start=.")
+    else:
+        raise RlinregError('Give each parameter a starting value, as in start={"a": 1, "b": 0.1}.')
+    if absent := sizes.keys() - {*parts.names_in(right)}:
+        raise FormulaError(f"start has {listing(sorted(absent))}, which the formula's right lacks.")
+    if both := [name for name in sizes if name in call.table]:
+        raise FormulaError(f"{listing(both)} is both a parameter and a column. Rename one.")
+    return sizes
+
+
+def _prepared(call: Call, sizes: dict[str, int]) -> tuple[Prepared, dict[str, float]]:
+    nodes = [n for n in syntax.walk(call.formula.right) if getattr(n, "name", "") not in sizes]
+    captured = capture(nodes, call.table, call.env, call.captured)
+    scalars = {name for name, thing in captured.items() if np.size(thing) == 1}
+    fixed = list(parts.fixed_parts(call.formula.right, sizes))
+    variables = [node for node in fixed if parts.varies(node, scalars)]
+    formula = parts.with_variables(call.formula, variables)
+    model = prepare(call.but(formula=formula, captured=call.captured | captured))
+    model.rows.whole("nls()")
+    evaluator, constants = Evaluator(Scope(call.table, captured), Memory(), Stage.TRAINING), {}
+    for node in fixed:
+        if node not in variables:
+            value = evaluator.value(node)
+            if value.data.size != 1 or value.kind in CODED:
+                raise FormulaError(f"{node.text} must be one number, or one for each row.")
+            constants[node.text] = float(value.data.item())
+    return replace(model, call=model.call.but(captured=captured | model.call.captured)), constants
+
+
+def _curve(model: Prepared, sizes: dict[str, int], constants: dict[str, float]) -> Curve:
+    call, right = model.call, model.recipe.formula.right
+    keys = {
+        node.text: node.text if node.text in constants else parts.term(node).text
+        for node in parts.fixed_parts(right, sizes)
+    }
+    tree = parts.substituted(right, {text: syntax.Name(text, key) for text, key in keys.items()})
+    ends = np.cumsum([*sizes.values()]).tolist()
+    places = {name: range(end - sizes[name], end) for name, end in zip(sizes, ends, strict=True)}
+    calls = [node for node in syntax.walk(tree) if isinstance(node, syntax.Call)]
+    own: dict[str, Value | OwnFunction] = capture(calls, call.table, call.env, call.captured)
+    return Curve(tree, places, own | {text: Value(np.array([x])) for text, x in constants.items()})
+
+
+def _weighted_rows(model: Prepared) -> tuple[dict[str, Value], Floats, Floats | None]:
+    frame = model.rows.whole("nls()")
+    assert frame.response is not None
+    if frame.weights is None:
+        return frame.predictors, frame.response, None
+    rows = np.flatnonzero(frame.weights)
+    variables = {text: value.take(rows) for text, value in frame.predictors.items()}
+    return variables, frame.response[rows], np.sqrt(frame.weights[rows])
+
+
+def problem_of(model: Prepared, curve: Curve) -> Problem:
+    (variables, y, roots), options = _weighted_rows(model), model.call.options
+    names = names_of({name: len(places) for name, places in curve.places.items()})
+    if len(y) * len(names) > CELLS:
+        raise LimitError(f"The gradient is past the limit of {CELLS:,} numbers. Use fewer rows.")
+
+    def misses(at: Floats) -> Floats:
+        found = curve.on(variables, at, False)[0] - y
+        return found if roots is None else found * roots
+
+    def gradient(at: Floats) -> Floats:
+        found = np.zeros((len(at), len(y)))
+        for place, slope in curve.on(variables, at, True)[1].items():
+            found[place] = slope
+        # An overflow, as in 1 / (1 + exp(x)), comes where the curve is flat.
+        found[~np.isfinite(found)] = 0
+        return (found if roots is None else found * roots).T
+
+    lower, upper = (_bounds(side, options[side], names, curve) for side in ("lower", "upper"))
+    if (lower > upper).any():
+        raise RlinregError(f"lower is above upper for {listing(names[lower > upper])}.")
+    size = float(np.linalg.norm(y if roots is None else y * roots)) or 1.0
+    steps = max(_STEPS, options["control"].get("maxiter", 0))
+    return Problem(misses, gradient, size, lower, upper, steps)
+
+
+def _start(model: Prepared, curve: Curve) -> Floats:
+    if start := model.call.options["start"]:
+        return np.concatenate([*start.values()])
+    right, (variables, y, _) = model.recipe.formula.right, _weighted_rows(model)
+    assert isinstance(right, syntax.Call)
+    key = parts.term(parts.self_start_arguments(right)["input"]).text
+    if key not in variables:
+        raise FormulaError(f"The input of {right.function} must be a variable, or pass start=.")
+    x = replace(curve, tree=syntax.Name(key, key)).on(variables, np.empty(0), False)[0]
+    return np.array(SELF_STARTS[right.function].start(x, y))
+
+
+def _bounds(side: str, given: Any, names: pd.Index, curve: Curve) -> Floats:
+    bounds = np.full(len(names), -np.inf if side == "lower" else np.inf)
+    try:
+        if isinstance(given, dict):
+            for name, values in given.items():
+                bounds[curve.places.get(name) or names.get_loc(name)] = np.squeeze(values)
+        elif given is not None:
+            bounds[:] = given
+    except (KeyError, ValueError):
+        raise RlinregError(
+            f"{side} must be one number, one for each of {listing(names)}, or a dict of some."
+        ) from None
+    return bounds
+
+
+def _read_values(name: str, given: Any) -> dict[str, list[float]] | list[float] | None:
+    def numbers(values: Any) -> list[float]:
+        array = checks.float_array(name, values, "numbers")
+        is_start = name == "start" and np.isinf(array).any()
+        if is_start or array.ndim > 1 or not array.size or np.isnan(array).any():
+            raise RlinregError(f"{name} must have numbers for each parameter, and none missing.")
+        return array.tolist()
+
+    if isinstance(given, Mapping | pd.Series):
+        return {str(key): numbers(values) for key, values in given.items()}
+    if name == "start" and given is not None:
+        raise checks.refusal(name, 'a dict that names each parameter, such as {"a": 1}', given)
+    return None if given is None else numbers(given)
+
+
+def _read_control(name: str, given: Any) -> dict[str, Any]:
+    if not isinstance(given, Mapping | None):
+        raise checks.refusal(name, 'a dict, such as {"warnOnly": True}', given)
+    readers: dict[str, Any] = dict.fromkeys(["tol", "minFactor"], checks.positive)
+    readers |= {"maxiter": partial(checks.count, lowest=1, highest=10**6), "warnOnly": checks.flag}
+    check_keywords("nls.control", given or {}, readers)
+    return {key: readers[key](key, value) for key, value in (given or {}).items()}
+
+
+_NLS = Fitter(
+    nls,
+    fit_curve,
+    options={
+        **dict.fromkeys(["start", "lower", "upper"], _read_values),
+        "control": _read_control,
+        "algorithm": partial(checks.choice, options=("default", "port")),
+    },
+    extension=parts.Nonlinear(),
+)
