@@ -41,6 +41,7 @@ nav:
       - docs/glm.md
       - docs/robust.md
       - docs/gam.md
+      - docs/curves.md
       - docs/mixed.md
       - docs/glmer.md
       - docs/gls.md
@@ -70,6 +71,7 @@ nav:
       - docs/reference/glm.md
       - docs/reference/robust.md
       - docs/reference/gam.md
+      - docs/reference/curves.md
       - docs/reference/mixed.md
       - docs/reference/gls.md
       - docs/reference/experiments.md

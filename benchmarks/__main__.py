@@ -14,6 +14,7 @@ from benchmarks import page
 from benchmarks.chapters import (
     checking,
     classical_tests,
+    curves,
     describing,
     experiments,
     gam,
@@ -41,6 +42,7 @@ SECTIONS = {
     "Generalized linear models": glm.JOBS,
     "Robust regression": robust.JOBS,
     "Additive models": gam.JOBS,
+    "Curves": curves.JOBS,
     "Mixed models": mixed.JOBS + glmer.JOBS,
     "Generalized least squares and error strata": gls.JOBS,
     "Experiments": experiments.JOBS,

@@ -185,12 +185,17 @@ from rlinreg.models.least_squares.fit import lm
 from rlinreg.models.least_squares.summary import Summary
 from rlinreg.models.linear import LinearModel
 from rlinreg.models.lm_ridge.fit import RidgeTrace, lm_ridge, select
+from rlinreg.models.loess.fit import LoessFit, loess
+from rlinreg.models.loess.methods import LoessSummary
+from rlinreg.models.loess.scatter import lowess
 from rlinreg.models.mixed.comparison import ranova
 from rlinreg.models.mixed.effects import VarCorr, isSingular, ranef
 from rlinreg.models.mixed.generalized.fit import glmer
 from rlinreg.models.mixed.generalized.model import GeneralizedMixedFit
 from rlinreg.models.mixed.lmer import LinearMixedFit, lmer
 from rlinreg.models.mixed.summary import MixedSummary
+from rlinreg.models.nls.fit import NonlinearFit, nls
+from rlinreg.models.nls.methods import NonlinearSummary
 from rlinreg.models.panel.fit import PanelFit, plm
 from rlinreg.models.panel.specification import pFtest, phtest
 from rlinreg.models.panel.summary import PanelSummary
@@ -253,9 +258,13 @@ __all__ = [
     "LimitError",
     "LinearMixedFit",
     "LinearModel",
+    "LoessFit",
+    "LoessSummary",
     "MixedSummary",
     "NegativeBinomialFit",
     "NeweyWest",
+    "NonlinearFit",
+    "NonlinearSummary",
     "PanelFit",
     "PanelSummary",
     "RidgeSummary",
@@ -376,7 +385,9 @@ __all__ = [
     "lm_ridge",
     "lmer",
     "load",
+    "loess",
     "logLik",
+    "lowess",
     "lrtest",
     "mcp",
     "model_frame",
@@ -384,6 +395,7 @@ __all__ = [
     "model_tables",
     "ncvTest",
     "negative_binomial",
+    "nls",
     "nobs",
     "oneway_test",
     "outlierTest",

@@ -8,8 +8,7 @@ _PACKAGES = {
     "rq": "statsmodels has it: statsmodels.formula.api.quantreg",
     "corARMA corCAR1 corSymm varComb varConstPower": "gls takes corAR1, corCompSymm, varIdent, "
     "varPower, varExp and varFixed",
-    "nls": "SciPy has it: scipy.optimize.curve_fit",
-    "loess lowess": "scikit-misc has loess, and statsmodels has lowess",
+    "SSfpl SSgompertz SSweibull SSbiexp": "Write the curve out in nls(), and give it start=",
     "smooth_spline": "SciPy has it: scipy.interpolate.make_smoothing_spline",
     "multinom": "statsmodels has it: statsmodels.formula.api.mnlogit",
     "polr": "statsmodels has it: statsmodels.miscmodels.ordinal_model.OrderedModel",

@@ -81,6 +81,7 @@ def _augment(
     interval: str | None = None,
     conf_level: float = 0.95,
 ) -> pd.DataFrame:
+    estimates(fit)  # A path of fits has no one column of fitted values.
     return augmented_table(fit, data, newdata, se_fit, interval, conf_level, Style({}, {}))
 
 
@@ -93,7 +94,6 @@ def augmented_table(
     conf_level: float,
     style: Style,
 ) -> pd.DataFrame:
-    estimates(fit)  # A path of fits has no one column of fitted values.
     if data is not None and newdata is not None:
         raise RlinregError("Pass data for the rows that were fitted, or newdata, but not both.")
     se_fit, level = checks.flag("se_fit", se_fit), checks.proportion("conf_level", conf_level)

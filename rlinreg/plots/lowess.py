@@ -27,7 +27,7 @@ def lowess(
     weighted mean, which moves the curve by far less than a pixel.
     """
     exact = len(x) <= MOST_EXACT_ROWS or not pooled
-    order = np.argsort(x, stable=exact)
+    order = np.argsort(x, stable=len(x) <= MOST_EXACT_ROWS)
     x, y = x[order], y[order]
     anchors = _anchors(x, DELTA * (x[-1] - x[0]) if delta is None else delta)
     knots = x[anchors]
@@ -84,6 +84,9 @@ def _pooled(
 
 def _heights(x: Floats, y: Floats, weights: Floats, knots: Floats, radii: Floats) -> Floats:
     """The height at each knot of its weighted line, or NaN where no neighbour has weight."""
+    # A power of 2 keeps the squares in range, and changes no digit.
+    power = np.frexp(knots[-1] - knots[0])[1]
+    x, knots, radii = (np.ldexp(each, -power) for each in (x, knots, radii))
     # Points this far away have no weight.
     firsts = np.searchsorted(x, knots - 0.9995 * radii)
     lasts = np.searchsorted(x, knots + 0.9995 * radii, side="right")
@@ -106,12 +109,14 @@ def _heights(x: Floats, y: Floats, weights: Floats, knots: Floats, radii: Floats
     return np.where(sums[0] > 0, means - slopes * centres, np.nan)
 
 
+@np.errstate(over="ignore")
 def _taper(distances: Floats, reach: Floats | np.floating, power: int) -> Floats:
     """Biweight (power 2) or tricube (power 3) weights, rounded to 1 and 0 at the very ends."""
-    shares = _ratio(distances, reach)
-    # Products are many times quicker than a power.
-    rest = 1 - (shares * shares * shares if power == 3 else shares * shares)
-    weights = rest * rest * rest if power == 3 else rest * rest
+    # Products in place are many times quicker than a power.
+    weights = distances * _ratio(np.ones(1), reach)
+    weights *= weights * weights if power == 3 else weights
+    np.subtract(1, weights, out=weights)
+    weights *= weights * weights if power == 3 else weights
     weights[distances <= 0.001 * reach] = 1
     weights[distances > 0.999 * reach] = 0
     return weights

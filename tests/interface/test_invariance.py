@@ -54,7 +54,7 @@ def fit_to(name, table):
 def results(name, fit, table, unit=1):
     """Numbers that have no unit, and do not depend on how the factor is coded."""
     model, rows, slopes = MODELS[name], table.loc[TABLE.index], ["x", "z"]
-    answers = model["ANSWERS"]
+    answers, slopes = model["ANSWERS"], model.get("SLOPES", slopes)
     found = {"nobs": r.nobs(fit)}
     if "predict" in answers:
         found["predict"] = r.predict(fit, rows, **model.get("ON_RESPONSE_SCALE", {})) / unit
@@ -63,6 +63,7 @@ def results(name, fit, table, unit=1):
     if "coeftest" in answers:
         found["tests"] = r.coeftest(fit).loc[slopes].iloc[:, 2:]
         found["confint"] = r.confint(fit).loc[slopes].T / estimates(fit)[slopes]
+    if {"coeftest", "Anova"} <= answers:
         found["Anova"] = r.Anova(fit).iloc[:3, -1]
     if "vcovHC" in answers:
         found["vcovHC"] = r.coeftest(fit, r.vcovHC).loc[slopes].iloc[:, 2]

@@ -15,7 +15,12 @@ NOTE = "arm is an ordered factor"
 
 @pytest.mark.filterwarnings("ignore:The counts vary no more")
 @pytest.mark.parametrize(
-    "name", [name for name in MODELS if "vcov" in MODELS[name]["ANSWERS"] and name != "regsubsets"]
+    "name",
+    [
+        name
+        for name in MODELS
+        if "vcov" in MODELS[name]["ANSWERS"] and name not in ("regsubsets", "nls")
+    ],
 )
 def test_each_printout_of_coefficients_has_the_note(name, tmp_path):
     fit = MODELS[name]["fit"]("y ~ x + arm", TRIAL)

@@ -10,6 +10,7 @@ import pandas as pd
 import rlinreg as r
 from rlinreg.models.gls.fit import gls
 from rlinreg.models.gls.structures import corAR1, varIdent
+from rlinreg.models.nls.fit import nls
 from rlinreg.models.robust.fit import rlm
 
 
@@ -147,6 +148,7 @@ FITS = {name: partial(r.lm, formula, TABLE, env=ENV) for name, formula in TERMS.
     "glm_nb": partial(r.glm_nb, "n ~ z + h", TABLE),
     "ivreg": partial(r.ivreg, "y ~ x + g | poly(instrument, 2) + g", TABLE),
     "gam": partial(r.gam, 'n ~ g + s(x, bs = "cr", k = 5) + te(z, v, k = 3)', r.poisson, TABLE),
+    "nls": partial(nls, "y ~ a[g] + b * x / 2", TABLE, {"a": [0, 0, 0], "b": 1}, lower=-1e3),
     "rlm": partial(rlm, "y ~ x + g", TABLE, "w", psi="psi.bisquare", c=4, init=[3, 1, 0, 0]),
     "gls": partial(gls, "y ~ x + g", TABLE, corAR1(form="~ year | firm"), varIdent(form="~ 1 | g")),
     "aovlist": partial(r.aov, "y ~ x + g + Error(factor(firm))", TABLE),

@@ -14,6 +14,7 @@ from rlinreg.display.markup import Printout
 from rlinreg.display.numbers import format_number
 from rlinreg.display.tables import AnovaTable
 from rlinreg.errors import RlinregError
+from rlinreg.formula.syntax import Name
 from rlinreg.inference.comparison import check_comparable
 from rlinreg.inference.distributions import f_p_value
 from rlinreg.inference.prediction import rows_to_predict
@@ -38,9 +39,10 @@ def _notes(fit: LoessFit) -> list[str]:
 @register(generics.predict, LoessFit)
 def _predict(fit: LoessFit, newdata: Any = None, se: bool = False, se_fit: bool = False) -> Any:
     """As in R, a vector will do for the one predictor, and the surface is NaN outside the data."""
-    names = fit.recipe.spec.predictors
-    if len(names) == 1 and isinstance(newdata, float | int | list | range | np.ndarray | pd.Series):
-        newdata = {getattr(next(iter(names.values())), "name", ""): np.ravel(newdata)}
+    first, *others = fit.recipe.spec.predictors.values()
+    is_vector = isinstance(newdata, float | int | list | range | np.ndarray | pd.Series)
+    if is_vector and isinstance(first, Name) and not others:
+        newdata = {first.name: newdata if np.ndim(newdata) else [newdata]}
     rows = rows_to_predict(fit, newdata)
     rows.whole("predict() of a loess fit")
     means = rows.per_row(fit.at)

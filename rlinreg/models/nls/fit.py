@@ -193,6 +193,8 @@ def _sizes(call: Call) -> dict[str, int]:
             raise FormulaError(f"Give {right.function} a name for each parameter, or pass start=.")
     else:
         raise RlinregError('Give each parameter a starting value, as in start={"a": 1, "b": 0.1}.')
+    if syntax.DOT in syntax.walk(right):
+        raise FormulaError("A curve has no terms for `.` to stand for. Name its variables.")
     if absent := sizes.keys() - {*parts.names_in(right)}:
         raise FormulaError(f"start has {listing(sorted(absent))}, which the formula's right lacks.")
     if both := [name for name in sizes if name in call.table]:

@@ -11,7 +11,7 @@ from rlinreg.arrays import EPSILON, Floats, Mask
 # Below this singular value of the gradient's unit columns, parameters cannot be told apart.
 _SINGULAR = 1e-9
 # The relative offset at which the estimates are final, and the most at which they have converged.
-_SETTLED, CONVERGED = 1e-9, 1e-5
+_SETTLED, CONVERGED = 1e-8, 1e-5
 
 
 class Solution(NamedTuple):
@@ -43,11 +43,13 @@ class Problem:
     lower: Floats
     upper: Floats
     most_steps: int
+    settled: float = _SETTLED
 
     def holding(self, place: int, value: float) -> "Problem":
         lower, upper = self.lower.copy(), self.upper.copy()
         lower[place] = upper[place] = value
-        return replace(self, lower=lower, upper=upper)
+        # A profile needs only the sum of squares, whose error is the square of the offset.
+        return replace(self, lower=lower, upper=upper, settled=CONVERGED / 10)
 
     @np.errstate(all="ignore")
     def solve(self, start: Floats) -> Solution:
@@ -92,7 +94,7 @@ class Problem:
             gradient,
             (self.lower[free] / units, self.upper[free] / units),
             method,
-            ftol=1e-10 if method == "lm" else 1e-14,
+            ftol=max(self.settled**2, 1e-14),
             xtol=1e-14,
             gtol=1e-15 if method == "lm" else None,
             x_scale="jac" if method == "lm" else 1.0,
@@ -107,7 +109,7 @@ class Problem:
         """The sum of squares is level to rounding at half the digits. The offset shows the rest."""
         best = self._judged(point)
         for _ in range(50):
-            if best.offset < _SETTLED:
+            if best.offset < self.settled:
                 break
             trial = self._judged((best.estimates + best.step).clip(self.lower, self.upper))
             rounding = 100 * EPSILON * self.size * np.sqrt(best.rss)

@@ -126,6 +126,7 @@ def test_lowess_against_r(case, block, monkeypatch):
 
 def test_lowess_is_drawn_by_lines_and_drops_no_row():
     smooth = lowess(CARS)
+    assert_allclose(lowess(CARS.speed * 2.0**-700, CARS.dist).y, smooth.y)
     assert_allclose(r.lines(smooth, ax=r.plot(CARS)).lines[-1].get_xydata(), smooth)
     with pytest.raises(r.DataError, match="missing or infinite in 1 row"):
         lowess([1, 2, 3], [1, np.nan, 2])

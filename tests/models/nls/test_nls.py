@@ -135,6 +135,7 @@ def test_a_fit_that_does_not_converge_says_so():
         ("rate ~ mean(a * conc)", {"start": {"a": 1}}, "summarises"),
         ("rate ~ conc", {"start": {"conc": 1}}, "both a parameter and a column"),
         ("rate ~ SSlogis(conc, a, b)", {}, "takes the arguments"),
+        ("rate ~ a * .", {"start": {"a": 1}}, "Name its variables"),
         (MICHAELIS, {}, "starting value"),
         (MICHAELIS, {"start": {"Vm": 1}}, "'K'"),
         (MICHAELIS, {"start": [1, 2]}, "names each parameter"),
