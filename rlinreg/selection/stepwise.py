@@ -70,7 +70,7 @@ def step(
     """Drop or add the term that most lowers the AIC, until none does: R's `step`.
 
     Args:
-        fit: The starting fit, of `lm` or `glm`.
+        fit: The starting fit, of `lm`, `glm`, `multinom` or `polr`.
         scope: The largest model, as a formula or a fit, or a dict with `lower` and `upper`.
         direction: "both", "backward" or "forward". With no scope the default is "backward".
         trace: 0 prints nothing.
@@ -132,7 +132,9 @@ def stepAIC(
     first, last = (wrapped(each.recipe.formula.text) for each in (fit, chosen))
     title = "Stepwise Model Path \nAnalysis of Deviance Table\n"
     heading = [title, f"Initial Model:\n{first}\n", f"Final Model:\n{last}\n\n"]
-    path = StepPath.of(chosen.anova, heading).noting(*chosen.anova.notes)
+    # Unlike step's, this table gives an added term's Df no sign.
+    unsigned = chosen.anova.assign(Df=chosen.anova["Df"].abs())
+    path = StepPath.of(unsigned, heading).noting(*chosen.anova.notes)
     if nobs(chosen) < chosen.tally.kept:
         path.noting("R's Resid. Df subtracts the rows of zero weight twice.")
     return replace(chosen, step_path=path)
