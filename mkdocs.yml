@@ -39,6 +39,7 @@ nav:
   - Models:
       - "Least squares: the toolbox": docs/toolbox.md
       - docs/glm.md
+      - docs/categories.md
       - docs/robust.md
       - docs/gam.md
       - docs/curves.md
@@ -69,6 +70,7 @@ nav:
       - docs/reference/diagnostics.md
       - docs/reference/selection.md
       - docs/reference/glm.md
+      - docs/reference/categories.md
       - docs/reference/robust.md
       - docs/reference/gam.md
       - docs/reference/curves.md

@@ -12,6 +12,7 @@ import pandas as pd
 
 from benchmarks import page
 from benchmarks.chapters import (
+    categories,
     checking,
     classical_tests,
     curves,
@@ -40,6 +41,7 @@ SECTIONS = {
     "Least squares and ridge": WIDER,
     "Checking a model": checking.JOBS,
     "Generalized linear models": glm.JOBS,
+    "Ordered and unordered categories": categories.JOBS,
     "Robust regression": robust.JOBS,
     "Additive models": gam.JOBS,
     "Curves": curves.JOBS,

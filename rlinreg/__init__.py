@@ -139,6 +139,8 @@ from rlinreg.marginal_means.marginal import emmeans, emtrends
 from rlinreg.marginal_means.multiplicity.pairwise import pairwise_t_test
 from rlinreg.marginal_means.regridding import regrid
 from rlinreg.marginal_means.summary import test
+from rlinreg.models.categorical.multinom import MultinomialFit, MultinomialSummary, multinom
+from rlinreg.models.categorical.polr import OrdinalFit, OrdinalSummary, polr
 from rlinreg.models.components.errors import MSEP, R2, RMSEP, ValidationErrors, validationplot
 from rlinreg.models.components.estimates import coefplot, explvar
 from rlinreg.models.components.fit import ComponentsFit, pcr, plsr
@@ -261,10 +263,14 @@ __all__ = [
     "LoessFit",
     "LoessSummary",
     "MixedSummary",
+    "MultinomialFit",
+    "MultinomialSummary",
     "NegativeBinomialFit",
     "NeweyWest",
     "NonlinearFit",
     "NonlinearSummary",
+    "OrdinalFit",
+    "OrdinalSummary",
     "PanelFit",
     "PanelSummary",
     "RidgeSummary",
@@ -393,6 +399,7 @@ __all__ = [
     "model_frame",
     "model_matrix",
     "model_tables",
+    "multinom",
     "ncvTest",
     "negative_binomial",
     "nls",
@@ -420,6 +427,7 @@ __all__ = [
     "pnorm",
     "points",
     "poisson",
+    "polr",
     "ppois",
     "predict",
     "predict_glm",

@@ -10,8 +10,6 @@ _PACKAGES = {
     "varPower, varExp and varFixed",
     "SSfpl SSgompertz SSweibull SSbiexp": "Write the curve out in nls(), and give it start=",
     "smooth_spline": "SciPy has it: scipy.interpolate.make_smoothing_spline",
-    "multinom": "statsmodels has it: statsmodels.formula.api.mnlogit",
-    "polr": "statsmodels has it: statsmodels.miscmodels.ordinal_model.OrderedModel",
     "zeroinfl hurdle": "statsmodels has models of counts with many zeros, in statsmodels.discrete",
     "geeglm": "statsmodels has it: statsmodels.formula.api.gee",
     "manova": "statsmodels has it: statsmodels.api.MANOVA",

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, log_expit
+from scipy.special import log_softmax
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
@@ -20,12 +20,14 @@ from rlinreg.frame.model_frame import Tally
 from rlinreg.frame.references import resolve
 from rlinreg.frame.table import open_table
 from rlinreg.interface.generics import NewLevels
-from rlinreg.interface.hooks import solution
+from rlinreg.interface.hooks import estimates, solution
 from rlinreg.interface.model import Model
-from rlinreg.linalg.least_squares import LeastSquares
+from rlinreg.linalg.least_squares import LeastSquares, Solution
+from rlinreg.models.categorical.multinom import MultinomialFit, multinom
 from rlinreg.models.course.linreg import linreg
 from rlinreg.models.glm.families import binomial, quasibinomial
 from rlinreg.models.glm.fit import glm
+from rlinreg.rows.labels import Labelling
 from rlinreg.rows.sources import is_partitioned
 
 try:
@@ -99,7 +101,7 @@ class _FormulaEstimator(BaseEstimator):
         names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(X.shape[1])])
         return pd.DataFrame(X, copy=False).set_axis(list(names), axis=1)
 
-    def _arguments(self, X: Any, response: np.ndarray, label: Any, weights: Any) -> dict[str, Any]:
+    def _arguments(self, X: Any, response: Any, label: Any, weights: Any) -> dict[str, Any]:
         """Those of the fitting function. `label` is what the response would best be called."""
         self.__dict__.pop("fit_", None)  # A refit that fails must not leave the last in use.
         read_na_action("na_action", self.na_action)
@@ -150,7 +152,9 @@ class _FormulaEstimator(BaseEstimator):
         )
         rows = fit.recipe.new_rows(self._table(X, reset=False))
         self._check_complete(rows.whole("predict").tally, "predict NaN there")
-        return np.array(rows.per_row(partial(linear_predictor, fit.design, _coefficients(fit))))
+        beta = _coefficients(fit)
+        columns = Labelling(range(beta.shape[1]) if beta.ndim > 1 else None)
+        return np.array(rows.per_row(partial(linear_predictor, fit.design, beta), columns))
 
     def _scored(self, predicted: np.ndarray, y: Any, weights: Any) -> dict[str, Any]:
         """A metric's arguments, for the rows that have a response and some weight."""
@@ -180,16 +184,21 @@ class _FormulaEstimator(BaseEstimator):
 
 def _coefficients(fit: Model) -> Floats:
     """If columns are aliased, the equally good fit with the shortest slopes, as in scikit-learn."""
-    solved = solution(fit)
-    beta = solved.effective.copy()
+    fitted = np.nan_to_num(estimates(fit))
+    if isinstance(fit, MultinomialFit):
+        solved: Solution = fit.solution
+        fitted = fitted.reshape(-1, fit.design.width).T
+    else:
+        solved = solution(fit)
+    beta = fitted.copy()
     if not solved.is_full_rank:
         assert isinstance(solved, LeastSquares)
         first, factor = int(fit.design.intercept), solved.rows[:, :-1]
         # Below the intercept's row, the factor spans the same space as the centred rows.
         basis = np.linalg.qr(factor[first:, first:].T)[0]
-        beta[first:] = basis @ (beta[first:] @ basis)
+        beta[first:] = basis @ (basis.T @ beta[first:])
         if first:
-            beta[0] += factor[0] @ (solved.effective - beta) / factor[0, 0]
+            beta[0] += factor[0] @ (fitted - beta) / factor[0, 0]
     return beta
 
 
@@ -280,13 +289,13 @@ class FormulaRegressor(RegressorMixin, _FormulaEstimator):
 
 
 class FormulaClassifier(ClassifierMixin, _FormulaEstimator):
-    """Logistic regression, by `glm`, as a scikit-learn classifier of two classes.
+    """Logistic regression, as a scikit-learn classifier: `glm` for two classes, or `multinom`.
 
     `formula`, `na_action`, `new_levels`, `contrasts` and `env` are as in `FormulaRegressor`.
 
     Attributes:
-        classes_: The two labels, sorted. The fit models the probability of the second.
-        fit_: The fitted model. If a weight is not whole, its family is `quasibinomial`.
+        classes_: The labels, sorted. The first is the fit's baseline.
+        fit_: The fitted model. For two classes, a weight that is not whole makes it quasibinomial.
 
     >>> from rlinreg import data
     >>> cars = data("mtcars")
@@ -310,41 +319,50 @@ class FormulaClassifier(ClassifierMixin, _FormulaEstimator):
         self.contrasts = contrasts
         self.env = env
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        return tags
-
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """`y` and `sample_weight` pair with the rows of X by position, whatever their index."""
-        labels = self._target(y)
-        known, successes = pd.notna(labels), np.full(len(labels), np.nan)
-        classes, successes[known] = _two_classes(_plain(labels[known]))
-        arguments = self._arguments(X, successes, getattr(y, "name", None), sample_weight)
-        weights = arguments["weights"]
-        # The estimates are the same, but a binomial likelihood needs whole numbers of trials.
-        family = binomial if weights is None or not (weights % 1).any() else quasibinomial
-        self._keep(glm(family=family, **arguments))
+        labels, name = self._target(y), getattr(y, "name", None)
+        known, codes = pd.notna(labels), np.full(len(labels), -1)
+        classes, codes[known] = _classes(_plain(labels[known]))
+        if len(classes) > 2:
+            response = pd.Categorical.from_codes(codes, pd.Index(map(str, classes)))
+            self._keep(multinom(**self._arguments(X, response, name, sample_weight)))
+        else:
+            arguments = self._arguments(X, np.where(known, codes, np.nan), name, sample_weight)
+            weights = arguments["weights"]
+            # The estimates are the same, but a binomial likelihood needs whole numbers of trials.
+            family = binomial if weights is None or not (weights % 1).any() else quasibinomial
+            self._keep(glm(family=family, **arguments))
         self.classes_ = classes
         return self
 
+    def _log_odds(self, X: Any) -> Floats:
+        """Of each class against the baseline. They are -inf for one that no fitted row has."""
+        others = self._linear_predictor(X)
+        odds = np.column_stack([np.zeros(len(others)), others])
+        if isinstance(self.fit_, MultinomialFit) and self.fit_.empty:
+            fitted, odds = odds, np.full((len(odds), len(self.classes_)), -np.inf)
+            odds[:, np.isin([*map(str, self.classes_)], self.fit_.lev)] = fitted
+        return np.where(np.isnan(odds).any(axis=1, keepdims=True), np.nan, odds)
+
     def decision_function(self, X: Any) -> Floats:
-        """The log odds of the second class."""
-        return self._linear_predictor(X)
+        """The log odds against the baseline: of the second of two classes, or else of each."""
+        odds = self._log_odds(X)
+        return odds[:, 1] if len(self.classes_) == 2 else odds
 
     def predict_proba(self, X: Any) -> Floats:
         """A column of probabilities for each of `classes_`."""
-        return expit(np.outer(self.decision_function(X), [-1, 1]))
+        return np.exp(self.predict_log_proba(X))
 
     def predict_log_proba(self, X: Any) -> Floats:
         """The logarithms of `predict_proba`."""
         with np.errstate(invalid="ignore"):
-            return log_expit(np.outer(self.decision_function(X), [-1, 1]))
+            return log_softmax(self._log_odds(X), axis=1)
 
     def predict(self, X: Any) -> np.ndarray:
-        """The likelier class. A row with no probability has NaN, in an array of objects."""
-        odds = self.decision_function(X)
-        labels, unknown = self.classes_[(odds > 0).astype(int)], np.isnan(odds)
+        """The likeliest class. A row with no probability has NaN, in an array of objects."""
+        odds = self._log_odds(X)
+        labels, unknown = self.classes_[odds.argmax(axis=1)], np.isnan(odds[:, 0])
         return np.where(unknown, np.nan, labels.astype(object)) if unknown.any() else labels
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
@@ -352,7 +370,7 @@ class FormulaClassifier(ClassifierMixin, _FormulaEstimator):
         return float(accuracy_score(**self._scored(self.predict(X), y, sample_weight)))
 
 
-def _two_classes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _classes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes, and each label's place among them."""
     try:
         with np.errstate(invalid="ignore"):
@@ -360,11 +378,6 @@ def _two_classes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     except (TypeError, ValueError) as error:
         raise DataError(f"y must hold classes, as text, integers or booleans. {error}") from None
     classes, codes = np.unique(labels, return_inverse=True)
-    if len(classes) > 2:
-        raise DataError(
-            f"Only binary classification is supported. y has {len(classes):,} classes "
-            f"({listing(classes.tolist())}). Merge some, or wrap this in OneVsRestClassifier."
-        )
     if len(classes) < 2:
         found = f"only one class ({listing(classes.tolist())})" if len(classes) else "no labels"
         raise DataError(f"y has {found}, and a classifier needs two classes.")

@@ -92,6 +92,8 @@ def models():
 
 def estimates(fit):
     """A mixed model's `coef` has a table for each grouping factor."""
+    if isinstance(fit, r.MultinomialFit):
+        return r.coeftest(fit)["Estimate"]
     return r.fixef(fit) if isinstance(found := r.coef(fit), dict) else found
 
 

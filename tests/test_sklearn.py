@@ -18,7 +18,6 @@ from sklearn.exceptions import NotFittedError
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict, cross_val_score
-from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -149,11 +148,16 @@ def test_a_missing_label_is_no_class(y, classes):
     assert_allclose(model.fit_.coef, glm("am ~ wt", "binomial", CARS[1:]).coef)
 
 
-def test_three_classes_need_a_wrapper():
-    with pytest.raises(DataError, match=r"3 classes.*OneVsRestClassifier"):
-        FormulaClassifier("~ wt").fit(X, CARS["gear"])
-    model = OneVsRestClassifier(FormulaClassifier("~ wt")).fit(X, CARS["gear"])
-    assert model.predict_proba(X).shape == (32, 3)
+@pytest.mark.filterwarnings("ignore::rlinreg.RlinregWarning")
+@pytest.mark.parametrize("names", [[3, 10, 5], ["b", "C", "a"]])
+def test_more_classes_are_multinomial(names):
+    y, table = CARS["gear"].map(dict(zip([3, 4, 5], names, strict=True))), X[["wt"]].assign(one=1)
+    model, peer = FormulaClassifier().fit(table, y), LogisticRegression(C=np.inf, tol=1e-12)
+    assert_allclose(model.predict_proba(table), peer.fit(table, y).predict_proba(table), atol=1e-5)
+    assert model.predict(table).tolist() == peer.predict(table).tolist()
+    weighted = FormulaClassifier().fit(table, y, 1.0 * (y != model.classes_[0]))
+    assert not weighted.predict_proba(table)[:, 0].any()
+    assert_allclose(weighted.predict_proba(table).sum(axis=1), 1)
 
 
 @BOTH

@@ -5,6 +5,7 @@ import pandas as pd
 
 from rlinreg.arrays import Floats
 from rlinreg.errors import DataError, FormulaError, counted, listing, shortened
+from rlinreg.frame.classes import CLASSES, as_classes
 from rlinreg.frame.factors import Levels, as_factor
 from rlinreg.frame.learning import Learner
 from rlinreg.frame.model_frame import OUTCOMES, ModelFrame
@@ -23,6 +24,8 @@ def trials_of(frame: ModelFrame) -> Floats | None:
 def as_proportions(frame: ModelFrame, name: str, learn: Learner) -> Floats:
     """The share of successes in each row. Plain numbers are left as they are."""
     value = frame.extras[OUTCOMES]
+    if CLASSES in frame.extras:
+        return as_classes(value, name, learn)
     if value.kind in CODED:
         return _successes(value, name, learn)
     return _shares(value.data, name, frame.index) if is_counts(value) else value.data.reshape(-1)

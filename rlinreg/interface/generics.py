@@ -150,7 +150,7 @@ def predict(
 ) -> pd.DataFrame: ...
 @overload
 def predict(
-    fit: object, newdata: Any = None, *, type: Literal["terms", "scores"], **options: Any
+    fit: object, newdata: Any = None, *, type: Literal["terms", "scores", "probs"], **options: Any
 ) -> pd.DataFrame: ...
 @overload
 def predict(fit: object, newdata: Any = None, *, ncomp: int) -> pd.Series: ...
@@ -193,7 +193,7 @@ def predict(fit: object = None, newdata: Any = None, *arguments: Any, **options:
         type (str): For `glm`, the default `type="link"` is the linear predictor, such as the log
             odds, and `type="response"` is the mean, such as a probability. `"terms"` gives each
             term's share. `glmnet` also has `"class"`, `"coefficients"` and `"nonzero"`, and `pcr`
-            and `plsr` have `"scores"`.
+            and `plsr` have `"scores"`. `multinom` and `polr` have `"class"` and `"probs"`.
         interval (str): `"confidence"`, or without a link `"prediction"`, for a table of `fit`,
             `lwr` and `upr`.
         level (float): The interval's coverage.

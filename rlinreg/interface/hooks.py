@@ -231,6 +231,12 @@ def method_name(fit: Model) -> tuple[str, ...]:
 
 
 @hook
+def equations(fit: Model) -> Sequence[Model]:
+    """What gets a column there: the fit itself or, say, the log odds of each of its classes."""
+    return [fit]
+
+
+@hook
 def table_statistics(fit: Model, glanced: dict[str, Statistic]) -> dict[str, Statistic]:
     """The statistics under it there, by stargazer's codes, given those that `glance` has."""
     return glanced

@@ -9,6 +9,7 @@ import pandas as pd
 from rlinreg.display.tables import CoefficientTests
 from rlinreg.errors import LimitError, RlinregError
 from rlinreg.interface.dispatch import NoMethod
+from rlinreg.interface.hooks import equations
 from rlinreg.limits import NESTING
 from rlinreg.porting import public
 from rlinreg.regression_tables.cells import Kind, Row, Rule, Table
@@ -157,7 +158,8 @@ def stargazer(
     hp                         -0.032*** (0.009)
     Constant 37.285*** (2.427) 37.227*** (2.230)
     """
-    given, models = dict(locals()), _flattened(fits)
+    given = dict(locals())
+    models: list[Any] = [part for fit in _flattened(fits) for part in equations(fit)]
     if not models:
         raise RlinregError("stargazer() needs at least one fit, such as one from lm().")
     settings = read_settings(given, len(models))

@@ -35,7 +35,7 @@ def drop1(
     """What dropping each term costs: R's `drop1`.
 
     Args:
-        fit: A fit of `lm` or `glm`, made from a formula.
+        fit: A fit of `lm`, `glm`, `multinom` or `polr`, made from a formula.
         scope: The terms to try, as a formula or a list. By default, those that no interaction
             contains.
         test: "none", "F" or "Chisq" (also "LRT"), or for `glm` "Rao".

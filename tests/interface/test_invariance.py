@@ -54,7 +54,7 @@ def fit_to(name, table):
 def results(name, fit, table, unit=1):
     """Numbers that have no unit, and do not depend on how the factor is coded."""
     model, rows, slopes = MODELS[name], table.loc[TABLE.index], ["x", "z"]
-    answers, slopes = model["ANSWERS"], model.get("SLOPES", slopes)
+    answers, slopes = model["ANSWERS"], model.get("SLOPES", lambda _: slopes)(fit)
     found = {"nobs": r.nobs(fit)}
     if "predict" in answers:
         found["predict"] = r.predict(fit, rows, **model.get("ON_RESPONSE_SCALE", {})) / unit

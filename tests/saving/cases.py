@@ -150,6 +150,8 @@ FITS = {name: partial(r.lm, formula, TABLE, env=ENV) for name, formula in TERMS.
     "gam": partial(r.gam, 'n ~ g + s(x, bs = "cr", k = 5) + te(z, v, k = 3)', r.poisson, TABLE),
     "nls": partial(nls, "y ~ a[g] + b * x / 2", TABLE, {"a": [0, 0, 0], "b": 1}, lower=-1e3),
     "rlm": partial(rlm, "y ~ x + g", TABLE, "w", psi="psi.bisquare", c=4, init=[3, 1, 0, 0]),
+    "multinom": partial(r.multinom, "o ~ x + h", TABLE, "w"),
+    "polr": partial(r.polr, "o ~ x + g + offset(z)", TABLE, method="probit"),
     "gls": partial(gls, "y ~ x + g", TABLE, corAR1(form="~ year | firm"), varIdent(form="~ 1 | g")),
     "aovlist": partial(r.aov, "y ~ x + g + Error(factor(firm))", TABLE),
     "glmer": partial(r.glmer, "won ~ x + g + (1 | firm)", TABLE, r.binomial("probit"), nAGQ=5),
@@ -187,6 +189,8 @@ def predictions(name, fit):
     new = _MATRICES.get(name, lambda rows: rows)(_NEW_ROWS.get(name, NEW))
     if name == "aovlist":
         return r.model_matrix(fit, new)
+    if name in ("multinom", "polr"):
+        return r.predict(fit, new, type="probs")
     if name in _ON_RESPONSE_SCALE:
         return r.predict(fit, new, type="response", interval="confidence")
     if name in (*TERMS, "dot", "aov", "linreg", "linreg_matrix", "step"):

@@ -1,0 +1,228 @@
+"""What is to be maximised: a likelihood on a model's rows, in memory or on Dask."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial, reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from rlinreg.arrays import Floats, Integers
+from rlinreg.design.pieces import regressors
+from rlinreg.design.specification import Design
+from rlinreg.errors import LimitError
+from rlinreg.fitting.preparation import Prepared
+from rlinreg.fitting.reduced import Reduced, reduce_rows
+from rlinreg.fitting.separation import Separation, Sided, separation_of, unseparated
+from rlinreg.frame.model_frame import OUTCOMES, ModelFrame
+from rlinreg.frame.outcomes import is_counts, trials_of
+from rlinreg.linalg.least_squares import LeastSquares, least_squares
+from rlinreg.linalg.tall import Built, RowIndex, TallMatrix
+from rlinreg.models.categorical.solver import (
+    ORDINAL,
+    Block,
+    Derivatives,
+    Maximum,
+    Multinomial,
+    Ordinal,
+    newton,
+)
+from rlinreg.rows.base import OfFrame, Total
+
+Likelihood = Multinomial | Ordinal
+_MOST_COEFFICIENTS = 5000
+# A block's products of classes and columns must stay in the processor's cache.
+_BLOCK_ROWS = 2048
+
+
+def likelihood_of(model: Prepared) -> Likelihood:
+    return ORDINAL.get(model.call.options.get("method", "")) or Multinomial()
+
+
+def shares_of(classes: Integers, frame: ModelFrame, rows: RowIndex = slice(None)) -> Floats:
+    """The share of each row that is in each of these classes, with a row for each class."""
+    assert frame.response is not None
+    if not is_counts(outcomes := frame.extras[OUTCOMES]):
+        return 1.0 * (classes[:, None] == frame.response[rows])
+    counts = outcomes.data[rows].T
+    return counts[classes] / np.where((totals := counts.sum(axis=0)) > 0, totals, 1)
+
+
+class Observations(NamedTuple):
+    """The rows of positive weight, and the `classes` that they have, by place among the levels."""
+
+    frame: ModelFrame
+    x: TallMatrix
+    classes: Integers
+
+    @classmethod
+    def of(cls, design: Design, classes: Integers, frame: ModelFrame) -> "Observations":
+        x, weights = regressors(design, frame), frame.weights
+        if weights is not None and not weights.all():
+            x = x.take(np.flatnonzero(weights))
+        return cls(frame, x, classes)
+
+    def block(self, basis: Floats, part: Any) -> Block:
+        x, frame = self.x.take(part), self.frame
+        rows = x.source()
+        counts = shares_of(self.classes, frame, rows)
+        counts = counts if frame.weights is None else counts * frame.weights[rows]
+        return Block(
+            basis.T @ x.read().T, counts, 0.0 if frame.offset is None else frame.offset[rows]
+        )
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The fit is to an orthonormal basis of the `columns`, so that their units cost no digits.
+
+    `totals` has the weight in each level of the response, and `lightest` is the least in any row.
+    A function of the rows may go to a worker, so it must not refer to the problem itself.
+    """
+
+    model: Prepared
+    reduced: Reduced
+    totals: Floats
+    lightest: float
+    mean_offset: float
+    columns: Sequence[int]
+
+    @classmethod
+    def of(cls, model: Prepared) -> "Problem":
+        reduced = reduce_rows(model)
+        totals, lightest, offsets = zip(*model.rows.reduce(_sums).value, strict=True)
+        levels = max(map(len, totals))
+        total = np.sum([np.pad(each, (0, levels - len(each))) for each in totals], axis=0)
+        offset = sum(offsets) / reduced.triangle.weight
+        return cls(model, reduced, total, min(lightest), offset, range(model.design.width))
+
+    def select(self, columns: Sequence[int]) -> "Problem":
+        return replace(self, columns=sorted(columns))
+
+    @property
+    def classes(self) -> Integers:
+        return np.flatnonzero(self.totals)
+
+    @cached_property
+    def solution(self) -> LeastSquares:
+        """It knows which columns are aliased."""
+        tolerances = self.model.tolerances[list(self.columns)]
+        return least_squares(self.reduced.triangle.select(self.columns), tolerances)
+
+    @cached_property
+    def basis(self) -> Floats:
+        """The design times this has a mean square of 1. Thresholds stand in for the intercept."""
+        root = self.solution.covariance_root * np.sqrt(self.totals.sum())
+        basis = np.zeros((self.model.design.width, len(root)))
+        basis[np.array(self.columns, dtype=int)[self.solution.kept]] = root
+        return basis[:, int(likelihood_of(self.model).has_thresholds) :]
+
+    @cached_property
+    def to_estimates(self) -> Floats:
+        """Times the parameters of the basis, this gives the coefficients that are not aliased."""
+        others, basis = len(self.classes) - 1, self.basis[self.basis.any(axis=1)]
+        is_ordinal = likelihood_of(self.model).has_thresholds
+        if (
+            size := basis.shape[1] + others if is_ordinal else len(basis) * others
+        ) > _MOST_COEFFICIENTS:
+            raise LimitError(
+                f"With {others + 1:,} classes the model has {size:,} coefficients, past the limit "
+                f"of {_MOST_COEFFICIENTS:,}. Merge classes, or use fewer terms."
+            )
+        if not is_ordinal:
+            return block_diag(*[basis] * others)
+        slopes = self.basis[1:]
+        change = block_diag(slopes[slopes.any(axis=1)], np.eye(others))
+        change[-others:, :-others] = -self.basis[0]
+        return change
+
+    @cached_property
+    def read(self) -> OfFrame[Observations]:
+        return self.model.rows.memoized(partial(Observations.of, self.model.design, self.classes))
+
+    def maximum(self) -> Maximum:
+        likelihood = likelihood_of(self.model)
+        found = self.climb(likelihood, self._start(likelihood))
+        if likelihood is not ORDINAL["cauchit"]:
+            return found
+        # Only this likelihood can have several maxima, as steep fits give up on some rows.
+        logistic = self.climb(ORDINAL["logistic"], self._start(ORDINAL["logistic"])).at
+        others = (self.climb(likelihood, steepness * logistic) for steepness in (1, 10))
+        return min(found, *others, key=lambda each: each.deviance - 1e-7 * each.converged)
+
+    def _start(self, likelihood: Likelihood) -> Floats:
+        # With an intercept, the first column of the basis is 1 or -1, and the rest are centred.
+        means = np.zeros(self.basis.shape[1])
+        means[:1] = self.model.design.intercept * np.sign(self.basis[:1, :1].sum())
+        shares = self.totals[self.classes] / self.totals.sum()
+        return likelihood.start(shares, means, self.mean_offset)
+
+    def climb(self, likelihood: Likelihood, start: Floats, free: Floats | None = None) -> Maximum:
+        free = np.eye(len(self.to_estimates)) if free is None else free
+        of_frame = partial(_derivatives, likelihood, self.read, self.basis)
+
+        def evaluate(at: Floats) -> Derivatives:
+            return self.model.rows.reduce(partial(of_frame, at))
+
+        tolerance = max(1e-10 * self.lightest, 1e-22 * (weight := self.totals.sum()))
+        return newton(evaluate, start, free, weight, tolerance, self.model.call.options["maxit"])
+
+    def separation(self, found: Maximum) -> Separation | None:
+        """Its rows are pairs of a row and a rival class, and its columns are of the estimates."""
+        # Estimates that run off leave next to no information in their direction.
+        if found.converged and np.square(found.root).sum() * self.totals.sum() < 1e5:
+            return None
+        likelihood, estimates = likelihood_of(self.model), self.to_estimates @ found.at
+        kept = self.solution.kept[int(likelihood.has_thresholds) :]
+        pairs = partial(_pairs, likelihood, np.eye(len(self.basis))[:, kept], len(estimates))
+        read, rows = self.read, self.model.rows
+        sided = rows.memoized(lambda frame: pairs(read(frame)))
+
+        def of_pairs(summarise: Callable[[Sided], Any]) -> Any:
+            return rows.reduce(lambda frame: summarise(sided(frame)))
+
+        # At convergence, a pair that can be separated is far ahead.
+        ahead = 1.5 if found.converged and not self.model.recipe.spec.offsets else -np.inf
+        whole = of_pairs(lambda pairs: pairs.factor(pairs.sides > 0))
+        close = of_pairs(lambda pairs: pairs.factor(pairs.x.times(estimates) < ahead))
+        return separation_of(whole, *unseparated(of_pairs, whole, close, estimates))
+
+
+def _sums(frame: ModelFrame) -> Total:
+    assert frame.response is not None
+    weights = np.ones(frame.size) if frame.weights is None else frame.weights
+    if (trials := trials_of(frame)) is None:
+        totals = np.bincount(frame.response.astype(np.intp), weights)
+    else:
+        totals = weights / np.where(trials > 0, trials, 1) @ frame.extras[OUTCOMES].data
+    offsets = 0.0 if frame.offset is None else weights @ frame.offset
+    return Total([(totals, weights.min(initial=np.inf, where=weights > 0), offsets)])
+
+
+@np.errstate(all="ignore")
+def _derivatives(
+    likelihood: Likelihood,
+    read: OfFrame[Observations],
+    basis: Floats,
+    at: Floats,
+    frame: ModelFrame,
+) -> Derivatives:
+    rows = read(frame)
+    blocks = (rows.block(basis, part) for part in rows.x.parts(_BLOCK_ROWS) or [slice(0)])
+    return reduce(Derivatives.merge, (likelihood.derivatives(at, block) for block in blocks))
+
+
+def _pairs(likelihood: Likelihood, kept: Floats, width: int, rows: Observations) -> Sided:
+    """A row for each class that a row has, against each of its rivals."""
+    count = len(rows.classes)
+    own, places = np.nonzero(shares_of(rows.classes, rows.frame, rows.x.source()))
+    rivals = likelihood.rivals(own, count)
+    cases, which = np.nonzero(rivals >= 0)
+
+    def read(some: RowIndex) -> Floats:
+        case = cases[some]
+        x = kept.T @ rows.x.take(places[case]).read().T
+        return likelihood.margins(x, own[case], rivals[case, which[some]], count).T
+
+    return Sided(TallMatrix([Built(width, read)], range(len(cases))), np.ones(len(cases)))
