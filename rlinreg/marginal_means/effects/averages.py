@@ -1,0 +1,255 @@
+"""`avg_slopes`, `avg_comparisons` and `avg_predictions`, with errors by the delta method."""
+
+import math
+from collections.abc import Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rlinreg import checks, limits
+from rlinreg.arrays import Floats
+from rlinreg.errors import LimitError, RlinregError, counted, listing, warn
+from rlinreg.inference.covariances.given import annotated_covariance
+from rlinreg.inference.estimates import coefficient_tests, intervals, require_tests
+from rlinreg.inference.links import LINKS
+from rlinreg.interface.dispatch import generic
+from rlinreg.interface.model import Model
+from rlinreg.linalg.dense import column_norms
+from rlinreg.marginal_means.effects.population import Population
+from rlinreg.marginal_means.effects.requests import Contrast, Target, read_variables
+from rlinreg.marginal_means.effects.responses import response
+from rlinreg.marginal_means.effects.scenarios import Scenario
+from rlinreg.marginal_means.effects.table import NUMBERS, AverageEffects
+from rlinreg.marginal_means.grid import Basis
+from rlinreg.marginal_means.labels import as_list
+
+# The scale on which two averages are subtracted, and R's labels for two levels and for a change.
+_COMPARISONS = {
+    "difference": ("identity", "{} - {}", "{}"),
+    "ratio": ("log", "mean({}) / mean({})", "mean({})"),
+    "lnratio": ("log", "ln(mean({}) / mean({}))", "mean({})"),
+    "lnor": ("logit", "ln(odds({}) / odds({}))", "{}"),
+}
+
+
+@generic
+def avg_slopes(
+    fit: Model,
+    newdata: Any = None,
+    variables: str | Sequence[str] | None = None,
+    *,
+    by: str | Sequence[str] | None = None,
+    vcov: Any = None,
+    conf_level: float = 0.95,
+    wts: Any = None,
+    df: float = math.inf,
+) -> AverageEffects:
+    """Average marginal effects on the response's scale: R's `marginaleffects::avg_slopes`.
+
+    Each row's slope goes through every term that the variable is in. A factor, or a variable of 0
+    and 1, has each level compared with the first. An effect that cannot be estimated is NaN.
+
+    Args:
+        fit: A fit with a mean and a covariance.
+        newdata: The rows to average over, in place of the fitted ones.
+        variables: Columns of the data that the formula reads. By default, all.
+        by: Columns whose groups each get their own average.
+        vcov: Another covariance: a matrix, a function of the fit, or text such as "HC3".
+        conf_level: The intervals' coverage.
+        wts: The rows' weights in the average, as R text or an array. True takes the fit's.
+        df: The degrees of freedom of t. By default the tests are of z.
+
+    Returns:
+        A DataFrame with marginaleffects' columns, which prints as R's does.
+
+    >>> from rlinreg import avg_slopes, binomial, data, glm
+    >>> avg_slopes(glm("am ~ hp + wt", binomial, data("mtcars")))["estimate"].round(4).tolist()
+    [0.0017, -0.3702]
+    """
+    if isinstance(variables, dict):
+        raise checks.refusal("variables", "names (avg_comparisons takes values)", variables)
+    job = _Job(fit, newdata, by, vcov, conf_level, wts, df)
+    effects = [
+        (target, contrast)
+        for target, _ in read_variables(job.population, variables)
+        for contrast in (
+            target.contrasts(None, job.population) if target.is_discrete else [target.slope()]
+        )
+    ]
+    return job.compared(effects, "difference")
+
+
+@generic
+def avg_comparisons(
+    fit: Model,
+    newdata: Any = None,
+    variables: Any = None,
+    *,
+    comparison: str = "difference",
+    by: str | Sequence[str] | None = None,
+    vcov: Any = None,
+    conf_level: float = 0.95,
+    wts: Any = None,
+    df: float = math.inf,
+) -> AverageEffects:
+    """How the average prediction changes with a variable: R's `marginaleffects::avg_comparisons`.
+
+    `fit`, `newdata`, `by`, `vcov`, `conf_level`, `wts` and `df` are as in `avg_slopes`.
+
+    Args:
+        variables: Names, or a dict of names and contrasts. A number takes an increase (by default
+            1), "sd", "2sd", "iqr" or "minmax". A factor takes "reference" (the default),
+            "sequential", "pairwise" or "minmax". Either takes two values, as `[low, high]`.
+        comparison: Of the two averages: "difference", "ratio", "lnratio", or "lnor" for the log
+            of their odds ratio. As in R, even a ratio is tested against 0.
+
+    Returns:
+        A DataFrame with marginaleffects' columns, which prints as R's does.
+
+    >>> from rlinreg import avg_comparisons, data, lm
+    >>> fit = lm("mpg ~ log(hp) * wt", data("mtcars"))
+    >>> avg_comparisons(fit, variables={"hp": [100, 200]})["contrast"].tolist()
+    ['200 - 100']
+    """
+    job = _Job(fit, newdata, by, vcov, conf_level, wts, df)
+    if checks.choice("comparison", comparison, _COMPARISONS) != "difference":
+        job.require_level()
+    asked = read_variables(job.population, variables)
+    effects = [(t, each) for t, given in asked for each in t.contrasts(given, job.population)]
+    return job.compared(effects, comparison)
+
+
+@generic
+def avg_predictions(
+    fit: Model,
+    newdata: Any = None,
+    variables: Any = None,
+    *,
+    by: str | Sequence[str] | None = None,
+    vcov: Any = None,
+    conf_level: float = 0.95,
+    wts: Any = None,
+    df: float = math.inf,
+) -> AverageEffects:
+    """The average prediction on the response's scale: R's `marginaleffects::avg_predictions`.
+
+    `fit`, `newdata`, `by`, `vcov`, `conf_level`, `wts` and `df` are as in `avg_slopes`.
+
+    Args:
+        variables: Names, or a dict of names and values. Every row is given each combination of the
+            values in turn: by default a factor's levels, and Tukey's five numbers of a number.
+
+    Returns:
+        A DataFrame with marginaleffects' columns, which prints as R's does.
+
+    >>> from rlinreg import avg_predictions, data, lm
+    >>> fit = lm("mpg ~ factor(cyl) + wt", data("mtcars"))
+    >>> avg_predictions(fit, variables="cyl")["estimate"].round(2).tolist()
+    [23.68, 19.42, 17.61]
+    """
+    job = _Job(fit, newdata, by, vcov, conf_level, wts, df)
+    job.require_level()
+    asked = [] if variables is None else read_variables(job.population, variables)
+    targets = [target for target, _ in asked]
+    names, grids = [t.name for t in targets], [t.grid(v, job.population) for t, v in asked]
+    if math.prod(map(len, grids)) > limits.DISTINCT_VALUES:
+        raise LimitError(f"variables gives over {limits.DISTINCT_VALUES:,} combinations.")
+    cells = list(product(*grids))
+    labels = {t.name: t.column([cell[at] for cell in cells]) for at, t in enumerate(targets)}
+    scenarios = [Scenario(tuple(zip(names, cell, strict=True))) for cell in cells]
+    groups, averages = job.averages(scenarios, targets, [n for n in job.by if n not in names])
+    table = job.table(pd.DataFrame(labels, pd.RangeIndex(len(cells))), groups, averages)
+    table["df"] = job.df
+    return table
+
+
+class _Job:
+    """The arguments that all three take."""
+
+    def __init__(
+        self, fit: Model, newdata: Any, by: Any, vcov: Any, level: float, wts: Any, df: float
+    ) -> None:
+        require_tests(fit)
+        self.response = response(fit)
+        fit.call.form.require_formula("An average effect")
+        self.population = Population(fit, self.response, newdata, wts)
+        names = [] if by is None or by is True else as_list(by)
+        if not all(isinstance(name, str) for name in names):
+            raise checks.refusal("by", "the names of columns", by)
+        self.by = list(dict.fromkeys(names))
+        self.level = checks.proportion("conf_level", level)
+        self.df = math.inf if df == math.inf else checks.positive("df", df)
+        given = annotated_covariance(fit, vcov)
+        self.root, self.notes = Basis.of(fit, given.matrix, "predict").root, given.notes
+
+    def require_level(self) -> None:
+        if why := self.response.why_no_level:
+            raise RlinregError(f"{why} Use avg_slopes, or the differences of avg_comparisons.")
+
+    def averages(
+        self, scenarios: Sequence[Scenario], targets: Sequence[Target], by: Sequence[str]
+    ) -> tuple[pd.DataFrame, Floats]:
+        return self.population.averages(scenarios, {t.name: t.values for t in targets}, by)
+
+    @np.errstate(all="ignore")
+    def compared(self, effects: list[tuple[Target, Contrast]], comparison: str) -> AverageEffects:
+        if not effects:
+            raise RlinregError("The variables have only one level, so there is no contrast.")
+        scenarios = list({s: None for _, c in effects for s in (c.high, c.low) if s is not None})
+        groups, averages = self.averages(scenarios, [target for target, _ in effects], self.by)
+        scale, of_levels, of_change = _COMPARISONS[comparison]
+        link = LINKS[scale]
+        averages[..., 0] = link.forward(averages[..., 0])
+        averages[..., 1:] /= link.derivative(averages[..., :1])
+        found = dict(zip(scenarios, averages, strict=True))
+        changes = np.array([found[c.high] - (found[c.low] if c.low else 0) for _, c in effects])
+        if comparison == "ratio":
+            changes[..., 0] = np.exp(changes[..., 0])
+            changes[..., 1:] *= changes[..., :1]
+        labels = [
+            (target.name, of_levels.format(*c.ends) if c.ends else of_change.format(c.label))
+            for target, c in effects
+        ]
+        table = self.table(pd.DataFrame(labels, columns=["term", "contrast"]), groups, changes)
+        if self.df < math.inf:
+            table["df"] = self.df
+        return table
+
+    def table(self, labels: pd.DataFrame, groups: pd.DataFrame, found: Floats) -> AverageEffects:
+        """`found` has each estimate and its gradient, by labels, groups and classes."""
+        classes = self.response.classes
+        own = [*labels, *["group"] * bool(classes), *groups, *NUMBERS, "df"]
+        if clashes := {name for name in own if own.count(name) > 1}:
+            raise RlinregError(f"{listing(clashes)} is a column of the result too. Rename yours.")
+        rows = labels.merge(groups, how="cross")
+        if classes:
+            rows = rows.merge(pd.DataFrame({"group": classes}), how="cross")
+            rows.insert(int("term" in labels), "group", rows.pop("group"))
+        found = found.reshape(len(rows), -1)
+        known = np.isfinite(found).all(axis=1)
+        gradients = np.where(known[:, None], found[:, 1:], 0)
+        if self.response.is_estimable:
+            known &= self.response.is_estimable(gradients)
+        if not known.all():
+            warn(
+                f"{counted(int((~known).sum()), 'average')} cannot be estimated, and so NaN is "
+                "given. Aliased coefficients would matter, the formula has no value or no slope "
+                "in some row, or a group has no weight."
+            )
+        errors = column_norms((gradients[:, : len(self.root)] @ self.root).T)
+        values = np.where(known, found[:, 0], np.nan)
+        errors = np.where(known & (errors > 0), errors, np.nan)
+        tests = coefficient_tests(values, errors, self.df)
+        with np.errstate(divide="ignore"):
+            surprise = np.abs(np.log2(tests[:, 3]))
+        bounds = intervals(values, errors, self.df, self.level)
+        rows[NUMBERS] = np.column_stack([tests, surprise, bounds])
+        if "term" in labels:
+            # R's order. The groups and classes are in theirs already.
+            cells = np.arange(len(rows)) % (len(rows) // len(labels))
+            rows = rows.iloc[np.lexsort((rows["contrast"], cells, rows["term"]))]
+        table = AverageEffects(rows.reset_index(drop=True))
+        table.conf_level, table.scale = self.level, "probs" if classes else "response"
+        return table.noting(*self.notes)
