@@ -7,7 +7,7 @@ import rlinreg as r
 from benchmarks.contenders import on_table
 from benchmarks.job import Job, R
 
-_FORMULA = "y ~ ns(age, 4) + dose * group + log(income)"
+_FORMULA = "y ~ ns(age, 4) + dose * arm + log(income)"
 
 
 def _trial(rows: int = 200_000) -> pd.DataFrame:
@@ -18,7 +18,7 @@ def _trial(rows: int = 200_000) -> pd.DataFrame:
         draw.lognormal(size=rows),
     )
     chance = 1 / (1 + np.exp(1 - age / 50 - dose / 2))
-    columns = {"age": age, "dose": dose, "income": income, "group": draw.choice([*"abc"], rows)}
+    columns = {"age": age, "dose": dose, "income": income, "arm": draw.choice([*"abc"], rows)}
     return pd.DataFrame(columns | {"y": draw.binomial(1, chance)})
 
 
@@ -40,6 +40,6 @@ def _job(function: str, options: dict[str, str]) -> Job:
 
 JOBS = [
     _job("avg_slopes", {"variables": "age"}),
-    _job("avg_comparisons", {"variables": "group"}),
-    _job("avg_predictions", {"by": "group"}),
+    _job("avg_comparisons", {"variables": "arm"}),
+    _job("avg_predictions", {"by": "arm"}),
 ]

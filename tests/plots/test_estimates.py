@@ -43,11 +43,11 @@ def test_robust_ratios_on_a_log_axis():
 
 def test_several_fits_share_rows_and_names_stay_text():
     _, own = pyplot.subplots()
-    other = lm("mpg ~ `$\\bad{$` + wt", CARS.rename(columns={"hp": "$\\bad{$"}))
-    ax = coefplot({"_a $\\bad{$": FIT, "b": other}, vcov=[None, r.vcovHC], main="$\\bad{$", ax=own)
+    other = lm("mpg ~ `$^{$` + wt", CARS.rename(columns={"hp": "$^{$"}))
+    ax = coefplot({"_a $^{$": FIT, "b": other}, vcov=[None, r.vcovHC], main="$^{$", ax=own)
     ax.figure.canvas.draw()
     assert ax is own
-    assert texts(ax.get_legend().get_texts()) == ["_a $\\bad{$", "b"]
+    assert texts(ax.get_legend().get_texts()) == ["_a $^{$", "b"]
     assert ax.lines[1].get_ydata().round().tolist() == [3, 0]
     assert_allclose(bars(ax, 1), r.confint(r.coeftest(other, vcov=r.vcovHC))[1:])
 

@@ -246,7 +246,7 @@ class _Job:
             surprise = np.abs(np.log2(tests[:, 3]))
         bounds = intervals(values, errors, self.df, self.level)
         rows[NUMBERS] = np.column_stack([tests, surprise, bounds])
-        if "term" in labels:
+        if list(labels) == ["term", "contrast"]:
             # R's order. The groups and classes are in theirs already.
             cells = np.arange(len(rows)) % (len(rows) // len(labels))
             rows = rows.iloc[np.lexsort((rows["contrast"], cells, rows["term"]))]

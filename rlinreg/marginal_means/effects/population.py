@@ -38,10 +38,12 @@ class Source(NamedTuple):
         return Value(value.data * 1.0, value.kind) if value.kind is Kind.LOGICAL else value
 
     def row_weights(self, frame: ModelFrame) -> Floats:
-        if not isinstance(self.weights, str):
-            return (
-                frame.weights if self.weights and frame.weights is not None else np.ones(frame.size)
-            )
+        if not self.weights:
+            return np.ones(frame.size)
+        if self.weights is True:
+            if frame.weights is None:
+                raise RlinregError("wts=True is for the rows of a weighted fit. Name a column.")
+            return frame.weights
         value = frame.extras[self.weights]
         if value.kind in CODED or not value.is_finite() or (value.data < 0).any():
             raise DataError("wts must be finite numbers, each 0 or more.")
@@ -70,14 +72,14 @@ class Population:
         held = {n.name: text for text, n in nodes if isinstance(n, Name) and n.name in names}
         others = {name: spelled(name) for name in names if name not in held}
         is_given = not (wts is None or isinstance(wts, bool))
-        if wts is True and (self.newdata is not None or "weights" not in fit.call.per_row):
-            raise RlinregError("wts=True takes the weights of a fit's own rows. Name a column.")
         if self.newdata is not None:
             extras = {f"variable: {name}": Name(text, name) for name, text in others.items()}
             recipe = replace(recipe, spec=replace(recipe.spec, extras=recipe.spec.extras | extras))
             needs = self.response.designs, [*self.response.extras, *extras]
             rows = recipe.new_rows(self.newdata, wts if is_given else None, fit.call.env, *needs)
-            return rows, Source(held | dict(zip(others, extras, strict=True)), is_given)
+            return rows, Source(
+                held | dict(zip(others, extras, strict=True)), is_given or bool(wts)
+            )
         given = [*others.values(), *[f"I({wts})" if isinstance(wts, str) else wts] * is_given]
         rows, keys = with_extras(fit, "wts", dict(enumerate(given))) if given else (fit.rows, [])
         found = dict(zip(others, keys, strict=False))

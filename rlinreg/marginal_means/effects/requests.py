@@ -125,6 +125,10 @@ def read_variables(population: Population, given: Any) -> list[tuple[Target, Any
     known = sorted(names_in(*roots).difference(recipe.constants))
     if given is None:
         given = [name for name in known if name not in plain or len(plain[name].columns) < 2]
+    # The variables of an offset that was given as an argument can be asked for by name.
+    known += sorted(
+        names_in(*recipe.spec.offsets).difference(known, recipe.constants, ["(offset)"])
+    )
     asked = dict(given) if isinstance(given, Mapping) else dict.fromkeys(as_list(given))
     if not asked:
         raise RlinregError("There is no variable to take the effect of.")
