@@ -50,10 +50,8 @@ def assert_alike(one, other, rtol=1e-7):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda c: f"{c['fit']}-{c['call']}-{c['options']}")
 def test_against_r(case):
-    options = dict(case["options"])
-    if "vcov" in options:
-        options["vcov"] = r.vcovHC
-    found, wanted = PUBLIC[case["call"]](fitted(case["fit"]), **options), case["table"]
+    found = PUBLIC[case["call"]](fitted(case["fit"]), **dict(case["options"]))
+    wanted = case["table"]
     assert list(found) == list(wanted)
     for name in list(found)[: list(found).index("estimate")]:
         assert found[name].tolist() == pytest.approx(wanted[name])

@@ -119,9 +119,9 @@ def _fitted(population: Population) -> Population:
 
 def read_variables(population: Population, given: Any) -> list[tuple[Target, Any]]:
     """Each variable, with what was asked of it. None asks for all."""
-    recipe = population.fit.recipe
-    plain = {v.node.name: v for v in recipe.design.variables.values() if isinstance(v.node, Name)}
-    roots = [*(each.node for each in recipe.design.variables.values()), *recipe.terms.offsets]
+    recipe, variables = population.fit.recipe, (population.maker.variables or {}).values()
+    plain = {v.node.name: v for v in variables if isinstance(v.node, Name)}
+    roots = [*(each.node for each in variables), *recipe.terms.offsets]
     known = sorted(names_in(*roots).difference(recipe.constants))
     if given is None:
         given = [name for name in known if name not in plain or len(plain[name].columns) < 2]
