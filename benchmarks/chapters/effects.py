@@ -7,18 +7,14 @@ import rlinreg as r
 from benchmarks.contenders import on_table
 from benchmarks.job import Job, R
 
-_FORMULA = "y ~ ns(age, 4) + dose * arm + log(income)"
+_FORMULA = "y ~ ns(age, 3) + dose"
 
 
 def _trial(rows: int = 200_000) -> pd.DataFrame:
     draw = np.random.default_rng(1)
-    age, dose, income = (
-        draw.uniform(20, 80, rows),
-        draw.normal(size=rows),
-        draw.lognormal(size=rows),
-    )
+    age, dose = draw.uniform(20, 80, rows), draw.normal(size=rows)
     chance = 1 / (1 + np.exp(1 - age / 50 - dose / 2))
-    columns = {"age": age, "dose": dose, "income": income, "arm": draw.choice([*"abc"], rows)}
+    columns = {"age": age, "dose": dose, "arm": draw.choice([*"abc"], rows)}
     return pd.DataFrame(columns | {"y": draw.binomial(1, chance)})
 
 
@@ -40,6 +36,6 @@ def _job(function: str, options: dict[str, str]) -> Job:
 
 JOBS = [
     _job("avg_slopes", {"variables": "age"}),
-    _job("avg_comparisons", {"variables": "arm"}),
+    _job("avg_comparisons", {"variables": "dose"}),
     _job("avg_predictions", {"by": "arm"}),
 ]

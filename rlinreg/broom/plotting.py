@@ -108,8 +108,8 @@ def coefplot(
 
     tables = []
     for each, covariance in zip(fits.values(), vcovs, strict=True):
-        table = _estimates(each, covariance, level)
-        tables.append(_labelled(each, table[[*map(is_shown, table.index)]], baseline))
+        found = _estimates(each, covariance, level)
+        tables.append(_labelled(each, found[[*map(is_shown, found.index)]], baseline))
     rows = list({row.name: row for table in tables for row in table}.values())
     if not rows:
         names = listing(coefficient_names(next(iter(fits.values()))))
@@ -185,15 +185,15 @@ def _labelled(fit: Model, table: pd.DataFrame, baseline: bool) -> dict[_Row, Any
         raise RlinregError(f"Several coefficients are called {twice}. Rename a variable.")
     design, found = fit.recipe.design, dict(zip(table.index, table.to_numpy(), strict=True))
     rows = {name: _Row(name, name, name) for name in found}
-    numbers = {}
+    numbers: dict[_Row, Any] = {}
     terms = [_term_rows(design, term) for term in design.terms]
     firsts = {row.name: term for term in terms for row in term if not row.is_baseline}
     for name in found:
         for row in firsts.get(name, [rows[name]]) if name in rows else ():
             if row.is_baseline and baseline:
                 numbers[row] = [0, np.nan, np.nan]
-            elif not row.is_baseline and rows.pop(row.name, None):
-                numbers[row] = found[row.name]
+            elif not row.is_baseline and row.name in rows:
+                numbers[row] = found[rows.pop(row.name).name]
     if baseline and not any(row.is_baseline for row in numbers):
         warn("No term that is drawn has a baseline: that takes a factor with treatment contrasts.")
     return numbers
@@ -222,7 +222,7 @@ def _variable_rows(design: Design, term: CodedTerm, text: str) -> list[_Row]:
     variable, names = design.variables[text], [text + end for end in design.suffixes(term, text)]
     if variable.levels:
         coding = design.coding(term, text)
-        is_used = coding.any(axis=1)
+        is_used = np.count_nonzero(coding, axis=1) > 0
         # Only dummies stand for single levels.
         if np.array_equal(coding[is_used], np.eye(len(names))):
             inner = {n.name for n in walk(variable.node) if isinstance(n, Name)}

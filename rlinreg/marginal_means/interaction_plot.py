@@ -69,7 +69,8 @@ def emmip(
         [(target, _), *_] = read_variables(Population(fit, response(fit), None, None), names)
         is_number, at = not target.is_discrete, options.pop("at", None) or {}
         if is_number and target.values.kind in (Kind.NUMBER, Kind.INTEGER) and isinstance(at, dict):
-            at = {target.name: np.linspace(*target.values.data, _CURVE_POINTS)} | at
+            low, high = target.values.data
+            at = {target.name: np.linspace(low, high, _CURVE_POINTS)} | at
         means = emmeans(fit, names, at=at, **options)
         assert isinstance(means, EmmGrid)
         grid = means
@@ -121,7 +122,8 @@ def _sides(formula: Any) -> tuple[list[str], list[str], list[str]]:
     left, right = parse_formula(formula if "~" in formula else f"~ {formula}")
     further: list[Node] = []
     if isinstance(right, Chain) and right.links[0][0] == "|":
-        right, further = right.first, [node for _, node in right.links]
+        further = [node for _, node in right.links]
+        right = right.first
     lines, across, panels = (
         [node.name for root in roots for node in walk(root) if isinstance(node, Name)]
         for roots in ([left] if left else [], [right], further)

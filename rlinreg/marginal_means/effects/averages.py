@@ -223,12 +223,12 @@ class _Job:
         own = [*labels, *["group"] * bool(classes), *groups, *NUMBERS, "df"]
         if clashes := {name for name in own if own.count(name) > 1}:
             raise RlinregError(f"{listing(clashes)} is a column of the result too. Rename yours.")
-        rows = labels.merge(groups, how="cross")
+        rows, is_effect = labels.merge(groups, how="cross"), list(labels) == ["term", "contrast"]
         if classes:
-            rows = rows.merge(pd.DataFrame({"group": classes}), how="cross")
-            rows.insert(int("term" in labels), "group", rows.pop("group"))
-        found = found.reshape(len(rows), -1)
-        known = np.isfinite(found).all(axis=1)
+            rows = pd.DataFrame({"group": classes}).merge(rows, how="cross")
+            rows.insert(int(is_effect), "group", rows.pop("group"))
+        found = np.moveaxis(found, 2, 0).reshape(len(rows), -1)
+        known = np.isfinite(found.sum(axis=1))
         gradients = np.where(known[:, None], found[:, 1:], 0)
         if self.response.is_estimable:
             known &= self.response.is_estimable(gradients)
@@ -246,10 +246,11 @@ class _Job:
             surprise = np.abs(np.log2(tests[:, 3]))
         bounds = intervals(values, errors, self.df, self.level)
         rows[NUMBERS] = np.column_stack([tests, surprise, bounds])
-        if list(labels) == ["term", "contrast"]:
-            # R's order. The groups and classes are in theirs already.
-            cells = np.arange(len(rows)) % (len(rows) // len(labels))
-            rows = rows.iloc[np.lexsort((rows["contrast"], cells, rows["term"]))]
+        if is_effect:
+            # R sorts terms and contrasts as text, and keeps the order of classes and groups.
+            of_class, _, of_group = np.indices((len(classes) or 1, len(labels), len(groups)))
+            keys = rows["contrast"], of_group.ravel(), of_class.ravel(), rows["term"]
+            rows = rows.iloc[np.lexsort(keys)]
         table = AverageEffects(rows.reset_index(drop=True))
         table.conf_level, table.scale = self.level, "probs" if classes else "response"
         return table.noting(*self.notes)

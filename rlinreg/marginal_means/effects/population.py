@@ -74,7 +74,9 @@ class Population:
         is_given = not (wts is None or isinstance(wts, bool))
         if self.newdata is not None:
             extras = {f"variable: {name}": Name(text, name) for name, text in others.items()}
-            recipe = replace(recipe, spec=replace(recipe.spec, extras=recipe.spec.extras | extras))
+            recipe = replace(
+                recipe, spec=replace(recipe.spec, extras={**recipe.spec.extras, **extras})
+            )
             needs = self.response.designs, [*self.response.extras, *extras]
             rows = recipe.new_rows(self.newdata, wts if is_given else None, fit.call.env, *needs)
             return rows, Source(
@@ -143,7 +145,8 @@ def _sums(
     rows = begin(frame, columns, groups)
     totals = np.stack([rows.totals(scenario) for scenario in scenarios], axis=1)
     labels = {name: columns[name].take(members) for name in by}
-    return Total([_Sums(frame.tally, labels, np.bincount(codes, groups.weights), totals)])
+    weights = np.bincount(codes, groups.weights).astype(float)
+    return Total([_Sums(frame.tally, labels, weights, totals)])
 
 
 def _grouped(columns: Sequence[Any], size: int) -> tuple[Any, Any]:
@@ -151,7 +154,7 @@ def _grouped(columns: Sequence[Any], size: int) -> tuple[Any, Any]:
     codes = np.zeros(size, dtype=np.intp)
     if columns:
         table = pd.DataFrame(dict(enumerate(columns)))
-        codes = table.groupby(list(table), observed=True).ngroup().to_numpy()
+        codes = table.groupby(list(table), observed=True).ngroup().to_numpy(dtype=np.intp)
     members = np.empty(codes.max() + 1, dtype=np.intp)
     members[codes] = np.arange(size)
     return codes, members

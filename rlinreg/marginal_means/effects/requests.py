@@ -67,11 +67,9 @@ class Target(NamedTuple):
     def texts(self, numbers: Any) -> list[str]:
         return as_texts(self.column(numbers).tolist())
 
-    def between(self, low: float, high: float, label: str = "") -> Contrast:
+    def between(self, low: float, high: float) -> Contrast:
         first, second = self.texts([high, low])
-        return Contrast(
-            label or f"{first} - {second}", self.at(high), self.at(low), (first, second)
-        )
+        return Contrast(f"{first} - {second}", self.at(high), self.at(low), (first, second))
 
     def slope(self) -> Contrast:
         low, high = self.values.data
@@ -90,10 +88,10 @@ class Target(NamedTuple):
             [size] = self.numbers(1 if given is None else given)
             return [Contrast(f"{size:+.15g}", Scenario(moved=name, shift=size), Scenario())]
         if checks.choice(argument, given, ("sd", "2sd", "iqr", "minmax")) == "minmax":
-            return [self.between(*self.values.data, label="Max - Min")._replace(ends=None)]
+            return [self.between(*self.values.data)._replace(label="Max - Min", ends=None)]
         if given == "iqr":
             low, high = np.quantile(self.every(population), [0.25, 0.75])
-            return [self.between(low, high, "Q3 - Q1")._replace(ends=None)]
+            return [self.between(low, high)._replace(label="Q3 - Q1", ends=None)]
         text, half = ("sd/2", self.sd / 2) if given == "sd" else ("sd", self.sd)
         up, down = (Scenario(moved=name, shift=shift) for shift in (half, -half))
         return [Contrast(f"(x + {text}) - (x - {text})", up, down)]

@@ -23,10 +23,10 @@ from rlinreg.rows.base import OfFrame
 
 
 class Groups(NamedTuple):
-    """Each row's group, out of `count`, and its weight."""
+    """Each row's group, out of a `number`, and its weight."""
 
     codes: Integers
-    count: int
+    number: int
     weights: Floats
 
     def times(self, factors: Floats) -> "Groups":
@@ -38,18 +38,18 @@ class Groups(NamedTuple):
             known = np.where(self.weights[:, None] == 0, 0, matrix)
             matrix = TallMatrix([Stored(known)], range(len(known)))
         dense, columns, factors = matrix.split()
-        sums = np.zeros((self.count, matrix.width))
+        sums = np.zeros((self.number, matrix.width))
         for part, block in dense.blocks():
             weights, size = self.weights[part], len(block)
             entries = weights, self.codes[part], np.arange(size + 1)
-            if self.count > 1:
-                sums[:, columns] += scipy.sparse.csc_array(entries, (self.count, size)) @ block
+            if self.number > 1:
+                sums[:, columns] += scipy.sparse.csc_array(entries, (self.number, size)) @ block
             else:
                 sums[:, columns] += weights @ block
         for span, factor in factors:
             weights = self.weights if factor.slope is None else self.weights * factor.slope
             cells = len(factor.coding)
-            by_cell = np.bincount(self.codes * cells + factor.cells, weights, self.count * cells)
+            by_cell = np.bincount(self.codes * cells + factor.cells, weights, self.number * cells)
             sums[:, span] = by_cell.reshape(-1, cells) @ factor.coding
         return sums
 
