@@ -52,6 +52,7 @@ nav:
       - docs/panels.md
       - docs/instruments.md
       - docs/covariances.md
+      - docs/effects.md
       - docs/stargazer.md
   - Keeping a model:
       - docs/scoring.md
@@ -77,6 +78,7 @@ nav:
       - docs/reference/mixed.md
       - docs/reference/gls.md
       - docs/reference/experiments.md
+      - docs/reference/effects.md
       - docs/reference/econometrics.md
       - docs/reference/describing.md
       - docs/reference/tests.md

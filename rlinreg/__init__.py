@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from rlinreg import elsewhere
 from rlinreg.broom.augment import augment
+from rlinreg.broom.plotting import coefplot
 from rlinreg.broom.tidy import tidy
 from rlinreg.classical.adjustment import p_adjust
 from rlinreg.classical.association import Box_test, cor_test
@@ -126,6 +127,8 @@ from rlinreg.interface.generics import (
     summary,
 )
 from rlinreg.marginal_means.contrasts import contrast, pairs
+from rlinreg.marginal_means.effects.averages import avg_comparisons, avg_predictions, avg_slopes
+from rlinreg.marginal_means.effects.table import AverageEffects
 from rlinreg.marginal_means.glht import (
     Chisqtest,
     Ftest,
@@ -135,6 +138,7 @@ from rlinreg.marginal_means.glht import (
     univariate_calpha,
 )
 from rlinreg.marginal_means.hypotheses import mcp
+from rlinreg.marginal_means.interaction_plot import emmip
 from rlinreg.marginal_means.marginal import emmeans, emtrends
 from rlinreg.marginal_means.multiplicity.pairwise import pairwise_t_test
 from rlinreg.marginal_means.regridding import regrid
@@ -142,7 +146,7 @@ from rlinreg.marginal_means.summary import test
 from rlinreg.models.categorical.multinom import MultinomialFit, MultinomialSummary, multinom
 from rlinreg.models.categorical.polr import OrdinalFit, OrdinalSummary, polr
 from rlinreg.models.components.errors import MSEP, R2, RMSEP, ValidationErrors, validationplot
-from rlinreg.models.components.estimates import coefplot, explvar
+from rlinreg.models.components.estimates import explvar
 from rlinreg.models.components.fit import ComponentsFit, pcr, plsr
 from rlinreg.models.components.summary import ComponentsSummary
 from rlinreg.models.course.linreg import linreg
@@ -234,6 +238,7 @@ __all__ = [
     "AdditiveSummary",
     "Anova",
     "Autocorrelations",
+    "AverageEffects",
     "Box_test",
     "Chisqtest",
     "ColumnSummary",
@@ -296,6 +301,9 @@ __all__ = [
     "augment",
     "avPlot",
     "avPlots",
+    "avg_comparisons",
+    "avg_predictions",
+    "avg_slopes",
     "bartlett_test",
     "bgtest",
     "binom_test",
@@ -348,6 +356,7 @@ __all__ = [
     "dunif",
     "dwtest",
     "emmeans",
+    "emmip",
     "emtrends",
     "explvar",
     "extractAIC",

@@ -8,6 +8,7 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import ratio
+from rlinreg.broom.plotting import coefplot
 from rlinreg.design.pieces import linear_predictor
 from rlinreg.interface.dispatch import generic, register
 from rlinreg.interface.generics import coef, predict
@@ -74,8 +75,8 @@ def explvar(fit: ComponentsFit) -> pd.Series:
     return fit.Xvar * float(ratio(100, fit.Xtotvar))
 
 
-@generic
-def coefplot(
+@register(coefplot, ComponentsFit)
+def _coefplot(
     fit: ComponentsFit,
     ncomp: Any = None,
     *,
@@ -86,21 +87,5 @@ def coefplot(
     ax: Any = None,
     **style: Any,
 ) -> "Axes":
-    """Draw the coefficients of `pcr` or `plsr` along the columns: R's `pls::coefplot`.
-
-    `main`, `xlab` and `ylab` label the plot, and `ax` and `style` are as in `abline`.
-
-    Args:
-        fit: A fit from `pcr` or `plsr`.
-        ncomp: The counts of components, with a line for each. By default, the largest.
-        intercept: Whether to draw the intercept too.
-
-    Returns:
-        The Axes.
-
-    >>> from rlinreg import coefplot, data, plsr
-    >>> coefplot(plsr("mpg ~ .", data=data("mtcars"), scale=True), ncomp=[1, 3]).get_title()
-    'mpg'
-    """
     table = pd.DataFrame(_coef(fit, ncomp, intercept=intercept))
     return draw_coefficients(table, (fit.response if main is None else main, xlab, ylab), style, ax)

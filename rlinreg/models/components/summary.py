@@ -7,6 +7,7 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats, ratio
+from rlinreg.broom.plotting import coefplot
 from rlinreg.design.pieces import predictors
 from rlinreg.diagnostics.plotting import plotted_rows
 from rlinreg.display.layout import MODEL_DIGITS, Block, blocks_text, note_blocks
@@ -16,7 +17,7 @@ from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import plot, summary
 from rlinreg.interface.hooks import mean_function
 from rlinreg.models.components.errors import RMSEP, spaced_grid, validationplot
-from rlinreg.models.components.estimates import coefplot, explvar
+from rlinreg.models.components.estimates import explvar
 from rlinreg.models.components.fit import ComponentsFit, count_labels, departures, regressor
 from rlinreg.models.components.validation import chosen_folding
 from rlinreg.plots.components import draw_predictions

@@ -19,6 +19,7 @@ from rlinreg.inference.prediction import LinearPredictor, predict_regression
 from rlinreg.interface import hooks
 from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import predict
+from rlinreg.marginal_means.effects.responses import Response, regression_response, response
 from rlinreg.models.mixed.base import MixedFit
 from rlinreg.models.mixed.formula import separated
 from rlinreg.models.mixed.groups import Grouping
@@ -72,6 +73,14 @@ class MixedPredictor:
 register(hooks.mean_function, MixedFit)(
     lambda fit: MixedPredictor.of(fit, fit.random.terms, False, True, None)
 )
+
+
+@register(response, MixedFit)
+def _response(fit: MixedFit) -> Response:
+    """Each row keeps its groups' effects, which are taken as known."""
+    groups = [key for grouping in fit.random.groupings for key in grouping.keys]
+    designs = [term.design for term in fit.random.terms]
+    return regression_response(fit)._replace(designs=designs, extras=groups)
 
 
 @register(predict, MixedFit)

@@ -9,6 +9,7 @@ import pandas as pd
 from rlinreg import checks
 from rlinreg.arrays import Floats, Integers, Mask
 from rlinreg.design.pieces import linear_predictor, predictors
+from rlinreg.design.specification import Design
 from rlinreg.errors import DataError, RlinregError, counted, listing, warn
 from rlinreg.fitting.new_levels import averages_new_levels
 from rlinreg.frame.model_frame import ModelFrame
@@ -19,6 +20,7 @@ from rlinreg.frame.values import INSTANTS, Kind, Value
 from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import fitted, predict
 from rlinreg.linalg.dense import column_norms
+from rlinreg.marginal_means.effects.responses import Groups, Response, response
 from rlinreg.models.panel.effects import level_effects
 from rlinreg.models.panel.fit import LevelEffects, PanelFit
 from rlinreg.models.panel.index import (
@@ -208,3 +210,33 @@ def _relations(fit: PanelFit) -> tuple[Floats, Floats]:
     relations = np.zeros((width, len(dropped)))
     relations[dropped], relations[kept] = np.eye(len(dropped)), -slopes / norms[:, None]
     return relations, np.abs(matrix @ relations[first:]).max(axis=0)
+
+
+@register(response, PanelFit)
+def _response(fit: PanelFit) -> Response:
+    """Fixed effects cancel from a difference of two predictions, so they are left out."""
+    design, kept = fit.recipe.design, list(fit.estimated.columns)
+    order = [*kept, *np.setdiff1d(np.arange(design.width), kept)]
+    why = f'A panel fit with model="{fit.estimator}" has no covariance for the level of its means.'
+    return Response(
+        partial(linear_predictor, design, fit.estimated.zero_filled(fit.solution.effective)),
+        partial(_gradients, design, order),
+        partial(_is_estimable, fit, order) if fit.collinear or fit.absorbed else None,
+        why_no_level=why if fit.estimator in ("within", "fd") else "",
+    )
+
+
+def _gradients(
+    design: Design, order: list[int], frame: ModelFrame, _: Floats, groups: Groups
+) -> Floats:
+    return groups.totals(predictors(design, frame))[:, None, order]
+
+
+def _is_estimable(fit: PanelFit, order: list[int], gradients: Floats) -> Mask:
+    """Each gradient is measured against the columns' sizes, so that their units do not matter."""
+    relations = _relations(fit)[0][order]
+    sizes = column_norms(fit.panel.read()[0][:, :-1])
+    sizes = np.append(np.ones(len(order) - len(sizes)), sizes)[order]
+    largest = np.abs(gradients / np.where(sizes > 0, sizes, np.inf)).max(axis=1)
+    allowed = fit.call.tol * np.outer(largest, sizes @ np.abs(relations))
+    return np.asarray((np.abs(gradients @ relations) <= allowed).all(axis=1))
