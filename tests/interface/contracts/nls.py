@@ -24,4 +24,7 @@ ARGUMENTS = {
 }
 # They need a second fit.
 UNDEFINED = dict.fromkeys(["anova", "waldtest", "lrtest"], KINDS)
-SLOPES = ["b", "c"]
+
+
+def SLOPES(fit):
+    return ["b", "c"]
