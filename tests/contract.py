@@ -36,14 +36,15 @@ KINDS = {
 # What follows from a recipe, from a mean function, and from one vector of estimates.
 ANY_MODEL = {"coef", "formula", "model_matrix", "model_frame", "update", "nobs", "weights"}
 MEANS = {"fitted", "resid", "predict"}
-ESTIMATES = {"tidy", "augment", "abline"}
+ESTIMATES = {"tidy", "augment", "abline", "coefplot"}
 # What follows from each further hook.
 COVARIANCE = {"vcov", "sigma", "deviance", "df_residual"}
 WALD = {"confint", "coeftest", "coefci", "linearHypothesis", "waldtest", "deltaMethod", "vif"}
-WALD |= {"confint_default", "Anova", "glht"}
+WALD |= {"confint_default", "Anova", "glht", "coefplot"}
 SANDWICH = {"vcovHC", "vcovCL", "sandwich"}
 AUTOCORRELATION = {"NeweyWest", "vcovHAC"}
-MARGINAL_MEANS = {"emmeans", "emtrends"}
+EFFECTS = {"avg_slopes", "avg_comparisons", "avg_predictions"}
+MARGINAL_MEANS = {"emmeans", "emtrends", "emmip"} | EFFECTS
 COMPONENTS = {"MSEP", "RMSEP", "R2", "validationplot", "coefplot", "explvar"}
 DELETION = {"rstandard", "rstudent", "cooks_distance", "dffits", "covratio", "dfbeta", "dfbetas"}
 DELETION |= {"influencePlot"}
@@ -67,6 +68,7 @@ ARGUMENTS = {
     "vcovCL": {"cluster": "g"},
     "emmeans": {"specs": "~ 1"},
     "emtrends": {"var": "x"},
+    "emmip": {"formula": "~ x"},
 }
 
 # The kinds of fit for which a generic that has a method has no answer.
@@ -76,6 +78,7 @@ UNDEFINED = {
         name: {"intercept_only"}
         for name in ("bptest", "ncvTest", "resettest", "crPlots", "emtrends")
     },
+    **{name: {"intercept_only"} for name in ("avg_slopes", "avg_comparisons", "emmip", "coefplot")},
     **{
         name: {"aliased", "no_intercept", "intercept_only"} for name in ("TukeyHSD", "model_tables")
     },

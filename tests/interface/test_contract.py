@@ -33,6 +33,7 @@ CASES = [(name, kind) for name, model in MODELS.items() for kind in KINDS if kin
 NEED_NO_ROWS = {"coef", "formula", "nobs", "summary", "glance", "tidy", "vcov", "sigma", "deviance"}
 NEED_NO_ROWS |= {"df_residual", "logLik", "AIC", "BIC", "coeftest", "linearHypothesis"}
 DRAW = {"plot", "abline", "avPlots", "crPlots", "coefplot", "validationplot", "influencePlot"}
+DRAW |= {"emmip"}
 # A pickled fit keeps only the columns that it uses.
 NEED_OTHER_COLUMNS = {"add1"}
 EMPTY_WITHOUT_TERMS = {"termplot"}
@@ -83,6 +84,9 @@ def test_each_generic_answers_or_refuses_by_name(name, kind):
         if generic not in model["ANSWERS"]:
             with pytest.raises(r.RlinregError) as refusal:
                 ask(name, generic, fit)
+            # With no variable to draw against, it is the formula that is refused.
+            if (generic, kind) == ("emmip", "intercept_only"):
+                continue
             assert str(refusal.value).startswith(f"{generic}() has no "), generic
             assert fit.title in str(refusal.value)
         elif kind in undefined.get(generic, ()):

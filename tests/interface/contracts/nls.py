@@ -17,13 +17,13 @@ def fit(formula, table, **options):
 KINDS = set(c.KINDS) - {"aliased"}
 ANSWERS = c.ANY_MODEL - {"model_matrix"} | c.MEANS | c.COVARIANCE | c.LIKELIHOOD
 ANSWERS |= {"tidy", "augment", "summary", "glance", "anova", "confint", "confint_default"}
-ANSWERS |= {"coeftest", "coefci", "linearHypothesis", "deltaMethod", "glht", "waldtest"}
+ANSWERS |= {"coeftest", "coefci", "linearHypothesis", "deltaMethod", "glht", "waldtest", "coefplot"}
 ARGUMENTS = {
     "linearHypothesis": lambda fit: {"hypothesis_matrix": fit.coef.index[-1]},
     "deltaMethod": lambda fit: {"g": f"{fit.coef.index[-1]} / 2"},
 }
 # They need a second fit.
-UNDEFINED = dict.fromkeys(["anova", "waldtest", "lrtest"], KINDS)
+UNDEFINED = dict.fromkeys(["anova", "waldtest", "lrtest"], KINDS) | {"coefplot": set()}
 
 
 def SLOPES(fit):

@@ -10,5 +10,5 @@ def fit(formula, table, **options):
 
 KINDS = set(c.KINDS) - {"aliased"}
 ANSWERS = c.ANY_MODEL | c.MEANS | c.COVARIANCE | c.WALD | c.SANDWICH - {"sandwich"}
-ANSWERS |= {"summary", "glance", "tidy", "augment", "fixef"}
+ANSWERS |= {"summary", "glance", "tidy", "augment", "fixef"} | c.EFFECTS
 UNDEFINED = {"fixef": KINDS}
