@@ -100,7 +100,7 @@ class Smoother:
             cuts = np.unique([x[0] - margin, *inner, x[-1] + margin])
             _check_size("The error of a prediction", rows * len(cuts), "Raise span")
             operators = np.vstack([self._operator(cut[None]) / roots for cut in cuts])
-            root = np.linalg.qr(operators.T, "r").T
+            root = np.transpose(np.linalg.qr(operators.T, "r"))
             spline = CubicHermiteSpline(cuts, root[::2], root[1::2])
             for part in np.array_split(inside, len(inside) * len(root) // 10**6 + 1):
                 result[part] = np.linalg.norm(spline(new[part, 0]), axis=1)

@@ -1,3 +1,4 @@
+import inspect
 import pickle
 from contextlib import suppress
 from pathlib import Path
@@ -71,15 +72,8 @@ def test_each_generic_answers_or_refuses_by_name(tmp_path):
     generics = {getattr(r, name) for name in r.__all__ if hasattr(getattr(r, name), "dispatch")}
     for generic in generics - {getattr(r, name) for name in answers}:
         with pytest.raises(r.RlinregError, match="no method for a loess fit"):
-            generic(
-                fit,
-                *{
-                    "add1": ["z"],
-                    "emmeans": ["x"],
-                    "deltaMethod": ["x"],
-                    "linearHypothesis": ["x"],
-                }.get(generic.__name__, []),
-            )
+            signature = inspect.signature(generic).parameters.values()
+            generic(fit, *["x" for p in signature if p.default is p.empty and p.kind < 2][1:])
     with pytest.raises(r.RlinregError, match="no method for a loess fit"):
         r.save(fit, tmp_path / "fit.json")
     twin = pickle.loads(pickle.dumps(fit))
