@@ -211,14 +211,14 @@ def _largest_eigenpairs(
 def by_values(basis: Basis, penalties: Penalties, ends: Floats) -> tuple[Basis, Penalties]:
     """The same curves, with their values at evenly spaced points as coefficients."""
     axes, [diagonal] = penalties
-    inverse = np.linalg.inv(basis.at(np.linspace(*ends, len(axes))[None]))
+    inverse = np.linalg.inv(basis.at(np.linspace(ends[0], ends[1], len(axes))[None]))
     root = (axes * np.sqrt(diagonal)).T[diagonal > 0] @ inverse
     return combined(basis, inverse), Penalties.of(root)
 
 
 def tensor(margins: list[tuple[Spline, Penalties]]) -> tuple[Tensor, Penalties]:
     """Wood's (2006) product, with a penalty on the roughness along each variable."""
-    axes = reduce(np.kron, [each.axes for _, each in margins])
+    axes = reduce(lambda a, b: np.kron(a, b).astype(float), [each.axes for _, each in margins])
     grids = np.meshgrid(*(each.diagonals[0] for _, each in margins), indexing="ij")
     basis = Tensor(tuple(each for each, _ in margins), np.eye(len(axes)))
     return basis, Penalties(axes, np.array([grid.ravel() for grid in grids]))

@@ -1,6 +1,7 @@
 """Wood's (2013) test that a smooth is zero, and Wald tests of the parametric terms."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.polynomial.legendre import leggauss
@@ -12,7 +13,7 @@ from rlinreg.linalg.dense import upper_factor
 _NODES, _WEIGHTS = leggauss(24)
 
 
-def tail(statistic: Floats | float, df: float, residual_df: float) -> Floats:
+def tail(statistic: Floats | float, df: Floats | float, residual_df: float) -> Any:
     """Of chi-squared, or of F times its numerator's df if the scale has finite df."""
     if residual_df == math.inf:
         return chdtrc(df, statistic)
@@ -67,4 +68,5 @@ def wald_test(coefficients: Floats, root: Floats, residual_df: float) -> tuple[f
     if not kept.any() or not root.any():
         return float(kept.sum()), math.nan, math.nan
     scores = np.linalg.solve(upper_factor(root[kept].T).T, coefficients[kept])
-    return len(scores), scores @ scores, float(tail(scores @ scores, len(scores), residual_df))
+    statistic = float(scores @ scores)
+    return len(scores), statistic, tail(statistic, len(scores), residual_df)

@@ -2,46 +2,51 @@
 source("tests/recording.R")
 suppressMessages(library(mgcv))
 
-# The formula, the data, and the further arguments in R and then in Python.
-reml <- c("method = 'REML'", "method='REML'")
-family <- function(text, ...) paste0("family=", c(text, chartr(".", "_", text)), ", ", c(..., "", "")[1:2])
+# A family is its name and any link, and weights are a column's name.
+case <- function(formula, data = "airquality", ...) list(formula = formula, data = data, arguments = list(...))
+reml <- function(...) case(..., method = "REML")
 cases <- list(
-  gcv = c("log(Ozone) ~ s(Temp) + s(Wind) + Solar.R", "airquality", "", ""),
-  reml = c("log(Ozone) ~ s(Temp) + s(Wind) + Solar.R", "airquality", reml),
-  lanczos = c("y ~ s(z, k = 12) + s(x)", "mixed", reml),
-  cubic = c("Ozone ~ s(Temp, bs = \"cr\", k = 6) + factor(Month)", "airquality", reml),
-  fixed = c("Ozone ~ s(Temp, k = 5, fx = TRUE) + s(Wind, sp = 0.1)", "airquality", "", ""),
-  given = c("Ozone ~ s(Temp, bs = \"cr\") + s(Wind)", "airquality", "sp = c(50, -1)", "sp=[50, -1]"),
-  gamma = c("Ozone ~ s(Temp) + s(Wind)", "airquality", "gamma = 1.4", "gamma=1.4"),
-  gamma_reml = c("Ozone ~ s(Wind)", "airquality", paste0(reml, ", gamma=1.4")),
-  known = c("Ozone ~ s(Wind)", "airquality", "scale = 600", "scale=600"),
-  weighted = c("Ozone ~ s(Wind) + offset(Temp)", "airquality", paste0(reml, c(", weights = Day", ", weights='Day'"))),
-  plane = c("log(Ozone) ~ s(Temp, Wind)", "airquality", reml),
-  tensor = c("log(Ozone) ~ te(Temp, Wind, k = c(4, 5))", "airquality", reml),
-  tensor_tp = c("log(Ozone) ~ te(Temp, Wind, bs = \"tp\", k = 4)", "airquality", reml),
-  by_factor = c("weight ~ Diet + s(Time, by = Diet, k = 5)", "ChickWeight", reml),
-  by_number = c("log(Ozone) ~ s(Wind) + s(Temp, by = Solar.R)", "airquality", reml),
-  by_ordered = c("y ~ o + s(z) + s(z, by = o, k = 4)", "mixed", reml),
-  parametric = c("mpg ~ wt + factor(cyl)", "mtcars", "", ""),
-  poisson = c("Ozone ~ s(Wind, k = 6) + Temp", "airquality", family("poisson")),
-  poisson_reml = c("Ozone ~ s(Wind) + s(Temp)", "airquality", family("poisson", reml)),
-  quasi = c("Ozone ~ s(Wind) + s(Temp)", "airquality", family("quasipoisson", reml)),
-  logit = c("I(Ozone > 30) ~ s(Solar.R, k = 5) + Temp", "airquality", family("binomial", reml)),
-  probit = c("cbind(ncases, ncontrols) ~ s(as.numeric(agegp), k = 5) + alcgp", "esoph", family("binomial('probit')")),
-  gamma_log = c("Ozone ~ s(Wind) + s(Temp)", "airquality", family("Gamma('log')")),
-  gamma_log_reml = c("Ozone ~ s(Wind) + s(Temp)", "airquality", family("Gamma('log')", reml)),
-  inverse_gaussian = c("Volume ~ s(Girth)", "trees", family("inverse.gaussian('log')", reml))
+  gcv = case("log(Ozone) ~ s(Temp) + s(Wind) + Solar.R"),
+  reml = reml("log(Ozone) ~ s(Temp) + s(Wind) + Solar.R"),
+  lanczos = reml("y ~ s(z, k = 12) + s(x)", "mixed"),
+  cubic = reml('Ozone ~ s(Temp, bs = "cr", k = 6) + factor(Month)'),
+  fixed = case("Ozone ~ s(Temp, k = 5, fx = TRUE) + s(Wind, sp = 0.1)"),
+  given = case('Ozone ~ s(Temp, bs = "cr") + s(Wind)', sp = c(50, -1)),
+  gamma = case("Ozone ~ s(Temp) + s(Wind)", gamma = 1.4),
+  gamma_reml = reml("Ozone ~ s(Wind)", gamma = 1.4),
+  known = case("Ozone ~ s(Wind)", scale = 600),
+  weighted = reml("Ozone ~ s(Wind) + offset(Temp)", weights = "Day"),
+  plane = reml("log(Ozone) ~ s(Temp, Wind)"),
+  tensor = reml("log(Ozone) ~ te(Temp, Wind, k = c(4, 5))"),
+  tensor_tp = reml('log(Ozone) ~ te(Temp, Wind, bs = "tp", k = 4)'),
+  by_factor = reml("weight ~ Diet + s(Time, by = Diet, k = 5)", "ChickWeight"),
+  by_number = reml("log(Ozone) ~ s(Wind) + s(Temp, by = Solar.R)"),
+  by_ordered = reml("y ~ o + s(z) + s(z, by = o, k = 4)", "mixed"),
+  parametric = case("mpg ~ wt + factor(cyl)", "mtcars"),
+  poisson = case("Ozone ~ s(Wind, k = 6) + Temp", family = "poisson"),
+  poisson_reml = reml("Ozone ~ s(Wind) + s(Temp)", family = "poisson"),
+  quasi = reml("Ozone ~ s(Wind) + s(Temp)", family = "quasipoisson"),
+  logit = reml("I(Ozone > 30) ~ s(Solar.R, k = 5) + Temp", family = "binomial"),
+  probit = case("cbind(ncases, ncontrols) ~ s(as.numeric(agegp), k = 5) + alcgp", "esoph", family = c("binomial", "probit")),
+  gamma_log = case("Ozone ~ s(Wind) + s(Temp)", family = c("Gamma", "log")),
+  gamma_log_reml = reml("Ozone ~ s(Wind) + s(Temp)", family = c("Gamma", "log")),
+  inverse_gaussian = reml("Volume ~ s(Girth)", "trees", family = c("inverse.gaussian", "log"))
 )
 
 tight <- gam.control(epsilon = 1e-11, mgcv.tol = 1e-12, newton = list(conv.tol = 1e-10))
 answers <- lapply(names(cases), function(name) {
   case <- cases[[name]]
-  d <- get(case[2])
-  fit <- eval(str2lang(sprintf("gam(%s, data = d, control = tight, %s)", case[1], sub(", $", "", case[3]))))
+  d <- get(case$data)
+  given <- case$arguments
+  family <- if (is.null(given$family)) "gaussian" else given$family
+  given$family <- do.call(family[1], as.list(family[-1]))
+  if (!is.null(given$weights)) given$weights <- d[[given$weights]]
+  fit <- do.call(gam, c(list(as.formula(case$formula), data = d, control = tight), given))
   s <- summary(fit)
   new <- head(d[complete.cases(d), ], 4)
   terms <- predict(fit, new, type = "terms", se.fit = TRUE)
-  list(name = name, formula = case[1], data = case[2], arguments = case[4],
+  list(name = name, formula = case$formula, data = case$data, family = I(family),
+       arguments = case$arguments[names(case$arguments) != "family"],
        score = unname(fit$gcv.ubre), scale = fit$sig2, AIC = AIC(fit), df = attr(logLik(fit), "df"),
        r_sq = s$r.sq, dev_expl = s$dev.expl, sp = I(as.numeric(fit$sp)), coef = I(abs(unname(coef(fit)))),
        p_table = s$p.table, s_table = s$s.table, labels = I(as.character(rownames(s$s.table))),

@@ -21,9 +21,9 @@ def without_small_p_values(printout):
 @pytest.mark.parametrize("case", ANSWERS, ids=lambda case: case["name"])
 def test_a_fit_is_mgcvs(case):
     table = dataset(case["data"])
-    fit = eval(
-        f"gam(text, data=d, {case['arguments']})", vars(r) | {"text": case["formula"], "d": table}
-    )
+    family, *link = case["family"]
+    family = getattr(r, family.replace(".", "_"))(*link)
+    fit = r.gam(case["formula"], family, table, **dict(case["arguments"]))
     summary, new = fit.summary(), table.dropna().head(4)
     means, terms = (fit.predict(new, type=kind, se_fit=True) for kind in ("response", "terms"))
     ours = {
