@@ -211,7 +211,7 @@ def _largest_eigenpairs(
 def by_values(basis: Basis, penalties: Penalties, ends: Floats) -> tuple[Basis, Penalties]:
     """The same curves, with their values at evenly spaced points as coefficients."""
     axes, [diagonal] = penalties
-    inverse = np.linalg.inv(basis.at(np.linspace(ends[0], ends[1], len(axes))[None]))
+    inverse = np.linalg.inv(basis.at(np.linspace(ends[0], ends[1], len(axes))[None])).astype(float)
     root = (axes * np.sqrt(diagonal)).T[diagonal > 0] @ inverse
     return combined(basis, inverse), Penalties.of(root)
 

@@ -34,7 +34,7 @@ class Criterion:
             deviance, scale = self.reml_scale(found, penalty)
             fit = deviance / scale + self._spare(penalty) * math.log(2 * math.pi * scale)
             if self.shapes:
-                fit += 2 * self.shapes[1] @ stirling_error(self.shapes[0] / scale)
+                fit += 2 * float(self.shapes[1] @ stirling_error(self.shapes[0] / scale))
             return (fit / self.gamma + found.log_determinant - _log_product(penalty)) / 2
         if self.method == "UBRE":
             return found.deviance / (2 * self.scale) + self.gamma * found.edf
@@ -55,7 +55,7 @@ class Criterion:
 
     def reml_scale(self, found: Solved, penalty: Floats) -> tuple[float, float]:
         """The penalised deviance, and the scale that is best for it."""
-        deviance = max(found.deviance + penalty @ found.coefficients**2, self.floor)
+        deviance = max(found.deviance + float(penalty @ found.coefficients**2), self.floor)
         spare = self._spare(penalty)
         if self.scale or not self.shapes:
             return deviance, self.scale or deviance / spare

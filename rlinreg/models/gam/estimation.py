@@ -82,7 +82,7 @@ class Estimation:
             padding = 0, len(self.axes) - design.width
             flat = (np.pad(each, padding)[self.kept] for each in self.problem.flat_starts())
             start, floor = reweighting.start(flat, trial), 1e-13 * self.problem.scale
-        self.criterion = self._criterion(floor or 1e-100, np.count_nonzero(trial == 0))
+        self.criterion = self._criterion(floor or 1e-100, int(np.sum(trial == 0)))
         self.search = Search(self.criterion, free, fixed, start, reweighting)
         self.optimum = self.search.minimum()
 
@@ -131,7 +131,7 @@ class Estimation:
     @cached_property
     def _coordinates(self) -> Floats:
         """Turns mgcv's coefficients into those of the search."""
-        return np.linalg.inv(self.axes)[self.kept]
+        return np.linalg.inv(self.axes)[self.kept].astype(float)
 
     def estimate(self) -> Estimate:
         found, axes = self.optimum.point.found, self.axes[:, self.kept]

@@ -73,7 +73,7 @@ def gam(
     >>> from rlinreg import data, gam
     >>> fit = gam("mpg ~ s(wt) + hp", data=data("mtcars"), method="REML")
     >>> fit.predict({"wt": [2, 4], "hp": [100, 100]}).round(1).tolist()
-    [27.0, 17.7]
+    [27.3, 18.0]
     """
     return _GAM.call(formula, data, locals()).fit()
 

@@ -37,7 +37,7 @@ class Quadratic(NamedTuple):
     def about(self, coefficients: Floats, deviance: float) -> "Quadratic":
         """From the regression of the working residuals at these coefficients."""
         effects = self.effects + self.upper @ coefficients
-        return Quadratic(self.upper, effects, deviance - self.effects @ self.effects)
+        return Quadratic(self.upper, effects, deviance - float(self.effects @ self.effects))
 
     def solved(self, penalty: Floats) -> "Solved":
         width = len(penalty)
@@ -49,7 +49,8 @@ class Quadratic(NamedTuple):
         coefficients = root @ factor[:width, -1]
         misses = self.effects - self.upper @ coefficients
         log_determinant = 2 * np.log(np.abs(factor.diagonal()[:width])).sum()
-        return Solved(self, coefficients, self.rest + misses @ misses, root, root, log_determinant)
+        deviance = self.rest + float(misses @ misses)
+        return Solved(self, coefficients, deviance, root, root, log_determinant)
 
 
 class Solved(NamedTuple):

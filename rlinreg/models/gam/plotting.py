@@ -87,7 +87,7 @@ def _plot(
         edf = format_number(round(x.estimate.edf[span].sum(), 2))
         head = smooth.label.removesuffix(tail := smooth.label.partition("):")[2]).rstrip(":")
         label = f"{head[:-1]},{edf})" + f":{tail}" * bool(tail)
-        line = ink(panel) if col is None else colour("col", col)
+        line = ink(panel) if col is None else colour(col)
         if len(points) == 2:
             _draw_surface(panel, points, lambda at: trans(smooth.basis.at(at) @ values + shift))  # noqa: B023
             name_axes(panel, xlab or smooth.variables[0], ylab or smooth.variables[1])
@@ -100,7 +100,7 @@ def _plot(
         panel.plot(grid, trans(heights), color=line, zorder=3)
         bounds = [trans(heights + side * errors) for side in (-2, 2)]
         if se and shade:
-            panel.fill_between(grid, *bounds, color=GREY, alpha=0.3, linewidth=0)
+            panel.fill_between(grid, bounds[0], bounds[1], color=GREY, alpha=0.3, linewidth=0)
         elif se:
             panel.plot(grid, np.transpose(bounds), color=line, linestyle="--", linewidth=1)
         if residuals and (smooth.by is None or smooth.level is not None):

@@ -196,6 +196,6 @@ def _decorrelated(axes: Floats, diagonals: Floats, gram: Floats) -> Penalties:
         # Demmler and Reinsch's basis.
         scaled = axes[:, rough] / np.sqrt(diagonals[0, rough])
         axes[:, rough] = scaled @ np.linalg.eigh(scaled.T @ gram @ scaled)[1]
-        diagonals = rough[None] * 1.0
+        diagonals = np.array([rough], dtype=float)
     norms = np.linalg.norm(axes, axis=0)
     return Penalties(axes / norms, diagonals / norms**2)
