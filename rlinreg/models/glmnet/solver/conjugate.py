@@ -5,6 +5,8 @@ path on 700 x 650 that forms them takes twenty times as long. The rows of the ar
 of signs and the result are as in `batches`.
 """
 
+from typing import Any
+
 import numpy as np
 
 from rlinreg.arrays import Floats, Mask
@@ -18,7 +20,8 @@ _MOST_STEPS, _MOST_PRODUCTS = 30, 150
 @np.errstate(all="ignore")
 def conjugate_minima(loss: Squares | Deviance, lasso: Floats, ridge: Floats) -> list[Minimum]:
     """Only an exact gradient ends the steps, so single precision serves within them."""
-    single, is_free = loss.transposed.astype(np.float32), ridge[0] == 0
+    single: Any = loss.transposed.astype(np.float32)
+    is_free = ridge[0] == 0
     free, minima = loss.transposed[is_free], list[Minimum]()
     betas, signs = np.tile(loss.beta, (len(lasso), 1)), np.sign(loss.beta)
     for _ in range(_MOST_STEPS if are_independent(free @ free.T) else 0):
@@ -41,7 +44,8 @@ def conjugate_minima(loss: Squares | Deviance, lasso: Floats, ridge: Floats) -> 
         left = slice(done, leading(np.isfinite(distances)))
         # Far from the minimum, or very near, a rough step does as well as an exact one.
         shares = np.maximum(np.minimum(np.sqrt(distances), 0.1), loss.tolerance / 3 / distances)
-        steps = _steps(single, *(a[left] for a in (weights, ridge, descents, signs != 0, shares)))
+        moves = signs[left] != 0
+        steps = _steps(single, weights[left], ridge[left], descents[left], moves, shares[left])
         betas, signs, lasso, ridge = (a[left][: len(steps)] for a in (betas, signs, lasso, ridge))
         if not len(steps):
             break

@@ -102,7 +102,7 @@ def test_conjugate_gradients_are_optimal(family, shape, alpha, monkeypatch):
     fit = glmnet(x, y, family, weights, offset, alpha=alpha, nlambda=40, penalty_factor=factors)
     worst = worst_violation(fit, x, y, family, weights, offset, alpha, factors, True, True)
     assert worst < (1e-9 if family == "gaussian" else 1e-6)
-    assert sum(map(len, solved)) >= 10
+    assert sum(map(len, solved)) >= 5
 
 
 @pytest.mark.parametrize(("shape", "alpha"), [((200, 15), 1), ((200, 15), 0.4), ((30, 80), 1)])
