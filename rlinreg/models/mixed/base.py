@@ -77,8 +77,8 @@ class MixedFit(Regression):
         root = (self.random.bases[term.factor] @ self.roots[term.factor])[term.columns] * self.scale
         return root @ root.T
 
-    def with_terms(self, fixed: Formula, bars: Sequence[Bar]) -> Self:
-        """A smaller model. A row stays out of it if it lacks a variable that it does without."""
+    def smaller(self, fixed: Formula, bars: Sequence[Bar]) -> Self:
+        """With only these terms. A row stays out if it lacks a variable that they do without."""
         spec = self.recipe.spec
         variables = (*spec.auxiliary, *spec.predictors.values(), *spec.extras.values())
         return self.call.with_formula(joined(fixed, bars), variables).fit()

@@ -77,7 +77,7 @@ def ranova(fit: LinearMixedFit, reduce_terms: bool = True) -> AnovaTable:
     smaller = list(_reduced(bars, checks.flag("reduce_terms", reduce_terms)))
     for name, left in progress(smaller, "Refitting"):
         if left:
-            refit = fit.with_terms(fixed, left)
+            refit = fit.smaller(fixed, left)
             rows[name] = refit.npar, refit.criterion
         else:
             best = fit.optimum()

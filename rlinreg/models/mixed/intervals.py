@@ -99,7 +99,8 @@ def _bootstrap(nsim: int, seed: int, fit: LinearMixedFit, level: float) -> Calla
     random = np.random.default_rng(checks.count("seed", seed, 0, 2**63))
     runs = progress(range(checks.count("nsim", nsim, 2, 10**6)), "Bootstrapping")
     draws = pd.DataFrame([_parameters(_simulated(fit, random)).to_numpy() for _ in runs])
-    return lambda place: draws[place].quantile([(1 - level) / 2, (1 + level) / 2]).to_numpy()
+    bounds: Floats = draws.quantile([(1 - level) / 2, (1 + level) / 2]).to_numpy()
+    return lambda place: bounds[:, place]
 
 
 def _profiled(fit: LinearMixedFit, z: float, place: int) -> Floats:

@@ -88,7 +88,7 @@ def test_units_and_origins_change_nothing(seed, of_y, of_x):
 def test_the_higher_of_two_maxima_is_found(reml):
     """Two large groups agree, which suits a variance of 0, and a lone row does not."""
     g, x = np.repeat([0, 1, 2], [20, 20, 1]), np.resize([-1.0, 1.0], 41)
-    y = x + np.resize([1, 1, -1, -1], 41) + 5.5 * (g == 2)
+    y = x + np.resize([1, 1, -1, -1], 41) + 3.5 * (g == 2)
     d = pd.DataFrame({"y": y, "x": x, "g": g, "w": 1.0})
     zero, small, *grid = (
         dense(d, {"g": np.array([[v]])}, reml)[0] for v in (0, 0.01, *range(1, 30))

@@ -107,6 +107,12 @@ def test_fits_are_compared_by_maximum_likelihood():
         r.anova(mixed, r.update(mixed, ". ~ . - x"))
 
 
+def test_ranova_keeps_out_the_rows_that_lack_a_dropped_group():
+    gappy = d.assign(h=d.h.mask(d.index < 9))
+    tests = (r.ranova(r.lmer("y ~ x + (1 | g) + (1 | h)", t)) for t in (gappy, gappy.dropna()))
+    assert_allclose(*tests, rtol=1e-6)
+
+
 def test_update_changes_fixed_and_random_terms():
     fit = r.update(r.lmer("y ~ x + (1 | g) + a", d), ". ~ . - a - (1 | g) + (x | h)")
     assert r.formula(fit) == "y ~ x + (x | h)"
@@ -125,6 +131,8 @@ def test_predictions_take_the_effects_that_are_asked_for():
     assert_allclose(r.predict(fit, new, allow_new_levels=True), [mean + of_h, np.nan])
     with pytest.raises(r.DataError, match=r"'new' of g\. Pass allow_new_levels"):
         r.predict(fit, new)
+    with pytest.raises(r.RlinregError, match="interval must be one of"):
+        r.predict(fit, interval=np.arange(2))
 
 
 @pytest.mark.parametrize("formula", ["y ~ x + a + (x | g)", "y ~ poly(w, 2) + (b || h:a)"])

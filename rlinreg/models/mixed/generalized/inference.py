@@ -49,7 +49,7 @@ def _drop1(fit: GLMM, scope: Scope | None = None, test: str = "none", k: float =
     dropped = droppable(terms.terms) if scope is None else terms_to_drop(fit, scope)
     for term in progress(dropped, "Refitting"):
         fixed = terms.formula([each for each in terms.terms if each != term])
-        fits[label(term)] = fit.with_terms(fixed, bars)
+        fits[label(term)] = fit.smaller(fixed, bars)
     npar, criteria = np.array([(each.npar, each.criterion) for each in fits.values()]).T
     dfs, rises = np.array([fit.npar - npar, (criteria - fit.criterion).clip(0)])
     dfs[0] = rises[0] = math.nan

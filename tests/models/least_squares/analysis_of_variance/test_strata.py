@@ -87,6 +87,7 @@ def test_a_factor_is_split_in_its_stratum():
         (lambda: r.aov("y ~ Error(s) + Error(a)", D), "one Error"),
         (lambda: r.aov("y ~ a + Error(s)", D, weights="x"), "no weights.*lmer"),
         (lambda: r.TukeyHSD(r.aov("y ~ a + Error(s)", D)), "strata.*lmer"),
+        (lambda: r.aov("y ~ Error(s)", D[:1]), "two rows"),
         (lambda: r.lm("y ~ a + Error(s)", D), "aov"),
     ],
 )
