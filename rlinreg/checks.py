@@ -50,7 +50,7 @@ def count(name: str, given: Any, lowest: int, highest: int) -> int:
 
 
 def flag(name: str, given: Any) -> bool:
-    if not (isinstance(given, np.bool_ | numbers.Integral) and given in (0, 1)):
+    if not (isinstance(given, (bool, np.bool_, numbers.Integral)) and given in (0, 1)):
         raise refusal(name, "True or False", given)
     return bool(given)
 

@@ -86,6 +86,12 @@ class FrameSpec:
         return bare.difference(others.names)
 
     @cached_property
+    def modelled(self) -> set[str]:
+        """The names in the response and the predictors."""
+        roots = (*filter(None, [self.response]), *self.predictors.values())
+        return {node.name for root in roots for node in walk(root) if isinstance(node, Name)}
+
+    @cached_property
     def names(self) -> list[str]:
         return list({node.name: None for node in self.nodes if isinstance(node, Name)})
 

@@ -138,7 +138,7 @@ class _PandasTable(Table):
         return {name: self.kept[name] for name in names if name in self.kept}
 
     def _read_together(self, names: Collection[str]) -> dict[str, Value]:
-        if len(names) < 4 or self.height * len(self.names) > _CELLS_PER_LOOKUP * len(names):
+        if len(names) < 3 or self.height * len(self.names) > _CELLS_PER_LOOKUP * len(names):
             return {}
         dtypes = self.source.dtypes.tolist()
         if not all(isinstance(d, np.dtype) and d.kind in NUMPY_KINDS for d in dtypes):

@@ -1,5 +1,6 @@
 """Refuse the parts of a file that are no data: a saved index, and a last row of totals."""
 
+import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -9,7 +10,7 @@ import numpy as np
 from rlinreg.arrays import Floats
 from rlinreg.errors import DataError, listing
 from rlinreg.formula import syntax
-from rlinreg.formula.syntax import Formula, Name, walk
+from rlinreg.formula.syntax import Formula, walk
 from rlinreg.frame.columns import read_object
 from rlinreg.frame.model_frame import FrameSpec, ModelFrame
 from rlinreg.frame.scope import Scope
@@ -55,12 +56,10 @@ def check_no_totals(scope: Scope, spec: FrameSpec, frame: ModelFrame) -> None:
     table, rows, last = scope.table, frame.table_size, _last_row(frame)
     if last < 3 or frame.response is None or spec.response is None:
         return
-    roots = (spec.response, *spec.predictors.values())
-    names = {node.name for root in roots for node in walk(root) if isinstance(node, Name)}
-    values = {name: value for name, value in scope.values.items() if name in names}
+    values = {name: value for name, value in scope.values.items() if name in spec.modelled}
     has_total = bool(_totals(values, rows, last))
     # A total of gains and losses need not be the largest number in its column.
-    responses = np.atleast_2d(frame.response.T)
+    responses = frame.response.T if frame.responses else [frame.response]
     if not (has_total or any(_is_sum(each[:-1], each[-1]) for each in responses)):
         return
     for name in table.names:
@@ -92,8 +91,7 @@ def _totals(values: Mapping[str, Value], rows: int, last: int) -> list[tuple[str
             continue
         # The numbers just above rule out most columns, which are then not summed.
         if value.data.ndim == 1:
-            size = abs(float(value.data[last]))
-            if not any(abs(number) >= size for number in value.data[nearby].tolist()):
+            if not max(map(abs, value.data[nearby].tolist())) >= abs(value.data[last]):
                 found.append((name, value.data))
             continue
         for at in (~(abs(value.data[nearby]) >= abs(value.data[last])).any(axis=0)).nonzero()[0]:
@@ -109,7 +107,7 @@ def _totals(values: Mapping[str, Value], rows: int, last: int) -> list[tuple[str
 def _is_sum(above: Floats, total: float) -> bool:
     """A total may have been rounded, or be that of numbers that were rounded after it."""
     with np.errstate(all="ignore"):
-        if np.isnan(added := above.sum()):
+        if math.isnan(added := above.sum()):
             added = np.nansum(above)
         return bool(abs(added - total) < 1e-3 * abs(total))
 

@@ -1,5 +1,6 @@
 """Analysis of variance: sequential for one fit, and a comparison for several."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import ratio
+from rlinreg.design.specification import name_index
 from rlinreg.display.tables import AnovaTable
 from rlinreg.inference.comparison import Comparison, check_comparable, response_text
 from rlinreg.inference.distributions import chi_squared_p_value, f_p_value
@@ -33,19 +35,21 @@ def _anova(
 
 def sequential_table(fit: LeastSquaresFit, sources: Mapping[str, Sequence[int]]) -> pd.DataFrame:
     """A row for each set of columns that is not wholly aliased, and one for the residuals."""
-    squares = fit.solution.zero_filled(fit.solution.effects**2)
-    is_kept = ~np.isnan(fit.solution.coefficients)
+    squares = dict(zip(fit.solution.kept.tolist(), (fit.solution.effects**2).tolist(), strict=True))
     rows = [
-        (label, df, squares[columns].sum())
+        (label, len(own), math.fsum(own))
         for label, columns in sources.items()
-        if (df := is_kept[columns].sum())
+        if (own := [squares[column] for column in columns if column in squares])
     ]
     labels, *numbers = zip(*rows, ("Residuals", fit.df_residual, fit.rss), strict=True)
     dfs, sums = np.array(numbers, dtype=float)
     means = ratio(sums, dfs)
     f = np.append(ratio(means[:-1], means[-1]), np.nan)
-    columns = {"Df": dfs.astype(int), "Sum Sq": sums, "Mean Sq": means, "F value": f}
-    return pd.DataFrame(columns | {"Pr(>F)": f_p_value(f, dfs, fit.df_residual)}, labels)
+    columns = [dfs.astype(int), sums, means, f, f_p_value(f, dfs, fit.df_residual)]
+    # Most of the time to make a small table is pandas' inference of its labels' type.
+    table = pd.DataFrame(dict(enumerate(columns)), name_index(labels), copy=False)
+    table.columns = name_index(("Df", "Sum Sq", "Mean Sq", "F value", "Pr(>F)"))
+    return table
 
 
 def _comparison(fits: list[LeastSquaresFit], test: str | None, scale: float) -> Comparison:
