@@ -126,6 +126,9 @@ from rlinreg.interface.generics import (
     resid,
     summary,
 )
+
+# So does this, which would hide Python's own.
+from rlinreg.interface.printing import print as print
 from rlinreg.marginal_means.contrasts import contrast, pairs
 from rlinreg.marginal_means.effects.averages import avg_comparisons, avg_predictions, avg_slopes
 from rlinreg.marginal_means.effects.table import AverageEffects

@@ -78,7 +78,7 @@ def test_the_reference_lists_every_public_name(pytestconfig):
         page.read_text("utf-8") for page in pytestconfig.rootpath.glob("docs/reference/*.md")
     )
     listed = {getattr(rlinreg, name) for name in re.findall(r"::: rlinreg\.(\w+)\n", text)}
-    assert listed == {getattr(rlinreg, name) for name in (*rlinreg.__all__, "df", "dt")}
+    assert listed == {getattr(rlinreg, name) for name in (*rlinreg.__all__, "df", "dt", "print")}
 
 
 def test_rewriting_mends_outputs_and_draws_figures(path):

@@ -12,11 +12,10 @@ def mixed(d: pd.DataFrame) -> None:
     assert_type(r.fixef(fit), pd.Series)
     assert_type(r.ranef(fit)["g"], pd.DataFrame)
     assert_type(r.coef(fit).g, pd.DataFrame)
-    assert_type(r.VarCorr(fit, comp=["Variance", "Std.Dev."]).to_frame(), pd.DataFrame)
+    assert_type(r.VarCorr(fit).to_frame(), pd.DataFrame)
     assert_type(r.summary(fit).ngrps, pd.Series)
     assert_type(r.isSingular(fit), bool)
     assert_type(r.predict(fit, d, re_form="~0"), pd.Series)
     print(r.ranova(fit), r.anova(fit, type=2), r.confint(fit, method="Wald"))
-    r.VarCorr(fit, comp="sd")  # mistake
     r.ranef(r.lm("y ~ x", d))  # mistake
     print(r.summary(fit).r_squared)  # mistake

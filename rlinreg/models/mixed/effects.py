@@ -1,9 +1,9 @@
 """A mixed model's estimates: `fixef`, `ranef`, `coef`, `VarCorr` and `isSingular`."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator
 from itertools import combinations
-from typing import Any, Literal, get_args
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,11 +20,12 @@ from rlinreg.inference.estimates import is_normal, kept_names
 from rlinreg.interface.dispatch import generic, register
 from rlinreg.interface.generics import coef, fixef
 from rlinreg.interface.hooks import contrast_df
+from rlinreg.interface.printing import styled
 from rlinreg.models.mixed.base import MixedFit
 from rlinreg.models.mixed.solver import covariances
 from rlinreg.rows.base import Absent
 
-Component = Literal["Variance", "Std.Dev."]
+COMPONENTS = "Variance", "Std.Dev."
 
 
 class ByGroup(dict[str, pd.DataFrame]):
@@ -121,55 +122,51 @@ class VarianceComponents(ByGroup):
     """What `VarCorr` returns: each term's covariance matrix, and the errors' deviation, `sc`."""
 
     sc: float | None
-    comp: Sequence[str] = ("Std.Dev.",)
+
+    def entries(self) -> Iterator[tuple[str, str | None, str | None, float, float]]:
+        """The rows of `to_frame`."""
+        for name, table in self.items():
+            values, terms = table.to_numpy(), table.columns
+            for term, variance in zip(terms, values.diagonal(), strict=True):
+                yield name, term, None, variance, variance**0.5
+            for i, j in combinations(range(len(terms)), 2):
+                yield name, terms[i], terms[j], values[i, j], correlations(values)[i, j]
+        if self.sc is not None:
+            yield "Residual", None, None, self.sc**2, self.sc
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each variance and covariance: R's `as.data.frame`."""
-        rows: list[tuple[str, str | None, str | None, float, float]] = []
-        for name, table in self.items():
-            values, terms = table.to_numpy(), table.columns
-            rows += [
-                (name, t, None, v, v**0.5) for t, v in zip(terms, values.diagonal(), strict=True)
-            ]
-            rows += [
-                (name, terms[i], terms[j], values[i, j], correlations(values)[i, j])
-                for i, j in combinations(range(len(terms)), 2)
-            ]
-        rows += [] if self.sc is None else [("Residual", None, None, self.sc**2, self.sc)]
-        return pd.DataFrame(rows, columns=["grp", "var1", "var2", "vcov", "sdcor"])
+        return pd.DataFrame(self.entries(), columns=["grp", "var1", "var2", "vcov", "sdcor"])
 
     def __repr__(self) -> str:
-        return blocks_text([self.grid(self.comp, 5)])
+        return blocks_text(variance_blocks(self))
 
-    def grid(self, components: Sequence[str], digits: int) -> Block:
-        groups, names, variances, below = [], [], [], []
-        for name, table in self.items():
-            groups += [name, *[""] * (len(table) - 1)]
-            names += list(table.columns)
-            variances += list(np.diagonal(table))
-            rounded = [round_decimals(r, digits - 2) for r in correlations(table.to_numpy()).flat]
-            cells = np.reshape(
-                [f"{r + 0:.{digits - 2}f}".replace("nan", "NaN") for r in rounded], table.shape
-            )
-            width = max(map(len, cells.flat))
-            below += [
-                [cell.rjust(width) for cell in row[:i]] for i, row in enumerate(cells.tolist())
-            ]
-        if self.sc is not None:
-            groups, names = [*groups, "Residual"], [*names, ""]
-            variances, below = [*variances, self.sc**2], [*below, []]
-        headings, columns = ["Groups", "Name"], [groups, names]
-        for component, values in {
-            "Variance": np.array(variances),
-            "Std.Dev.": np.sqrt(variances),
-        }.items():
-            if component in components:
-                headings.append(component)
-                columns.append(format_numbers(values, digits))
-        for place in range(most + 1 if (most := max(map(len, below))) else 0):
-            headings.append("" if place else "Corr")
-            columns.append([row[place] if place < len(row) else "" for row in below])
-        return left_aligned([""] * len(groups), headings, columns)
+
+@register(styled, VarianceComponents)
+def variance_blocks(x: VarianceComponents, digits: int = 5, comp: Any = "Std.Dev.") -> list[Block]:
+    digits, wanted = checks.count("digits", digits, 1, 22), _choices("comp", comp, COMPONENTS)
+    rows: list[tuple[str, str, float, list[str]]] = []
+    for group, table in x.items():
+        values, decimals = table.to_numpy(), max(digits - 2, 2)
+        rounded = (round_decimals(r, decimals) + 0 for r in correlations(values).flat)
+        cells = [f"{r:.{decimals}f}".replace("nan", "NaN") for r in rounded]
+        square = np.char.rjust(cells, max(map(len, cells))).reshape(values.shape).tolist()
+        for at, name in enumerate(table.columns):
+            rows.append(("" if at else group, name, values[at, at], square[at][:at]))
+    rows += [] if x.sc is None else [("Residual", "", x.sc**2, [])]
+    groups, names, variances, below = map(list, zip(*rows, strict=True))
+    numbers = {"Variance": variances, "Std.Dev.": np.sqrt(variances)}
+    shown = {name: format_numbers(each, digits) for name, each in numbers.items() if name in wanted}
+    headings, columns = ["Groups", "Name", *shown], [groups, names, *shown.values()]
+    for place in range(most + 1 if (most := max(map(len, below))) else 0):
+        headings.append("" if place else "Corr")
+        columns.append([row[place] if place < len(row) else "" for row in below])
+    return [left_aligned([""] * len(rows), headings, columns)]
+
+
+def _choices(name: str, given: Any, options: Collection[str]) -> list[str]:
+    several = given if isinstance(given, list | tuple) and given else [given]
+    return [checks.choice(name, each, options) for each in several]
 
 
 def correlations(covariance: Floats) -> Floats:
@@ -178,14 +175,11 @@ def correlations(covariance: Floats) -> Floats:
 
 
 @generic
-def VarCorr(
-    fit: MixedFit, *, comp: Component | Sequence[Component] = "Std.Dev."
-) -> VarianceComponents:
+def VarCorr(fit: MixedFit) -> VarianceComponents:
     """The variances and correlations of the random effects: R's `VarCorr`.
 
     Args:
         fit: A mixed model.
-        comp: What the result prints: "Variance", "Std.Dev." or a list of both.
 
     Returns:
         A dict with each term's covariance matrix, which prints as in R. It has `sc`, the errors'
@@ -199,8 +193,6 @@ def VarCorr(
     """
     components, seen = VarianceComponents(), Counter[str]()
     components.sc = fit.scale if fit.has_residual else None
-    wanted = comp if isinstance(comp, list | tuple) else [comp]
-    components.comp = [checks.choice("comp", each, get_args(Component)) for each in wanted]
     for term in fit.random.terms:
         name, names = term.bar.name, term.design.names
         key = f"{name}.{seen[name]}" if seen[name] else name
@@ -245,17 +237,12 @@ def _tidy(
         fixed.insert(4, "df", np.asarray(df))
     rows = [
         ("ran_pars", group, f"cor__{a}.{b}" if b else f"sd__{a or 'Observation'}", value)
-        for group, a, b, _, value in VarCorr(x)
-        .to_frame()
-        .fillna({"var1": "", "var2": ""})
-        .to_numpy()
+        for group, a, b, _, value in VarCorr(x).entries()
     ]
     tables = {
         "fixed": fixed.iloc[x.solution.kept],
         "ran_pars": pd.DataFrame(rows, columns=["effect", "group", "term", "estimate"]),
     }
-    wanted = effects if isinstance(effects, list | tuple) and effects else [effects]
-    table = pd.concat(
-        [tables[checks.choice("effects", each, tables)] for each in wanted], ignore_index=True
-    )
+    wanted = [tables[each] for each in _choices("effects", effects, tables)]
+    table = pd.concat(wanted, ignore_index=True)
     return table[["effect", "group", *table.columns.drop(["effect", "group"])]]

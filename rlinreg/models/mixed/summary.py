@@ -1,7 +1,8 @@
 """The printouts of a mixed model and of its summary."""
 
-import math
+from copy import copy
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,10 @@ import pandas as pd
 from rlinreg import checks
 from rlinreg.display.abbreviation import abbreviated
 from rlinreg.display.columns import coefficient_blocks
-from rlinreg.display.layout import MODEL_DIGITS, Block, NamedVector, as_labels
-from rlinreg.display.numbers import format_number, format_numbers, round_decimals
-from rlinreg.display.summary import missingness_lines, residual_section
+from rlinreg.display.deparse import wrapped
+from rlinreg.display.layout import MODEL_DIGITS, Block, NamedVector, as_labels, with_notes
+from rlinreg.display.numbers import format_number, format_numbers, round_decimals, zap_small
+from rlinreg.display.summary import missingness_lines
 from rlinreg.display.text_grid import left_aligned
 from rlinreg.errors import RlinregError
 from rlinreg.inference.criteria import AIC, BIC
@@ -20,11 +22,14 @@ from rlinreg.inference.summary import ModelSummary
 from rlinreg.interface import hooks
 from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import df_residual, fixef, logLik, resid, summary
+from rlinreg.interface.model import all_notes
+from rlinreg.interface.printing import styled
 from rlinreg.models.mixed.base import MixedFit
-from rlinreg.models.mixed.effects import VarCorr
+from rlinreg.models.mixed.effects import COMPONENTS, VarCorr, variance_blocks
 from rlinreg.porting import with_field_hints
 
 _MOST_CORRELATED = 12
+_QUARTILES = "Min", "1Q", "Median", "3Q", "Max"
 
 
 def read_ddf(given: object, name: str = "ddf", *others: str) -> str:
@@ -42,6 +47,7 @@ class MixedSummary(ModelSummary):
     """It has R's `coefficients`, `varcor`, `ngrps`, `sigma`, `logLik`, `AICtab` and `vcov`."""
 
     _fit: MixedFit
+    _digits, _components = MODEL_DIGITS, COMPONENTS
 
     def __init__(
         self, fit: MixedFit, correlation: bool | None = None, ddf: str = "Satterthwaite"
@@ -62,17 +68,19 @@ class MixedSummary(ModelSummary):
         return resid(self._fit, "pearson") / self._fit.scale
 
     def _sections(self) -> list[Block]:
-        fit, table = self._fit, self.coefficients
+        fit, table, digits = self._fit, self.coefficients, self._digits
+        random = _random_blocks(fit, digits, self._components)
         heading = fit.heading(not self._is_plain)
         blocks = [*heading, *_call_lines(fit), "", _criteria_block(fit, 1), ""]
         if fit.rows.are_in_memory:
-            _, *quartiles = residual_section(self.residuals.dropna(), False, math.inf, 0)
-            blocks += ["Scaled residuals: ", *quartiles]
-        blocks += [*_random_blocks(fit, ["Variance", "Std.Dev."]), ""]
+            quartiles = np.nanquantile(self.residuals, np.linspace(0, 1, 5)).tolist()
+            cells = format_numbers(zap_small(quartiles, digits + 1), digits)
+            blocks += ["Scaled residuals: ", NamedVector(_QUARTILES, cells), ""]
+        blocks += [*random, ""]
         names = as_labels(table.index)
         if not names:
             return [*blocks, "No fixed effect coefficients"]
-        tests = coefficient_blocks(names, as_labels(table.columns), table.to_numpy(), MODEL_DIGITS)
+        tests = coefficient_blocks(names, as_labels(table.columns), table.to_numpy(), digits)
         blocks += ["Fixed effects:", *tests]
         if self._shows_correlation and len(names) > 1:
             columns = [
@@ -86,22 +94,43 @@ class MixedSummary(ModelSummary):
         return [*blocks, *_left_out(fit)]
 
 
-def fit_blocks(fit: MixedFit) -> list[Block]:
-    fixed = fixef(fit)
-    cells = format_numbers(fixed, MODEL_DIGITS)
+@register(styled, MixedSummary)
+def _styled_summary(
+    x: MixedSummary,
+    digits: int = MODEL_DIGITS,
+    ranef_comp: Any = COMPONENTS,
+    correlation: bool | None = None,
+) -> list[Block]:
+    twin = copy(x)
+    twin._digits, twin._components = digits, ranef_comp
+    if correlation is not None:
+        twin._shows_correlation = checks.flag("correlation", correlation)
+    return twin._blocks()
+
+
+@register(styled, MixedFit)
+def _styled_fit(
+    x: MixedFit, digits: int = MODEL_DIGITS, ranef_comp: Any = "Std.Dev."
+) -> list[Block]:
+    return with_notes(fit_blocks(x, digits, ranef_comp), all_notes(x))
+
+
+def fit_blocks(fit: MixedFit, digits: int = MODEL_DIGITS, comp: Any = "Std.Dev.") -> list[Block]:
+    random, fixed = _random_blocks(fit, digits, comp), fixef(fit)
+    cells = format_numbers(fixed, digits)
     estimates: list[Block] = ["Fixed Effects:", NamedVector(as_labels(fixed.index), cells, gap=2)]
     return [
         *fit.heading(False),
         *_call_lines(fit),
         _criteria_block(fit, 4),
-        *_random_blocks(fit, ["Std.Dev."]),
+        *random,
         *(estimates if cells else ["No fixed effect coefficients"]),
         *_left_out(fit),
     ]
 
 
 def _call_lines(fit: MixedFit) -> list[str]:
-    given = {"Formula": fit.call.formula.text, "Data": fit.call.data_name}
+    given = {"Formula": wrapped(fit.call.formula.text), "Data": fit.call.data_name}
     for name in ("weights", "offset", "subset"):
         given[name.title()] = fit.call.per_row[name].text if name in fit.call.per_row else None
     return [f"{name:>7}: {text}" for name, text in given.items() if text]
@@ -124,10 +153,10 @@ def _criteria_block(fit: MixedFit, decimals: int) -> Block:
     )
 
 
-def _random_blocks(fit: MixedFit, components: list[str]) -> list[Block]:
+def _random_blocks(fit: MixedFit, digits: int, comp: Any) -> list[Block]:
     groups = "; ".join(f"{name}, {count}" for name, count in fit.ngrps.items())
     sizes = f"Number of obs: {fit.observations}, groups:  {groups}"
-    return ["Random effects:", VarCorr(fit).grid(components, MODEL_DIGITS), sizes]
+    return ["Random effects:", *variance_blocks(VarCorr(fit), digits, comp), sizes]
 
 
 def _left_out(fit: MixedFit) -> list[str]:

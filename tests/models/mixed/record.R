@@ -40,5 +40,9 @@ answers <- lapply(cases, function(case) {
 fit <- lmer(y ~ a + b + (1 | g/b), d, control = tight)
 means <- capture.output(pairs(emmeans(fit, "a", lmer.df = "satterthwaite")))
 wald <- capture.output(Anova(fit))
-write_json(list(data = d, cases = answers, means = means, wald = wald), "r_answers.json", digits = 9,
-           dataframe = "columns", na = "null")
+fit <- lmer(y ~ x + (x | g), d, control = tight)
+styled <- capture.output(print(fit, digits = 2, ranef.comp = "Var"),
+                         print(summary(fit), digits = 3, correlation = FALSE),
+                         print(VarCorr(fit), comp = c("Variance", "Std.Dev.")))
+write_json(list(data = d, cases = answers, means = means, wald = wald, styled = styled),
+           "r_answers.json", digits = 9, dataframe = "columns", na = "null")

@@ -64,6 +64,22 @@ def test_means_name_their_degrees_of_freedom():
             refused()
 
 
+def test_print_takes_rs_options(capsys):
+    fit = r.lmer("y ~ x + (x | g)", d)
+    r.print(fit, digits=2, ranef_comp="Var")
+    r.print(summary := r.summary(fit), digits=3, correlation=False)
+    r.print(r.VarCorr(fit), comp=["Variance", "Std.Dev."], end="")
+    printed = [line for line in capsys.readouterr().out.splitlines() if "deleted" not in line]
+    wanted = [line for line in R["styled"] if "Control:" not in line]
+    assert " ".join(printed).split() == " ".join(wanted).split()
+    r.print(summary, 1, sep="|")
+    assert capsys.readouterr().out == f"{r.summary(fit)}|1\n"
+    assert "print" not in r.__all__
+    for thing, options in (fit, {"comp": "Var"}), (summary, {"digits": -1}), (d, {"digits": 3}):
+        with pytest.raises(r.RlinregError, match=next(iter(options))):
+            r.print(thing, **options)
+
+
 def test_wald_tests_print_as_cars():
     assert words(r.Anova(r.lmer("y ~ a + b + (1 | g/b)", d))) == words("\n".join(R["wald"]))
 
