@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from itertools import product
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -15,9 +16,15 @@ from rlinreg.errors import RlinregError, listing, warn
 from rlinreg.formula.syntax import Name, walk
 from rlinreg.frame.values import CODED
 from rlinreg.inference.covariances.given import read_covariance
-from rlinreg.inference.estimates import intervals, require_tests, standard_errors, usual_df
+from rlinreg.inference.estimates import (
+    intervals,
+    reported,
+    require_tests,
+    standard_errors,
+    usual_df,
+)
 from rlinreg.interface.dispatch import generic, has_method
-from rlinreg.interface.hooks import coefficient_names, contrast_df, estimates
+from rlinreg.interface.hooks import contrast_df, estimates
 from rlinreg.interface.model import Model
 from rlinreg.plots.canvas import GUIDE, one_axes
 from rlinreg.plots.series import Series, draw_series, label_ratios, legend_beside
@@ -40,6 +47,7 @@ class _Row(NamedTuple):
     term: str = ""
     factor: str = ""
     level: str = ""
+    place: int = 0
     is_baseline: bool = False
 
 
@@ -63,7 +71,8 @@ def coefplot(
     """Draw coefficients with Wald's intervals, or for `pcr` and `plsr` R's `pls::coefplot`.
 
     `main`, `xlab` and `ylab` label the plot, and `ax` is as in `abline`. A coefficient that has no
-    estimate is left out, and a fit without valid tests has no intervals.
+    estimate is left out, as are thresholds and the bases of smooths. A fit without valid tests has
+    no intervals, and a multinomial one has a series for each class.
 
     Args:
         fit: A fit, a list of fits, or a dict of them by the names for the legend.
@@ -94,10 +103,8 @@ def coefplot(
     vcovs = vcov if len(fits) > 1 and isinstance(vcov, list | tuple) else [vcov] * len(fits)
     if not fits or len(vcovs) != len(fits):
         raise RlinregError("coefplot() needs at least one fit, and one vcov or one for each.")
-    level, is_ratio = (
-        checks.proportion("conf_level", conf_level),
-        checks.flag("exponentiate", exponentiate),
-    )
+    level = checks.proportion("conf_level", conf_level)
+    is_ratio = checks.flag("exponentiate", exponentiate)
     wanted, unwanted = _patterns("keep", keep), _patterns("omit", omit)
     checks.flag("intercept", intercept), checks.flag("baseline", baseline)
 
@@ -106,24 +113,28 @@ def coefplot(
         is_kept |= intercept and INTERCEPT in name
         return is_kept and not any(p.search(name) for p in unwanted)
 
-    tables = []
-    for each, covariance in zip(fits.values(), vcovs, strict=True):
-        found = _estimates(each, covariance, level)
-        tables.append(_labelled(each, found[[*map(is_shown, found.index)]], baseline))
+    tables, titles, names = [], [], []
+    for (key, each), covariance in zip(fits.items(), vcovs, strict=True):
+        found, parts = _estimates(each, covariance, level), reported(each)
+        for part in parts:
+            own = pd.DataFrame(found[part.rows], part.names)
+            tables.append(_labelled(each, own.loc[[*map(is_shown, part.names)]], baseline))
+            of_class = part.response if len(parts) > 1 else ""
+            titles.append(f"{key if many is fit else f'({key})'} {of_class}".strip())
+            names += [*part.names]
     rows = list({row.name: row for table in tables for row in table}.values())
     if not rows:
-        names = listing(coefficient_names(next(iter(fits.values()))))
-        raise RlinregError(f"keep, omit and intercept leave nothing to draw, of {names}.")
+        raise RlinregError(f"keep, omit and intercept leave nothing to draw, of {listing(names)}.")
     rows = _in_order(rows)
     is_one_factor = len({row.term for row in rows}) == 1 and bool(rows[0].factor)
     upright = is_one_factor and baseline if vertical is None else checks.flag("vertical", vertical)
     places, series = {row.name: place for place, row in enumerate(rows)}, []
-    for name, table in zip(fits, tables, strict=True):
+    for title, table in zip(titles, tables, strict=True):
         numbers = np.array([*table.values()]).reshape(-1, 3).T
         numbers = _ratios(numbers) if is_ratio else numbers
-        own = np.array([places[row.name] for row in table], dtype=float)
+        spots = np.array([places[row.name] for row in table], dtype=float)
         hollow = [at for at, row in enumerate(table) if row.is_baseline]
-        series.append(Series(str(name) if many is fit else f"({name})", own, numbers, hollow))
+        series.append(Series(title, spots, numbers, hollow))
 
     axes = one_axes(ax)
     keys = draw_series(axes, series, upright=upright, joined=False)
@@ -140,7 +151,7 @@ def coefplot(
         axes.set_yticks(shown, [one_line(labels[at], LONGEST_LABEL) for at in shown], **LITERAL)
         axes.set_ylim(len(rows) - 0.5, -0.5)
         if ax is None:
-            height = 1.2 + len(shown) * min(0.17 + 0.11 * len(fits), 12 / len(shown))
+            height = 1.2 + len(shown) * min(0.17 + 0.11 * len(series), 12 / len(shown))
             axes.figure.set_figheight(max(2.2, height))  # type: ignore[union-attr]
     has_intervals = any(np.isfinite(each.numbers[1]).any() for each in series)
     scale = "Ratio" if is_ratio else "Estimate"
@@ -148,8 +159,8 @@ def coefplot(
     x, y = (rows[0].factor * is_one_factor, scale)[:: 1 if upright else -1]
     name_axes(axes, x if xlab is None else xlab, y if ylab is None else ylab)
     axes.set_title(main, **LITERAL)
-    if len(fits) > 1:
-        legend_beside(axes, keys, [each.name for each in series])
+    if len(series) > 1:
+        legend_beside(axes, keys, titles)
     return axes
 
 
@@ -161,14 +172,14 @@ def _patterns(argument: str, given: Any) -> list[re.Pattern[str]]:
         raise checks.refusal(argument, "regular expressions", given) from None
 
 
-def _estimates(fit: Model, vcov: Any, level: float) -> pd.DataFrame:
+def _estimates(fit: Model, vcov: Any, level: float) -> Floats:
     values = estimates(fit)
     bounds = np.full((len(values), 2), np.nan)
     if vcov is not None or has_method(contrast_df, fit):
         require_tests(fit)
         errors = standard_errors(fit, read_covariance(fit, vcov))
         bounds = intervals(values, errors, usual_df(fit, "summary"), level)
-    return pd.DataFrame(np.column_stack([values, bounds]), coefficient_names(fit))
+    return np.column_stack([values, bounds])
 
 
 def _ratios(numbers: Floats) -> Floats:
@@ -183,20 +194,16 @@ def _labelled(fit: Model, table: pd.DataFrame, baseline: bool) -> dict[_Row, Any
     if not table.index.is_unique:
         twice = listing(table.index[table.index.duplicated()])
         raise RlinregError(f"Several coefficients are called {twice}. Rename a variable.")
-    design, found = fit.recipe.design, dict(zip(table.index, table.to_numpy(), strict=True))
-    rows = {name: _Row(name, name, name) for name in found}
-    numbers: dict[_Row, Any] = {}
-    terms = [_term_rows(design, term) for term in design.terms]
-    firsts = {row.name: term for term in terms for row in term if not row.is_baseline}
-    for name in found:
-        for row in firsts.get(name, [rows[name]]) if name in rows else ():
-            if row.is_baseline and baseline:
-                numbers[row] = [0, np.nan, np.nan]
-            elif not row.is_baseline and row.name in rows:
-                numbers[row] = found[rows.pop(row.name).name]
-    if baseline and not any(row.is_baseline for row in numbers):
+    design = fit.recipe.design
+    rows = [row for term in design.terms for row in _term_rows(design, term)]
+    named = {row.name: row for row in rows if not row.is_baseline}
+    pairs = zip(table.index, table.to_numpy(), strict=True)
+    numbers = {named.get(name, _Row(name, name, name)): values for name, values in pairs}
+    terms = {row.term for row in numbers if baseline}
+    baselines = [row for row in rows if row.is_baseline and row.term in terms]
+    if baseline and not baselines:
         warn("No term that is drawn has a baseline: that takes a factor with treatment contrasts.")
-    return numbers
+    return numbers | dict.fromkeys(baselines, np.array([0, np.nan, np.nan]))
 
 
 def _term_rows(design: Design, term: CodedTerm) -> list[_Row]:
@@ -207,14 +214,12 @@ def _term_rows(design: Design, term: CodedTerm) -> list[_Row]:
         parts[text] = [row for row in parts[text] if not row.is_baseline]
     if any(len(parts[text]) > 1 for text in parts.keys() - {factor}):
         parts[factor], factor = [row for row in parts[factor] if not row.is_baseline], ""
-    rows = []
+    rows: list[_Row] = []
     for cell in (cell[::-1] for cell in product(*[*parts.values()][::-1])):
         main = dict(zip(parts, cell, strict=True)).get(factor, _Row("", ""))
-        name, label = (
-            ":".join(r.name for r in cell),
-            " \N{MULTIPLICATION SIGN} ".join(r.label for r in cell),
-        )
-        rows.append(main._replace(name=name, label=label, term=term.label))
+        name = ":".join(row.name for row in cell)
+        label = " \N{MULTIPLICATION SIGN} ".join(row.label for row in cell)
+        rows.append(main._replace(name=name, label=label, term=term.label, place=len(rows)))
     return rows
 
 
@@ -228,17 +233,11 @@ def _variable_rows(design: Design, term: CodedTerm, text: str) -> list[_Row]:
             inner = {n.name for n in walk(variable.node) if isinstance(n, Name)}
             is_plain = len(inner) == 1 and variable.kind in CODED
             factor, own = inner.pop() if is_plain else text, iter(names)
-            return [
-                _Row(
-                    next(own) if used else text + level,
-                    f"{factor}: {level}",
-                    "",
-                    factor,
-                    level,
-                    not used,
-                )
-                for level, used in zip(variable.levels.labels, is_used, strict=True)
-            ]
+            rows = []
+            for level, used in zip(variable.levels.labels, is_used, strict=True):
+                row = _Row(next(own) if used else text + level, f"{factor}: {level}")
+                rows.append(row._replace(factor=factor, level=level, is_baseline=not used))
+            return rows
     return [_Row(name, name) for name in names]
 
 
@@ -248,6 +247,6 @@ def _in_order(rows: list[_Row]) -> list[_Row]:
     for row in rows:
         terms.setdefault(row.term, []).append(row)
     for own in terms.values():
-        if all(_NUMBER.fullmatch(row.level) for row in own):
-            own.sort(key=lambda row: float(row.level))
+        are_numbers = all(_NUMBER.fullmatch(row.level) for row in own)
+        own.sort(key=(lambda row: float(row.level)) if are_numbers else attrgetter("place"))
     return [row for own in terms.values() for row in own]

@@ -2,7 +2,7 @@
 
 import math
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,8 @@ from rlinreg.interface.hooks import (
     coefficient_names,
     contrast_df,
     covariance_root,
+    design_columns,
+    equations,
     estimates,
     large_sample,
     residual_scale,
@@ -58,6 +60,31 @@ def is_rank_deficient(fit: Model) -> bool:
 def over_all_coefficients(fit: Model, rows: Floats) -> Floats:
     """Something with a row for each kept coefficient, given zero rows for the aliased ones."""
     return zero_filled(rows, kept(fit), len(estimates(fit)))
+
+
+class Reported(NamedTuple):
+    """One of the `equations` of a fit, with its coefficients' `rows` among the `estimates`."""
+
+    fit: Model
+    equation: Model
+    rows: Integers
+    names: pd.Index
+
+    @property
+    def response(self) -> str:
+        left = self.equation.recipe.written.left
+        return left.text if left else ""
+
+
+def reported(fit: Model) -> list[Reported]:
+    """What a table or a plot of coefficients shows, which is no threshold or basis of a smooth."""
+    names, parts, columns = coefficient_names(fit), equations(fit), design_columns(fit)
+    # A curve's parameters multiply no columns, and are all shown.
+    rows = np.flatnonzero((columns >= 0) | (parts[0] is fit and (columns < 0).all()))
+    return [
+        Reported(fit, part, own, names[own] if part is fit else coefficient_names(part))
+        for part, own in zip(parts, np.split(rows, len(parts)), strict=True)
+    ]
 
 
 def require_tests(fit: Model) -> None:

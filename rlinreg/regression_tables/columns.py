@@ -9,13 +9,20 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.arrays import Floats, ratio
+from rlinreg.arrays import Floats, Integers, ratio
 from rlinreg.display.tables import CoefficientTests
 from rlinreg.errors import RlinregError, counted, listing
 from rlinreg.frame.callers import variable_name
 from rlinreg.inference.covariances.reporting import with_covariance
 from rlinreg.inference.distributions import t_p_value
-from rlinreg.inference.estimates import coefficient_table, intervals, standard_errors, usual_df
+from rlinreg.inference.estimates import (
+    Reported,
+    coefficient_table,
+    intervals,
+    kept,
+    standard_errors,
+    usual_df,
+)
 from rlinreg.interface.dispatch import NoMethod, has_method
 from rlinreg.interface.hooks import (
     coefficient_names,
@@ -50,22 +57,23 @@ class Column(NamedTuple):
     numbers_in_r: Floats | None = None
 
 
-def _own_column(fit: object) -> Column:
-    if isinstance(fit, CoefficientTests):
-        return _column_of_tests(fit)
-    if isinstance(fit, pd.DataFrame):
+def _own_column(model: object) -> Column:
+    if isinstance(model, CoefficientTests):
+        return _column_of_tests(model)
+    if isinstance(model, pd.DataFrame):
         raise RlinregError("stargazer() takes either fits or one table. Pass the table by itself.")
-    if not isinstance(fit, Model):
-        raise NoMethod(fit, "stargazer")
-    table, left = coefficient_table(fit), fit.recipe.written.left
+    if not isinstance(model, Reported):
+        raise NoMethod(model)
+    fit = model.equation
+    table = coefficient_table(fit)[model.rows if fit is model.fit else slice(None)]
     return Column(
-        coefficient_names(fit).tolist(),
+        model.names.tolist(),
         # A model with no valid tests has NaN for the numbers that it lacks.
         np.pad(table, [(0, 0), (0, 4 - table.shape[1])], constant_values=np.nan),
         usual_df(fit, "confint") if has_method(contrast_df, fit) else math.nan,
         _interactions(fit),
         fit_failure(fit),
-        left.text if left else "",
+        model.response,
         method_name(fit),
         table_statistics(fit, glanced_statistics(fit)),
     )
@@ -96,15 +104,16 @@ def _column_of_tests(tests: CoefficientTests) -> Column:
     return Column(names, numbers, tests.df, interactions, failure, tests.response, method, size)
 
 
-def column_of(fit: Any, place: int, settings: Settings) -> Column:
+def column_of(model: Any, place: int, settings: Settings) -> Column:
     """As in R, tests of replaced numbers come from the normal distribution."""
-    column = _own_column(fit)
-    errors, robust = _errors(fit, settings.se[place], f"se for model {place + 1}")
+    column, fit = _own_column(model), model.fit if isinstance(model, Reported) else model
+    errors, robust = _errors(model, settings.se[place], f"se for model {place + 1}")
 
     def chosen(name: str, own: Floats) -> Floats:
         given, what = getattr(settings, name)[place], f"{name} for model {place + 1}"
         given = errors if name == "se" else given
-        values = own if given is None else _matched(what, given, column, own.shape[1:])
+        known = np.flatnonzero(~np.isnan(column.numbers[:, 0]))
+        values = own if given is None else _matched(what, given, column.names, known, own.shape[1:])
         if name == "se" and (values < 0).any():
             raise RlinregError(f"{what} has a negative number. Are they the coefficients?")
         if name == "p" and ((values < 0) | (values > 1)).any():
@@ -151,27 +160,30 @@ def column_of(fit: Any, place: int, settings: Settings) -> Column:
     may_differ = settings.apply_coef or settings.ci[place]
     return column._replace(
         numbers=np.column_stack(numbers),
+        statistics=_with_chi_squared(column.statistics),
         numbers_in_r=np.column_stack(in_r) if may_differ else None,
         object_name=variable_name(fit, "") if settings.object_names else "",
     )
 
 
-def _errors(fit: Any, given: Any, what: str) -> tuple[Any, Model | None]:
+def _errors(model: Any, given: Any, what: str) -> tuple[Any, Model | None]:
     """Standard errors, as given or from a covariance. With one, also the fit under it."""
-    is_covariance = callable(given) or isinstance(given, str) or _is_matrix(given)
-    if is_covariance and not has_method(contrast_df, fit):
+    if not (callable(given) or isinstance(given, str) or _is_matrix(given)):
+        return given, None
+    if not (isinstance(model, Reported) and has_method(contrast_df, fit := model.fit)):
         raise RlinregError(
             f"{what} is a covariance, which needs a fit that coeftest() takes. Give this model "
             "None, or a vector of standard errors."
         )
-    given = given(fit) if callable(given) else given
+    if (given := given(fit) if callable(given) else given) is None:
+        return None, None
     if not (isinstance(given, str) or _is_matrix(given)):
-        return given, None
+        return _matched(what, given, [*coefficient_names(fit)], kept(fit))[model.rows], None
     try:
         robust = with_covariance(fit, given)
     except RlinregError as error:
         raise RlinregError(f"{what} is read as a covariance matrix, but {error}") from None
-    return standard_errors(robust), robust
+    return standard_errors(robust)[model.rows], robust
 
 
 def _f_statistic(robust: Model | None) -> Statistic:
@@ -182,15 +194,22 @@ def _f_statistic(robust: Model | None) -> Statistic:
     return found._replace(note="F uses the covariance in se. R's ignores se.")
 
 
+def _with_chi_squared(statistics: dict[str, Statistic]) -> dict[str, Statistic]:
+    """The overall test of random effects has no F distribution, though R puts it in that row."""
+    return {"chisq.f" if code == "f" and not s.df else code: s for code, s in statistics.items()}
+
+
 def _is_matrix(given: Any) -> bool:
     if isinstance(given, list | tuple):
         return any(map(pd.api.types.is_list_like, given))
     return getattr(given, "ndim", 0) == 2
 
 
-def _matched(what: str, given: Any, column: Column, shape: tuple[int, ...]) -> Floats:
+def _matched(
+    what: str, given: Any, names: list[str], estimated: Integers, shape: tuple[int, ...] = ()
+) -> Floats:
     """A row for each coefficient: by label if there are labels, and NaN where none is given."""
-    rows = np.full((len(column.names), *shape), np.nan)
+    rows = np.full((len(names), *shape), np.nan)
     if is_missing(given):
         return rows
     labels: list[Any] | None = None
@@ -203,11 +222,10 @@ def _matched(what: str, given: Any, column: Column, shape: tuple[int, ...]) -> F
     if values.shape[1:] != shape:
         raise RlinregError(f"{what} must be {wanted}, not something of shape {values.shape}.")
 
-    estimated = np.flatnonzero(~np.isnan(column.numbers[:, 0]))
     # Names can repeat, so labels that are already in order are left alone.
-    if labels in (None, column.names) and len(values) == len(rows):
+    if labels in (None, names) and len(values) == len(rows):
         return values
-    estimated_names = [column.names[each] for each in estimated]
+    estimated_names = [names[each] for each in estimated]
     if labels in (None, estimated_names) and len(values) == len(estimated):
         rows[estimated] = values
         return rows
@@ -217,12 +235,12 @@ def _matched(what: str, given: Any, column: Column, shape: tuple[int, ...]) -> F
             f"{counted(len(rows), 'coefficient')}. Give one for each, or label them in a Series."
         )
     by_label = dict(zip(labels, values, strict=True))
-    if len(by_label) < len(labels) or by_label.keys().isdisjoint(column.names):
+    if len(by_label) < len(labels) or by_label.keys().isdisjoint(names):
         raise RlinregError(
             f"{what} is labelled {listing(labels)}. Label it with the model's coefficients, "
-            f"each once: {listing(column.names)}."
+            f"each once: {listing(names)}."
         )
-    return np.array([by_label.get(*each) for each in zip(column.names, rows, strict=True)])
+    return np.array([by_label.get(*each) for each in zip(names, rows, strict=True)])
 
 
 def _applied(name: str, function: Callable[[float], Any] | None, values: Floats) -> Floats:

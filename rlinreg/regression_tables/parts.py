@@ -27,6 +27,7 @@ _STATISTIC_LABELS = {
     "bic": plain("Bayesian Inf. Crit."),
     "ser": plain("Residual Std. Error"),
     "f": plain("F Statistic"),
+    "chisq.f": plain("Chi-squared"),
 }
 Lines = Iterator[Row | Rule]
 Stars = list[tuple[float, str]]
@@ -227,7 +228,7 @@ def _added(contents: Contents) -> Lines:
 def _statistics(contents: Contents) -> Lines:
     settings = contents.settings
     for code, label in ({"n": contents.style.observations} | _STATISTIC_LABELS).items():
-        if not settings.shows_statistic(code.removeprefix("within.")):
+        if not settings.shows_statistic(code):
             continue
         found = [each.statistics.get(code, Statistic(math.nan)) for each in contents.columns]
         dfs = [_df(settings, each) for each in found if not math.isnan(each.value)]

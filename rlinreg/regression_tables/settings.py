@@ -55,6 +55,7 @@ class Settings(SimpleNamespace):
         return Cell((Run(text, Kind.MARKUP),)) if is_markup else plain(text)
 
     def shows_statistic(self, code: str) -> bool:
+        code = code.removeprefix("within.").removeprefix("chisq.")
         is_kept = not self.keep_stat or code in self.keep_stat or "all" in self.keep_stat
         return is_kept and code not in self.omit_stat and "all" not in self.omit_stat
 

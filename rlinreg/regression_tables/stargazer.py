@@ -8,8 +8,9 @@ import pandas as pd
 
 from rlinreg.display.tables import CoefficientTests
 from rlinreg.errors import LimitError, RlinregError
+from rlinreg.inference.estimates import reported
 from rlinreg.interface.dispatch import NoMethod
-from rlinreg.interface.hooks import equations
+from rlinreg.interface.model import Model
 from rlinreg.limits import NESTING
 from rlinreg.porting import public
 from rlinreg.regression_tables.cells import Kind, Row, Rule, Table
@@ -159,7 +160,13 @@ def stargazer(
     Constant 37.285*** (2.427) 37.227*** (2.230)
     """
     given = dict(locals())
-    models: list[Any] = [part for fit in _flattened(fits) for part in equations(fit)]
+    try:
+        return _table(_flattened(fits), given)
+    except NoMethod as error:
+        raise NoMethod(error.subject, "stargazer") from None
+
+
+def _table(models: list[Any], given: dict[str, Any]) -> ModelTable:
     if not models:
         raise RlinregError("stargazer() needs at least one fit, such as one from lm().")
     settings = read_settings(given, len(models))
@@ -178,11 +185,7 @@ def stargazer(
 
 def _model_lines(models: list[Any], settings: Settings) -> tuple[list[Row | Rule], list[str]]:
     """The lines, and how R's numbers in them differ."""
-    try:
-        columns = [column_of(fit, at, settings) for at, fit in enumerate(models)]
-    except NoMethod as error:
-        raise NoMethod(error.subject, "stargazer") from None
-    contents = Contents(columns, settings)
+    contents = Contents([column_of(fit, at, settings) for at, fit in enumerate(models)], settings)
     parts = re.findall(".!?", settings.table_layout or contents.style.layout)
     layout = [part for part in parts if part[0] not in (settings.omit_table_layout or "")]
     lines = [*_lines(contents, layout), *failures(contents)]
@@ -192,10 +195,13 @@ def _model_lines(models: list[Any], settings: Settings) -> tuple[list[Row | Rule
 def _flattened(fits: Iterable[Any], depth: int = 0) -> list[Any]:
     if depth > NESTING:
         raise LimitError(f"The lists of fits are nested over {NESTING} deep. Pass one flat list.")
-    models = []
+    models: list[Any] = []
     for each in fits:
         each = list(each.values()) if isinstance(each, dict) else each
-        models += _flattened(each, depth + 1) if isinstance(each, list | tuple) else [each]
+        if isinstance(each, list | tuple):
+            models += _flattened(each, depth + 1)
+        else:
+            models += reported(each) if isinstance(each, Model) else [each]
     return models
 
 

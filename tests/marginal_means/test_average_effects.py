@@ -168,6 +168,43 @@ def test_weights_are_repeated_rows():
         assert_alike(avg_slopes(fit, wts=wts), wanted)
 
 
+@pytest.mark.parametrize(
+    "options", [{}, {"wts": "z", "by": "k"}, {"variables": {"x": "iqr", "z": "sd"}}]
+)
+def test_rows_of_zero_weight_change_nothing(options):
+    idle = D.head(9).assign(x=99, z=50, t=7, k=-1, w=0)
+    padded = pd.concat([idle, D[D.w > 0]], ignore_index=True)
+    found, wanted = (
+        avg_comparisons(glm("s ~ x + z + t", binomial, d, weights="w"), **options)
+        for d in (padded, D[D.w > 0])
+    )
+    assert_alike(found, wanted, 1e-6)
+    assert ["zero weight" in str(each) for each in (found, wanted)] == [True, False]
+
+
+def test_a_ratio_of_negative_means():
+    above, below = (
+        avg_comparisons(lm(f"I({sign}y) ~ x + t", D), comparison="ratio") for sign in "+-"
+    )
+    assert_alike(below, above)
+
+
+def test_a_variable_that_has_only_steps_is_pointed_to_comparisons():
+    assert "flat in 'z'" in str(avg_slopes(lm("y ~ x + cut(z, 3)", D)))
+    assert "flat" not in str(avg_slopes(lm("y ~ x + z + cut(z, 3)", D)))
+
+
+def test_a_loaded_fit_does_not_take_levels_or_spreads_from_newdata(tmp_path):
+    fit = lm('y ~ x * factor(k) + factor(b) + relevel(factor(t), "1")', D)
+    r.save(fit, tmp_path / "fit.json")
+    loaded, new = r.load(tmp_path / "fit.json"), D[D.k > D.k.min()].head(1)
+    assert_alike(avg_slopes(loaded, new, [*"xkb"]), avg_slopes(fit, new, [*"xkb"]))
+    with pytest.raises(RlinregError, match="every level of t"):
+        avg_slopes(loaded, new)
+    with pytest.raises(RlinregError, match="spread of x"):
+        avg_comparisons(loaded, D, {"x": "sd"})
+
+
 def test_incomplete_new_rows_are_reported():
     fit = lm("y ~ gap", D)
     with pytest.warns(RlinregWarning, match="missing values in 12 rows"):
@@ -190,6 +227,8 @@ def test_a_loaded_fit_takes_newdata(tmp_path):
         (lambda: avg_slopes(fitted("lm"), wts="-w"), "wts must be"),
         (lambda: avg_slopes(fitted("lm"), wts="0 * w"), "no rows to average"),
         (lambda: avg_slopes(fitted("lm"), wts=True), "Name a column"),
+        (lambda: avg_slopes(fitted("lmer"), vcov="HC3"), "need a sandwich"),
+        (lambda: avg_slopes(r.linreg("y ~ x", D, ridge=1)), "no valid meaning"),
         (lambda: avg_slopes(lm("y ~ 1", D)), "no variable"),
         (lambda: avg_comparisons(fitted("lm"), variables={"a": ["lo", "top"]}), "has the levels"),
         (lambda: avg_comparisons(fitted("lm"), variables={"x": [1, 2, 3]}), "two values"),

@@ -66,6 +66,15 @@ def test_other_contrasts_are_not_taken_for_levels():
     assert texts(ax.get_yticklabels()) == ["ordered(cyl).L", "ordered(cyl).Q"]
 
 
+def test_each_class_is_a_series_and_thresholds_are_left_out():
+    fit = r.multinom("tension ~ breaks + wool", BREAKS)
+    ax = coefplot(fit, vcov="HC0")
+    assert texts(ax.get_yticklabels()) == ["breaks", "wool: B"]
+    assert texts(ax.get_legend().get_texts()) == ["M", "H"]
+    assert_allclose(bars(ax, 1), r.confint(fit, vcov="HC0")[4:])
+    assert texts(coefplot(r.polr("tension ~ breaks", BREAKS)).get_yticklabels()) == ["breaks"]
+
+
 def test_means_against_a_factor():
     fit = lm("breaks ~ wool * tension", BREAKS)
     means = emmeans(fit, "~ tension * wool")

@@ -27,11 +27,12 @@ def test_a_panels_f_is_walds_under_the_clusters(model):
     fit = r.plm("y ~ x + z", TABLE, index=["firm", "period"], model=model)
     slopes, covariance = fit.coef[["x", "z"]], r.vcovHC(fit).loc[["x", "z"], ["x", "z"]]
     wald = slopes @ np.linalg.solve(covariance, slopes)
-    shown = row(r.stargazer(fit, type="text", se=r.vcovHC), "F Statistic")
+    table = r.stargazer(fit, type="text", se=r.vcovHC, keep_stat="f")
+    shown = row(table, "F Statistic")
     if model == "within":
         assert " ".join(shown) == f"{wald / 2:.3f}*** (df = 2; 11)"
     else:
-        assert shown == [f"{wald:.3f}***"]
+        assert (shown, row(table, "Chi-squared")) == (None, [f"{wald:.3f}***"])
 
 
 def test_f_is_left_out_beside_bare_errors_unless_they_are_its_own():
@@ -40,6 +41,23 @@ def test_f_is_left_out_beside_bare_errors_unless_they_are_its_own():
     assert row(table, "F Statistic") is None
     assert "F is left out" in str(table)
     assert str(r.stargazer(fit, se=r.coeftest(fit)["Std. Error"])) == str(r.stargazer(fit))
+
+
+@pytest.mark.parametrize(
+    "se", ["~ wool", lambda fit: r.coeftest(fit, "~ wool")["Std. Error"][::-1]]
+)
+@pytest.mark.parametrize(("model", "rows"), [(r.multinom, [1, 3]), (r.polr, [0])])
+def test_each_class_takes_its_part_of_a_covariance(model, rows, se):
+    fit = model("tension ~ breaks", r.data("warpbreaks"))
+    errors = np.sqrt(np.diag(r.vcovCL(fit, cluster="~ wool")))[rows]
+    table = r.stargazer(fit, type="text", se=se, keep="breaks", report="vs", digits=6)
+    assert row(table, "breaks") == [f"({error:.6f})" for error in errors]
+
+
+def test_the_basis_of_a_smooth_is_left_out():
+    table = r.stargazer(r.gam("y ~ x + s(z)", data=TABLE), type="text", report="vc")
+    assert row(table, "x")
+    assert row(table, "s(z)") is None
 
 
 def test_a_within_r_squared_is_named():

@@ -34,7 +34,7 @@ def fit_of(name):
 def statistics_as_in_r(monkeypatch):
     """R's F ignores se, its within R2 has no name, and its coeftest has no N and no response.
 
-    Ours are tested in test_robust_tables.py.
+    It also calls a chi-squared statistic F. Ours are tested in test_robust_tables.py.
     """
     own_column, made = columns._own_column, []
 
@@ -47,6 +47,7 @@ def statistics_as_in_r(monkeypatch):
 
     monkeypatch.setattr(columns, "_own_column", as_in_r)
     monkeypatch.setattr(columns, "_f_statistic", lambda _: made[-1]["f"])
+    monkeypatch.setattr(columns, "_with_chi_squared", dict)
 
 
 def comparable(text, form):

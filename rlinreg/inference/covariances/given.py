@@ -11,8 +11,15 @@ from rlinreg.errors import ArgumentError, RlinregError, listing, warn
 from rlinreg.inference.covariances.clustered import vcovCL
 from rlinreg.inference.covariances.sandwich import vcovHC
 from rlinreg.inference.estimates import check_singular_ok, kept
-from rlinreg.interface.dispatch import generic
-from rlinreg.interface.hooks import coefficient_names, deletion_diagnostics, fit_failure, link
+from rlinreg.interface.dispatch import NoMethod, generic, has_method
+from rlinreg.interface.hooks import (
+    bread_root,
+    coefficient_names,
+    contrast_df,
+    deletion_diagnostics,
+    fit_failure,
+    link,
+)
 from rlinreg.interface.model import Model
 from rlinreg.porting import check_arguments
 
@@ -73,6 +80,9 @@ def annotated_covariance(
         except TypeError:
             check_arguments(getattr(given, "__name__", "vcov"), given, (fit,), options)
             raise
+        except NoMethod:
+            require_sandwich(fit)
+            raise
     elif options:
         raise ArgumentError(
             f"There is no argument {listing(options)}. A further keyword such as type is for a "
@@ -83,6 +93,13 @@ def annotated_covariance(
     matrix = matched_covariance(given, coefficient_names(fit), kept(fit))
     attrs = given.attrs if isinstance(given, pd.DataFrame) else {}
     return GivenCovariance(matrix, attrs.get("clusters"), (*notes, *attrs.get("notes", ())))
+
+
+def require_sandwich(fit: Model) -> None:
+    if not has_method(bread_root, fit):
+        advice = "coeftest() takes a matrix of your own." if has_method(contrast_df, fit) else ""
+        message = f"vcov and cluster need a sandwich, which {fit.title} lacks."
+        raise ArgumentError(f"{message} {advice or fit.advice}".rstrip())
 
 
 def failure_notes(fit: Model) -> list[str]:

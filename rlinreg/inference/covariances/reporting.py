@@ -9,10 +9,14 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from rlinreg.errors import ArgumentError
-from rlinreg.inference.covariances.given import annotated_covariance, failure_notes, requested
+from rlinreg.inference.covariances.given import (
+    annotated_covariance,
+    failure_notes,
+    requested,
+    require_sandwich,
+)
 from rlinreg.inference.estimates import confint, read_df, usual_df
-from rlinreg.interface.dispatch import around, has_method
-from rlinreg.interface.hooks import bread_root, contrast_df
+from rlinreg.interface.dispatch import around
 from rlinreg.interface.model import Errors, Model, default_method
 
 Fit = TypeVar("Fit", bound=Model)
@@ -55,9 +59,8 @@ def covariance_taken(fit: Model, method: Method, options: dict[str, Any]) -> Mod
     if "vcov" in own:
         return fit
     asked = {key: options.pop(key) for key in list(options) if key not in own}
-    if not has_method(bread_root, fit) and any(asked.get(key) is not None for key in ASKING):
-        advice = " coeftest() takes a matrix of your own." if has_method(contrast_df, fit) else ""
-        raise ArgumentError(f"vcov and cluster need a sandwich, which {fit.title} lacks.{advice}")
+    if any(asked.get(key) is not None for key in ASKING):
+        require_sandwich(fit)
     return with_covariance(fit, **asked)
 
 

@@ -9,26 +9,25 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import checks, limits
-from rlinreg.arrays import Floats
 from rlinreg.errors import LimitError, RlinregError, counted, listing, warn
-from rlinreg.inference.covariances.given import annotated_covariance
-from rlinreg.inference.estimates import coefficient_tests, intervals, require_tests
+from rlinreg.inference.covariances.given import annotated_covariance, given_root
+from rlinreg.inference.estimates import coefficient_tests, intervals, over_all_coefficients
 from rlinreg.inference.links import LINKS
 from rlinreg.interface.dispatch import generic
+from rlinreg.interface.hooks import covariance_root, residual_scale
 from rlinreg.interface.model import Model
 from rlinreg.linalg.dense import column_norms
-from rlinreg.marginal_means.effects.population import Population
+from rlinreg.marginal_means.effects.population import Averages, Population
 from rlinreg.marginal_means.effects.requests import Contrast, Target, read_variables
 from rlinreg.marginal_means.effects.responses import response
 from rlinreg.marginal_means.effects.scenarios import Scenario
 from rlinreg.marginal_means.effects.table import NUMBERS, AverageEffects
-from rlinreg.marginal_means.grid import Basis
 from rlinreg.marginal_means.labels import as_list
 
-# The scale on which two averages are subtracted, and R's labels for two levels and for a change.
+# The scale on which two averages are compared, and R's labels for two levels and for a change.
 _COMPARISONS = {
     "difference": ("identity", "{} - {}", "{}"),
-    "ratio": ("log", "mean({}) / mean({})", "mean({})"),
+    "ratio": ("identity", "mean({}) / mean({})", "mean({})"),
     "lnratio": ("log", "ln(mean({}) / mean({}))", "mean({})"),
     "lnor": ("logit", "ln(odds({}) / odds({}))", "{}"),
 }
@@ -159,8 +158,9 @@ def avg_predictions(
     cells = list(product(*grids))
     labels = {t.name: t.column([cell[at] for cell in cells]) for at, t in enumerate(targets)}
     scenarios = [Scenario(tuple(zip(names, cell, strict=True))) for cell in cells]
-    groups, averages = job.averages(scenarios, targets, [n for n in job.by if n not in names])
-    table = job.table(pd.DataFrame(labels, pd.RangeIndex(len(cells))), groups, averages)
+    by, types = [name for name in job.by if name not in names], {t.name: t.values for t in targets}
+    averages = job.population.averages(scenarios, types, by)
+    table = job.table(pd.DataFrame(labels, pd.RangeIndex(len(cells))), averages)
     table["df"] = job.df
     return table
 
@@ -171,7 +171,6 @@ class _Job:
     def __init__(
         self, fit: Model, newdata: Any, by: Any, vcov: Any, level: float, wts: Any, df: float
     ) -> None:
-        require_tests(fit)
         self.response = response(fit)
         fit.call.form.require_formula("An average effect")
         self.population = Population(fit, self.response, newdata, wts)
@@ -182,44 +181,54 @@ class _Job:
         self.level = checks.proportion("conf_level", level)
         self.df = math.inf if df == math.inf else checks.positive("df", df)
         given = annotated_covariance(fit, vcov)
-        self.root, self.notes = Basis.of(fit, given.matrix, "predict").root, given.notes
+        if given.matrix is None:
+            root = residual_scale(fit) * covariance_root(fit)
+        else:
+            root = given_root(given.matrix)
+        self.root, self.notes = over_all_coefficients(fit, root), given.notes
 
     def require_level(self) -> None:
         if why := self.response.why_no_level:
             raise RlinregError(f"{why} Use avg_slopes, or the differences of avg_comparisons.")
-
-    def averages(
-        self, scenarios: Sequence[Scenario], targets: Sequence[Target], by: Sequence[str]
-    ) -> tuple[pd.DataFrame, Floats]:
-        return self.population.averages(scenarios, {t.name: t.values for t in targets}, by)
 
     @np.errstate(all="ignore")
     def compared(self, effects: list[tuple[Target, Contrast]], comparison: str) -> AverageEffects:
         if not effects:
             raise RlinregError("The variables have only one level, so there is no contrast.")
         scenarios = list({s: None for _, c in effects for s in (c.high, c.low) if s is not None})
-        groups, averages = self.averages(scenarios, [target for target, _ in effects], self.by)
+        averages = self.population.averages(
+            scenarios, {t.name: t.values for t, _ in effects}, self.by
+        )
         scale, of_levels, of_change = _COMPARISONS[comparison]
-        link = LINKS[scale]
-        averages[..., 0] = link.forward(averages[..., 0])
-        averages[..., 1:] /= link.derivative(averages[..., :1])
-        found = dict(zip(scenarios, averages, strict=True))
-        changes = np.array([found[c.high] - (found[c.low] if c.low else 0) for _, c in effects])
+        link, values = LINKS[scale], averages.values
+        values[..., 0] = link.forward(values[..., 0])
+        values[..., 1:] /= link.derivative(values[..., :1])
+        found = dict(zip([None, *scenarios], [np.zeros_like(values[0]), *values], strict=True))
+        high, low = np.array([(found[c.high], found[c.low]) for _, c in effects]).swapaxes(0, 1)
+        changes = high - low
         if comparison == "ratio":
-            changes[..., 0] = np.exp(changes[..., 0])
-            changes[..., 1:] *= changes[..., :1]
+            ratios = high[..., :1] / low[..., :1]
+            changes = (high - ratios * low) / low[..., :1]
+            changes[..., :1] = ratios
         labels = [
             (target.name, of_levels.format(*c.ends) if c.ends else of_change.format(c.label))
             for target, c in effects
         ]
-        table = self.table(pd.DataFrame(labels, columns=["term", "contrast"]), groups, changes)
+        names = pd.DataFrame(labels, columns=["term", "contrast"])
+        table = self.table(names, averages._replace(values=changes))
         if self.df < math.inf:
             table["df"] = self.df
+        pairs = zip(effects, changes, strict=True)
+        if flat := [target.name for (target, c), each in pairs if not (c.low or each.any())]:
+            table = table.noting(
+                f"The means are flat in {listing(flat)}, or change only by steps, which have no "
+                "slope. To compare two values, use avg_comparisons."
+            )
         return table
 
-    def table(self, labels: pd.DataFrame, groups: pd.DataFrame, found: Floats) -> AverageEffects:
-        """`found` has each estimate and its gradient, by labels, groups and classes."""
-        classes = self.response.classes
+    def table(self, labels: pd.DataFrame, averages: Averages) -> AverageEffects:
+        """With a row of `labels` for each scenario or contrast."""
+        (groups, found, notes), classes = averages, self.response.classes
         own = [*labels, *["group"] * bool(classes), *groups, *NUMBERS, "df"]
         if clashes := {name for name in own if own.count(name) > 1}:
             raise RlinregError(f"{listing(clashes)} is a column of the result too. Rename yours.")
@@ -236,7 +245,7 @@ class _Job:
             warn(
                 f"{counted(int((~known).sum()), 'average')} cannot be estimated, and so NaN is "
                 "given. Aliased coefficients would matter, the formula has no value or no slope "
-                "in some row, or a group has no weight."
+                "in some row, or a mean is outside the comparison's range."
             )
         errors = column_norms((gradients[:, : len(self.root)] @ self.root).T)
         values = np.where(known, found[:, 0], np.nan)
@@ -253,4 +262,4 @@ class _Job:
             rows = rows.iloc[np.lexsort(keys)]
         table = AverageEffects(rows.reset_index(drop=True))
         table.conf_level, table.scale = self.level, "probs" if classes else "response"
-        return table.noting(*self.notes)
+        return table.noting(*self.notes, *notes)

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,16 +38,29 @@ class Source(NamedTuple):
         return Value(value.data * 1.0, value.kind) if value.kind is Kind.LOGICAL else value
 
     def row_weights(self, frame: ModelFrame) -> Floats:
-        if not self.weights:
-            return np.ones(frame.size)
+        """A row that had no weight in the fit has none here."""
         if self.weights is True:
             if frame.weights is None:
                 raise RlinregError("wts=True is for the rows of a weighted fit. Name a column.")
             return frame.weights
+        counts = np.ones(frame.size) if frame.weights is None else np.sign(frame.weights)
+        if not self.weights:
+            return counts
         value = frame.extras[self.weights]
         if value.kind in CODED or not value.is_finite() or (value.data < 0).any():
             raise DataError("wts must be finite numbers, each 0 or more.")
-        return value.data
+        return value.data * counts
+
+    def counted(self, frame: ModelFrame, name: str) -> Value:
+        return self.column(frame, name).take(np.flatnonzero(self.row_weights(frame)))
+
+
+class Averages(NamedTuple):
+    """`values` has each average and then its gradient, by scenarios, groups and classes."""
+
+    groups: pd.DataFrame
+    values: Floats
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -79,9 +92,8 @@ class Population:
             )
             needs = self.response.designs, [*self.response.extras, *extras]
             rows = recipe.new_rows(self.newdata, wts if is_given else None, fit.call.env, *needs)
-            return rows, Source(
-                held | dict(zip(others, extras, strict=True)), is_given or bool(wts)
-            )
+            found = dict(zip(others, extras, strict=True))
+            return rows, Source(held | found, is_given or bool(wts))
         given = [*others.values(), *[f"I({wts})" if isinstance(wts, str) else wts] * is_given]
         rows, keys = with_extras(fit, "wts", dict(enumerate(given))) if given else (fit.rows, [])
         found = dict(zip(others, keys, strict=False))
@@ -89,8 +101,7 @@ class Population:
 
     def averages(
         self, scenarios: Sequence[Scenario], types: dict[str, Value], by: Sequence[str]
-    ) -> tuple[pd.DataFrame, Floats]:
-        """The groups, and each average and its gradient, by scenarios, groups and classes."""
+    ) -> Averages:
         spec, recipe = self.maker.spec, self.fit.recipe
         nodes = [node for node in spec.evaluated() if not names_in(node).isdisjoint(types)]
         names = sorted(names_in(*nodes).difference(recipe.constants).union(by))
@@ -105,14 +116,15 @@ class Population:
                 # A slope's trial steps may leave a spline's range, or a logarithm's.
                 warnings.simplefilter("ignore", RlinregWarning)
             parts = rows.reduce(partial(_sums, begin, scenarios, source, by, width)).value
-        tally = parts[0].tally
-        for part in parts[1:]:
-            tally = tally.merge(part.tally)
+        tally = reduce(Tally.merge, (part.tally for part in parts))
         if self.newdata is not None and tally.dropped:
             warn(f"{tally.describe_missing()} Those rows of newdata are left out of the averages.")
         if not sum(part.weights.sum() for part in parts):
             raise DataError("There are no rows to average over, or all their weights are 0.")
-        return _merged([part for part in parts if part.tally.kept], by)
+        differs = self.newdata is None and self.wts is not True
+        differs &= any(part.has_zero_weights for part in parts)
+        notes = ("Rows of zero weight do not count in the averages. In R they do.",) * differs
+        return Averages(*_merged([part for part in parts if part.tally.kept], by), notes)
 
 
 class _Sums(NamedTuple):
@@ -122,6 +134,7 @@ class _Sums(NamedTuple):
     labels: dict[str, Value]
     weights: Floats
     totals: Floats
+    has_zero_weights: bool = False
 
 
 def _sums(
@@ -146,7 +159,8 @@ def _sums(
     totals = np.stack([rows.totals(scenario) for scenario in scenarios], axis=1)
     labels = {name: columns[name].take(members) for name in by}
     weights = np.bincount(codes, groups.weights).astype(float)
-    return Total([_Sums(frame.tally, labels, weights, totals)])
+    has_zero_weights = frame.weights is not None and not frame.weights.all()
+    return Total([_Sums(frame.tally, labels, weights, totals, has_zero_weights)])
 
 
 def _grouped(columns: Sequence[Any], size: int) -> tuple[Any, Any]:
@@ -166,10 +180,11 @@ def _merged(parts: Sequence[_Sums], by: Sequence[str]) -> tuple[pd.DataFrame, Fl
     codes, members = _grouped([value.data for value in values.values()], len(weights))
     totals = np.zeros((len(members), *parts[0].totals.shape[1:]))
     np.add.at(totals, codes, np.concatenate([part.totals for part in parts]))
-    labels = {name: shown(value.take(members)) for name, value in values.items()}
-    with np.errstate(invalid="ignore"):
-        averages = (totals.T / np.bincount(codes, weights)).T
-    return pd.DataFrame(labels, pd.RangeIndex(len(members))), averages.swapaxes(0, 1)
+    sizes = np.bincount(codes, weights)
+    used = np.flatnonzero(sizes)
+    labels = {name: shown(value.take(members[used])) for name, value in values.items()}
+    averages = totals[used] / sizes[used, None, None, None]
+    return pd.DataFrame(labels, pd.RangeIndex(len(used))), averages.swapaxes(0, 1)
 
 
 def joined(parts: Sequence[Value]) -> Value:

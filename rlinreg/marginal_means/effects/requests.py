@@ -1,6 +1,6 @@
 """Read `variables`: which ones have effects, and at which of their values."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial, reduce
 from itertools import combinations, pairwise
@@ -11,8 +11,9 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats, pooled
+from rlinreg.design.variables import Variable
 from rlinreg.errors import RlinregError, listing, suggestion
-from rlinreg.formula.syntax import Call, Name, walk
+from rlinreg.formula.syntax import Call, Name, spelled, walk
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.frame.values import CATEGORICAL, CODED, Kind, Value
 from rlinreg.marginal_means.effects.population import Population, Source, joined, shown
@@ -87,7 +88,9 @@ class Target(NamedTuple):
         if not isinstance(given, str):
             [size] = self.numbers(1 if given is None else given)
             return [Contrast(f"{size:+.15g}", Scenario(moved=name, shift=size), Scenario())]
-        if checks.choice(argument, given, ("sd", "2sd", "iqr", "minmax")) == "minmax":
+        checks.choice(argument, given, ("sd", "2sd", "iqr", "minmax"))
+        _require_fitted(population, name)
+        if given == "minmax":
             return [self.between(*self.values.data)._replace(label="Max - Min", ends=None)]
         if given == "iqr":
             low, high = np.quantile(self.every(population), [0.25, 0.75])
@@ -100,13 +103,22 @@ class Target(NamedTuple):
         """The values at which to predict: by default the levels, or Tukey's five numbers."""
         if given is not None or self.is_discrete:
             return self.values.data if given is None else pd.unique(self.numbers(given))
+        _require_fitted(population, self.name)
         x = np.sort(self.every(population))
         half = (len(x) + 1) // 2
         return np.unique([x[0], *map(np.median, (x[:half], x, x[-half:])), x[-1]])
 
     def every(self, population: Population) -> Floats:
         rows, source = _fitted(population).rows([self.name])
-        return source.column(rows.whole(f"Finding the quartiles of {self.name}"), self.name).data
+        return source.counted(rows.whole(f"Finding the quartiles of {self.name}"), self.name).data
+
+
+def _require_fitted(population: Population, name: str) -> None:
+    if isinstance(population.fit.rows, Absent):
+        raise RlinregError(
+            f"A saved model holds no rows, so the spread of {name} is not known. Give its values, "
+            f"as in variables={{{name!r}: [1, 2]}}."
+        )
 
 
 def _fitted(population: Population) -> Population:
@@ -154,7 +166,27 @@ def read_variables(population: Population, given: Any) -> list[tuple[Target, Any
         if not parts:
             raise RlinregError("There are no rows to average over.")
         targets |= {name: _target(name, [p[name] for p in parts], factors) for name in others}
+        if isinstance(population.fit.rows, Absent):
+            targets |= {n: _as_fitted(targets[n], variables) for n in factors.intersection(others)}
     return [(targets[name], asked[name]) for name in asked]
+
+
+def _as_fitted(target: Target, variables: Iterable[Variable]) -> Target:
+    """New rows may lack some levels. A loaded fit knows those of a plain factor(x)."""
+    name, values = target.name, target.values
+    for each in variables:
+        if each.levels and each.kind in CODED and names_in(each.node) == {name}:
+            labels, keys = each.levels[:2]
+            if len(values.data) >= len(labels):
+                continue
+            if not keys or each.node.text != f"factor({spelled(name)})":
+                raise RlinregError(
+                    f"A saved model holds no rows, so newdata must have every level of {name}. Or "
+                    "choose others with variables=."
+                )
+            coded = Value(np.arange(len(labels)), values.kind, labels, keys)
+            values = coded if values.kind in CODED else values.holding(np.array(keys))
+    return target._replace(values=values)
 
 
 class _Survey(NamedTuple):
@@ -167,8 +199,8 @@ class _Survey(NamedTuple):
 
 def _surveyed(source: Source, factors: set[str], frame: ModelFrame) -> Total:
     found = {}
-    for name in source.keys if frame.size else ():
-        value = joined([source.column(frame, name)])
+    for name in source.keys if source.row_weights(frame).any() else ():
+        value = joined([source.counted(frame, name)])
         x, is_factor = value.data, name in factors or value.kind in CODED
         values = value.holding(pd.unique(x) if is_factor else np.array([x.min(), x.max()]))
         moments = len(x), x.mean(), x.var() * len(x)
@@ -185,6 +217,5 @@ def _target(name: str, parts: Sequence[_Survey], factors: set[str]) -> Target:
     if is_binary or name in factors or values.kind in CODED:
         return Target(name, values.holding(distinct), True)
     count, _, squares = reduce(pooled, (part.moments for part in parts))
-    return Target(
-        name, values.holding(distinct[[0, -1]]), False, (squares / max(count - 1, 1)) ** 0.5
-    )
+    sd = (squares / max(count - 1, 1)) ** 0.5
+    return Target(name, values.holding(distinct[[0, -1]]), False, sd)

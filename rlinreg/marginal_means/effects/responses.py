@@ -11,7 +11,7 @@ from rlinreg.arrays import Floats, Integers, Mask
 from rlinreg.design.pieces import predictors
 from rlinreg.design.specification import Design
 from rlinreg.frame.model_frame import ModelFrame
-from rlinreg.inference.estimates import is_rank_deficient
+from rlinreg.inference.estimates import is_rank_deficient, require_tests
 from rlinreg.inference.links import Link
 from rlinreg.interface import hooks
 from rlinreg.interface.dispatch import NoMethod, hook, register
@@ -79,6 +79,7 @@ def response(fit: Model) -> Response:
 
 @register(response, Regression)
 def regression_response(fit: Regression) -> Response:
+    require_tests(fit)
     gradients = partial(linear_gradients, fit.design, hooks.link(fit))
     check = partial(is_estimable, hooks.solution(fit)) if is_rank_deficient(fit) else None
     return Response(hooks.mean_function(fit), gradients, check)
