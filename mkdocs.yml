@@ -88,6 +88,7 @@ nav:
       - docs/reference/errors.md
   - Project:
       - docs/contributing.md
+      - docs/format.md
       - CHANGELOG.md
 
 theme:

@@ -222,7 +222,7 @@ from rlinreg.selection.single_terms import add1, drop1
 from rlinreg.selection.stepwise import step, stepAIC
 from rlinreg.vignettes import vignette
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # R has two names for each of these.
 coefficients = coef

@@ -1,7 +1,7 @@
 """The versions of the format. Each only adds to the one before, so all are read alike.
 
 To store something that an earlier release would misread, raise `VERSION`, give it to the documents
-that have that thing, add a sample of one to the tests, and describe it in docs/saving.md.
+that have that thing, add a sample of one to the tests, and describe it in docs/format.md.
 """
 
 import json
