@@ -258,7 +258,7 @@ class _Job:
         if is_effect:
             # R sorts terms and contrasts as text, and keeps the order of classes and groups.
             of_class, _, of_group = np.indices((len(classes) or 1, len(labels), len(groups)))
-            keys = rows["contrast"], of_group.ravel(), of_class.ravel(), rows["term"]
+            keys = rows["contrast"], of_class.ravel(), of_group.ravel(), rows["term"]
             rows = rows.iloc[np.lexsort(keys)]
         table = AverageEffects(rows.reset_index(drop=True))
         table.conf_level, table.scale = self.level, "probs" if classes else "response"
