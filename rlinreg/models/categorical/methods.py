@@ -171,7 +171,9 @@ def _notes(fit: CategoricalFit) -> list[str]:
         'tests only mark where the iterations stopped. Test the terms with drop1(fit, test="LRT"), '
         "or merge levels, or leave a term out.": fit.infinite,
         "The fit did not converge, so its numbers are not final. Raise maxit, or look for a "
-        "predictor with an extreme value.": not (fit.converged or fit.infinite),
+        "predictor that has an extreme value, or all but separates the classes.": not (
+            fit.converged or fit.infinite
+        ),
         f"No case is in {listing(fit.empty)}, so the model has the other {len(fit.lev)} "
         "classes.": fit.empty,
     }

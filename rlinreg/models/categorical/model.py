@@ -55,6 +55,7 @@ class CategoricalFit(Model, ABC):
         lev = tuple(labels[place] for place in problem.classes)
         _check_classes(model, lev)
         found, reduced = problem.maximum(), problem.reduced
+        converged, runaways = problem.verdict(found)
         empty = tuple(label for label in labels if label not in lev)
         fit = cls.of(
             model,
@@ -67,14 +68,13 @@ class CategoricalFit(Model, ABC):
             deviance=float(found.deviance),
             observations=reduced.triangle.observations,
             weight=reduced.triangle.weight,
-            converged=found.converged,
+            converged=converged,
             infinite=(),
         )
         is_kept = np.isin(fit.columns, [-1, *problem.solution.kept])
-        estimates, separation = np.full(len(is_kept), np.nan), problem.separation(found)
+        estimates = np.full(len(is_kept), np.nan)
         estimates[is_kept] = problem.to_estimates @ found.at
-        infinite = tuple(fit.names[is_kept][separation.columns]) if separation else ()
-        fit = replace(fit, estimates=estimates, infinite=infinite)
+        fit = replace(fit, estimates=estimates, infinite=tuple(fit.names[is_kept][runaways]))
         for note in hooks.notes(fit):
             warn(note)
         return fit

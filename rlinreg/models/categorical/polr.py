@@ -16,7 +16,7 @@ from rlinreg.display.layout import Block, Grid, named_vector_text
 from rlinreg.display.numbers import format_numbers, round_decimals
 from rlinreg.display.summary import missingness_lines
 from rlinreg.display.text_grid import left_aligned
-from rlinreg.errors import DataError, FormulaError, RlinregError
+from rlinreg.errors import DataError, FormulaError, RlinregError, listing, warn
 from rlinreg.fitting.arguments import NaAction
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.frame.model_frame import ModelFrame
@@ -220,35 +220,49 @@ def _confint(fit: OrdinalFit, parm: Any = None, level: float = 0.95) -> pd.DataF
     for row, place in enumerate(progress(chosen, "Profiling")):
         if place in estimated:
             slope = problem.to_estimates[estimated.index(place)]
-            bounds[row] = [side * _bound(problem, best, side * slope, height) for side in (-1, 1)]
+            bound = partial(_bound, problem, best, height, names[place] in fit.infinite)
+            bounds[row] = -bound(-slope), bound(slope)
+            if np.isnan(bounds[row]).any():
+                warn(
+                    f"A bound of {listing([names[place]])} is NaN, as its profile did not converge."
+                )
     return interval_table(bounds, names[chosen], level)
 
 
-def _bound(problem: Problem, best: Maximum, slope: Floats, height: float) -> float:
+def _bound(problem: Problem, best: Maximum, height: float, runs_off: bool, slope: Floats) -> float:
     """The largest value of this combination of the parameters at which the deviance is so high."""
     from scipy.optimize import brentq
 
     size = float(np.linalg.norm(slope))
     axis, free = slope / size, np.linalg.svd(slope[None])[2][1:].T
-    known = {0.0: best}
+    known, tries = {0.0: best}, iter(range(100))
 
     def excess(distance: float) -> float:
-        if distance not in known:
-            # Moving only the slopes from the nearest fit keeps the thresholds in order.
-            near = min(known, key=lambda each: abs(each - distance))
-            start = known[near].at + (distance - near) * axis
-            known[distance] = problem.climb(likelihood_of(problem.model), start, free)
+        """Each fit starts on the line through the two nearest. If it fails, half is tried."""
+        share = 1.0
+        while distance not in known:
+            near, *others = sorted(known, key=lambda each: abs(each - distance))
+            at, target = known[near].at, distance - (1 - share) * (distance - near)
+            way = (known[others[0]].at - at) / (others[0] - near) if others else axis
+            found = problem.climb(likelihood_of(problem.model), at + (target - near) * way, free)
+            if found.converged:
+                known[target] = found
+            share = 1.0 if found.converged else share / 2
+            if share < 1e-3 or next(tries, None) is None:
+                raise ArithmeticError
         return math.sqrt(max(known[distance].deviance - best.deviance, 0)) - height
 
     # The error of an infinite estimate means nothing, so no first step moves the predictor by more
     # than 1. Far enough out, every probability has reached its end.
     inside, outside = 0.0, min(1.1 * height * float(np.linalg.norm(axis @ best.root)), 1.0)
-    while excess(outside) < 0:
-        if outside > 100 + 4 * np.abs(best.at).max():
-            return math.inf
-        inside, outside = outside, 2 * outside
-    distance = brentq(excess, inside, outside, xtol=1e-7 * outside)
-    return size * float(axis @ best.at + distance) if known[distance].converged else math.nan
+    try:
+        while excess(outside) < 0:
+            if runs_off and outside > 1000 + 40 * np.abs(best.at).max():
+                return math.inf
+            inside, outside = outside, 2 * outside
+        return size * float(axis @ best.at + brentq(excess, inside, outside, xtol=1e-7 * outside))
+    except ArithmeticError:
+        return math.nan
 
 
 @register(tidy, OrdinalFit)

@@ -19,7 +19,9 @@ from rlinreg.frame.model_frame import OUTCOMES, ModelFrame
 from rlinreg.frame.outcomes import is_counts, trials_of
 from rlinreg.linalg.least_squares import LeastSquares, least_squares
 from rlinreg.linalg.tall import Built, RowIndex, TallMatrix
+from rlinreg.linalg.triangle import Triangle
 from rlinreg.models.categorical.solver import (
+    FLAT,
     ORDINAL,
     Block,
     Derivatives,
@@ -78,6 +80,7 @@ class Problem:
     """The fit is to an orthonormal basis of the `columns`, so that their units cost no digits.
 
     `totals` has the weight in each level of the response, and `lightest` is the least in any row.
+    `offsets` are the least, the mean and the greatest.
     A function of the rows may go to a worker, so it must not refer to the problem itself.
     """
 
@@ -85,17 +88,17 @@ class Problem:
     reduced: Reduced
     totals: Floats
     lightest: float
-    mean_offset: float
+    offsets: Floats
     columns: Sequence[int]
 
     @classmethod
     def of(cls, model: Prepared) -> "Problem":
         reduced = reduce_rows(model)
-        totals, lightest, offsets = zip(*model.rows.reduce(_sums).value, strict=True)
+        totals, lightest, lows, sums, highs = zip(*model.rows.reduce(_sums).value, strict=True)
         levels = max(map(len, totals))
         total = np.sum([np.pad(each, (0, levels - len(each))) for each in totals], axis=0)
-        offset = sum(offsets) / reduced.triangle.weight
-        return cls(model, reduced, total, min(lightest), offset, range(model.design.width))
+        offsets = np.array([min(lows), sum(sums) / reduced.triangle.weight, max(highs)])
+        return cls(model, reduced, total, min(lightest), offsets, range(model.design.width))
 
     def select(self, columns: Sequence[int]) -> "Problem":
         return replace(self, columns=sorted(columns))
@@ -156,7 +159,7 @@ class Problem:
         means = np.zeros(self.basis.shape[1])
         means[:1] = self.model.design.intercept * np.sign(self.basis[:1, :1].sum())
         shares = self.totals[self.classes] / self.totals.sum()
-        return likelihood.start(shares, means, self.mean_offset)
+        return likelihood.start(shares, means, self.offsets)
 
     def climb(self, likelihood: Likelihood, start: Floats, free: Floats | None = None) -> Maximum:
         free = np.eye(len(self.to_estimates)) if free is None else free
@@ -168,25 +171,37 @@ class Problem:
         tolerance = max(1e-10 * self.lightest, 1e-22 * (weight := self.totals.sum()))
         return newton(evaluate, start, free, weight, tolerance, self.model.call.options["maxit"])
 
-    def separation(self, found: Maximum) -> Separation | None:
-        """Its rows are pairs of a row and a rival class, and its columns are of the estimates."""
+    def verdict(self, found: Maximum) -> tuple[bool, Integers]:
+        """Whether the fit converged, and which estimates are infinite."""
         # Estimates that run off leave next to no information in their direction.
-        if found.converged and np.square(found.root).sum() * self.totals.sum() < 1e5:
-            return None
+        variance = np.square(found.root).sum() * self.totals.sum()
+        if (variance > 1e5 or not found.converged) and (separation := self._separation(found)):
+            return found.converged, separation.columns
+        # So does a vast outlier, beside which the other rows differ by no more than rounding.
+        return bool(found.converged and variance < 0.1 / FLAT), np.empty(0, dtype=np.intp)
+
+    def _separation(self, found: Maximum) -> Separation | None:
+        """Its rows are pairs of a row and a rival class, and its columns are of the estimates."""
         likelihood, estimates = likelihood_of(self.model), self.to_estimates @ found.at
         kept = self.solution.kept[int(likelihood.has_thresholds) :]
         pairs = partial(_pairs, likelihood, np.eye(len(self.basis))[:, kept], len(estimates))
         read, rows = self.read, self.model.rows
-        sided = rows.memoized(lambda frame: pairs(read(frame)))
+        paired = rows.memoized(lambda frame: pairs(read(frame)))
 
         def of_pairs(summarise: Callable[[Sided], Any]) -> Any:
-            return rows.reduce(lambda frame: summarise(sided(frame)))
+            return rows.reduce(lambda frame: summarise(paired(frame)[0]))
 
-        # At convergence, a pair that can be separated is far ahead.
-        ahead = 1.5 if found.converged and not self.model.recipe.spec.offsets else -np.inf
+        # At convergence, a rival that can be ruled out is far behind the row's likeliest class.
+        behind = 1.5 if found.converged and not self.model.recipe.spec.offsets else -np.inf
+
+        def close(frame: ModelFrame) -> Triangle:
+            sided, cases = paired(frame)
+            margins, least = sided.x.times(estimates), np.zeros(len(cases))
+            np.minimum.at(least, cases, margins)
+            return sided.factor(margins - least[cases] < behind)
+
         whole = of_pairs(lambda pairs: pairs.factor(pairs.sides > 0))
-        close = of_pairs(lambda pairs: pairs.factor(pairs.x.times(estimates) < ahead))
-        return separation_of(whole, *unseparated(of_pairs, whole, close, estimates))
+        return separation_of(whole, *unseparated(of_pairs, whole, rows.reduce(close), estimates))
 
 
 def _sums(frame: ModelFrame) -> Total:
@@ -196,8 +211,10 @@ def _sums(frame: ModelFrame) -> Total:
         totals = np.bincount(frame.response.astype(np.intp), weights)
     else:
         totals = weights / np.where(trials > 0, trials, 1) @ frame.extras[OUTCOMES].data
-    offsets = 0.0 if frame.offset is None else weights @ frame.offset
-    return Total([(totals, weights.min(initial=np.inf, where=weights > 0), offsets)])
+    least = partial(np.min, initial=np.inf, where=weights > 0)
+    offset = frame.offset
+    offsets = (0, 0, 0) if offset is None else (least(offset), weights @ offset, -least(-offset))
+    return Total([(totals, least(weights), *offsets)])
 
 
 @np.errstate(all="ignore")
@@ -213,8 +230,10 @@ def _derivatives(
     return reduce(Derivatives.merge, (likelihood.derivatives(at, block) for block in blocks))
 
 
-def _pairs(likelihood: Likelihood, kept: Floats, width: int, rows: Observations) -> Sided:
-    """A row for each class that a row has, against each of its rivals."""
+def _pairs(
+    likelihood: Likelihood, kept: Floats, width: int, rows: Observations
+) -> tuple[Sided, Integers]:
+    """A row for each class that a row has against each of its rivals, and whose pair it is."""
     count = len(rows.classes)
     own, places = np.nonzero(shares_of(rows.classes, rows.frame, rows.x.source()))
     rivals = likelihood.rivals(own, count)
@@ -225,4 +244,4 @@ def _pairs(likelihood: Likelihood, kept: Floats, width: int, rows: Observations)
         x = kept.T @ rows.x.take(places[case]).read().T
         return likelihood.margins(x, own[case], rivals[case, which[some]], count).T
 
-    return Sided(TallMatrix([Built(width, read)], range(len(cases))), np.ones(len(cases)))
+    return Sided(TallMatrix([Built(width, read)], range(len(cases))), np.ones(len(cases))), cases

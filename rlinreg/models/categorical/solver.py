@@ -14,6 +14,8 @@ from scipy import linalg, special
 from rlinreg.arrays import Floats, Integers
 
 Curve = Callable[[Floats], Floats]
+# Information below this, for each case, is rounding.
+FLAT = 1e-15
 
 
 class Block(NamedTuple):
@@ -40,7 +42,7 @@ class Multinomial:
 
     has_thresholds = False
 
-    def start(self, shares: Floats, means: Floats, offset: float) -> Floats:
+    def start(self, shares: Floats, means: Floats, offsets: Floats) -> Floats:
         """The fit of the classes' shares, for orthonormal regressors with these means."""
         return np.outer(np.log(shares[1:] / shares[0]), means).ravel()
 
@@ -100,10 +102,14 @@ class Ordinal(NamedTuple):
     log_above: Curve
     log_density: Curve
     slope: Curve
+    # Which of the least, the mean and the greatest offset the thresholds start at. That keeps every
+    # row out of a doubly exponential tail, from which Newton's method only creeps.
+    origin: int = 1
     has_thresholds: bool = True
 
-    def start(self, shares: Floats, means: Floats, offset: float) -> Floats:
-        return np.append(np.zeros(len(means)), self.quantile(shares.cumsum()[:-1]) + offset)
+    def start(self, shares: Floats, means: Floats, offsets: Floats) -> Floats:
+        thresholds = self.quantile(shares.cumsum()[:-1]) + offsets[self.origin]
+        return np.append(np.zeros(len(means)), thresholds)
 
     @np.errstate(all="ignore")
     def log_between(self, lower: Floats, upper: Floats) -> Floats:
@@ -125,6 +131,8 @@ class Ordinal(NamedTuple):
         )
         ends = edges[places] - (at[: len(x)] @ x + offset)
         logs = self.log_between(*ends)
+        # Further out, the derivatives have no correct digits, and could pass for a maximum's.
+        logs[logs < -1e7] = -np.inf
         first = np.where(np.isinf(ends), 0, np.exp(self.log_density(ends) - logs)) * [[-1], [1]]
         second = np.where(first == 0, 0, first * self.slope(ends))
         gradients = np.empty((2, len(at), len(own)))
@@ -183,6 +191,7 @@ ORDINAL = {
         lambda u: _log_gumbel(-u),
         lambda u: -u - np.exp(-u),
         lambda u: np.expm1(-u),
+        origin=2,
     ),
     "cloglog": Ordinal(
         lambda p: np.log(-np.log1p(-p)),
@@ -190,6 +199,7 @@ ORDINAL = {
         lambda u: -np.exp(u),
         lambda u: u - np.exp(u),
         lambda u: -np.expm1(u),
+        origin=0,
     ),
     "cauchit": Ordinal(
         lambda p: np.tan(math.pi * (p - 0.5)),
@@ -225,14 +235,15 @@ def newton(
     here, root = evaluate(at), free
     for iteration in range(maxit + 1 if math.isfinite(here.deviance) else 0):
         # The step goes uphill even where the likelihood is flat to rounding, or is not concave.
-        sizes, axes = linalg.eigh(free.T @ here.information @ free)
-        root = free @ (axes / np.sqrt(np.maximum(np.abs(sizes), 1e-15 * weight)))
-        effects = here.score @ root
-        if effects @ effects < tolerance:
-            return Maximum(at + root @ effects, here.deviance, root, True)
+        sizes, axes = linalg.eigh(free.T @ here.information @ free, driver="evd")
+        root = free @ (axes / np.sqrt(np.maximum(np.abs(sizes), FLAT * weight)))
+        step = root @ (effects := here.score @ root)
+        # The gain is also small while an outlier's fading information holds the steps back.
+        is_short = np.abs(step).max(initial=0) < 1e-4 * (1 + np.abs(at).max(initial=0))
+        if effects @ effects < tolerance and (is_short or sizes[0] < FLAT * weight):
+            return Maximum(at + is_short * step, here.deviance, root, True)
         if iteration == maxit:
             break
-        step = root @ effects
         step /= max(1, np.abs(step).max() / (10 + np.abs(at).max()))
         for _ in range(50):
             if (trial := evaluate(at + step)).deviance <= here.deviance + 1e-13 * weight:

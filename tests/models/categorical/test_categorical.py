@@ -252,3 +252,43 @@ def test_an_unfinished_fit_says_so():
     with pytest.warns(r.RlinregWarning, match="did not converge"):
         fit = polr("y ~ x", sample(), maxit=1)
     assert "Note: The fit did not converge" in str(fit)
+
+
+def test_separation_is_found_where_a_misfit_row_has_two_unlikely_classes():
+    table = sample(60, classes=3).assign(w=1.0)
+    table.loc[table.x.nsmallest(2).index, "y"] = 3
+    for weight in 1e-2, 1e-4:
+        table.loc[table.x.nsmallest(4).index[2:], ["y", "w"]] = [[2, weight], [0, 1e3]]
+        with pytest.warns(r.RlinregWarning, match="There is separation"):
+            assert multinom("y ~ x", table, "w").infinite == ("3:(Intercept)", "3:x")
+
+
+@EACH
+def test_the_deviance_of_a_separated_fit_is_that_of_its_estimates(method):
+    for seed in range(6):
+        table = sample(12, seed, 3).assign(y=lambda d: d.x.rank().astype(int) // 5)
+        with pytest.warns(r.RlinregWarning, match="There is separation"):
+            fit = fit_by(method, "y ~ x + g", table)
+        assert_allclose(r.fitted(fit).to_numpy()[table.index, table.y], 1, atol=1e-3)
+
+
+@BOTH
+def test_a_vast_outlier_changes_nothing_or_is_reported(method):
+    table = sample(300, classes=3)
+    expected = fit_by(method, "y ~ x", table[1:])
+    table.loc[0, ["x", "y"]] = 1e6, 2
+    assert_allclose(r.vcov(fit_by(method, "y ~ x", table)), r.vcov(expected), atol=1e-5)
+    table.loc[0, "x"] = 1e20
+    with pytest.warns(r.RlinregWarning, match="extreme value"):
+        assert not fit_by(method, "y ~ x", table).converged
+
+
+@pytest.mark.parametrize("method", ["logistic", "probit", "loglog", "cloglog"])
+@pytest.mark.parametrize("outlier", [300, 1e5])
+def test_profiles_and_offsets_with_an_outlier(method, outlier):
+    table = sample(40)
+    table.loc[[0, 1], ["x", "y"]] = [[outlier, 3], [-outlier / 3, 0]]
+    fit = polr("y ~ x + g", table, method=method)
+    for bound in r.confint(fit, "x").iloc[0]:
+        held = polr("y ~ g + offset(o)", table.assign(o=bound * table.x), method=method)
+        assert held.deviance - fit.deviance == pytest.approx(stats.chi2.ppf(0.95, 1), abs=1e-4)
