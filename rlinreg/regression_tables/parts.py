@@ -8,6 +8,8 @@ from functools import cached_property
 from itertools import chain, groupby, repeat, zip_longest
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from rlinreg.regression_tables import covariates
 from rlinreg.regression_tables.cells import Cell, Figures, Kind, Row, Rule, Run, plain
 from rlinreg.regression_tables.columns import Column
@@ -261,7 +263,12 @@ def _notes(contents: Contents) -> Lines:
     settings, style = contents.settings, contents.style
     notes = [contents.settings.cell(_with_cutoffs(note, settings)) for note in settings.notes]
     if settings.notes_append or not notes:
-        notes[:0] = style.legend(settings.stars, settings.figures)
+        untested = [
+            plain(f"{_subject(contents, number)} has no tests, and so no stars.")
+            for number, column in enumerate(contents.columns, 1)
+            if settings.stars and column.names and np.isnan(column.numbers[:, 3]).all()
+        ]
+        notes[:0] = [*style.legend(settings.stars, settings.figures), *untested]
     given = settings.notes_label
     label = style.notes_label if given is None else settings.cell(given)
     for number, note in enumerate(notes):
@@ -272,8 +279,11 @@ def failures(contents: Contents) -> Lines:
     """No layout leaves these out, since the table would pass for final without them."""
     for number, column in enumerate(contents.columns, 1):
         if column.failure:
-            subject = f"Model ({number})" if len(contents.columns) > 1 else "The fit"
-            yield contents.note(Cell(), plain(f"{subject} {column.failure}."))
+            yield contents.note(Cell(), plain(f"{_subject(contents, number)} {column.failure}."))
+
+
+def _subject(contents: Contents, number: int) -> str:
+    return f"Model ({number})" if len(contents.columns) > 1 else "The fit"
 
 
 def _with_cutoffs(note: str, settings: Settings) -> str:

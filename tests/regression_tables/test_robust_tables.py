@@ -60,6 +60,11 @@ def test_the_basis_of_a_smooth_is_left_out():
     assert row(table, "s(z)") is None
 
 
+def test_a_fit_without_tests_does_not_pass_for_one_without_effects():
+    table = r.stargazer(r.lm("y ~ x", TABLE), r.linreg("y ~ x", TABLE, ridge=1), type="text")
+    assert [f"Model ({n}) has no tests" in str(table) for n in (1, 2)] == [False, True]
+
+
 def test_a_within_r_squared_is_named():
     fits = r.lm("y ~ x", TABLE), r.plm("y ~ x", TABLE, index="firm")
     demeaned = TABLE[["x", "y"]] - TABLE.groupby("firm")[["x", "y"]].transform("mean")

@@ -12,5 +12,5 @@ ANSWERS = c.ANY_MODEL | c.MEANS | c.COVARIANCE | c.LIKELIHOOD
 ANSWERS |= {"tidy", "augment", "summary", "glance", "anova", "plot", "gam_check", "coefplot"}
 ARGUMENTS = {"gam_check": {"plot": False, "k_rep": 5}}
 # Given one fit, it compares it with y ~ 0, which has nothing to fit.
-UNDEFINED = {"lrtest": {"no_intercept"}, "coefplot": set()}
+UNDEFINED = {"lrtest": {"no_intercept"}}
 TIDIES_COEFFICIENTS = False

@@ -18,7 +18,7 @@ ARGUMENTS = {
     "linearHypothesis": lambda fit: {"hypothesis_matrix": [[0] * (len(fit.names) - 1) + [1]]},
     "deltaMethod": lambda fit: {"g": f"`{fit.names[-1]}` / 2"},
 }
-UNDEFINED = {"anova": KINDS, "coefplot": set()}
+UNDEFINED = {"anova": KINDS}
 EMPTY_WITHOUT_TERMS = {"coef", "confint"}
 ON_RESPONSE_SCALE = {"type": "probs"}
 SENSITIVE = {"unit of y": "It only labels the classes.", "unit of the weights": "They count cases."}
