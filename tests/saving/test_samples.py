@@ -32,3 +32,8 @@ def test_there_is_a_sample_of_every_case_and_model():
         name for name, each in _STORED.items() if each.kinds[0].__module__.startswith("rlinreg.")
     }
     assert models == ours
+
+
+def test_a_saved_glm_of_one_term_has_its_analysis_of_deviance():
+    loaded = r.load(SAMPLES / "version_1" / "probit.json")
+    assert_allclose(r.anova(loaded), r.anova(FITS["probit"]()), rtol=1e-6)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache, partial
 from itertools import pairwise
 from typing import Any, Literal, get_args
 
@@ -88,11 +89,12 @@ def _read_test(test: Any, fit: GLM, dispersion: float | None) -> str:
 
 
 def _sequential(fit: GLM, test: str, dispersion: float | None) -> AnovaTable:
-    design, problem = fit.design, problem_of(fit)
+    # A fit of one term needs no refit, so it has this table even when saved without its rows.
+    design, problem = fit.design, cache(partial(problem_of, fit))
     widths = [int(design.intercept), *(span.stop for span in design.spans)]
     outcomes = [(fit.df_null, fit.null_deviance)]
     for width in widths[1:-1]:
-        found = submodel(problem, range(width), range(design.width), fit.estimate)
+        found = submodel(problem(), range(width), range(design.width), fit.estimate)
         outcomes.append((fit.estimate.observations - found.rank, found.deviance))
     if design.terms:
         outcomes.append((fit.df_residual, fit.deviance))
@@ -100,7 +102,7 @@ def _sequential(fit: GLM, test: str, dispersion: float | None) -> AnovaTable:
     changes["Deviance"] = np.where(changes["Df"] == 0, 0, np.maximum(changes["Deviance"], 0))
     columns = changes | residuals
     if test == "Rao":
-        scores = [rao_score(problem, range(a), range(b)) for a, b in pairwise(widths)]
+        scores = [rao_score(problem(), range(a), range(b)) for a, b in pairwise(widths)]
         columns["Rao"] = np.array([np.nan, *scores])
     columns |= _tests(test, columns, fit, dispersion)
     heading = (
