@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import block_diag
-from scipy.special import xlogy
 
 from rlinreg.arrays import Floats, Integers
 
 # As in mgcv, a thin-plate basis is made from no more distinct points than this.
 MOST_KNOTS = 2000
-_MOST_DENSE_KNOTS, _MOST_RUNS, _FEWEST_BISECTED = 100, 500, 2000
+_MOST_RUNS, _FEWEST_BISECTED = 500, 2000
 BLOCK_CELLS = 100_000
 
 
@@ -115,8 +114,13 @@ def _row_products(one: Floats, other: Floats) -> Floats:
 
 
 def _radial(points: Floats, knots: Floats) -> Floats:
-    squares = np.square(points[0, :, None] - knots[0]) + np.square(points[1, :, None] - knots[1])
-    return xlogy(squares, squares) / (16 * math.pi)
+    from scipy.spatial.distance import cdist
+
+    squares = cdist(points.T, knots.T, "sqeuclidean")
+    values = np.log(np.maximum(squares, 1e-300, out=squares))
+    values *= squares
+    values *= 1 / (16 * math.pi)
+    return values
 
 
 def cubic(distinct: Floats, k: int) -> tuple[Spline, Penalties]:
@@ -195,14 +199,14 @@ def _largest_eigenpairs(
     """Those of largest magnitude, from the highest down. Each vector starts above 0."""
     from scipy.sparse.linalg import LinearOperator, eigsh
 
-    if size <= max(_MOST_DENSE_KNOTS, 3 * count):
+    if size <= 3 * count:
         values, vectors = np.linalg.eigh(times(np.eye(size)))
     else:
         start = np.random.default_rng(0).normal(size=size)
         # ARPACK's tolerance is absolute for tiny eigenvalues, so they must have no unit.
         unit = np.abs(times(start)).max() / 1e6
         operator = LinearOperator((size, size), lambda v: times(v) / unit, dtype=float)
-        values, vectors = eigsh(operator, count, v0=start)
+        values, vectors = eigsh(operator, count, v0=start, ncv=2 * count + 2, tol=1e-10)
         values *= unit
     chosen = np.sort(np.argsort(-np.abs(values))[:count])[::-1]
     return values[chosen], vectors[:, chosen] * np.copysign(1, vectors[0, chosen])

@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from rlinreg.arrays import Floats
-from rlinreg.models.gam.penalised import Solved
+from rlinreg.arrays import Floats, ratio
+from rlinreg.models.gam.penalised import Measures, Solved
 from rlinreg.models.glm.distributions import stirling_error
 
 Method = Literal["GCV", "UBRE", "REML"]
@@ -17,25 +17,27 @@ Method = Literal["GCV", "UBRE", "REML"]
 class Criterion:
     """Its `value` is on the scale of a log-likelihood, and so has one tolerance in any units.
 
-    `scale` is 0 if it is unknown. A deviance below the `floor` is only rounding. `shapes` has a
-    Gamma family's distinct weights and their counts, on which its saturated likelihood depends.
+    `spare` is the rows less the cost of the unpenalised columns. `scale` is 0 if it is unknown. A
+    deviance below the `floor` is only rounding. `shapes` has a Gamma family's distinct weights and
+    their counts, on which its saturated likelihood depends.
     """
 
     method: Method
     rows: int
+    spare: float
     gamma: float
     scale: float
     floor: float
     shapes: tuple[Floats, Floats] | None = None
 
-    def value(self, found: Solved, penalty: Floats) -> float:
+    def value(self, found: Measures) -> float:
         """For REML it lacks terms that no smoothing parameter changes."""
         if self.method == "REML":
-            deviance, scale = self.reml_scale(found, penalty)
-            fit = deviance / scale + self._spare(penalty) * math.log(2 * math.pi * scale)
+            deviance, scale = self.reml_scale(found)
+            fit = deviance / scale + self.spare * math.log(2 * math.pi * scale)
             if self.shapes:
                 fit += 2 * float(self.shapes[1] @ stirling_error(self.shapes[0] / scale))
-            return (fit / self.gamma + found.log_determinant - _log_product(penalty)) / 2
+            return (fit / self.gamma + found.log_ratio) / 2
         if self.method == "UBRE":
             return found.deviance / (2 * self.scale) + self.gamma * found.edf
         left = self.rows - self.gamma * found.edf
@@ -48,15 +50,11 @@ class Criterion:
         cost = self.gamma * found.edf
         if self.method == "UBRE":
             return (found.deviance + 2 * cost * self.scale) / self.rows - self.scale
-        return self.rows * found.deviance / (self.rows - cost) ** 2
+        return float(ratio(self.rows * found.deviance, (self.rows - cost) ** 2))
 
-    def _spare(self, penalty: Floats) -> float:
-        return self.rows - self.gamma * np.count_nonzero(penalty == 0)
-
-    def reml_scale(self, found: Solved, penalty: Floats) -> tuple[float, float]:
+    def reml_scale(self, found: Measures) -> tuple[float, float]:
         """The penalised deviance, and the scale that is best for it."""
-        deviance = max(found.deviance + float(penalty @ found.coefficients**2), self.floor)
-        spare = self._spare(penalty)
+        deviance, spare = max(found.penalised_deviance, self.floor), self.spare
         if self.scale or not self.shapes:
             return deviance, self.scale or deviance / spare
         from scipy.optimize import brentq
@@ -65,27 +63,27 @@ class Criterion:
 
         def slope(df: float) -> float:
             shapes = weights * df / deviance
-            return df - spare + 2 * counts @ (shapes * stirling_error(shapes, 1))
+            return df - spare + 2 * float(counts @ (shapes * stirling_error(shapes, 1)))
 
         return deviance, deviance / brentq(slope, spare, spare + self.rows)
 
-    def trace_root(self, found: Solved, penalty: Floats) -> Floats:
+    def trace_root(self, found: Solved) -> Floats:
         """Changes of the weights W move the value as they move tr(rootᵀ XᵀWX root)."""
         if self.method == "REML":
             return found.observed_root / math.sqrt(2)
-        return found.root @ found.root.T * np.sqrt(penalty * self._price(found))
+        return found.root @ found.root.T * np.sqrt(found.penalty * self._price(found))
 
     def _price(self, found: Solved) -> float:
         """What a degree of freedom adds to the value."""
         share = self.rows / (self.rows - self.gamma * found.edf) if self.method == "GCV" else 1
         return self.gamma * abs(share)
 
-    def derivatives(self, found: Solved, penalty: Floats, parts: Floats) -> tuple[Floats, Floats]:
+    def derivatives(self, found: Solved, parts: Floats) -> tuple[Floats, Floats]:
         """The gradient and Hessian at fixed weights. `parts` has each free share of the penalty."""
-        inverse = found.observed_root @ found.observed_root.T
-        pulls, moves = parts * found.coefficients, coefficient_slopes(found, parts)
+        penalty, inverse = found.penalty, found.observed_root @ found.observed_root.T
+        pulls, moves = parts * found.coefficients, found.slopes(parts)
         if self.method == "REML":
-            deviance, scale = self.reml_scale(found, penalty)
+            deviance, scale = self.reml_scale(found.measures)
             per_deviance = (deviance > self.floor) / (2 * scale * self.gamma)
             first, second = pulls @ found.coefficients, 2 * pulls @ moves.T
             shares = parts / np.where(penalty > 0, penalty, 1)
@@ -107,12 +105,3 @@ class Criterion:
             second -= np.outer(first, first / deviance)
         gradient += per_deviance * first
         return gradient, hessian + per_deviance * second + np.diag(gradient)
-
-
-def coefficient_slopes(found: Solved, parts: Floats) -> Floats:
-    """A row for each log smoothing parameter."""
-    return -(parts * found.coefficients) @ found.observed_root @ found.observed_root.T
-
-
-def _log_product(penalty: Floats) -> float:
-    return float(np.log(penalty[penalty > 0]).sum())

@@ -13,8 +13,7 @@ from rlinreg.fitting.preparation import Prepared
 from rlinreg.fitting.reduced import check_triangle
 from rlinreg.linalg.dense import invert_upper, solve_upper, upper_factor
 from rlinreg.linalg.least_squares import echelon
-from rlinreg.linalg.tall import Stored, TallMatrix
-from rlinreg.models.gam.criteria import Criterion, Method, coefficient_slopes
+from rlinreg.models.gam.criteria import Criterion, Method
 from rlinreg.models.gam.formula import separated
 from rlinreg.models.gam.model import Estimate, Statistics
 from rlinreg.models.gam.penalised import Quadratic, Reweighting
@@ -26,8 +25,6 @@ from rlinreg.models.glm.fit import OPTIONS
 from rlinreg.models.glm.likelihood import Likelihood
 from rlinreg.models.glm.problem import Problem, observations
 
-# A design of up to 32 MB is held. A larger one is computed anew in each pass over the rows.
-_MOST_HELD_CELLS = 4_000_000
 # The power of the response in each saturated likelihood that has a scale.
 _RESPONSE_POWERS = {"Gamma": 1.0, "inverse.gaussian": 1.5}
 
@@ -61,9 +58,7 @@ class Estimation:
         rows = observations(design, frame)
         rotated = [each.smooth.times(each.penalties.axes) for each in self.components]
         rows = rows._replace(x=beside(rows.x, rotated, frame)).weighted_only()
-        if rows.x.height * rows.x.width <= _MOST_HELD_CELLS:
-            held = TallMatrix([Stored(rows.x.read())], range(count), None, design.intercept)
-            rows = rows._replace(x=held)
+        rows = rows._replace(x=rows.x.held_if_small())
         target = rows.y.values if rows.offset is None else rows.y.values - rows.offset
         triangle = rows.factor(rows.y.weights, target)  # type: ignore[arg-type]
         check_triangle(triangle, design)
@@ -116,13 +111,13 @@ class Estimation:
         method: Method = "REML" if options["method"] == "REML" else "UBRE" if scale else "GCV"
         if method == "REML" and self._counts and scale != 1:
             raise RlinregError("Under REML this family has a scale of 1. Use a quasi family.")
-        if method != "UBRE" and gamma * unpenalised >= len(y.values):
+        if (spare := len(y.values) - gamma * unpenalised) <= 0 and method != "UBRE":
             raise DataError("The unpenalised terms leave no degrees of freedom. Use fewer.")
         shapes = None
         if self.family.name == "Gamma":
             weights, counts = np.unique(y.weighted(np.ones_like(y.values)), return_counts=True)
             shapes = weights, counts.astype(float)
-        return Criterion(method, len(y.values), gamma, scale, floor, shapes)
+        return Criterion(method, len(y.values), spare, gamma, scale, floor, shapes)
 
     def multipliers(self) -> dict[str, float]:
         found = iter(np.exp(self.optimum.point.logs).tolist())
@@ -152,12 +147,12 @@ class Estimation:
         """What the error in the smoothing parameters adds: Wood, Pya and Säfken (2016), eq. 7."""
         point, found = self.optimum.point, self.optimum.point.found
         parts, upper = self.search.parts(point.logs), found.quadratic.upper
-        values, vectors = np.linalg.eigh(self.search.exact_hessian(point))
-        fits = vectors.T @ coefficient_slopes(found, parts) @ upper.T
+        values, vectors = np.linalg.eigh(self.search.exact_hessian(*self.optimum[:3]))
+        fits = vectors.T @ found.slopes(parts) @ upper.T
         first = np.square(fits[values > 0]).sum(axis=1) @ (1 / values[values > 0])
         # The second term differentiates a Cholesky factor, so it depends on mgcv's bases.
         columns = self._coordinates[:, self.kept] if not self.aliases.size else np.eye(len(upper))
-        stacked = np.vstack([np.diag(np.sqrt(point.penalty)), upper]) @ columns
+        stacked = np.vstack([np.diag(np.sqrt(found.penalty)), upper]) @ columns
         root = columns @ invert_upper(upper_factor(stacked))
         second = 0.0
         for part, value in zip(vectors.T @ parts, values, strict=True):
@@ -187,13 +182,13 @@ class Estimation:
 
     @np.errstate(all="ignore")
     def statistics(self) -> Statistics:
-        (_, penalty, found, value, _), y = self.optimum.point, self.rows.y
+        (_, found, value), y = self.optimum.point, self.rows.y
         family, criterion, count = self.family, self.criterion, len(y.values)
         deviances = partial(Likelihood(family).deviances, self._eta)
         terms = family.distribution.likelihood_terms(y, deviances)
         scale, score = self._scale, criterion.score(found)
         if criterion.method == "REML":
-            scale = criterion.reml_scale(found, penalty)[1]
+            scale = criterion.reml_scale(found.measures)[1]
             score = value + self._reml_constant(terms)
         # R's formulas take the mean deviance for the scale, so mgcv hands them its own as one.
         size, deviance = count if family.name == "gaussian" else y.weight, found.deviance
@@ -210,7 +205,7 @@ class Estimation:
         return Statistics(
             count,
             float(found.deviance),
-            null_deviance(self.problem),
+            self._null_deviance(),
             float(self._scale),
             bool(criterion.scale),
             float(likelihood) if family.has_likelihood else math.nan,
@@ -221,9 +216,15 @@ class Estimation:
             float(np.abs(self.optimum.gradient).max(initial=0)),
         )
 
+    def _null_deviance(self) -> float:
+        """Without an intercept it is still about the mean in mgcv, except in least squares."""
+        is_plain = self.search.reweighting is None and self.criterion.method != "REML"
+        problem = self.problem
+        return null_deviance(problem) if problem.intercept or is_plain else problem.mean_deviance
+
     def _reml_constant(self, terms: float) -> float:
         """The saturated likelihood's other terms, and the change to mgcv's bases."""
-        y, gamma, is_null = self.rows.y, self.criterion.gamma, self.optimum.point.penalty == 0
+        y, gamma, is_null = self.rows.y, self.criterion.gamma, self.optimum.point.found.penalty == 0
         saturated = 0.0 if y.weights is None else np.log(y.weights).sum() / 2
         if self.family.name in _RESPONSE_POWERS:
             saturated -= _RESPONSE_POWERS[self.family.name] * np.log(y.values).sum()

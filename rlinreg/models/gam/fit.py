@@ -19,7 +19,6 @@ from rlinreg.models.gam.bases import MOST_KNOTS
 from rlinreg.models.gam.estimation import Estimation
 from rlinreg.models.gam.formula import Smooths
 from rlinreg.models.gam.model import AdditiveFit
-from rlinreg.models.gam.search import MOST_DRIFT
 from rlinreg.models.glm.families import FamilyLike, gaussian, read_family
 from rlinreg.models.glm.fit import FamilySecond, names_first
 from rlinreg.models.glm.notes import fraction_warnings, success_notes
@@ -87,7 +86,7 @@ def _fit(call: Call) -> AdditiveFit:
     estimation = Estimation(model, family)
     optimum, responses = estimation.optimum, estimation.problem.responses
     failure = "" if optimum.converged else "did not converge"
-    failure = "has infinite estimates" if optimum.point.found.drift > MOST_DRIFT else failure
+    failure = "has infinite estimates" if optimum.is_separated else failure
     notes = [_FAILURES[failure]] if failure else []
     for note in (*notes, *fraction_warnings(family, responses.fractions)):
         warn(note)

@@ -1,15 +1,15 @@
 """Minimise the criterion over the log smoothing parameters, by Newton's method."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from rlinreg.arrays import Floats
-from rlinreg.models.gam.criteria import Criterion, coefficient_slopes
-from rlinreg.models.gam.penalised import Quadratic, Reweighting, Solved, Weights
+from rlinreg.models.gam.criteria import Criterion
+from rlinreg.models.gam.penalised import Reweighting, Solved
 from rlinreg.progress import progress
 
 _MOST_STEPS = 200
@@ -18,17 +18,13 @@ _LONGEST_STEP = 5.0
 _SETTLED, _NEGLIGIBLE = 1e-7, 1e-3
 # This far beyond the range in which it acts, a penalty is as good as 0 or infinite.
 _MARGIN = 25.0
-_SCAN_STEP = 1.5
-# A separated row's linear predictor moves by about 1 in each step, however many are taken.
-MOST_DRIFT = 0.1
+_SCAN_STEP = 0.75
 
 
 class Point(NamedTuple):
     logs: Floats
-    penalty: Floats
     found: Solved
     value: float
-    weights: Weights | None
 
 
 class Optimum(NamedTuple):
@@ -36,8 +32,10 @@ class Optimum(NamedTuple):
 
     point: Point
     gradient: Floats
+    hessian: Floats
     steps: int
     converged: bool
+    is_separated: bool
     has_rival: bool = False
 
 
@@ -52,63 +50,54 @@ class Search:
     reweighting: Reweighting | None
 
     @cached_property
-    def turns(self) -> list[Floats]:
-        """For each penalty, the logs of the multipliers at which it halves each coefficient."""
+    def turns(self) -> Floats:
+        """The least, median and greatest log multiplier at which each halves a coefficient."""
         sizes = np.square(self.start.quadratic.upper).sum(axis=0)
         sizes = np.maximum(sizes, 1e-12 * (sizes * self.free.any(axis=0)).max(initial=1e-200))
-        return [np.log(sizes[each > 0] / each[each > 0]) for each in self.free]
+        logs = [np.sort(np.log(sizes[each > 0] / each[each > 0])) for each in self.free]
+        return np.reshape([each[[0, len(each) // 2, -1]] for each in logs], (-1, 3)).T
 
     def parts(self, logs: Floats) -> Floats:
         return np.exp(logs)[:, None] * self.free
 
-    def approximate(self, logs: Floats, quadratic: Quadratic) -> Point:
-        penalty = self.fixed + np.exp(logs) @ self.free
-        found = quadratic.solved(penalty)
-        return Point(logs, penalty, found, self.criterion.value(found, penalty), None)
-
     def at(self, logs: Floats, near: Solved) -> Point:
-        if self.reweighting is None:
-            return self.approximate(logs, near.quadratic)
-        penalty = self.fixed + np.exp(logs) @ self.free
-        found, weights = self.reweighting.solved(penalty, near.coefficients)
-        return Point(logs, penalty, found, self.criterion.value(found, penalty), weights)
+        penalty, rows = self.fixed + np.exp(logs) @ self.free, self.reweighting
+        found = rows.solved(penalty, near) if rows else near.quadratic.solved(penalty)
+        return Point(logs, found, self.criterion.value(found.measures))
 
     def derivatives(self, point: Point) -> tuple[Floats, Floats]:
         """The exact gradient, and a Hessian that leaves out the change of the weights."""
-        logs, penalty, found, _, weights = point
-        parts, criterion = self.parts(logs), self.criterion
-        gradient, hessian = criterion.derivatives(found, penalty, parts)
-        if self.reweighting and weights:
-            is_reml = criterion.method == "REML"
-            slopes = weights.observed_slope if is_reml else weights.expected_slope
-            pull = self.reweighting.trace_slopes(slopes, criterion.trace_root(found, penalty))
-            extra = coefficient_slopes(found, parts) @ pull
+        parts, criterion, found = self.parts(point.logs), self.criterion, point.found
+        gradient, hessian = criterion.derivatives(found, parts)
+        if self.reweighting and len(parts):
+            root, is_observed = criterion.trace_root(found), criterion.method == "REML"
+            pull = self.reweighting.trace_slopes(found.coefficients, root, is_observed)
+            extra = found.slopes(parts) @ pull
             # Towards either limit, this part shrinks as fast as the rest of the gradient does.
             hessian += np.diag(extra * _limit_sides(gradient, hessian))
             gradient += extra
         return gradient, hessian
 
-    def exact_hessian(self, point: Point) -> Floats:
-        gradient, hessian = self.derivatives(point)
+    def exact_hessian(self, point: Point, gradient: Floats, hessian: Floats) -> Floats:
+        """From the `derivatives` at the point."""
         if self.reweighting is None:
             return hessian
-        nearby = (self.at(logs, point.found) for logs in point.logs + 1e-3 * np.eye(len(gradient)))
-        columns = np.array([self.derivatives(each)[0] - gradient for each in nearby]) / 1e-3
+        nearby = (self.at(logs, point.found) for logs in point.logs + 1e-4 * np.eye(len(gradient)))
+        columns = np.array([self.derivatives(each)[0] - gradient for each in nearby]) / 1e-4
         return (columns + columns.T) / 2
 
     def minimum(self) -> Optimum:
         """From the middle of each range, and again from any other dip that a scan finds."""
-        logs = np.array([np.median(each) for each in self.turns])
-        point = self.at(logs, self.start)
+        point = self.at(self.turns[1], self.start)
         for _ in range(20):
-            if math.isfinite(point.value) or not len(logs):
+            if math.isfinite(point.value) or not len(self.free):
                 break
             point = self.at(point.logs + 2, point.found)  # GCV needs degrees of freedom to spare.
-        best = first = self._descended(point)
-        for at in [*range(len(logs))] * 2:
+        best = first = self._descended(self._nearer(point))
+        for at in [*range(len(self.free))] * 2:
             for logs in self._dips(best.point, at):
                 other = self._descended(self.at(logs, best.point.found))
-                is_sound = other.converged and other.point.found.drift <= MOST_DRIFT
+                is_sound = other.converged and not other.is_separated
                 if is_sound and other.point.value < best.point.value - 1e-6:
                     best = other._replace(has_rival=other.point.value < first.point.value - 1e-3)
             # A second round is needed only if the first has moved.
@@ -116,31 +105,43 @@ class Search:
                 break
         return best
 
+    @cached_property
+    def _with_weights_held(self) -> "Search":
+        return replace(self, reweighting=None)
+
+    def _nearer(self, point: Point) -> Point:
+        """The minimum with the weights held, which needs no pass over the rows, if it is lower."""
+        if self.reweighting is None:
+            return point
+        held = self._with_weights_held
+        logs = held._descended(held.at(point.logs, point.found), 0.01).point.logs
+        return min(point, self.at(logs, point.found), key=lambda each: each.value)
+
     def _dips(self, point: Point, at: int) -> Floats:
         """Other minima on a grid of one parameter, with the weights held, that may be lower."""
-        quadratic, turns = point.found.quadratic, self.turns[at]
-        point = self.approximate(point.logs, quadratic)
-        grid = np.arange(turns.min() - 2, turns.max() + 4, _SCAN_STEP)
-        logs = np.tile(point.logs, (len(grid), 1))
-        logs[:, at] = grid
-        values = np.array([self.approximate(each, quadratic).value for each in logs])
-        padded = np.concatenate([[np.inf], values, [np.inf]])
-        is_dip = (values < padded[:-2]) & (values < padded[2:])
-        is_other = np.abs(grid - np.clip(point.logs[at], grid[0], grid[-1])) > _SCAN_STEP
-        return logs[is_dip & is_other & (values < point.value + 1)]
+        low, middle, high = self.turns[:, at]
+        grid, own = np.arange(low - 2, high + 4, _SCAN_STEP), np.arange(len(self.free)) == at
+        others = self.fixed + np.exp(point.logs[~own]) @ self.free[~own]
+        now = np.clip(point.logs[at], grid[0], grid[-1])
+        multiples = np.exp(np.append(grid, now) - middle)
+        measures = point.found.quadratic.along(others, math.exp(middle) * self.free[at], multiples)
+        *values, present = map(self.criterion.value, measures)
+        padded = np.array([np.inf, *values, np.inf])
+        is_dip = padded[1:-1] < np.minimum(np.minimum(padded[:-2], padded[2:]), present + 1)
+        return np.where(own, grid[is_dip & (np.abs(grid - now) > _SCAN_STEP), None], point.logs)
 
-    def _descended(self, point: Point) -> Optimum:
-        lowest = np.array([each.min() - _MARGIN for each in self.turns])
-        highest = np.array([each.max() + _MARGIN for each in self.turns])
+    def _descended(self, point: Point, settled: float = _SETTLED) -> Optimum:
+        lowest, highest = self.turns[0] - _MARGIN, self.turns[2] + _MARGIN
         slopes: list[float] = []
         for _ in progress(iter(range(_MOST_STEPS)), "Smoothing"):
-            gradient, hessian = self.derivatives(point)
-            gradient[np.where(gradient > 0, point.logs <= lowest, point.logs >= highest)] = 0
+            whole, hessian = self.derivatives(point)
+            is_stopped = np.where(whole > 0, point.logs <= lowest, point.logs >= highest)
+            gradient = np.where(is_stopped, 0, whole)
             slopes.append(np.abs(gradient).max(initial=0))
-            if not slopes[-1] > _SETTLED:
+            if not slopes[-1] > settled:
                 break
             if len(slopes) > 8 and slopes[-1] > slopes[-3] / 10:
-                hessian = self.exact_hessian(point)
+                hessian = self.exact_hessian(point, whole, hessian)
             step, rounding = _newton_step(gradient, hessian), 1e-13 * self.criterion.rows
             for _ in range(12):
                 trial = self.at(np.clip(point.logs + step, lowest, highest), point.found)
@@ -153,7 +154,8 @@ class Search:
                 break
             point = trial
         converged = bool(slopes[-1] < _NEGLIGIBLE and point.found.converged)
-        return Optimum(point, gradient, len(slopes) - 1, converged)
+        is_separated = bool(self.reweighting and self.reweighting.is_separated(point.found))
+        return Optimum(point, gradient, hessian, len(slopes) - 1, converged, is_separated)
 
 
 def _limit_sides(gradient: Floats, hessian: Floats) -> Floats:

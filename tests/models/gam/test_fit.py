@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 from scipy import integrate, optimize, stats
 
 import rlinreg as r
-from rlinreg.models.gam import bases, estimation, search
+from rlinreg.models.gam import bases, penalised, search
 from rlinreg.models.gam.significance import _fractional_tail
 
 
@@ -128,7 +128,7 @@ def test_a_design_that_is_not_held_gives_the_same_fit(formula, monkeypatch):
     table = simulated(6000).assign(w=lambda d: (d.index % 7 > 0) * 1.0)
     family = r.poisson if formula[0] == "n" else r.gaussian
     held = r.gam(formula, family, table[table.w > 0], method="REML")
-    monkeypatch.setattr(estimation, "_MOST_HELD_CELLS", 0)
+    monkeypatch.setattr(penalised, "_MOST_HELD_CELLS", 0)
     built = r.gam(formula, family, table, "w", method="REML")
     assert_allclose(built.predict(TABLE), held.predict(TABLE), atol=1e-6)
     assert "zero weight" in repr(built)
