@@ -15,6 +15,8 @@ from rlinreg.inference.criteria import AIC, BIC
 from rlinreg.inference.estimates import sigma
 from rlinreg.inference.extractors import response_residuals
 from rlinreg.inference.prediction import predict_regression
+from rlinreg.inference.restricted import by_ml, is_restricted
+from rlinreg.inference.update import update
 from rlinreg.interface import generics, hooks
 from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import LogLikelihood
@@ -44,6 +46,8 @@ register(hooks.method_name, GlsFit)(lambda _: ("generalized", "least squares"))
 register(hooks.table_statistics, GlsFit)(lambda fit, known: known | {"bic": Statistic(BIC(fit))})
 register(generics.nobs, GlsFit)(lambda fit: fit.tally.kept)
 register(generics.df_residual, GlsFit)(lambda fit: fit.df_residual)
+register(is_restricted, GlsFit)(lambda fit: fit.method == "REML")
+register(by_ml, GlsFit)(lambda fit: fit if fit.method == "ML" else update(fit, method="ML"))
 register(sigma, GlsFit)(lambda fit: fit.sigma)
 
 

@@ -29,16 +29,13 @@ from rlinreg.inference import estimates
 from rlinreg.inference.comparison import check_comparable
 from rlinreg.inference.criteria import AIC, BIC
 from rlinreg.inference.distributions import chi_squared_p_value, f_p_value, t_multiplier
-from rlinreg.inference.nested import lrtest
+from rlinreg.inference.restricted import comparable
 from rlinreg.inference.summary import ModelSummary
-from rlinreg.inference.update import update
 from rlinreg.interface.dispatch import generic, register
 from rlinreg.interface.generics import anova, logLik, resid, summary
-from rlinreg.interface.model import Model, default_method
+from rlinreg.interface.model import Model
 from rlinreg.models.gls.fit import GLS, GlsFit
 from rlinreg.porting import with_field_hints
-
-_REFITTED = "The fits were made again by ML, since their restricted likelihoods cannot be compared."
 
 
 def _grid(table: pd.DataFrame, zero: str = "") -> Grid:
@@ -116,23 +113,6 @@ def _anova(fit: GlsFit, *others: GlsFit, type: str = "sequential") -> GlsAnova:
     return GlsAnova.of(table, [f"Denom. DF: {fit.df_residual} "])
 
 
-def _comparable(fits: list[Any]) -> list[Any]:
-    """The fits, or if their restricted likelihoods are of different things, their fits by ML."""
-    ours = [each for each in fits if isinstance(each, GlsFit)]
-    # The determinant tells apart two codings whose columns have the same names.
-    kinds = {(each.method, *sorted(each.design.names)) for each in ours}
-    if len(kinds) == 1 < len(ours) == len(fits) and np.ptp([*map(_log_volume, ours)]) < 1e-8:
-        return fits
-    return [
-        update(each, method="ML") if each in ours and each.method == "REML" else each
-        for each in fits
-    ]
-
-
-def _log_volume(fit: GlsFit) -> float:
-    return np.log(np.abs(fit.problem()[0].plain.upper.diagonal())).sum()
-
-
 def _as_gls(fit: Any, method: str) -> Any:
     is_lm = isinstance(fit, Model) and fit.call.fitter.name == "lm"
     if is_lm and {*fit.call.per_row} <= {"subset"}:
@@ -143,11 +123,9 @@ def _as_gls(fit: Any, method: str) -> Any:
 def _comparison(given: list[GlsFit]) -> GlsAnova:
     ours = [_as_gls(each, given[0].method) for each in given]
     check_comparable(ours)
-    fits = _comparable(ours)
-    dfs, values = (
-        np.array([logLik(each).df for each in fits]),
-        [each.log_likelihood for each in fits],
-    )
+    fits, notes = comparable(ours)
+    dfs = np.array([logLik(each).df for each in fits])
+    values = [each.log_likelihood for each in fits]
     columns: dict[str, Any] = {"Model": range(1, len(fits) + 1), "df": dfs}
     columns |= {"AIC": [*map(AIC, fits)], "BIC": [*map(BIC, fits)], "logLik": values}
     if (steps := np.diff(dfs, prepend=dfs[0])).any():
@@ -156,13 +134,7 @@ def _comparison(given: list[GlsFit]) -> GlsAnova:
         columns["Test"] = [f"{at} vs {at + 1}" if step else "" for at, step in enumerate(steps)]
         columns |= {"L.Ratio": gains, "p-value": chi_squared_p_value(gains, np.abs(steps))}
     labels = [variable_name(each, str(at)) for at, each in enumerate(given, 1)]
-    return GlsAnova.of(pd.DataFrame(columns, labels), []).noting(*[_REFITTED] * (fits != ours))
-
-
-@register(lrtest, GlsFit)
-def _lrtest(fit: GlsFit, *others: Any) -> Any:
-    fits = _comparable([fit, *others])
-    return default_method(lrtest)(*fits).noting(*[_REFITTED] * (fits != [fit, *others]))
+    return GlsAnova.of(pd.DataFrame(columns, labels), []).noting(*notes)
 
 
 @with_field_hints

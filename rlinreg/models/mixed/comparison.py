@@ -17,25 +17,23 @@ from rlinreg.frame.callers import variable_name
 from rlinreg.inference.comparison import check_comparable
 from rlinreg.inference.criteria import AIC, BIC
 from rlinreg.inference.distributions import chi_squared_p_value
+from rlinreg.inference.restricted import by_ml, comparable, is_restricted
 from rlinreg.interface.dispatch import generic
 from rlinreg.interface.generics import logLik
-from rlinreg.interface.model import Model
 from rlinreg.models.mixed.formula import ZERO, Bar, joined, separated
 from rlinreg.models.mixed.lmer import LinearMixedFit
 from rlinreg.progress import progress
 from rlinreg.selection.scope import droppable
 
 
-def compared(fits: Sequence[Any], test: str | None = "Chisq") -> AnovaTable:
-    """Each fit against the next smaller, by maximum likelihood. Some may have no random terms."""
+def compared(fits: Sequence[Any], test: str | None, refit: bool = True) -> AnovaTable:
+    """Each fit against the next smaller, by ML if `refit`. Some may have no random terms."""
     checks.choice("test", test or "Chisq", ("Chisq", "LRT"))
     check_comparable(fits, any_kind=True)
     names = [variable_name(fit, f"MODEL{number}") for number, fit in enumerate(fits, 1)]
-    is_refitted = any(isinstance(fit, LinearMixedFit) and fit.is_reml for fit in fits)
-    by_ml = [fit.refitted(False) if isinstance(fit, LinearMixedFit) else fit for fit in fits]
-    pairs: list[tuple[str, Model]] = sorted(
-        zip(names, by_ml, strict=True), key=lambda pair: logLik(pair[1]).df
-    )
+    is_refitted = checks.flag("refit", refit) and any(map(is_restricted, fits))
+    fits, notes = comparable([*map(by_ml, fits)] if refit else fits)
+    pairs = sorted(zip(names, fits, strict=True), key=lambda pair: logLik(pair[1]).df)
     table = pd.DataFrame(
         [(logLik(fit).df, AIC(fit), BIC(fit), logLik(fit), -2 * logLik(fit)) for _, fit in pairs],
         [name for name, _ in pairs],
@@ -45,7 +43,7 @@ def compared(fits: Sequence[Any], test: str | None = "Chisq") -> AnovaTable:
     heading += [f"Data: {fits[0].call.data_name}"] * bool(fits[0].call.data_name)
     heading += ["Models:", *(f"{name}: {fit.recipe.formula.text}" for name, fit in pairs)]
     tests = _tests("Chisq", -table["-2*log(L)"].diff(), table["npar"].diff())
-    return AnovaTable.of(table.assign(**tests), heading)
+    return AnovaTable.of(table.assign(**tests), heading).noting(*notes)
 
 
 def _tests(name: str, gains: pd.Series, dfs: pd.Series) -> dict[str, Any]:

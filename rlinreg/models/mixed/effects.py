@@ -233,6 +233,7 @@ def _tidy(
     if checks.flag("exponentiate", exponentiate):
         logs = fixed.columns.intersection(["estimate", "conf.low", "conf.high"])
         fixed[logs] = np.exp(fixed[logs])
+        fixed["std.error"] *= fixed["estimate"]
     if not is_normal(df := contrast_df(x, None)):
         fixed.insert(4, "df", np.asarray(df))
     rows = [

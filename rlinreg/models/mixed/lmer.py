@@ -20,6 +20,7 @@ from rlinreg.fitting.preparation import Prepared, prepare
 from rlinreg.fitting.reduced import reduce_rows
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.inference.extractors import residuals_by, response_residuals
+from rlinreg.inference.restricted import by_ml, is_restricted
 from rlinreg.interface import generics, hooks
 from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import LogLikelihood
@@ -230,6 +231,8 @@ LMER = Fitter(
     extension=Bars(),
 )
 
+register(is_restricted, LinearMixedFit)(lambda fit: fit.is_reml)
+register(by_ml, LinearMixedFit)(lambda fit: fit.refitted(False))
 register(hooks.method_name, LinearMixedFit)(lambda _: ("linear", "mixed-effects"))
 
 

@@ -139,9 +139,10 @@ def _anova(
     type: Any = "III",
     ddf: str = "Satterthwaite",
     test: str | None = "Chisq",
+    refit: bool = True,
 ) -> AnovaTable:
     if others:
-        return compared([fit, *others], test)
+        return compared([fit, *others], test, refit)
     read_ddf(ddf)
     kind = _TYPES[checks.choice("type", str(type), _TYPES)]
     terms = enumerate(fit.design.terms)

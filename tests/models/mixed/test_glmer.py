@@ -196,6 +196,19 @@ def test_an_offset_moves_its_coefficient_and_enters_predictions():
         assert r.predict(other, D, "response").to_numpy() == pytest.approx(r.fitted(fit), rel=1e-5)
 
 
+def test_a_crossed_level_may_have_only_rows_of_no_weight():
+    d, formula = D.assign(w=1 * (D.h < 3)), "n ~ x + (1 | g) + (1 | h)"
+    fit, rest = r.glmer(formula, d, r.poisson, weights="w"), r.glmer(formula, d[d.h < 3], r.poisson)
+    assert r.logLik(fit) == pytest.approx(r.logLik(rest))
+    assert r.ranef(fit).h.iloc[:, 0].tolist() == pytest.approx([*r.ranef(rest).h.iloc[:, 0], 0])
+
+
+def test_the_error_of_an_odds_ratio_is_on_its_own_scale():
+    fit = r.glmer(TRIALS + "(1 | g)", D, r.binomial)
+    logs, odds = (r.tidy(fit, exponentiate=each, effects="fixed") for each in (False, True))
+    assert odds["std.error"].to_numpy() == pytest.approx(logs["std.error"] * np.exp(logs.estimate))
+
+
 def test_residuals():
     fit = r.glmer(TRIALS + "(1 | g)", D, r.binomial)
     p = r.fitted(fit)

@@ -123,6 +123,23 @@ def test_fits_are_compared_by_maximum_likelihood():
         r.anova(mixed, r.update(mixed, ". ~ . - x"))
 
 
+def test_restricted_likelihoods_are_compared_only_with_their_like():
+    fit, plain, serial = r.lmer("y ~ a + (1 | g)", d), r.lm("y ~ a", d), r.gls("y ~ 1", d)
+    best = r.logLik(fit, REML=False)
+    fewer, further = r.update(fit, ". ~ . - a"), r.update(fit, ". ~ . + (1 | h)")
+    gain = 2 * (best - r.logLik(fewer, REML=False))
+    for table in r.lrtest(fewer, fit), r.lrtest(fit, "a"), r.anova(fit, fewer, refit=False):
+        assert table["Chisq"].iloc[1] == pytest.approx(gain) and "again by ML" in str(table)
+    assert r.lrtest(plain, fit)["Chisq"].iloc[1] == pytest.approx(2 * (best - r.logLik(plain)))
+    assert r.anova(fit, serial)["logLik"].iloc[0] == pytest.approx(r.logLik(r.lm("y ~ 1", d)))
+    for table in r.lrtest(fit, further), r.anova(fit, further, refit=False):
+        assert table["Chisq"].iloc[1] == pytest.approx(2 * (r.logLik(further) - r.logLik(fit)))
+    assert r.AIC(fit, further)["AIC"].iloc[0] == r.AIC(fit)
+    for other in fewer, plain:
+        with pytest.warns(r.RlinregWarning, match="same fixed effects"):
+            r.BIC(other, fit)
+
+
 def test_ranova_keeps_out_the_rows_that_lack_a_dropped_group():
     gappy = d.assign(h=d.h.mask(d.index < 9))
     tests = (r.ranova(r.lmer("y ~ x + (1 | g) + (1 | h)", t)) for t in (gappy, gappy.dropna()))

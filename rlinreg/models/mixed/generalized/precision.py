@@ -44,7 +44,8 @@ class Precision:
         self.log_determinant = -2 * float(np.log(root.diagonal()).sum())
         if size > self.split:
             where = places.T.ravel(), np.arange(0, entries.size + 1, len(entries))
-            a, wa = (sparse.csr_array((m.T.ravel(), *where)) for m in (entries, self.weighted))
+            shape, pair = (len(weights), size), (entries, self.weighted)
+            a, wa = (sparse.csr_array((m.T.ravel(), *where), shape) for m in pair)
             crossed = wa[:, self.split :].T.tocsr() @ a
             # The regression of the other factors' columns on those of the first.
             self.slopes = by_level(self.own_inverse, crossed[:, : self.split])
