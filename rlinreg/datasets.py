@@ -89,8 +89,9 @@ def data(name: str | None = None) -> pd.DataFrame:
         )
     if name not in _TITLES:
         raise RlinregError(
-            f"There is no data set named {listing([name])}.{suggestion(name, _TITLES)}"
-            " Call data() to list them all."
+            f"There is no data set named {listing([name])}.{suggestion(name, _TITLES, 0.7)}"
+            " Call data() to list those that are included. For another, call saveRDS() in R, and"
+            " read the file with the rdata package's read_rds()."
         )
     factors = {
         column: pd.CategoricalDtype(levels, ordered=column in _ORDERED_FACTORS)

@@ -92,7 +92,7 @@ def test_the_listing_the_files_and_the_readme_name_the_same_sets():
     [
         ("mtcar", "no data set named 'mtcar'. Did you mean 'mtcars'"),
         ("toothgrowth", "Did you mean 'ToothGrowth'"),
-        ("zzz", r"named 'zzz'\. Call data\(\) to list them all"),
+        ("attitude", r"named 'attitude'\. Call data\(\) to list.*saveRDS"),
         ("../datasets/iris", "no data set named"),
         (["iris"], "takes a name in quotes.*not a list"),
     ],

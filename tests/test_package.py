@@ -29,13 +29,19 @@ def test_heavy_libraries_load_on_first_use():
     {
         "lme": "lmer",
         "bam": "Use gam",
-        "loess": "scikit-misc",
+        "rnorm": "default_rng",
+        "visreg": "emmip",
         "prcomp": "scikit-learn",
     }.items(),
 )
 def test_a_function_that_is_lacking_names_a_package(name, package):
     with pytest.raises(AttributeError, match=package):
         getattr(rlinreg, name)
+
+
+def test_an_import_gets_the_same_advice():
+    with pytest.raises(ImportError, match="groupby"):
+        from rlinreg import lm, tapply  # noqa: F401
 
 
 def test_nothing_that_is_here_is_said_to_be_elsewhere():
@@ -45,7 +51,12 @@ def test_nothing_that_is_here_is_said_to_be_elsewhere():
 @pytest.mark.parametrize(
     "path",
     sorted(
-        set(re.findall(r"\b(?:statsmodels|sklearn|scipy)(?:\.\w+)+", " ".join(ELSEWHERE.values())))
+        set(
+            re.findall(
+                r"\b(?:statsmodels|sklearn|scipy|numpy|pandas)(?:\.\w+)+",
+                " ".join(ELSEWHERE.values()),
+            )
+        )
     ),
 )
 def test_the_places_named_exist(path):
