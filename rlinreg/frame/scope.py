@@ -24,9 +24,13 @@ FIT_FUNCTIONS = {
     **{name: name for name in ("predict", "rstandard", "rstudent", "hatvalues", "dffits")},
     **dict.fromkeys(["resid", "residuals"], "residuals"),
     **dict.fromkeys(["fitted", "fitted.values"], "fitted"),
+    **dict.fromkeys(["coef", "coefficients"], "coef"),
     "cooks.distance": "cooks_distance",
 }
-_FIT_FIELDS = ("residuals", "fitted.values", "linear.predictors", "weights", "prior.weights", "y")
+_FIT_FIELDS = (
+    *("residuals", "fitted.values", "linear.predictors", "weights", "prior.weights", "y"),
+    "coefficients",
+)
 _KEEP_POSITIONS = (
     *("c", "rep", "I", "[", "head", "tail", "ifelse"),
     *("as.integer", "as.numeric", "abs", "round", "floor", "ceiling"),
@@ -113,7 +117,7 @@ def _fit_named(name: str, env: Mapping[str, Any] | None) -> Any:
     return next((each for each in _candidates(name, env) if hasattr(type(each), "_r_call")), None)
 
 
-def _fit_part(fit: Any, node: Name) -> pd.Series:
+def _fit_part(fit: Any, node: Name) -> pd.Series | np.ndarray:
     if fit is None:
         raise FormulaError(f"In {node.text}, there is no fit named {node.owner!r}.")
     if is_fit_part(node):
@@ -131,7 +135,8 @@ def _fit_part(fit: Any, node: Name) -> pd.Series:
         raise DataError(
             f"{node.text} is not one column in memory. Make it a column, and use that name."
         )
-    return part
+    # Coefficients are no rows, so their labels must not be matched with the data's.
+    return part.to_numpy() if "coefficients".startswith(node.member.removesuffix("()")) else part
 
 
 def _member(columns: Table, node: Name) -> Any:

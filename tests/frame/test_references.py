@@ -167,6 +167,15 @@ def test_the_residuals_and_fitted_values_of_another_fit():
         lm("residuals(D) ~ x", D)
 
 
+@pytest.mark.parametrize("slope", ["coef(m)[2]", "coefficients(m)[2]", "m$coef[2]"])
+@pytest.mark.parametrize("rows", [2, len(D)])
+def test_a_coefficient_of_another_fit_is_a_constant(slope, rows):
+    first = lm("y ~ x", D[:rows])
+    fit = lm(f"y ~ offset({slope} * x)", D[:rows], env={"m": first})
+    assert_allclose(coef(fit), coef(first).iloc[0])
+    assert_allclose(predict(fit, D), predict(first, D))
+
+
 def test_prediction_weights_summarise_the_new_rows():
     fit, new = lm("y ~ I(z/mean(z))", D), D[:5]
     got = predict(fit, new, interval="prediction", weights="z/mean(z)")

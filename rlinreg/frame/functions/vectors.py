@@ -181,7 +181,7 @@ def pick(learn: Learner, x: Value, i: Value | None = None, j: Value | None = Non
         return x.take(positions(i, x.size))
     _refuse_positions(learn, x)
     if i.kind in CODED:
-        raise Misuse("text cannot pick rows. R writes a table's column as table$column")
+        raise Misuse("text cannot pick rows. Give a position, or a column as table$column")
     return x.take(positions(i, x.size))
 
 
