@@ -60,3 +60,13 @@ def test_the_fit_may_have_rs_name_for_it(keyword, fit):
 def test_a_fit_under_an_unknown_keyword_gets_the_right_one(fit):
     with pytest.raises(TypeError, match=r"got 'result' but no 'fit'"):
         r.coef(result=fit)
+
+
+def test_a_prediction_with_errors_prints_as_a_list():
+    fit = r.lm("dist ~ speed", r.data("cars"))
+    assert str(r.predict(fit, {"speed": [21]}, se_fit=True)).split() == [
+        *("$fit", "0", "65.001489", "dtype:", "float64"),
+        *("$se.fit", "0", "3.185116", "dtype:", "float64"),
+        *("$df", "[1]", "48", "$residual.scale", "[1]", "15.37959"),
+    ]
+    assert "$lwr\n" in str(r.predict(fit, type="terms", interval="confidence"))

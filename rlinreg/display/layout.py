@@ -2,7 +2,7 @@
 
 import textwrap
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from rlinreg.arrays import Floats
@@ -97,6 +97,17 @@ def matrix_text(
     columns = [format_numbers(column, digits) for column in values.T.tolist()]
     grid = Grid(as_labels(row_names), as_labels(column_names), columns)
     return "<0 x 0 matrix>" if values.shape == (0, 0) else blocks_text([grid])
+
+
+def list_text(fields: Mapping[str, object]) -> str:
+    """R's `print()` of a named list, whose vectors and tables print as pandas prints them."""
+    return "\n".join(
+        f"${name.replace('_', '.')}\n"
+        + (f"[1] {format_numbers([value], 7)[0]}" if isinstance(value, int | float) else str(value))
+        + "\n"
+        for name, value in fields.items()
+        if value is not None
+    )
 
 
 def estimate_blocks(names: Iterable[object], coefficients: Iterable[float]) -> list[Block]:

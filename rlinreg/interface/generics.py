@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, Self, Type
 
 import pandas as pd
 
+from rlinreg.display.layout import list_text
 from rlinreg.display.numbers import format_number
 from rlinreg.display.tables import AnovaTable
 from rlinreg.fitting.new_levels import with_new_levels
@@ -53,6 +54,9 @@ class Prediction(NamedTuple):
     df: float
     residual_scale: float
 
+    def __repr__(self) -> str:
+        return list_text(self._asdict())
+
 
 @with_field_hints
 class TermIntervals(NamedTuple):
@@ -64,6 +68,9 @@ class TermIntervals(NamedTuple):
     upr: pd.DataFrame
     df: float
     residual_scale: float
+
+    def __repr__(self) -> str:
+        return list_text(self._asdict())
 
 
 class LogLikelihood(float):
