@@ -151,7 +151,7 @@ def _grouped(design: Design, term: CodedTerm, coding: Floats, frame: ModelFrame)
     for text in reversed(term.variables):
         data, levels = frame.predictors[text].data, design.variables[text].levels
         if levels is None:
-            slope = data.reshape(-1)
+            slope = data.reshape(-1) if slope is None else slope * data.reshape(-1)
         else:
             cells = data if cells is None else cells * len(levels.labels) + data
     assert cells is not None
@@ -159,10 +159,10 @@ def _grouped(design: Design, term: CodedTerm, coding: Floats, frame: ModelFrame)
 
 
 def _grid_shape(design: Design, term: CodedTerm, width: int) -> dict[str, int]:
-    """Each factor's count of levels, if the term is factors times at most one numeric column."""
+    """Each factor's count of levels, if the term is factors times single numeric columns."""
     variables = {text: design.variables[text] for text in term.variables}
     shape = {text: len(each.levels.labels) for text, each in variables.items() if each.levels}
-    slopes = sum(len(each.columns) for each in variables.values())
+    slopes = max(len(each.columns) for each in variables.values())
     # A grid with many more cells than columns, as of ten binary factors, would save nothing.
     is_compact = len(shape) == 1 or math.prod(shape.values()) <= max(64, 4 * width)
     return shape if slopes <= 1 and is_compact else {}

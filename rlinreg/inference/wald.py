@@ -43,6 +43,7 @@ from rlinreg.interface.hooks import (
 from rlinreg.interface.model import Model
 from rlinreg.linalg.dense import column_norms, solve_upper, upper_factor
 from rlinreg.linalg.least_squares import echelon
+from rlinreg.linalg.tall import sparse_if_large
 from rlinreg.porting import check_keywords
 
 WaldTest = Literal["F", "Chisq"]
@@ -59,7 +60,8 @@ class HypothesisTable(AnovaTable):
 
 def sum_of_squares(root: Floats, gaps: Floats) -> float:
     """The rise in RSS when `gaps` are forced to 0. `root` is that of their unscaled covariance."""
-    standardized = solve_upper(upper_factor(root.T), gaps, transposed=True)
+    # Reversed, some rows of a triangular root are nearly their own factor.
+    standardized = solve_upper(upper_factor(root.T[::-1, ::-1]), gaps[::-1], transposed=True)
     return float(standardized @ standardized)
 
 
@@ -209,7 +211,7 @@ def joint_statistic(fit: Model, tested: Integers, vcov: Floats | None) -> float:
 
 def _statistic(fit: Model, multipliers: Floats, gaps: Floats, vcov: Floats | None) -> float | None:
     """None where the covariance is singular."""
-    root, scale = multipliers @ covariance_root(fit), residual_scale(fit)
+    root, scale = sparse_if_large(multipliers) @ covariance_root(fit), residual_scale(fit)
     if (vcov := chosen_covariance(fit, vcov)) is None:
         return float(ratio(sum_of_squares(root, gaps), scale**2))
     covariance = combined(multipliers, vcov)

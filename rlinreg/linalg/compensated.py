@@ -1,10 +1,11 @@
 """Residuals and their cross-products in twice the working precision, from doubles alone."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, Integers
 from rlinreg.linalg.tall import TallMatrix
 
 Pair = tuple[Floats, Floats]
@@ -50,18 +51,54 @@ class Misfit(NamedTuple):
         return Misfit(high, self.low + other.low + lost, self.rss + other.rss)
 
 
+def _plus(one: Pair, other: Pair) -> Pair:
+    high, lost = _two_sum(one[0], other[0])
+    return _two_sum(high, one[1] + other[1] + lost)
+
+
+def _scaled(pair: Pair, factors: Floats | None) -> Pair:
+    if factors is None:
+        return pair
+    high, lost = _two_product(pair[0], factors)
+    return high, lost + pair[1] * factors
+
+
+def _sums_by(codes: Integers, count: int, pair: Pair) -> Pair:
+    """As exact as `_dot`, and in the same way."""
+    total = partial(np.bincount, codes, minlength=count)
+    ceiling = 4 * total(np.abs(pair[0]))[codes]
+    heads = (pair[0] + ceiling) - ceiling
+    return _two_sum(total(heads), total(pair[0] - heads + pair[1]))
+
+
 @np.errstate(all="ignore")
 def misfit(tall: TallMatrix, coefficients: Floats) -> Misfit:
     """How far the coefficients are from solving the normal equations of [X y]."""
-    to_residuals = np.append(-coefficients, 1.0)
-    total = Misfit(np.zeros(len(coefficients)), np.zeros(len(coefficients)), 0.0)
-    for part in tall.parts():
-        block, weights = tall.read(part), tall.row_weights(part)
-        high, low = residuals, residuals_low = _dot(block, to_residuals, axis=1)
-        if weights is not None:
-            high, low = _two_product(weights, residuals)
-            low += weights * residuals_low
-        gradient, gradient_low = _dot(block[:, :-1], high[:, None], axis=0)
-        gradient_low += low @ block[:, :-1]
-        total = total.merge(Misfit(gradient, gradient_low, float(high @ residuals)))
-    return total
+    to_residuals, (dense, columns, groups) = np.append(-coefficients, 1.0), tall.split()
+    sums, rss = np.zeros((2, tall.width)), 0.0
+    lookups = []
+    for span, group in groups:
+        cells, places = group.coding.nonzero()
+        entries = group.coding[cells, places]
+        by_cell = _sums_by(
+            cells, len(group.coding), _two_product(entries, to_residuals[span][places])
+        )
+        lookups.append((span, group, by_cell, cells, places, entries))
+    for part in dense.parts():
+        block, rows = dense.read(part), tall.source(part)
+        residuals = _dot(block, to_residuals[columns], axis=1)
+        for _, group, (high, low), *_ in lookups:
+            own = group.cells[rows]
+            residuals = _plus(residuals, _scaled((high[own], low[own]), group.slopes(rows)))
+        high, low = weighted = _scaled(residuals, tall.row_weights(part))
+        more = np.empty(sums.shape)
+        more[:, columns] = _dot(block, high[:, None], axis=0)
+        more[1, columns] += low @ block
+        for span, group, _, cells, places, entries in lookups:
+            by_cell = _sums_by(
+                group.cells[rows], len(group.coding), _scaled(weighted, group.slopes(rows))
+            )
+            terms = _scaled((by_cell[0][cells], by_cell[1][cells]), entries)
+            more[:, span] = _sums_by(places, group.width, terms)
+        sums[:], rss = _plus(tuple(sums), tuple(more)), rss + float(high @ residuals[0])
+    return Misfit(sums[0, :-1], sums[1, :-1], rss)

@@ -10,21 +10,63 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.linalg import lapack
 
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, Integers
 
 _SMALL_SIDE = 64
 _SMALL_CELLS = _SMALL_SIDE**2
 # From here on, the work outweighs the tenth of a second that a change of BLAS can cost.
 _HUGE_SIDE = 2000
+# From this width on, it pays to skip the zeros of a nearly triangular matrix, a panel at a time.
+LARGE_SIDE, _PANEL = 400, 32
 
 
 def upper_factor(matrix: Floats) -> Floats:
     """The R of a Householder QR decomposition, with no more rows than columns."""
     if not matrix.size:
         return matrix[:0]
-    if matrix.size > _SMALL_CELLS:
+    height, width = matrix.shape
+    if matrix.size <= _SMALL_CELLS:
+        return np.triu(lapack.dgeqrf(matrix)[0][:width])
+    if not (LARGE_SIDE <= height < 1.5 * width and np.count_nonzero(matrix[-1]) < width / 4):
         return np.asarray(np.linalg.qr(matrix, mode="r"))
-    return np.triu(lapack.dgeqrf(matrix)[0][: matrix.shape[1]])
+    # A factor with some columns dropped or moved is made triangular again in quadratic time.
+    matrix, done = matrix.copy(order="K"), 0
+    depths = _banded(matrix)
+    while 4 * (band := max(depths[done + _PANEL] - done, 2 * _PANEL)) < min(height, width) - done:
+        end = done + band // 2
+        _rotate(matrix[done : max(depths[end - 1], end), done:], slice(end - done), end - done)
+        done = end
+    matrix[done:width, done:] = np.linalg.qr(matrix[done:, done:], mode="r")
+    return matrix[:width]
+
+
+def _banded(matrix: Floats) -> Integers:
+    """Rotate rows, from the bottom up, to shorten the few columns that reach far below the rest.
+
+    It returns the row from which each column, and all before it, are zero.
+    """
+    is_filled = (matrix != 0)[::-1]
+    depths = (len(matrix) - is_filled.argmax(axis=0)) * is_filled.any(axis=0)
+    below = depths - np.arange(len(depths))
+    long = np.flatnonzero(below[:-_PANEL] > max(np.median(below), 0) + _PANEL)
+    if 0 < len(long) < len(depths) / 6:
+        step, bottom = max(len(long), _PANEL), depths[long].max()
+        depths[long] = 0
+        for top in range(bottom - step - len(long), -step, -step):
+            is_touched = depths > max(top, 0)
+            first = is_touched.argmax() if is_touched.any() else len(depths)
+            _rotate(matrix[max(top, 0) : bottom], long, first)
+            depths[is_touched] = np.maximum(depths[is_touched], bottom)
+            bottom = top + len(long)
+        depths[long] = len(long)
+    return np.maximum.accumulate(depths)
+
+
+def _rotate(rows: Floats, cleared: slice | Integers, first: int) -> None:
+    """Make some columns triangular in place. Any others before the `first` must be zero."""
+    rotation, upper = np.linalg.qr(rows[:, cleared], mode="complete")
+    rows[:, first:] = rotation.T @ rows[:, first:]
+    rows[:, cleared] = upper
 
 
 def compressed(matrix: Floats) -> Floats:
@@ -37,6 +79,13 @@ def compressed(matrix: Floats) -> Floats:
     if matrix[1:, :1].any():
         reflect(matrix, float(column_norms(matrix[:, :1])[0]))
     return matrix
+
+
+def joined(one: Floats, other: Floats) -> Floats:
+    """As `compressed`, of two such factors on top of one another."""
+    if not len(one) == len(other) == one.shape[1] >= 2 * LARGE_SIDE:
+        return compressed(np.vstack([one, other]))
+    return lapack.dtpqrt(len(one), _PANEL, one, other)[0]
 
 
 def reflect(window: Floats, norm: float) -> None:

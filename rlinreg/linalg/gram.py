@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from rlinreg.arrays import Floats, Integers
+from rlinreg.arrays import Floats, Integers, Mask
 from rlinreg.linalg.dense import cholesky, invert_upper, squared_norms
-from rlinreg.linalg.tall import Grouped, RowIndex, TallMatrix
+from rlinreg.linalg.tall import Grouped, TallMatrix, sparse_if_large
 
 # Cross-products lose a factor of the inflation in accuracy, and Householder its square root.
 MOST_INFLATION = 100.0
@@ -19,7 +19,7 @@ def cross_products(tall: TallMatrix, shift: Floats) -> Floats:
         dense_gram += block.T @ block
         for (_, group), total in zip(groups, sums, strict=True):
             rows, weights = tall.source(part), tall.row_weights(part)
-            scale = _product(None if weights is None else np.sqrt(weights), _slope(group, rows))
+            scale = _product(None if weights is None else np.sqrt(weights), group.slopes(rows))
             cells = np.ascontiguousarray(group.cells[rows])
             for column, by_cell in zip(block.T, total, strict=True):
                 by_cell += np.bincount(cells, _product(column, scale), len(by_cell))
@@ -31,7 +31,8 @@ def cross_products(tall: TallMatrix, shift: Floats) -> Floats:
     for number, (span, group) in enumerate(groups):
         gram[columns, span] = sums[number] @ group.coding
         gram[span, columns] = gram[columns, span].T
-        for other_span, other in groups[: number + 1]:
+        gram[span, span] = _between(group, group, tall)
+        for other_span, other in groups[:number]:
             gram[span, other_span] = _between(group, other, tall)
             gram[other_span, span] = gram[span, other_span].T
     return gram
@@ -40,21 +41,27 @@ def cross_products(tall: TallMatrix, shift: Floats) -> Floats:
 def _between(one: Grouped, other: Grouped, tall: TallMatrix) -> Floats:
     """The cross-products of two grouped pieces: a table of counts, between their codings."""
     rows = tall.source()
-    weights = _product(tall.row_weights(), _product(_slope(one, rows), _slope(other, rows)))
-    shape = len(one.coding), len(other.coding)
-    if one is other:
-        totals = np.bincount(one.cells[rows], weights, shape[0])
-        # Dummies share no row, which spares a product of cubic cost in the number of levels.
-        if np.count_nonzero(one.coding, axis=1).max() <= 1:
-            return np.diag(totals @ one.coding**2)
-        return (one.coding.T * totals) @ one.coding
+    weights = _product(tall.row_weights(), _product(one.slopes(rows), other.slopes(rows)))
+    shape, left = (len(one.coding), len(other.coding)), sparse_if_large(one.coding).T
+    if one.cells is other.cells:
+        right = left.T if one is other else sparse_if_large(other.coding)
+        products = (left * np.bincount(one.cells[rows], weights, shape[0])) @ right
+        return products if isinstance(products, np.ndarray) else products.toarray()
     pairs = one.cells[rows] * shape[1] + other.cells[rows]
     counts = np.bincount(pairs, weights, shape[0] * shape[1]).reshape(shape)
-    return one.coding.T @ counts @ other.coding
+    return left @ counts @ sparse_if_large(other.coding)
 
 
-def _slope(group: Grouped, rows: RowIndex) -> Floats | None:
-    return None if group.slope is None else group.slope[rows]
+def empty_columns(tall: TallMatrix) -> Mask:
+    """The grouped columns that are exactly zero, as when a fold or a partition lacks a level."""
+    is_empty, rows = np.zeros(tall.width, dtype=bool), tall.source()
+    for span, group in tall.split()[2]:
+        signs = (
+            None if v is None else np.sign(v) ** 2 for v in (tall.row_weights(), group.slopes(rows))
+        )
+        counts = np.bincount(group.cells[rows], _product(*signs), len(group.coding))
+        is_empty[span] = ~group.coding[counts != 0].any(axis=0)
+    return is_empty
 
 
 def _product(one: Floats | None, other: Floats | None) -> Floats | None:
@@ -64,38 +71,43 @@ def _product(one: Floats | None, other: Floats | None) -> Floats | None:
     return one * other
 
 
-def submatrix(gram: Floats, columns: Integers) -> Floats:
-    """The cross-products of just these columns."""
-    return gram if len(columns) == len(gram) else gram[np.ix_(columns, columns)]
+def eliminated(gram: Floats, dummies: Integers, rest: Integers) -> tuple[Floats, Floats]:
+    """The dummies' rows of a Cholesky factor, and the cross-products that they leave of the rest.
+
+    Dummies are orthogonal to one another, so this is quick however many there are.
+    """
+    columns = gram.take(rest, axis=1)
+    above, left = columns[dummies] / np.sqrt(gram[dummies, dummies])[:, None], columns[rest]
+    return above, left - above.T @ above if len(dummies) else left
 
 
-def well_conditioned(gram: Floats) -> Integers:
+def well_conditioned(gram: Floats, is_dummy: Mask) -> Mask:
     """Columns among which no inflation factor passes the limit; none, if under half would be."""
-    squares = gram.diagonal()
-    none = np.empty(0, dtype=np.intp)
-    if not np.isfinite(gram).all():
-        return none
+    squares, none = gram.diagonal(), np.zeros(len(gram), dtype=bool)
     # Smaller squares may have lost digits to underflow.
-    columns = np.flatnonzero(squares > 1e-250)
-    if 2 * len(columns) < len(gram):
+    is_kept = squares > 1e-250
+    spare = np.count_nonzero(is_kept) - len(gram) / 2
+    if spare < 0 or not np.isfinite(squares).all():
         return none
-    scale = squares[columns] ** -0.5
-    correlation = submatrix(gram, columns) * scale * scale[:, None]
+    dummies, rest = np.flatnonzero(is_kept & is_dummy), np.flatnonzero(is_kept & ~is_dummy)
+    above, left = eliminated(gram, dummies, rest)
     # This small ridge makes aliased columns hugely inflated, where they would stop Cholesky.
-    correlation.flat[:: len(columns) + 1] += 1e-9
+    left.flat[:: len(rest) + 1] += 1e-9 * squares[rest]
     try:
-        root = invert_upper(cholesky(correlation))
+        inverse = invert_upper(cholesky(left))
     except np.linalg.LinAlgError:
         return none
-    inflation = squared_norms(root)
-    is_kept = np.ones(len(columns), dtype=bool)
+    # The inverse of the correlations is this times its transpose, plus 1 for each dummy.
+    root = np.zeros((len(gram), len(rest)))
+    root[dummies], root[rest] = -above @ inverse, inverse * np.sqrt(squares[rest, None])
+    inflation = squared_norms(root) + is_dummy
     # Taking a column out of the set changes the inverse by one outer product.
-    removed = np.empty((0, len(columns)))
+    removed = np.empty((0, len(gram)))
     while inflation[worst := inflation.argmax()] > MOST_INFLATION:
-        if 2 * (len(columns) - len(removed) - 1) < len(gram):
+        if len(removed) + 1 > spare:
             return none
         row = (root @ root[worst] - removed[:, worst] @ removed) / np.sqrt(inflation[worst])
         removed = np.vstack([removed, row])
         inflation -= row * row
         inflation[worst], is_kept[worst] = 0, False
-    return columns[is_kept]
+    return is_kept

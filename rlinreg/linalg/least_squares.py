@@ -52,7 +52,7 @@ def echelon(factor: Floats, tol: float | Floats) -> Echelon:
             window = factor[rank : column + 1, column:]
             size = float(column_norms(window[:, :1])[0])
             if size >= least[column]:
-                reflect(window, size)
+                reflect(window[: np.flatnonzero(window[:, 0]).max() + 1], size)
                 kept.append(column)
                 rank += 1
             if rank == height:

@@ -1,11 +1,13 @@
 """A matrix with too many rows to hold, read a block of rows at a time."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 
 from rlinreg.arrays import Floats, Integers, end_to_end
+from rlinreg.linalg.dense import LARGE_SIDE
 
 RowIndex = slice | Integers
 
@@ -14,10 +16,19 @@ _BLOCK_CELLS = 400_000
 _FEWEST_BLOCK_ROWS = 1024
 # Wider than this, summing by cell is quicker than writing a grouped term's columns out.
 _MOST_EXPANDED_COLUMNS = 6
+_FEW_PRODUCTS = 50
 
 
 def _block_height(width: int) -> int:
     return max(_FEWEST_BLOCK_ROWS, _BLOCK_CELLS // (width or 1))
+
+
+def sparse_if_large(coding: Floats) -> Any:
+    """Most codings are nearly all zeros, and a dense product would be cubic in the levels."""
+    if len(coding) < LARGE_SIDE or np.count_nonzero(is_filled := coding != 0) > 4 * len(coding):
+        return coding
+    places = np.divmod(np.flatnonzero(is_filled), coding.shape[1])
+    return scipy.sparse.csr_array((coding[places], places), coding.shape)
 
 
 class Stored(NamedTuple):
@@ -63,6 +74,9 @@ class Grouped(NamedTuple):
     def width(self) -> int:
         return self.coding.shape[1]
 
+    def slopes(self, rows: RowIndex) -> Floats | None:
+        return None if self.slope is None else self.slope[rows]
+
     def read(self, rows: RowIndex) -> Floats:
         columns = self.coding.take(self.cells[rows], axis=0)
         return columns if self.slope is None else columns * self.slope[rows, None]
@@ -70,9 +84,12 @@ class Grouped(NamedTuple):
     def select(self, columns: Integers) -> "Grouped":
         return self._replace(coding=self.coding[:, columns])
 
+    def times(self, by: Floats) -> "Grouped":
+        coding = self.coding if by.shape[1] < _FEW_PRODUCTS else sparse_if_large(self.coding)
+        return self._replace(coding=coding @ by)
+
     def take(self, rows: Integers) -> "Grouped":
-        slope = None if self.slope is None else self.slope[rows]
-        return Grouped(self.cells[rows], self.coding, slope)
+        return Grouped(self.cells[rows], self.coding, self.slopes(rows))
 
 
 Piece = Stored | Built | Grouped
@@ -186,7 +203,7 @@ class TallMatrix:
     ) -> Iterator[tuple[slice, Floats]]:
         """Blocks of the weighted rows times the matrix `by`. Grouped pieces are never shifted."""
         dense, columns, groups = self.split()
-        lookups = [group._replace(coding=group.coding @ by[span]) for span, group in groups]
+        lookups = [group.times(by[span]) for span, group in groups]
         dense_by = by[columns] if groups else by
         height = min(dense.block_height, _block_height(by.shape[1]), most_rows)
         for part in self.parts(height):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rlinreg.arrays import Floats, Integers
-from rlinreg.linalg.dense import column_norms, compressed, upper_factor
+from rlinreg.linalg.dense import column_norms, compressed, joined, upper_factor
 
 
 class Triangle(NamedTuple):
@@ -44,9 +44,9 @@ class Triangle(NamedTuple):
             return self if self.observations else other
         # The heavier side's shift is the nearer to the joint mean.
         heavier = self if self.weight >= other.weight else other
-        stacked = np.vstack([self.reshifted(heavier.shift), other.reshifted(heavier.shift)])
+        factor = joined(self.reshifted(heavier.shift), other.reshifted(heavier.shift))
         observations, weight = self.observations + other.observations, self.weight + other.weight
-        return Triangle(compressed(stacked), heavier.shift, observations, weight)
+        return Triangle(factor, heavier.shift, observations, weight)
 
     def select(self, columns: Sequence[int] | Integers) -> "Triangle":
         """The factor of some of X's columns, in the given order, and y."""

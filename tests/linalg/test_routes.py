@@ -5,15 +5,16 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rlinreg import hatvalues, lm, model_matrix
+from rlinreg.linalg.compensated import misfit
 from rlinreg.linalg.dense import upper_factor
 from rlinreg.linalg.gram import MOST_INFLATION, well_conditioned
 from rlinreg.linalg.least_squares import echelon
 from rlinreg.linalg.reduction import triangulate
-from rlinreg.linalg.tall import Stored, TallMatrix
+from rlinreg.linalg.tall import Grouped, Stored, TallMatrix
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -46,6 +47,7 @@ def table(rows, levels=12):
         "x + C(g, sum) + C(h, helmert)",
         "poly(x, 2) * o + x:z:h + I(z > 0) * g",
         "g + nested + x + I(2 * x) + I(0 * x)",
+        "x * z * h",
     ],
 )
 def test_a_large_fit_is_the_fit_to_its_model_matrix(right, weights):
@@ -60,6 +62,68 @@ def test_a_large_fit_is_the_fit_to_its_model_matrix(right, weights):
     np.testing.assert_allclose(fit.coefficients.dropna(), wanted, rtol=1e-9, atol=1e-12)
     np.testing.assert_allclose(fit.fitted_values, x @ wanted, atol=1e-11)
     np.testing.assert_allclose(hatvalues(fit), np.square(q).sum(axis=1)[root > 0], rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "right",
+    ["x + g + z", "0 + g + h", "h + I(2 * z) + z + g + h:x", "coarse + g", "by_level + g", "g:x"],
+)
+def test_hundreds_of_levels_give_the_fit_of_plain_qr(right):
+    frame = table(5200, levels=420)
+    codes = frame.g.cat.codes
+    frame = frame.assign(coarse=pd.Categorical(codes // 50), by_level=np.sin(1.0 * codes))
+    frame.loc[codes == 7, "w"], frame.loc[codes == 9, "x"], frame.loc[3, "z"] = 0, 0, 1e6
+    fit = lm(f"y ~ {right}", frame, weights="w")
+    columns = np.column_stack([model_matrix(fit), frame.y]) * np.sqrt(frame[["w"]].to_numpy())
+    kept, rows, rss = echelon(np.linalg.qr(columns, mode="r"), 1e-7)
+    assert fit.solution.kept.tolist() == kept.tolist()
+    inverse = np.linalg.inv(rows[:, kept])
+    np.testing.assert_allclose(fit.coefficients.dropna(), inverse @ rows[:, -1], 1e-9, 1e-11)
+    errors = np.linalg.norm(inverse, axis=1) * np.sqrt(rss / fit.df_residual)
+    np.testing.assert_allclose(fit.summary().coefficients["Std. Error"], errors, rtol=1e-10)
+
+
+@pytest.mark.parametrize("levels", [40, 810])
+def test_rows_that_lack_most_levels_merge_into_the_factor_of_all(levels):
+    rng = np.random.default_rng(0)
+    cells, x = np.sort(rng.integers(0, levels, 6000)), rng.normal(size=(6000, 2))
+    pieces = [Stored(np.ones(6000)), Grouped(cells, np.eye(levels)[:, 1:]), Stored(x)]
+    tall = TallMatrix(pieces, range(6000), rng.choice([0.0, 1, 2], 6000), True)
+    merged = triangulate(tall.take(slice(2000))).merge(triangulate(tall.take(slice(2000, None))))
+    factor, matrix = merged.unshifted(), tall.weighted(tall.read())
+    assert not np.tril(factor, -1).any()
+    np.testing.assert_allclose(factor.T @ factor, matrix.T @ matrix, atol=1e-10)
+
+
+@settings(max_examples=25)
+@given(seeds, st.sampled_from([0, 1, 60]), st.sampled_from([0, 1, 5, 50]), st.sampled_from([0, 40]))
+def test_a_factor_with_columns_dropped_or_moved_is_made_triangular(seed, dropped, moved, doubled):
+    rng = np.random.default_rng(seed)
+    upper = np.triu(rng.normal(size=(500, 500))) * rng.choice([0, 1e-9, 1, 1, 1e9], 500)
+    order = np.sort(np.append(rng.permutation(500)[dropped:], rng.choice(500, doubled))).tolist()
+    for source, place in rng.choice(len(order), (moved, 2)):
+        order.insert(place, order.pop(source))
+    factor, norms = upper_factor(upper[:, order]), np.linalg.norm(upper, axis=0)[order]
+    assert factor.shape == (min(500, len(order)), len(order))
+    assert not np.tril(factor, -1).any()
+    errors = factor.T @ factor - upper[:, order].T @ upper[:, order]
+    assert (np.abs(errors) <= 1e-14 * np.outer(norms, norms)).all()
+
+
+@given(seeds, st.booleans())
+def test_a_misfit_by_level_is_that_of_the_columns_written_out(seed, weighted):
+    rng = np.random.default_rng(seed)
+    cells, x = rng.integers(0, 9, 300), rng.normal(size=300)
+    pieces = [Grouped(cells, rng.normal(size=(10, 7))), Stored(x), Grouped(cells, np.eye(10), x)]
+    matrix, beta = TallMatrix(pieces, range(300)).read(), rng.normal(size=18)
+    y, weights = Stored(matrix @ beta), rng.random(300) if weighted else None
+    by_level, plain = (
+        misfit(TallMatrix([*each, y], range(300), weights), beta)
+        for each in (pieces, [Stored(matrix)])
+    )
+    # The residuals are nothing but the rounding of y.
+    np.testing.assert_allclose(by_level.high, plain.high, rtol=1e-9, atol=1e-26)
+    assert by_level.rss == pytest.approx(plain.rss, rel=1e-9, abs=0)
 
 
 @pytest.mark.parametrize("formula", ["y ~ x + z", "y ~ x + z + g", "y ~ x * g", "y ~ x:z + o"])
@@ -104,7 +168,7 @@ def test_well_conditioned_columns_have_small_inflation_factors(seed, gaps):
     x = rng.normal(size=(200, 10))
     for column, gap in enumerate(gaps):
         x[:, column] = x[:, 5:] @ rng.normal(size=5) + gap * x[:, column]
-    basis = well_conditioned(x.T @ x)
+    basis = np.flatnonzero(well_conditioned(x.T @ x, np.zeros(10, dtype=bool)))
     gram = x[:, basis].T @ x[:, basis]
     assert len(basis) >= 10 - len(gaps) - 1
     assert (np.linalg.inv(gram).diagonal() * gram.diagonal()).max() <= 1.01 * MOST_INFLATION

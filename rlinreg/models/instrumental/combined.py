@@ -20,7 +20,7 @@ from rlinreg.interface.generics import deviance, df_residual, nobs
 from rlinreg.interface.hooks import Scores
 from rlinreg.interface.model import Model
 from rlinreg.linalg.least_squares import LeastSquares
-from rlinreg.linalg.tall import Built, RowIndex, TallMatrix
+from rlinreg.linalg.tall import Piece, Stored, TallMatrix
 from rlinreg.linalg.triangle import Triangle
 from rlinreg.rows.base import OfFrame
 
@@ -67,13 +67,17 @@ def _estfun(fit: Combined) -> OfFrame[Scores]:
 def _combinations(
     joint: Design, to_regressors: Floats, to_residuals: Floats, frame: ModelFrame
 ) -> Scores:
-    columns = augmented(joint, frame)
-
-    def read(rows: RowIndex) -> Floats:
-        return (to_regressors.T @ columns.take(rows).read().T).T
-
-    regressors = TallMatrix([Built(to_regressors.shape[1], read)], range(frame.size), frame.weights)
-    return Scores(regressors, columns.times(to_residuals))
+    columns, pieces = augmented(joint, frame), list[Piece]()
+    unweighted, sources = TallMatrix(columns.pieces, columns.rows), to_regressors.argmax(axis=0)
+    # A run of the joint design's own columns is kept as it is, so a factor stays a look-up.
+    is_own = (np.count_nonzero(to_regressors, axis=0) == 1) & (to_regressors.max(axis=0) == 1)
+    ends = np.flatnonzero(np.diff(is_own) | (is_own[1:] & (np.diff(sources) <= 0))) + 1
+    for run in np.split(np.arange(len(sources)), ends):
+        if is_own[run].all():
+            pieces += unweighted.select(sources[run].tolist()).pieces
+        else:
+            pieces.append(Stored(unweighted.times(to_regressors[:, run])))
+    return Scores(TallMatrix(pieces, columns.rows, frame.weights), columns.times(to_residuals))
 
 
 def joint_design(*designs: Design) -> tuple[Design, list[Integers]]:

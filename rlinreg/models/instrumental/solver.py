@@ -30,32 +30,38 @@ class FirstStage(NamedTuple):
 def first_stage(
     triangle: Triangle, regressors: Integers, instruments: Integers, tol: Floats
 ) -> FirstStage:
-    factor, count = triangle.unshifted(), len(instruments)
-    order = np.concatenate([instruments, regressors])
-    kept, rows, _ = echelon(upper_factor(factor[:, [*order, -1]]), tol[order])
-    chosen = kept[kept < count]
-    explained, left = rows[: len(chosen), count:], rows[len(chosen) :, count:-1]
+    factor = triangle.unshifted()
+    chosen, free = _kept(factor, instruments, tol), _kept(factor, regressors, tol)
+    chosen, count = instruments[chosen], len(chosen)
+    others = np.flatnonzero(~np.isin(regressors, chosen))
+    order = np.concatenate([chosen, regressors[others], [-1]])
+    rows, places = upper_factor(factor.take(order, axis=1)), np.zeros(factor.shape[1], np.intp)
+    places[order] = np.arange(len(order))
+    explained = rows[:count].take(places[np.append(regressors, -1)], axis=1)
     projection = np.zeros((factor.shape[1], len(regressors)))
-    projection[instruments[chosen]] = solve_upper(rows[: len(chosen), chosen], explained[:, :-1])
+    projection[np.ix_(chosen, others)] = solve_upper(rows[:count, :count], explained[:, others])
     # A regressor that is its own instrument is its own fitted value, with no rounding.
     own = np.flatnonzero(np.isin(regressors, instruments))
-    projection[:, own] = 0
+    projection[:, np.intersect1d(own, others)] = 0
     projection[regressors[own], own] = 1
 
-    free = echelon(upper_factor(factor[:, [*regressors, -1]]), tol[regressors]).kept
-    differs = column_norms(left) > tol[regressors] * column_norms(factor[:, regressors])
-    endogenous = free[differs[free]]
-    return FirstStage(regressors, instruments[chosen], projection, explained, len(free), endogenous)
+    left, whole = column_norms(rows[count:, count:-1]), column_norms(factor[:, regressors[others]])
+    endogenous = np.intersect1d(free, others[left > tol[regressors[others]] * whole])
+    return FirstStage(regressors, chosen, projection, explained, len(free), endogenous)
+
+
+def _kept(factor: Floats, columns: Integers, tol: Floats) -> Integers:
+    return echelon(upper_factor(factor.take(np.append(columns, -1), axis=1)), tol[columns]).kept
 
 
 def second_stage(triangle: Triangle, first: FirstStage, tol: Floats) -> LeastSquares:
     """Its residual sum of squares is that of the regressors themselves, not their fitted values."""
     factor, regressors = triangle.unshifted(), first.regressors
     # What the instruments explain of a regressor is judged against all of it.
-    whole, parts = column_norms(factor[:, regressors]), column_norms(first.explained[:, :-1])
+    whole, parts = column_norms(factor)[regressors], column_norms(first.explained[:, :-1])
     shares = tol[regressors] * whole / np.maximum(parts, 1e-16 * whole + 1e-300)
     solution = solved(triangle, first.explained, shares)
-    misses = factor[:, -1] - factor[:, regressors] @ solution.effective
+    misses = factor[:, -1] - factor.take(regressors, axis=1) @ solution.effective
     return replace(solution, rss=triangle.left_over(len(solution.kept), float(misses @ misses)))
 
 
