@@ -187,7 +187,7 @@ def _coefficients(fit: Model) -> Floats:
     fitted = np.nan_to_num(estimates(fit))
     if isinstance(fit, MultinomialFit):
         solved: Solution = fit.solution
-        fitted = fitted.reshape(-1, fit.design.width).T
+        fitted = fitted.reshape(len(fit.lev) - 1, fit.design.width).T
     else:
         solved = solution(fit)
     beta = fitted.copy()
@@ -356,7 +356,7 @@ class FormulaClassifier(ClassifierMixin, _FormulaEstimator):
 
     def predict_log_proba(self, X: Any) -> Floats:
         """The logarithms of `predict_proba`."""
-        with np.errstate(invalid="ignore"):
+        with np.errstate(all="ignore"):
             return log_softmax(self._log_odds(X), axis=1)
 
     def predict(self, X: Any) -> np.ndarray:

@@ -48,7 +48,7 @@ register(generics.deviance, CategoricalFit)(lambda fit: fit.deviance)
 
 def cases(fit: CategoricalFit) -> Any:
     """Weights count cases."""
-    return int(fit.weight) if fit.weight.is_integer() else fit.weight
+    return int(fit.weight) if fit.weight.is_integer() and fit.weight < 2**53 else fit.weight
 
 
 @register(generics.logLik, CategoricalFit)

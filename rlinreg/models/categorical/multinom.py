@@ -71,6 +71,7 @@ class MultinomialFit(CategoricalFit):
         ) -> "MultinomialSummary": ...
 
 
+@np.errstate(all="ignore")
 def _probabilities(log_odds: OfFrame[Floats], frame: ModelFrame) -> Floats:
     return softmax(log_odds(frame), axis=1)
 

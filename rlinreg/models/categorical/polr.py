@@ -110,6 +110,7 @@ class OrdinalFit(CategoricalFit):
         def summary(self, digits: int = 4, correlation: bool = False) -> "OrdinalSummary": ...
 
 
+@np.errstate(all="ignore")
 def _probabilities(method: str, edges: Floats, means: OfFrame[Floats], frame: ModelFrame) -> Floats:
     ends = edges - means(frame)[:, None]
     return np.exp(ORDINAL[method].log_between(ends[:, :-1], ends[:, 1:]))
@@ -233,8 +234,8 @@ def _bound(problem: Problem, best: Maximum, height: float, runs_off: bool, slope
     """The largest value of this combination of the parameters at which the deviance is so high."""
     from scipy.optimize import brentq
 
-    size = float(np.linalg.norm(slope))
-    axis, free = slope / size, np.linalg.svd(slope[None])[2][1:].T
+    axis = slope / (size := math.hypot(*slope))
+    free = np.linalg.svd(axis[None])[2][1:].T
     known, tries = {0.0: best}, iter(range(100))
 
     def excess(distance: float) -> float:

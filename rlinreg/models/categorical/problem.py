@@ -1,5 +1,6 @@
 """What is to be maximised: a likelihood on a model's rows, in memory or on Dask."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial, reduce
@@ -36,6 +37,8 @@ Likelihood = Multinomial | Ordinal
 _MOST_COEFFICIENTS = 5000
 # A block's products of classes and columns must stay in the processor's cache.
 _BLOCK_ROWS = 2048
+# Past so many parameters, and rows times their square, the information is most of a fit's cost.
+_WIDE, _MUCH_WORK = 150, 1e8
 
 
 def likelihood_of(model: Prepared) -> Likelihood:
@@ -66,13 +69,13 @@ class Observations(NamedTuple):
         return cls(frame, x, classes)
 
     def block(self, basis: Floats, part: Any) -> Block:
-        x, frame = self.x.take(part), self.frame
+        x, offset = self.x.take(part), self.frame.offset
         rows = x.source()
-        counts = shares_of(self.classes, frame, rows)
-        counts = counts if frame.weights is None else counts * frame.weights[rows]
-        return Block(
-            basis.T @ x.read().T, counts, 0.0 if frame.offset is None else frame.offset[rows]
-        )
+        return Block(basis.T @ x.read().T, self.counts(rows), 0 if offset is None else offset[rows])
+
+    def counts(self, rows: RowIndex) -> Floats:
+        shares, weights = shares_of(self.classes, self.frame, rows), self.frame.weights
+        return shares if weights is None else shares * weights[rows]
 
 
 @dataclass(frozen=True)
@@ -159,7 +162,37 @@ class Problem:
         means = np.zeros(self.basis.shape[1])
         means[:1] = self.model.design.intercept * np.sign(self.basis[:1, :1].sum())
         shares = self.totals[self.classes] / self.totals.sum()
-        return likelihood.start(shares, means, self.offsets)
+        start, rows = likelihood.start(shares, means, self.offsets), self.model.rows
+        is_costly = len(start) > _WIDE and self.reduced.tally.kept * len(start) ** 2 > _MUCH_WORK
+        if likelihood.has_thresholds or not (is_costly and rows.are_in_memory):
+            return start
+        return self._nearer(start, shares[1:], self.read(rows.whole("multinom()"))).ravel()
+
+    def _nearer(self, start: Floats, shares: Floats, rows: Observations) -> Floats:
+        """Steps that need only the score, so that Newton's method needs the information just once.
+
+        In their coordinates, one case's information at the start is the identity.
+        """
+        from scipy.optimize import minimize
+
+        root = np.linalg.inv(np.linalg.cholesky(np.diag(shares) - np.outer(shares, shares)))
+        origin, weight = start.reshape(len(shares), -1), self.totals.sum()
+
+        def at(move: Floats) -> Floats:
+            return origin + root.T @ move.reshape(origin.shape)
+
+        def objective(move: Floats) -> tuple[float, Floats]:
+            deviance, score = _deviance_and_score(rows, at(move) @ self.basis.T)
+            return deviance / weight / 2, -(root @ score @ self.basis).ravel() / weight
+
+        least = math.sqrt(self.tolerance / weight / len(start))
+        options: Any = {"ftol": 0, "gtol": least, "maxfun": 100, "maxls": 5, "maxcor": 30}
+        return at(minimize(objective, 0 * start, jac=True, method="L-BFGS-B", options=options).x)
+
+    @property
+    def tolerance(self) -> float:
+        """A fall in the deviance that is too small to matter."""
+        return max(1e-10 * self.lightest, 1e-22 * self.totals.sum())
 
     def climb(self, likelihood: Likelihood, start: Floats, free: Floats | None = None) -> Maximum:
         free = np.eye(len(self.to_estimates)) if free is None else free
@@ -168,8 +201,8 @@ class Problem:
         def evaluate(at: Floats) -> Derivatives:
             return self.model.rows.reduce(partial(of_frame, at))
 
-        tolerance = max(1e-10 * self.lightest, 1e-22 * (weight := self.totals.sum()))
-        return newton(evaluate, start, free, weight, tolerance, self.model.call.options["maxit"])
+        maxit = self.model.call.options["maxit"]
+        return newton(evaluate, start, free, self.totals.sum(), self.tolerance, maxit)
 
     def verdict(self, found: Maximum) -> tuple[bool, Integers]:
         """Whether the fit converged, and which estimates are infinite."""
@@ -228,6 +261,26 @@ def _derivatives(
     rows = read(frame)
     blocks = (rows.block(basis, part) for part in rows.x.parts(_BLOCK_ROWS) or [slice(0)])
     return reduce(Derivatives.merge, (likelihood.derivatives(at, block) for block in blocks))
+
+
+def _deviance_and_score(rows: Observations, coefficients: Floats) -> tuple[float, Floats]:
+    """The multinomial's, in the design's columns. A wide factor is summed by level."""
+    (dense, columns, factors), deviance = rows.x.split(), 0.0
+    effects = [factor._replace(coding=factor.coding @ coefficients.T[at]) for at, factor in factors]
+    score, sums = np.zeros(coefficients.shape), [0 * each.coding.T for each in effects]
+    for part in dense.parts(_BLOCK_ROWS):
+        some = dense.source(part)
+        offsets = sum(each.read(some).T for each in effects)
+        block = Block(dense.read(part).T, rows.counts(some), offsets)
+        own, p = Multinomial().fitted(coefficients[:, columns], block)
+        deviance, residuals = deviance + own, block.counts[1:] - block.counts.sum(axis=0) * p
+        score[:, columns] += residuals @ block.x.T
+        for (cells, coding, slope), total in zip(effects, sums, strict=True):
+            pulls = residuals if slope is None else residuals * slope[some]
+            total += [np.bincount(cells[some], each, len(coding)) for each in pulls]
+    for (at, factor), total in zip(factors, sums, strict=True):
+        score[:, at] = total @ factor.coding
+    return deviance, score
 
 
 def _pairs(

@@ -46,17 +46,18 @@ class Multinomial:
         """The fit of the classes' shares, for orthonormal regressors with these means."""
         return np.outer(np.log(shares[1:] / shares[0]), means).ravel()
 
-    def _fit(self, at: Floats, block: Block) -> tuple[float, Floats]:
+    def fitted(self, at: Floats, block: Block) -> tuple[float, Floats]:
         """The deviance, and the probabilities of each class but the first."""
         eta = np.zeros(block.counts.shape)
         np.matmul(at.reshape(len(eta) - 1, len(block.x)), block.x, out=eta[1:])
+        eta[1:] += block.offset
         eta -= eta.max(axis=0)
         totals = (odds := np.exp(eta)).sum(axis=0)
         eta -= np.log(totals)
         return -2 * float(np.einsum("ij,ij->", eta, block.counts)), odds[1:] / totals
 
     def derivatives(self, at: Floats, block: Block) -> Derivatives:
-        (deviance, p), (x, counts, _) = self._fit(at, block), block
+        (deviance, p), (x, counts, _) = self.fitted(at, block), block
         roots, width = np.sqrt(weights := counts.sum(axis=0)), len(x)
         spread = _by_class(p, weighted := x * roots)
         information = -_products(spread, spread)
@@ -65,7 +66,7 @@ class Multinomial:
         return Derivatives(deviance, ((counts[1:] - weights * p) @ x.T).ravel(), information)
 
     def scores(self, at: Floats, block: Block) -> Floats:
-        expected = block.counts.sum(axis=0) * self._fit(at, block)[1]
+        expected = block.counts.sum(axis=0) * self.fitted(at, block)[1]
         return _by_class(block.counts[1:] - expected, block.x)
 
     def rivals(self, own: Integers, classes: int) -> Integers:
@@ -107,6 +108,7 @@ class Ordinal(NamedTuple):
     origin: int = 1
     has_thresholds: bool = True
 
+    @np.errstate(divide="ignore")
     def start(self, shares: Floats, means: Floats, offsets: Floats) -> Floats:
         thresholds = self.quantile(shares.cumsum()[:-1]) + offsets[self.origin]
         return np.append(np.zeros(len(means)), thresholds)

@@ -15,6 +15,7 @@ from numpy.testing import assert_allclose
 from scipy import optimize, special, stats
 
 import rlinreg as r
+from rlinreg.models.categorical import problem
 from rlinreg.models.categorical.multinom import multinom
 from rlinreg.models.categorical.polr import polr
 
@@ -255,21 +256,39 @@ def test_an_unfinished_fit_says_so():
 
 
 def test_separation_is_found_where_a_misfit_row_has_two_unlikely_classes():
-    table = sample(60, classes=3).assign(w=1.0)
-    table.loc[table.x.nsmallest(2).index, "y"] = 3
-    for weight in 1e-2, 1e-4:
-        table.loc[table.x.nsmallest(4).index[2:], ["y", "w"]] = [[2, weight], [0, 1e3]]
-        with pytest.warns(r.RlinregWarning, match="There is separation"):
-            assert multinom("y ~ x", table, "w").infinite == ("3:(Intercept)", "3:x")
+    table = {
+        "y": [2, 2, 3, 4, 1, 1, 4],
+        "x": [0.0247, 28.4, 2.12, 334, 0.0796, 0.508, 0.269],
+        "z": [-1.25, -0.0342, -2.54, -0.053, 0.909, -1.29, 0.0783],
+        "w": [5.23, 0.000336, 0.0282, 0.0644, 11.5, 1.39, 0.0832],
+    }
+    with pytest.warns(r.RlinregWarning, match="There is separation"):
+        assert multinom("y ~ x + z", table, "w").infinite == ("3:(Intercept)", "3:x", "3:z")
+
+
+@pytest.mark.parametrize("formula", ["y ~ x + h", "y ~ 0 + g + h:x", "cbind(y, w, y * w) ~ x + h"])
+@pytest.mark.filterwarnings("ignore::rlinreg.RlinregWarning")
+def test_a_wide_fit_from_a_nearer_start_is_that_of_newtons_method(formula, monkeypatch):
+    table = sample(6000, classes=3).assign(h=lambda d: (d.index % 11).astype(str))
+    table.loc[table.h == "3", "w"] = 0
+    table.loc[0, ["x", "w"]] = 300, 1
+    plain = multinom(formula, table, "w")
+    monkeypatch.setattr(problem, "_WIDE", 0)
+    monkeypatch.setattr(problem, "_MUCH_WORK", 0)
+    fit = multinom(formula, table, "w", maxit=1)
+    assert fit.converged
+    assert_allclose(fit.estimates, plain.estimates, atol=1e-7)
+    assert_allclose(r.vcov(fit), r.vcov(plain), atol=1e-7)
+    assert_allclose(r.drop1(fit)["AIC"], r.drop1(plain)["AIC"])
 
 
 @EACH
 def test_the_deviance_of_a_separated_fit_is_that_of_its_estimates(method):
-    for seed in range(6):
-        table = sample(12, seed, 3).assign(y=lambda d: d.x.rank().astype(int) // 5)
-        with pytest.warns(r.RlinregWarning, match="There is separation"):
-            fit = fit_by(method, "y ~ x + g", table)
-        assert_allclose(r.fitted(fit).to_numpy()[table.index, table.y], 1, atol=1e-3)
+    table = pd.DataFrame({"x": [-0.6, -0.4, 12.9, 1.1, -38.7], "y": [0, 1, 1, 2, 0]})
+    with pytest.warns(r.RlinregWarning, match="There is separation"):
+        fit = fit_by(method, "y ~ x + I(x^2)", table)
+    own = r.fitted(fit).to_numpy()[table.index, table.y]
+    assert fit.deviance == pytest.approx(-2 * np.log(own).sum(), abs=1e-6)
 
 
 @BOTH
