@@ -17,7 +17,8 @@ _PACKAGES = {
     "varPower, varExp and varFixed",
     "SSfpl SSgompertz SSweibull SSbiexp": "Write the curve out in nls(), and give it start=",
     "smooth_spline": "SciPy has it: scipy.interpolate.make_smoothing_spline",
-    "zeroinfl hurdle": "statsmodels has models of counts with many zeros, in statsmodels.discrete",
+    "zeroinfl hurdle testZeroInflation": "statsmodels has models of counts with many zeros, in "
+    "statsmodels.discrete",
     "geeglm": "statsmodels has it: statsmodels.formula.api.gee",
     "manova": "statsmodels has it: statsmodels.api.MANOVA",
     "coxph survfit survreg": "lifelines has survival models",
@@ -46,6 +47,8 @@ _PACKAGES = {
     "coplot xyplot": "seaborn draws a panel for each group, with relplot and lmplot",
     "matplot matlines curve": "Call lines(x, y) for each curve",
     "barplot": "Write plot(table(x)), or use pandas' .plot.bar()",
+    "mosaicplot spineplot": "Write table(x, y).plot.bar(stacked=True)",
+    "dotchart": "Write plot(x), which draws each value against its position",
     "stripchart": 'Write boxplot("y ~ g", d), and then points("y ~ factor(g)", d)',
     "gray grey": 'A share in text, such as "0.5", is a grey: pass shares.astype(str)',
     "qqplot": 'For a distribution, write qqPlot(x, "chisq", df=3)',
@@ -66,16 +69,19 @@ _PACKAGES = {
     "quasibinomial, and see if the summary's dispersion is far above 1",
     "modelsummary texreg screenreg tbl_regression tab_model": "Use stargazer",
     "xtable kable": "Write stargazer(tidy(fit), summary=False)",
-    "simulate check_predictions": "Draw around fitted(fit) with rng = numpy.random.default_rng(), "
+    "simulate pp_check check_predictions": "Draw around fitted(fit) with NumPy's default_rng(), "
     "as in rng.normal(fitted(fit), sigma(fit)) or rng.poisson(fitted(fit))",
     "rnorm runif rbinom rpois rexp rt rchisq sample set_seed": "NumPy draws random numbers, though "
     "not R's: numpy.random.default_rng(seed) has .normal(), .uniform(), .choice() and the rest",
-    "log exp sqrt mean median quantile diff cumsum": "NumPy has it under the same name",
+    "log log10 exp sqrt mean median quantile diff cumsum": "NumPy has it under the same name",
     "seq rep cbind": "Outside quotes, use numpy.linspace, numpy.repeat and numpy.column_stack",
     "order sort": 'Sort the table with d.sort_values("x"). numpy.argsort counts from 0',
     "factor as_factor relevel levels nlevels": "A factor is a pandas.Categorical, whose levels are "
     'its categories. Inside quotes, write factor(g) and relevel(g, "b") as in R',
     "poly ns bs scale cut offset": 'It works inside quotes, as in "y ~ poly(x, 2) + scale(z)"',
+    "sim simulate_parameters": "Draw with numpy.random.default_rng().multivariate_normal("
+    "coef(fit), vcov(fit), 1000)",
+    "expand_grid": "Write pandas.MultiIndex.from_product([a, b], names=...).to_frame(index=False)",
     "read_csv read_table read_delim": "pandas has it: pandas.read_csv",
     "readRDS": "The rdata package has read_rds. For a fit that save() wrote, use load()",
     "data_frame head subset merge na_omit": "A pandas.DataFrame has .head(), .query(), .merge() "
