@@ -11,9 +11,9 @@ from benchmarks.contenders import on_arrays, on_table
 from benchmarks.job import Job, MakeTable, R
 
 
-def _five_classes(rows: int, is_ordered: bool) -> pd.DataFrame:
-    x, random = tables.numeric(rows, 10).drop(columns="y"), np.random.default_rng(1)
-    eta = x.to_numpy() @ random.normal(0, 0.5, (10, 5))
+def _five_classes(rows: int, is_ordered: bool, width: int = 10) -> pd.DataFrame:
+    x, random = tables.numeric(rows, width).drop(columns="y"), np.random.default_rng(1)
+    eta = x.to_numpy() @ random.normal(0, (2.5 / width) ** 0.5, (width, 5))
     if is_ordered:
         return x.assign(y=pd.qcut(eta[:, 0] + random.logistic(size=rows), 5, labels=False))
     return x.assign(y=(eta + random.gumbel(size=eta.shape)).argmax(axis=1))
@@ -39,11 +39,14 @@ def _polr(name: str, table: MakeTable) -> Job:
 
 
 JOBS = [
-    Job(
-        "`multinom` with errors, five classes, 200,000 x 10",
-        partial(_five_classes, 200_000, False),
-        on_table(lambda d: r.summary(r.multinom("y ~ .", d)).coefficients),
-        {"scikit-learn": on_arrays(_sklearn)},
+    *(
+        Job(
+            f"`multinom` with errors, five classes, {rows:,} x {width}",
+            partial(_five_classes, rows, False, width),
+            on_table(lambda d: r.summary(r.multinom("y ~ .", d)).coefficients),
+            {"scikit-learn": on_arrays(_sklearn)},
+        )
+        for rows, width in [(200_000, 10), (30_000, 100)]
     ),
     _polr("five classes, 50,000 x 10", partial(_five_classes, 50_000, True)),
     _polr("five classes, 200 x 10", partial(_five_classes, 200, True)),

@@ -13,7 +13,7 @@ from rlinreg.arrays import Floats, Integers
 from rlinreg.broom.augment import augment
 from rlinreg.design.pieces import predictors
 from rlinreg.design.specification import Design
-from rlinreg.errors import RlinregError, listing
+from rlinreg.errors import RlinregError
 from rlinreg.formula import syntax
 from rlinreg.frame import foreign
 from rlinreg.frame.model_frame import ModelFrame
@@ -165,24 +165,8 @@ def _failure(fit: CategoricalFit) -> str:
 
 @register(hooks.notes, CategoricalFit)
 def _notes(fit: CategoricalFit) -> list[str]:
-    notes = {
-        "There is separation: the model can rule out a class for some rows with certainty. So "
-        f"these estimates are infinite: {listing(fit.infinite, 20)}. Their values, errors and Wald "
-        'tests only mark where the iterations stopped. Test the terms with drop1(fit, test="LRT"), '
-        "or merge levels, or leave a term out.": fit.infinite,
-        "The fit did not converge, so its numbers are not final. Raise maxit, or look for a "
-        "predictor that has an extreme value, or all but separates the classes.": not (
-            fit.converged or fit.infinite
-        ),
-        f"No case is in {listing(fit.empty)}, so the model has the other {len(fit.lev)} "
-        "classes.": fit.empty,
-    }
-    if not fit.solution.is_full_rank:
-        aliased = fit.design.names[np.isnan(fit.solution.coefficients)]
-        notes[f"{listing(aliased)} cannot be told from the other columns, and has no estimate."] = (
-            True
-        )
-    return [note for note, holds in notes.items() if holds]
+    offset = "Predictions for new data include the offset. R's leave it out."
+    return [*fit.troubles(), *[offset] * bool(fit.recipe.spec.offsets)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

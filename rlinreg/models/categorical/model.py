@@ -1,7 +1,7 @@
 """What the fits of `multinom` and `polr` share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -23,10 +23,11 @@ from rlinreg.frame.model_frame import OUTCOMES, ModelFrame
 from rlinreg.frame.outcomes import is_counts
 from rlinreg.frame.values import Kind
 from rlinreg.inference.prediction import LinearPredictor
-from rlinreg.interface import hooks
 from rlinreg.interface.model import Model
 from rlinreg.linalg.least_squares import LeastSquares
 from rlinreg.models.categorical.problem import Problem
+from rlinreg.models.categorical.separation import find_separation
+from rlinreg.models.categorical.solver import FLAT
 from rlinreg.rows.base import OfFrame, Total
 
 _MOST_CLASSES = 1000
@@ -54,30 +55,52 @@ class CategoricalFit(Model, ABC):
         problem, labels = Problem.of(model), _labels(model)
         lev = tuple(labels[place] for place in problem.classes)
         _check_classes(model, lev)
-        found, reduced = problem.maximum(), problem.reduced
-        converged, runaways = problem.verdict(found)
-        empty = tuple(label for label in labels if label not in lev)
+        found, triangle = problem.maximum(), problem.reduced.triangle
+        # Estimates that run off leave next to no information in their direction. So does a vast
+        # outlier, beside which the other rows differ by no more than rounding.
+        variance = float(np.square(found.root).sum()) * triangle.weight
+        is_doubtful = variance > 1e5 or not found.converged
+        separation = find_separation(problem, found) if is_doubtful else None
         fit = cls.of(
             model,
-            reduced.tally,
+            problem.reduced.tally,
             lev,
-            empty,
+            empty=tuple(label for label in labels if label not in lev),
             estimates=np.empty(0),
             root=problem.to_estimates @ found.root,
             solution=problem.solution,
             deviance=float(found.deviance),
-            observations=reduced.triangle.observations,
-            weight=reduced.triangle.weight,
-            converged=converged,
+            observations=triangle.observations,
+            weight=triangle.weight,
+            converged=found.converged and (bool(separation) or variance < 0.1 / FLAT),
             infinite=(),
         )
         is_kept = np.isin(fit.columns, [-1, *problem.solution.kept])
         estimates = np.full(len(is_kept), np.nan)
         estimates[is_kept] = problem.to_estimates @ found.at
-        fit = replace(fit, estimates=estimates, infinite=tuple(fit.names[is_kept][runaways]))
-        for note in hooks.notes(fit):
+        infinite = tuple(fit.names[is_kept][separation.columns]) if separation else ()
+        fit = replace(fit, estimates=estimates, infinite=infinite)
+        for note in fit.troubles():
             warn(note)
         return fit
+
+    def troubles(self) -> Iterator[str]:
+        if self.infinite:
+            yield (
+                "There is separation: the model can rule out a class for some rows with certainty. "
+                f"So these estimates are infinite: {listing(self.infinite, 20)}. Their values, "
+                "errors and Wald tests only mark where the iterations stopped. Test the terms with "
+                'drop1(fit, test="LRT"), or merge levels, or leave a term out.'
+            )
+        elif not self.converged:
+            yield (
+                "The fit did not converge, so its numbers are not final. Raise maxit, or look for "
+                "a predictor that has an extreme value, or all but separates the classes."
+            )
+        if empty := listing(self.empty):
+            yield f"No case is in {empty}, so the model has the other {len(self.lev)} classes."
+        if aliased := listing(self.design.names[np.isnan(self.solution.coefficients)]):
+            yield f"{aliased} cannot be told from the other columns, and has no estimate."
 
     @property
     @abstractmethod

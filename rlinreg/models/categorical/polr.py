@@ -215,7 +215,7 @@ def _confint(fit: OrdinalFit, parm: Any = None, level: float = 0.95) -> pd.DataF
     level, names = checks.proportion("level", level), fit.names[fit.slopes]
     chosen, estimated = chosen_coefficients(names, parm), kept(fit).tolist()
     if not (fit.converged or fit.infinite):
-        raise RlinregError("The fit did not converge, so it has no profile. Raise maxit.")
+        raise RlinregError("The fit did not converge, so it has no profile. See its note.")
     problem, height = Problem.of(fit), float(t_multiplier(level, math.inf))
     best, bounds = problem.maximum(), np.full((len(chosen), 2), np.nan)
     for row, place in enumerate(progress(chosen, "Profiling")):

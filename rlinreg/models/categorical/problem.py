@@ -1,7 +1,7 @@
 """What is to be maximised: a likelihood on a model's rows, in memory or on Dask."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial, reduce
 from typing import Any, NamedTuple
@@ -15,14 +15,11 @@ from rlinreg.design.specification import Design
 from rlinreg.errors import LimitError
 from rlinreg.fitting.preparation import Prepared
 from rlinreg.fitting.reduced import Reduced, reduce_rows
-from rlinreg.fitting.separation import Separation, Sided, separation_of, unseparated
 from rlinreg.frame.model_frame import OUTCOMES, ModelFrame
 from rlinreg.frame.outcomes import is_counts, trials_of
 from rlinreg.linalg.least_squares import LeastSquares, least_squares
-from rlinreg.linalg.tall import Built, RowIndex, TallMatrix
-from rlinreg.linalg.triangle import Triangle
+from rlinreg.linalg.tall import RowIndex, TallMatrix
 from rlinreg.models.categorical.solver import (
-    FLAT,
     ORDINAL,
     Block,
     Derivatives,
@@ -204,38 +201,6 @@ class Problem:
         maxit = self.model.call.options["maxit"]
         return newton(evaluate, start, free, self.totals.sum(), self.tolerance, maxit)
 
-    def verdict(self, found: Maximum) -> tuple[bool, Integers]:
-        """Whether the fit converged, and which estimates are infinite."""
-        # Estimates that run off leave next to no information in their direction.
-        variance = np.square(found.root).sum() * self.totals.sum()
-        if (variance > 1e5 or not found.converged) and (separation := self._separation(found)):
-            return found.converged, separation.columns
-        # So does a vast outlier, beside which the other rows differ by no more than rounding.
-        return bool(found.converged and variance < 0.1 / FLAT), np.empty(0, dtype=np.intp)
-
-    def _separation(self, found: Maximum) -> Separation | None:
-        """Its rows are pairs of a row and a rival class, and its columns are of the estimates."""
-        likelihood, estimates = likelihood_of(self.model), self.to_estimates @ found.at
-        kept = self.solution.kept[int(likelihood.has_thresholds) :]
-        pairs = partial(_pairs, likelihood, np.eye(len(self.basis))[:, kept], len(estimates))
-        read, rows = self.read, self.model.rows
-        paired = rows.memoized(lambda frame: pairs(read(frame)))
-
-        def of_pairs(summarise: Callable[[Sided], Any]) -> Any:
-            return rows.reduce(lambda frame: summarise(paired(frame)[0]))
-
-        # At convergence, a rival that can be ruled out is far behind the row's likeliest class.
-        behind = 1.5 if found.converged and not self.model.recipe.spec.offsets else -np.inf
-
-        def close(frame: ModelFrame) -> Triangle:
-            sided, cases = paired(frame)
-            margins, least = sided.x.times(estimates), np.zeros(len(cases))
-            np.minimum.at(least, cases, margins)
-            return sided.factor(margins - least[cases] < behind)
-
-        whole = of_pairs(lambda pairs: pairs.factor(pairs.sides > 0))
-        return separation_of(whole, *unseparated(of_pairs, whole, rows.reduce(close), estimates))
-
 
 def _sums(frame: ModelFrame) -> Total:
     assert frame.response is not None
@@ -281,20 +246,3 @@ def _deviance_and_score(rows: Observations, coefficients: Floats) -> tuple[float
     for (at, factor), total in zip(factors, sums, strict=True):
         score[:, at] = total @ factor.coding
     return deviance, score
-
-
-def _pairs(
-    likelihood: Likelihood, kept: Floats, width: int, rows: Observations
-) -> tuple[Sided, Integers]:
-    """A row for each class that a row has against each of its rivals, and whose pair it is."""
-    count = len(rows.classes)
-    own, places = np.nonzero(shares_of(rows.classes, rows.frame, rows.x.source()))
-    rivals = likelihood.rivals(own, count)
-    cases, which = np.nonzero(rivals >= 0)
-
-    def read(some: RowIndex) -> Floats:
-        case = cases[some]
-        x = kept.T @ rows.x.take(places[case]).read().T
-        return likelihood.margins(x, own[case], rivals[case, which[some]], count).T
-
-    return Sided(TallMatrix([Built(width, read)], range(len(cases))), np.ones(len(cases))), cases

@@ -311,3 +311,9 @@ def test_profiles_and_offsets_with_an_outlier(method, outlier):
     for bound in r.confint(fit, "x").iloc[0]:
         held = polr("y ~ g + offset(o)", table.assign(o=bound * table.x), method=method)
         assert held.deviance - fit.deviance == pytest.approx(stats.chi2.ppf(0.95, 1), abs=1e-4)
+
+
+def test_predictions_include_the_offset_and_a_note_says_so():
+    fit = polr("y ~ g + offset(x)", table := sample())
+    assert_allclose(r.predict(fit, table, "probs"), r.fitted(fit))
+    assert "Note: Predictions for new data include the offset" in str(fit)
