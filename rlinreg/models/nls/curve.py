@@ -1,8 +1,10 @@
 """The right side of the formula as a function of the parameters, with its derivatives."""
 
+import operator
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,12 +23,14 @@ from rlinreg.models.nls.formula import names_in
 
 # A value, and its derivative by the position of each parameter on which it depends.
 Dual = tuple[Any, dict[int, Any]]
+# Takes the parameters, and whether to differentiate.
+Function = Callable[[Floats, bool], Dual]
 # Each operation, and its derivatives in x and in y, given those and its result z.
 _OPERATORS: dict[str, tuple[Callable[..., Any], ...]] = {
-    "+": (np.add, lambda *_: 1.0, lambda *_: 1.0),
-    "-": (np.subtract, lambda *_: 1.0, lambda *_: -1.0),
-    "*": (np.multiply, lambda x, y, z: y, lambda x, y, z: x),
-    "/": (np.divide, lambda x, y, z: 1 / y, lambda x, y, z: -z / y),
+    "+": (operator.add, lambda *_: 1.0, lambda *_: 1.0),
+    "-": (operator.sub, lambda *_: 1.0, lambda *_: -1.0),
+    "*": (operator.mul, lambda x, y, z: y, lambda x, y, z: x),
+    "/": (operator.truediv, lambda x, y, z: 1 / y, lambda x, y, z: -z / y),
     "^": (np.power, lambda x, y, z: y * x ** (y - 1), lambda x, y, z: z * np.log(x + (z == 0))),
 }
 # The relative step at which a central difference is most accurate.
@@ -35,77 +39,66 @@ _STEP = 6e-6
 
 @dataclass(frozen=True)
 class Curve:
-    """Each name in the `tree` is a parameter, a constant or a variable of the model frame.
+    """Each name in the `tree` is a parameter, which has its `places`, or is `known`.
 
-    `places` has each parameter's positions. The user's own functions are among the `constants`.
+    What is known is the constants and the user's own functions, and then `on` adds the variables.
     """
 
     tree: Node
     places: dict[str, range]
-    constants: dict[str, Any]
-
-    def means(self, estimates: Floats, frame: ModelFrame) -> Floats:
-        return np.zeros(frame.size) + self.on(frame.predictors, estimates, False)[0]
+    known: dict[str, Any]
 
     @np.errstate(all="ignore")
-    def on(self, variables: dict[str, Value], at: Floats, slopes: bool) -> Dual:
-        return _Evaluation(self, self.constants | variables, at, slopes).of(self.tree)
+    def means(self, estimates: Floats, frame: ModelFrame) -> Floats:
+        return np.zeros(frame.size) + self.on(frame.predictors)(estimates, False)[0]
 
+    def on(self, variables: dict[str, Value]) -> Function:
+        """Reads the tree once, since a search calls the result many times."""
+        return replace(self, known=self.known | variables)._function(self.tree)
 
-@dataclass
-class _Evaluation:
-    curve: Curve
-    known: dict[str, Any]
-    at: Floats
-    wants_slopes: bool
-
-    def of(self, node: Node) -> Dual:
-        places = self.curve.places
+    def _function(self, node: Node) -> Function:
+        places = self.places
         match node:
             case Name(text, name) if name not in places:
                 try:
-                    return column_numbers(self.known[name]).astype(float, copy=False), {}
+                    column = column_numbers(self.known[name]).astype(float, copy=False)
                 except Misuse as misuse:
                     raise explained(misuse, text) from None
+                return lambda *_: (column, {})
             case Name(_, name) if len(places[name]) == 1:
                 place = places[name][0]
-                return self.at[place], {place: 1.0} if self.wants_slopes else {}
+                return lambda at, slopes: (at[place], {place: 1.0} if slopes else {})
             case Name(text):
                 raise DataError(f"{text} has several starting values, so write {text}[group].")
             case Call(_, "[", ((_, Name(_, name)), (_, Name(_, by)))) if name in places:
-                rows = _positions(node.text, self.known.get(by), len(places[name]))
-                slopes = enumerate(places[name] if self.wants_slopes else ())
-                return self.at[places[name].start + rows], {p: 1.0 * (rows == k) for k, p in slopes}
+                own = places[name]
+                rows = own.start + _positions(node.text, self.known.get(by), len(own))
+                return lambda at, slopes: (at[rows], {p: 1.0 * (rows == p) for p in own if slopes})
             case Group(_, inner) | Unary(_, "+", inner) | Call(_, "I", ((_, inner),)):
-                return self.of(inner)
+                return self._function(inner)
             case Unary(_, "-", operand):
-                return _combined("-", (0.0, {}), self.of(operand))
-            case Chain(_, first, links) if all(operator in _OPERATORS for operator, _ in links):
-                result = self.of(first)
-                for operator, right in links:
-                    result = _combined(operator, result, self.of(right))
-                return result
+                return partial(_chained, lambda *_: (0.0, {}), [("-", self._function(operand))])
+            case Chain(_, first, links) if all(sign in _OPERATORS for sign, _ in links):
+                rest = [(sign, self._function(right)) for sign, right in links]
+                return partial(_chained, self._function(first), rest)
             case Call(_, name, ((_, argument),)) if (
                 name in SMOOTH_FUNCTIONS and function_key(name) not in self.known
             ):
-                (function, derivative), (x, inner) = SMOOTH_FUNCTIONS[name], self.of(argument)
-                value = function(x)
-                slope = derivative(x) if inner and derivative is not function else value
-                return value, {place: slope * each for place, each in inner.items()}
-        return self._by_differences(node)
+                return partial(_composed, *SMOOTH_FUNCTIONS[name], self._function(argument))
+        return partial(self._by_differences, node)
 
-    def _by_differences(self, node: Node) -> Dual:
+    def _by_differences(self, node: Node, at: Floats, wants_slopes: bool) -> Dual:
         """For what has no rule above, such as ifelse() or the user's own function."""
         slopes = {}
-        for name in names_in(node) if self.wants_slopes else ():
-            for place in self.curve.places.get(name, ()):
-                step = np.eye(1, len(self.at), place)[0] * _STEP * (abs(self.at[place]) or 1)
-                up, down = (self._plainly(node, self.at + side * step) for side in (1, -1))
+        for name in names_in(node) if wants_slopes else ():
+            for place in self.places.get(name, ()):
+                step = np.eye(1, len(at), place)[0] * _STEP * (abs(at[place]) or 1)
+                up, down = (self._plainly(node, at + side * step) for side in (1, -1))
                 slopes[place] = (up - down) / (2 * step[place])
-        return self._plainly(node, self.at), slopes
+        return self._plainly(node, at), slopes
 
     def _plainly(self, node: Node, at: Floats) -> Floats:
-        parameters = {name: Value(at[places]) for name, places in self.curve.places.items()}
+        parameters = {name: Value(at[places]) for name, places in self.places.items()}
         known = {
             name: Value(each.data.astype(float), Kind.LOGICAL) if _is_logical(each) else each
             for name, each in self.known.items()
@@ -124,17 +117,37 @@ def _is_logical(thing: Any) -> bool:
     return isinstance(thing, Value) and thing.kind is Kind.LOGICAL
 
 
-def _combined(operator: str, left: Dual, right: Dual) -> Dual:
-    operation, *derivatives = _OPERATORS[operator]
-    value, slopes = operation(left[0], right[0]), dict[int, Any]()
-    for (_, inner), derivative in zip((left, right), derivatives, strict=True):
-        outer = derivative(left[0], right[0], value) if inner else 0
-        for place, each in inner.items():
-            slope = outer * each
-            if operator == "^":  # As for (x / b)^0.5 where x is 0.
-                slope = np.where(each == 0, 0, slope)
-            slopes[place] = slopes[place] + slope if place in slopes else slope
-    return value, slopes
+def _composed(
+    function: Callable[..., Any],
+    derivative: Callable[..., Any],
+    argument: Function,
+    at: Floats,
+    wants_slopes: bool,
+) -> Dual:
+    x, inner = argument(at, wants_slopes)
+    value = function(x)
+    slope = derivative(x) if inner and derivative is not function else value
+    return value, {place: slope * each for place, each in inner.items()}
+
+
+def _chained(
+    first: Function, links: list[tuple[str, Function]], at: Floats, wants_slopes: bool
+) -> Dual:
+    x, left = first(at, wants_slopes)
+    for sign, function in links:
+        operation, in_x, in_y = _OPERATORS[sign]
+        y, right = function(at, wants_slopes)
+        z = operation(x, y)
+        slopes: dict[int, Any] = {}
+        for inner, derivative in ((left, in_x), (right, in_y)):
+            outer = derivative(x, y, z) if inner else 0
+            for place, each in inner.items():
+                slope = outer * each
+                if sign == "^":  # As for (x / b)^0.5 where x is 0.
+                    slope = np.where(each == 0, 0, slope)
+                slopes[place] = slopes[place] + slope if place in slopes else slope
+        x, left = z, slopes
+    return x, left
 
 
 def _positions(text: str, index: Value | None, count: int) -> np.ndarray:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -28,6 +29,7 @@ from rlinreg.frame.values import CODED, Value
 from rlinreg.interface import hooks
 from rlinreg.interface.model import Model
 from rlinreg.limits import CELLS
+from rlinreg.linalg.dense import column_norms
 from rlinreg.models.nls import formula as parts
 from rlinreg.models.nls.curve import Curve
 from rlinreg.models.nls.self_start import SELF_STARTS
@@ -37,7 +39,7 @@ from rlinreg.porting import check_keywords, public
 if TYPE_CHECKING:
     from rlinreg.models.nls.methods import NonlinearSummary
 
-_STEPS = 2000
+_STEPS, _MOST_RESTARTS = 2000, 8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,6 +58,7 @@ class NonlinearFit(Model):
     log_weight: float
     iterations: int
     tolerance: float
+    restarted: bool
 
     @property
     def converged(self) -> bool:
@@ -139,33 +142,43 @@ def fit_curve(call: Call) -> NonlinearFit:
     call = call.but(formula=formula)
     sizes = _sizes(call)
     model, constants = _prepared(call, sizes)
-    frame, names = model.rows.whole("nls()"), names_of(sizes)
+    frame, curve = model.rows.whole("nls()"), _curve(model, sizes, constants)
     check_tally(frame.tally, call)
-    curve = _curve(model, sizes, constants)
-    problem, used = (
-        problem_of(model, curve),
-        np.ones(frame.size) if frame.weights is None else frame.weights,
-    )
-    used = used[used > 0]
-    if len(used) < len(names):
-        raise DataError(f"{counted(len(used), 'row')} cannot fit {len(names)} parameters.")
-    start = _start(model, curve).clip(problem.lower, problem.upper)
-    if undefined := int((~np.isfinite(problem.misses(start))).sum()):
+    _, y, weights = _weighted_rows(model)
+    if len(y) < (width := sum(sizes.values())):
+        raise DataError(f"{counted(len(y), 'row')} cannot fit {width} parameters.")
+    problem, start = problem_of(model, curve), _start(model, curve)
+    found = first = problem.solve(start)
+    if found.rss == np.inf:
         raise DataError(
-            f"At the starting values, the curve is missing or infinite in "
-            f"{counted(undefined, 'row')}. Give another start."
+            "At the starting values, the curve is missing, infinite or vast. Give another start."
         )
-    found = problem.solve(start)
-    if found.confounded.any():
-        lost = names[found.confounded]
+    if found.rss > weights @ (y - weights @ y / weights.sum()) ** 2:
+        # Worse than a constant. A start of the wrong sign often ends in such a local minimum.
+        for signs in 1 - 2 * np.eye(width)[:_MOST_RESTARTS]:
+            other = problem.solve(start * signs)
+            found = other if other.is_minimum and other.rss < 0.99 * found.rss else found
+    root, confounded = problem.covariance_root(found.estimates)
+    if confounded.any():
+        lost = np.array(names_of(sizes))[confounded].tolist()
         fault = f"tell {listing(lost)} apart" if len(lost) > 1 else f"determine {listing(lost)}"
         raise DataError(
             f"The gradient is singular: where the search ended, the data cannot {fault}. Try "
             "another start, or write the curve with fewer parameters."
         )
     fit = NonlinearFit.of(
-        *(model, frame.tally, sizes, constants, found.estimates, found.covariance_root, found.rss),
-        *(len(used), float(np.log(used).sum()), found.iterations, found.offset),
+        model,
+        frame.tally,
+        sizes=sizes,
+        constants=constants,
+        estimates=found.estimates,
+        covariance_root=root,
+        rss=found.rss,
+        observations=len(y),
+        log_weight=float(np.log(weights).sum()),
+        iterations=found.iterations,
+        tolerance=found.offset,
+        restarted=found is not first,
     )
     if not fit.converged:
         if not call.options["control"].get("warnOnly"):
@@ -177,9 +190,9 @@ def fit_curve(call: Call) -> NonlinearFit:
     return fit
 
 
-def names_of(sizes: dict[str, int]) -> pd.Index:
+def names_of(sizes: dict[str, int]) -> list[str]:
     ends = {name: range(1, size + 1) if size > 1 else [""] for name, size in sizes.items()}
-    return pd.Index([f"{name}{end}" for name in ends for end in ends[name]], dtype=object)
+    return [f"{name}{end}" for name in ends for end in ends[name]]
 
 
 def _sizes(call: Call) -> dict[str, int]:
@@ -195,6 +208,8 @@ def _sizes(call: Call) -> dict[str, int]:
         raise RlinregError('Give each parameter a starting value, as in start={"a": 1, "b": 0.1}.')
     if syntax.DOT in syntax.walk(right):
         raise FormulaError("A curve has no terms for `.` to stand for. Name its variables.")
+    if any(isinstance(n, syntax.Call) and n.function == "offset" for n in syntax.walk(right)):
+        raise FormulaError("A curve is arithmetic, and needs no offset(). Just add the variable.")
     if absent := sizes.keys() - {*parts.names_in(right)}:
         raise FormulaError(f"start has {listing(sorted(absent))}, which the formula's right lacks.")
     if both := [name for name in sizes if name in call.table]:
@@ -222,53 +237,52 @@ def _prepared(call: Call, sizes: dict[str, int]) -> tuple[Prepared, dict[str, fl
 
 
 def _curve(model: Prepared, sizes: dict[str, int], constants: dict[str, float]) -> Curve:
-    call, right = model.call, model.recipe.formula.right
+    call, right = model.call, parts.without_variables(model.call.formula).right
     keys = {
         node.text: node.text if node.text in constants else parts.term(node).text
         for node in parts.fixed_parts(right, sizes)
     }
     tree = parts.substituted(right, {text: syntax.Name(text, key) for text, key in keys.items()})
-    ends = np.cumsum([*sizes.values()]).tolist()
+    ends = accumulate(sizes.values())
     places = {name: range(end - sizes[name], end) for name, end in zip(sizes, ends, strict=True)}
     calls = [node for node in syntax.walk(tree) if isinstance(node, syntax.Call)]
     own: dict[str, Value | OwnFunction] = capture(calls, call.table, call.env, call.captured)
     return Curve(tree, places, own | {text: Value(np.array([x])) for text, x in constants.items()})
 
 
-def _weighted_rows(model: Prepared) -> tuple[dict[str, Value], Floats, Floats | None]:
+def _weighted_rows(model: Prepared) -> tuple[dict[str, Value], Floats, Floats]:
+    """The variables, response and weights of the rows that have weight."""
     frame = model.rows.whole("nls()")
     assert frame.response is not None
     if frame.weights is None:
-        return frame.predictors, frame.response, None
+        return frame.predictors, frame.response, np.ones(frame.size)
     rows = np.flatnonzero(frame.weights)
     variables = {text: value.take(rows) for text, value in frame.predictors.items()}
-    return variables, frame.response[rows], np.sqrt(frame.weights[rows])
+    return variables, frame.response[rows], frame.weights[rows]
 
 
 def problem_of(model: Prepared, curve: Curve) -> Problem:
-    (variables, y, roots), options = _weighted_rows(model), model.call.options
+    (variables, y, weights), options = _weighted_rows(model), model.call.options
     names = names_of({name: len(places) for name, places in curve.places.items()})
     if len(y) * len(names) > CELLS:
         raise LimitError(f"The gradient is past the limit of {CELLS:,} numbers. Use fewer rows.")
+    function, roots = curve.on(variables), np.sqrt(weights)
 
-    def misses(at: Floats) -> Floats:
-        found = curve.on(variables, at, False)[0] - y
-        return found if roots is None else found * roots
-
-    def gradient(at: Floats) -> Floats:
-        found = np.zeros((len(at), len(y)))
-        for place, slope in curve.on(variables, at, True)[1].items():
-            found[place] = slope
+    def misses(at: Floats, wants_slopes: bool) -> tuple[Floats, Floats]:
+        means, slopes = function(at, wants_slopes)
+        gradient = np.zeros((len(at) * wants_slopes, len(y)))
+        for place, slope in slopes.items():
+            gradient[place] = slope * roots
         # An overflow, as in 1 / (1 + exp(x)), comes where the curve is flat.
-        found[~np.isfinite(found)] = 0
-        return (found if roots is None else found * roots).T
+        gradient[~np.isfinite(gradient)] = 0
+        return (means - y) * roots, gradient.T
 
     lower, upper = (_bounds(side, options[side], names, curve) for side in ("lower", "upper"))
-    if (lower > upper).any():
-        raise RlinregError(f"lower is above upper for {listing(names[lower > upper])}.")
-    size = float(np.linalg.norm(y if roots is None else y * roots)) or 1.0
-    steps = max(_STEPS, options["control"].get("maxiter", 0))
-    return Problem(misses, gradient, size, lower, upper, steps)
+    if crossed := [name for name, a, b in zip(names, lower, upper, strict=True) if a > b]:
+        raise RlinregError(f"lower is above upper for {listing(crossed)}.")
+    if not 1e-140 < (size := float(column_norms((y * roots)[:, None])[0]) or 1.0) < 1e140:
+        raise DataError("The squares of the response are out of range. Change its units.")
+    return Problem(misses, size, lower, upper, max(_STEPS, options["control"].get("maxiter", 0)))
 
 
 def _start(model: Prepared, curve: Curve) -> Floats:
@@ -279,19 +293,19 @@ def _start(model: Prepared, curve: Curve) -> Floats:
     key = parts.term(parts.self_start_arguments(right)["input"]).text
     if key not in variables:
         raise FormulaError(f"The input of {right.function} must be a variable, or pass start=.")
-    x = replace(curve, tree=syntax.Name(key, key)).on(variables, np.empty(0), False)[0]
+    x = replace(curve, tree=syntax.Name(key, key)).on(variables)(np.empty(0), False)[0]
     return np.array(SELF_STARTS[right.function].start(x, y))
 
 
-def _bounds(side: str, given: Any, names: pd.Index, curve: Curve) -> Floats:
+def _bounds(side: str, given: Any, names: list[str], curve: Curve) -> Floats:
     bounds = np.full(len(names), -np.inf if side == "lower" else np.inf)
     try:
         if isinstance(given, dict):
             for name, values in given.items():
-                bounds[curve.places.get(name) or names.get_loc(name)] = np.squeeze(values)
+                bounds[curve.places.get(name) or names.index(name)] = np.squeeze(values)
         elif given is not None:
             bounds[:] = given
-    except (KeyError, ValueError):
+    except ValueError:
         raise RlinregError(
             f"{side} must be one number, one for each of {listing(names)}, or a dict of some."
         ) from None

@@ -32,7 +32,7 @@ from rlinreg.saving.documents import stores
 from rlinreg.saving.plain import PLAIN
 
 register(hooks.estimates, NonlinearFit)(lambda fit: fit.estimates)
-register(hooks.coefficient_names, NonlinearFit)(lambda fit: names_of(fit.sizes))
+register(hooks.coefficient_names, NonlinearFit)(lambda fit: pd.Index(names_of(fit.sizes), object))
 register(hooks.design_columns, NonlinearFit)(lambda fit: np.full(len(fit.estimates), -1))
 register(hooks.mean_function, NonlinearFit)(lambda fit: partial(fit.curve.means, fit.estimates))
 register(hooks.covariance_root, NonlinearFit)(lambda fit: fit.covariance_root)
@@ -46,7 +46,12 @@ register(generics.deviance, NonlinearFit)(lambda fit: fit.rss)
 
 @register(hooks.notes, NonlinearFit)
 def _notes(fit: NonlinearFit) -> list[str]:
-    return [] if fit.converged else ["The fit did not converge, so these estimates are not final."]
+    notes = {
+        "The fit did not converge, so these estimates are not final.": not fit.converged,
+        "From start, the search ended at a worse fit, as R's may. These estimates came from "
+        "changing the sign of a starting value.": fit.restarted,
+    }
+    return [note for note, holds in notes.items() if holds]
 
 
 @register(Anova, NonlinearFit)
@@ -154,4 +159,5 @@ stores(
     log_weight=codecs.NUMBER,
     iterations=codecs.COUNT,
     tolerance=codecs.AMOUNT,
+    restarted=codecs.FLAG,
 )

@@ -17,13 +17,14 @@ from rlinreg.inference.estimates import (
     sigma,
 )
 from rlinreg.interface.dispatch import register
-from rlinreg.models.nls.fit import NonlinearFit, names_of, problem_of
+from rlinreg.interface.hooks import coefficient_names
+from rlinreg.models.nls.fit import NonlinearFit, problem_of
 from rlinreg.models.nls.solver import CONVERGED, Problem
 
 
 @register(confint, NonlinearFit)
 def _confint(fit: NonlinearFit, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
-    level, names = checks.proportion("level", level), names_of(fit.sizes)
+    level, names = checks.proportion("level", level), coefficient_names(fit)
     chosen, problem = chosen_coefficients(names, parm), problem_of(fit, fit.curve)
     require_residual_df(fit)
     if not fit.converged:
@@ -39,6 +40,7 @@ def _confint(fit: NonlinearFit, parm: Any = None, level: float = 0.95) -> pd.Dat
     return interval_table(ends, names[chosen], level).rename(columns=lambda c: c.replace(" ", ""))
 
 
+@np.errstate(all="ignore")
 def _end(fit: NonlinearFit, problem: Problem, place: int, side: int, height: float) -> float:
     """Where the profile's t reaches the height, by a guarded secant, or else the user's bound."""
     best, scale = fit.estimates, sigma(fit)
@@ -54,7 +56,7 @@ def _end(fit: NonlinearFit, problem: Problem, place: int, side: int, height: flo
     for _ in range(40):
         distance = min(distance, room)
         held = problem.holding(place, best[place] + side * distance)
-        found = held.solve((point + (distance - inside) * trace).clip(held.lower, held.upper))
+        found = held.solve(point + (distance - inside) * trace)
         t = math.sqrt(max(found.rss - fit.rss, 0)) / scale
         if not inside and t < 0.7 * distance / error and distance > 1e-3 * error:
             distance /= 4  # So long a step may have passed over a pole of the curve.

@@ -1,12 +1,16 @@
 """Minimise a sum of squares within bounds, and judge whether that is its minimum."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
 from rlinreg.arrays import EPSILON, Floats, Mask
+from rlinreg.linalg.dense import column_norms, upper_factor
 
 # Below this singular value of the gradient's unit columns, parameters cannot be told apart.
 _SINGULAR = 1e-9
@@ -20,25 +24,23 @@ class Solution(NamedTuple):
     estimates: Floats
     rss: float
     offset: float
-    covariance_root: Floats
-    confounded: Mask
     step: Floats
+    is_singular: bool
     iterations: int = 0
 
     @property
     def is_minimum(self) -> bool:
-        return self.offset < CONVERGED and not self.confounded.any()
+        return self.offset < CONVERGED and not self.is_singular
 
 
 @dataclass(frozen=True)
 class Problem:
-    """`misses` is the curve less the response, and `size` is the response's norm. Both weighted.
+    """`misses` gives the curve less the response and, if asked, its gradient. Both are weighted.
 
-    A parameter whose bounds are equal is held there.
+    `size` is the weighted response's norm. A parameter whose bounds are equal is held there.
     """
 
-    misses: Callable[[Floats], Floats]
-    gradient: Callable[[Floats], Floats]
+    misses: Callable[[Floats, bool], tuple[Floats, Floats]]
     size: float
     lower: Floats
     upper: Floats
@@ -49,32 +51,91 @@ class Problem:
         lower, upper = self.lower.copy(), self.upper.copy()
         lower[place] = upper[place] = value
         # A profile needs only the sum of squares, whose error is the square of the offset.
-        return replace(self, lower=lower, upper=upper, settled=CONVERGED / 10)
+        return replace(self, lower=lower, upper=upper, settled=CONVERGED)
+
+    @cached_property
+    def _has_bounds(self) -> bool:
+        return bool(np.isfinite([self.lower, self.upper]).any())
+
+    def within(self, point: Floats) -> Floats:
+        return np.minimum(np.maximum(point, self.lower), self.upper) if self._has_bounds else point
 
     @np.errstate(all="ignore")
     def solve(self, start: Floats) -> Solution:
-        """Levenberg-Marquardt is the quicker, but has no bounds, and can leap onto a plateau."""
-        free, found = self.lower < self.upper, []
+        """Tries the quickest method first. Each that follows copes with a worse start."""
+        start = self.within(start)
+        found = [self._gauss_newton(start, 0)]
+        if found[0].is_minimum and found[0].offset < self.settled:
+            return found[0]
+        free = self.lower < self.upper
+        if not free.any() or found[0].rss == np.inf:
+            return found[0]
+        # Levenberg-Marquardt takes no bounds, and can leap onto a plateau.
         is_bounded = np.isfinite([self.lower[free], self.upper[free]]).any()
         methods: list[Literal["lm", "trf", "dogbox"]] = ["dogbox" if is_bounded else "lm", "trf"]
         for method in methods:
-            found.append(self._polished(*self._search(start, free, method)))
+            # SciPy stops when the sum of squares is level to rounding, at half the digits.
+            found.append(self._gauss_newton(*self._search(start, free, method)))
             if found[-1].is_minimum:
                 return found[-1]
         return min(found, key=lambda each: each.rss)
+
+    @np.errstate(all="ignore")
+    def covariance_root(self, point: Floats) -> tuple[Floats, Mask]:
+        """With the parameters that cannot be told apart."""
+        upper = upper_factor(self.misses(point, True)[1])
+        norms = self._norms(upper)
+        _, values, directions = np.linalg.svd(upper / norms)
+        confounded = (np.abs(directions[values < _SINGULAR]) > 1e-3).any(axis=0)
+        return directions.T / values / norms[:, None], confounded
+
+    def _norms(self, gradient: Floats) -> Floats:
+        """Infinite for a parameter that does nothing, so that its column becomes 0."""
+        norms = column_norms(gradient)
+        norms[norms < 1e-150 * self.size] = np.inf
+        return norms
+
+    def _gauss_newton(self, point: Floats, iterations: int) -> Solution:
+        """Takes whole steps for as long as they help."""
+        best = self._linearised(point)
+        for _ in range(50):
+            if best.offset < self.settled:
+                break
+            trial = self._linearised(self.within(best.estimates + best.step))
+            rounding = 100 * EPSILON * self.size * math.sqrt(best.rss)
+            gain = best.rss - trial.rss
+            if not (gain > rounding or (gain >= -rounding and trial.offset < best.offset)):
+                break
+            best, iterations = trial, iterations + 1
+        return best._replace(iterations=iterations)
+
+    def _linearised(self, point: Floats) -> Solution:
+        misses, gradient = self.misses(point, True)
+        if not math.isfinite(rss := float(misses @ misses)):
+            return Solution(point, np.inf, np.inf, 0 * point, False)
+        norms, free = self._norms(gradient), len(point)
+        if self._has_bounds:
+            pull = misses @ gradient
+            held = (point <= self.lower) & (pull >= 0) | (point >= self.upper) & (pull <= 0)
+            norms[held], free = np.inf, free - np.count_nonzero(held)
+        gradient /= norms
+        # NumPy's lstsq takes several times as long to call on a few rows.
+        _, solution, _, rank, *_ = lapack.dgelss(gradient, misses, _SINGULAR)
+        step = solution[: len(point)]
+        along = gradient @ step
+        gain = float(along @ along)
+        # An exact fit leaves only rounding error, in no particular direction.
+        offset = math.sqrt(gain) / max(math.sqrt(max(rss - gain, 0)), 1e-9 * self.size)
+        return Solution(point, rss, offset, -step / norms, rank < free)
 
     def _search(
         self, start: Floats, free: Mask, method: Literal["lm", "trf", "dogbox"]
     ) -> tuple[Floats, int]:
         from scipy.optimize import least_squares
 
-        if not free.any() or not np.isfinite(self.misses(start)).all():
-            return start, 0
         # SciPy sees neither the response's units nor the parameters'.
-        units = np.abs(start[free])
-        if not units.all():
-            reach = self.size / np.linalg.norm(self.gradient(start)[:, free], axis=0)
-            units = np.where(units > 0, units, np.where((reach > 0) & (reach < np.inf), reach, 1))
+        reach = self.size / self._norms(self.misses(start, True)[1])
+        units = np.where(start, np.abs(start), np.where(reach, reach, 1))[free]
 
         def whole(scaled: Floats) -> Floats:
             point = start.copy()
@@ -82,11 +143,11 @@ class Problem:
             return point
 
         def misses(scaled: Floats) -> Floats:
-            found = self.misses(whole(scaled)) / self.size
+            found = self.misses(whole(scaled), False)[0] / self.size
             return found if found @ found < 1e200 else np.full(len(found), 1e100)
 
         def gradient(scaled: Floats) -> Floats:
-            return self.gradient(whole(scaled))[:, free] * (units / self.size)
+            return self.misses(whole(scaled), True)[1][:, free] * (units / self.size)
 
         found = least_squares(
             misses,
@@ -94,7 +155,7 @@ class Problem:
             gradient,
             (self.lower[free] / units, self.upper[free] / units),
             method,
-            ftol=max(self.settled**2, 1e-14),
+            ftol=max(self.settled**2 / 100, 1e-14),
             xtol=1e-14,
             gtol=1e-15 if method == "lm" else None,
             x_scale="jac" if method == "lm" else 1.0,
@@ -104,37 +165,3 @@ class Problem:
         point = whole(found.x)
         point[free] = np.select(at_bound, [self.lower[free], self.upper[free]], point[free])
         return point, found.njev or 0
-
-    def _polished(self, point: Floats, iterations: int) -> Solution:
-        """The sum of squares is level to rounding at half the digits. The offset shows the rest."""
-        best = self._judged(point)
-        for _ in range(50):
-            if best.offset < self.settled:
-                break
-            trial = self._judged((best.estimates + best.step).clip(self.lower, self.upper))
-            rounding = 100 * EPSILON * self.size * np.sqrt(best.rss)
-            if not (trial.offset < best.offset and trial.rss <= best.rss + rounding):
-                break
-            best, iterations = trial, iterations + 1
-        return best._replace(iterations=iterations)
-
-    def _judged(self, point: Floats) -> Solution:
-        misses, gradient, width = self.misses(point), self.gradient(point), len(point)
-        rss = float(misses @ misses)
-        if not np.isfinite(rss + gradient.sum()):
-            return Solution(point, np.inf, np.inf, np.eye(width), np.zeros(width, bool), 0 * point)
-        upper = np.linalg.qr(np.vstack([gradient.T, misses]).T, "r")[:width]
-        norms = np.hypot.reduce(upper[:, :width], axis=0)
-        norms[norms < 1e-150 * self.size] = np.inf
-        columns, along = upper[:, :width] / norms, upper[:, width]
-        _, values, directions = np.linalg.svd(columns)
-        confounded = (np.abs(directions[values < _SINGULAR]) > 1e-3).any(axis=0)
-        confounded &= self.lower < self.upper
-        pull, step = columns.T @ along, np.zeros(width)
-        free = ~((point <= self.lower) & (pull >= 0) | (point >= self.upper) & (pull <= 0))
-        step[free] = np.linalg.lstsq(columns[:, free], -along, _SINGULAR)[0]
-        gain = float(np.linalg.norm(columns @ step))
-        # An exact fit leaves only rounding error, in no particular direction.
-        offset = gain / max(np.sqrt(max(rss - gain**2, 0)), 1e-9 * self.size)
-        root = directions.T / values / norms[:, None]
-        return Solution(point, rss, float(offset), root, confounded, step / norms)
