@@ -23,6 +23,7 @@ nav:
       - "GLMs: yes or no, and how many": vignettes/glm.md
       - vignettes/experiments.md
       - vignettes/mixed.md
+      - vignettes/curves.md
       - vignettes/choosing.md
       - vignettes/econometrics.md
       - vignettes/larger-than-memory.md

@@ -18,7 +18,9 @@ from rlinreg.resources import bundled_folder
 READING_ORDER = {
     **dict.fromkeys(["introduction", "r-to-python"], "Start here"),
     **dict.fromkeys(["ridge", "factors", "model-checking", "from-scratch"], "Least squares"),
-    **dict.fromkeys(["glm", "experiments", "mixed", "choosing", "econometrics"], "Further models"),
+    **dict.fromkeys(
+        ["glm", "experiments", "mixed", "curves", "choosing", "econometrics"], "Further models"
+    ),
     "larger-than-memory": "In practice",
 }
 

@@ -38,7 +38,8 @@ class Statistics(NamedTuple):
 class LoessFit(Model):
     """What `loess` returns.
 
-    It has R's `n`, `enp`, `s`, `one_delta`, `two_delta`, `trace_hat`, `fitted` and `residuals`.
+    It has R's `x`, `y`, `n`, `enp`, `s`, `one_delta`, `two_delta`, `trace_hat`,
+    `fitted` and `residuals`.
     """
 
     title = "a loess fit"
@@ -50,6 +51,7 @@ class LoessFit(Model):
     prior: Smoother
     final: Smoother
 
+    x = property(lambda fit: fit.model[list(fit.design.variables)].squeeze(axis=1))
     n = property(lambda fit: len(fit.y))
     enp = property(lambda fit: fit.statistics().enp)
     s = property(lambda fit: fit.statistics().s)
@@ -80,7 +82,8 @@ class LoessFit(Model):
         if self.call.options["family"] == "symmetric":
             fitted, biweights = self.surface().outputs.fitted_values, self.final.weights / weights
             residuals = self.prior.pseudo_residuals(self.y, fitted, biweights)
-        s = math.sqrt(weights @ residuals**2 / of.one_delta) if of.one_delta > 0 else math.nan
+        norm = float(np.hypot.reduce(np.sqrt(weights) * residuals))
+        s = norm / math.sqrt(of.one_delta) if of.one_delta > 0 else math.nan
         return Statistics(of.enp, s, of.one_delta, of.two_delta, of.trace_hat)
 
     def _blocks(self) -> list[Block]:

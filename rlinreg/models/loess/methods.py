@@ -28,10 +28,15 @@ register(generics.nobs, LoessFit)(lambda fit: fit.n)
 
 @register(hooks.notes, LoessFit)
 def _notes(fit: LoessFit) -> list[str]:
+    options = fit.call.options
+    is_direct_and_robust = (options["surface"], options["family"]) == ("direct", "symmetric")
     notes = {
         "Rows of zero weight do not count. In R they do, in the span.": fit.n < fit.tally.kept,
         "With so many rows, the number of parameters is approximate, as under R's "
         'trace.hat = "approximate".': fit.n > MOST_EXACT_ROWS,
+        "Predictions use the weights, and agree with the fitted values. R's do not.": (
+            is_direct_and_robust and np.ptp(fit.prior.weights)
+        ),
     }
     return [note for note, holds in notes.items() if holds]
 

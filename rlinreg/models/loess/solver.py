@@ -9,11 +9,16 @@ from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
+from scipy.linalg import pinv
 
 from rlinreg.arrays import EPSILON, Floats, Integers
 from rlinreg.errors import DataError, LimitError
 from rlinreg.limits import CELLS
+from rlinreg.linalg.dense import column_norms, upper_factor
 
+# Below this many rows, scikit-misc's errors are quicker than ours.
+_FEW_ROWS = 200
+_MOST_REFITS = 2000
 _TOO_FEW = (
     "Some neighbourhood has too few distinct points for a local fit. Raise span, or lower degree. "
     "For a predictor with a few values, use lm() with factor()."
@@ -48,7 +53,9 @@ class Smoother:
             _by_columns(self.x), y.copy(), self.weights.copy(), normalize=False, **options
         )
         found.control.trace_hat = trace
-        _guarded(found.fit)
+        # A warning about the trace is harmless, but hides any other. The exact fit comes second.
+        harmless = "trL" if trace == "exact" else None if self.degree else "trL<k"
+        _guarded(found.fit, harmless=harmless)
         return found
 
     def robust(self, y: Floats, iterations: int) -> "Smoother":
@@ -86,35 +93,53 @@ class Smoother:
     @np.errstate(all="ignore")
     def errors(self, new: Floats, prior: Floats) -> Floats:
         """At a scale of 1. scikit-misc's are wrong under weights, and need rows^2 numbers."""
-        from scipy.interpolate import CubicHermiteSpline
-
-        (rows, width), roots = self.x.shape, np.sqrt(prior)
         if self.surface == "direct":
+            roots = np.sqrt(prior)
             return np.array([np.linalg.norm(self._operator(point)[0] / roots) for point in new])
         result, inside = np.full(len(new), np.nan), self._inside(new)
-        if width == 1:
-            # The surface is the cubic through the local fits' heights and slopes at the cuts.
-            x = np.sort(self.x[:, 0])
-            margin = 0.005 * (x[-1] - x[0])
-            inner = _cuts(x, int(rows * self.span * 0.2))
-            cuts = np.unique([x[0] - margin, *inner, x[-1] + margin])
-            _check_size("The error of a prediction", rows * len(cuts), "Raise span")
-            operators = np.vstack([self._operator(cut[None]) / roots for cut in cuts])
-            root = np.transpose(np.linalg.qr(operators.T, "r"))
-            spline = CubicHermiteSpline(cuts, root[::2], root[1::2])
-            for part in np.array_split(inside, len(inside) * len(root) // 10**6 + 1):
-                result[part] = np.linalg.norm(spline(new[part, 0]), axis=1)
+        rows, width = self.x.shape
+        if not len(inside):
             return result
-        if np.ptp(prior):
-            raise DataError('With weights and several predictors, errors need surface="direct".')
+        if self.degree and not np.ptp(prior) and (width > 1 or rows < _FEW_ROWS):
+            result[inside] = self._unweighted_errors(new[inside]) / np.sqrt(prior[0])
+        elif width == 1:
+            result[inside] = self._curve_errors(new[inside, 0])
+        else:
+            result[inside] = self._errors_by_row(new[inside])
+        return result
+
+    def _unweighted_errors(self, new: Floats) -> Floats:
+        rows, width = self.x.shape
         cells = int(rows * rows * self.span * (width + 2) / 4)
         _check_size("The error of a prediction", cells, "Use fewer rows, or gam()")
         # Any response will do that leaves residuals, by whose scale the errors are multiplied.
         found = replace(self, weights=np.ones(rows)).fit(np.sin(np.arange(rows) ** 2.0))
-        for part in filter(len, np.array_split(inside, len(inside) * rows // 10**7 + 1)):
-            at = _guarded(found.predict, _by_columns(new[part]), True)
-            result[part] = at.stderr / at.residual_scale / roots[0]
-        return result
+        parts = filter(len, np.array_split(new, len(new) * rows // 10**7 + 1))
+        answers = (_guarded(found.predict, _by_columns(part), True) for part in parts)
+        return np.concatenate([each.stderr / each.residual_scale for each in answers])
+
+    def _curve_errors(self, new: Floats) -> Floats:
+        """The curve is the cubic through the local fits' heights and slopes at the cuts."""
+        from scipy.interpolate import CubicHermiteSpline
+
+        x, roots = np.sort(self.x[:, 0]), np.sqrt(self.weights)
+        margin = 0.005 * (x[-1] - x[0])
+        cuts = np.unique([x[0] - margin, *_cuts(x, int(len(x) * self.span * 0.2)), x[-1] + margin])
+        _check_size("The error of a prediction", len(x) * len(cuts), "Raise span")
+        root = upper_factor(np.vstack([self._operator(cut[None]) / roots for cut in cuts]).T).T
+        spline = CubicHermiteSpline(cuts, root[::2], root[1::2])
+        parts = np.array_split(new, len(new) * len(root) // 10**6 + 1)
+        return np.concatenate([np.linalg.norm(spline(part), axis=1) for part in parts])
+
+    def _errors_by_row(self, new: Floats) -> Floats:
+        """The surface is linear in the response, so each row adds its own share of variance."""
+        if (rows := len(self.x)) > _MOST_REFITS:
+            raise LimitError(
+                f"With several predictors, and weights or degree 0, errors are limited to "
+                f'{_MOST_REFITS:,} rows. Use surface="direct".'
+            )
+        units = (np.eye(1, rows, row)[0] / np.sqrt(self.weights) for row in range(rows))
+        return np.sqrt(sum(self.predict(self.fit(y), y, new) ** 2 for y in units))
 
     def _inside(self, new: Floats) -> Integers:
         return np.flatnonzero(((new >= self.x.min(0)) & (new <= self.x.max(0))).all(axis=1))
@@ -125,15 +150,17 @@ class Smoother:
         distances = np.sqrt(np.vecdot(offsets, offsets))
         radius = np.partition(distances, count - 1)[count - 1]
         near = np.flatnonzero(distances < radius)
-        if not len(near):
-            raise DataError(_TOO_FEW)
         shares = distances[near] / radius
         rest = 1 - shares * shares * shares
         roots = np.sqrt(self.weights[near] * rest) * rest
         factors = combinations_with_replacement([1, *(offsets[near].T / radius)], self.degree)
         design = np.array([math.prod(each, start=roots) for each in factors])
+        norms = column_norms(design.T)
+        inverse, rank = pinv(design.T / np.where(norms, norms, 1), rtol=1e-13, return_rank=True)
+        if rank < len(design):
+            raise DataError(_TOO_FEW)
         operator = np.zeros((2, len(self.x)))
-        operator[: len(design), near] = np.linalg.pinv(design.T)[:2] * roots
+        operator[: len(design), near] = inverse[:2] / norms[:2, None] * roots
         operator[1] /= radius
         return operator
 
@@ -160,10 +187,9 @@ def _by_columns(x: Floats) -> Floats:
     return x[:, 0].copy() if x.shape[1] == 1 else x.T.copy().reshape(x.shape)
 
 
-def _guarded(function: Any, *arguments: Any) -> Any:
+def _guarded(function: Any, *arguments: Any, harmless: str | None = None) -> Any:
     try:
         return function(*arguments)
     except ValueError as error:
-        # A local constant with a wide span draws this warning, and its results are whole.
-        if "trL<k" not in str(error):
+        if not harmless or harmless not in str(error):
             raise DataError(_TOO_FEW) from None

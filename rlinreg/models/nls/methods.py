@@ -50,6 +50,9 @@ def _notes(fit: NonlinearFit) -> list[str]:
         "The fit did not converge, so these estimates are not final.": not fit.converged,
         "From start, the search ended at a worse fit, as R's may. These estimates came from "
         "changing the sign of a starting value.": fit.restarted,
+        "Rows of zero weight do not count. R's confint counts them, and is too narrow.": (
+            fit.observations < fit.tally.kept
+        ),
     }
     return [note for note, holds in notes.items() if holds]
 

@@ -64,6 +64,8 @@ def _end(fit: NonlinearFit, problem: Problem, place: int, side: int, height: flo
         is_known = t < height or found.offset < 100 * CONVERGED
         if (is_known and abs(t - height) < 1e-6) or (t < height and distance == room):
             return found.estimates[place]
+        if outside == math.inf and distance > 10 * error and abs(t - last[1]) < 1e-6:
+            break  # The profile is level.
         if t < height:
             trace = (found.estimates - point) / (distance - inside)
             point, inside = found.estimates, distance
@@ -75,7 +77,7 @@ def _end(fit: NonlinearFit, problem: Problem, place: int, side: int, height: flo
             last = distance, t
         if not inside < guess < min(outside, 2 * inside or math.inf):
             guess = (inside + outside) / 2 if outside < math.inf else 2 * inside
-        if outside - inside < 1e-9 * inside:
+        if outside - inside < 1e-6 * inside:
             break
         distance = guess
     return math.nan

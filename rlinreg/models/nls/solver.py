@@ -50,8 +50,9 @@ class Problem:
     def holding(self, place: int, value: float) -> "Problem":
         lower, upper = self.lower.copy(), self.upper.copy()
         lower[place] = upper[place] = value
-        # A profile needs only the sum of squares, whose error is the square of the offset.
-        return replace(self, lower=lower, upper=upper, settled=CONVERGED)
+        # A profile starts near each minimum, and needs only the sum of squares, whose error is
+        # the square of the offset.
+        return replace(self, lower=lower, upper=upper, most_steps=60, settled=CONVERGED)
 
     @cached_property
     def _has_bounds(self) -> bool:
@@ -64,11 +65,8 @@ class Problem:
     def solve(self, start: Floats) -> Solution:
         """Tries the quickest method first. Each that follows copes with a worse start."""
         start = self.within(start)
-        found = [self._gauss_newton(start, 0)]
-        if found[0].is_minimum and found[0].offset < self.settled:
-            return found[0]
-        free = self.lower < self.upper
-        if not free.any() or found[0].rss == np.inf:
+        found, free = [self._gauss_newton(start, 0)], self.lower < self.upper
+        if found[0].is_minimum or found[0].rss == np.inf or not free.any():
             return found[0]
         # Levenberg-Marquardt takes no bounds, and can leap onto a plateau.
         is_bounded = np.isfinite([self.lower[free], self.upper[free]]).any()
@@ -96,17 +94,18 @@ class Problem:
         return norms
 
     def _gauss_newton(self, point: Floats, iterations: int) -> Solution:
-        """Takes whole steps for as long as they help."""
-        best = self._linearised(point)
-        for _ in range(50):
-            if best.offset < self.settled:
+        """Halves a step that does not help, as Bates and Watts do, and so takes R's path."""
+        best, share = self._linearised(point), 1.0
+        for _ in range(60):
+            if best.offset < self.settled or share < 1e-3:
                 break
-            trial = self._linearised(self.within(best.estimates + best.step))
+            trial = self._linearised(self.within(best.estimates + share * best.step))
             rounding = 100 * EPSILON * self.size * math.sqrt(best.rss)
             gain = best.rss - trial.rss
-            if not (gain > rounding or (gain >= -rounding and trial.offset < best.offset)):
-                break
-            best, iterations = trial, iterations + 1
+            if gain > rounding or (gain >= -rounding and trial.offset < best.offset):
+                best, share, iterations = trial, min(2 * share, 1), iterations + 1
+            else:
+                share /= 2
         return best._replace(iterations=iterations)
 
     def _linearised(self, point: Floats) -> Solution:

@@ -54,6 +54,27 @@ def test_the_errors_are_those_of_a_linear_smoother():
 
 
 @pytest.mark.parametrize("formula", ["y ~ x", "y ~ x + z"])
+def test_each_way_to_the_errors_agrees(formula):
+    fit = loess(formula, TABLE)
+    nearly_even = loess(formula, TABLE, 1 + 1e-12 * TABLE.w)
+    assert_allclose(*(r.predict(each, TABLE[:9], se=True).se_fit for each in (fit, nearly_even)))
+    assert_allclose(fit.x, TABLE[formula[4:].split(" + ")].squeeze())
+
+
+def test_a_singular_local_fit_at_a_new_point_is_refused():
+    x = np.r_[np.arange(20.0), 100, 100, 100, 100, 101, 102, 103, 104]
+    fit = loess("y ~ x", {"x": x, "y": np.sin(x)}, span=0.25, surface="direct")
+    with pytest.raises(r.DataError, match="too few distinct"):
+        r.predict(fit, 59.5)
+
+
+def test_a_surface_through_every_point_prints():
+    x = np.arange(20.0) ** 1.5
+    fit = loess("y ~ x", {"x": x, "y": np.sin(x)}, span=0.2, surface="direct")
+    assert "Equivalent Number of Parameters: 20 " in str(fit)
+
+
+@pytest.mark.parametrize("formula", ["y ~ x", "y ~ x + z"])
 def test_units_order_and_weightless_rows_change_nothing(formula):
     def results(d, unit=1):
         fit = loess(formula, d, "w", family="symmetric")
@@ -62,7 +83,8 @@ def test_units_order_and_weightless_rows_change_nothing(formula):
     weightless = TABLE.reindex([*TABLE.index, 99]).fillna({"x": 50, "z": 0, "y": 1e6, "w": 0})
     for d in (TABLE[::-1], weightless, TABLE.assign(x=TABLE.x * 1e-40, w=TABLE.w * 1e10)):
         assert_allclose(results(d), results(TABLE))
-    assert_allclose(results(TABLE.assign(y=TABLE.y * 1e-12), 1e-12), results(TABLE))
+    for unit in (1e-12, 1e200):
+        assert_allclose(results(TABLE.assign(y=TABLE.y * unit), unit), results(TABLE))
 
 
 def test_each_generic_answers_or_refuses_by_name(tmp_path):

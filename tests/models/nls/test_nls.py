@@ -38,11 +38,24 @@ def test_against_r(case, tmp_path):
         assert_allclose(r.predict(each, d[:5]), case["predicted"], 1e-5)
 
 
-@pytest.mark.parametrize("start", [(1, 1), (1e5, 30), (0, 1e-4), (-50, 5)])
+@pytest.mark.parametrize("start", [(1, 1), (1e5, 30), (0, 1e-4), (-50, 5), (200, -0.3)])
 def test_a_far_start_reaches_the_minimum(start):
     plain = optimize.minimize_scalar(best_rss, (0.01, 0.05, 1), tol=1e-12)
     fit = nls(MICHAELIS, ENZYME, dict(zip(START, start, strict=True)))
     assert_allclose([fit.coef["K"], r.deviance(fit)], [plain.x, plain.fun], 1e-6)
+
+
+def test_a_local_minimum_worse_than_a_constant_is_left_with_a_note():
+    fit = nls(MICHAELIS, ENZYME, START | {"K": -0.08})
+    assert_allclose(fit.coef, nls(MICHAELIS, ENZYME, START).coef, 1e-6)
+    assert "changing the sign" in str(fit)
+    assert "Note" not in str(nls("rate ~ a * conc", ENZYME, {"a": 1}))
+
+
+def test_rows_of_zero_weight_leave_the_profile_alone():
+    fit = nls(MICHAELIS, ENZYME, START, weights="1 * (conc > 0.02)")
+    assert_allclose(r.confint(fit), r.confint(nls(MICHAELIS, ENZYME, START, subset="conc > 0.02")))
+    assert "too narrow" in str(r.summary(fit))
 
 
 def test_the_profile_reaches_t_at_each_bound():
@@ -135,6 +148,8 @@ def test_a_fit_that_does_not_converge_says_so():
         ("rate ~ mean(a * conc)", {"start": {"a": 1}}, "summarises"),
         ("rate ~ conc", {"start": {"conc": 1}}, "both a parameter and a column"),
         ("rate ~ SSlogis(conc, a, b)", {}, "takes the arguments"),
+        ("rate ~ a * offset(conc)", {"start": {"a": 1}}, "needs no offset"),
+        ("rate / 1e200 ~ a * conc", {"start": {"a": 1}}, "Change its units"),
         ("rate ~ a * .", {"start": {"a": 1}}, "Name its variables"),
         (MICHAELIS, {}, "starting value"),
         (MICHAELIS, {"start": {"Vm": 1}}, "'K'"),
