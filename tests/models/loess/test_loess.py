@@ -70,7 +70,7 @@ def test_a_singular_local_fit_at_a_new_point_is_refused():
 
 def test_a_surface_through_every_point_prints():
     x = np.arange(20.0) ** 1.5
-    fit = loess("y ~ x", {"x": x, "y": np.sin(x)}, span=0.2, surface="direct")
+    fit = loess("y ~ x", {"x": x, "y": np.sin(x)}, span=0.2)
     assert "Equivalent Number of Parameters: 20 " in str(fit)
 
 

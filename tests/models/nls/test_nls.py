@@ -55,7 +55,7 @@ def test_a_local_minimum_worse_than_a_constant_is_left_with_a_note():
 def test_rows_of_zero_weight_leave_the_profile_alone():
     fit = nls(MICHAELIS, ENZYME, START, weights="1 * (conc > 0.02)")
     assert_allclose(r.confint(fit), r.confint(nls(MICHAELIS, ENZYME, START, subset="conc > 0.02")))
-    assert "too narrow" in str(r.summary(fit))
+    assert "zero weight" in str(r.summary(fit))
 
 
 def test_the_profile_reaches_t_at_each_bound():
