@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import lapack
 
 import rlinreg as r
 
@@ -65,6 +66,12 @@ def answering(timed: Contender, converged: Contender) -> Contender:
 def importing(modules: str) -> Contender:
     command = [sys.executable, "-c", f"import {modules}"]
     return lambda _: discarded(lambda: subprocess.run(command, check=True))
+
+
+def factor_and_inverse(table: pd.DataFrame) -> Timed:
+    """Of a dense matrix with a column for each level of g."""
+    gram = np.eye(table.g.nunique(), order="F") + 1
+    return discarded(lambda: lapack.dtrtri(lapack.dpotrf(gram)[0], overwrite_c=True))
 
 
 # rlinreg

@@ -135,6 +135,19 @@ HEADLINE = [
 ]
 
 WIDER = [
+    # fixest absorbs the factor, and so estimates no error for its levels. R takes many minutes.
+    Job(
+        "250,000 x 3, a factor of 3,600 levels",
+        partial(tables.with_factors, 250_000, 3, g=3600),
+        ours=on_table(lambda d: estimates(r.lm(f"y ~ {plus(3)} + g", d))[1:4]),
+        peers={
+            "fixest, absorbed": R(
+                f"coeftable(feols(y ~ {plus(3)} | g, d, 'iid', nthreads = threads))[, 1:2]",
+                "library(fixest)",
+            ),
+            "LAPACK's factor and inverse": contenders.factor_and_inverse,
+        },
+    ),
     fitting(
         "60 rows, two factors crossed",
         partial(tables.with_factors, 60, 1, f=2, g=3),

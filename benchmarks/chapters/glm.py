@@ -30,7 +30,7 @@ def _sklearn(y: np.ndarray, x: np.ndarray) -> None:
     LogisticRegression(C=np.inf, solver="newton-cholesky", fit_intercept=False).fit(x, y)
 
 
-def _glum(formula: str, table: pd.DataFrame, **options: float) -> list[np.ndarray]:
+def _glum(formula: str, table: pd.DataFrame, **options: float | None) -> list[np.ndarray]:
     from glum import GeneralizedLinearRegressor
 
     model = GeneralizedLinearRegressor(
@@ -44,6 +44,14 @@ def _glum(formula: str, table: pd.DataFrame, **options: float) -> list[np.ndarra
 
 def _fitting(name: str, table: MakeTable, formula: str, family: str, peers: Peers) -> Job:
     return Job(name, table, on_table(lambda d: estimates(r.glm(formula, family, d))), peers)
+
+
+def _poisson(levels: str, table: MakeTable, formula: str) -> Job:
+    """As in R, the errors are from the last step's weights, so they differ in the fifth digit."""
+    timed, converged = (on_table(partial(_glum, formula, gradient_tol=at)) for at in (None, 1e-10))
+    peers: Peers = {"glum": answering(timed, converged)}
+    job = _fitting(f"Poisson, 200,000 rows, {levels} levels", table, formula, "poisson", peers)
+    return job._replace(tolerance=5e-6)
 
 
 def _in_r(formula: str, family: str) -> Peers:
@@ -62,7 +70,7 @@ def _profile(size: str, table: MakeTable, count: int) -> Job:
 
 
 _TWENTY, _FIFTEEN = f"y ~ {tables.plus(20)}", f"y ~ {tables.plus(15)}"
-_FACTORS, _SPRAYS = "y ~ x1 + x2 + a + b", "count ~ spray"
+_SPRAYS = "count ~ spray"
 _MEDIUM = partial(binary, 5000, 15, active=5)
 _LARGE = partial(binary, 120_000, 25)
 
@@ -80,18 +88,8 @@ JOBS = [
             "scikit-learn": on_arrays(_sklearn),
         },
     ),
-    _fitting(
-        "Poisson, 200,000 rows, 50 and 200 levels",
-        partial(counts, 200_000, a=50, b=200),
-        _FACTORS,
-        "poisson",
-        {
-            "glum": answering(
-                on_table(partial(_glum, _FACTORS)),
-                on_table(partial(_glum, _FACTORS, gradient_tol=1e-10)),
-            )
-        },
-    ),
+    _poisson("50 and 200", partial(counts, 200_000, a=50, b=200), "y ~ x1 + x2 + a + b"),
+    _poisson("2,000", partial(counts, 200_000, a=2000), "y ~ x1 + x2 + a"),
     _fitting(
         "logistic, 200 x 6",
         partial(binary, 200, 6),

@@ -8,7 +8,7 @@ import pandas as pd
 
 import rlinreg as r
 from benchmarks import tables
-from benchmarks.contenders import on_table
+from benchmarks.contenders import estimates, on_table
 from benchmarks.job import Job, R, of_fit
 from benchmarks.tables import plus
 
@@ -17,9 +17,9 @@ Y_ON_TEN = f"y ~ {plus(10)}"
 FIXEST = "nthreads = threads, notes = FALSE"
 
 
-def _instrumented(rows: int, width: int) -> pd.DataFrame:
+def _instrumented(rows: int, width: int, **levels: int) -> pd.DataFrame:
     """The last predictor shares a shock with y, and z1 and z2 move it."""
-    table = tables.numeric(rows, width)
+    table = tables.with_factors(rows, width, **levels)
     table["z1"], table["z2"], shock = np.random.default_rng(1).normal(size=(3, rows))
     table[f"x{width}"] += table.z1 + table.z2 / 2 + shock
     table["y"] += shock
@@ -58,6 +58,17 @@ JOBS = [
         {
             "fixest": R(
                 f"coeftable(feols(y ~ {plus(9)} | x10 ~ z1 + z2, d, 'iid', {FIXEST}))[, 1:2]",
+                "library(fixest)",
+            )
+        },
+    ),
+    Job(
+        "`ivreg`, 250,000 x 2, a factor of 4,000 levels",
+        partial(_instrumented, 250_000, 2, g=4000),
+        on_table(lambda d: estimates(r.ivreg("y ~ x1 + x2 + g | x1 + z1 + z2 + g", d))[1:3]),
+        {
+            "fixest, absorbed": R(
+                f"coeftable(feols(y ~ x1 | g | x2 ~ z1 + z2, d, 'iid', {FIXEST}))[, 1:2]",
                 "library(fixest)",
             )
         },

@@ -1,28 +1,36 @@
 """The cross-products of a tall matrix, and the columns that they are accurate enough to solve."""
 
+from functools import reduce
+from operator import iadd
+
 import numpy as np
 
 from rlinreg.arrays import Floats, Integers, Mask
 from rlinreg.linalg.dense import cholesky, invert_upper, squared_norms
 from rlinreg.linalg.tall import Grouped, TallMatrix, sparse_if_large
+from rlinreg.linalg.threads import in_threads
 
 # Cross-products lose a factor of the inflation in accuracy, and Householder its square root.
 MOST_INFLATION = 100.0
+_NARROW, _UNTHREADED_PRODUCTS = 45, 2**18
 
 
 def cross_products(tall: TallMatrix, shift: Floats) -> Floats:
     """AᵀWA for A, the matrix less `shift`. Grouped columns are summed by cell, and not shifted."""
     dense, columns, groups = tall.split()
-    dense_gram = np.zeros((dense.width, dense.width))
-    sums = [np.zeros((dense.width, len(group.coding))) for _, group in groups]
-    for part, block in dense.blocks(shift[columns]):
-        dense_gram += block.T @ block
-        for (_, group), total in zip(groups, sums, strict=True):
-            rows, weights = tall.source(part), tall.row_weights(part)
+
+    def of_part(part: slice) -> list[Floats]:
+        block = dense.weighted(dense.read(part, shift[columns]), part)
+        found, rows, weights = [_gram(block)], tall.source(part), tall.row_weights(part)
+        for _, group in groups:
             scale = _product(None if weights is None else np.sqrt(weights), group.slopes(rows))
-            cells = np.ascontiguousarray(group.cells[rows])
-            for column, by_cell in zip(block.T, total, strict=True):
-                by_cell += np.bincount(cells, _product(column, scale), len(by_cell))
+            cells, count = np.ascontiguousarray(group.cells[rows]), len(group.coding)
+            by_cell = [np.bincount(cells, _product(column, scale), count) for column in block.T]
+            found.append(np.reshape(by_cell, (-1, count)))
+        return found
+
+    each = (in_threads if dense.width <= _NARROW else map)(of_part, dense.parts())
+    dense_gram, *sums = reduce(lambda one, other: list(map(iadd, one, other)), each)
     if not groups:
         return dense_gram
 
@@ -36,6 +44,18 @@ def cross_products(tall: TallMatrix, shift: Floats) -> Floats:
             gram[span, other_span] = _between(group, other, tall)
             gram[other_span, span] = gram[span, other_span].T
     return gram
+
+
+def _gram(block: Floats) -> Floats:
+    """A narrow block goes in slices too short for the BLAS to thread, which only slows it."""
+    height, width = block.shape
+    if not 0 < width <= _NARROW:
+        return block.T @ block
+    step = _UNTHREADED_PRODUCTS // width**2
+    count = height // step
+    slices = block[: count * step].T.reshape(width, count, step).swapaxes(0, 1)
+    left = block[count * step :]
+    return left.T @ left + (slices @ slices.mT).sum(axis=0)
 
 
 def _between(one: Grouped, other: Grouped, tall: TallMatrix) -> Floats:

@@ -8,7 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rlinreg import hatvalues, lm, model_matrix
+from rlinreg import DataError, hatvalues, lm, model_matrix
+from rlinreg.linalg import tall as tall_module
+from rlinreg.linalg import threads
 from rlinreg.linalg.compensated import misfit
 from rlinreg.linalg.dense import upper_factor
 from rlinreg.linalg.gram import MOST_INFLATION, well_conditioned
@@ -127,15 +129,28 @@ def test_a_misfit_by_level_is_that_of_the_columns_written_out(seed, weighted):
 
 
 @pytest.mark.parametrize("formula", ["y ~ x + z", "y ~ x + z + g", "y ~ x * g", "y ~ x:z + o"])
-def test_a_fit_holds_a_few_vectors_and_never_the_dummies(formula):
+def test_a_fit_holds_a_few_vectors_and_never_the_dummies(formula, monkeypatch):
     frame = table(300_000, levels=100)
     # Before pandas 3, a fit copies the table to be safe from later changes to it.
     copied = frame.memory_usage().sum() if pd.__version__.startswith("2.") else 0
+    monkeypatch.setattr(threads, "_allowed", lambda: 1)
     tracemalloc.start()
     lm(formula, frame).summary().coefficients  # noqa: B018
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak - copied < 8 * 8 * len(frame)
+
+
+@pytest.mark.parametrize("right", ["x + z", "x * g + poly(z, 2):o"])
+def test_threads_change_no_digit(right, monkeypatch):
+    monkeypatch.setattr(tall_module, "_BLOCK_CELLS", 5000)
+    frame, factors = table(20_000), []
+    for count in 1, 3:
+        monkeypatch.setattr(threads, "_allowed", lambda count=count: count)
+        factors.append(lm(f"y ~ {right}", frame, weights="w").reduced.triangle.shifted)
+    np.testing.assert_array_equal(*factors)
+    with pytest.raises(DataError, match="too large to square"):
+        lm(f"y ~ {right}", frame.assign(x=1e200 * frame.x))
 
 
 @given(seeds, st.integers(0, 30), st.integers(0, 30), st.booleans())
