@@ -137,13 +137,20 @@ def cubic(distinct: Floats, k: int) -> tuple[Spline, Penalties]:
     return Spline.natural(knots, np.eye(k), bends, slopes), Penalties.of(root)
 
 
-def thin_plate(distinct: Floats, counts: Floats, k: int) -> tuple[Basis, Penalties]:
-    """Wood's (2003) best approximation of rank k. Each function has a mean square of 1."""
+def thin_plate(distinct: Floats, counts: Floats, k: int) -> tuple[Basis, Penalties] | None:
+    """Wood's (2003) best approximation of rank k, unless rounding swamps its smoothest functions.
+
+    Each function has a mean square of 1.
+    """
     knots, centre = _knots(distinct, k), distinct @ counts / counts.sum()
     centred, plane = knots - centre[:, None], len(knots) + 1
     is_line = len(knots) == 1
     kernel = _summed_cubes(centred[0]) if is_line else _radial(knots, knots).dot
     values, vectors = _largest_eigenpairs(kernel, knots.shape[1], k)
+    leading = np.argsort(-np.abs(values))[: min(10, len(vectors) // 3)]
+    images = kernel(vectors[:, leading]) / values[leading]
+    if not np.abs(images - vectors @ (vectors.T @ images)).max(initial=0) < 1e-2:
+        return None
     flat = np.column_stack([np.ones(knots.shape[1]), centred.T])
     overlaps = vectors.T @ flat
     # Evenly spaced knots give zeros here, and the sign of their rounding must not choose the basis.

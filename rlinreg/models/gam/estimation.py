@@ -167,7 +167,6 @@ class Estimation:
         return self.rows.predictor(self.optimum.point.found.coefficients)
 
     @cached_property
-    @np.errstate(all="ignore")
     def _scale(self) -> float:
         """Unless it is known, Fletcher's (2012) correction of Pearson's estimate."""
         found, y, variance = self.optimum.point.found, self.rows.y, self.family.variance
@@ -180,7 +179,6 @@ class Estimation:
         slopes = np.nan_to_num(variance(mu * (1 + 1e-20j)).imag / (1e-20 * mu))
         return y.total(misses * (y.values - mu)) / df / (1 + max(np.mean(slopes * misses), -0.9))
 
-    @np.errstate(all="ignore")
     def statistics(self) -> Statistics:
         (_, found, value), y = self.optimum.point, self.rows.y
         family, criterion, count = self.family, self.criterion, len(y.values)

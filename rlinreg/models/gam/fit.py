@@ -7,10 +7,11 @@ from itertools import combinations
 from numbers import Real
 from typing import Any, Literal, get_args
 
+import numpy as np
 import pandas as pd
 
 from rlinreg import checks
-from rlinreg.errors import listing, warn
+from rlinreg.errors import DataError, listing, warn
 from rlinreg.fitting.arguments import NaAction
 from rlinreg.fitting.call import Call, Fitter
 from rlinreg.fitting.preparation import prepare
@@ -83,7 +84,17 @@ def _fit(call: Call) -> AdditiveFit:
     if family.name in ("binomial", "quasibinomial") and call.formula.left:
         per_row[OUTCOMES] = call.formula.left
     model = prepare(replace(call, per_row=per_row, form=FamilySecond()))
-    estimation = Estimation(model, family)
+    try:
+        with np.errstate(all="ignore"):
+            estimation = Estimation(model, family)
+            estimate, statistics = estimation.estimate(), estimation.statistics()
+        if not np.isfinite([statistics.scale, estimate.edf2, estimate.root.sum()]).all():
+            raise FloatingPointError
+    except (np.linalg.LinAlgError, ArithmeticError):
+        raise DataError(
+            "The fit's numbers pass the range of floating point. Rescale the data, and look for "
+            "an extreme value in it or in sp, scale or gamma."
+        ) from None
     optimum, responses = estimation.optimum, estimation.problem.responses
     failure = "" if optimum.converged else "did not converge"
     failure = "has infinite estimates" if optimum.is_separated else failure
@@ -91,8 +102,8 @@ def _fit(call: Call) -> AdditiveFit:
     for note in (*notes, *fraction_warnings(family, responses.fractions)):
         warn(note)
     notes += [*success_notes(model, responses), *_departures(estimation)]
-    smooths, estimate = tuple(each.smooth for each in estimation.components), estimation.estimate()
-    parts = estimate, estimation.statistics(), estimation.multipliers(), failure, tuple(notes)
+    smooths = tuple(each.smooth for each in estimation.components)
+    parts = estimate, statistics, estimation.multipliers(), failure, tuple(notes)
     return AdditiveFit.of(model, responses.tally, smooths, *parts)
 
 

@@ -55,7 +55,7 @@ def _log_likelihood(fit: AdditiveFit) -> LogLikelihood:
 
 
 @np.errstate(all="ignore")
-def residuals(predictor: Predictor, kind: str, frame: ModelFrame) -> Floats:
+def row_residuals(predictor: Predictor, kind: str, frame: ModelFrame) -> Floats:
     assert frame.response is not None
     family, eta = predictor.family, predictor.eta(frame)
     means, weights = family.linkinv(eta), 1 if frame.weights is None else frame.weights
@@ -72,7 +72,7 @@ def residuals(predictor: Predictor, kind: str, frame: ModelFrame) -> Floats:
 @register(generics.resid, AdditiveFit)
 def _resid(fit: AdditiveFit, type: str = "deviance") -> PerRow:
     kind = checks.choice("type", type, get_args(Residuals))
-    return fit.rows.per_row(partial(residuals, fit.checked().predictor(), kind))
+    return fit.rows.per_row(partial(row_residuals, fit.checked().predictor(), kind))
 
 
 def _rows(fit: AdditiveFit, newdata: Any) -> Rows:
@@ -86,6 +86,7 @@ def _model_matrix(fit: AdditiveFit, data: Any = None) -> PerRow:
     return _rows(fit, data).per_row(partial(_whole_matrix, fit.predictor()), labelling)
 
 
+@np.errstate(all="ignore")
 def _whole_matrix(predictor: Predictor, frame: ModelFrame) -> Floats:
     return predictor.matrix(frame).read()
 
@@ -143,6 +144,7 @@ def _predictions(
     return predictor.where_estimable(values, frame, warns=root is None)
 
 
+@np.errstate(all="ignore")
 def _terms(
     predictor: Predictor, spans: Sequence[slice], root: Floats | None, frame: ModelFrame
 ) -> Floats:

@@ -210,7 +210,6 @@ class Reweighting:
             newton=newton.quadratic,
         )
 
-    @np.errstate(all="ignore")
     def _information(self, rows: Observations, eta: Floats, is_observed: bool) -> Floats:
         """Each row's, and its slope. Central differences serve every link, to eight digits."""
         nudge, terms = (

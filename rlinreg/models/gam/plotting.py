@@ -10,23 +10,26 @@ from scipy.special import ndtri
 
 from rlinreg import checks
 from rlinreg.arrays import Floats, Integers, ratio
+from rlinreg.diagnostics.plotting import plotted_rows
 from rlinreg.display.columns import p_value_cells, starred
 from rlinreg.display.layout import Block, Grid, with_notes
 from rlinreg.display.markup import Printout
 from rlinreg.display.numbers import format_number
 from rlinreg.errors import RlinregError
 from rlinreg.frame.model_frame import ModelFrame
+from rlinreg.inference.estimates import one_number
 from rlinreg.interface import generics
 from rlinreg.interface.dispatch import NoMethod, generic, register
 from rlinreg.interface.model import all_notes
 from rlinreg.linalg.dense import squared_norms
-from rlinreg.models.gam.methods import residuals
+from rlinreg.models.gam.methods import row_residuals
 from rlinreg.models.gam.model import AdditiveFit
 from rlinreg.models.gam.smooths import Smooth, points_of
 from rlinreg.plots.canvas import GREY, RED, add_endless_line, ink, several_axes
-from rlinreg.plots.colours import colour
-from rlinreg.plots.marks import draw_points
-from rlinreg.plots.text import LITERAL, name_axes, one_line
+from rlinreg.plots.colours import rgba
+from rlinreg.plots.look import Look
+from rlinreg.plots.marks import draw_points, plotting_positions
+from rlinreg.plots.text import LITERAL, LONGEST_LABEL, name_axes, one_line
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -36,10 +39,11 @@ _MOST_CHECKED_ROWS, _MOST_RUG_MARKS, _GRID = 5000, 2000, 40
 
 
 def _rows_of(smooth: Smooth | None, frame: ModelFrame) -> Integers:
-    """Those that have weight and, if the smooth is of one level, are in it."""
+    """Those that have weight and, if the smooth is of one level that has any, are in it."""
     is_used = np.ones(frame.size, dtype=bool) if frame.weights is None else frame.weights > 0
     if smooth and smooth.by and smooth.level is not None:
-        is_used &= frame.predictors[smooth.by].data == smooth.level
+        is_own = is_used & (frame.predictors[smooth.by].data == smooth.level)
+        is_used = is_own if is_own.any() else is_used
     return np.flatnonzero(is_used)
 
 
@@ -63,12 +67,9 @@ def _plot(
     pages: int = 0,
     shift: float = 0,
     trans: Callable[[Floats], Floats] = np.asarray,
-    main: str | None = None,
-    xlab: str | None = None,
-    ylab: str | None = None,
-    ylim: Any = None,
     col: Any = None,
     ax: Any = None,
+    **style: Any,
 ) -> "Figure":
     """R's `plot.gam`. Whatever `pages` is, the panels share a figure."""
     frame, pairs = x.rows.whole("plot()"), list(zip(x.smooths, x.spans, strict=True))
@@ -80,49 +81,48 @@ def _plot(
         raise RlinregError(f"{wide[0]} has too many variables to draw. Choose others with select.")
     for name, flag in {"residuals": residuals, "rug": rug, "se": se, "shade": shade}.items():
         checks.flag(name, flag)
+    if not callable(trans):
+        raise checks.refusal("trans", "a function, such as numpy.exp", trans)
+    look, shift = Look.read("plot", style, _plot, plotted_rows(frame)), one_number("shift", shift)
     axes, curves = several_axes(ax, len(pairs)), []
+    line, used = ink(axes[0]) if col is None else rgba(col), _rows_of(None, frame)
+    working = row_residuals(x.predictor(), "working", frame) if residuals else None
     for panel, (smooth, span) in zip(axes, pairs, strict=True):
         rows, values = _rows_of(smooth, frame), x.estimate.coefficients[span]
         points = points_of(smooth.variables, frame, rows)
+        head, _, by = smooth.label.partition("):") if smooth.by else (smooth.label[:-1], "", "")
         edf = format_number(round(x.estimate.edf[span].sum(), 2))
-        head = smooth.label.removesuffix(tail := smooth.label.partition("):")[2]).rstrip(":")
-        label = f"{head[:-1]},{edf})" + f":{tail}" * bool(tail)
-        line = ink(panel) if col is None else colour(col)
+        label = f"{head},{edf}):{by}".removesuffix(":")
         if len(points) == 2:
             _draw_surface(panel, points, lambda at: trans(smooth.basis.at(at) @ values + shift))  # noqa: B023
-            name_axes(panel, xlab or smooth.variables[0], ylab or smooth.variables[1])
-            panel.set_title(one_line(main or label), **LITERAL)
+            name_axes(panel, *smooth.variables)
+            panel.set_title(one_line(label, LONGEST_LABEL), **LITERAL)
             continue
         grid = np.linspace(points.min(), points.max(), 200)
         columns = smooth.basis.at(grid[None])
         heights = columns @ values + shift
         errors = np.sqrt(x.sig2 * squared_norms(columns @ x.estimate.root[span]))
         panel.plot(grid, trans(heights), color=line, zorder=3)
-        bounds = [trans(heights + side * errors) for side in (-2, 2)]
+        low, high = (trans(heights + side * errors) for side in (-2, 2))
         if se and shade:
-            panel.fill_between(grid, bounds[0], bounds[1], color=GREY, alpha=0.3, linewidth=0)
+            panel.fill_between(grid, low, high, color=GREY, alpha=0.3, linewidth=0)
         elif se:
-            panel.plot(grid, np.transpose(bounds), color=line, linestyle="--", linewidth=1)
-        if residuals and (smooth.by is None or smooth.level is not None):
-            partial = smooth.columns(frame, rows) @ values + _working(x, frame)[rows]
-            draw_points(panel, points[0], trans(partial + shift))
+            panel.plot(grid, np.transpose([low, high]), color=line, linestyle="--", linewidth=1)
+        if working is not None and (smooth.by is None or smooth.level is not None):
+            across, up = np.full((2, frame.size), np.nan)
+            partial = smooth.times(values[:, None]).columns(frame, rows)[:, 0] + working[rows]
+            across[rows], up[rows] = points[0], trans(partial + shift)
+            draw_points(panel, across[used], up[used], style=look.points)
         if rug:
             marks = np.sort(points[0])[:: math.ceil(len(rows) / _MOST_RUG_MARKS)]
             where = panel.get_xaxis_transform()
             panel.vlines(marks, 0, 0.025, color=ink(panel), linewidth=0.6, transform=where)
-        name_axes(panel, xlab or smooth.variables[0], ylab or label)
-        panel.set_title(one_line(main or ""), **LITERAL)
+        name_axes(panel, smooth.variables[0], label)
         curves.append(panel)
-    if curves and (scale or ylim is not None):
-        ends = [each.get_ylim() for each in curves] if ylim is None else ylim
-        ends = checks.finite_array("ylim", np.ravel(ends), "two numbers")
-        for panel in curves:
-            panel.set_ylim(ends.min(), ends.max())
-    return _finished(x, axes)
-
-
-def _working(fit: AdditiveFit, frame: ModelFrame) -> Floats:
-    return residuals(fit.predictor(), "working", frame)
+    ends = np.ravel([panel.get_ylim() for panel in curves])
+    for panel in curves if one_number("scale", scale) else ():
+        panel.set_ylim(ends.min(), ends.max())
+    return _finished(x, [look.apply(panel) for panel in axes])
 
 
 def _draw_surface(ax: "Axes", points: Floats, heights: Callable[[Floats], Floats]) -> None:
@@ -134,8 +134,10 @@ def _draw_surface(ax: "Axes", points: Floats, heights: Callable[[Floats], Floats
     unit = np.reshape(np.meshgrid(*2 * [np.linspace(0, 1, _GRID)]), (2, -1)).T
     grid, distances = (low + unit * widths).T, KDTree((points.T - low) / widths).query(unit)[0]
     surface = np.where(distances > 0.1, np.nan, heights(grid)).reshape(_GRID, _GRID)
-    draw_points(ax, *points)
-    ax.clabel(ax.contour(*grid.reshape(2, _GRID, _GRID), surface, 10, colors=RED), fontsize=8)
+    ax.plot(*points[:, :: math.ceil(points.shape[1] / _MOST_RUG_MARKS)], ".", color=GREY, ms=2)
+    ax.clabel(
+        ax.contour(*grid.reshape(2, _GRID, _GRID), surface, 10, colors=RED, zorder=3), fontsize=8
+    )
 
 
 class BasisCheck(Printout):
@@ -191,7 +193,7 @@ def gam_check(
     frame, predictor = b.rows.whole("gam_check()"), b.predictor()
     repeats = checks.count("k_rep", k_rep, 1, 100_000)
     random = np.random.default_rng(checks.count("seed", seed, 0, 2**32))
-    errors, used, checked = residuals(predictor, "deviance", frame), _rows_of(None, frame), []
+    errors, used, checked = row_residuals(predictor, "deviance", frame), _rows_of(None, frame), []
     rows = used
     if len(used) > _MOST_CHECKED_ROWS:
         rows = random.choice(used, _MOST_CHECKED_ROWS, replace=False)
@@ -209,7 +211,7 @@ def gam_check(
 
     assert frame.response is not None
     axes, errors = several_axes(ax, 4), errors[used]
-    quantiles = ndtri((np.arange(len(used)) + 0.5) / len(used)) * math.sqrt(b.sig2)
+    quantiles = ndtri(plotting_positions(len(used))) * math.sqrt(b.sig2)
     draw_points(axes[0], quantiles, np.sort(errors))
     add_endless_line(axes[0], 0, 1, color=RED)
     draw_points(axes[1], predictor.eta(frame)[used], errors)

@@ -105,30 +105,34 @@ class Search:
                 break
         return best
 
-    @cached_property
-    def _with_weights_held(self) -> "Search":
-        return replace(self, reweighting=None)
-
     def _nearer(self, point: Point) -> Point:
-        """The minimum with the weights held, which needs no pass over the rows, if it is lower."""
-        if self.reweighting is None:
+        """The minimum with the weights held, which needs no pass over the rows, if it is lower.
+
+        With few rows the weights move too much, and it can lie in the wrong dip.
+        """
+        if self.reweighting is None or self.criterion.rows < 100 * len(self.fixed):
             return point
-        held = self._with_weights_held
+        held = replace(self, reweighting=None)
         logs = held._descended(held.at(point.logs, point.found), 0.01).point.logs
         return min(point, self.at(logs, point.found), key=lambda each: each.value)
 
     def _dips(self, point: Point, at: int) -> Floats:
         """Other minima on a grid of one parameter, with the weights held, that may be lower."""
         low, middle, high = self.turns[:, at]
-        grid, own = np.arange(low - 2, high + 4, _SCAN_STEP), np.arange(len(self.free)) == at
+        # A penalty acts far below its turns on columns that are nearly collinear.
+        grid, own = np.arange(low - 12, high + 4, _SCAN_STEP), np.arange(len(self.free)) == at
         others = self.fixed + np.exp(point.logs[~own]) @ self.free[~own]
         now = np.clip(point.logs[at], grid[0], grid[-1])
         multiples = np.exp(np.append(grid, now) - middle)
         measures = point.found.quadratic.along(others, math.exp(middle) * self.free[at], multiples)
-        *values, present = map(self.criterion.value, measures)
-        padded = np.array([np.inf, *values, np.inf])
-        is_dip = padded[1:-1] < np.minimum(np.minimum(padded[:-2], padded[2:]), present + 1)
-        return np.where(own, grid[is_dip & (np.abs(grid - now) > _SCAN_STEP), None], point.logs)
+        values = np.array([*map(self.criterion.value, measures)])
+        # After rounding, a level stretch is a run of equal values, and counts as one point.
+        rises = np.round(values[:-1] - values[-1], 3)
+        is_new = np.diff(rises, prepend=np.inf) != 0
+        grid, rises = grid[is_new], rises[is_new]
+        is_dip = (np.diff(rises, prepend=np.inf) < 0) & (np.diff(rises, append=np.inf) > 0)
+        is_other = (rises != 0) & (np.abs(grid - now) > _SCAN_STEP)
+        return np.where(own, grid[is_dip & is_other & (rises < 1), None], point.logs)
 
     def _descended(self, point: Point, settled: float = _SETTLED) -> Optimum:
         lowest, highest = self.turns[0] - _MARGIN, self.turns[2] + _MARGIN
@@ -138,14 +142,15 @@ class Search:
             is_stopped = np.where(whole > 0, point.logs <= lowest, point.logs >= highest)
             gradient = np.where(is_stopped, 0, whole)
             slopes.append(np.abs(gradient).max(initial=0))
-            if not slopes[-1] > settled:
+            if not (slopes[-1] > settled and point.found.converged):
                 break
             if len(slopes) > 8 and slopes[-1] > slopes[-3] / 10:
                 hessian = self.exact_hessian(point, whole, hessian)
             step, rounding = _newton_step(gradient, hessian), 1e-13 * self.criterion.rows
             for _ in range(12):
                 trial = self.at(np.clip(point.logs + step, lowest, highest), point.found)
-                if trial.value <= point.value + rounding + 1e-14 * abs(point.value):
+                is_lower = trial.value <= point.value + rounding + 1e-14 * abs(point.value)
+                if is_lower and trial.found.converged:
                     break
                 step /= 3
             else:

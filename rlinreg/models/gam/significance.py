@@ -54,14 +54,18 @@ def smooth_test(
     if (fraction := df - whole) < 1e-6:
         statistic = float(scores[:whole] @ scores[:whole])
         return df, statistic, float(tail(statistic, whole, residual_df))
+    # Unpenalised directions can tie, and rounding must not choose which of them comes last.
+    if (is_tied := np.isclose(spreads[:whole], spreads[whole - 1], 1e-6, 0)).sum() > 1:
+        scores[:whole][is_tied] = np.sqrt(np.mean(scores[:whole][is_tied] ** 2))
     plain = scores[:whole] @ scores[:whole] + fraction * scores[whole] ** 2
     crossed = math.sqrt(2 * fraction * (1 - fraction)) * scores[whole - 1] * scores[whole]
     # An eigenvector's sign is arbitrary, so mgcv averages over both. It rounds the scale's df.
     rounded = max(1.0, float(np.round(residual_df)))
     both = [_fractional_tail(plain + side * crossed, whole, fraction, rounded) for side in (1, -1)]
-    return df, plain + crossed, sum(both) / 2
+    return df, plain + crossed * (is_tied.sum() == 1), sum(both) / 2
 
 
+@np.errstate(over="ignore")
 def wald_test(coefficients: Floats, root: Floats, residual_df: float) -> tuple[float, float, float]:
     """Likewise, of the coefficients that are not aliased."""
     kept = ~np.isnan(coefficients)

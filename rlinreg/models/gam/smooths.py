@@ -136,20 +136,27 @@ def _distinct(points: Floats) -> tuple[Floats, Floats]:
 def _margin(
     term: SmoothTerm, distinct: Floats, counts: Floats, bs: str, k: int
 ) -> tuple[Any, Penalties]:
+    text = shortened(term.call.text)
     if len(counts) < k:
         way_out = f"Write k = {len(counts)} or less" if len(counts) > len(distinct) + 1 else ""
         raise DataError(
-            f"{shortened(term.call.text)} has {counted(len(counts), 'distinct value')}, too few "
+            f"{text} has {counted(len(counts), 'distinct value')}, too few "
             f"for k = {k}. {way_out or 'Write it as an ordinary term'}."
         )
+    if not 1e-30 < np.ptp(distinct, axis=1).max() < 1e30:
+        raise DataError(f"The values of {text} are too large or too small to cube. Rescale them.")
     if len(distinct) > 1 and not np.linalg.cond(distinct - distinct[:, :1]) < 1e12:
         raise DataError(
-            f"The points of {shortened(term.call.text)} lie on a line. Smooth one variable or, if "
+            f"The points of {text} lie on a line. Smooth one variable or, if "
             "their units differ greatly, use te()."
         )
     if bs == "cr":
         return bases.cubic(distinct[0], k)
-    found = bases.thin_plate(distinct, counts, k)
+    if not (found := bases.thin_plate(distinct, counts, k)):
+        raise DataError(
+            f"Some values of {text} lie so far from the rest that a thin-plate basis is lost in "
+            'rounding. Transform them, or use bs = "cr" or te().'
+        )
     return bases.by_values(*found, distinct[0, [0, -1]]) if term.is_tensor else found
 
 

@@ -18,8 +18,7 @@ from rlinreg.display.numbers import format_general, format_numbers, round_to_sma
 from rlinreg.errors import RlinregError
 from rlinreg.inference.comparison import Comparison, check_comparable
 from rlinreg.inference.criteria import AIC, BIC
-from rlinreg.inference.distributions import t_multiplier
-from rlinreg.inference.estimates import coefficient_headings, coefficient_tests
+from rlinreg.inference.estimates import coefficient_headings, coefficient_tests, intervals
 from rlinreg.interface import generics
 from rlinreg.interface.dispatch import register
 from rlinreg.interface.model import all_notes
@@ -29,10 +28,6 @@ from rlinreg.models.gam.significance import smooth_test, tail, wald_test
 from rlinreg.porting import with_field_hints
 
 _SMOOTH_TITLE = "Approximate significance of smooth terms:"
-
-
-def _scale_df(fit: AdditiveFit) -> float:
-    return math.inf if fit.statistics.has_known_scale else fit.df_residual
 
 
 @register(generics.summary, AdditiveFit)
@@ -46,7 +41,7 @@ class AdditiveSummary(Printout):
     """
 
     def __init__(self, fit: AdditiveFit) -> None:
-        self._fit, self._df = fit, _scale_df(fit)
+        self._fit, self._df = fit, math.inf if fit.statistics.has_known_scale else fit.df_residual
         self._root = fit.estimate.root * math.sqrt(fit.sig2)
         self.r_sq, self.n = fit.statistics.r_squared, fit.statistics.observations
         self.dev_expl = 1 - float(ratio(fit.deviance, fit.null_deviance))
@@ -189,9 +184,11 @@ def _tidy(
         return table.reset_index(names="term")
     table = summary.p_table.set_axis(["estimate", "std.error", "statistic", "p.value"], axis=1)
     if checks.flag("conf_int", conf_int):
-        multiplier = t_multiplier(checks.proportion("conf_level", conf_level), math.inf)
-        for name, side in ("conf.low", -1), ("conf.high", 1):
-            table[name] = table["estimate"] + side * multiplier * table["std.error"]
+        (values, errors, *_), level = (
+            table.to_numpy().T,
+            checks.proportion("conf_level", conf_level),
+        )
+        table[["conf.low", "conf.high"]] = intervals(values, errors, math.inf, level)
     if checks.flag("exponentiate", exponentiate):
         logs = table.columns.intersection(["estimate", "conf.low", "conf.high"])
         table[logs] = np.exp(table[logs])

@@ -156,10 +156,67 @@ def test_a_failure_to_converge_shows_everywhere(monkeypatch):
             function(fit)
 
 
-def test_separation_is_named():
+@pytest.mark.parametrize("link", ["logit", "probit", "cloglog"])
+def test_separation_is_named(link):
     with pytest.warns(r.RlinregWarning, match="infinite estimates"):
-        fit = r.gam("I(x > 0.5) ~ s(x)", r.binomial, TABLE, method="REML")
+        fit = r.gam("I(x > 0.5) ~ s(x)", r.binomial(link), TABLE, method="REML")
     assert not fit.converged
+
+
+def test_the_scan_is_the_criterion_at_each_multiple():
+    random = np.random.default_rng(0)
+    quadratic = penalised.Quadratic(np.triu(random.normal(size=(5, 5))), random.normal(size=5), 2)
+    others, part, multiples = np.array([[0, 0, 3, 1, 0], [0, 1, 2, 0, 4], np.logspace(-4, 4, 5)])
+    plain = [quadratic.solved(others + each * part).measures for each in multiples]
+    assert_allclose([*quadratic.along(others, part, multiples)], plain, 1e-7)
+
+
+def test_a_minimum_far_below_the_usual_range_is_found():
+    table = TABLE.assign(x=[5, 9, 30, *TABLE.x[3:]])
+    table.loc[:2, "y"] = [3, -3, 3]
+    fit = r.gam("y ~ te(x, z, k = 4)", data=table, method="REML")
+    grid = np.exp(np.mgrid[-21:3:4, -21:3:4].reshape(2, -1).T)
+    assert fit.gcv_ubre <= min(r.update(fit, sp=each).gcv_ubre for each in grid)
+
+
+@pytest.mark.parametrize("family", [r.poisson, r.poisson("sqrt")])
+def test_many_rows_reach_the_minimum_from_held_weights(family):
+    fit = r.gam("n ~ s(x, k = 6) + z", family, simulated(800), method="REML")
+    assert all(r.update(fit, sp=fit.sp * each).gcv_ubre > fit.gcv_ubre for each in (0.99, 1.01))
+
+
+def test_rounding_does_not_choose_a_p_value():
+    # A lone surface's two slopes have equal variances, so any direction is an eigenvector.
+    table = TABLE.assign(y=np.random.default_rng(1).normal(size=120) + TABLE.x)
+    fits = [
+        r.gam("y ~ s(x, z, sp = 500)", data=table.sample(120, random_state=n)) for n in range(3)
+    ]
+    first, *others = (each.summary().s_table for each in fits)
+    assert 2 < first["Ref.df"].item() < 3
+    assert_allclose(others, [first] * 2, 1e-8)
+
+
+@pytest.mark.parametrize("rows", [25, 120])
+def test_a_value_far_from_the_rest_spoils_no_basis(rows):
+    near, far = (TABLE.assign(x=[each, *TABLE.x[1:]])[:rows] for each in (1e3, 1e9))
+    cubic = r.gam("y ~ s(x, bs = 'cr')", data=far, method="REML")
+    assert_allclose(r.fitted(r.gam("y ~ s(x)", data=near, method="REML")), r.fitted(cubic), 0, 0.1)
+    with pytest.raises(r.DataError, match="lost in rounding"):
+        r.gam("y ~ s(x)", data=far)
+
+
+def test_without_an_intercept_the_null_deviance_is_mgcvs():
+    formula, air = "Ozone ~ 0 + s(Wind) + Temp", r.data("airquality")
+    fits = r.gam(formula, data=air), r.gam(formula, data=air, method="REML")
+    found = [each.null_deviance for each in (*fits, r.gam(formula, r.poisson, air))]
+    assert_allclose(found, [331029, 125143.1, 2714.796], 1e-6)
+
+
+def test_a_plot_takes_rs_styles_and_a_level_of_no_weight():
+    fit = r.gam("y ~ s(x, by = g)", data=TABLE, weights="1 * (g == 'a')")
+    panel = r.plot(fit, True, col="red", ylim=[-3, 3], pch=19, main="$a$").axes[1]
+    assert (panel.get_ylim(), panel.lines[0].get_color()) == ((-3, 3), (1, 0, 0, 1))
+    assert panel.get_ylabel() == "s(x,0):gb"
 
 
 def test_a_line_beside_its_smooth_changes_no_prediction():
@@ -232,6 +289,7 @@ def test_knots_that_are_the_data_are_not_saved(term, tmp_path):
         ("s(few)", "Write k = 4 or less"),
         ("s(x) + s(x, k = 5)", "twice"),
         ("s(x, I(2 * x))", "lie on a line"),
+        ("s(1e100 * x)", "Rescale them"),
         ("s(x, k = 70) + s(z, k = 70)", "139 coefficients for 120 rows"),
     ],
 )
