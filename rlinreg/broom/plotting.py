@@ -106,7 +106,7 @@ def coefplot(
     level = checks.proportion("conf_level", conf_level)
     is_ratio = checks.flag("exponentiate", exponentiate)
     wanted, unwanted = _patterns("keep", keep), _patterns("omit", omit)
-    checks.flag("intercept", intercept), checks.flag("baseline", baseline)
+    intercept, baseline = checks.flag("intercept", intercept), checks.flag("baseline", baseline)
 
     def is_shown(name: str) -> bool:
         is_kept = any(p.search(name) for p in wanted) if wanted else INTERCEPT not in name

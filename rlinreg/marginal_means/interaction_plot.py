@@ -67,18 +67,16 @@ def emmip(
         grid, is_number = fit.changed("emmip", options), True
     else:
         [(target, _), *_] = read_variables(Population(fit, response(fit), None, None), names)
-        is_number, at = not target.is_discrete, options.pop("at", None) or {}
-        if is_number and target.values.kind in (Kind.NUMBER, Kind.INTEGER) and isinstance(at, dict):
+        is_number, at = not target.is_discrete, options.pop("at", None)
+        is_plain = is_number and target.values.kind in (Kind.NUMBER, Kind.INTEGER)
+        if is_plain and isinstance(at, dict | None):
             low, high = target.values.data
-            at = {target.name: np.linspace(low, high, _CURVE_POINTS)} | at
+            at = {target.name: np.linspace(low, high, _CURVE_POINTS)} | (at or {})
         means = emmeans(fit, names, at=at, **options)
         assert isinstance(means, EmmGrid)
         grid = means
     table = summarised(grid.changed("emmip", {"infer": (True, False)}))
-    numbers, column = (
-        table.iloc[:, [-5, -2, -1]].to_numpy(dtype=float).T.copy(),
-        table.estimate_column,
-    )
+    numbers = table.iloc[:, [-5, -2, -1]].to_numpy(dtype=float).T.copy()
     labels = pd.DataFrame({name.strip("`"): table[name] for name in grid.labels})
     if {*labels} != {*names}:
         raise RlinregError(f"The means are of {listing(labels)}, so the formula must name those.")
@@ -91,6 +89,8 @@ def emmip(
     if len(titles) > _MOST_PANELS:
         raise LimitError(f"{len(titles):,} panels are past a plot's limit of {_MOST_PANELS}.")
     axes, order = several_axes(ax, len(titles)), np.argsort(x)
+    xlab = ", ".join(across) if xlab is None else xlab
+    ylab = _ylab(table.estimate_column, grid) if ylab is None else ylab
     for number, each in enumerate(axes):
         cells = (order[((panel == number) & (line == at))[order]] for at in range(len(traces)))
         series = [
@@ -102,11 +102,7 @@ def emmip(
         if not is_number:
             name_levels(each.xaxis, ticks)
             each.set_xlim(-0.4, len(ticks) - 0.6)
-        name_axes(
-            each,
-            ", ".join(across) if xlab is None else xlab,
-            _ylab(column, grid) if ylab is None else ylab,
-        )
+        name_axes(each, xlab, ylab)
         if panels:
             title = one_line(f"{', '.join(panels)} = {titles[number]}", 60)
             each.set_title(title, fontsize="medium", **LITERAL)

@@ -229,6 +229,8 @@ def test_a_loaded_fit_takes_newdata(tmp_path):
         (lambda: avg_slopes(fitted("lm"), wts=True), "Name a column"),
         (lambda: avg_slopes(fitted("lmer"), vcov="HC3"), "need a sandwich"),
         (lambda: avg_slopes(r.linreg("y ~ x", D, ridge=1)), "no valid meaning"),
+        (lambda: avg_slopes(fitted("lm"), variables=[[1]]), "names of columns"),
+        (lambda: avg_slopes(fitted("lm"), df=pd.NA), "df must be"),
         (lambda: avg_slopes(lm("y ~ 1", D)), "no variable"),
         (lambda: avg_comparisons(fitted("lm"), variables={"a": ["lo", "top"]}), "has the levels"),
         (lambda: avg_comparisons(fitted("lm"), variables={"x": [1, 2, 3]}), "two values"),

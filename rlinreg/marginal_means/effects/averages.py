@@ -11,7 +11,7 @@ import pandas as pd
 from rlinreg import checks, limits
 from rlinreg.errors import LimitError, RlinregError, counted, listing, warn
 from rlinreg.inference.covariances.given import annotated_covariance, given_root
-from rlinreg.inference.estimates import coefficient_tests, intervals, over_all_coefficients
+from rlinreg.inference.estimates import coefficient_tests, intervals, over_all_coefficients, read_df
 from rlinreg.inference.links import LINKS
 from rlinreg.interface.dispatch import generic
 from rlinreg.interface.hooks import covariance_root, residual_scale
@@ -179,7 +179,7 @@ class _Job:
             raise checks.refusal("by", "the names of columns", by)
         self.by = list(dict.fromkeys(names))
         self.level = checks.proportion("conf_level", level)
-        self.df = math.inf if df == math.inf else checks.positive("df", df)
+        self.df = read_df(df)
         given = annotated_covariance(fit, vcov)
         if given.matrix is None:
             root = residual_scale(fit) * covariance_root(fit)
@@ -237,7 +237,7 @@ class _Job:
             rows = pd.DataFrame({"group": classes}).merge(rows, how="cross")
             rows.insert(int(is_effect), "group", rows.pop("group"))
         found = np.moveaxis(found, 2, 0).reshape(len(rows), -1)
-        known = np.isfinite(found.sum(axis=1))
+        known = np.isfinite(found).all(axis=1)
         gradients = np.where(known[:, None], found[:, 1:], 0)
         if self.response.is_estimable:
             known &= self.response.is_estimable(gradients)

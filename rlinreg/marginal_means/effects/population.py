@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rlinreg import limits
-from rlinreg.arrays import Floats
+from rlinreg.arrays import Floats, Integers
 from rlinreg.errors import DataError, LimitError, RlinregError, RlinregWarning, listing, warn
 from rlinreg.fitting.extras import with_extras
 from rlinreg.formula.syntax import Name, spelled
@@ -163,9 +163,9 @@ def _sums(
     return Total([_Sums(frame.tally, labels, weights, totals, has_zero_weights)])
 
 
-def _grouped(columns: Sequence[Any], size: int) -> tuple[Any, Any]:
+def _grouped(columns: Sequence[Any], size: int) -> tuple[Integers, Integers]:
     """Each row's group, in sorted order, and a row of each group."""
-    codes = np.zeros(size, dtype=np.intp)
+    codes: Integers = np.zeros(size, dtype=np.intp)
     if columns:
         table = pd.DataFrame(dict(enumerate(columns)))
         codes = table.groupby(list(table), observed=True).ngroup().to_numpy(dtype=np.intp)

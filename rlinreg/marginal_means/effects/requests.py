@@ -139,6 +139,8 @@ def read_variables(population: Population, given: Any) -> list[tuple[Target, Any
     known += sorted(
         names_in(*recipe.spec.offsets).difference(known, recipe.constants, ["(offset)"])
     )
+    if not all(isinstance(name, str) for name in as_list(given)):
+        raise checks.refusal("variables", "the names of columns", given)
     asked = dict(given) if isinstance(given, Mapping) else dict.fromkeys(as_list(given))
     if not asked:
         raise RlinregError("There is no variable to take the effect of.")
@@ -146,7 +148,7 @@ def read_variables(population: Population, given: Any) -> list[tuple[Target, Any
     shifted = names_in(*(call for call in calls if call.function in _READ_OTHER_ROWS))
     for name in asked:
         if name not in known:
-            advice = suggestion(str(name), known, 0.7) or f" Its variables are: {listing(known)}."
+            advice = suggestion(name, known, 0.7) or f" Its variables are: {listing(known)}."
             raise RlinregError(f"{listing([name])} is no variable of the model.{advice}")
         if name in shifted:
             raise RlinregError(
