@@ -7,7 +7,8 @@ import rlinreg as r
 from benchmarks.contenders import on_table
 from benchmarks.job import Job, R
 
-_FORMULA = "y ~ ns(age, 3) + dose"
+# marginaleffects 0.32 moves the knots of a GLM's spline, and so gets its slope wrong.
+_FORMULA = "y ~ age * dose + I(age^2)"
 
 
 def _trial(rows: int = 200_000) -> pd.DataFrame:
@@ -22,13 +23,13 @@ def _job(function: str, options: dict[str, str]) -> Job:
     arguments = "".join(f', {name} = "{value}"' for name, value in options.items())
     average = getattr(r, function)
     return Job(
-        f"`{function}` of a logit with a spline, 200,000 rows",
+        f"`{function}` of a logit with an interaction, 200,000 rows",
         _trial,
         on_table(lambda d: average(r.glm(_FORMULA, r.binomial, d), **options)["estimate"]),
         {
             "R": R(
                 f"{function}(glm({_FORMULA}, binomial, d){arguments})$estimate",
-                "library(splines); library(marginaleffects)",
+                "library(marginaleffects)",
             )
         },
     )
