@@ -3,18 +3,19 @@
 import builtins
 from typing import Any
 
-from rlinreg.display.layout import Block, blocks_text
+from rlinreg.display.layout import Block, blocks_text, with_notes
 from rlinreg.errors import ArgumentError, listing
 from rlinreg.interface.dispatch import hook
+from rlinreg.interface.model import Model, all_notes
 from rlinreg.porting import check_arguments, public
 
 
 @hook
 def styled(x: Any, /, **options: Any) -> list[Block]:
-    """A printout under those of R's options that the method names."""
+    """A printout under those of R's options that the method names. A fit's notes follow."""
     raise ArgumentError(
-        f"print() takes {listing(options)} for no {type(x).__name__}. Only a mixed model, its "
-        "summary and its VarCorr have such options. For a table's digits, use its round()."
+        f"print() takes R's options, such as {listing(options)}, only for a mixed model, its "
+        "summary and its VarCorr. For a table's digits, use its round()."
     )
 
 
@@ -36,7 +37,11 @@ def print(*objects: Any, **options: Any) -> None:
     """
     own = {name: options.pop(name) for name in ("sep", "end", "file", "flush") if name in options}
     if options:
-        for each in objects or [None]:
-            check_arguments("print", styled.dispatch(type(each)), (each,), options)  # type: ignore[attr-defined]
-        objects = tuple(blocks_text(styled(each, **options)) for each in objects or [None])
+        objects = tuple(_text(each, options) for each in objects or [None])
     builtins.print(*objects, **own)
+
+
+def _text(x: Any, options: dict[str, Any]) -> str:
+    check_arguments("print", vars(styled)["dispatch"](type(x)), (x,), options)
+    notes = all_notes(x) if isinstance(x, Model) else []
+    return blocks_text(with_notes(styled(x, **options), notes))

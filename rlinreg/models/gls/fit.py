@@ -155,6 +155,7 @@ def gls(
     return GLS.call(formula, data, locals()).fit()
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def fit_gls(call: Call) -> GlsFit:
     model = prepare(with_variables(call))
     problem, asked = Problem(model), call.options["weights"]
@@ -163,7 +164,7 @@ def fit_gls(call: Call) -> GlsFit:
     for turn in range(0 if settled else 300):
         old = problem.likelihood.covariate
         change = problem.covariate(problem.solution(parameters).effective) / problem.unit - old
-        if settled := np.abs(change).max() < 1e-7:
+        if (settled := np.abs(change).max() < 1e-7) or not np.isfinite(change).all():
             break
         # Shorter steps end a cycle.
         problem.likelihood = replace(problem.likelihood, covariate=old + change / (1 + turn // 30))
@@ -176,8 +177,6 @@ def fit_gls(call: Call) -> GlsFit:
         deviance += 2 * np.log(np.abs(plain.upper.diagonal())).sum()
     if not (converged := bool(settled and likelihood.is_minimum(parameters))):
         warn(_FAILURE)
-    with np.errstate(over="ignore"):
-        sigma = float(np.exp(problem.log_sigma(parameters)))
     return GlsFit.of(
         model,
         problem.frame.tally,
@@ -185,7 +184,7 @@ def fit_gls(call: Call) -> GlsFit:
         np.r_[parameters[0], parameters[1:] / problem.unit],
         len(likelihood.free),
         *problem.structures(parameters),
-        sigma,
+        float(np.exp(problem.log_sigma(parameters))),
         float(-deviance / 2),
         converged,
         (*problem.notes, *[_FAILURE] * (not converged)),

@@ -38,9 +38,9 @@ class Likelihood:
     def log_deviations(self, parameters: Floats) -> Floats:
         return parameters[1:][self.strata] * self.covariate
 
-    @np.errstate(divide="ignore")
+    @np.errstate(all="ignore")
     def _evaluate(self, parameters: Floats) -> tuple[float, Floats, Floats, Floats]:
-        # With logs that sum to 0, the variances have no term of their own, and cannot overflow.
+        # With logs that sum to 0, the variances have no term of their own.
         logs = self.log_deviations(parameters)
         scaled = self.columns * np.exp(logs.mean() - logs)
         white, log_determinant = self.correlation.whitened(parameters[0], scaled)
@@ -57,6 +57,7 @@ class Likelihood:
         """The triangular factor of the whitened columns."""
         return self._evaluate(parameters)[1]
 
+    @np.errstate(all="ignore")
     def with_gradient(self, parameters: Floats) -> tuple[float, Floats]:
         deviance, upper, scaled, counts = self._evaluate(parameters)
         basis, gradient = invert_upper(upper).T @ scaled, np.zeros(len(parameters))

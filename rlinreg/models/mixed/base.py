@@ -18,6 +18,7 @@ from rlinreg.interface import generics, hooks
 from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import LogLikelihood
 from rlinreg.interface.model import Regression, default_method
+from rlinreg.interface.printing import styled
 from rlinreg.linalg.least_squares import LeastSquares
 from rlinreg.models.mixed.formula import Bar, joined
 from rlinreg.models.mixed.solver.covariances import is_singular
@@ -82,6 +83,9 @@ class MixedFit(Regression):
         spec = self.recipe.spec
         variables = (*spec.auxiliary, *spec.predictors.values(), *spec.extras.values())
         return self.call.with_formula(joined(fixed, bars), variables).fit()
+
+    def _blocks(self) -> list[Block]:
+        return styled(self)
 
     # Each kind of model fills these in.
 

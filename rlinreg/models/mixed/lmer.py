@@ -32,7 +32,7 @@ from rlinreg.models.mixed.solver.likelihood import Likelihood
 from rlinreg.models.mixed.solver.newton import maximised, moment_estimate, variance_errors
 from rlinreg.models.mixed.solver.sums import Split, Sums
 from rlinreg.models.mixed.structure import Structure, random_structure
-from rlinreg.models.mixed.summary import MixedSummary, fit_blocks
+from rlinreg.models.mixed.summary import MixedSummary
 from rlinreg.porting import public
 from rlinreg.rows.base import OfFrame
 from rlinreg.rows.labels import PerRow
@@ -98,9 +98,6 @@ class LinearMixedFit(MixedFit):
             return [f"{opening} ['lmerModLmerTest']"]
         ending = " method [\n" if self.is_reml else "\n  method ["
         return [f"{opening}. t-tests use Satterthwaite's{ending}lmerModLmerTest]"]
-
-    def _blocks(self) -> list[Block]:
-        return fit_blocks(self)
 
     if TYPE_CHECKING:
 
@@ -262,9 +259,8 @@ def _deviance(fit: LinearMixedFit) -> float:
 @register(generics.resid, LinearMixedFit)
 def _resid(fit: LinearMixedFit, type: str = "response", scaled: bool = False) -> PerRow:
     kind = checks.choice("type", type, ("response", "working", "pearson", "deviance"))
-    residuals = residuals_by(
-        _pearson if kind in ("pearson", "deviance") else response_residuals, fit
-    )
+    is_weighted = kind in ("pearson", "deviance")
+    residuals = residuals_by(_pearson if is_weighted else response_residuals, fit)
     return residuals / fit.scale if checks.flag("scaled", scaled) else residuals
 
 

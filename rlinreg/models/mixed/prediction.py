@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -37,19 +37,12 @@ class MixedPredictor:
     groupings: Sequence[Grouping]
     modes: Sequence[Floats]
     link: Link | None
-    unseen: float | None
+    unseen: float | None = None
 
     @classmethod
-    def of(
-        cls,
-        fit: MixedFit,
-        terms: Sequence[RandomTerm],
-        is_new: bool,
-        is_mean: bool,
-        unseen: float | None,
-    ) -> "MixedPredictor":
-        fixed, link = LinearPredictor.of(fit, is_new), hooks.link(fit) if is_mean else None
-        return cls(fixed, terms, fit.random.groupings, fit.modes, link, unseen)
+    def of(cls, fit: MixedFit, link: Link | None = None, is_new: bool = False) -> "MixedPredictor":
+        random = fit.random
+        return cls(LinearPredictor.of(fit, is_new), random.terms, random.groupings, fit.modes, link)
 
     def __call__(self, frame: ModelFrame) -> Floats:
         eta = self.fixed.values(frame)
@@ -70,9 +63,7 @@ class MixedPredictor:
             return self.link.inverse(eta) if self.link else eta
 
 
-register(hooks.mean_function, MixedFit)(
-    lambda fit: MixedPredictor.of(fit, fit.random.terms, False, True, None)
-)
+register(hooks.mean_function, MixedFit)(lambda fit: MixedPredictor.of(fit, hooks.link(fit)))
 
 
 @register(response, MixedFit)
@@ -112,7 +103,8 @@ def _predict(
         groups = [key for term in terms for key in fit.random.groupings[term.factor].keys]
         rows = fit.recipe.new_rows(newdata, designs=[term.design for term in terms], extras=groups)
     unseen = 0.0 if allowed or averages_new_levels(fit) else math.nan if is_lenient(fit) else None
-    return rows.per_row(MixedPredictor.of(fit, terms, newdata is not None, is_mean, unseen))
+    predictor = MixedPredictor.of(fit, hooks.link(fit) if is_mean else None, newdata is not None)
+    return rows.per_row(replace(predictor, terms=terms, unseen=unseen))
 
 
 def _chosen(fit: MixedFit, re_form: Any) -> Sequence[RandomTerm]:

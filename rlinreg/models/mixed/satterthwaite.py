@@ -36,6 +36,7 @@ from rlinreg.selection.scope import Scope, droppable
 from rlinreg.selection.single_terms import drop1, terms_to_drop
 
 _NESTED = "a term is tested over all the levels nested in it. R tests it at the first of them."
+_ALIASED = "a term is tested for what it adds to the others. R drops the aliased columns first."
 _TYPES = {"1": "I", "2": "II", "3": "III", "I": "I", "II": "II", "III": "III"}
 
 register(hooks.df_method, LinearMixedFit)(lambda _: "satterthwaite")
@@ -148,11 +149,19 @@ def _anova(
     terms = enumerate(fit.design.terms)
     table = _f_tests(fit, {t.label: _hypothesis(fit, at, kind) for at, t in terms})
     title = f"Type {kind} Analysis of Variance Table with Satterthwaite's method"
-    own = [set(term.variables) for term in fit.design.terms]
-    factors = {text for text, each in fit.design.variables.items() if each.levels}
-    inner = [b - a for a in own for b in own if a < b and b - a not in own]
-    is_nested = kind != "I" and any(each <= factors for each in inner)
-    return AnovaTable.of(table, [title]).noting(*[_NESTED] * is_nested)
+    kept = [np.isin(span, fit.solution.kept).sum() for span in fit.design.spans]
+    notes = {_NESTED: _has_nesting(fit.design, kind), _ALIASED: (table["NumDF"] != kept).any()}
+    return AnovaTable.of(table, [title]).noting(*(note for note, holds in notes.items() if holds))
+
+
+def _has_nesting(design: Design, kind: str) -> bool:
+    """Whether factors are coded within each level of a term, as b is in a / b and in 0 + a * b."""
+    own = [set(term.variables) for term in design.terms]
+    factors = {text for text, each in design.variables.items() if each.levels}
+    # Without an intercept, the first factor has a column for every level.
+    full = [each for each in own if each <= factors][: kind == "III" and not design.intercept]
+    inner = [b - a for a in own for b in own if a < b and (b - a not in own or a in full)]
+    return kind != "I" and any(each <= factors for each in inner)
 
 
 @register(drop1, LinearMixedFit)

@@ -88,12 +88,9 @@ def restored_parts(model: Prepared, factors: dict[str, _Factor]) -> dict[str, An
         values = tuple(Value(codes, Kind.FACTOR, each) for each in labels)
         groupings.append(Grouping(name, keys[name], values, np.ones_like(codes), size))
         modes.append(effects.reshape(-1, width))
-    random = Structure(tuple(terms), tuple(groupings), tuple(factors[name].basis for name in names))
-    return {
-        "random": random,
-        "roots": tuple(factors[name].root for name in names),
-        "modes": tuple(modes),
-    }
+    _, bases, roots, *_ = zip(*(factors[name] for name in names), strict=True)
+    random = Structure(tuple(terms), tuple(groupings), bases)
+    return {"random": random, "roots": roots, "modes": tuple(modes)}
 
 
 _MATRIX = floats(None, None)

@@ -11,7 +11,7 @@ from rlinreg import checks
 from rlinreg.display.abbreviation import abbreviated
 from rlinreg.display.columns import coefficient_blocks
 from rlinreg.display.deparse import wrapped
-from rlinreg.display.layout import MODEL_DIGITS, Block, NamedVector, as_labels, with_notes
+from rlinreg.display.layout import MODEL_DIGITS, Block, NamedVector, as_labels
 from rlinreg.display.numbers import format_number, format_numbers, round_decimals, zap_small
 from rlinreg.display.summary import missingness_lines
 from rlinreg.display.text_grid import left_aligned
@@ -22,7 +22,6 @@ from rlinreg.inference.summary import ModelSummary
 from rlinreg.interface import hooks
 from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import df_residual, fixef, logLik, resid, summary
-from rlinreg.interface.model import all_notes
 from rlinreg.interface.printing import styled
 from rlinreg.models.mixed.base import MixedFit
 from rlinreg.models.mixed.effects import COMPONENTS, VarCorr, variance_blocks
@@ -80,8 +79,8 @@ class MixedSummary(ModelSummary):
         names = as_labels(table.index)
         if not names:
             return [*blocks, "No fixed effect coefficients"]
-        tests = coefficient_blocks(names, as_labels(table.columns), table.to_numpy(), digits)
-        blocks += ["Fixed effects:", *tests]
+        headings, values = as_labels(table.columns), table.to_numpy()
+        blocks += ["Fixed effects:", *coefficient_blocks(names, headings, values, max(digits, 2))]
         if self._shows_correlation and len(names) > 1:
             columns = [
                 [""] * at + [f"{round_decimals(r, 3) + 0:6.3f}" for r in column[at + 1 :]]
@@ -110,13 +109,9 @@ def _styled_summary(
 
 @register(styled, MixedFit)
 def _styled_fit(
-    x: MixedFit, digits: int = MODEL_DIGITS, ranef_comp: Any = "Std.Dev."
+    fit: MixedFit, digits: int = MODEL_DIGITS, ranef_comp: Any = "Std.Dev."
 ) -> list[Block]:
-    return with_notes(fit_blocks(x, digits, ranef_comp), all_notes(x))
-
-
-def fit_blocks(fit: MixedFit, digits: int = MODEL_DIGITS, comp: Any = "Std.Dev.") -> list[Block]:
-    random, fixed = _random_blocks(fit, digits, comp), fixef(fit)
+    random, fixed = _random_blocks(fit, digits, ranef_comp), fixef(fit)
     cells = format_numbers(fixed, digits)
     estimates: list[Block] = ["Fixed Effects:", NamedVector(as_labels(fixed.index), cells, gap=2)]
     return [

@@ -193,6 +193,13 @@ def test_a_likelihood_without_a_maximum_says_so(arguments):
         r.intervals(fit)
 
 
+@pytest.mark.filterwarnings("error")
+def test_variances_that_overflow_raise_only_our_own_error_or_warning():
+    d = {"y": [2, -2.6, 0.4, -0.6, -0.5], "g": [*"aabbc"]}
+    with pytest.raises((r.DataError, r.RlinregWarning), match="no proper maximum"):
+        gls("y ~ g", d, corAR1(), varPower(), method="ML")
+
+
 def test_one_long_series_needs_no_square_matrix():
     y = np.random.default_rng(0).normal(size=200_001)
     assert abs(gls("y ~ 1", {"y": y[1:] + y[:-1]}, corAR1()).corStruct["Phi"] - 0.5) < 0.01

@@ -97,10 +97,11 @@ def test_the_higher_of_two_maxima_is_found(reml):
     assert -2 * r.logLik(r.lmer("y ~ x + (1 | g)", d, reml)) <= min(grid)
 
 
-def test_a_singular_fit_is_on_the_boundary_and_says_so():
+def test_a_singular_fit_is_on_the_boundary_and_says_so(capsys):
     d = table(0)
     fit = r.lmer("y ~ 1 + (1 | g)", d.assign(y=d.y - d.groupby("g").y.transform("mean")))
-    assert r.isSingular(fit) and "singular" in str(fit)
+    r.print(fit, digits=3)
+    assert r.isSingular(fit) and "singular" in str(fit) and "singular" in capsys.readouterr().out
     assert r.VarCorr(fit).g.iloc[0, 0] == r.confint(fit).iloc[0, 0] == 0
 
 

@@ -118,6 +118,13 @@ def test_the_gradient_is_exact(seed, link, model):
     assert point.gradient == pytest.approx(np.divide(rises, 2e-4), rel=1e-4, abs=1e-4)
 
 
+def test_the_higher_of_two_maxima_is_found():
+    """The first start leads to one at -120.07."""
+    d = table(283, sd=1.5, g=np.repeat(range(5), [15, 15, 2, 2, 2]))
+    fit = r.glmer("n ~ x + (x | g)", d, r.poisson)
+    assert dense_laplace(d, r.poisson(), SLOPE, roots_of(fit), r.fixef(fit).to_numpy())[0] > -119.6
+
+
 def integrated(family, parameters):
     sd, intercept, slope = parameters
     u = np.linspace(-8, 8, 401)[:, None]
@@ -219,6 +226,8 @@ def test_residuals():
     saturated = stats.binom.logpmf(D.won, 5, D.won / 5) - stats.binom.logpmf(D.won, 5, p)
     assert np.square(r.resid(fit)).to_numpy() == pytest.approx(2 * saturated)
     assert r.deviance(fit) == pytest.approx(2 * saturated.sum())
+    with pytest.raises(r.RlinregError, match="type must be one of"):
+        r.resid(fit, "normalized")
 
 
 def test_with_no_variance_it_is_glm_and_says_so():

@@ -74,7 +74,8 @@ def test_print_takes_rs_options(capsys):
     assert " ".join(printed).split() == " ".join(wanted).split()
     r.print(summary, 1, sep="|")
     assert capsys.readouterr().out == f"{r.summary(fit)}|1\n"
-    assert "print" not in r.__all__
+    r.print(summary, digits=1)
+    assert "Fixed effects" in capsys.readouterr().out and "print" not in r.__all__
     for thing, options in (fit, {"comp": "Var"}), (summary, {"digits": -1}), (d, {"digits": 3}):
         with pytest.raises(r.RlinregError, match=next(iter(options))):
             r.print(thing, **options)
@@ -90,6 +91,13 @@ def test_a_term_is_tested_over_all_the_levels_nested_in_it(kind):
     relabelled = r.anova(r.lmer("y ~ b / a + (1 | g)", d.replace({"a": {"p": "z"}})), type=kind)
     assert_allclose(nested.loc["b"], relabelled.loc["b"], rtol=1e-5)
     assert "nested" in str(nested) and not crossed.notes
+    assert bool(r.anova(r.lmer("y ~ 0 + b * a + (1 | g)", d), type=kind).notes) == (kind == 3)
+
+
+def test_a_term_that_others_span_has_no_test():
+    fit = r.lmer("y ~ x + a + I(2 * x) + (1 | g)", d)
+    assert r.anova(fit, type=2)["NumDF"].tolist() == [0, 2, 0]
+    assert "aliased" in str(r.anova(fit, type=2)) and not r.anova(fit, type=1).notes
 
 
 @pytest.mark.parametrize("terms", ["g + (1 | g)", "(1 | g) + (1 | same)", "(half | g)"])

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from rlinreg.models.mixed.generalized.laplace import Integrand, Laplace
 from rlinreg.models.mixed.generalized.precision import Layout
 from rlinreg.models.mixed.prediction import MixedPredictor
 from rlinreg.models.mixed.structure import Structure
-from rlinreg.models.mixed.summary import MixedSummary, fit_blocks
+from rlinreg.models.mixed.summary import MixedSummary
 from rlinreg.rows.base import OfFrame
 from rlinreg.rows.labels import PerRow
 
@@ -54,7 +54,7 @@ class GeneralizedMixedFit(MixedFit):
         """With β on the basis in which `vcov` is the identity."""
         solved, frame = self.solution, self.rows.whole("This")
         model = integrand(self, self.random, None, solved.zero_filled(solved.covariance_root))
-        eta = _predictor(self)(frame)[_used(frame)]
+        eta = MixedPredictor.of(self)(frame)[_used(frame)]
         parameters = np.append(model.pattern.parameters(self.roots), solved.effects)
         return Laplace(model, parameters, eta, model.terms(eta))
 
@@ -78,9 +78,6 @@ class GeneralizedMixedFit(MixedFit):
             f" Family: {self.family.name}  ( {self.family.link} )",
         ]
 
-    def _blocks(self) -> list[Block]:
-        return fit_blocks(self)
-
 
 def spans(random: Structure) -> list[range]:
     """The places of each grouping factor's effects among them all."""
@@ -90,10 +87,6 @@ def spans(random: Structure) -> list[range]:
 
 def _used(frame: ModelFrame) -> Mask | slice:
     return slice(None) if frame.weights is None else frame.weights > 0
-
-
-def _predictor(fit: MixedFit) -> MixedPredictor:
-    return MixedPredictor.of(fit, fit.random.terms, False, False, None)
 
 
 def integrand(
@@ -132,12 +125,12 @@ def _failure(fit: GLMM) -> str:
 
 @register(generics.resid, GLMM)
 def _resid(fit: GLMM, type: str = "deviance") -> PerRow:
-    kind = checks.choice("type", type, get_args(generics.Residuals))
+    kind = checks.choice("type", type, ("deviance", "pearson", "working", "response"))
     return fit.rows.per_row(_row_values(fit, kind))
 
 
 def _row_values(fit: GLMM, kind: str) -> OfFrame[Floats]:
-    return partial(_of_rows, fit.family, _predictor(fit), kind)
+    return partial(_of_rows, fit.family, MixedPredictor.of(fit), kind)
 
 
 @np.errstate(all="ignore")
