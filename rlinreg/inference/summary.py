@@ -31,11 +31,7 @@ from rlinreg.inference.estimates import (
 )
 from rlinreg.interface.dispatch import around, has_method, register
 from rlinreg.interface.generics import coef, df_residual, summary
-from rlinreg.interface.hooks import (
-    coefficient_names,
-    contrast_df,
-    covariance_root,
-)
+from rlinreg.interface.hooks import coefficient_names, contrast_df, covariance_root, design_columns
 from rlinreg.interface.model import Model, all_notes
 from rlinreg.porting import check_keywords, with_field_hints
 
@@ -114,7 +110,11 @@ class ModelSummary(Printout):
             return []
         name = "the given matrix" if errors.name == "matrix" else errors.name
         clusters = f", with {errors.clusters:,} clusters" if errors.clusters else ""
-        rest = f" It is not used for {self._unrobust}." if self._unrobust else ""
+        rest = ""
+        slopes = design_columns(self._fit)[kept(self._fit)] >= self._fit.design.intercept
+        if errors.clusters and errors.clusters <= slopes.sum():
+            rest += " They are too few to test all the slopes at once."
+        rest += f" It is not used for {self._unrobust}." if self._unrobust else ""
         return [f"The covariance is {name}{clusters}.{rest}", *errors.notes]
 
     def _sections(self) -> list[Block]:

@@ -66,7 +66,7 @@ def emmip(
     if isinstance(fit, EmmGrid):
         grid, is_number = fit.changed("emmip", options), True
     else:
-        [(target, _), *_] = read_variables(Population(fit, response(fit), None, None), names)
+        [(target, _), *_] = read_variables(Population(fit, response(fit)), names)
         is_number, at = not target.is_discrete, options.pop("at", None)
         is_plain = is_number and target.values.kind in (Kind.NUMBER, Kind.INTEGER)
         if is_plain and isinstance(at, dict | None):
@@ -82,9 +82,8 @@ def emmip(
         raise RlinregError(f"The means are of {listing(labels)}, so the formula must name those.")
     numbers[1:] = numbers[1:] if has_intervals else np.nan
     is_number &= len(across) == 1 and labels[across[0]].dtype.kind in "iuf"
-    (x, ticks), (line, traces), (panel, titles) = (
-        _levels(labels, n) for n in (across, lines, panels)
-    )
+    x, ticks = _levels(labels, across)
+    (line, traces), (panel, titles) = _levels(labels, lines), _levels(labels, panels)
     x = labels[across[0]].to_numpy(dtype=float) if is_number else x
     if len(titles) > _MOST_PANELS:
         raise LimitError(f"{len(titles):,} panels are past a plot's limit of {_MOST_PANELS}.")
@@ -93,9 +92,7 @@ def emmip(
     ylab = _ylab(table.estimate_column, grid) if ylab is None else ylab
     for number, each in enumerate(axes):
         cells = (order[((panel == number) & (line == at))[order]] for at in range(len(traces)))
-        series = [
-            Series(n, x[rows], numbers[:, rows]) for n, rows in zip(traces, cells, strict=True)
-        ]
+        series = [Series(n, x[i], numbers[:, i]) for n, i in zip(traces, cells, strict=True)]
         if ax is None and number:
             each.sharey(axes[0])
         keys = draw_series(each, series, upright=True, joined=True, on_numbers=is_number)

@@ -191,6 +191,8 @@ def _f_statistic(robust: Model | None) -> Statistic:
     if robust is None:
         return _ABSENT._replace(note="F is left out, since se has no covariances. R's ignores se.")
     found = table_statistics(robust, glanced_statistics(robust))["f"]
+    if math.isnan(found.value):
+        return found._replace(note="F is left out, since se's covariance is singular.")
     return found._replace(note="F uses the covariance in se. R's ignores se.")
 
 

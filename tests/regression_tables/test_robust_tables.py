@@ -65,6 +65,14 @@ def test_a_fit_without_tests_does_not_pass_for_one_without_effects():
     assert [f"Model ({n}) has no tests" in str(table) for n in (1, 2)] == [False, True]
 
 
+def test_too_few_clusters_give_no_f_and_say_so():
+    fit, few, enough = r.lm("y ~ x + z", TABLE), *(np.arange(len(TABLE)) % n for n in (2, 3))
+    table = r.stargazer(fit, type="text", se=[r.vcovCL(fit, cluster=few)])
+    assert row(table, "F Statistic") is None
+    assert "singular" in str(table)
+    assert ["too few" in str(r.summary(fit, cluster=c)) for c in (few, enough)] == [True, False]
+
+
 def test_a_within_r_squared_is_named():
     fits = r.lm("y ~ x", TABLE), r.plm("y ~ x", TABLE, index="firm")
     demeaned = TABLE[["x", "y"]] - TABLE.groupby("firm")[["x", "y"]].transform("mean")

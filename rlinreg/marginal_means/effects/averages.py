@@ -237,7 +237,7 @@ class _Job:
             rows = pd.DataFrame({"group": classes}).merge(rows, how="cross")
             rows.insert(int(is_effect), "group", rows.pop("group"))
         found = np.moveaxis(found, 2, 0).reshape(len(rows), -1)
-        known = np.isfinite(found).all(axis=1)
+        known = np.asarray(np.isfinite(found).all(axis=1))
         gradients = np.where(known[:, None], found[:, 1:], 0)
         if self.response.is_estimable:
             known &= self.response.is_estimable(gradients)

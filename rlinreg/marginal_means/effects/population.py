@@ -23,7 +23,7 @@ from rlinreg.interface.model import Model
 from rlinreg.marginal_means.effects.responses import Groups, Response
 from rlinreg.marginal_means.effects.scenarios import Counterfactuals, Scenario, names_in
 from rlinreg.marginal_means.reference import Axis
-from rlinreg.rows.base import Rows, Total
+from rlinreg.rows.base import Absent, Rows, Total
 from rlinreg.rows.frames import FrameMaker
 
 
@@ -52,6 +52,7 @@ class Source(NamedTuple):
         return value.data * counts
 
     def counted(self, frame: ModelFrame, name: str) -> Value:
+        """The variable in the rows that have weight."""
         return self.column(frame, name).take(np.flatnonzero(self.row_weights(frame)))
 
 
@@ -67,8 +68,17 @@ class Averages(NamedTuple):
 class Population:
     fit: Model
     response: Response
-    newdata: Any
-    wts: Any
+    newdata: Any = None
+    wts: Any = None
+
+    @property
+    def is_loaded(self) -> bool:
+        return isinstance(self.fit.rows, Absent)
+
+    @property
+    def fitted(self) -> "Population":
+        """The fitted rows say what a variable is like. A loaded fit has only the new ones."""
+        return Population(self.fit, self.response, self.newdata if self.is_loaded else None)
 
     @cached_property
     def maker(self) -> FrameMaker:
@@ -87,9 +97,8 @@ class Population:
         is_given = not (wts is None or isinstance(wts, bool))
         if self.newdata is not None:
             extras = {f"variable: {name}": Name(text, name) for name, text in others.items()}
-            recipe = replace(
-                recipe, spec=replace(recipe.spec, extras={**recipe.spec.extras, **extras})
-            )
+            spec = replace(recipe.spec, extras={**recipe.spec.extras, **extras})
+            recipe = replace(recipe, spec=spec)
             needs = self.response.designs, [*self.response.extras, *extras]
             rows = recipe.new_rows(self.newdata, wts if is_given else None, fit.call.env, *needs)
             found = dict(zip(others, extras, strict=True))
@@ -165,7 +174,7 @@ def _sums(
 
 def _grouped(columns: Sequence[Any], size: int) -> tuple[Integers, Integers]:
     """Each row's group, in sorted order, and a row of each group."""
-    codes: Integers = np.zeros(size, dtype=np.intp)
+    codes: Any = np.zeros(size, dtype=np.intp)
     if columns:
         table = pd.DataFrame(dict(enumerate(columns)))
         codes = table.groupby(list(table), observed=True).ngroup().to_numpy(dtype=np.intp)

@@ -1,7 +1,6 @@
 """Read `variables`: which ones have effects, and at which of their values."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import partial, reduce
 from itertools import combinations, pairwise
 from typing import Any, NamedTuple
@@ -19,7 +18,7 @@ from rlinreg.frame.values import CATEGORICAL, CODED, Kind, Value
 from rlinreg.marginal_means.effects.population import Population, Source, joined, shown
 from rlinreg.marginal_means.effects.scenarios import Scenario, names_in
 from rlinreg.marginal_means.labels import as_list, as_texts
-from rlinreg.rows.base import Absent, Total
+from rlinreg.rows.base import Total
 
 _MAKE_FACTORS = ("factor", "as.factor", "ordered", "as.ordered", "as.character", "interaction", "C")
 _READ_OTHER_ROWS = ("lag", "lead", "diff")
@@ -109,22 +108,16 @@ class Target(NamedTuple):
         return np.unique([x[0], *map(np.median, (x[:half], x, x[-half:])), x[-1]])
 
     def every(self, population: Population) -> Floats:
-        rows, source = _fitted(population).rows([self.name])
+        rows, source = population.fitted.rows([self.name])
         return source.counted(rows.whole(f"Finding the quartiles of {self.name}"), self.name).data
 
 
 def _require_fitted(population: Population, name: str) -> None:
-    if isinstance(population.fit.rows, Absent):
+    if population.is_loaded:
         raise RlinregError(
             f"A saved model holds no rows, so the spread of {name} is not known. Give its values, "
             f"as in variables={{{name!r}: [1, 2]}}."
         )
-
-
-def _fitted(population: Population) -> Population:
-    """The fitted rows say what a variable is like. A loaded fit has only the new ones."""
-    is_loaded = isinstance(population.fit.rows, Absent)
-    return replace(population, newdata=population.newdata if is_loaded else None, wts=None)
 
 
 def read_variables(population: Population, given: Any) -> list[tuple[Target, Any]]:
@@ -136,9 +129,7 @@ def read_variables(population: Population, given: Any) -> list[tuple[Target, Any
     if given is None:
         given = [name for name in known if name not in plain or len(plain[name].columns) < 2]
     # The variables of an offset that was given as an argument can be asked for by name.
-    known += sorted(
-        names_in(*recipe.spec.offsets).difference(known, recipe.constants, ["(offset)"])
-    )
+    known += sorted(names_in(*recipe.spec.offsets) - {*known, *recipe.constants, "(offset)"})
     if not all(isinstance(name, str) for name in as_list(given)):
         raise checks.refusal("variables", "the names of columns", given)
     asked = dict(given) if isinstance(given, Mapping) else dict.fromkeys(as_list(given))
@@ -163,12 +154,12 @@ def read_variables(population: Population, given: Any) -> list[tuple[Target, Any
             codes = np.arange(len(each.levels.labels))
             targets[name] = Target(name, Value(codes, each.kind, *each.levels[:2]), True)
     if others := [name for name in asked if name not in targets]:
-        rows, source = _fitted(population).rows(others)
+        rows, source = population.fitted.rows(others)
         parts = rows.reduce(partial(_surveyed, source, factors)).value
         if not parts:
             raise RlinregError("There are no rows to average over.")
         targets |= {name: _target(name, [p[name] for p in parts], factors) for name in others}
-        if isinstance(population.fit.rows, Absent):
+        if population.is_loaded:
             targets |= {n: _as_fitted(targets[n], variables) for n in factors.intersection(others)}
     return [(targets[name], asked[name]) for name in asked]
 
