@@ -155,7 +155,7 @@ def variance_blocks(x: VarianceComponents, digits: int = 5, comp: Any = "Std.Dev
             rows.append(("" if at else group, name, values[at, at], square[at][:at]))
     rows += [] if x.sc is None else [("Residual", "", x.sc**2, [])]
     groups, names, variances, below = map(list, zip(*rows, strict=True))
-    numbers = {"Variance": variances, "Std.Dev.": np.sqrt(variances)}
+    numbers = {"Variance": np.array(variances), "Std.Dev.": np.sqrt(variances)}
     shown = {name: format_numbers(each, digits) for name, each in numbers.items() if name in wanted}
     headings, columns = ["Groups", "Name", *shown], [groups, names, *shown.values()]
     for place in range(most + 1 if (most := max(map(len, below))) else 0):
