@@ -32,7 +32,9 @@ from rlinreg.saving.documents import stores
 from rlinreg.saving.plain import PLAIN
 
 register(hooks.estimates, NonlinearFit)(lambda fit: fit.estimates)
-register(hooks.coefficient_names, NonlinearFit)(lambda fit: pd.Index(names_of(fit.sizes), object))
+register(hooks.coefficient_names, NonlinearFit)(
+    lambda fit: pd.Index(names_of(fit.sizes), dtype=object)
+)
 register(hooks.design_columns, NonlinearFit)(lambda fit: np.full(len(fit.estimates), -1))
 register(hooks.mean_function, NonlinearFit)(lambda fit: partial(fit.curve.means, fit.estimates))
 register(hooks.covariance_root, NonlinearFit)(lambda fit: fit.covariance_root)

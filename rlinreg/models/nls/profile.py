@@ -44,14 +44,14 @@ def _confint(fit: NonlinearFit, parm: Any = None, level: float = 0.95) -> pd.Dat
 def _end(fit: NonlinearFit, problem: Problem, place: int, side: int, height: float) -> float:
     """Where the profile's t reaches the height, by a guarded secant, or else the user's bound."""
     best, scale = fit.estimates, sigma(fit)
-    covariances = fit.covariance_root @ fit.covariance_root[place]
+    norm = np.hypot.reduce(fit.covariance_root[place], initial=0.0)
     if fit.rss < (1e-13 * problem.size) ** 2:
         return best[place]
     room = abs((problem.lower if side < 0 else problem.upper)[place] - best[place])
     inside, outside, last = 0.0, math.inf, (0.0, 0.0)
     # Each fit starts on the line through the last two that lay inside the interval.
-    point, trace = best, side * covariances / covariances[place]
-    error = scale * math.sqrt(covariances[place])
+    point, trace = best, side * fit.covariance_root @ (fit.covariance_root[place] / norm) / norm
+    error = scale * norm
     distance = height * error / 3
     for _ in range(40):
         distance = min(distance, room)

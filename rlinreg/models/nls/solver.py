@@ -66,7 +66,10 @@ class Problem:
         """Tries the quickest method first. Each that follows copes with a worse start."""
         start = self.within(start)
         found, free = [self._gauss_newton(start, 0)], self.lower < self.upper
-        if found[0].is_minimum or found[0].rss == np.inf or not free.any():
+        # A step that is cut off at a bound can end in a poor corner.
+        point = found[0].estimates
+        is_cut = self._has_bounds and (free & ((point == self.lower) | (point == self.upper))).any()
+        if (found[0].is_minimum and not is_cut) or found[0].rss == np.inf or not free.any():
             return found[0]
         # Levenberg-Marquardt takes no bounds, and can leap onto a plateau.
         is_bounded = np.isfinite([self.lower[free], self.upper[free]]).any()
@@ -74,8 +77,8 @@ class Problem:
         for method in methods:
             # SciPy stops when the sum of squares is level to rounding, at half the digits.
             found.append(self._gauss_newton(*self._search(start, free, method)))
-            if found[-1].is_minimum:
-                return found[-1]
+            if minima := [each for each in found if each.is_minimum]:
+                return min(minima, key=lambda each: each.rss)
         return min(found, key=lambda each: each.rss)
 
     @np.errstate(all="ignore")
@@ -116,7 +119,7 @@ class Problem:
         if self._has_bounds:
             pull = misses @ gradient
             held = (point <= self.lower) & (pull >= 0) | (point >= self.upper) & (pull <= 0)
-            norms[held], free = np.inf, free - np.count_nonzero(held)
+            norms[held], free = np.inf, free - int(np.count_nonzero(held))
         gradient /= norms
         # NumPy's lstsq takes several times as long to call on a few rows.
         _, solution, _, rank, *_ = lapack.dgelss(gradient, misses, _SINGULAR)

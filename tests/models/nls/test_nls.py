@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from r_answers import assert_same, read_answers
@@ -73,6 +73,7 @@ def test_a_profile_that_levels_off_has_no_bound():
 
 @settings(max_examples=15, derandomize=True, deadline=None)
 @given(st.integers(-12, 12), st.integers(-12, 12), st.sampled_from([np.inf, 180]))
+@example(-170, -100, np.inf)
 def test_units_change_nothing(x_power, y_power, most):
     def fit(x, y):
         d = ENZYME.assign(conc=ENZYME.conc * x, rate=ENZYME.rate * y)
@@ -99,6 +100,17 @@ def test_a_bound_holds_its_parameter():
     fit = nls(MICHAELIS, ENZYME, START, lower={"K": 0.08})
     assert fit.coef["K"] == 0.08 == r.confint(fit).iloc[1, 0]
     assert_allclose(r.deviance(fit), best_rss(0.08))
+
+
+def test_a_step_cut_off_at_the_bounds_does_not_end_the_search():
+    d = {
+        "x": [7.6, 4.7, 0.4, 8.2, 9.3, 0.5, 1.6, 3.2],
+        "y": [6.2, 5.0, 0.1, 6.4, 6.5, 0.0, 0.9, 3.2],
+        "w": [1.3, 1.5, 0.7, 0.6, 1.5, 0.6, 0.6, 1.6],
+    }
+    curve, lower = "y ~ a * exp(-b * exp(-c * x))", [3.7, 5.96, 0.13]
+    far = nls(curve, d, {"a": 12.8, "b": 7.8, "c": 0.13}, weights="w", lower=lower)
+    assert_allclose(far.coef, r.update(far, start={"a": 6.5, "b": 6, "c": 0.7}).coef, 1e-6)
 
 
 def test_a_linear_curve_is_lm():
