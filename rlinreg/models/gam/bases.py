@@ -147,8 +147,10 @@ def thin_plate(distinct: Floats, counts: Floats, k: int) -> tuple[Basis, Penalti
     is_line = len(knots) == 1
     kernel = _summed_cubes(centred[0]) if is_line else _radial(knots, knots).dot
     values, vectors = _largest_eigenpairs(kernel, knots.shape[1], k)
-    leading = np.argsort(-np.abs(values))[: min(10, len(vectors) // 3)]
-    images = kernel(vectors[:, leading]) / values[leading]
+    sizes = np.abs(values)
+    leading = np.argsort(-sizes)[: min(10, len(vectors) // 3)]
+    doubtful = leading[sizes[leading] < 1e-10 * sizes.max()]
+    images = kernel(vectors[:, doubtful]) / values[doubtful]
     if not np.abs(images - vectors @ (vectors.T @ images)).max(initial=0) < 1e-2:
         return None
     flat = np.column_stack([np.ones(knots.shape[1]), centred.T])
