@@ -16,7 +16,11 @@ fits <- list(
   gls = gls(y ~ x * a, d, correlation = corAR1()),
   plm = plm(y ~ x * z, d, index = c("id", "time")),
   lmer = lmer(y ~ x * l + (1 | a), d),
-  glmer = glmer(t ~ x + l + (1 | a), d, binomial))
+  glmer = glmer(t ~ x + l + (1 | a), d, binomial),
+  multinom = nnet::multinom(a ~ x * t + log(z), d, trace = FALSE, reltol = 1e-15, maxit = 1000),
+  polr = polr(a ~ x * t + log(z), d, Hess = TRUE, method = "probit", control = list(reltol = 1e-15)),
+  gam = mgcv::gam(n ~ s(x, k = 5, fx = TRUE) + l, poisson, d),
+  nls = nls(y ~ b0 + b1 * x * t + z^b2, d, list(b0 = 1, b1 = 1, b2 = 0.5), control = list(tol = 1e-7)))
 cases <- c(
   lapply(names(fits), function(fit) list(fit, "avg_slopes", list())),
   lapply(names(fits), function(fit) list(fit, "avg_comparisons", list())),
@@ -28,6 +32,7 @@ cases <- c(
     list("lm", "avg_comparisons", list(variables = list(x = 2.5, z = c(2, 4), a = "sequential"))),
     list("lm", "avg_comparisons", list(variables = list(x = "2sd", z = "minmax", a = c("lo", "hi")))),
     list("lm", "avg_predictions", list(variables = "z")),
+    list("polr", "avg_comparisons", list(variables = c("x", "t"), by = "l")),
     list("logit", "avg_slopes", list(wts = "w")),
     list("logit", "avg_slopes", list(vcov = "HC3")),
     list("logit", "avg_predictions", list(by = "a", wts = "w")),

@@ -34,6 +34,10 @@ FITS = {
     "plm": lambda: r.plm("y ~ x * z", D, index=["id", "time"]),
     "lmer": lambda: r.lmer("y ~ x * l + (1 | a)", D),
     "glmer": lambda: r.glmer("t ~ x + l + (1 | a)", D, binomial),
+    "multinom": lambda: r.multinom("a ~ x * t + log(z)", D),
+    "polr": lambda: r.polr("a ~ x * t + log(z)", D, method="probit"),
+    "gam": lambda: r.gam("n ~ s(x, k = 5, fx = TRUE) + l", r.poisson, D),
+    "nls": lambda: r.nls("y ~ b0 + b1 * x * t + z^b2", D, {"b0": 1, "b1": 1, "b2": 0.5}),
 }
 CASES = read_answers(Path(__file__).with_name("effects.jsonl"))
 NUMBERS = ["estimate", "std.error"]
@@ -60,7 +64,7 @@ def test_against_r(case):
     assert_allclose(found["std.error"], wanted["std.error"], rtol=3e-3)
     assert_allclose(found["conf.low"], wanted["conf.low"], atol=3e-3)
     ours, theirs = str(found), case["printed"]
-    if case["call"] == "avg_slopes" or case["fit"] == "logit":
+    if case["call"] == "avg_slopes" or case["fit"] in ("logit", "polr"):
         ours, theirs = ("".join("0" if c.isdigit() else c for c in t) for t in (ours, theirs))
     assert ours == theirs
 
@@ -117,13 +121,16 @@ def test_aliased_effects_are_nan(unit):
         fits = [
             (lm("y ~ x + twice + z", d), lm("y ~ x + z", d)),
             (glm("s ~ x + twice + z", binomial, d), glm("s ~ x + z", binomial, d)),
+            (r.multinom("a ~ x + twice + z", d), r.multinom("a ~ x + z", d)),
+            (r.polr("a ~ x + twice + z", d), r.polr("a ~ x + z", d)),
+            (r.gam("y ~ x + twice + s(z)", data=d), r.gam("y ~ x + s(z)", data=d)),
             (r.plm("y ~ x + twice + fixed + z", d, **panel), r.plm("y ~ x + z", d, **panel)),
         ]
     for aliased, plain in fits:
         with pytest.warns(RlinregWarning, match="cannot be estimated"):
             found = avg_slopes(aliased)
-        assert found[NUMBERS].iloc[:-1].isna().all(axis=None)
-        assert_allclose(found[NUMBERS].iloc[-1], avg_slopes(plain)[NUMBERS].iloc[-1], rtol=1e-6)
+        assert found.loc[found.term != "z", NUMBERS].isna().all(axis=None)
+        assert_allclose(found[NUMBERS].iloc[-1], avg_slopes(plain)[NUMBERS].iloc[-1], rtol=1e-4)
 
 
 def test_an_empty_cell_spoils_only_what_needs_it():

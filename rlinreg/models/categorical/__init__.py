@@ -1,3 +1,3 @@
 """Responses of several classes. Read `multinom.py` or `polr.py` first, and then `model.py`."""
 
-from rlinreg.models.categorical import comparison, methods  # noqa: F401
+from rlinreg.models.categorical import comparison, effects, methods  # noqa: F401

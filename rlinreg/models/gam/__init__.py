@@ -4,4 +4,4 @@ Read `fit.py` first. `formula`, `bases` and `smooths` make the columns and their
 `penalised`, `criteria` and `search` find the estimates, and the other modules report them.
 """
 
-from rlinreg.models.gam import methods, plotting, saving, summary  # noqa: F401
+from rlinreg.models.gam import effects, methods, plotting, saving, summary  # noqa: F401

@@ -1,3 +1,3 @@
 """Nonlinear least squares. Read `fit.py` first, and then `curve.py`."""
 
-from rlinreg.models.nls import methods, profile  # noqa: F401
+from rlinreg.models.nls import effects, methods, profile  # noqa: F401

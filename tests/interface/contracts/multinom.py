@@ -17,6 +17,7 @@ ANSWERS = c.ANY_MODEL | c.MEANS | c.COVARIANCE | c.WALD | c.LIKELIHOOD | c.SELEC
 ANSWERS |= c.AUTOCORRELATION | {"tidy", "augment", "summary", "glance", "anova"}
 ANSWERS |= {"sandwich", "vcovCL"}
 ANSWERS -= {"vif"}
+ANSWERS |= c.EFFECTS
 ARGUMENTS = {
     "predict": {"type": "probs"},
     "linearHypothesis": lambda fit: {"hypothesis_matrix": fit.names[-1]},

@@ -18,6 +18,7 @@ KINDS = set(c.KINDS) - {"aliased"}
 ANSWERS = c.ANY_MODEL - {"model_matrix"} | c.MEANS | c.COVARIANCE | c.LIKELIHOOD
 ANSWERS |= {"tidy", "augment", "summary", "glance", "anova", "confint", "confint_default"}
 ANSWERS |= {"coeftest", "coefci", "linearHypothesis", "deltaMethod", "glht", "waldtest", "coefplot"}
+ANSWERS |= c.EFFECTS
 ARGUMENTS = {
     "linearHypothesis": lambda fit: {"hypothesis_matrix": fit.coef.index[-1]},
     "deltaMethod": lambda fit: {"g": f"{fit.coef.index[-1]} / 2"},

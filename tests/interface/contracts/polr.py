@@ -13,6 +13,7 @@ ANSWERS = c.ANY_MODEL | c.COVARIANCE | c.WALD | c.LIKELIHOOD | c.SELECTION | c.A
 ANSWERS |= {"fitted", "predict", "tidy", "augment", "summary", "glance", "anova"}
 ANSWERS |= {"sandwich", "vcovCL"}
 ANSWERS -= {"vif"}
+ANSWERS |= c.EFFECTS
 ARGUMENTS = {
     "predict": {"type": "probs"},
     "linearHypothesis": lambda fit: {"hypothesis_matrix": [[0] * (len(fit.names) - 1) + [1]]},
