@@ -1,7 +1,7 @@
 """Adjust a family of p-values for their number."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -13,11 +13,9 @@ from rlinreg.frame.table import row_labels
 from rlinreg.marginal_means.multiplicity import p_values
 from rlinreg.porting import public
 
-Adjustment = Literal["holm", "hochberg", "hommel", "bonferroni", "BH", "BY", "fdr", "none"]
-
 
 @public
-def p_adjust(p: Any, method: Adjustment = "holm", n: int | None = None) -> pd.Series:
+def p_adjust(p: Any, method: p_values.Method = "holm", n: int | None = None) -> pd.Series:
     """Adjust p-values for multiple comparisons: R's `p.adjust`.
 
     Args:
@@ -33,15 +31,12 @@ def p_adjust(p: Any, method: Adjustment = "holm", n: int | None = None) -> pd.Se
     [0.04, 0.09, 0.09, 0.2]
     """
     p = pd.Series(p) if isinstance(p, Mapping) else p
-    kind = checks.choice("method", method, get_args(Adjustment))
+    kind = checks.choice("method", method, get_args(p_values.Method))
     values = read_numbers("p", p, infinite=True)
     known = present(values)
     if ((known < 0) | (known > 1)).any():
         raise DataError("p must hold p-values, from 0 to 1.")
     count = len(known) if n is None else checks.count("n", n, len(known), limits.SEQUENCE_LENGTH)
-    if kind == "bonferroni":  # It alone needs no sorting.
-        adjusted = np.minimum(values * count, 1)
-    else:
-        # A test that is not given counts as one with a p-value of 1.
-        adjusted = p_values.p_adjust(np.append(values, np.ones(count - len(known))), kind)
+    # A test that is not given counts as one with a p-value of 1.
+    adjusted = p_values.p_adjust(np.append(values, np.ones(count - len(known))), kind)
     return pd.Series(adjusted[: len(values)], row_labels(p))

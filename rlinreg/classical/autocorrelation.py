@@ -17,8 +17,9 @@ from rlinreg.display.numbers import format_numbers, round_decimals
 from rlinreg.errors import DataError
 from rlinreg.interface import generics
 from rlinreg.interface.dispatch import register
-from rlinreg.plots.correlogram import plot_correlogram
+from rlinreg.plots.canvas import BLUE, ink, one_axes
 from rlinreg.plots.look import Look
+from rlinreg.plots.text import one_line
 from rlinreg.porting import public, with_field_hints
 
 if TYPE_CHECKING:
@@ -155,9 +156,13 @@ def pacf(
 @register(generics.plot, Autocorrelations)
 def _plot(x: Autocorrelations, ci: float = 0.95, ax: Any = None, **style: Any) -> "Axes":
     look = Look.read("acf", style, acf)
-    band = None
-    if ci != 0 and x.type != "covariance":
+    axes = one_axes(ax)
+    axes.vlines(x.acf.index, 0, x.acf, color=ink(axes), linewidth=1.2)
+    axes.axhline(0, color=ink(axes), linewidth=0.8)
+    if checks.non_negative("ci", ci) and x.type != "covariance":
         band = special.ndtri((1 + checks.proportion("ci", ci)) / 2) / math.sqrt(x.n_used)
-    lags, values = x.acf.index.to_numpy(), x.acf.to_numpy()
-    title, ylabel = f"Series {x.series}", _WORDS[x.type][1]
-    return look.apply(plot_correlogram(ax, lags, values, band, title, ylabel))
+        for height in (-band, band):
+            axes.axhline(height, color=BLUE, linestyle="--", linewidth=1)
+    axes.locator_params("x", integer=True)
+    Look(one_line(f"Series {x.series}", 60), "Lag", _WORDS[x.type][1]).apply(axes)
+    return look.apply(axes)

@@ -15,11 +15,12 @@ from rlinreg import checks
 from rlinreg.arrays import Floats, Integers
 from rlinreg.classical.plotted import Variable, columns_of, read_formula, read_vectors
 from rlinreg.classical.samples import name_of
+from rlinreg.classical.variables import formula_and_table
 from rlinreg.errors import DataError, FormulaError, LimitError, RlinregError, warn
 from rlinreg.frame.values import CODED, Kind, Value
 from rlinreg.plots.boxes import Boxes, box_statistics, draw_boxes, split_by
-from rlinreg.plots.canvas import fresh_axes
-from rlinreg.plots.curves import styled_line
+from rlinreg.plots.canvas import fresh_axes, read_size
+from rlinreg.plots.line_style import styled_line
 from rlinreg.plots.look import Look
 from rlinreg.plots.marks import marker_style
 from rlinreg.plots.point_style import PointStyle, RowSet, is_several, nth_style, recycled_colours
@@ -84,18 +85,13 @@ def boxplot(
     >>> boxplot("weight ~ group", data("PlantGrowth"), plot=False).stats[:, 0].round(3).tolist()
     [4.17, 4.53, 5.155, 5.33, 6.11]
     """
+    formula, table = formula_and_table(formula, (x, *others), data, subset)
     if formula is not None:
-        x, others = formula, (x, *others)
-    if isinstance(x, str):
-        if len(tables := [each for each in (*others, data) if each is not None]) > 1:
-            raise RlinregError("A formula takes one table. Name each of the other arguments.")
-        plotted = read_formula(x, tables[0] if tables else None, subset, env, {})
+        plotted = read_formula(formula, table, subset, env, {})
         response, *factors = plotted.variables
         if not plotted.has_response:
             raise FormulaError('boxplot() needs a response and its groups, as in "y ~ g".')
         return boxplot_of(response, factors, **options)
-    if data is not None or subset is not None:
-        raise RlinregError('data and subset go with a formula in quotes, such as "y ~ g".')
     is_listed = isinstance(x, list | tuple) and any(map(pd.api.types.is_list_like, x))
     named = (None if others else columns_of(x)) or [
         (str(at), each) for at, each in enumerate([*(x if is_listed else [x]), *others], 1)
@@ -164,7 +160,7 @@ def boxplot_of(
     look = Look.read("boxplot", style, partial(boxplot_of, response, factors))
     edges = None if border is None else recycled_colours(border, len(labels))
     points = PointStyle.read(style | {"col": edges}, [RowSet(len(labels), None, boxes.group - 1)])
-    widths = checks.positive("boxwex", boxwex) / (1 + (len(labels) == 1))
+    widths = read_size("boxwex", boxwex) / (1 + (len(labels) == 1))
     shares = np.sqrt(boxes.n / boxes.n.max()) if checks.flag("varwidth", varwidth) else 1
     notch, horizontal = checks.flag("notch", notch), checks.flag("horizontal", horizontal)
     if ("x" if horizontal else "y") in read_log(log) and np.nanmin(boxes.stats) <= 0:
@@ -186,7 +182,7 @@ def boxplot_of(
         notch=notch,
         horizontal=horizontal,
         points=points,
-        linewidth=checks.positive("lwd", lwd),
+        linewidth=read_size("lwd", lwd),
     )
     return look.apply(axes)
 
@@ -250,8 +246,8 @@ def interaction_plot(
     if any(len(groups[at]) for at in np.flatnonzero(np.isnan(found))):
         warn("Cells with a missing value have no point. To use their others, pass fun=np.nanmean.")
     means, axes = found.reshape(count, -1), fresh_axes(ax)
-    usual = {"lty": [at % 6 + 1 for at in reversed(range(count))] if lty is None else lty}
-    styles = usual | {"lwd": lwd} | ({"col": style["col"]} if "col" in style else {})
+    lty = [at % 6 + 1 for at in reversed(range(count))] if lty is None else lty
+    styles = {"lty": lty, "lwd": lwd} | ({"col": style["col"]} if "col" in style else {})
     pch = style.get("pch", [at % 25 + 1 for at in range(count)])
     symbols = np.resize(np.array(pch, dtype=object), count)
     keys = []

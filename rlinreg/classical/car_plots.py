@@ -21,7 +21,7 @@ from rlinreg.interface.dispatch import generic
 from rlinreg.interface.generics import df_residual
 from rlinreg.interface.hooks import deletion_diagnostics, link, solution
 from rlinreg.interface.model import Model, remembered
-from rlinreg.plots.canvas import BLUE, GUIDE, add_endless_line, fresh_axes, ink
+from rlinreg.plots.canvas import BLUE, GUIDE, add_endless_line, fresh_axes, ink, read_size
 from rlinreg.plots.colours import rgba
 from rlinreg.plots.look import Look
 from rlinreg.plots.marks import MOST_MARKS, draw_points, largest, plotting_positions
@@ -133,9 +133,8 @@ def qqPlot(
     quantile = partial(function, **parameters)
     usual = "robust" if is_fit else "quartiles"
     kind = checks.choice("line", usual if line is None else line, get_args(Line))
-    level = (
-        0.95 * envelope if isinstance(envelope, bool) else checks.proportion("envelope", envelope)
-    )
+    is_flag = isinstance(envelope, bool)
+    level = 0.95 * envelope if is_flag else checks.proportion("envelope", envelope)
     words = {"xlab": f"{law} {'Quantiles' if is_fit else 'quantiles'}", "ylab": name}
     look, count = Look.read("qqPlot", words | style, qqPlot, rows), identified_count(id)
     order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
@@ -160,12 +159,8 @@ def qqPlot(
     else:
         # An order statistic's error is that of its share, times the quantile function's slope.
         nudge = 1e-4 * np.minimum(p, 1 - p)
-        errors = (
-            (quantile(p + nudge) - quantile(p - nudge))
-            / (2 * nudge)
-            * np.sqrt(p * (1 - p) / len(order))
-        )
-        reach = special.ndtri((1 + level) / 2) * errors
+        slopes = (quantile(p + nudge) - quantile(p - nudge)) / (2 * nudge)
+        reach = special.ndtri((1 + level) / 2) * slopes * np.sqrt(p * (1 - p) / len(order))
         low, high = intercept + slope * (z - reach), intercept + slope * (z + reach)
     axes.margins(0.05, 0.1)
     named = largest(np.abs(values - np.nanmean(values)), count)
@@ -175,7 +170,7 @@ def qqPlot(
         axes.set_ylim(axes.get_ylim())
         axes.fill_between(z, low, high, facecolor=(*colour[:3], 0.15), edgecolor=colour, zorder=0.9)
     if kind != "none":
-        add_endless_line(axes, intercept, slope, color=colour, lw=checks.positive("lwd", lwd))
+        add_endless_line(axes, intercept, slope, color=colour, lw=read_size("lwd", lwd))
     axes.set_axisbelow(True)
     axes.grid(checks.flag("grid", grid))
     labels = pd.Index(named) if rows[-1].labels is None else rows[-1].labels[named]
@@ -223,7 +218,7 @@ def influencePlot(
     shares = cooks[circled] / (cooks[circled].max(initial=0) or 1)
     opacity = checks.flag("fill", fill) * min(checks.non_negative("fill_alpha", fill_alpha), 1)
     faces = [(*rgba(fill_col)[:3], opacity * share) for share in shares]
-    areas, axes = 20 * checks.positive("scale", scale) ** 2 * shares, look.apply(fresh_axes(ax))
+    areas, axes = 20 * read_size("scale", scale) ** 2 * shares, look.apply(fresh_axes(ax))
     axes.margins(0.12)
     if len(x) > MOST_MARKS:
         draw_points(axes, x, y)

@@ -21,10 +21,10 @@ _INFINITE_DF = 1e30
 class Distribution(NamedTuple):
     """Each function takes arrays, and ends with the parameters in R's order.
 
-    Values outside the support, and parameters that are missing or invalid, are dealt with later.
+    Values outside the support, and parameters that are missing or invalid, are left to `evaluate`.
     """
 
-    needs: str
+    needs: str  # What `is_valid` asks, in words.
     is_valid: Formula
     support: Formula
     log_density: Formula
@@ -39,9 +39,10 @@ def _signed(z: Any, lower: bool) -> Any:
     return z if lower else -z
 
 
-def _symmetric(name: str, log_density: Formula, *tails: Formula) -> Distribution:
+def _symmetric(
+    name: str, log_density: Formula, tail: Formula, quantile: Formula, log_tail: Formula
+) -> Distribution:
     """A family of location and scale, from its standard member."""
-    tail, quantile, log_tail = tails
     return Distribution(
         f"{name} >= 0",
         lambda m, s: s >= 0,
@@ -162,13 +163,6 @@ def _log_t(x: Any, df: Any) -> Any:
     return top - (a + 0.5) * fall
 
 
-def _t_tail(x: Any, lower: bool, df: Any) -> Any:
-    if x.size < MANY:
-        return special.stdtr(df, _signed(x, lower))
-    beyond = beta_tail(False, *_f_as_beta(x * x, 1, df)) / 2
-    return np.where(_signed(x, lower) < 0, beyond, 1 - beyond)
-
-
 def _log_t_tail(x: Any, lower: bool, df: Any) -> Any:
     ratio = incomplete.log_beta_ratio(False, *_f_as_beta(x * x, 1, df))
     return _log_t(x, df) + np.log(np.abs(x) / 2) + ratio
@@ -184,7 +178,7 @@ T = Distribution(
     lambda df: df > 0,
     lambda df: (-INF, INF),
     _log_t,
-    _t_tail,
+    lambda x, lower, df: special.stdtr(df, _signed(x, lower)),
     _t_quantile,
     _log_t_tail,
 )
@@ -290,8 +284,8 @@ def _range_quantile(p: Any, lower: bool, means: Any, df: Any) -> Any:
 
 
 STUDENTIZED_RANGE = Distribution(
-    "a finite nmeans >= 2, and df > 0",
-    lambda means, df: (means >= 2) & (means < INF) & (df > 0),
+    "nmeans from 2 to 1,000,000, and df >= 0.1",
+    lambda means, df: (means >= 2) & (means <= 1e6) & (df >= 0.1),
     lambda *_: (0, INF),
     NotImplemented,  # R has no dtukey.
     _range_tail,

@@ -11,11 +11,11 @@ from rlinreg.arrays import Floats
 from rlinreg.classical.counts import level_counts
 from rlinreg.classical.samples import coded, complete_pairs, name_of
 from rlinreg.classical.variables import check_lengths, in_memory, read
-from rlinreg.errors import DataError, listing
+from rlinreg.errors import DataError, LimitError, listing
 from rlinreg.frame.values import CODED, Kind, Value
 
 _TOTALS = ("all", "total", "sum")
-_MOST_REPLICATES = 10_000_000
+_MOST_REPLICATES = _MOST_SIMULATED = 10_000_000
 _CELLS_AT_ONCE = 1_000_000
 
 
@@ -52,6 +52,11 @@ class Observed(NamedTuple):
         return values
 
 
+def are_counts(values: Floats) -> bool:
+    """As in R, they may be fractions. Within these bounds, no square overflows or vanishes."""
+    return bool(((values == 0) | ((values > 1e-100) & (values <= 1e15))).all())
+
+
 def read_counts(x: Any, y: Any = None) -> Observed:
     """Counts as they are or, with `y`, those of each combination of two factors."""
     if y is not None:
@@ -63,8 +68,8 @@ def read_counts(x: Any, y: Any = None) -> Observed:
     if value.kind in CODED or value.kind is Kind.LOGICAL:
         raise DataError(f"x must hold counts, not {value.kind.value}. Count them with table(x).")
     values = value.data
-    if not (values.size and np.isfinite(values).all() and values.min() >= 0):
-        raise DataError("x must hold counts: at least one, and none negative, missing or infinite.")
+    if not (values.size and are_counts(values)):
+        raise DataError("x must hold counts: one or more, none negative, missing or past 1e15.")
     axes = list(x.axes) if isinstance(x, pd.Series | pd.DataFrame) else []
     for axis, labels in enumerate(axes):
         is_total = len(labels) > 2 and str(labels[-1]).lower() in _TOTALS
@@ -94,6 +99,8 @@ def simulated_p_value(
     """
     replicates = checks.count("B", replicates, 1, _MOST_REPLICATES)
     rng = np.random.default_rng(checks.count("seed", seed, 0, 2**63))
+    if p is None and counts.sum() > _MOST_SIMULATED:
+        raise LimitError(f"Simulation takes a total of {_MOST_SIMULATED:,}. Use chisq_test(x).")
     whole, as_high = counts.astype(np.int64), 0
     least, batch = score(whole.reshape(1, -1))[0] * (1 - 1e-13), _CELLS_AT_ONCE // whole.size + 1
     for start in range(0, replicates, batch):

@@ -42,7 +42,7 @@ def _matrix(name: str, given: Any) -> tuple[Floats, Any]:
     return np.array(list(rows.values())), names
 
 
-def _near_one(x: Floats) -> Floats:
+def _rescaled(x: Floats) -> Floats:
     """Variables in extreme units are rescaled, or their squares would overflow or vanish."""
     powers = np.frexp(np.fmax.reduce(np.abs(x), axis=1, initial=0, keepdims=True))[1]
     return np.ldexp(x, -powers) if (np.abs(powers) > 300).any() else x
@@ -107,15 +107,17 @@ def _pairwise_products(x: Floats, y: Floats, method: str) -> list[Any]:
     return [xy, xx, yy, n]
 
 
-def _association(given_x: Any, given_y: Any, use: str, method: str, scaled: bool) -> Any:
-    use = checks.choice("use", use, get_args(Use))
+def _association(given_x: Any, given_y: Any, use: str, method: str, function: str) -> Any:
+    use, scaled = checks.choice("use", use, get_args(Use)), function == "cor"
     method = checks.choice("method", method, get_args(Method))
     given = variables.paired({"x": given_x, "y": given_y})[0]
     x, rows = _matrix("x", given["x"])
+    if rows is None and given_y is None and function != "var":
+        raise DataError(f"{function}() needs both x and y, or a table or matrix as x.")
     y, names = (x, rows) if given_y is None else _matrix("y", given["y"])
     variables.check_lengths({"x": x.shape[1], "y": y.shape[1]})
     if scaled and method == "pearson":
-        x, y = (_near_one(x),) * 2 if x is y else (_near_one(x), _near_one(y))
+        x, y = (_rescaled(x),) * 2 if x is y else (_rescaled(x), _rescaled(y))
     pairwise = use == "pairwise.complete.obs"
     complete = np.True_ if use == "everything" else ~(np.isnan(x).any(0) | np.isnan(y).any(0))
     if use == "all.obs" and not complete.all():
@@ -140,21 +142,13 @@ def _association(given_x: Any, given_y: Any, use: str, method: str, scaled: bool
     return pd.DataFrame(result, rows, names, copy=False)
 
 
-def _check_two(function: str, x: Any, y: Any) -> None:
-    if y is None and not is_table(x) and np.ndim(numeric("x", x)) < 2:
-        raise DataError(f"{function}() needs both x and y, or a table or matrix as x.")
-
-
 @overload
-@public
 def cor(
     x: pd.DataFrame, y: Any = None, use: Use | ShortUse = ..., method: Method = ...
 ) -> pd.DataFrame: ...
 @overload
-@public
 def cor(x: Vector, y: Vector, use: Use | ShortUse = ..., method: Method = ...) -> float: ...
 @overload
-@public
 def cor(x: Any, y: Any = None, use: Use | ShortUse = ..., method: Method = ...) -> Any: ...
 @public
 def cor(
@@ -178,20 +172,16 @@ def cor(
     >>> round(cor(cars["speed"], cars["dist"]), 4)
     0.8069
     """
-    _check_two("cor", x, y)
-    return _association(x, y, use, method, scaled=True)
+    return _association(x, y, use, method, "cor")
 
 
 @overload
-@public
 def cov(
     x: pd.DataFrame, y: Any = None, use: Use | ShortUse = ..., method: Method = ...
 ) -> pd.DataFrame: ...
 @overload
-@public
 def cov(x: Vector, y: Vector, use: Use | ShortUse = ..., method: Method = ...) -> float: ...
 @overload
-@public
 def cov(x: Any, y: Any = None, use: Use | ShortUse = ..., method: Method = ...) -> Any: ...
 @public
 def cov(
@@ -204,22 +194,18 @@ def cov(
     Returns:
         A float for two vectors, and otherwise a DataFrame.
     """
-    _check_two("cov", x, y)
-    return _association(x, y, use, method, scaled=False)
+    return _association(x, y, use, method, "cov")
 
 
 @overload
-@public
 def var(
     x: pd.DataFrame, y: Any = None, na_rm: bool = ..., use: Use | ShortUse | None = None
 ) -> pd.DataFrame: ...
 @overload
-@public
 def var(
     x: Vector, y: Vector | None = None, na_rm: bool = ..., use: Use | ShortUse | None = None
 ) -> float: ...
 @overload
-@public
 def var(x: Any, y: Any = None, na_rm: bool = ..., use: Use | ShortUse | None = None) -> Any: ...
 @public
 def var(x: Any, y: Any = None, na_rm: bool = False, use: Use | ShortUse | None = None) -> Any:
@@ -231,7 +217,7 @@ def var(x: Any, y: Any = None, na_rm: bool = False, use: Use | ShortUse | None =
         A float for vectors, and otherwise a DataFrame.
     """
     default = "na.or.complete" if checks.flag("na_rm", na_rm) else "everything"
-    return _association(x, y, default if use is None else use, "pearson", scaled=False)
+    return _association(x, y, default if use is None else use, "pearson", "var")
 
 
 @public

@@ -78,13 +78,10 @@ def read_factor(name: str, value: Value) -> Value:
 
 
 @overload
-@public
 def table(x: Any, y: Any, /, *, useNA: UseNA = ..., dnn: Sequence[str] = ...) -> CrossCounts: ...
 @overload
-@public
 def table(x: pd.Series, /, *, useNA: UseNA = ..., dnn: Sequence[str] = ...) -> Counts: ...
 @overload
-@public
 def table(*factors: Any, useNA: UseNA = ..., dnn: Sequence[str] = ..., **named: Any) -> Any: ...
 @public
 def table(*factors: Any, useNA: UseNA = "no", dnn: Sequence[str] = (), **named: Any) -> Any:
@@ -118,8 +115,8 @@ def table(*factors: Any, useNA: UseNA = "no", dnn: Sequence[str] = (), **named: 
             "table() takes one or two vectors, or a table of one or two columns. For more, use "
             "pd.crosstab or a DataFrame's .value_counts()."
         )
-    names = np.ravel(dnn).tolist() or [name for name, _ in pairs]
-    if len(names) != len(pairs):
+    names = np.asarray(dnn, dtype=object).ravel().tolist() or [name for name, _ in pairs]
+    if len(names) != len(pairs) or not all(isinstance(name, str) for name in names):
         raise checks.refusal("dnn", "one name for each factor", dnn)
     found = {}
     for name, each in paired({f"factor {at}": v for at, (_, v) in enumerate(pairs, 1)})[0].items():

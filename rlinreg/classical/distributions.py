@@ -45,14 +45,13 @@ def _with_scale(given: dict[str, Any]) -> dict[str, Any]:
         raise RlinregError("Give rate or scale, but not both: scale is 1 / rate.")
     if given["scale"] is None:
         rate = 1 if given["rate"] is None else given["rate"]
-        with np.errstate(divide="ignore"):
+        with np.errstate(all="ignore"):
             given = given | {"scale": labelled_like(rate, 1 / numeric("rate", rate))}
     return {name: each for name, each in given.items() if name != "rate"}
 
 
 def _of_one_range(given: dict[str, Any]) -> dict[str, Any]:
-    if not np.array_equal(given["nranges"], 1):
-        raise checks.refusal("nranges", "1", given["nranges"])
+    checks.count("nranges", given["nranges"], 1, 1)
     return {name: each for name, each in given.items() if name != "nranges"}
 
 

@@ -123,7 +123,7 @@ def oneway_test(
     """
     source = Source(BareFormula.read(formula, data, env), subset)
     pooled = checks.flag("var_equal", var_equal)
-    groups = source.groups(crossed=True, word="and").several()
+    groups = source.groups(crossed=True, word="and").two_or_more()
     f, between, within = pooled_f(groups) if pooled else _welch_f(groups)
     method = "One-way analysis of means" + ("" if pooled else " (not assuming equal variances)")
     dfs, p_value = {"num df": between, "denom df": within}, float(f_p_value(f, between, within))

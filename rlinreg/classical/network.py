@@ -34,7 +34,7 @@ class _Edges(NamedTuple):
     chance: Floats
 
 
-def _check(size: float, most: float = _MOST_STEPS) -> None:
+def _check_size(size: float, most: float = _MOST_STEPS) -> None:
     if size > most:
         raise LimitError(
             f"The table is too large for the exact test, which takes {_MOST_STEPS:,} partial "
@@ -46,11 +46,13 @@ def _check(size: float, most: float = _MOST_STEPS) -> None:
 def _ranges(starts: Integers, lengths: Integers) -> Integers:
     """Runs of consecutive numbers, end to end."""
     ends = lengths.cumsum()
-    _check(ends[-1])
+    _check_size(ends[-1])
     return np.arange(ends[-1]) + (starts - ends + lengths).repeat(lengths)
 
 
-def _fill(nodes: Integers, total: int, costs: Integers, is_last: bool) -> tuple[_Edges, Integers]:
+def _fill_column(
+    nodes: Integers, total: int, costs: Integers, is_last: bool
+) -> tuple[_Edges, Integers]:
     """Every way to fill a column, and the nodes reached. The last fills the one after it too."""
     source, left = np.arange(len(nodes)), np.full(len(nodes), total)
     weight, rests = np.zeros(len(nodes), dtype=np.int64), list[Integers]()
@@ -75,7 +77,7 @@ def _fill(nodes: Integers, total: int, costs: Integers, is_last: bool) -> tuple[
         return _Edges(source, source, weight, np.exp((logs - weight) * _UNIT)), nodes
     reached = np.sort(np.column_stack(rests), axis=1)
     shape = (nodes.max(axis=0) + 1).tolist()
-    _check(math.prod(shape), 2**62)
+    _check_size(math.prod(shape), 2**62)
     target, keys = pd.factorize(np.ravel_multi_index(tuple(reached.T), shape))
     nodes = np.column_stack(np.unravel_index(keys, shape))
     logs -= weight + costs[nodes].sum(axis=1)[target]
@@ -86,7 +88,7 @@ def _bounds(nodes: Integers, totals: Integers, costs: Integers) -> tuple[Integer
     """No table with a node's row totals, and these column totals, is lighter or heavier."""
     # With the margins as Lagrange terms, each cell is lightest at the mode of its Poisson density.
     flat, rows = pd.factorize(nodes.ravel())
-    _check(len(rows) * len(totals))
+    _check_size(len(rows) * len(totals))
     codes, expected = flat.reshape(nodes.shape), np.outer(rows, totals) / totals.sum()
     modes = expected.astype(np.intp)
     cells = costs[modes] * _UNIT + special.xlogy(expected - modes, expected)
@@ -103,7 +105,7 @@ class _Paths:
     def __init__(self, node: Integers, need: Integers, chance: Floats) -> None:
         # Those at one node with one need merge. The key orders them by node, and then by need.
         self.least, self.span = need.min(), int(np.ptp(need)) + 1
-        _check(self.span * (int(node.max()) + 1), 2**62)
+        _check_size(self.span * (int(node.max()) + 1), 2**62)
         self.keys, merged = np.unique(node * self.span + (need - self.least), return_inverse=True)
         node, self.need = self.keys // self.span, self.keys % self.span + self.least
         self.chance = np.bincount(merged, chance)
@@ -123,13 +125,13 @@ class _Paths:
 def exact_p_value(table: Integers) -> float:
     """The table has no empty row or column."""
     table = table if table.shape[0] <= table.shape[1] else table.T
-    _check(table.sum(), _MOST_COUNT)
+    _check_size(table.sum(), _MOST_COUNT)
     costs = np.round(special.gammaln(np.arange(table.sum() + 1) + 1) / _UNIT).astype(np.int64)
     nodes, totals = np.sort(table.sum(axis=1))[None], np.sort(table.sum(axis=0))
     paths = _Paths(np.zeros(1, dtype=np.intp), np.array([costs[table].sum() - _SLACK]), np.ones(1))
     p_value, steps = 0.0, 0
     for column, total in enumerate(totals[:-2], 1):
-        (source, target, weight, chance), nodes = _fill(nodes, total, costs, is_last=False)
+        (source, target, weight, chance), nodes = _fill_column(nodes, total, costs, is_last=False)
         # Along an edge, some paths are sure to count, some cannot, and those between go on.
         least, most = _bounds(nodes, totals[column:], costs)
         sure = paths.ends(source, weight + least[target])
@@ -137,7 +139,7 @@ def exact_p_value(table: Integers) -> float:
         ways = paths.ends(source, weight + most[target]) - sure
         if not ways.any():
             return min(p_value, 1.0)
-        _check(steps := steps + len(ways) + ways.sum())
+        _check_size(steps := steps + len(ways) + ways.sum())
         taken, ways, going = _ranges(sure, ways), ways[ways > 0], ways > 0
         target, live = pd.factorize(target[going])
         nodes, need = nodes[live], paths.need[taken] - weight[going].repeat(ways)
@@ -147,9 +149,9 @@ def exact_p_value(table: Integers) -> float:
     fillings = (np.minimum(nodes[:, :-1], totals[-2]) + 1.0).prod(axis=1).mean()
     batch = max(1, int(_EDGES_AT_ONCE / fillings))
     for start in range(0, len(nodes), batch):
-        edges, _ = _fill(nodes[start : start + batch], totals[-2], costs, is_last=True)
+        edges, _ = _fill_column(nodes[start : start + batch], totals[-2], costs, is_last=True)
         source = edges.source + start
-        _check(steps := steps + len(source))
+        _check_size(steps := steps + len(source))
         sure = paths.ends(source, edges.weight)
         p_value += float(paths.chance_before(source, sure) @ edges.chance)
     return min(p_value, 1.0)

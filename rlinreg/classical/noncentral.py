@@ -35,8 +35,9 @@ def _call(name: str, method: str, x: Any, *parameters: Any) -> Any:
 def _log_mixture(central: Distribution, x: float, lower: bool, *parameters: float) -> float:
     """A far tail, as the Poisson mixture of central ones with 2 j more degrees of freedom."""
     first, *rest, ncp = np.array(parameters)
-    pull = min([first * x if central is F else x, *rest])
-    j = np.arange(min(100 + ncp + np.sqrt(ncp * pull), _MOST_TERMS) if ncp else 1.0)
+    # The terms peak near j = ncp / 2 or, far in the upper tail, near sqrt(ncp * reach) / 2.
+    reach = min([first * x if central is F else x, *rest])
+    j = np.arange(min(100 + ncp + np.sqrt(ncp * reach), _MOST_TERMS) if ncp else 1.0)
     given = (x / (1 + 2 * j / first) if central is F else np.full(len(j), x), lower, first + 2 * j)
     logs = np.log(central.tail(*given, *rest))
     if central.log_far_tail:

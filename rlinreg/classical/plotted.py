@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rlinreg.arrays import Floats
+from rlinreg.classical.counts import read_factor
 from rlinreg.classical.variables import columns, is_table
 from rlinreg.errors import DataError, FormulaError, RlinregError
 from rlinreg.fitting import arguments
@@ -14,7 +15,6 @@ from rlinreg.formula import syntax
 from rlinreg.formula.parser import parse_expression
 from rlinreg.formula.syntax import Node, walk
 from rlinreg.frame.evaluate import Evaluator, explained
-from rlinreg.frame.factors import as_factor
 from rlinreg.frame.indexing import subset_rows
 from rlinreg.frame.learning import Memory, Stage
 from rlinreg.frame.scope import Scope, capture
@@ -22,6 +22,7 @@ from rlinreg.frame.table import DictTable, Table
 from rlinreg.frame.untidy_text import check_not_numbers
 from rlinreg.frame.values import CODED, TIMES, Kind, Misuse, Value, column_numbers
 from rlinreg.interface.model import Model
+from rlinreg.plots.canvas import check_drawable
 from rlinreg.plots.colours import is_colour
 from rlinreg.plots.point_style import PARAMETERS, RowSet
 from rlinreg.rows.sources import is_partitioned
@@ -54,10 +55,7 @@ class Variable(NamedTuple):
         return np.where(codes < 0, np.nan, codes + 1.0)
 
     def factor(self) -> Value:
-        try:
-            return as_factor(self.value)
-        except Misuse as misuse:
-            raise explained(misuse, self.name) from None
+        return read_factor(self.name, self.value)
 
 
 class Plotted(NamedTuple):
@@ -137,6 +135,7 @@ def _evaluated(
                 f"{value.size:,}. Give one value for each row. A fit that left out rows with "
                 'missing values has one for each with na_action="exclude".'
             )
+        check_drawable(name, value.data)
         if value.kind is Kind.TEXT:
             check_not_numbers(name, value.labels, size)
     labels = scope.index if scope.index is not None and len(scope.index) == size else None

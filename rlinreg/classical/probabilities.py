@@ -40,7 +40,7 @@ def evaluate(formula: Callable[..., Any], dist: Distribution, arguments: dict[st
             parameters = [np.where(valid, each, np.nan) for each in parameters]
         x = np.broadcast_to(x, shape or (1,))
         for each in parameters:
-            x = _put(x, np.isnan(each), np.nan)
+            x = _replaced(x, np.isnan(each), np.nan)
         result = formula(dist, x, *flags.values(), *parameters)
     return labelled_like(labelled, result) if shape else float(result[0])
 
@@ -59,15 +59,16 @@ def _common_shape(arrays: dict[str, Any], labelled: Any) -> tuple[int, ...]:
     )
 
 
-def _put(array: Any, where: Any, values: Any) -> Any:
+def _replaced(array: Any, where: Any, values: Any) -> Any:
     return np.where(where, values, array) if where.any() else array
 
 
-def _at(where: Any, *arrays: Any) -> list[Any]:
+def _picked(where: Any, *arrays: Any) -> list[Any]:
+    """The elements of each where the mask holds. A scalar stays one."""
     return [np.broadcast_to(each, where.shape)[where] if each.ndim else each for each in arrays]
 
 
-def _of_counts(formula: Callable[..., Any], k: Any, *rest: Any) -> Any:
+def _once_per_count(formula: Callable[..., Any], k: Any, *rest: Any) -> Any:
     """Many counts from one distribution repeat, so each is worked out once."""
     if k.size > 100 and not any(map(np.ndim, rest)) and np.ptp(k) < k.size / 2:
         low = k.min()
@@ -81,10 +82,10 @@ def density(dist: Distribution, x: Any, log: bool, *parameters: Any) -> Any:
         given, x = x, np.rint(x)
         if (fractional := np.abs(given - x) > 1e-9 * np.maximum(np.abs(x), 1)).any():
             warn(f"x = {given[fractional][0]:g} is not a whole number, so its probability is 0.")
-        logs = _put(_of_counts(dist.log_density, x, *parameters), fractional, -INF)
+        logs = _replaced(_once_per_count(dist.log_density, x, *parameters), fractional, -INF)
     else:
         logs = dist.log_density(x, *parameters)
-    logs = _put(logs, (x < low) | (x > high) | np.isinf(x), -INF)
+    logs = _replaced(logs, (x < low) | (x > high) | np.isinf(x), -INF)
     if (is_degenerate := ~np.isnan(point := dist.point_mass(*parameters))).any():
         mass = np.where(fractional, -INF, 0) if dist.is_discrete else INF
         logs = np.where(is_degenerate & ~np.isnan(x), np.where(x == point, mass, -INF), logs)
@@ -95,21 +96,21 @@ def probability(dist: Distribution, q: Any, lower: bool, log: bool, *parameters:
     low, high = dist.support(*parameters)
     if dist.is_discrete:
         q = np.floor(q + 1e-7)
-        tail = _of_counts(dist.tail, q, lower, *parameters)
+        tail = _once_per_count(dist.tail, q, lower, *parameters)
     else:
         tail = dist.tail(q, lower, *parameters)
     below, above = q < low if dist.is_discrete else q <= low, q >= high
     if not np.isnan(point := dist.point_mass(*parameters)).all():
         below, above = below | (q < point), above | ((q >= point) & ~below)
-    tail = _put(_put(tail, below, float(not lower)), above, float(lower))
-    tail = _put(tail, np.isnan(q), np.nan)  # SciPy 1.13 has gammaincc(nan, 0) = 1.
+    tail = _replaced(_replaced(tail, below, float(not lower)), above, float(lower))
+    tail = _replaced(tail, np.isnan(q), np.nan)  # SciPy 1.13 has gammaincc(nan, 0) = 1.
     result = np.log(tail) if log else tail
     if dist.log_far_tail and (far := (tail < _FAR_TAIL) & ~(below | above)).any():
-        far_q, *rest = _at(far, q, *parameters)
+        far_q, *rest = _picked(far, q, *parameters)
         logs = dist.log_far_tail(far_q, lower, *rest)
         result[far] = logs if log else np.exp(logs)
     if log and (near_one := tail > 0.99).any():
-        near_q, *rest = _at(near_one, q, *parameters)
+        near_q, *rest = _picked(near_one, q, *parameters)
         result[near_one] = np.log1p(-probability(dist, near_q, not lower, False, *rest))
     return result
 
@@ -122,7 +123,7 @@ def quantile(dist: Distribution, p: Any, lower: bool, log: bool, *parameters: An
     tail = np.exp(p) if log else p
     x = dist.quantile(tail, lower, *parameters)
     if log and (near_one := tail > 0.5).any():
-        near_p, *rest = _at(near_one, p, *parameters)
+        near_p, *rest = _picked(near_one, p, *parameters)
         x[near_one] = dist.quantile(-np.expm1(near_p), not lower, *rest)
     low, high = dist.support(*parameters)
     point = dist.point_mass(*parameters)
@@ -141,11 +142,13 @@ def quantile(dist: Distribution, p: Any, lower: bool, log: bool, *parameters: An
         target = p
         unsure &= np.isnan(x) | (tail < _FAR_QUANTILE) | (log and p > -_FAR_QUANTILE)
     if unsure.any():
-        unsure_p, *rest = _at(unsure, target, *parameters)
+        unsure_p, *rest = _picked(unsure, target, *parameters)
         x[unsure] = _bisected(dist, unsure_p, lower, log, rest)
     first, last = (low, high) if lower else (high, low)
-    x = _put(_put(_put(x, ~np.isnan(point), point), p == none, first), p == whole, last)
-    return _put(x, np.isnan(p), np.nan)
+    x = _replaced(
+        _replaced(_replaced(x, ~np.isnan(point), point), p == none, first), p == whole, last
+    )
+    return _replaced(x, np.isnan(p), np.nan)
 
 
 def _reaches(dist: Distribution, x: Any, p: Any, lower: bool, log: bool, parameters: Any) -> Any:

@@ -10,7 +10,7 @@ from scipy import special
 
 from rlinreg import checks
 from rlinreg.arrays import Floats, ratio
-from rlinreg.classical.contingency import Observed, read_counts, simulated_p_value
+from rlinreg.classical.contingency import Observed, are_counts, read_counts, simulated_p_value
 from rlinreg.classical.samples import name_of
 from rlinreg.classical.sides import Alternative, Sides, read_number
 from rlinreg.display.hypothesis import HypothesisTest
@@ -32,7 +32,7 @@ class ChiSquaredTest(HypothesisTest):
 
 
 def _pearson(observed: Floats, expected: Floats, correction: float) -> float:
-    return float((np.square(np.abs(observed - expected) - correction) / expected).sum())
+    return float(ratio(np.square(np.abs(observed - expected) - correction), expected).sum())
 
 
 def _warn_if_small(expected: Floats, instead: str) -> None:
@@ -122,7 +122,7 @@ def _margin(counts: Observed, axis: int) -> Floats:
 
 def _read_probabilities(counts: Observed, given: Any, rescale: bool) -> Floats:
     p = np.ones(len(counts.values)) if given is None else counts.matched("p", given)
-    if p.min() <= 0:
+    if not (p.all() and are_counts(p)):
         raise DataError("Each probability in p must be above 0. Leave out impossible categories.")
     if given is not None and not rescale and abs(p.sum() - 1) > 1.5e-8:
         raise DataError(f"p sums to {p.sum():.9g}, not 1. To scale it, pass rescale_p=True.")
@@ -170,8 +170,8 @@ def prop_test(
             counts = counts._replace(axes=[n.index])
         trials, name = counts.matched("n", n), f"{counts.name} out of {name_of(n, 'n')}"
     successes, k = counts.values, len(trials)
-    if (trials <= 0).any() or (successes > trials).any():
-        raise DataError("Each group needs some trials, and no more successes than trials.")
+    if not (trials.all() and are_counts(trials)) or (successes > trials).any():
+        raise DataError("Each group needs 1 to 1e15 trials, and no more successes than trials.")
     shares, p = successes / trials, 0.5 if p is None and k == 1 else p
     chances = np.full(k, successes.sum() / trials.sum()) if p is None else counts.matched("p", p)
     if not 0 < chances.min() <= chances.max() < 1:
@@ -249,13 +249,13 @@ def binom_test(
     whole = counts.whole()
     if whole.shape not in ((1,), (2,)) or (len(whole) == 1 and n is None):
         raise DataError("Give the successes as x and the trials as n, or x=[successes, failures].")
-    if len(whole) == 2 and n not in (None, whole.sum()):
-        raise DataError(f"The successes and failures in x sum to {whole.sum():g}. Leave out n.")
     if not 0 <= p <= 1:
         raise checks.refusal("p", "a probability, from 0 to 1", p)
     name = counts.name if n is None else f"{counts.name} and {name_of(n, 'n')}"
     k = int(whole[0])
     n = checks.count("n", whole.sum() if n is None else n, max(k, 1), 2**53)
+    if len(whole) == 2 and n != whole.sum():
+        raise DataError(f"The successes and failures in x sum to {whole.sum():g}. Leave out n.")
     side: Any = sides.name.replace(".", "-")
     low = special.betaincinv(k, n - k + 1, sides.tail) if k else 0
     high = special.betainccinv(k + 1, n - k, sides.tail) if k < n else 1

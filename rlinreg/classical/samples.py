@@ -10,7 +10,7 @@ import pandas as pd
 
 from rlinreg.arrays import Floats, Integers, ratio
 from rlinreg.classical.counts import read_factor
-from rlinreg.classical.variables import check_lengths, numeric, paired, read
+from rlinreg.classical.variables import check_lengths, formula_and_table, numeric, paired, read
 from rlinreg.display.numbers import format_number
 from rlinreg.errors import DataError, FormulaError, RlinregError, listing
 from rlinreg.fitting import arguments
@@ -41,17 +41,9 @@ class Source(NamedTuple):
 
     @staticmethod
     def find(x: Any, y: Any, formula: Any, data: Any, subset: Any, env: Any) -> "Source | None":
-        """None if the test was given vectors. As in R, the table takes the next free place."""
-        if formula is None and isinstance(x, str):
-            formula, x = x, None
-        if formula is None:
-            if data is not None or subset is not None:
-                raise RlinregError('data and subset go with a formula in quotes, such as "y ~ g".')
-            return None
-        tables = [each for each in (x, y, data) if each is not None]
-        if len(tables) > 1:
-            raise RlinregError("A formula takes one table. Name each of the other arguments.")
-        return Source(BareFormula.read(formula, tables[0] if tables else None, env), subset)
+        """None if the test was given vectors."""
+        text, table = formula_and_table(formula, (x, y), data, subset)
+        return None if text is None else Source(BareFormula.read(text, table, env), subset)
 
     @property
     def predictors(self) -> dict[str, Node]:
@@ -111,11 +103,6 @@ class Groups(NamedTuple):
     def sizes(self) -> Floats:
         return np.bincount(self.codes, minlength=len(self.labels)).astype(float)
 
-    def split(self) -> list[Floats]:
-        # NumPy sorts narrow integers in linear time.
-        order = np.argsort(self.codes.astype(np.min_scalar_type(len(self.labels))), kind="stable")
-        return np.split(self.values[order], self.sizes.cumsum()[:-1].astype(int))
-
     def moments(self) -> tuple[Floats, Floats, Floats]:
         """Each group's size, its mean less a common level, and its sum of squares."""
         # Measured from one of its own values, a constant group has a spread of exactly 0.
@@ -135,7 +122,7 @@ class Groups(NamedTuple):
             raise DataError(f"Each group needs two or more values that differ. Leave out {flat}.")
         return sizes, means, squares / (sizes - 1)
 
-    def several(self) -> "Groups":
+    def two_or_more(self) -> "Groups":
         if len(self.labels) < 2:
             raise DataError(
                 f"The test compares two or more groups, and the complete rows have "
@@ -155,14 +142,18 @@ class Samples(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
+def _is_number(given: Any) -> bool:
+    return isinstance(given, numbers.Real) and not (isinstance(given, int) and abs(given) > 1e308)
+
+
 def name_of(given: Any, otherwise: str) -> str:
     """What stands for an argument on the line `data:`."""
-    if isinstance(given, numbers.Real):
+    if _is_number(given):
         return f"{float(given):.15g}"
     is_short = isinstance(given, list) and len(given) <= _MOST_SPELLED_OUT
     if isinstance(own := getattr(given, "name", None), str) and own:
         otherwise = own
-    elif is_short and all(isinstance(each, numbers.Real) for each in given):
+    elif is_short and all(map(_is_number, given)):
         otherwise = f"c({', '.join(map(format_number, given))})"
     return otherwise if given is None else variable_name(given, otherwise)
 
@@ -227,12 +218,11 @@ def _formula_samples(source: Source, paired: bool) -> Samples:
     is_pair = isinstance(response, Call) and response.function == "Pair"
     if is_pair or paired:
         parts = syntax.parts(response) if response and is_pair else []
-        if len(parts) != 2 or source.predictors:
+        if not response or len(parts) != 2 or source.predictors:
             raise FormulaError(
                 'Groups do not say which rows are pairs. Write "Pair(after, before) ~ 1", or '
                 "pass two vectors with paired=True."
             )
-        assert response
         notes = () if source.subset is None else (_PAIR_NOTE,)
         return Samples(np.subtract(*source.columns(parts)), None, response.text, True, (), notes)
     if response and not source.predictors:
@@ -249,11 +239,11 @@ def _formula_samples(source: Source, paired: bool) -> Samples:
 def read_groups(x: Any, g: Any, source: Source | None = None, infinite: bool = False) -> Groups:
     """A formula's groups, values and their groups, or a list, dict or table of samples."""
     if source:
-        return source.groups().several()
+        return source.groups().two_or_more()
     if g is not None:
         values, groups = complete_pairs(x=x, g=g)
         name = f"{name_of(x, 'x')} and {name_of(g, 'g')}"
-        return Groups(read_numbers("x", values, infinite), *coded(groups, "g"), name).several()
+        return Groups(read_numbers("x", values, infinite), *coded(groups, "g"), name).two_or_more()
     is_listed = isinstance(x, list | tuple) and all(map(pd.api.types.is_list_like, x))
     if not (is_listed or isinstance(x, Mapping | pd.DataFrame)) or not len(x):
         raise RlinregError('Give values and their groups, a list of samples, or "y ~ g" and data.')
@@ -262,7 +252,7 @@ def read_groups(x: Any, g: Any, source: Source | None = None, infinite: bool = F
     check_sizes(1, *samples)
     codes = np.repeat(np.arange(len(samples)), list(map(len, samples)))
     labels = [key for key, _ in labelled]
-    return Groups(np.concatenate(samples), codes, labels, name_of(x, "x")).several()
+    return Groups(np.concatenate(samples), codes, labels, name_of(x, "x")).two_or_more()
 
 
 def check_sizes(least: int, *samples: Floats | None) -> None:

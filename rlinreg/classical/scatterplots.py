@@ -15,14 +15,9 @@ from rlinreg import checks
 from rlinreg.arrays import Floats, Integers
 from rlinreg.classical.boxplots import boxplot_of
 from rlinreg.classical.counts import Counts, CrossCounts, level_counts
-from rlinreg.classical.plotted import (
-    Plotted,
-    Variable,
-    columns_of,
-    read_formula,
-    read_vectors,
-)
+from rlinreg.classical.plotted import Plotted, Variable, columns_of, read_formula, read_vectors
 from rlinreg.classical.samples import name_of
+from rlinreg.classical.variables import formula_and_table
 from rlinreg.errors import DataError, FormulaError, LimitError, RlinregError
 from rlinreg.frame.times import counted_in
 from rlinreg.frame.values import CODED, INSTANTS, Kind, Value
@@ -55,13 +50,9 @@ class _ArrayLike(Protocol):
 
 
 def _read(x: Any, y: Any, data: Any, subset: Any, env: Any, style: dict[str, Any]) -> Plotted:
-    """A formula's table may take the place of y, as R's takes the next free place."""
-    if isinstance(x, str):
-        if y is not None and data is not None:
-            raise RlinregError("A formula takes one table. Name each of the other arguments.")
-        return read_formula(x, y if data is None else data, subset, env, style)
-    if data is not None or subset is not None:
-        raise RlinregError('data and subset go with a formula in quotes, such as "y ~ x".')
+    formula, table = formula_and_table(None, (x, y), data, subset)
+    if formula is not None:
+        return read_formula(formula, table, subset, env, style)
     if y is not None:
         return read_vectors([(name_of(x, "x"), x), (name_of(y, "y"), y)], style)
     columns = columns_of(x)
@@ -80,7 +71,7 @@ def _x_and_y(plotted: Plotted) -> list[tuple[Variable, Variable]]:
     return [(each, first) if plotted.has_response else (first, each) for each in others]
 
 
-def _placed(axis: Axis, variable: Variable) -> Floats:
+def _coordinates(axis: Axis, variable: Variable) -> Floats:
     """Where the values lie on the axis, which is told to show dates if they are."""
     from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
@@ -97,7 +88,7 @@ def _placed(axis: Axis, variable: Variable) -> Floats:
     return start + counted_in(value, "days") * ((later - start) / 36_525)
 
 
-def _added(axis: Axis, variable: Variable) -> Floats:
+def _coordinates_on_plot(axis: Axis, variable: Variable) -> Floats:
     """A level goes where the axis names it. R goes by its code, which may be another level's."""
     if variable.value.kind in CODED:
         factor, named = variable.factor(), LEVEL_PLACES.get(axis, {})
@@ -106,7 +97,7 @@ def _added(axis: Axis, variable: Variable) -> Floats:
             if (np.isnan(places[factor.data]) & (factor.data >= 0)).any():
                 raise DataError(f"{variable.name} has levels that the plot lacks. Leave them out.")
             return places[factor.data]
-    return _placed(axis, variable)
+    return _coordinates(axis, variable)
 
 
 @register(plot, str, Real, list, tuple, range, dict, _ArrayLike)
@@ -125,7 +116,8 @@ def _plot(
     ax: Any = None,
     **style: Any,
 ) -> Axes | Figure:
-    plotted, kind = _read(x, y, data, subset, env, style), _plot_type(type)
+    plotted = _read(x, y, data, subset, env, style)
+    kind = checks.choice("type", type, get_args(PlotType))
     variables = plotted.variables
     is_pairs = len(variables) > 2 and not plotted.has_response
     is_bars = len(variables) == 1 and variables[0].value.kind in CODED
@@ -159,7 +151,7 @@ def _plot(
         if asp is not None:
             panel.set_aspect(checks.positive("asp", asp))
         name_axes(panel, across.name, up.name)
-        places = _placed(panel.xaxis, across), _placed(panel.yaxis, up)
+        places = _coordinates(panel.xaxis, across), _coordinates(panel.yaxis, up)
         for axis, variable in ((panel.xaxis, across), (panel.yaxis, up)):
             if variable.value.kind in CODED:
                 name_levels(axis, variable.factor().labels, first=1)
@@ -172,10 +164,6 @@ def _by_keyword(method: Callable[..., Any], _: None, /, formula: Any = None, **n
     if formula is None:
         raise NoMethod(None)
     return method(formula, **named)
-
-
-def _plot_type(type: PlotType) -> str:
-    return checks.choice("type", type, get_args(PlotType))
 
 
 @register(plot, Counts)
@@ -253,9 +241,9 @@ def _add(name: str, plotted: Plotted, type: PlotType, ax: Any) -> Axes:
         key: plotted.style[key] for key in ("lty", "lwd") if key in plotted.style
     }
     style = PointStyle.read(plotted.style, plotted.rows)
-    x, y = _added(axes.xaxis, across), _added(axes.yaxis, up)
+    x, y = _coordinates_on_plot(axes.xaxis, across), _coordinates_on_plot(axes.yaxis, up)
     before = {*axes.lines, *axes.collections}
-    draw_type(axes, x, y, _plot_type(type), style, line)
+    draw_type(axes, x, y, checks.choice("type", type, get_args(PlotType)), style, line)
     for artist in [each for each in (*axes.lines, *axes.collections) if each not in before][:1]:
         artist.set_label(plotted.style.get("label", "_"))
     return axes

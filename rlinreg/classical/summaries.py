@@ -15,6 +15,7 @@ from rlinreg.classical.variables import columns, is_table, read
 from rlinreg.display.layout import Block, NamedVector, console_width
 from rlinreg.display.markup import Printout
 from rlinreg.display.numbers import format_numbers, zap_small
+from rlinreg.display.summary import SIX_NAMES, six_numbers
 from rlinreg.display.text_grid import left_aligned
 from rlinreg.errors import DataError
 from rlinreg.frame import times
@@ -22,7 +23,6 @@ from rlinreg.frame.values import FACTORS, INSTANTS, Kind, Value
 from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import summary
 
-_STATISTICS = ("Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max.")
 _MISSING = "NA's"
 
 
@@ -37,7 +37,7 @@ class _Description:
 
     @property
     def names(self) -> list[str]:
-        return [*_STATISTICS[: len(self.statistics)], *(name for name, _ in self.counts)]
+        return [*SIX_NAMES[: len(self.statistics)], *(name for name, _ in self.counts)]
 
     def cells(self) -> list[str]:
         counts = [str(count) for _, count in self.counts]
@@ -114,19 +114,6 @@ class TableSummary(Printout):
         return [left_aligned([""] * height, names, filled)]
 
 
-def _six_numbers(x: Any) -> list[float]:
-    if not len(x):
-        return [math.nan] * 6
-    x, quartiles = np.sort(x), []
-    # NumPy's quantile gives NaN beside an infinite value.
-    for place in (quarter * (len(x) - 1) / 4 for quarter in range(5)):
-        low, high, share = float(x[math.floor(place)]), float(x[math.ceil(place)]), place % 1
-        quartiles.append(low if low == high else (1 - share) * low + share * high)
-    with np.errstate(all="ignore"):
-        mean = float(x.mean(dtype=np.longdouble))
-    return [*quartiles[:3], mean, *quartiles[3:]]
-
-
 def _describe(value: Value, maxsum: int, digits: int) -> _Description:
     missing = value.missing()
     absent = [(_MISSING, count)] if (count := int(np.count_nonzero(missing))) else []
@@ -143,7 +130,7 @@ def _describe(value: Value, maxsum: int, digits: int) -> _Description:
             counts.sort(key=lambda each: -each[1])
             counts[room - 1 :] = [("(Other)", sum(count for _, count in counts[room - 1 :]))]
     else:
-        statistics = _six_numbers(value.data[~missing] if absent else value.data)
+        statistics = six_numbers(value.data[~missing] if absent else value.data)
         if value.kind in INSTANTS:
             statistics = list(times.on_the_clock(value.holding(np.array(statistics))))
     return _Description(value.kind, statistics, counts + absent, digits)

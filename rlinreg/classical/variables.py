@@ -1,6 +1,6 @@
 """Read vectors and tables, and pair them by their labels."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,7 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
-from rlinreg.errors import DataError, listing
+from rlinreg.errors import DataError, RlinregError, listing
 from rlinreg.frame import foreign
 from rlinreg.frame.columns import read_object
 from rlinreg.frame.table import open_table, row_labels
@@ -35,6 +35,21 @@ def read(name: str, thing: Any) -> Value:
     if thing is None or callable(thing) or isinstance(thing, Mapping | set | frozenset):
         raise checks.refusal(name, 'a list, an array or a column, such as d["y"]', thing)
     return read_object(in_memory(thing), name)
+
+
+def formula_and_table(
+    formula: Any, given: Sequence[Any], data: Any, subset: Any
+) -> tuple[Any, Any]:
+    """Both are None if vectors were `given`. As in R, the table takes the next free place."""
+    if formula is None and isinstance(given[0], str):
+        formula, *given = given
+    if formula is None:
+        if data is not None or subset is not None:
+            raise RlinregError('data and subset go with a formula in quotes, such as "y ~ x".')
+        return None, None
+    if len(tables := [each for each in (*given, data) if each is not None]) > 1:
+        raise RlinregError("A formula takes one table. Name each of the other arguments.")
+    return formula, tables[0] if tables else None
 
 
 def columns(table: Any) -> Iterator[tuple[str, Any]]:

@@ -27,6 +27,7 @@ from rlinreg.interface.dispatch import NoMethod, register
 from rlinreg.interface.generics import df_residual
 from rlinreg.interface.hooks import minimised_rss
 from rlinreg.interface.model import Model
+from rlinreg.plots.boxes import split_by
 from rlinreg.porting import public
 
 Center = Literal["median", "mean"]
@@ -177,8 +178,12 @@ def leveneTest(
         groups = _cells(y.recipe.parts[0].terms, y.rows.whole("leveneTest()"))
     else:
         groups = read_groups(y, group)
-    centres = np.array([float(centre_of(each)) for each in groups.split()])
-    distances = groups._replace(values=np.abs(groups.values - centres[groups.codes]))
+    centres = [
+        centre_of(each) for each in split_by(groups.values, groups.codes, len(groups.labels))
+    ]
+    if not all(map(pd.api.types.is_number, centres)):
+        raise RlinregError("center must give one number for a group's values, as np.median does.")
+    distances = groups._replace(values=np.abs(groups.values - np.array(centres)[groups.codes]))
     # Both values of a group of two are as far from its centre, but for rounding.
     noise = len(groups.values) * (4 * EPSILON * np.abs(groups.values).max()) ** 2
     if not distances.moments()[2].sum() > noise:
@@ -215,4 +220,4 @@ def _cells(terms: Terms, frame: ModelFrame) -> Groups:
         raise FormulaError('The test needs a response and crossed factors, as in "y ~ a * b".')
     if frame.weights is not None or frame.offset is not None:
         raise DataError("Levene's test takes no weights or offset. Give it the formula and data.")
-    return Groups.of_frame(frame, terms.response.text).several()
+    return Groups.of_frame(frame, terms.response.text).two_or_more()

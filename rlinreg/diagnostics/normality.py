@@ -16,10 +16,10 @@ from rlinreg.frame.columns import read_object
 from rlinreg.frame.table import row_labels
 from rlinreg.frame.values import CODED
 from rlinreg.interface.model import Model
-from rlinreg.plots.canvas import fresh_axes
+from rlinreg.plots.canvas import check_drawable, fresh_axes
 from rlinreg.plots.curves import draw_line
 from rlinreg.plots.look import Look
-from rlinreg.plots.marks import draw_points, plotting_positions
+from rlinreg.plots.marks import draw_points, row_positions
 from rlinreg.plots.point_style import RowSet
 from rlinreg.porting import public
 from rlinreg.rows.sources import is_partitioned
@@ -56,6 +56,7 @@ def read_sample(function: str, given: Any) -> Floats:
         raise DataError(f"{function}() needs one column of numbers, not {value.kind.value}.")
     if np.isinf(value.data).any() or np.isnan(value.data).all():
         raise DataError(f"{function}() needs at least one number, and none that is infinite.")
+    check_drawable(f"The argument of {function}()", value.data)
     return value.data.reshape(-1)
 
 
@@ -119,13 +120,9 @@ def qqnorm(
         # As in R, the labels and limits follow their variables.
         swaps = {"xlab": "ylab", "ylab": "xlab", "xlim": "ylim", "ylim": "xlim"}
         style = {swaps.get(name, name): each for name, each in style.items()}
-    look = Look.read(
-        "qqnorm", style, qqnorm, [RowSet(len(values), row_labels(y), np.arange(len(values)))]
-    )
-    count = int(np.isfinite(values).sum())
-    rows = np.argsort(values, stable=True)[:count]
-    quantiles = np.full(len(values), np.nan)
-    quantiles[rows] = special.ndtri(plotting_positions(count))
+    rows = RowSet(len(values), row_labels(y), np.arange(len(values)))
+    look = Look.read("qqnorm", style, qqnorm, [rows])
+    quantiles = special.ndtri(row_positions(values))
     across, up = (values, quantiles) if datax else (quantiles, values)
     if checks.flag("plot_it", plot_it):
         draw_points(look.apply(fresh_axes(ax)), across, up, style=look.points)
@@ -159,16 +156,15 @@ def qqline(
     >>> round(float(qqline([3, 1, 2], col="red").get_slope()), 4)
     0.7413
     """
-    values, probs = (
-        read_sample("qqline", y),
-        checks.finite_array("probs", probs, "two probabilities"),
-    )
+    values = read_sample("qqline", y)
+    probs = checks.finite_array("probs", probs, "two probabilities")
     if len(probs) != 2 or not 0 < probs.min() < probs.max() < 1:
         raise RlinregError("probs must be two different numbers between 0 and 1.")
-    if not callable(distribution):
+    quantiles = distribution(probs) if callable(distribution) else None
+    if np.shape(quantiles) != (2,):
         raise checks.refusal("distribution", "a quantile function", distribution)
     method = _QUANTILE_TYPES[checks.count("qtype", qtype, 1, 9) - 1]
-    ends = np.asarray(distribution(probs)), np.nanquantile(values, probs, method=method)
+    ends = np.asarray(quantiles), np.nanquantile(values, probs, method=method)
     across, up = ends[::-1] if checks.flag("datax", datax) else ends
     with np.errstate(all="ignore"):
         slope = (up[1] - up[0]) / (across[1] - across[0])

@@ -32,7 +32,7 @@ from rlinreg.inference.distributions import t_p_value
 from rlinreg.inference.estimates import kept_names, require_tests
 from rlinreg.interface.dispatch import generic, register
 from rlinreg.interface.generics import df_residual, nobs, summary
-from rlinreg.interface.hooks import deletion_diagnostics, link
+from rlinreg.interface.hooks import deletion_diagnostics
 from rlinreg.interface.model import Model, remembered
 from rlinreg.porting import with_field_hints
 from rlinreg.rows.base import OfFrame, Total
@@ -271,8 +271,9 @@ def outlierTest(
     if not count:
         raise RlinregError("outlierTest() needs two residual degrees of freedom. Use fewer terms.")
     ranked = np.argsort(-np.abs(values), stable=True)[:wanted]
-    # As in car, the residuals of a GLM are taken to be normal.
-    p = t_p_value(values[ranked], math.inf if link(fit) else df_residual(fit) - 1)
+    # car takes the residuals of glm() to be normal, but not those of its kin, such as glm.nb().
+    df = math.inf if fit.call.fitter.name == "glm" else df_residual(fit) - 1
+    p = t_p_value(values[ranked], df)
     outliers = np.flatnonzero(count * p <= cutoff)
     shown = outliers if order else outliers[np.argsort(ranked[outliers])[:most]]
     shown = shown if len(shown) else np.arange(1)

@@ -8,6 +8,7 @@ import pandas as pd
 from rlinreg import checks
 from rlinreg.diagnostics.plotting import plotted_rows
 from rlinreg.interface.model import Model
+from rlinreg.plots.canvas import read_size
 from rlinreg.plots.diagnostics import Details
 from rlinreg.plots.look import Look
 from rlinreg.plots.point_style import row_places
@@ -50,7 +51,7 @@ def plot_method(draw: Callable[..., Any]) -> Callable[..., Any]:
         details = Details(
             id_n=0 if id_n is None else checks.count("id_n", id_n, 0, 10**9),
             labels_id=labels_id,
-            cex_id=checks.positive("cex_id", cex_id),
+            cex_id=read_size("cex_id", cex_id),
             captions=None if caption is True else dict(enumerate(titles, 1)),
             heading="\n".join(filter(None, headings)) if headings else None,
             qqline=checks.flag("qqline", qqline),

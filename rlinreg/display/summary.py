@@ -1,5 +1,6 @@
 """The sections of a printed summary."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -18,6 +19,7 @@ from rlinreg.display.numbers import (
 )
 
 _QUARTILE_NAMES = ("Min", "1Q", "Median", "3Q", "Max")
+SIX_NAMES = ("Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max.")
 
 
 def residual_section(
@@ -28,7 +30,8 @@ def residual_section(
         return []
     shown: Block
     if df > len(_QUARTILE_NAMES):
-        shown = _quartiles(residuals.to_numpy())
+        quartiles = zap_small(five_numbers(residuals.to_numpy()), MODEL_DIGITS + 1)
+        shown = NamedVector(_QUARTILE_NAMES, format_numbers(quartiles, MODEL_DIGITS))
     elif df > 0:
         shown = NamedVector(as_labels(residuals.index), format_numbers(residuals, MODEL_DIGITS))
     else:
@@ -73,12 +76,19 @@ def f_statistic_line(value: float, numerator_df: float, denominator_df: float, p
     )
 
 
-def _quartiles(residuals: Floats) -> NamedVector:
-    # np.quantile interpolates by another formula, whose last bit can tip a printed tie.
-    positions = np.linspace(0, len(residuals) - 1, len(_QUARTILE_NAMES))
-    below, above = np.floor(positions).astype(np.intp), np.ceil(positions).astype(np.intp)
-    ordered = np.partition(residuals, np.concatenate([below, above]))
-    share = positions - below
-    quartiles = (1 - share) * ordered[below] + share * ordered[above]
-    shown = zap_small(quartiles.tolist(), MODEL_DIGITS + 1)
-    return NamedVector(_QUARTILE_NAMES, format_numbers(shown, MODEL_DIGITS))
+def five_numbers(values: Floats) -> list[float]:
+    """R's quartiles. NumPy's are NaN beside Inf, and their last bit can tip a printed tie."""
+    ordered, quartiles = np.sort(values), []
+    for place in (quarter * (len(values) - 1) / 4 for quarter in range(5)):
+        low, high = float(ordered[math.floor(place)]), float(ordered[math.ceil(place)])
+        quartiles.append(low if low == high else (1 - place % 1) * low + place % 1 * high)
+    return quartiles
+
+
+def six_numbers(values: Floats) -> list[float]:
+    """Those of R's `summary`, which has the mean after the median."""
+    if not len(values):
+        return [math.nan] * 6
+    five = five_numbers(values)
+    with np.errstate(all="ignore"):
+        return [*five[:3], float(values.mean(dtype=np.longdouble)), *five[3:]]

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rlinreg.errors import RlinregError, counted
+from rlinreg import checks
+from rlinreg.errors import DataError, RlinregError, counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -18,11 +19,25 @@ if TYPE_CHECKING:
 RED, BLUE, GREY = "#DF536B", "#2297E6", "#8C8C8C"
 GUIDE: dict[str, Any] = {"color": GREY, "linestyle": ":", "linewidth": 1}
 PANEL_INCHES = (4.8, 3.9)
+_LARGEST_SIZE = 100
 
 
 def ink(ax: Axes) -> Any:
     """The foreground colour of the user's style, so that dark themes work."""
     return ax.xaxis.label.get_color()
+
+
+def read_size(name: str, given: Any) -> float:
+    """A multiple of the usual size. matplotlib may never finish drawing an extreme one."""
+    if checks.non_negative(name, given) > _LARGEST_SIZE:
+        raise checks.refusal(name, f"a size of at most {_LARGEST_SIZE}", given)
+    return max(float(given), 1 / _LARGEST_SIZE)
+
+
+def check_drawable(name: str, values: Any) -> None:
+    """matplotlib overflows as it places the ticks of an axis near the largest doubles."""
+    if np.abs(values).max(initial=0, where=np.isfinite(values)) > 1e300:
+        raise DataError(f"{name} has values past 1e300, which are too large. Rescale it.")
 
 
 def one_axes(ax: object) -> Axes:

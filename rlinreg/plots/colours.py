@@ -1,7 +1,6 @@
 """R's colours, by number and by name, in matplotlib's terms."""
 
 import re
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -38,7 +37,7 @@ def colour(col: Any) -> Any:
     """What is none of R's is left for matplotlib to read."""
     from matplotlib.colors import CSS4_COLORS, to_hex, to_rgb
 
-    if isinstance(col, Real | np.bool_) and float(col).is_integer():
+    if isinstance(col, float | np.floating | bool | np.bool_) and float(col).is_integer():
         col = int(float(col))
     name = str(col).replace(" ", "").lower()
     if name.isdecimal():

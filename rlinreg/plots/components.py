@@ -56,7 +56,7 @@ def draw_predictions(
     style: dict[str, Any],
     ax: Any,
 ) -> Axes:
-    ax, style = _titled(ax, words), dict(style)
+    ax, style = Look(*words).apply(one_axes(ax)), dict(style)
     has_line = checks.flag("line", style.pop("line", True))
     if (aspect := style.pop("asp", None)) is not None:
         ax.set_aspect(checks.positive("asp", aspect))
@@ -74,7 +74,7 @@ def draw_predictions(
 
 
 def _lines(table: pd.DataFrame, words: Words, style: dict[str, Any], ax: Any) -> Axes:
-    ax, style = _titled(ax, words), dict(style)
+    ax, style = Look(*words).apply(one_axes(ax)), dict(style)
     place = checks.choice("legendpos", style.pop("legendpos", "best"), _LEGEND_PLACES)
     for (name, values), dashes in zip(table.items(), cycle(["-", "--", ":", "-."])):
         line = {"label": name, "linestyle": dashes, "marker": "o" if len(table) == 1 else ""}
@@ -82,12 +82,3 @@ def _lines(table: pd.DataFrame, words: Words, style: dict[str, Any], ax: Any) ->
     if 1 < table.shape[1] <= _MOST_NAMED_LINES:
         ax.legend(loc=_LEGEND_PLACES[place], fontsize="small")
     return ax
-
-
-def _titled(ax: Any, words: Words) -> Axes:
-    axes = one_axes(ax)
-    title, across, up = map(str, words)
-    axes.set_title(title, **LITERAL)
-    axes.set_xlabel(across, **LITERAL)
-    axes.set_ylabel(up, **LITERAL)
-    return axes

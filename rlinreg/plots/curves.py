@@ -24,7 +24,7 @@ from rlinreg.plots.canvas import (
     ink,
     one_axes,
 )
-from rlinreg.plots.line_style import matplotlib_style
+from rlinreg.plots.line_style import styled_line
 from rlinreg.plots.text import LITERAL, write_legend
 from rlinreg.plots.time_axis import place_on_x_axis
 
@@ -184,21 +184,12 @@ def draw_line(
 
 def draw_rule(place: Any, is_upright: bool, ax: Axes | None = None, /, **line_style: Any) -> Line2D:
     """A level or upright line, at a number or a time."""
-    if not isinstance(place, Real | date | timedelta | np.datetime64) or place != place:
+    is_number = isinstance(place, Real) and not 1e300 < abs(place) != np.inf
+    if not (is_number or isinstance(place, date | timedelta | np.datetime64)) or place != place:
         raise checks.refusal("v" if is_upright else "h", "numbers or times", place)
     ax = current_axes(ax)
     rule: Callable[..., Line2D] = ax.axvline if is_upright else ax.axhline
     return styled_line(partial(rule, place), ax, line_style)
-
-
-def styled_line(draw: Callable[..., Any], ax: Axes, line_style: dict[str, Any]) -> Any:
-    try:
-        return draw(**{"color": ink(ax)} | matplotlib_style(line_style))
-    except (AttributeError, OverflowError, TypeError, ValueError) as error:
-        raise RlinregError(
-            f"Cannot style the line: {str(error).rstrip('.')}. "
-            "The keywords are col, lwd, lty and those of matplotlib's Line2D."
-        ) from error
 
 
 def _by_lambda(lambdas: Floats, *columns: Floats) -> list[Floats]:

@@ -5,20 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from numbers import Integral
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import scipy
 
+from rlinreg import checks
 from rlinreg.arrays import Floats, Integers
-from rlinreg.errors import RlinregError, listing, warn
+from rlinreg.errors import listing, warn
 from rlinreg.plots.canvas import GUIDE, RED, add_endless_line, several_axes
 from rlinreg.plots.contours import draw_cook_contours, draw_residual_contours, round_step
 from rlinreg.plots.look import Look
 from rlinreg.plots.lowess import lowess
-from rlinreg.plots.marks import draw_points, draw_spikes, largest, plotting_positions
+from rlinreg.plots.marks import draw_points, draw_spikes, largest, row_positions
 from rlinreg.plots.text import LITERAL, label_points, name_levels, one_line, write_note
 
 if TYPE_CHECKING:
@@ -112,19 +112,9 @@ def draw_diagnostics(
     return axes[0] if len(axes) == 1 else figure
 
 
-def _is_whole(value: object) -> TypeGuard[int]:
-    return isinstance(value, Integral) and not isinstance(value, bool)
-
-
-def _plot_numbers(which: int | Iterable[int]) -> list[int]:
+def _plot_numbers(which: Any) -> list[int]:
     numbers = list(which) if np.iterable(which) else [which]
-    known = [number for number in numbers if _is_whole(number) and number in _PLOTS]
-    if not numbers or len(known) < len(numbers):
-        raise RlinregError(
-            f"which must hold plot numbers from 1 to 6, not {listing([which])}. "
-            "Try which=1 or which=(1, 2, 3, 5)."
-        )
-    return known
+    return [checks.count("which", number, 1, len(_PLOTS)) for number in numbers or [None]]
 
 
 class _Panel:
@@ -191,16 +181,10 @@ def _normal_quantiles(panel: _Panel, ax: Axes, fit: Diagnostics) -> None:
         return scipy.special.ndtri(lowest + (1 - lowest) * np.asarray(shares))
 
     ax.set(title="Q-Q Residuals", xlabel="Theoretical Quantiles", ylabel=ylabel)
-    count = int((~np.isnan(values)).sum())
-    rows = np.argsort(values)[:count]
-    quantiles = np.full(len(values), np.nan)
-    quantiles[rows] = quantile(plotting_positions(count))
-    panel.scatter(quantiles, values, extremity=values, smooth=False)
-    if count and panel.details.qqline:
-        (left, right), (lower, upper) = (
-            quantile([0.25, 0.75]),
-            np.quantile(values[rows], [0.25, 0.75]),
-        )
+    panel.scatter(quantile(row_positions(values)), values, extremity=values, smooth=False)
+    if len(panel.drawn) and panel.details.qqline:
+        left, right = quantile([0.25, 0.75])
+        lower, upper = np.nanquantile(values, [0.25, 0.75])
         slope = (upper - lower) / (right - left)
         add_endless_line(ax, lower - slope * left, slope, **GUIDE)
 

@@ -12,7 +12,7 @@ from rlinreg.arrays import Floats
 from rlinreg.errors import LimitError
 from rlinreg.plots import colours
 from rlinreg.plots.canvas import GUIDE, RED, ink, several_axes
-from rlinreg.plots.text import one_line
+from rlinreg.plots.text import LITERAL, one_line
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -77,8 +77,8 @@ def _draw(ax: Axes, panel: Intervals, colour: Any) -> None:
     if panel.null is not None:
         ax.axvline(panel.null, **GUIDE)
     shown = rows[:: 1 + (len(rows) - 1) // _MOST_LABELS]
-    ax.set_yticks(shown, [one_line(panel.labels[row]) for row in shown], parse_math=False)
+    ax.set_yticks(shown, [one_line(panel.labels[row]) for row in shown], **LITERAL)
     ax.set_ylim(len(rows) - 0.5, -0.5)
-    ax.set_title(one_line(panel.title, 60), parse_math=False, fontsize="medium")
-    ax.set_xlabel(one_line(panel.xlabel, 60), parse_math=False)
-    ax.set_ylabel(one_line(panel.ylabel), parse_math=False)
+    ax.set_title(one_line(panel.title, 60), fontsize="medium", **LITERAL)
+    ax.set_xlabel(one_line(panel.xlabel, 60), **LITERAL)
+    ax.set_ylabel(one_line(panel.ylabel), **LITERAL)

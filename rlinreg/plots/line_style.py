@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.errors import RlinregError
+from rlinreg.plots.canvas import ink, read_size
 from rlinreg.plots.colours import colour
 
 if TYPE_CHECKING:
@@ -29,7 +34,7 @@ def matplotlib_style(style: dict[str, Any]) -> dict[str, Any]:
     style = dict(style)
     for r_name, name, alias, translate in (
         ("col", "color", "c", colour),
-        ("lwd", "linewidth", "lw", float),
+        ("lwd", "linewidth", "lw", partial(read_size, "lwd")),
         ("lty", "linestyle", "ls", _line_type),
     ):
         given = [key for key in (r_name, name, alias) if key in style]
@@ -50,12 +55,24 @@ def draw_styled(
         kind = checks.choice("type", kind, ("l", "p", "b", "o"))
         usual = usual | {"marker": "" if kind == "l" else "o"}
         usual |= {"linestyle": "none"} if kind == "p" else {}
+    return styled_line(partial(ax.plot, x, y), ax, style, usual)
+
+
+def styled_line(
+    draw: Callable[..., Any], ax: Axes, style: dict[str, Any], usual: Any = None
+) -> Any:
+    """Call `draw` with the style, in matplotlib's terms. By default a line has the ink's colour."""
     try:
-        return ax.plot(x, y, **usual | matplotlib_style(style))
-    except (AttributeError, TypeError, ValueError) as error:
-        raise RlinregError(f"The plot cannot take that style: {error}") from None
+        return draw(**(usual or {"color": ink(ax)}) | matplotlib_style(style))
+    except (AttributeError, OverflowError, TypeError, ValueError) as error:
+        raise RlinregError(
+            f"Cannot style the line: {str(error).rstrip('.')}. "
+            "The keywords are col, lwd, lty and those of matplotlib's Line2D."
+        ) from error
 
 
 def _line_type(lty: Any) -> Any:
+    if not (np.isscalar(lty) or isinstance(lty, tuple | None)):
+        raise checks.refusal("lty", 'a number or a name, such as "dashed"', lty)
     by_number = {str(number): dashes for number, dashes in enumerate(_LINE_TYPES.values())}
     return (_LINE_TYPES | by_number).get(str(lty), lty)

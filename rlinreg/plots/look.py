@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rlinreg import checks
+from rlinreg.plots.canvas import check_drawable, read_size
 from rlinreg.plots.point_style import NO_STYLE, PARAMETERS, PointStyle, RowSet, is_several
 from rlinreg.plots.text import LITERAL
 from rlinreg.porting import check_keywords
@@ -80,7 +81,7 @@ class Look:
             ("cex_axis", lambda: ax.get_xticklabels() + ax.get_yticklabels()),
         ):
             for text in () if (scale := getattr(self, name)) is None else texts():
-                text.set_fontsize(checks.positive(name, scale) * float(text.get_fontsize()))
+                text.set_fontsize(read_size(name, scale) * float(text.get_fontsize()))
         for name, axis in (("xaxt", ax.xaxis), ("yaxt", ax.yaxis)):
             if checks.choice(name, getattr(self, name), ("s", "n")) == "n":
                 axis.set_ticks([])
@@ -95,6 +96,7 @@ def _limits(name: str, given: Any, axis: Axis) -> tuple[float, ...]:
     numbers = [*map(axis.convert_units, given)] if is_dates and axis.have_units() else given
     if len(ends := checks.finite_array(name, numbers, wanted)) != 2:
         raise checks.refusal(name, wanted, given)
+    check_drawable(name, ends)
     if axis.get_scale() == "log" and ends.min() <= 0:
         raise checks.refusal(name, "above 0 on a log axis", float(ends.min()))
     return tuple(ends)

@@ -94,6 +94,14 @@ def plotting_positions(count: int) -> Floats:
     return (np.arange(1, count + 1) - shift) / (count + 1 - 2 * shift)
 
 
+def row_positions(values: Floats) -> Floats:
+    """Each value's plotting position, or NaN if it is missing."""
+    rows = np.argsort(values, stable=True)[: np.count_nonzero(~np.isnan(values))]
+    positions = np.full(len(values), np.nan)
+    positions[rows] = plotting_positions(len(rows))
+    return positions
+
+
 def _scatter(
     ax: Axes,
     x: Floats,

@@ -10,6 +10,7 @@ import numpy as np
 from rlinreg.arrays import Floats, Integers
 from rlinreg.plots.canvas import GREY, GUIDE, RED, ink, one_axes
 from rlinreg.plots.line_style import draw_styled
+from rlinreg.plots.look import Look
 from rlinreg.plots.text import LITERAL, one_line
 
 if TYPE_CHECKING:
@@ -85,9 +86,7 @@ def draw_scores(
 def _framed(
     ax: Axes, places: Floats, counts: Integers, labels: tuple[str, str], title: str
 ) -> Axes:
-    ax.set_xlabel(labels[0], **LITERAL)
-    ax.set_ylabel(labels[1], **LITERAL)
-    ax.set_title(title, **LITERAL)
+    Look(title, *labels).apply(ax)
     evenly = np.linspace(places.min(), places.max(), _COUNTS_SHOWN)
     nearest = np.unique(np.abs(places - evenly[:, None]).argmin(axis=1))
     top = ax.secondary_xaxis("top")

@@ -12,6 +12,7 @@ from rlinreg import checks
 from rlinreg.arrays import Floats, Integers
 from rlinreg.errors import RlinregError, counted
 from rlinreg.frame import foreign
+from rlinreg.plots.canvas import read_size
 from rlinreg.plots.colours import is_colour, rgba
 
 # As in R, a character that is drawn as a symbol has its own code for a number.
@@ -93,7 +94,7 @@ def recycled_colours(col: Any, count: int) -> list[Any]:
 
 def _coded(name: str, given: Any, rows: Sequence[RowSet]) -> tuple[Integers, pd.Index]:
     """The distinct values, and each plotted row's place among them."""
-    if isinstance(given, dict | set | pd.DataFrame):
+    if isinstance(given, dict | set | pd.DataFrame) or foreign.is_foreign_table(given):
         raise checks.refusal(name, "one value, or a vector with one for each row", given)
     given = _factor_as_numbers(given)
     values = given if is_several(given) else [given]
@@ -161,4 +162,4 @@ def _symbol(pch: Any) -> float:
 
 
 def _scale(cex: Any) -> float:
-    return 0 if pd.isna(cex) is True else checks.positive("cex", cex)
+    return 0 if pd.isna(cex) is True else read_size("cex", checks.positive("cex", cex))

@@ -11,8 +11,8 @@ import numpy as np
 from rlinreg import checks
 from rlinreg.arrays import Floats
 from rlinreg.errors import counted, warn
-from rlinreg.plots.canvas import new_figure
-from rlinreg.plots.curves import styled_line
+from rlinreg.plots.canvas import new_figure, read_size
+from rlinreg.plots.line_style import styled_line
 from rlinreg.plots.marks import draw_points, draw_spikes
 from rlinreg.plots.point_style import PointStyle
 from rlinreg.plots.text import LITERAL, one_line
@@ -64,7 +64,7 @@ def draw_type(
     if type == "n":
         ax.update_datalim(np.column_stack([x, y]))
     if type == "h":
-        draw_spikes(ax, x, y, points, checks.positive("lwd", line.get("lwd", 1)))
+        draw_spikes(ax, x, y, points, read_size("lwd", line.get("lwd", 1)))
     if type in "lbosS":
         style = {"lwd": 1, "drawstyle": _STEPS.get(type, "default"), **line}
         if points.colours is not None and len(x):

@@ -8,6 +8,13 @@ import pytest
 import rlinreg as r
 
 
+def test_the_p_value_is_from_t_for_glm_nb_and_normal_for_glm_as_in_car():
+    fit = r.glm_nb("breaks ~ wool + tension", r.data("warpbreaks"))
+    assert r.outlierTest(fit).p.item() == pytest.approx(0.0448862, rel=1e-4)
+    fit = r.glm("mpg ~ wt", data=r.data("mtcars"))
+    assert r.outlierTest(fit).p.item() == pytest.approx(0.011155, rel=1e-4)
+
+
 @pytest.mark.parametrize("size", [99_999_999, 1e10, 1e12])
 def test_its_studentized_residual_is_the_t_of_its_own_dummy(size):
     rng = np.random.default_rng(1)

@@ -21,6 +21,7 @@ from rlinreg.display.numbers import (
     round_to_smallest,
     zap_small,
 )
+from rlinreg.display.summary import SIX_NAMES, six_numbers
 from rlinreg.inference.covariances.reporting import with_covariance
 from rlinreg.inference.distributions import chi_squared_p_value, f_p_value
 from rlinreg.inference.estimates import is_normal, usual_df
@@ -49,7 +50,6 @@ _MODELS = {
     "between": "Between Model",
 }
 _AUTHORS = {"swar": "Swamy-Arora", "walhus": "Wallace-Hussain", "amemiya": "Amemiya"}
-_SIX_NUMBERS = ["Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max."]
 
 
 def test_columns(df: Floats | float) -> pd.Index:
@@ -169,21 +169,16 @@ class PanelSummary(ModelSummary):
         return lines
 
 
-def _six_numbers(values: Floats) -> list[float]:
-    quartiles = np.quantile(values, np.linspace(0, 1, 5))
-    return np.insert(quartiles, 3, values.mean()).tolist()
-
-
 def _residual_block(residuals: pd.Series, df: int) -> Block:
     """As in R: each one if few are free, or else the quartiles, with the mean if it is not 0."""
     if not df:
         return f"ALL {len(residuals)} residuals are 0: no residual degrees of freedom!"
     if df <= 5:
         return NamedVector(as_labels(residuals.index), format_numbers(residuals, DIGITS))
-    numbers = _six_numbers(residuals.to_numpy())
+    numbers = six_numbers(residuals.to_numpy())
     if abs(numbers[3]) > 1e-8 * max(1, abs(numbers[0])):
-        return NamedVector(_SIX_NUMBERS, format_numbers(zap_small(numbers, 7), 3))
-    names, five = [*_SIX_NUMBERS[:3], *_SIX_NUMBERS[4:]], [*numbers[:3], *numbers[4:]]
+        return NamedVector(SIX_NAMES, format_numbers(zap_small(numbers, 7), 3))
+    names, five = [*SIX_NAMES[:3], *SIX_NAMES[4:]], [*numbers[:3], *numbers[4:]]
     return NamedVector(names, format_numbers(five, DIGITS))
 
 
@@ -216,10 +211,10 @@ def _thetas(fit: PanelFit) -> list[Block]:
         shown = [format_number(round(float(each[0]), 14), 4) for each in thetas]
         named = [f"{number} ({name})" for number, name in zip(shown, names, strict=False)]
         return ["theta: " + " ".join(shown if len(shown) == 1 else named)]
-    table = np.array(list(map(_six_numbers, thetas))).round(14)
+    table = np.array(list(map(six_numbers, thetas))).round(14)
     if len(thetas) == 1:
-        return ["theta:", NamedVector(_SIX_NUMBERS, format_numbers(table[0].tolist(), 4))]
-    return ["theta:", Grid(names, _SIX_NUMBERS, list(map(format_numbers, table.T.tolist())))]
+        return ["theta:", NamedVector(SIX_NAMES, format_numbers(table[0].tolist(), 4))]
+    return ["theta:", Grid(names, SIX_NAMES, list(map(format_numbers, table.T.tolist())))]
 
 
 @register(glance, PanelFit)
