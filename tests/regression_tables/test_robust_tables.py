@@ -55,8 +55,9 @@ def test_each_class_takes_its_part_of_a_covariance(model, rows, se):
 
 
 def test_the_basis_of_a_smooth_is_left_out():
-    table = r.stargazer(r.gam("y ~ x + s(z)", data=TABLE), type="text", report="vc")
-    assert row(table, "x")
+    fit = r.gam("y ~ x + s(z)", data=TABLE)
+    table = r.stargazer(fit, type="text", report="vt")
+    assert row(table, "x") == ["t", "=", f"{r.summary(fit).p_table.iloc[1, 2]:.3f}"]
     assert row(table, "s(z)") is None
 
 

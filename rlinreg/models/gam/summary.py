@@ -19,15 +19,31 @@ from rlinreg.errors import RlinregError
 from rlinreg.inference.comparison import Comparison, check_comparable
 from rlinreg.inference.criteria import AIC, BIC
 from rlinreg.inference.estimates import coefficient_headings, coefficient_tests, intervals
-from rlinreg.interface import generics
-from rlinreg.interface.dispatch import register
+from rlinreg.inference.nested import waldtest
+from rlinreg.inference.term_tests import Anova
+from rlinreg.interface import generics, hooks
+from rlinreg.interface.dispatch import NoMethod, register
 from rlinreg.interface.model import all_notes
 from rlinreg.linalg.dense import column_norms
+from rlinreg.marginal_means.glht import glht
 from rlinreg.models.gam.model import AdditiveFit
 from rlinreg.models.gam.significance import smooth_test, tail, wald_test
 from rlinreg.porting import with_field_hints
 
 _SMOOTH_TITLE = "Approximate significance of smooth terms:"
+
+
+@register(hooks.contrast_df, AdditiveFit)
+def _scale_df(fit: AdditiveFit, _: object = None) -> float:
+    return math.inf if fit.statistics.has_known_scale else fit.df_residual
+
+
+@register(Anova, AdditiveFit)
+@register(glht, AdditiveFit)
+@register(waldtest, AdditiveFit)
+def _has_no_test_of_terms(fit: AdditiveFit, *_: object, **__: object) -> None:
+    """They would miss the smooths, or count a whole df for each penalised coefficient."""
+    raise NoMethod(fit)
 
 
 @register(generics.summary, AdditiveFit)
@@ -41,7 +57,7 @@ class AdditiveSummary(Printout):
     """
 
     def __init__(self, fit: AdditiveFit) -> None:
-        self._fit, self._df = fit, math.inf if fit.statistics.has_known_scale else fit.df_residual
+        self._fit, self._df = fit, _scale_df(fit)
         self._root = fit.estimate.root * math.sqrt(fit.sig2)
         self.r_sq, self.n = fit.statistics.r_squared, fit.statistics.observations
         self.dev_expl = 1 - float(ratio(fit.deviance, fit.null_deviance))
