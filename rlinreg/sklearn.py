@@ -156,8 +156,9 @@ class _FormulaEstimator(BaseEstimator):
         columns = Labelling(range(beta.shape[1]) if beta.ndim > 1 else None)
         return np.array(rows.per_row(partial(linear_predictor, fit.design, beta), columns))
 
-    def _scored(self, predicted: np.ndarray, y: Any, weights: Any) -> dict[str, Any]:
-        """A metric's arguments, for the rows that have a response and some weight."""
+    def _scored(self, X: Any, y: Any, weights: Any) -> tuple[np.ndarray, np.ndarray, Floats | None]:
+        """The responses, predictions and weights of the rows that have a response and a weight."""
+        predicted = self.predict(X)
         y, weights = self._target(y), _weights(weights, len(predicted))
         if len(y) != len(predicted):
             raise DataError(f"X has {counted(len(predicted), 'row')}, but y has {len(y):,}.")
@@ -168,18 +169,13 @@ class _FormulaEstimator(BaseEstimator):
             if not known.any() or read_na_action("na_action", self.na_action) == "fail":
                 raise DataError(f"{fault}. Score only rows that have a response.")
             warn(f"{fault}, which the score leaves out.")
-        # A model that could skip the hard rows would win every search.
+        # They stay in the score, or a model that skips the hard rows would win every search.
         if skipped := int(pd.isna(predicted[known]).sum()):
-            raise DataError(
-                f"There is no prediction for {counted(skipped, 'row')} of {len(y):,}, and a score "
-                "without them would not be comparable. Fill in missing values and merge rare "
-                "levels, or drop those rows from X and y beforehand."
+            warn(
+                f"There is no prediction for {counted(skipped, 'row')} of {len(y):,}, so the score "
+                "gives no credit there. Fill in missing values, or drop those rows beforehand."
             )
-        return {
-            "y_true": _plain(y[known]),
-            "y_pred": _plain(predicted[known]),
-            "sample_weight": None if weights is None else weights[known],
-        }
+        return _plain(y[known]), predicted[known], None if weights is None else weights[known]
 
 
 def _coefficients(fit: Model) -> Floats:
@@ -284,8 +280,10 @@ class FormulaRegressor(RegressorMixin, _FormulaEstimator):
         return self._linear_predictor(X)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """R². Every row that has a response needs a prediction."""
-        return float(r2_score(**self._scored(self.predict(X), y, sample_weight)))
+        """R². Nothing is explained in a row with no prediction: it gets the mean of `y`."""
+        y, predicted, weights = self._scored(X, y, sample_weight)
+        predicted[np.isnan(predicted)] = np.average(y, weights=weights)
+        return float(r2_score(y, predicted, sample_weight=weights))
 
 
 class FormulaClassifier(ClassifierMixin, _FormulaEstimator):
@@ -366,8 +364,14 @@ class FormulaClassifier(ClassifierMixin, _FormulaEstimator):
         return np.where(unknown, np.nan, labels.astype(object)) if unknown.any() else labels
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy. Every row that has a response needs a prediction."""
-        return float(accuracy_score(**self._scored(self.predict(X), y, sample_weight)))
+        """The accuracy. A row with no prediction counts as wrong."""
+        y, predicted, weights = self._scored(X, y, sample_weight)
+        made = pd.notna(predicted)
+        shares = (np.ones(len(y)) if weights is None else weights)[made]
+        if not made.any():
+            return 0.0
+        right = accuracy_score(y[made], _plain(predicted[made]), sample_weight=shares)
+        return float(right * np.average(made, weights=weights))
 
 
 def _classes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -170,8 +170,14 @@ def test_missing_values(kind, y):
     clean = kind("~ wt").fit(gappy[whole], y[whole])
     assert_allclose(model.fit_.coef, clean.fit_.coef)
     assert np.flatnonzero(pd.isna(model.predict(gappy))).tolist() == [1]
-    with pytest.raises(DataError, match="no prediction for 1 row of 32"):
-        model.score(gappy, y.fillna(0))
+    with pytest.warns(RlinregWarning, match="no prediction for 1 row of 32"):
+        score = model.score(gappy, y.fillna(0))
+    predicted = pd.Series(model.predict(gappy), y.index)
+    if kind is FormulaClassifier:
+        assert score == pytest.approx((predicted == y.fillna(0)).mean())
+    else:
+        misses = (y.fillna(0) - predicted.fillna(y.fillna(0).mean())) ** 2
+        assert score == pytest.approx(1 - misses.mean() / y.fillna(0).var(ddof=0))
     expected = pytest.approx(clean.score(gappy[whole], y[whole]))
     assert model.score(gappy, y, sample_weight=whole) == expected
     with pytest.warns(RlinregWarning, match="y is missing in 1 row of 31"):
@@ -194,8 +200,19 @@ def test_a_level_that_the_fit_lacks(kind, y):
     model.set_params(new_levels="na")
     with pytest.warns(RlinregWarning, match="2 rows"):
         assert_array_equal(pd.isna(model.predict(table)), rare)
-        with pytest.raises(DataError, match="no prediction for 2 rows"):
-            model.score(table, y)
+        assert model.score(table, y) < model.score(table[~rare], y[~rare])
+
+
+@pytest.mark.filterwarnings("ignore::rlinreg.RlinregWarning")
+@pytest.mark.parametrize("kind", [FormulaRegressor, FormulaClassifier])
+def test_a_useless_column_that_is_missing_in_the_hard_rows_wins_no_search(kind):
+    rng = np.random.default_rng(0)
+    x, is_hard = rng.normal(size=600), rng.random(600) < 0.3
+    y = x + rng.normal(size=600) * np.where(is_hard, 2, 0.3)
+    table = pd.DataFrame({"x": x, "useless": np.where(is_hard, np.nan, rng.normal(size=600))})
+    search = GridSearchCV(kind(na_action="omit"), {"formula": ["~ x + useless", "~ x"]})
+    search.fit(table, y if kind is FormulaRegressor else y > 0)
+    assert search.best_params_ == {"formula": "~ x"}
 
 
 @settings(max_examples=30, deadline=None, derandomize=True)
