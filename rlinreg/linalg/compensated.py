@@ -1,7 +1,8 @@
 """Residuals and their cross-products in twice the working precision, from doubles alone."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -65,7 +66,7 @@ def _scaled(pair: Pair, factors: Floats | None) -> Pair:
 
 def _sums_by(codes: Integers, count: int, pair: Pair) -> Pair:
     """As exact as `_dot`, and in the same way."""
-    total = partial(np.bincount, codes, minlength=count)
+    total: Callable[[Floats], Any] = partial(np.bincount, codes, minlength=count)
     ceiling = 4 * total(np.abs(pair[0]))[codes]
     heads = (pair[0] + ceiling) - ceiling
     return _two_sum(total(heads), total(pair[0] - heads + pair[1]))
@@ -100,5 +101,6 @@ def misfit(tall: TallMatrix, coefficients: Floats) -> Misfit:
             )
             terms = _scaled((by_cell[0][cells], by_cell[1][cells]), entries)
             more[:, span] = _sums_by(places, group.width, terms)
-        sums[:], rss = _plus(tuple(sums), tuple(more)), rss + float(high @ residuals[0])
+        sums[:] = _plus((sums[0], sums[1]), (more[0], more[1]))
+        rss += float(high @ residuals[0])
     return Misfit(sums[0, :-1], sums[1, :-1], rss)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from datetime import date, datetime, timedelta
 from functools import partial
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import scipy
@@ -184,7 +184,7 @@ def draw_line(
 
 def draw_rule(place: Any, is_upright: bool, ax: Axes | None = None, /, **line_style: Any) -> Line2D:
     """A level or upright line, at a number or a time."""
-    is_number = isinstance(place, Real) and not 1e300 < abs(place) != np.inf
+    is_number = isinstance(place, Real) and not 1e300 < abs(cast(float, place)) != np.inf
     if not (is_number or isinstance(place, date | timedelta | np.datetime64)) or place != place:
         raise checks.refusal("v" if is_upright else "h", "numbers or times", place)
     ax = current_axes(ax)

@@ -20,6 +20,6 @@ def _response(fit: NonlinearFit) -> Response:
 
 def _gradients(curve: Curve, at: Floats, frame: ModelFrame, _: Floats, groups: Groups) -> Floats:
     jacobian = np.zeros((frame.size, len(at)))
-    for place, column in curve.on(frame.predictors, at, True)[1].items():
+    for place, column in curve.on(frame.predictors)(at, True)[1].items():
         jacobian[:, place] = column
     return groups.totals(jacobian)[:, None]
