@@ -65,6 +65,7 @@ nav:
       - docs/limits.md
       - docs/numerics.md
       - docs/performance.md
+      - docs/timings.md
   - API reference:
       - docs/reference/linear.md
       - docs/reference/reading.md

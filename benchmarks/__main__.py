@@ -25,6 +25,7 @@ from benchmarks.chapters import (
     gls,
     instruments,
     lasso,
+    least_squares,
     mixed,
     panels,
     pictures,
@@ -34,12 +35,10 @@ from benchmarks.chapters import (
     subsets,
 )
 from benchmarks.job import Job, R
-from benchmarks.jobs import HEADLINE, WIDER
 from benchmarks.measure import Measurement, in_python, in_r, write_for_r
 
 SECTIONS = {
-    "The main jobs": HEADLINE,
-    "Least squares and ridge": WIDER,
+    "Least squares and ridge": least_squares.JOBS,
     "Checking a model": checking.JOBS,
     "Generalized linear models": glm.JOBS,
     "Ordered and unordered categories": categories.JOBS,
@@ -57,6 +56,20 @@ SECTIONS = {
     "Classical tests": classical_tests.JOBS,
     "Fits in bulk": scoring.JOBS,
 }
+MAIN_JOBS = [
+    "mtcars, `mpg ~ .`",
+    "1,000,000 x 20",
+    "200,000 x 5, factors of 50 and 200 levels",
+    "`selectlambda`, 100,000 x 50, 100 values",
+    "`step`, 10,000 x 30",
+    "predict one row",
+    "logistic, 1,000,000 x 20",
+    "`cv_glmnet`, gaussian, 100,000 x 50",
+    "`lmer`, a slope by group, 500,000 rows, 20,000 groups",
+    "`gam` of three smooths by REML, 250,000 rows",
+    "`plm`, two-way within, clustered, 1,000,000 x 5, 50,000 x 25 levels",
+    "`avg_slopes` of a logit with an interaction, 200,000 rows",
+]
 
 
 def agree(ours: np.ndarray, theirs: np.ndarray, tolerance: float) -> bool:
@@ -118,15 +131,25 @@ def run(job: Job, with_peers: bool) -> tuple[list[str], bool]:
     return cells, all(compared.values())
 
 
+def record(cells: list[str]) -> None:
+    if cells[0] in MAIN_JOBS:
+        page.write(page.PERFORMANCE, cells, {"The main jobs": MAIN_JOBS})
+    else:
+        names = {title: [job.name for job in each] for title, each in SECTIONS.items()}
+        page.write(page.TIMINGS, cells, names)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("words", nargs="*", help="run only the jobs whose names hold one of these")
     parser.add_argument("--headline", action="store_true", help="run only the main jobs")
     how = parser.add_mutually_exclusive_group()
     how.add_argument("--alone", action="store_true", help="leave the peers out")
-    how.add_argument("--write", action="store_true", help="put the rows in docs/performance.md")
+    how.add_argument("--write", action="store_true", help="put the rows in the manual")
     options = parser.parse_args()
-    jobs = HEADLINE if options.headline else [job for each in SECTIONS.values() for job in each]
+    jobs = [job for each in SECTIONS.values() for job in each]
+    if options.headline:
+        jobs = [job for job in jobs if job.name in MAIN_JOBS]
     chosen = [job for job in jobs if any(word in job.name for word in options.words or [""])]
     warnings.simplefilter("ignore")
     print(page.HEADER)
@@ -136,7 +159,7 @@ def main() -> int:
         print(page.row(cells), flush=True)
         all_agree &= agrees
         if options.write:
-            page.write(cells, {title: [j.name for j in each] for title, each in SECTIONS.items()})
+            record(cells)
     return 0 if all_agree else 1
 
 

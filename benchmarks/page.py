@@ -1,26 +1,27 @@
-"""Write measured rows into the performance page, between its markers."""
+"""Write measured rows into the manual's pages, between their markers."""
 
 import re
 from collections.abc import Callable
 from pathlib import Path
 
-PATH = Path(__file__).resolve().parent.parent / "docs" / "performance.md"
+DOCS = Path(__file__).resolve().parent.parent / "docs"
+PERFORMANCE, TIMINGS = DOCS / "performance.md", DOCS / "timings.md"
 HEADER = "| Job | rlinreg, ms | First call, ms | Peers, ms | Ratio | Answers |\n" + "|---" * 6 + "|"
 
 
-def replace_part(name: str, rewrite: Callable[[str], str]) -> None:
+def replace_part(path: Path, name: str, rewrite: Callable[[str], str]) -> None:
     """Change what stands between the markers of that name."""
     part = re.compile(rf"(?<=<!-- {name} -->\n).*(?=<!-- end of {name} -->)", re.DOTALL)
-    text = part.sub(lambda old: rewrite(old[0]), PATH.read_text("utf-8"))
-    PATH.write_text(text, "utf-8", newline="\n")
+    text = part.sub(lambda old: rewrite(old[0]), path.read_text("utf-8"))
+    path.write_text(text, "utf-8", newline="\n")
 
 
 def row(cells: list[str]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def write(cells: list[str], sections: dict[str, list[str]]) -> None:
-    """Replace one job's row. `sections` has every job's name, under its title."""
+def write(path: Path, cells: list[str], sections: dict[str, list[str]]) -> None:
+    """Replace one job's row. `sections` has the page's jobs, under their titles."""
 
     def tables(old: str) -> str:
         lines = [line for line in old.splitlines() if line.startswith("| ")]
@@ -32,4 +33,4 @@ def write(cells: list[str], sections: dict[str, list[str]]) -> None:
             for title, names in sections.items()
         ).replace("\n\n\n", "\n\n")
 
-    replace_part("measured", tables)
+    replace_part(path, "measured", tables)

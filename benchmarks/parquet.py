@@ -97,7 +97,7 @@ def main() -> None:
             lines.append(row("biglm, chunks already in memory", len(table), biglm.seconds, None))
     print(*lines, sep="\n")
     if options.write:
-        page.replace_part("parquet", lambda _: "\n".join(["", *lines, "", ""]))
+        page.replace_part(page.PERFORMANCE, "parquet", lambda _: "\n".join(["", *lines, "", ""]))
 
 
 if __name__ == "__main__":

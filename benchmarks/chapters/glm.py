@@ -7,9 +7,9 @@ import pandas as pd
 
 import rlinreg as r
 from benchmarks import tables
+from benchmarks.chapters.least_squares import R_MATRIX
 from benchmarks.contenders import answering, estimates, on_arrays, on_table
 from benchmarks.job import Job, MakeTable, Peers, R
-from benchmarks.jobs import R_MATRIX
 
 
 def binary(rows: int, width: int, active: int | None = None) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""What is timed: the headline jobs, and a wider range of shapes and functions."""
+"""Least squares and ridge, over a range of shapes and functions."""
 
 from functools import partial
 
@@ -90,7 +90,7 @@ def _passes_over_rows(size: str, table: MakeTable, formula: str) -> list[Job]:
     ]
 
 
-HEADLINE = [
+JOBS = [
     fitting("mtcars, `mpg ~ .`", MTCARS, "mpg ~ .", spelled_out=MPG_ON_ALL),
     of_fit(
         "predict one row",
@@ -132,9 +132,6 @@ HEADLINE = [
         ours=on_table(lambda d: r.gradient_descent("y ~ .", d, epochs=100).coefficients),
         peers={"SGDRegressor": on_arrays(contenders.sklearn_sgd)},
     ),
-]
-
-WIDER = [
     # fixest absorbs the factor, and so estimates no error for its levels. R takes many minutes.
     Job(
         "250,000 x 3, a factor of 3,600 levels",
