@@ -94,14 +94,18 @@ def recycled_colours(col: Any, count: int) -> list[Any]:
 
 def _coded(name: str, given: Any, rows: Sequence[RowSet]) -> tuple[Integers, pd.Index]:
     """The distinct values, and each plotted row's place among them."""
+    wanted = "one value, or a vector with one for each row"
     if isinstance(given, dict | set | pd.DataFrame) or foreign.is_foreign_table(given):
-        raise checks.refusal(name, "one value, or a vector with one for each row", given)
+        raise checks.refusal(name, wanted, given)
     given = _factor_as_numbers(given)
     values = given if is_several(given) else [given]
     if len(getattr(values, "shape", ())) != 1:
         values = pd.Series([tuple(v) if is_several(v) else v for v in values], dtype=object)
     labels = given.index if isinstance(given, pd.Series) else None
-    codes, distinct = pd.factorize(pd.Series(values), use_na_sentinel=False)
+    try:
+        codes, distinct = pd.factorize(pd.Series(values), use_na_sentinel=False)
+    except TypeError:
+        raise checks.refusal(name, wanted, given) from None
     return codes[row_places(name, len(values), labels, rows)], distinct
 
 

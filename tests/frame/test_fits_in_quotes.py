@@ -51,7 +51,7 @@ def test_weights_from_another_fit_survive_saving(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("LINEAR$coefficients", "not a value for each row"),
+        ("LINEAR$coefficients", "has 2 values and the data has 32"),
         ("LINEAR$weights", "not a value for each row"),
         ("predict(LINEAR, CARS)", "just the name of a fit"),
         ('predict(LINEAR, type = "terms")', "not one column"),

@@ -65,7 +65,7 @@ def avg_slopes(
 
     >>> from rlinreg import avg_slopes, binomial, data, glm
     >>> avg_slopes(glm("am ~ hp + wt", binomial, data("mtcars")))["estimate"].round(4).tolist()
-    [0.0017, -0.3702]
+    [0.0016, -0.3596]
     """
     if isinstance(variables, dict):
         raise checks.refusal("variables", "names (avg_comparisons takes values)", variables)

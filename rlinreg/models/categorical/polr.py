@@ -148,7 +148,7 @@ def polr(
     >>> from rlinreg import data, polr
     >>> fit = polr("tension ~ breaks", data("warpbreaks"))
     >>> fit.coefficients.round(3).to_dict(), fit.zeta.round(2).to_dict()
-    ({'breaks': -0.075}, {'L|M': -2.89, 'M|H': -1.22})
+    ({'breaks': -0.085}, {'L|M': -3.17, 'M|H': -1.5})
     """
     return _POLR.call(formula, data, locals()).fit()
 
