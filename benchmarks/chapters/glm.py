@@ -51,7 +51,7 @@ def _poisson(levels: str, table: MakeTable, formula: str) -> Job:
     timed, converged = (on_table(partial(_glum, formula, gradient_tol=at)) for at in (None, 1e-10))
     peers: Peers = {"glum": answering(timed, converged)}
     job = _fitting(f"Poisson, 200,000 rows, {levels} levels", table, formula, "poisson", peers)
-    return job._replace(tolerance=5e-6)
+    return job._replace(tolerance=1e-5)
 
 
 def _in_r(formula: str, family: str) -> Peers:

@@ -4,10 +4,13 @@ import numpy as np
 import pandas as pd
 
 import rlinreg as r
-from benchmarks.contenders import Timed, estimates, on_table
+from benchmarks.contenders import Timed, discarded, estimates, on_table
 from benchmarks.job import Job, R
 
 FORMULA = "y ~ x1 + x2 + (1 | g)"
+# By default lme4 stops at about four digits. Past 10,000 rows its standard errors also take the
+# variances as known, as mixedlm's always do, so only mixedlm's time is compared.
+_TIGHT = "glmerControl('bobyqa', calc.derivs = TRUE, tolPwrss = 1e-13)"
 
 
 def _table(rows: int = 50_000, groups: int = 2000) -> pd.DataFrame:
@@ -17,6 +20,10 @@ def _table(rows: int = 50_000, groups: int = 2000) -> pd.DataFrame:
     return pd.DataFrame({"y": 1.0 * (random.logistic(size=rows) < eta), "x1": x1, "x2": x2, "g": g})
 
 
+def _lme4(control: str) -> str:
+    return f"coef(summary(glmer({FORMULA}, d, binomial, control = {control})))[, 1:2]"
+
+
 def _mixedlm(table: pd.DataFrame) -> Timed:
     import mixedlm
 
@@ -24,7 +31,7 @@ def _mixedlm(table: pd.DataFrame) -> Timed:
         fit = mixedlm.glmer(FORMULA, table, family=mixedlm.families.Binomial())
         return np.column_stack([fit.beta, np.sqrt(np.diagonal(fit.vcov()))])
 
-    return run
+    return discarded(run)
 
 
 JOBS = [
@@ -33,8 +40,9 @@ JOBS = [
         _table,
         on_table(lambda table: estimates(r.glmer(FORMULA, table, r.binomial))),
         {
-            "lme4": R(f"coef(summary(glmer({FORMULA}, d, binomial)))[, 1:2]", "library(lme4)"),
+            "lme4": R(_lme4("glmerControl()"), "library(lme4)").answering(_lme4(_TIGHT)),
             "mixedlm": _mixedlm,
         },
+        tolerance=1e-6,
     )
 ]
