@@ -30,8 +30,8 @@ _OF_SAMPLES = {
     "`var_test`": (lambda d: r.var_test("y ~ two", d), "var.test(y ~ two, d)"),
     "`wilcox_test`": (lambda d: r.wilcox_test("y ~ two", d), "wilcox.test(y ~ two, d)"),
     "`wilcox_test`, interval": (
-        lambda d: r.wilcox_test(d["y"][:20_000], conf_int=True),
-        "wilcox.test(head(d$y, 20000), conf.int = TRUE)",
+        lambda d: r.wilcox_test(d["y"], conf_int=True),
+        "wilcox.test(d$y, conf.int = TRUE)",
     ),
     "`ks_test`": (lambda d: r.ks_test(d["x"], d["y"]), "ks.test(d$x, d$y)"),
     "`ks_test`, normal": (lambda d: r.ks_test(d["x"], "pnorm"), "ks.test(d$x, 'pnorm')"),
@@ -40,10 +40,9 @@ _OF_SAMPLES = {
         lambda d: r.cor_test(d["x"], d["y"], method="spearman"),
         "cor.test(d$x, d$y, method = 'spearman')",
     ),
-    # R compares every pair of rows.
     "`cor_test`, Kendall": (
-        lambda d: r.cor_test(d["x"][:5000], d["y"][:5000], method="kendall"),
-        "cor.test(head(d$x, 5000), head(d$y, 5000), method = 'kendall')",
+        lambda d: r.cor_test(d["x"], d["y"], method="kendall"),
+        "cor.test(d$x, d$y, method = 'kendall')",
     ),
     "`kruskal_test`": (lambda d: r.kruskal_test("y ~ five", d), "kruskal.test(y ~ five, d)"),
     "`oneway_test`": (lambda d: r.oneway_test("y ~ five", d), "oneway.test(y ~ five, d)"),
@@ -60,6 +59,8 @@ _OF_SAMPLES = {
     ),
     "`Box_test`": (lambda d: r.Box_test(d["x"], 10), "Box.test(d$x, 10)"),
 }
+# On more rows than these, R takes too long.
+_MOST_ROWS = {"`wilcox_test`, interval": 20_000, "`cor_test`, Kendall": 5000}
 _TABLES = {
     "4 x 3 of 236": _counts([7, 1, 3], [87, 18, 84], [12, 3, 4], [9, 1, 7]),
     "4 x 4 of 96": _counts([1, 3, 10, 6], [2, 3, 10, 7], [1, 6, 14, 12], [0, 1, 9, 11]),
@@ -72,10 +73,15 @@ def _p_value(name: str, table: MakeTable, ours, code: str) -> Job:
     return Job(name, table, on_table(lambda d: ours(d).p_value), {"R": R(f"{code}$p.value")})
 
 
+def _of_samples(name: str, rows: int) -> Job:
+    rows = min(rows, _MOST_ROWS.get(name, rows))
+    return _p_value(f"{name}, {rows:,} rows", partial(_samples, rows), *_OF_SAMPLES[name])
+
+
 def _jobs(rows: int) -> list[Job]:
     table, size = partial(_samples, rows), f"{rows:,} rows"
     return [
-        *(_p_value(f"{name}, {size}", table, *calls) for name, calls in _OF_SAMPLES.items()),
+        *(_of_samples(name, rows) for name in _OF_SAMPLES),
         Job(
             f"`leveneTest`, {size}",
             table,
