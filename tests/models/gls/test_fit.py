@@ -196,7 +196,8 @@ def test_a_likelihood_without_a_maximum_says_so(arguments):
 @pytest.mark.filterwarnings("error")
 def test_variances_that_overflow_raise_only_our_own_error_or_warning():
     d = {"y": [2, -2.6, 0.4, -0.6, -0.5], "g": [*"aabbc"]}
-    with pytest.raises((r.DataError, r.RlinregWarning), match="no proper maximum"):
+    # Rounding decides whether a fitted value reaches 0 on the way.
+    with pytest.raises((r.DataError, r.RlinregWarning), match=r"no proper maximum|is 0 in some"):
         gls("y ~ g", d, corAR1(), varPower(), method="ML")
 
 
