@@ -98,7 +98,7 @@ def augmented_table(
         raise RlinregError("Pass data for the rows that were fitted, or newdata, but not both.")
     se_fit, level = checks.flag("se_fit", se_fit), checks.proportion("conf_level", conf_level)
     if newdata is not None:
-        table = _as_pandas(newdata, "newdata")
+        table = as_pandas(newdata, "newdata")
         added = _predictions(fit, newdata, se_fit, interval, level, style)
         if style.has_new_residuals and (response := _new_response(fit, table)) is not None:
             added[".resid"] = response - added[".fitted"]
@@ -154,7 +154,7 @@ def _new_response(fit: Model, table: pd.DataFrame) -> Floats | None:
     return np.asarray(SERIES.label(frame.response, frame))
 
 
-def _as_pandas(given: Any, argument: str) -> pd.DataFrame:
+def as_pandas(given: Any, argument: str) -> pd.DataFrame:
     if isinstance(given, pd.DataFrame):
         return given
     if is_partitioned(given):
@@ -168,7 +168,7 @@ def _as_pandas(given: Any, argument: str) -> pd.DataFrame:
 
 
 def _rows_of(data: Any, index: pd.Index, frame: ModelFrame) -> pd.DataFrame:
-    table = _as_pandas(data, "data")
+    table = as_pandas(data, "data")
     if table.index.equals(index):
         return table
     if table.index.equals(frame.selected) and frame.complete is not None:

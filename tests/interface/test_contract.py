@@ -1,6 +1,7 @@
 """Every model against every generic: it answers those that it claims, and refuses the rest."""
 
 import copy
+import inspect
 import pickle
 import re
 import subprocess
@@ -192,3 +193,18 @@ def test_a_saved_fit_answers_the_same_or_says_that_it_needs_the_data(name, kind,
 def test_what_is_no_fit_is_refused(generic):
     with pytest.raises(r.RlinregError, match=rf"^{generic}\(\) .* not a object"):
         getattr(r, generic)(object())
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_column_given_as_any_option_raises_only_our_own_error(name):
+    fit, escaped = fit_of(name, "ordinary"), []
+    for generic in sorted(MODELS[name]["ANSWERS"] - DRAW):
+        function, usual = getattr(r, generic), arguments(MODELS[name], generic, fit)
+        for option in list(inspect.signature(function.dispatch(type(fit))).parameters)[1:]:
+            try:
+                function(fit, **usual | {option: TABLE.g})
+            except r.RlinregError:
+                pass
+            except Exception as error:
+                escaped.append(f"{generic}({option}=): {error!r}")
+    assert not escaped

@@ -23,7 +23,7 @@ from rlinreg.selection.candidates import Candidates, Outcome
 @register(anova, CategoricalFit)
 def _anova(fit: CategoricalFit, *others: CategoricalFit, test: str | None = "Chisq") -> PlainTable:
     """As in R, the fits are put in order of size."""
-    test = checks.choice("test", test or "none", ("Chisq", "LRT", "none"))
+    test = checks.choice("test", "none" if test is None else test, ("Chisq", "LRT", "none"))
     if not others:
         raise RlinregError("anova() compares two or more such fits. For one, use Anova(fit).")
     check_comparable([fit, *others])

@@ -10,12 +10,11 @@ import pandas as pd
 
 from rlinreg import checks
 from rlinreg.arrays import Floats, Integers
-from rlinreg.broom.augment import augment
+from rlinreg.broom.augment import as_pandas, augment
 from rlinreg.design.pieces import predictors
 from rlinreg.design.specification import Design
 from rlinreg.errors import RlinregError
 from rlinreg.formula import syntax
-from rlinreg.frame import foreign
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.inference.estimates import kept, over_all_coefficients
 from rlinreg.inference.prediction import rows_to_predict
@@ -31,7 +30,6 @@ from rlinreg.models.categorical.problem import Likelihood, Observations, Problem
 from rlinreg.regression_tables.description import Statistic
 from rlinreg.rows.base import OfFrame
 from rlinreg.rows.labels import Labelling, PerRow
-from rlinreg.rows.sources import is_partitioned
 from rlinreg.saving import factors
 from rlinreg.saving.codecs import AMOUNT, FLAG, POSITIVE_COUNT, TEXT, floats, require, sequence
 from rlinreg.saving.documents import stores
@@ -149,9 +147,7 @@ def _augment(fit: CategoricalFit, data: Any = None, newdata: Any = None) -> pd.D
         frame, classes = fit.rows.whole("augment()"), predict(fit).array
         is_padded = frame.padded and frame.complete is not None
         return fit.model.assign(**{".fitted": classes[frame.complete] if is_padded else classes})
-    if is_partitioned(given):
-        raise RlinregError("augment() needs its rows in memory. For a Dask frame, use predict().")
-    table = foreign.to_pandas(given) if foreign.is_foreign_table(given) else pd.DataFrame(given)
+    table = as_pandas(given, "newdata" if data is None else "data")
     return table.assign(**{".fitted": predict(fit, given).array})
 
 

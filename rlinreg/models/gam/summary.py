@@ -194,7 +194,7 @@ def _tidy(
     """The smooths, or the parametric coefficients if they are asked for or are all there is."""
     summary = AdditiveSummary(x.checked())
     if not (not x.smooths if parametric is None else checks.flag("parametric", parametric)):
-        if conf_int or exponentiate:
+        if checks.flag("conf_int", conf_int) or checks.flag("exponentiate", exponentiate):
             raise RlinregError("A smooth has no one estimate. Pass parametric=True.")
         table = summary.s_table.set_axis(["edf", "ref.df", "statistic", "p.value"], axis=1)
         return table.reset_index(names="term")

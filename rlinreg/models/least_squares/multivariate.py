@@ -75,7 +75,8 @@ def _predict(
     interval: str | None = None,
 ) -> PerRow:
     checks.choice("type", type, ("link", "response"))
-    if checks.flag("se_fit", se_fit) or interval not in (None, "none"):
+    has_interval = interval is not None and str(interval) != "none"
+    if checks.flag("se_fit", se_fit) or has_interval:
         raise RlinregError(
             'Errors and intervals are for one response. Fit it, as with update(fit, "y1 ~ .").'
         )

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import pandas as pd
@@ -130,6 +130,7 @@ def mixed_notes(fit: MixedFit) -> list[str]:
 
 
 @register(Anova, MixedFit)
+@wraps(Anova)
 def _wald_tests(mod: MixedFit, *given: Any, **options: Any) -> AnovaTable:
     """car gives mixed models another heading, and puts the statistic first."""
     table = default_method(Anova)(mod, *given, **options)

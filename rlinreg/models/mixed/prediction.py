@@ -93,7 +93,7 @@ def _predict(
         return predict_regression(
             fit, newdata, type=type, se_fit=se_fit, interval=interval, level=level
         )
-    if se_fit or interval != "none":
+    if checks.flag("se_fit", se_fit) or interval != "none":
         raise RlinregError(
             "A mixed model has errors and intervals only for the mean of all groups. Pass "
             're_form="~0", with se_fit=True or interval="confidence".'

@@ -169,7 +169,7 @@ def _drop1(
     fit: LinearMixedFit, scope: Scope | None = None, test: str = "F", ddf: str = "Satterthwaite"
 ) -> AnovaTable:
     read_ddf(ddf)
-    if test != "F":
+    if not isinstance(test, str) or test != "F":
         raise RlinregError(
             "drop1() gives a linear mixed model Satterthwaite's F tests. For a likelihood-ratio "
             'test, write anova(fit, update(fit, ". ~ . - x")).'

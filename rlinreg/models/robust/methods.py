@@ -60,8 +60,10 @@ def _predict(fit: RobustFit, *arguments: Any, **options: Any) -> Any:
 
 
 @register(Anova, RobustFit)
+@wraps(Anova)
 def _anova(mod: RobustFit, type: Any = "II", test_statistic: Any = None, **options: Any) -> Any:
-    return default_method(Anova)(mod, type, test_statistic or "F", **options)
+    statistic = "F" if test_statistic is None else test_statistic
+    return default_method(Anova)(mod, type, statistic, **options)
 
 
 @register(logLik, RobustFit)
