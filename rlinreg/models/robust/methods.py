@@ -62,7 +62,7 @@ def _predict(fit: RobustFit, *arguments: Any, **options: Any) -> Any:
 @register(Anova, RobustFit)
 @wraps(Anova)
 def _anova(mod: RobustFit, type: Any = "II", test_statistic: Any = None, **options: Any) -> Any:
-    statistic = "F" if test_statistic is None else test_statistic
+    statistic: Any = "F" if test_statistic is None else test_statistic
     return default_method(Anova)(mod, type, statistic, **options)
 
 
