@@ -198,6 +198,7 @@ from rlinreg.models.loess.fit import LoessFit, loess
 from rlinreg.models.loess.methods import LoessSummary
 from rlinreg.models.loess.scatter import lowess
 from rlinreg.models.mixed.comparison import ranova
+from rlinreg.models.mixed.control import glmerControl, lmerControl
 from rlinreg.models.mixed.effects import VarCorr, isSingular, ranef
 from rlinreg.models.mixed.generalized.fit import glmer
 from rlinreg.models.mixed.generalized.model import GeneralizedMixedFit
@@ -377,6 +378,7 @@ __all__ = [
     "glm_control",
     "glm_nb",
     "glmer",
+    "glmerControl",
     "glmnet",
     "gls",
     "gradient_descent",
@@ -402,6 +404,7 @@ __all__ = [
     "lm_influence",
     "lm_ridge",
     "lmer",
+    "lmerControl",
     "load",
     "loess",
     "logLik",

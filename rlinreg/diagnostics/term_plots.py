@@ -72,7 +72,7 @@ def _positive_weight(frame: ModelFrame) -> Mask | slice:
     return slice(None) if frame.weights is None else frame.weights > 0
 
 
-def _views(
+def term_views(
     fit: Model, function: str, terms: list[str], errors: bool, residuals: bool, raw: bool
 ) -> list[TermView]:
     """Of terms that are one variable each. Unless `raw`, log(x) is drawn against log(x)."""
@@ -178,7 +178,7 @@ def termplot(
         warn("termplot() leaves out interactions, without which the other terms say little.")
     flags = {"se": se, "partial_resid": partial_resid, "transform_x": transform_x}
     errors, residuals, transformed = (checks.flag(*each) for each in flags.items())
-    views = _views(fit, "termplot", single, errors, residuals, not transformed)
+    views = term_views(fit, "termplot", single, errors, residuals, not transformed)
     if not checks.flag("plot", plot):
         names = [view.name for view in views]
         keys = names if len(set(names)) == len(names) else single
@@ -248,7 +248,7 @@ def crPlots(
             f"crPlots() does not hold for a model with interactions ({listing(products)}). "
             "Use avPlots()."
         )
-    views = _views(fit, "crPlots", chosen, errors=False, residuals=True, raw=False)
+    views = term_views(fit, "crPlots", chosen, errors=False, residuals=True, raw=False)
     axes = _panels("crPlots", ax, len(views))
     curves = checks.flag("line", line), checks.flag("smooth", smooth)
     for panel, view in zip(axes, views, strict=True):

@@ -11,6 +11,7 @@ from scipy.special import ndtri
 from rlinreg import checks
 from rlinreg.arrays import Floats, Integers, ratio
 from rlinreg.diagnostics.plotting import plotted_rows
+from rlinreg.diagnostics.term_plots import term_views
 from rlinreg.display.columns import p_value_cells, starred
 from rlinreg.display.layout import Block, Grid, with_notes
 from rlinreg.display.markup import Printout
@@ -27,6 +28,7 @@ from rlinreg.models.gam.model import AdditiveFit
 from rlinreg.models.gam.smooths import Smooth, points_of
 from rlinreg.plots.canvas import GREY, RED, add_endless_line, ink, several_axes
 from rlinreg.plots.colours import rgba
+from rlinreg.plots.effects import draw_term
 from rlinreg.plots.look import Look
 from rlinreg.plots.marks import draw_points, plotting_positions
 from rlinreg.plots.text import LITERAL, LONGEST_LABEL, name_axes, one_line
@@ -62,6 +64,7 @@ def _plot(
     se: bool = True,
     *,
     select: int | None = None,
+    all_terms: bool = False,
     shade: bool = True,
     scale: float = -1,
     pages: int = 0,
@@ -73,10 +76,13 @@ def _plot(
 ) -> "Figure":
     """R's `plot.gam`. Whatever `pages` is, the panels share a figure."""
     frame, pairs = x.rows.whole("plot()"), list(zip(x.smooths, x.spans, strict=True))
-    if not pairs:
+    terms = [term.label for term in x.design.terms if len(term.variables) == 1]
+    terms = terms if checks.flag("all_terms", all_terms) else []
+    if not pairs and not terms:
         raise RlinregError("The fit has no smooth to plot. For its residuals, use gam_check().")
     if select is not None:
-        pairs = [pairs[checks.count("select", select, 1, len(pairs)) - 1]]
+        at = checks.count("select", select, 1, len(pairs) + len(terms)) - 1
+        pairs, terms = ([pairs[at]], []) if at < len(pairs) else ([], [terms[at - len(pairs)]])
     if wide := [smooth.label for smooth, _ in pairs if len(smooth.variables) > 2]:
         raise RlinregError(f"{wide[0]} has too many variables to draw. Choose others with select.")
     for name, flag in {"residuals": residuals, "rug": rug, "se": se, "shade": shade}.items():
@@ -84,10 +90,10 @@ def _plot(
     if not callable(trans):
         raise checks.refusal("trans", "a function, such as numpy.exp", trans)
     look, shift = Look.read("plot", style, _plot, plotted_rows(frame)), one_number("shift", shift)
-    axes, curves = several_axes(ax, len(pairs)), []
+    axes, curves = several_axes(ax, len(pairs) + len(terms)), []
     line, used = ink(axes[0]) if col is None else rgba(col), _rows_of(None, frame)
     working = row_residuals(x.predictor(), "working", frame) if residuals else None
-    for panel, (smooth, span) in zip(axes, pairs, strict=True):
+    for panel, (smooth, span) in zip(axes, pairs, strict=False):
         rows, values = _rows_of(smooth, frame), x.estimate.coefficients[span]
         points = points_of(smooth.variables, frame, rows)
         head, _, by = smooth.label.partition("):") if smooth.by else (smooth.label[:-1], "", "")
@@ -119,6 +125,9 @@ def _plot(
             panel.vlines(marks, 0, 0.025, color=ink(panel), linewidth=0.6, transform=where)
         name_axes(panel, smooth.variables[0], label)
         curves.append(panel)
+    views = term_views(x, "plot", terms, errors=se, residuals=False, raw=True) if terms else []
+    for panel, view, text in zip(axes[len(pairs) :], views, terms, strict=True):
+        draw_term(panel, view, text, rug, False, look.points)
     ends = np.ravel([panel.get_ylim() for panel in curves])
     for panel in curves if one_number("scale", scale) else ():
         panel.set_ylim(ends.min(), ends.max())

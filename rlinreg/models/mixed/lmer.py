@@ -27,6 +27,7 @@ from rlinreg.interface.generics import LogLikelihood
 from rlinreg.linalg.dense import solve_upper
 from rlinreg.linalg.least_squares import LeastSquares, least_squares
 from rlinreg.models.mixed.base import MixedFit, mixed_notes
+from rlinreg.models.mixed.control import read_control
 from rlinreg.models.mixed.formula import Bars
 from rlinreg.models.mixed.solver.likelihood import Likelihood
 from rlinreg.models.mixed.solver.newton import maximised, moment_estimate, variance_errors
@@ -115,6 +116,7 @@ def lmer(
     na_action: NaAction = "omit",
     offset: Any = None,
     contrasts: Any = None,
+    control: Any = None,
     verbose: int = 0,
     env: Any = None,
 ) -> LinearMixedFit:
@@ -127,6 +129,7 @@ def lmer(
         formula: As in `lm`, plus random terms: `(1 | g)` for an intercept by level, `(x | g)` for
             a slope too, `(x || g)` for uncorrelated ones, and `(1 | a/b)` for b nested in a.
         REML: Whether to maximise the restricted likelihood, or the likelihood itself.
+        control: R's `lmerControl(...)`, which changes nothing here.
         verbose: R's request for progress, which a long fit always shows here.
 
     Returns:
@@ -224,7 +227,7 @@ def _estimates(problem: Problem, random: Structure, start: Likelihood) -> dict[s
 LMER = Fitter(
     lmer,
     lambda call: fit_prepared(prepare(call)),
-    options={"REML": checks.flag, "verbose": checks.non_negative},
+    options={"REML": checks.flag, "control": read_control, "verbose": checks.non_negative},
     extension=Bars(),
 )
 

@@ -219,6 +219,13 @@ def test_a_plot_takes_rs_styles_and_a_level_of_no_weight():
     assert panel.get_ylabel() == "s(x,0):gb"
 
 
+def test_all_terms_draws_the_parametric_ones_too():
+    fit = r.gam("mpg ~ s(wt) + factor(cyl) + hp + am:vs", data=r.data("mtcars"))
+    assert [ax.get_xlabel() for ax in r.plot(fit, all_terms=True).axes] == ["wt", "cyl", "hp"]
+    [panel] = r.plot(fit, all_terms=True, select=3, se=False, rug=False).axes
+    assert_allclose(np.polyfit(*panel.lines[0].get_data(), 1)[0], r.coef(fit)["hp"])
+
+
 def test_a_line_beside_its_smooth_changes_no_prediction():
     plain, both = (r.gam(f"y ~ {line} s(x)", data=TABLE) for line in ("", "x +"))
     new = {"x": [-1, 0.5, 3]}

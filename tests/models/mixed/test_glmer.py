@@ -311,3 +311,13 @@ def test_drop1_and_anova_compare_fits_to_the_same_rows():
     assert r.anova(fit)["Sum Sq"].iloc[-1] == pytest.approx(
         r.Anova(fit)["Chisq"].iloc[-1], rel=0.05
     )
+
+
+def test_rs_choice_of_optimiser_changes_nothing():
+    control = r.glmerControl(optimizer="bobyqa", optCtrl={"maxfun": 2e5})
+    for fit in r.glmer("y ~ x + (1 | g)", D, r.binomial), r.lmer("n ~ x + (1 | g)", D):
+        assert str(r.summary(r.update(fit, control=control))) == str(r.summary(fit))
+    with pytest.raises(r.RlinregError, match="lmerControl"):
+        r.lmer("n ~ x + (1 | g)", D, control="bobyqa")
+    with pytest.raises(r.RlinregError, match="check_nobs_vs_nlev"):
+        r.lmerControl(check_nobs_vs_nlev="ignore")

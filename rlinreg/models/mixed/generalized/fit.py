@@ -22,6 +22,7 @@ from rlinreg.models.glm.fit import OPTIONS
 from rlinreg.models.glm.notes import failures, success_notes
 from rlinreg.models.glm.problem import Problem
 from rlinreg.models.glm.separation import find_separation
+from rlinreg.models.mixed.control import read_control
 from rlinreg.models.mixed.formula import Bars
 from rlinreg.models.mixed.generalized.laplace import Integrand, Laplace
 from rlinreg.models.mixed.generalized.model import GeneralizedMixedFit, integrand, spans
@@ -57,13 +58,14 @@ def glmer(
     na_action: NaAction = "omit",
     offset: Any = None,
     contrasts: Any = None,
+    control: Any = None,
     verbose: int = 0,
     env: Any = None,
 ) -> GeneralizedMixedFit:
     """Fit a generalized linear mixed model by maximum likelihood: R's `lme4::glmer`.
 
-    `formula` and `verbose` are as in `lmer`. `data`, which must be in memory, `subset`, `weights`,
-    `na_action`, `offset`, `contrasts` and `env` are as in `glm`, and so is the response.
+    `formula`, `control` and `verbose` are as in `lmer`. `data`, which must be in memory, `subset`,
+    `weights`, `na_action`, `offset`, `contrasts` and `env` are as in `glm`, and so is the response.
 
     Args:
         family: `binomial` or `poisson`, with any link, as in `binomial(link="probit")`.
@@ -206,5 +208,5 @@ def _read_nodes(name: str, given: Any) -> int:
     return nodes
 
 
-_OPTIONS: dict[str, Reader] = {"family": _read_family, "nAGQ": _read_nodes}
+_OPTIONS: dict[str, Reader] = {"family": _read_family, "nAGQ": _read_nodes, "control": read_control}
 GLMER = Fitter(glmer, _fit, _OPTIONS | {"verbose": checks.non_negative}, extension=Bars())
