@@ -65,8 +65,7 @@ def predict_regression(
 ) -> Any:
     kind = checks.choice("type", type, ("link", "response", "terms"))
     # Only a response that is its mean plus an error has an interval of its own.
-    intervals = ("none", "confidence") if link(fit) else ("none", "confidence", "prediction")
-    interval = checks.choice("interval", "none" if interval is None else interval, intervals)
+    interval = read_interval(interval, of_response=not link(fit))
     level, se_fit = checks.proportion("level", level), checks.flag("se_fit", se_fit)
     multiplier = None if interval == "none" else float(t_multiplier(level, _df(fit)))
     if kind == "terms":
@@ -249,3 +248,8 @@ def _predict_terms(
 
 def _bound(parts: Contributions, errors: OfFrame[Floats], by: float, frame: ModelFrame) -> Floats:
     return parts.values(frame) + by * errors(frame)
+
+
+def read_interval(given: Any, of_response: bool = True) -> str:
+    kinds = ("none", "confidence", "prediction") if of_response else ("none", "confidence")
+    return checks.choice("interval", "none" if given is None else given, kinds)

@@ -93,7 +93,7 @@ def _plot(
     axes, curves = several_axes(ax, len(pairs) + len(terms)), []
     line, used = ink(axes[0]) if col is None else rgba(col), _rows_of(None, frame)
     working = row_residuals(x.predictor(), "working", frame) if residuals else None
-    for panel, (smooth, span) in zip(axes, pairs, strict=False):
+    for panel, (smooth, span) in zip(axes[: len(pairs)], pairs, strict=True):
         rows, values = _rows_of(smooth, frame), x.estimate.coefficients[span]
         points = points_of(smooth.variables, frame, rows)
         head, _, by = smooth.label.partition("):") if smooth.by else (smooth.label[:-1], "", "")

@@ -16,7 +16,7 @@ from rlinreg.errors import LimitError, RlinregError
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.inference.estimates import chosen_coefficients, confint, sigma, vcov
 from rlinreg.inference.extractors import residuals_by
-from rlinreg.inference.prediction import LinearPredictor, rows_to_predict
+from rlinreg.inference.prediction import LinearPredictor, read_interval, rows_to_predict
 from rlinreg.interface import generics, hooks
 from rlinreg.interface.dispatch import register
 from rlinreg.interface.model import all_notes
@@ -75,8 +75,7 @@ def _predict(
     interval: str | None = None,
 ) -> PerRow:
     checks.choice("type", type, ("link", "response"))
-    has_interval = interval is not None and str(interval) != "none"
-    if checks.flag("se_fit", se_fit) or has_interval:
+    if checks.flag("se_fit", se_fit) or read_interval(interval) != "none":
         raise RlinregError(
             'Errors and intervals are for one response. Fit it, as with update(fit, "y1 ~ .").'
         )

@@ -1,12 +1,11 @@
 """lme4's settings for its optimiser, which courses pass to make a fit converge."""
 
+import inspect
 from collections.abc import Mapping
 from typing import Any
 
 from rlinreg import checks
 from rlinreg.porting import check_keywords, public
-
-_SETTINGS = ("optimizer", "optCtrl", "calc_derivs")
 
 
 @public
@@ -35,6 +34,9 @@ glmerControl = lmerControl
 
 
 def read_control(name: str, given: Any) -> None:
-    if given is not None and not isinstance(given, Mapping):
+    if given is None:
+        return
+    if not isinstance(given, Mapping):
         raise checks.refusal(name, "lmerControl(...)", given)
-    check_keywords("lmerControl", [str(key) for key in given or ()], _SETTINGS)
+    settings = inspect.signature(lmerControl).parameters
+    check_keywords("lmerControl", [str(key) for key in given], settings)

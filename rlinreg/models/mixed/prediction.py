@@ -15,7 +15,7 @@ from rlinreg.fitting.arguments import read_formula
 from rlinreg.fitting.new_levels import averages_new_levels, is_lenient
 from rlinreg.frame.model_frame import ModelFrame
 from rlinreg.inference.links import Link
-from rlinreg.inference.prediction import LinearPredictor, predict_regression
+from rlinreg.inference.prediction import LinearPredictor, predict_regression, read_interval
 from rlinreg.interface import hooks
 from rlinreg.interface.dispatch import register
 from rlinreg.interface.generics import predict
@@ -24,8 +24,6 @@ from rlinreg.models.mixed.base import MixedFit
 from rlinreg.models.mixed.formula import separated
 from rlinreg.models.mixed.groups import Grouping
 from rlinreg.models.mixed.structure import RandomTerm
-
-_INTERVALS = "none", "confidence", "prediction"
 
 
 @dataclass(frozen=True)
@@ -88,7 +86,7 @@ def _predict(
 ) -> Any:
     is_mean = checks.choice("type", type, ("link", "response")) == "response"
     terms, allowed = _chosen(fit, re_form), checks.flag("allow_new_levels", allow_new_levels)
-    interval = checks.choice("interval", "none" if interval is None else interval, _INTERVALS)
+    interval = read_interval(interval)
     if not terms and interval != "prediction":
         return predict_regression(
             fit, newdata, type=type, se_fit=se_fit, interval=interval, level=level
