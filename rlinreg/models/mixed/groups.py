@@ -1,6 +1,7 @@
 """The levels of a grouping factor. There may be millions, so their labels are made on demand."""
 
 import re
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -21,6 +22,8 @@ from rlinreg.frame.precision import as_written, check_exact
 from rlinreg.frame.values import CODED, INSTANTS, Kind, Misuse, Value, column_numbers
 
 _NUMBER = re.compile(r"-?\d{1,30}(\.\d*)?(e[-+]\d\d)?")
+# pandas 2 builds an Index's hash table on first use, and another thread can see it half built.
+_LOOKUP = threading.Lock()
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +84,8 @@ class Grouping:
     def find(self, frame: ModelFrame) -> Integers:
         """Each row's level, or -1 for one that was not fitted."""
         found, codes = self.of(self.name, self.keys, frame)
-        places = self.spelled.get_indexer(found.spelled)
+        with _LOOKUP:
+            places = self.spelled.get_indexer(found.spelled)
         if new := {_as_numbers(level): level for level in found.spelled[places < 0]}:
             for level in self.spelled:
                 if alike := new.get(_as_numbers(level)):
